@@ -1,0 +1,1 @@
+"""The board: geometry, terrain and counters. It knows no rules and no kernels."""

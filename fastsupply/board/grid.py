@@ -1,0 +1,182 @@
+"""Hex geometry and printed labels."""
+
+import re
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastsupply.errors import ScenarioError, as_array, choose, integer_array, shown, whole_number, within
+from fastsupply.values import Value, read_only
+
+MAX_HEXES = 200_000_000
+LAYOUTS = ("odd-q", "even-q", "odd-r", "even-r")
+ALL_SIDES = np.uint8(0b111111)
+
+# (row, column) steps to directions 0 to 5, from a line that is not shifted and from one that is.
+_FLAT_TOP = (
+    ((-1, 0), (-1, 1), (0, 1), (1, 0), (0, -1), (-1, -1)),
+    ((-1, 0), (0, 1), (1, 1), (1, 0), (1, -1), (0, -1)),
+)
+_POINTY_TOP = (
+    ((-1, 0), (0, 1), (1, 0), (1, -1), (0, -1), (-1, -1)),
+    ((-1, 1), (0, 1), (1, 1), (1, 0), (0, -1), (-1, 0)),
+)
+_LABEL = re.compile(r"([0-9]{1,9})\.([0-9]{1,9})|((?:[0-9]{2}){1,9})")
+
+
+def parse_label(label: object) -> tuple[int, int]:
+    """The printed column and row of `1246` or `12.46`."""
+    match = _LABEL.fullmatch(label.strip()) if isinstance(label, str) else None
+    if match is None:
+        raise ScenarioError(
+            f"{shown(label)} is not a hex label: write column then row, in equal halves (0146) or dotted (1.46)"
+        )
+    if digits := match[3]:
+        return int(digits[: len(digits) // 2]), int(digits[len(digits) // 2 :])
+    return int(match[1]), int(match[2])
+
+
+class Grid(Value):
+    """A rectangle of hexes. A hex's flat index is `row * columns + column`, from 0.
+
+    `first` is the label printed on the top left hex. It sets the numbering, the style of
+    labels, and which lines are shifted: the parity in a layout's name is that of the printed number.
+    """
+
+    _fields = ("rows", "columns", "layout", "first")
+    rows: int
+    columns: int
+    layout: str
+    first: str
+    _origin: tuple[int, int]
+    _digits: int
+    _dot: str
+
+    def __init__(self, rows: int, columns: int, layout: str, *, first: str = "0000") -> None:
+        rows = whole_number("rows", rows, 1, 10**18)
+        columns = whole_number("columns", columns, 1, 10**18)
+        if rows * columns > MAX_HEXES:
+            raise ScenarioError(f"a map of {rows:,} x {columns:,} hexes is past the limit of {MAX_HEXES:,}")
+        column, row = parse_label(first)
+        first = first.strip()
+        needed = len(str(max(column + columns, row + rows) - 1))
+        if needed > 9:
+            raise ScenarioError(f"numbering from {first!r} runs past the limit of nine digits")
+        dot = "." if "." in first else ""
+        digits = min(map(len, first.split("."))) if dot else max(len(first) // 2, needed)
+        self._set(rows=rows, columns=columns, layout=choose("layout", layout, LAYOUTS))
+        self._set(_origin=(column, row), _digits=digits, _dot=dot)
+        self._set(first=self.label(0))
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.rows, self.columns
+
+    @property
+    def size(self) -> int:
+        return self.rows * self.columns
+
+    def label(self, index: int) -> str:
+        """The label printed on the hex with this flat index."""
+        row, column = divmod(whole_number("a hex index", index, 0, self.size - 1), self.columns)
+        width = self._digits
+        return f"{column + self._origin[0]:0{width}}{self._dot}{row + self._origin[1]:0{width}}"
+
+    def index(self, label: str) -> int:
+        """The flat index of the hex with this label."""
+        column, row = parse_label(label)
+        column, row = column - self._origin[0], row - self._origin[1]
+        if not (0 <= column < self.columns and 0 <= row < self.rows):
+            last = self.label(self.size - 1)
+            raise ScenarioError(f"hex {label.strip()} is off the map, which runs from {self.first} to {last}")
+        return row * self.columns + column
+
+    def neighbours(self, hexes: Any) -> NDArray[np.int64]:
+        """Flat indices [..., 6] of the hexes in directions 0 to 5, or -1 past the edge."""
+        row, column = self._rows_and_columns(hexes)
+        steps = self._steps[row & 1, column & 1]
+        row, column = row[..., None] + steps[..., 0], column[..., None] + steps[..., 1]
+        inside = (row >= 0) & (row < self.rows) & (column >= 0) & (column < self.columns)
+        return np.where(inside, row * self.columns + column, -1)
+
+    def distance(self, start: Any, end: Any) -> NDArray[np.int64]:
+        """Steps between flat indices over open ground. Arrays broadcast."""
+        (line_a, along_a), (line_b, along_b) = self._axial(start), self._axial(end)
+        lines, along = line_a - line_b, along_a - along_b
+        return (abs(lines) + abs(along) + abs(lines + along)) // 2
+
+    def __hash__(self) -> int:
+        return hash(tuple(self._arguments().values()))
+
+    def __repr__(self) -> str:
+        return f"Grid(rows={self.rows}, columns={self.columns}, layout={self.layout!r}, first={self.first!r})"
+
+    @property
+    def _flat_top(self) -> bool:
+        return self.layout.endswith("q")
+
+    @property
+    def _first_line_shifted(self) -> int:
+        printed = self._origin[0 if self._flat_top else 1]
+        return int(printed % 2 == self.layout.startswith("odd"))
+
+    @cached_property
+    def _steps(self) -> NDArray[np.int64]:
+        """[row & 1, column & 1, direction] -> (row step, column step)."""
+        by_line = np.array(_FLAT_TOP if self._flat_top else _POINTY_TOP)
+        if self._first_line_shifted:
+            by_line = by_line[::-1]
+        return read_only(np.stack([by_line, by_line], axis=0 if self._flat_top else 1))
+
+    def _rows_and_columns(self, hexes: Any) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+        array = as_array("hexes", hexes)
+        array = integer_array("hexes", array, array.shape)
+        within("hexes", array, 0, self.size - 1)
+        return np.divmod(array.astype(np.int64), self.columns)
+
+    def _axial(self, hexes: Any) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+        row, column = self._rows_and_columns(hexes)
+        line, along = (column, row) if self._flat_top else (row, column)
+        return line, along - (line + self._first_line_shifted) // 2
+
+    def _adjacent_slices(self) -> Iterator[tuple[int, tuple[slice, ...], tuple[slice, ...]]]:
+        """(direction, here, there): slices that line hexes up with their neighbours, covering every pair."""
+        axis = int(self._flat_top)
+        for parity in (0, 1):
+            for direction, step in enumerate(self._steps[parity, parity].tolist()):
+                here, there = [], []
+                for dimension, (length, shift) in enumerate(zip(self.shape, step, strict=True)):
+                    start, stride = (parity, 2) if dimension == axis else (0, 1)
+                    start += stride * (start + shift < 0)
+                    stop = min(length, length - shift)
+                    here.append(slice(start, stop, stride))
+                    there.append(slice(start + shift, stop + shift, stride))
+                yield direction, tuple(here), tuple(there)
+
+    @cached_property
+    def _side_of_shift(self) -> list[tuple[int, int, NDArray[np.uint8]]]:
+        """For each (row, column) shift, the side bit that it stands for in each line, or 0."""
+        bits: dict[tuple[int, int], list[int]] = {}
+        for parity in (0, 1):
+            for direction, (down, right) in enumerate(self._steps[parity, parity].tolist()):
+                bits.setdefault((down, right), [0, 0])[parity] = 1 << direction
+        parities = np.arange(self.columns)[None, :] & 1 if self._flat_top else np.arange(self.rows)[:, None] & 1
+        return [(*shift, np.array(pair, np.uint8)[parities]) for shift, pair in bits.items()]
+
+    def _facing(self, hexes: NDArray[np.bool_]) -> NDArray[np.uint8]:
+        """A 6-bit mask per hex: the sides whose neighbour is in `hexes`."""
+        sides = np.zeros(self.shape, np.uint8)
+        if hexes.any():
+            padded = np.zeros((self.rows + 2, self.columns + 2), np.uint8)
+            padded[1:-1, 1:-1] = hexes
+            for down, right, bit in self._side_of_shift:
+                sides |= padded[1 + down : 1 + down + self.rows, 1 + right : 1 + right + self.columns] * bit
+        return sides
+
+    @cached_property
+    def _inner_sides(self) -> NDArray[np.uint8]:
+        """A 6-bit mask per hex: the sides that have a neighbour."""
+        return read_only(self._facing(np.ones(self.shape, bool)))

@@ -1,0 +1,84 @@
+"""Sets of hexes and of hexsides, from any of the forms in which users give them."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastsupply.board.grid import Grid
+from fastsupply.errors import ScenarioError, integer_array, shown, within
+from fastsupply.values import read_only
+
+_SEPARATORS = re.compile(r"[\s,;]+")
+_JOINERS = re.compile(r"(\.\.|/)")
+
+
+def words(text: str) -> list[str]:
+    """Split a list on spaces, commas and semicolons, keeping `a .. b` and `a / b` whole."""
+    joined = "".join(part.strip() for part in _JOINERS.split(text))
+    return [word for word in _SEPARATORS.split(joined) if word]
+
+
+def _all_words(given: Any, forms: str) -> Iterator[str]:
+    given = given.tolist() if isinstance(given, np.ndarray) else given
+    for item in given if isinstance(given, list | tuple | set | frozenset) else [given]:
+        if not isinstance(item, str):
+            ambiguous = ", which could be a label or an index" if isinstance(item, int | np.integer) else ""
+            raise ScenarioError(f"found {shown(item)}{ambiguous}; give {forms}")
+        yield from words(item)
+
+
+def hex_mask(grid: Grid, given: Any) -> NDArray[np.bool_]:
+    """A read-only bool [rows, columns] from labels, a 1-D array of flat indices, or a 2-D bool mask."""
+    forms = f"labels as text, a 1-D integer numpy array of flat indices, or a bool mask of shape {grid.shape}"
+    mask = np.zeros(grid.shape, bool)
+    if isinstance(given, np.ndarray) and given.dtype.kind not in "UOT":
+        if given.dtype == bool and given.shape == grid.shape:
+            np.not_equal(given.view(np.uint8), 0, out=mask)
+        elif given.ndim == 1 and (given.dtype.kind in "iu" or not given.size):
+            within("hexes", given, 0, grid.size - 1)
+            mask.reshape(-1)[given.astype(np.int64)] = True
+        else:
+            raise ScenarioError(f"found an array of {given.dtype} with shape {given.shape}; give {forms}")
+        return read_only(mask)
+    for word in dict.fromkeys(_all_words(given, forms)):
+        corners = [divmod(grid.index(label), grid.columns) for label in word.split("..", 1)]
+        rows, columns = zip(*corners, strict=True)
+        mask[min(rows) : max(rows) + 1, min(columns) : max(columns) + 1] = True
+    return read_only(mask)
+
+
+def directions(grid: Grid, pairs: NDArray[np.int64]) -> NDArray[np.int64]:
+    """The direction from the first hex of each pair to the second."""
+    matches = grid.neighbours(pairs[:, 0]) == pairs[:, 1:]
+    for first, second in pairs[~matches.any(axis=1)]:
+        raise ScenarioError(f"{grid.label(first)} and {grid.label(second)} are not neighbours")
+    return matches.argmax(axis=1)
+
+
+def hexside_pairs(grid: Grid, given: Any) -> NDArray[np.int64]:
+    """Sorted, read-only [n, 2] flat indices, from `a/b` labels or from such an array."""
+    if isinstance(given, np.ndarray) and given.dtype.kind not in "UOT":
+        pairs = integer_array("hexsides", given if given.size else given.reshape(0, 2), (None, 2))
+        within("hexsides", pairs, 0, grid.size - 1)
+    else:
+        indices = []
+        for word in _all_words(given, "text such as '1537/1637', or an integer numpy array [n, 2]"):
+            if word.count("/") != 1:
+                raise ScenarioError(f"{shown(word)} is not a hexside: write two neighbours, as in 1537/1637")
+            indices.append([grid.index(label) for label in word.split("/")])
+        pairs = np.array(indices).reshape(-1, 2)
+    pairs = pairs.astype(np.int64)
+    directions(grid, pairs)
+    return read_only(np.unique(np.sort(pairs, axis=1), axis=0))
+
+
+def side_mask(grid: Grid, pairs: NDArray[np.int64]) -> NDArray[np.uint8]:
+    """A 6-bit mask per hex with each pair's hexside marked on both sides."""
+    sides = np.zeros(grid.size, np.uint8)
+    if len(pairs):
+        both_ways = np.concatenate([pairs, pairs[:, ::-1]])
+        np.bitwise_or.at(sides, both_ways[:, 0], (1 << directions(grid, both_ways)).astype(np.uint8))
+    return sides.reshape(grid.shape)

@@ -1,0 +1,108 @@
+"""The one error for bad input, and the checks that every layer shares."""
+
+import difflib
+import operator
+import re
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+CONTROL_CHARACTER = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
+
+
+class ScenarioError(ValueError):
+    """Bad input. The message names the place, the value and the cause."""
+
+
+@contextmanager
+def located(place: object) -> Iterator[None]:
+    """Put `place` in front of any ScenarioError raised inside."""
+    try:
+        yield
+    except ScenarioError as error:
+        raise ScenarioError(f"{place}: {error}") from None
+
+
+def shown(value: object) -> str:
+    """A user's value, short enough for a message and safe for a terminal."""
+    text = repr(value.item() if isinstance(value, np.generic) else value)
+    return text if len(text) <= 60 else text[:57] + "..."
+
+
+def fold(name: str) -> str:
+    """Names match whatever their letter case, and whichever of `-`, `_` or a space joins their words."""
+    return re.sub(r"[-_\s]+", "-", name.strip().casefold())
+
+
+def unknown(kind: str, name: object, known: Collection[str]) -> ScenarioError:
+    """The error for a name that is not among `known`, with the nearest one suggested."""
+    by_fold = {fold(option): option for option in list(known)[:20_000]}
+    nearest = difflib.get_close_matches(fold(str(name)[:200]), by_fold, n=1)
+    message = f"unknown {kind} {shown(name)}"
+    if nearest:
+        message += f"; did you mean {by_fold[nearest[0]]!r}?"
+    if 0 < len(known) <= 16:
+        message += f" (one of: {', '.join(known)})"
+    return ScenarioError(message)
+
+
+def choose(kind: str, name: object, known: Collection[str]) -> str:
+    """The member of `known` that `name` spells."""
+    if isinstance(name, str):
+        if name in known:
+            return str(name)
+        for option in known:
+            if fold(option) == fold(name):
+                return option
+    raise unknown(kind, name, known)
+
+
+def whole_number(what: str, value: Any, lowest: int, highest: int) -> int:
+    if isinstance(value, bool) or not isinstance(value, int | np.integer):
+        raise ScenarioError(f"{what} must be a whole number, not {shown(value)}")
+    if not lowest <= value <= highest:
+        raise ScenarioError(f"{what} must be from {lowest:,} to {highest:,}, not {shown(value)}")
+    return operator.index(value)
+
+
+def flag(what: str, value: object) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise ScenarioError(f"{what} must be true or false, not {shown(value)}")
+    return bool(value)
+
+
+def instance(what: str, value: object, kind: type) -> None:
+    if not isinstance(value, kind):
+        raise ScenarioError(f"{what} must be a {kind.__name__}, not {type(value).__name__}")
+
+
+def as_array(what: str, values: Any) -> NDArray[Any]:
+    try:
+        return np.asarray(values)
+    except ValueError:
+        raise ScenarioError(f"{what} must be a rectangular array") from None
+
+
+def integer_array(what: str, values: Any, shape: tuple[int | None, ...]) -> NDArray[Any]:
+    """`values` as an array that converts to int64 without loss. None in `shape` is any length."""
+    array = as_array(what, values)
+    if array.ndim != len(shape) or any(n not in (None, m) for n, m in zip(shape, array.shape, strict=True)):
+        wanted = ", ".join("any" if n is None else str(n) for n in shape)
+        raise ScenarioError(f"{what} must have shape [{wanted}], not {list(array.shape)}")
+    if array.size == 0:
+        return array.astype(np.int64)
+    if array.dtype.kind not in "iu":
+        raise ScenarioError(f"{what} must be integers, not {array.dtype}")
+    if array.dtype.kind == "u" and array.dtype.itemsize == 8:
+        within(what, array, 0, 2**63 - 1)
+    return array
+
+
+def within(what: str, array: NDArray[Any], lowest: int, highest: int) -> None:
+    if array.size and (array.min() < lowest or array.max() > highest):
+        at = np.unravel_index(np.argmax((array < lowest) | (array > highest)), array.shape)
+        place = ", ".join(str(int(index)) for index in at)
+        raise ScenarioError(f"{what}[{place}] is {array[at]}, outside {lowest} to {highest}")
