@@ -1,0 +1,1 @@
+"""A chain of legs, packed for the kernels. It knows no game."""

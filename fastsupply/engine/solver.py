@@ -1,0 +1,62 @@
+"""One side's supply rules on one map, packed once and solved for any position."""
+
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+
+from fastsupply.engine.chain import Chain
+from fastsupply.engine.layout import Layout
+from fastsupply.engine.packing import confine, dense_limit, new_scratch, pack
+from fastsupply.engine.supply import Supply
+from fastsupply.errors import ScenarioError, integer_array, whole_number, within
+from fastsupply.kernels import solve as kernels
+
+MAX_THREADS = 1024
+Result = TypeVar("Result", bound=Supply)
+
+_INT64, _INT32, _BOOL = np.dtype(np.int64), np.dtype(np.int32), np.dtype(bool)
+
+
+class Solver(Generic[Result]):
+    """Made by a scenario's `solver`. It can be pickled, and shared between threads."""
+
+    def __init__(self, chain: Chain, result: type[Result], scenario: Any, side: str, threads: int) -> None:
+        self._threads = whole_number("threads", threads, 1, MAX_THREADS)
+        self._result, self._scenario, self._side = result, scenario, side
+        self._chain = confine(chain)
+        self._layout = Layout(chain.grid, max(dense_limit(chain, leg) for leg in chain.dense))
+        self._plan = pack(self._chain, self._layout)
+        self._position_shape = chain.friendly.shape
+        self._planes_shape = (1 + len(chain.layer_names), self._layout.strips.size)
+        # Taking from a list and putting back are atomic, so each concurrent call gets its own.
+        self._idle_scratch: list[kernels.Scratch] = []
+
+    def solve(self, hexes: Any) -> Result:
+        """Supply with each unit at its flat index in `hexes`, or off the map at -1."""
+        shape = self._position_shape
+        if type(hexes) is not np.ndarray or hexes.dtype is not _INT64 or hexes.shape != shape:
+            hexes = integer_array("hexes", hexes, shape).astype(_INT64)
+        hexes = hexes.ravel()  # copies only if it is not contiguous
+        slots, supplied = np.empty(shape, _INT32), np.empty(shape, _BOOL)
+        planes = np.empty(self._planes_shape, _INT64)
+        try:
+            scratch = self._idle_scratch.pop()
+        except IndexError:
+            scratch = new_scratch(self._plan)
+        in_range = kernels.solve.compiled(self._plan, scratch, hexes, slots, planes, supplied)
+        self._idle_scratch.append(scratch)
+        if not in_range:
+            self._refuse("hexes", hexes)
+        supplied.setflags(False)  # type: ignore[call-arg]  # the keyword costs as much as the call
+        return self._result(self, slots, planes, supplied)
+
+    def _refuse(self, what: str, hexes: np.ndarray) -> None:
+        """Name the hex that a kernel found out of range."""
+        within(what, hexes, -1, self._chain.grid.size - 1)
+        raise ScenarioError(f"{what} changed while it was being read")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self._chain, self._result, self._scenario, self._side, self._threads)
+
+    def __repr__(self) -> str:
+        return f"<Solver for {self._side}: {self._position_shape[0]} units on {self._chain.grid!r}>"

@@ -1,0 +1,79 @@
+"""The result of one solve. Its layers stay packed until they are read."""
+
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastsupply.engine.chain import Hexes
+from fastsupply.engine.layout import Plane, bits_at
+from fastsupply.kernels import dense
+from fastsupply.kernels.solve import OPEN, SOURCES
+from fastsupply.values import read_only
+
+if TYPE_CHECKING:
+    from fastsupply.engine.solver import Solver
+
+
+class Supply:
+    """One side's supply in one position. Arrays by unit are in scenario order, and all are read-only."""
+
+    def __init__(
+        self, solver: "Solver[Any]", slots: NDArray[np.int32], planes: Plane, supplied: NDArray[np.bool_]
+    ) -> None:
+        self._solver = solver
+        self._slots = slots
+        self._planes = planes
+        self._supplied = supplied
+
+    @property
+    def supplied(self) -> NDArray[np.bool_]:
+        """Whether each unit traces supply. False for enemy units and those off the map."""
+        return self._supplied
+
+    @cached_property
+    def position(self) -> NDArray[np.int64]:
+        """Each unit's flat index, or -1."""
+        return read_only(self._solver._layout.hexes_of(self._slots))
+
+    @cached_property
+    def via(self) -> tuple[str | None, ...]:
+        """The earliest layer that reaches each unit, or None."""
+        missed = sum(~(bits_at(plane, self._slots) & self._supplied) for plane in self._planes[SOURCES:])
+        return tuple(np.array([*self._solver._chain.layer_names, None], object)[missed])
+
+    @cached_property
+    def _unpacked(self) -> dict[int, Hexes]:
+        return {}
+
+    def _hexes(self, plane: int) -> Hexes:
+        if plane not in self._unpacked:
+            self._unpacked[plane] = read_only(self._solver._layout.unpack(self._planes[plane]))
+        return self._unpacked[plane]
+
+    def _open(self) -> Hexes:
+        return self._hexes(OPEN)
+
+    def _layer(self, name: str) -> Hexes:
+        return self._hexes(SOURCES + self._solver._chain.layer_names.index(name))
+
+    def _dense_lengths(self) -> NDArray[np.int64]:
+        """The fewest steps of a dense leg that reach each unit, or -1."""
+        plan, start = self._solver._plan, self._planes[-2]
+        lengths = np.where(self._supplied & bits_at(start, self._slots), 0, -1)
+        waiting = np.flatnonzero(self._supplied & (lengths < 0))
+        reaches = [start.copy() for _ in plan.dense]
+        length = 0
+        while len(waiting):
+            length += 1
+            for leg, reach in zip(plan.dense, reaches, strict=True):
+                if length <= leg.limit:
+                    dense.extend(plan.strips, leg, self._planes[OPEN], reach, 1)
+                    lengths[waiting[bits_at(reach, self._slots[waiting])]] = length
+            waiting = waiting[lengths[waiting] < 0]
+        return read_only(lengths)
+
+    def __repr__(self) -> str:
+        on_map = np.count_nonzero(self._solver._chain.friendly & (self.position >= 0))
+        return f"<Supply for {self._solver._side}: {np.count_nonzero(self._supplied)} of {on_map} units>"

@@ -1,0 +1,129 @@
+"""Bit planes: one bit a hex.
+
+The map is cut into strips 64 hexes wide. A word is one line across a strip, and a plane is all the
+words of the first strip, then of the second, and so on. Strips overlap: each owns the `core` hexes
+in its middle and repeats a `halo` of its neighbours' on either side, so a search of up to `halo`
+steps never has to look outside its strip. A *slot* is `64 * word + bit` of a hex in its owner.
+
+`x` runs across the strips and `y` along them. They are column and row, or row and column if that
+takes fewer words.
+"""
+
+from fastsupply.kernels.compiler import entry, inline, kernel
+from fastsupply.kernels.spans import I64, U8
+from fastsupply.kernels.structs import Struct
+from fastsupply.kernels.vectors import LANES, load, shift_down, store, test_bytes
+
+EVEN_BITS = 0x5555555555555555
+
+
+class Strips(Struct):
+    hexes: int
+    columns: int
+    transposed: int
+    width: int  # hexes along x
+    length: int  # hexes along y, and so words a strip
+    count: int
+    halo: int
+    core: int
+    words: int  # in use, rounded up to whole vectors
+    size: int  # of a plane, with the padding that loops run into
+    nowhere: int  # a slot in that padding, for units off the map
+    # Division by `columns` and by `core`, as a multiplication and a shift, which vectorise.
+    row_factor: int
+    row_shift: int
+    strip_factor: int
+    strip_shift: int
+    owned: I64  # a plane of the bits that are not halo
+
+
+@inline
+def _times(left: int, right: int) -> int:
+    """AVX2 multiplies 32 bits by 32; the masks tell LLVM that these fit."""
+    return (left & 0xFFFFFFFF) * (right & 0xFFFFFFFF)
+
+
+@inline
+def row_of(strips: Strips, hex: int) -> int:
+    return shift_down(_times(hex, strips.row_factor), strips.row_shift)
+
+
+@inline
+def slot_of(strips: Strips, hex: int) -> int:
+    row = row_of(strips, hex)
+    column = hex - _times(row, strips.columns)
+    x = row if strips.transposed else column
+    y = row + column - x
+    strip = shift_down(_times(max(x - strips.halo, 0), strips.strip_factor), strips.strip_shift)
+    strip = min(strip, strips.count - 1)
+    return ((_times(strip, strips.length) + y) << 6) + x - _times(strip, strips.core)
+
+
+@inline
+def bit_at(plane: I64, slot: int) -> int:
+    return (plane[slot >> 6] >> (slot & 63)) & 1
+
+
+@inline
+def set_bit(plane: I64, slot: int) -> None:
+    plane[slot >> 6] |= 1 << (slot & 63)
+
+
+@inline
+def clear_bit(plane: I64, slot: int) -> None:
+    plane[slot >> 6] &= ~(1 << (slot & 63))
+
+
+@kernel
+def share_halos(strips: Strips, plane: I64) -> None:
+    """Where two strips overlap, give both every bit that either has."""
+    length, core = strips.length, strips.core
+    for word in range(0, (strips.count - 1) * length, LANES):
+        left, right = load(plane, word), load(plane, word + length)
+        store(plane, word, left | (right << core))
+        store(plane, word + length, load(plane, word + length) | (left >> core))
+
+
+@inline
+def _pack_word(strips: Strips, values: U8, strip: int, y: int, mask: int) -> int:
+    """One word of `values & mask != 0`, where `values` is [y, x]."""
+    start = y * strips.width + strip * strips.core
+    count = min(strips.width - strip * strips.core, 64)
+    if start + 64 <= len(values):
+        return test_bytes(values, start, mask) & shift_down(-1, 64 - count)
+    word = 0
+    for bit in range(count):
+        word |= int(values[start + bit] & mask != 0) << bit
+    return word
+
+
+@entry
+def pack_hexes(strips: Strips, hexes: U8, plane: I64) -> None:
+    """Fill `plane`, halos included, from a bool [y, x]."""
+    for strip in range(strips.count):
+        for y in range(strips.length):
+            plane[strip * strips.length + y] = _pack_word(strips, hexes, strip, y, 1)
+
+
+@entry
+def pack_steps(strips: Strips, sides: U8, shifts: I64, stencil: I64) -> None:
+    """Turn 6-bit masks [y, x] of the sides by which each hex may be entered into a stencil.
+
+    A stencil treats the map as a square grid with eight neighbours, two of them always barred, so
+    the search needs no parity test. It holds eight masks a word, interleaved by vector, in the order
+    that `dense.step` reads them. `shifts` is [y & 1, x & 1, side] -> the neighbour's (dy, dx).
+    """
+    for strip in range(strips.count):
+        for y in range(strips.length):
+            word = strip * strips.length + y
+            first = 8 * (word & -LANES) + (word & (LANES - 1))
+            for side in range(6):
+                entered = _pack_word(strips, sides, strip, y, 1 << side)
+                for parity in range(2):
+                    at = 2 * (6 * (2 * (y & 1) + parity) + side)
+                    dy, dx = shifts[at], shifts[at + 1]
+                    # `core` is even, so a bit's parity is its hex's. Masks sit on the hex stepped from.
+                    bits = entered & (EVEN_BITS << parity)
+                    bits = shift_down(bits, 1) if dx < 0 else bits << dx
+                    cell = 3 * (dx + 1) + dy + 1
+                    stencil[first + LANES * (cell - (cell > 4))] |= bits

@@ -1,0 +1,151 @@
+"""Four 64-bit words as one value, and the bit instructions that numba lacks.
+
+Stating the vectors outright, rather than hoping for LLVM's vectoriser, keeps short loops free of
+its alias checks and scalar tails. LLVM maps them to AVX2, or to pairs of SSE or NEON registers.
+Vectors take `&`, `|`, `^`, `~`, `<<` and `>>`; their shifts bring in zeros.
+"""
+
+import operator
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+from fastsupply.kernels.spans import INT64, element_pointer
+
+LANES = 4
+Vector = Any
+_WORDS = ir.VectorType(INT64, LANES)
+
+
+class _VectorType(types.Type):
+    pass
+
+
+_vector = _VectorType("Vector")
+
+
+@register_model(_VectorType)
+class _VectorModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, vector: Any) -> None:
+        super().__init__(manager, vector, _WORDS)
+
+
+def _shuffle(builder: Any, left: Any, right: Any, lanes: Any) -> Any:
+    lanes = list(lanes)
+    return builder.shuffle_vector(left, right, ir.VectorType(ir.IntType(32), len(lanes))(lanes))
+
+
+def _broadcast(builder: Any, value: Any, count: int = LANES) -> Any:
+    single = builder.insert_element(ir.VectorType(value.type, count)(None), value, INT64(0))
+    return _shuffle(builder, single, single, [0] * count)
+
+
+def _define_operator(instruction: str, *operators: Any) -> None:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        left, right = arguments
+        if signature.args[1] != _vector:
+            right = _broadcast(builder, context.cast(builder, right, signature.args[1], types.int64))
+        return getattr(builder, instruction)(left, right)
+
+    for symbol in operators:
+        type_callable(symbol)(lambda _: lambda left, right: _vector if left == _vector else None)
+        lower_builtin(symbol, _VectorType, types.Any)(generate)
+
+
+_define_operator("and_", operator.and_, operator.iand)
+_define_operator("or_", operator.or_, operator.ior)
+_define_operator("xor", operator.xor, operator.ixor)
+_define_operator("shl", operator.lshift)
+_define_operator("lshr", operator.rshift)
+type_callable(operator.invert)(lambda _: lambda value: _vector if value == _vector else None)
+lower_builtin(operator.invert, _VectorType)(
+    lambda context, builder, signature, arguments: builder.xor(arguments[0], _WORDS([-1] * LANES))
+)
+
+
+@intrinsic
+def splat(_: Any, word: Any) -> Any:
+    """A vector with `word` in every lane."""
+    return _vector(types.int64), lambda context, builder, signature, args: _broadcast(builder, args[0])
+
+
+@intrinsic
+def load(_: Any, span: Any, index: Any) -> Any:
+    """Words `index` to `index + 3`."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        pointer = element_pointer(context, builder, signature, arguments, LANES)
+        return builder.load(builder.bitcast(pointer, _WORDS.as_pointer()), align=8)
+
+    return _vector(span, types.int64), generate
+
+
+@intrinsic
+def store(_: Any, span: Any, index: Any, vector: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        pointer = element_pointer(context, builder, signature, arguments, LANES)
+        builder.store(arguments[2], builder.bitcast(pointer, _WORDS.as_pointer()), align=8)
+        return context.get_dummy_value()
+
+    return types.none(span, types.int64, _vector), generate
+
+
+@intrinsic
+def words_above(_: Any, before: Any, here: Any) -> Any:
+    """For each word of `here`, the one that precedes it in memory."""
+    lanes = range(LANES - 1, 2 * LANES - 1)
+    return _vector(_vector, _vector), lambda context, builder, signature, args: _shuffle(
+        builder, args[0], args[1], lanes
+    )
+
+
+@intrinsic
+def words_below(_: Any, here: Any, after: Any) -> Any:
+    """For each word of `here`, the one that follows it in memory."""
+    lanes = range(1, LANES + 1)
+    return _vector(_vector, _vector), lambda context, builder, signature, args: _shuffle(
+        builder, args[0], args[1], lanes
+    )
+
+
+@intrinsic
+def any_bit(_: Any, vector: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        whole = ir.IntType(64 * LANES)
+        return builder.icmp_unsigned("!=", builder.bitcast(arguments[0], whole), whole(0))
+
+    return types.boolean(_vector), generate
+
+
+@intrinsic
+def test_bytes(_: Any, span: Any, index: Any, mask: Any) -> Any:
+    """A word whose bit n says whether byte `index + n` has any bit of `mask`."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        row = ir.VectorType(ir.IntType(8), 64)
+        pointer = element_pointer(context, builder, signature, arguments, 64)
+        values = builder.load(builder.bitcast(pointer, row.as_pointer()), align=1)
+        wanted = _broadcast(builder, builder.trunc(arguments[2], row.element), 64)
+        return builder.bitcast(builder.icmp_unsigned("!=", builder.and_(values, wanted), row(None)), INT64)
+
+    return types.int64(span, types.int64, types.int64), generate
+
+
+@intrinsic
+def lowest_bit(_: Any, word: Any) -> Any:
+    """The position of the lowest set bit of a word that is not zero."""
+    true = ir.IntType(1)(1)
+    return types.int64(types.int64), lambda context, builder, signature, args: builder.cttz(args[0], true)
+
+
+@intrinsic
+def count_bits(_: Any, word: Any) -> Any:
+    return types.int64(types.int64), lambda context, builder, signature, args: builder.ctpop(args[0])
+
+
+@intrinsic
+def shift_down(_: Any, word: Any, places: Any) -> Any:
+    """`word >> places`, bringing in zeros."""
+    return types.int64(types.int64, types.int64), lambda context, builder, signature, args: builder.lshr(*args)
