@@ -1,0 +1,45 @@
+"""The `fastsupply` command."""
+
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+import fastsupply
+from fastsupply.cli import scenarios, supply
+from fastsupply.errors import CONTROL_CHARACTER, ScenarioError
+
+app = typer.Typer(
+    help="Which units are in supply on a hex wargame map.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+for command in (supply.solve, supply.explain, scenarios.example, scenarios.generate):
+    app.command()(command)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"fastsupply {fastsupply.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
+
+
+def main() -> None:
+    try:
+        app(prog_name="fastsupply")
+    except ScenarioError as error:
+        lines = (CONTROL_CHARACTER.sub("?", line) for line in str(error).split("\n"))
+        print("fastsupply:", os.linesep.join(lines), file=sys.stderr)
+        sys.exit(2)

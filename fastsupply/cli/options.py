@@ -1,0 +1,50 @@
+"""The arguments that several commands share."""
+
+import os
+import re
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from fastsupply.errors import ScenarioError, located, shown
+from fastsupply.examples import example
+from fastsupply.formats import load
+
+
+class Style(StrEnum):
+    table = "table"
+    json = "json"
+    csv = "csv"
+
+
+File = Annotated[
+    str,
+    typer.Argument(metavar="FILE", help="A scenario: a .toml or .npz file, or example:NAME for a shipped one."),
+]
+Format = Annotated[Style, typer.Option("--format", case_sensitive=False, help="How to print the result.")]
+Weather = Annotated[str | None, typer.Option(help="Use this weather instead of the file's.")]
+Threads = Annotated[int | None, typer.Option(help="Threads to use.  [default: all cores]")]
+Seed = Annotated[int, typer.Option(help="The same seed gives the same result.")]
+
+
+def open_scenario(file: str, weather: str | None = None) -> Any:
+    scenario = example(file.removeprefix("example:")) if file.startswith("example:") else load(Path(file))
+    if weather is None:
+        return scenario
+    with located("--weather"):
+        return scenario.replace(weather=weather)
+
+
+def thread_count(threads: int | None) -> int:
+    if threads is not None:
+        return threads
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def parse_size(size: str) -> tuple[int, int]:
+    match = re.fullmatch(r"\s*([0-9]{1,18})\s*[xX\N{MULTIPLICATION SIGN}]\s*([0-9]{1,18})\s*", size)
+    if match is None:
+        raise ScenarioError(f"--size: {shown(size)} is not ROWSxCOLUMNS, as in 60x80")
+    return int(match[1]), int(match[2])

@@ -1,0 +1,54 @@
+"""Rows of results as a table, JSON or CSV. Users' text stays text in each."""
+
+import csv
+import json
+import sys
+from collections.abc import Sequence
+from typing import Any
+
+from fastsupply.cli.options import Style
+
+Row = dict[str, Any]
+
+
+def _table_cell(value: Any) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, float):
+        return f"{value:.4f}"
+    if isinstance(value, list | tuple):
+        return ", ".join(map(_table_cell, value)) or "-"
+    return "-" if value is None else str(value)
+
+
+def _csv_cell(value: Any) -> Any:
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, list | tuple):
+        value = "; ".join(map(str, value))
+    # A spreadsheet would run this as a formula.
+    if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")):
+        return f"'{value}"
+    return value
+
+
+def print_table(columns: Sequence[str], rows: Sequence[Row]) -> None:
+    lines = [list(columns), *([_table_cell(row[column]) for column in columns] for row in rows)]
+    widths = [max(map(len, cells)) for cells in zip(*lines, strict=True)]
+    print("\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines))
+
+
+def print_json(document: Any) -> None:
+    print(json.dumps(document))
+
+
+def print_rows(style: Style, name: str, columns: Sequence[str], rows: Sequence[Row], **more: Any) -> None:
+    """JSON puts the rows under `name`, beside whatever is in `more`."""
+    if style is Style.json:
+        print_json({name: rows, **more})
+    elif style is Style.csv:
+        writer = csv.writer(sys.stdout, lineterminator="\n")
+        writer.writerow(columns)
+        writer.writerows([_csv_cell(row[column]) for column in columns] for row in rows)
+    else:
+        print_table(columns, rows)

@@ -1,0 +1,39 @@
+"""The game's sides, weathers, limits and optional rules."""
+
+from dataclasses import dataclass, fields
+
+from fastsupply.errors import flag, whole_number
+
+SIDES = ("axis", "soviet")
+WEATHERS = ("dry", "lingering-mud", "mud", "frost", "snow", "arctic")
+BAD_WEATHERS = ("mud", "snow", "arctic")
+MAX_LIMIT = 10_000
+
+
+def enemy_of(side: str) -> str:
+    return SIDES[1 - SIDES.index(side)]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rules:
+    """Limits are in hexes entered. Bad weather is mud, snow and arctic."""
+
+    rail_limit: int | None = None
+    road_limit: int = 21
+    bad_weather_road_limit: int = 15
+    loc_limit: int = 7
+    bad_weather_loc_limit: int = 5
+    shortened_loc_limit: int = 5
+    frozen_rivers_open: bool = False
+    swamp_exit_needs_route: bool = False
+    routes_keep_full_loc: bool = False
+    strongpoints_bar_entry: bool = False
+
+    def __post_init__(self) -> None:
+        for field in fields(self):
+            value = getattr(self, field.name)
+            if isinstance(field.default, bool):
+                value = flag(field.name, value)
+            elif value is not None or field.default is not None:
+                value = whole_number(field.name, value, 0, MAX_LIMIT)
+            object.__setattr__(self, field.name, value)

@@ -1,0 +1,115 @@
+"""An East Front game at one moment."""
+
+from collections.abc import Mapping
+from types import MappingProxyType
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastsupply.board.grid import Grid
+from fastsupply.board.hexsets import hex_mask, hexside_pairs
+from fastsupply.board.map import Map
+from fastsupply.board.units import Units
+from fastsupply.eastfront.legs import SideRules
+from fastsupply.eastfront.rules import SIDES, WEATHERS, Rules
+from fastsupply.eastfront.supply import Supply
+from fastsupply.engine.chain import Hexes
+from fastsupply.engine.solver import Solver
+from fastsupply.errors import ScenarioError, choose, flag, instance, located
+from fastsupply.values import Value
+
+HEX_MARKERS = ("converted", "rail_cuts", "captured")
+HEXSIDE_MARKERS = ("breaches", "blown_bridges")
+_STANDARD_RULES = Rules()
+
+
+def _hexes_by_side(grid: Grid, what: str, given: Mapping[str, Any] | None) -> Mapping[str, Hexes]:
+    given = {} if given is None else given
+    instance(what, given, Mapping)
+    masks = {}
+    for name, hexes in given.items():
+        with located(what):
+            side = choose("side", name, SIDES)
+            if side in masks:
+                raise ScenarioError(f"{side} is given twice")
+        with located(f"{what}.{side}"):
+            masks[side] = hex_mask(grid, hexes)
+    return MappingProxyType({side: masks[side] if side in masks else hex_mask(grid, ()) for side in SIDES})
+
+
+class Scenario(Value):
+    """A map, its units and its markers. It never changes: `replace` makes the next one.
+
+    Hex sets read back as bool [rows, columns], and hexside sets as [n, 2] flat indices.
+    """
+
+    _fields = (
+        *("map", "units", "sources", "strongpoints"),
+        *HEX_MARKERS,
+        *HEXSIDE_MARKERS,
+        *("weather", "frozen", "rules", "title"),
+    )
+    map: Map
+    units: Units
+    sources: Mapping[str, Hexes]
+    strongpoints: Mapping[str, Hexes]
+    converted: Hexes
+    rail_cuts: Hexes
+    captured: Hexes
+    breaches: NDArray[np.int64]
+    blown_bridges: NDArray[np.int64]
+    weather: str
+    frozen: bool
+    rules: Rules
+    title: str
+    sides = SIDES
+
+    def __init__(
+        self,
+        map: Map,
+        units: Units,
+        *,
+        sources: Mapping[str, Any] | None = None,
+        strongpoints: Mapping[str, Any] | None = None,
+        converted: Any = (),
+        rail_cuts: Any = (),
+        captured: Any = (),
+        breaches: Any = (),
+        blown_bridges: Any = (),
+        weather: str = "dry",
+        frozen: bool = False,
+        rules: Rules = _STANDARD_RULES,
+        title: str = "",
+    ) -> None:
+        instance("map", map, Map)
+        instance("units", units, Units)
+        instance("rules", rules, Rules)
+        instance("title", title, str)
+        self._set(
+            map=map,
+            units=units._fitted(map.grid, SIDES),
+            sources=_hexes_by_side(map.grid, "sources", sources),
+            strongpoints=_hexes_by_side(map.grid, "strongpoints", strongpoints),
+            weather=choose("weather", weather, WEATHERS),
+            frozen=flag("frozen", frozen),
+            rules=rules,
+            title=title,
+        )
+        markers = (converted, rail_cuts, captured, breaches, blown_bridges)
+        for name, given in zip(HEX_MARKERS + HEXSIDE_MARKERS, markers, strict=True):
+            with located(name):
+                self._set(**{name: (hex_mask if name in HEX_MARKERS else hexside_pairs)(map.grid, given)})
+
+    def solver(self, side: str, *, threads: int = 1) -> Solver[Supply]:
+        """Pack all that does not move, once, to solve many positions of these units."""
+        side = choose("side", side, SIDES)
+        return Solver(SideRules(self, side).chain(), Supply, self, side, threads)
+
+    def solve(self, side: str, *, threads: int = 1) -> Supply:
+        """One side's supply, with the units where they stand."""
+        return self.solver(side, threads=threads).solve(self.units.hex)
+
+    def __repr__(self) -> str:
+        rows, columns = self.map.grid.shape
+        return f"<East Front scenario {self.title!r}: {rows} x {columns}, {len(self.units)} units, {self.weather}>"

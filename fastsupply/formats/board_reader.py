@@ -1,0 +1,154 @@
+"""Read the parts of a document that every game shares: the map, sets of hexes, and units."""
+
+from collections.abc import Iterator
+from decimal import Decimal
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastsupply.board.grid import Grid, parse_label
+from fastsupply.board.hexsets import directions, hex_mask, hexside_pairs, words
+from fastsupply.board.map import ROUTES, Hexside, Map, Terrain
+from fastsupply.board.units import MAX_NAME_LENGTH, MAX_UNITS, Units
+from fastsupply.errors import ScenarioError, choose, located, shown, within
+from fastsupply.formats.npz_file import StoredArray
+from fastsupply.formats.table import REQUIRED, Table, expect
+
+TERRAIN_KEYS = {str(kind.name).lower(): kind for kind in Terrain}
+ROUTE_KEYS = {str(kind.name).lower(): kind for kind in Hexside if kind & ROUTES}
+HEXSIDE_KEYS = {str(kind.name).lower(): kind for kind in Hexside if not kind & ROUTES}
+UNIT_KEYS = ("id", "side", "hex", "combat", "zoc")
+
+
+def _label(value: Any, width: int) -> str:
+    """A label as text. A bare number gets back the leading zeros that TOML cannot hold."""
+    if type(value) is int and value >= 0:
+        return str(value).zfill(width)
+    if type(value) in (str, Decimal):
+        return str(value)
+    raise ScenarioError(f"expected a hex label, found {shown(value)}")
+
+
+def _read_grid(table: Table) -> Grid:
+    corners = {key: table.take(key, lambda value: _label(value, 0).strip()) for key in ("first", "last")}
+    width = max(len(label) + len(label) % 2 for label in corners.values())
+    (left, top), (right, bottom) = (table.take(key, lambda value: parse_label(_label(value, width))) for key in corners)
+    with table.at():
+        if right < left or bottom < top:
+            raise ScenarioError(f"last = {corners['last']} is above or left of first = {corners['first']}")
+        first = corners["first"] if "." in corners["first"] else f"{left:0{width // 2}}{top:0{width // 2}}"
+    layout = table.take("layout", str)
+    with table.at():
+        return Grid(bottom - top + 1, right - left + 1, layout, first=first)
+
+
+def stored(value: Any) -> StoredArray:
+    if not isinstance(value, StoredArray):
+        raise ScenarioError(f"expected an array, found {shown(value)}")
+    return value
+
+
+class BoardReader:
+    """Reads the `[map]` table; its methods then turn other values of the document into arrays."""
+
+    def __init__(self, top: Table) -> None:
+        table = top.table("map", ("layout", "first", "last", "terrain", "routes", "hexsides"), REQUIRED)
+        self.grid = grid = _read_grid(table)
+        if isinstance(table.values.get("terrain"), StoredArray):
+            table.only(("layout", "first", "last", "terrain", "hexsides"))
+            terrain = table.take("terrain", lambda value: value.read(grid.shape))
+            planes = table.take("hexsides", lambda value: stored(value).read((3, *grid.shape)))
+            hexsides = np.moveaxis(np.concatenate([planes, np.zeros_like(planes)]), 0, -1)
+        else:
+            terrain, hexsides = self._terrain(table), self._hexsides(table)
+        with table.at():
+            self.map = Map(grid, terrain, hexsides)
+
+    def _labels(self, value: Any) -> list[str]:
+        items = value if isinstance(value, list) else [value]
+        if self.grid._dot and (bare := [item for item in items if type(item) is int]):
+            raise ScenarioError(f"{bare[0]} is ambiguous on a map whose labels are dotted, as in {self.grid.first}")
+        return [_label(item, len(self.grid.first)) for item in items]
+
+    def hex(self, value: Any) -> int:
+        return self.grid.index(self._labels([value])[0])
+
+    def hexes(self, value: Any) -> NDArray[np.bool_]:
+        is_array = isinstance(value, StoredArray)
+        return hex_mask(self.grid, value.read(self.grid.shape) if is_array else self._labels(value))
+
+    def hexsides(self, value: Any) -> NDArray[np.int64]:
+        is_array = isinstance(value, StoredArray)
+        return hexside_pairs(self.grid, value.read((None, 2), 3 * self.grid.size) if is_array else self._labels(value))
+
+    def _chains(self, value: Any) -> Iterator[list[str]]:
+        entries = value if isinstance(value, list) else [value]
+        chains = [[word for text in self._labels(entry) for word in words(text)] for entry in entries]
+        # A flat list of single labels can only mean one chain.
+        if all(len(chain) == 1 and not isinstance(entry, list) for chain, entry in zip(chains, entries, strict=True)):
+            chains = [[chain[0] for chain in chains]]
+        yield from chains
+
+    def _route_steps(self, value: Any) -> NDArray[np.int64]:
+        steps = [np.empty((0, 2), np.int64)]
+        for number, chain in enumerate(self._chains(value), 1):
+            with located(f"chain {number}"):
+                if len(chain) == 1:
+                    raise ScenarioError(f"{shown(chain[0])} is one hex; a route joins at least two")
+                steps.append(np.array(list(pairwise(map(self.grid.index, chain))), np.int64).reshape(-1, 2))
+        return np.concatenate(steps)
+
+    def _terrain(self, table: Table) -> NDArray[np.uint16]:
+        terrain = np.zeros(self.grid.shape, np.uint16)
+        listed = table.table("terrain", TERRAIN_KEYS)
+        for key, kind in TERRAIN_KEYS.items():
+            if key in listed:
+                terrain[listed.take(key, self.hexes)] |= np.uint16(kind)
+        return terrain
+
+    def _hexsides(self, table: Table) -> NDArray[np.uint8]:
+        hexsides = np.zeros((self.grid.size, 6), np.uint8)
+        for name, keys, read in (
+            ("routes", ROUTE_KEYS, self._route_steps),
+            ("hexsides", HEXSIDE_KEYS, self.hexsides),
+        ):
+            listed = table.table(name, keys)
+            for key, kind in keys.items():
+                if key in listed:
+                    pairs = listed.take(key, read)
+                    with listed.at(key):
+                        hexsides[pairs[:, 0], directions(self.grid, pairs)] |= np.uint8(kind)
+        return hexsides.reshape(*self.grid.shape, 6)
+
+    def units(self, top: Table, sides: tuple[str, ...]) -> Units:
+        if isinstance(columns := top.values.get("units"), dict) and isinstance(columns.get("hex"), StoredArray):
+            return self._unit_columns(top.table("units", (*UNIT_KEYS, "sides")))
+        rows = [
+            (
+                unit.take("id", str),
+                unit.take("side", lambda value: choose("side", value, sides)),
+                unit.take("hex", self.hex, -1),
+                unit.take("combat", bool, True),
+                unit.take("zoc", bool, True),
+            )
+            for unit in top.tables("units", UNIT_KEYS)
+        ]
+        with top.at("units"):
+            return Units(**{key: [row[n] for row in rows] for n, key in enumerate(UNIT_KEYS)})
+
+    def _unit_columns(self, table: Table) -> Units:
+        hexes = table.take("hex", lambda value: value.read((None,), MAX_UNITS))
+        side, combat, zoc = (
+            table.take(key, lambda value: stored(value).read(hexes.shape)) for key in ("side", "combat", "zoc")
+        )
+        names = table.take("sides", lambda value: [expect(name, str) for name in expect(value, list)])
+        text = table.take("id", lambda value: stored(value).read((None,), len(hexes) * (4 * MAX_NAME_LENGTH + 1)))
+        with table.at():
+            within("side", side, 0, len(names) - 1)
+            try:
+                ids = text.tobytes().decode().split("\n")[:-1]
+            except UnicodeDecodeError:
+                raise ScenarioError("the ids are not UTF-8 text") from None
+            return Units([names[code] for code in side.tolist()], hexes, id=ids, combat=combat, zoc=zoc)

@@ -1,0 +1,88 @@
+"""A table of a parsed file, read key by key, that knows its place for error messages."""
+
+from collections.abc import Callable, Collection
+from contextlib import AbstractContextManager
+from decimal import Decimal
+from typing import Any
+
+from fastsupply.errors import ScenarioError, fold, located, shown, unknown
+
+REQUIRED: Any = object()
+_KIND_WORDS = {
+    int: "a whole number",
+    str: "text in quotes",
+    bool: "true or false",
+    dict: "a table",
+    list: "a list",
+}
+
+
+def expect(value: Any, kind: type) -> Any:
+    if kind is str and type(value) in (int, Decimal):
+        return str(value)
+    if type(value) is not kind:
+        found = value if isinstance(value, Decimal) else shown(value)
+        raise ScenarioError(f"expected {_KIND_WORDS[kind]}, found {found}")
+    return value
+
+
+class Table:
+    """Keys match whatever their letter case."""
+
+    def __init__(self, values: Any, place: str = "") -> None:
+        self.place = place
+        self.values: dict[str, Any] = {}
+        self._spelling: dict[str, str] = {}
+        with self.at():
+            for key, value in expect(values, dict).items():
+                if self._spelling.setdefault(fold(key), key) != key:
+                    raise ScenarioError(f"{shown(key)} is given twice")
+                self.values[fold(key)] = value
+
+    def __contains__(self, key: str) -> bool:
+        return fold(key) in self.values
+
+    def spellings(self) -> list[str]:
+        """The keys as the file spells them."""
+        return list(self._spelling.values())
+
+    def _place_of(self, key: str) -> str:
+        return ".".join(filter(None, (self.place, key)))
+
+    def at(self, key: str = "") -> AbstractContextManager[None]:
+        return located(self._place_of(key) or "top level")
+
+    def only(self, keys: Collection[str]) -> "Table":
+        """Refuse any other key. Call this first, so that a misspelt key is not reported as a missing one."""
+        allowed = set(map(fold, keys))
+        for key, spelling in self._spelling.items():
+            if key not in allowed:
+                with self.at():
+                    raise unknown("key", spelling, keys)
+        return self
+
+    def take(self, key: str, read: type | Callable[[Any], Any], default: Any = REQUIRED) -> Any:
+        """The key's value, checked against a type or converted by a function."""
+        if key not in self:
+            if default is REQUIRED:
+                with self.at():
+                    raise ScenarioError(f"the key {key!r} is missing")
+            return default
+        with self.at(key):
+            value = self.values[fold(key)]
+            return expect(value, read) if isinstance(read, type) else read(value)
+
+    def table(self, key: str, keys: Collection[str] | None = None, default: Any = None) -> "Table":
+        """A table inside this one, empty if it is left out, that may hold only `keys`."""
+        table = Table(self.take(key, dict, {} if default is None else default), self._place_of(key))
+        return table if keys is None else table.only(keys)
+
+    def tables(self, key: str, keys: Collection[str] | None = None) -> list["Table"]:
+        """The entries of an array of tables, each placed by its number and id."""
+        tables = []
+        for number, values in enumerate(self.take(key, list, []), 1):
+            table = Table(values, f"{self._place_of(key)} #{number}")
+            if "id" in table:
+                table.place += f" ({shown(table.take('id', str))})"
+            tables.append(table if keys is None else table.only(keys))
+        return tables
