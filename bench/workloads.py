@@ -1,0 +1,38 @@
+"""The maps and positions that every benchmark uses."""
+
+from functools import cached_property
+
+import numpy as np
+
+import fastsupply as fs
+from fastsupply import eastfront
+
+SIZES = {"board": (60, 80), "campaign": (200, 300), "continent": (1600, 2400)}
+SEED = 1
+
+
+class Workload:
+    def __init__(self, name, scenario, side="axis"):
+        self.name, self.scenario, self.side = name, scenario, side
+        self.grid = scenario.map.grid
+        self.solver = scenario.solver(side)
+
+    def jittered(self, count):
+        """[count, units]: in each position, every unit on the map has moved one hex at random."""
+        hexes = self.scenario.units.hex
+        directions = np.random.default_rng(SEED).integers(6, size=(count, len(hexes)), dtype=np.uint8)
+        moved = self.grid.neighbours(hexes.clip(0))[np.arange(len(hexes)), directions]
+        return np.where((moved < 0) | (hexes < 0), hexes, moved)
+
+    @cached_property
+    def positions(self):
+        return list(self.jittered(min(256, 2_000_000 // max(len(self.scenario.units), 1) + 2)))
+
+
+def workload(name):
+    """One of SIZES, or the path of a scenario, whose side with more units in supply is traced."""
+    if name in SIZES:
+        return Workload(name, eastfront.generate(*SIZES[name], seed=SEED))
+    scenario = fs.load(name)
+    side = max(scenario.sides, key=lambda side: scenario.solve(side).supplied.sum())
+    return Workload(name.rsplit("/", 1)[-1], scenario, side)

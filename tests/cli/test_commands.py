@@ -1,0 +1,89 @@
+import csv
+import json
+
+import pytest
+
+import fastsupply as fs
+
+
+def test_the_spearhead_example_has_a_pocket_and_an_overextended_unit(cli):
+    units = json.loads(cli("solve", "example:spearhead", "--format", "JSON").out)["units"]
+    assert {unit["id"] for unit in units if not unit["supplied"]} == {
+        "3 Pz",
+        "100th Rifle",
+        "102nd Rifle",
+        "7 Mech",
+    }
+
+
+def test_a_table_of_one_side(cli):
+    assert cli("solve", "example:diagram-1-blocked-road", "--side", "Axis").out.splitlines() == [
+        "id         side  hex   supplied  via   loc_length",
+        "axis-1246  axis  1246  yes       road  0",
+        "axis-1644  axis  1644  yes       loc   5",
+        "axis-1841  axis  1841  no        -     -",
+        "",
+        "axis: 2 of 3 in supply",
+    ]
+
+
+def test_weather_overrides_the_file(cli):
+    assert "axis: 5 of 6" in cli("solve", "example:diagram-3-railhead").out
+    assert "axis: 4 of 6" in cli("solve", "example:diagram-3-railhead", "--weather", "mud").out
+    assert "limit 5" in cli("explain", "example:diagram-3-railhead", "axis-2723", "--weather", "mud").out
+
+
+def test_names_stay_text(cli, tmp_path):
+    scenario = fs.example("diagram-2-major-river")
+    names = ["=1+1", "[bold]x[/]", 'a,"b"', "-3", "Ω"]
+    units = scenario.units.replace(id=names, hex=[*scenario.units.hex[:4], -1])
+    fs.save(scenario.replace(units=units), tmp_path / "game.toml")
+    rows = list(csv.DictReader(cli("solve", tmp_path / "game.toml", "--format", "csv").out.splitlines()))
+    assert [row["id"] for row in rows] == ["'=1+1", "[bold]x[/]", 'a,"b"', "'-3", "Ω"]
+    assert (rows[0]["supplied"], rows[4]["hex"], rows[4]["via"]) == ("true", "", "")
+    assert "[bold]x[/]" in cli("solve", tmp_path / "game.toml").out
+
+
+def test_explain_as_json(cli):
+    answer = json.loads(cli("explain", "example:diagram-3-railhead", "axis-2723", "--json").out)
+    assert (answer["source"], answer["legs"]["rail"][-1], answer["loc_length"]) == ("1023", "2024", 7)
+
+
+@pytest.mark.parametrize("name", ["out.toml", "out.npz"])
+def test_examples_and_generated_maps_are_written(cli, tmp_path, name):
+    assert cli("example", "spearhead", "--output", tmp_path / name).code == 0
+    assert fs.load(tmp_path / name) == fs.example("spearhead")
+    assert cli("generate", "--size", "20x30", "--seed", 4, "--output", tmp_path / name).code == 0
+    assert fs.load(tmp_path / name) == fs.eastfront.generate(20, 30, seed=4)
+    assert cli("explain", tmp_path / name, fs.load(tmp_path / name).units.id[0]).code == 0
+
+
+def test_listings(cli):
+    assert "diagram-3-railhead" in cli("example").out
+    assert "[[units]]" in cli("example", "spearhead").out
+    assert "[[units]]" in cli("generate", "--size", "5x5").out
+    assert cli("--version").out == f"fastsupply {fs.__version__}\n"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["solve", "absent.toml"], "absent.toml: No such file"),
+        (["solve", "example:spearhed"], "did you mean 'spearhead'"),
+        (
+            ["solve", "example:spearhead", "--side", "soviets"],
+            "--side: unknown side 'soviets'; did you mean 'soviet'",
+        ),
+        (["solve", "example:spearhead", "--weather", "mudd"], "--weather: unknown weather"),
+        (["solve", "example:spearhead", "--format", "xml"], "'xml' is not one of"),
+        (["explain", "example:spearhead", "3 Pzz"], "did you mean '3 Pz'"),
+        (["generate", "--size", "big"], "ROWSxCOLUMNS"),
+        (["generate", "--size", "100000x100000"], "past the limit"),
+        (["generate", "--seed", "-1"], "seed must be"),
+        (["generate", "--output", "no/such/folder.toml"], "No such file"),
+    ],
+)
+def test_bad_input_exits_2_with_a_message(cli, arguments, message):
+    run = cli(*arguments)
+    assert (run.code, run.out) == (2, "")
+    assert message in run.err

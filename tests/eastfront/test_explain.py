@@ -1,0 +1,88 @@
+from itertools import pairwise
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+
+import fastsupply as fs
+from tests.eastfront.reference import Reference
+from tests.eastfront.strategies import SMALL_SHAPES, scenarios, sides
+from tests.eastfront.test_general_supply import CASES
+
+
+def assert_legal(explanation, reference, unit):
+    index = reference.scenario.map.grid.index
+    at = index(explanation.source)
+    assert at in reference.source
+    assert list(explanation.legs) == [leg for leg in ("rail", "road", "loc") if leg in explanation.legs]
+    for leg, labels in explanation.legs.items():
+        hexes = [index(label) for label in labels]
+        assert hexes[0] == at
+        assert all(reference.may_step(leg, *step) for step in pairwise(hexes))
+        shortened = leg == "loc" and any(reference.shortens(*step) for step in pairwise(hexes))
+        assert reference.fits(leg, len(hexes) - 1, shortened)
+        at = hexes[-1]
+    assert at == reference.hexes[unit]
+    assert explanation.loc_length == reference.loc_length[unit] == len(explanation.legs.get("loc", "-")) - 1
+
+
+@settings(max_examples=200)
+@given(scenarios(), sides)
+def test_every_path_is_legal_and_every_failure_has_a_cause(scenario, side):
+    supply, reference = scenario.solve(side), Reference(scenario, side)
+    for unit in range(min(len(scenario.units), 25)):
+        explanation = supply.explain(unit)
+        assert explanation.supplied == reference.supplied[unit]
+        assert bool(explanation.causes) != explanation.supplied
+        if explanation.supplied:
+            assert_legal(explanation, reference, unit)
+
+
+@settings(max_examples=200)
+@given(scenarios(SMALL_SHAPES), sides)
+def test_where_only_enemies_are_blamed_removing_them_restores_supply(scenario, side):
+    solver = scenario.solver(side)
+    supply = solver.solve(scenario.units.hex)
+    for unit in range(len(scenario.units)):
+        explanation = supply.explain(unit)
+        obstacles = [cause for cause in explanation.causes if "would be" not in cause or " from " in cause]
+        if explanation.blockers and all("clear the hex" in cause or "zone of control" in cause for cause in obstacles):
+            hexes = np.where(np.isin(scenario.units.id, explanation.blockers), -1, scenario.units.hex)
+            assert solver.solve(hexes).supplied[unit]
+
+
+@pytest.mark.parametrize(
+    ("case", "unit", "cause"),
+    [
+        ("diagram-1-blocked-road", "axis-1841", "LOC would be 9, limit 7; in supply at 1843"),
+        ("diagram-1-blocked-road", "axis-1841", "road cut at 1245 by soviet-1245; clear the hex"),
+        ("diagram-2-major-river", "axis-1837", "LOC would be 8, limit 7; in supply at 1736"),
+        ("diagram-3-railhead", "axis-2923", "is not converted; convert it"),
+        ("marsh", "axis-0107", "marsh at 0102 limits the LOC to 5"),
+        ("lingering-mud", "axis-0107", "woods at 0103 limits the LOC to 5"),
+        ("road-limit", "axis-0130", "road from 0101 would be 22, limit 21"),
+        ("blown-bridge", "axis-0105", "road cut by the blown bridge at 0104/0105"),
+        ("fortified-line", "axis-0105", "fortified line at 0104/0105"),
+        ("frozen-lake", "axis-0105", "major river at 0104/0105"),
+        ("swamp", "axis-0105", "swamp at 0105 bars the LOC"),
+        ("strongpoint", "axis-0104", "enemy strongpoint at 0103"),
+        ("soviet-gauge", "soviet-0127", "rail at 0120 is converted"),
+        ("source-in-zoc", "axis-0104", "source closed at 0101 by the zone of control of soviet-0201"),
+        ("zoc-needs-combat-unit", "axis-0104", "at 0104 by the zone of control of soviet-0204"),
+        ("source-in-zoc", "soviet-0201", "the soviet side has no source"),
+    ],
+)
+def test_the_cause_is_named(cli, case, unit, cause):
+    assert cause in cli("explain", CASES / f"{case}.toml", unit).out
+
+
+def test_units_that_cannot_trace_at_all():
+    scenario = fs.example("diagram-1-blocked-road")
+    hexes = scenario.units.hex.copy()
+    hexes[:2] = -1, scenario.map.grid.index("1036")
+    supply = scenario.solver("axis").solve(hexes)
+    assert supply.explain(0).causes == ("it is off the map",)
+    assert supply.explain(1).causes == ("1036 is water, which no supply enters",)
+    assert supply.explain("SOVIET-1245").causes == ("it is soviet, and this is axis supply",)
+    with pytest.raises(fs.ScenarioError, match="did you mean 'axis-1841'"):
+        supply.explain("axs-1841")
