@@ -3,6 +3,7 @@
 from fastsupply.board.grid import Grid
 from fastsupply.board.map import Hexside, Map, Terrain
 from fastsupply.board.units import Units
+from fastsupply.engine.search import Search
 from fastsupply.engine.solver import Solver
 from fastsupply.engine.supply import Supply
 from fastsupply.errors import ScenarioError
@@ -15,6 +16,7 @@ __all__ = [
     "Hexside",
     "Map",
     "ScenarioError",
+    "Search",
     "Solver",
     "Supply",
     "Terrain",

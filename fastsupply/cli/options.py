@@ -24,6 +24,7 @@ File = Annotated[
     typer.Argument(metavar="FILE", help="A scenario: a .toml or .npz file, or example:NAME for a shipped one."),
 ]
 Format = Annotated[Style, typer.Option("--format", case_sensitive=False, help="How to print the result.")]
+Side = Annotated[str, typer.Option(help="The side whose supply is traced.")]
 Weather = Annotated[str | None, typer.Option(help="Use this weather instead of the file's.")]
 Threads = Annotated[int | None, typer.Option(help="Threads to use.  [default: all cores]")]
 Seed = Annotated[int, typer.Option(help="The same seed gives the same result.")]

@@ -72,7 +72,7 @@ class Layout:
         self._shifts = np.ascontiguousarray(steps.swapaxes(0, 1)[..., ::-1] if self.strips.transposed else steps)
 
     def _oriented(self, array: NDArray[Any]) -> NDArray[Any]:
-        return np.ascontiguousarray(array.T if self.strips.transposed else array)
+        return np.ascontiguousarray(array.swapaxes(-1, -2) if self.strips.transposed else array)
 
     def plane(self, hexes: Hexes) -> Plane:
         plane = aligned_zeros(self.strips.size)
@@ -84,13 +84,11 @@ class Layout:
         planes.pack_steps(self.strips, self._oriented(steps), self._shifts, stencil)
         return stencil
 
-    def unpack(self, plane: Plane) -> Hexes:
-        strips = self.strips
-        words = plane[: strips.count * strips.length].astype("<i8", copy=False)
-        bits = np.unpackbits(words.view(np.uint8), bitorder="little").view(bool).reshape(strips.count, -1, 64)
-        cores = bits[:, :, strips.halo : -strips.halo].swapaxes(0, 1).reshape(strips.length, -1)
-        whole = np.hstack([bits[0, :, : strips.halo], cores, bits[-1, :, -strips.halo :]])
-        return self._oriented(whole[:, : strips.width])
+    def unpack(self, packed: Plane) -> Hexes:
+        """Bool [..., rows, columns] from planes [..., words]."""
+        hexes = np.empty((*packed.shape[:-1], self.strips.length, self.strips.width), bool)
+        planes.unpack_hexes(self.strips, np.ascontiguousarray(packed), hexes)
+        return self._oriented(hexes)
 
     def hexes_of(self, slots: NDArray[np.int32]) -> NDArray[np.int64]:
         """Flat indices from slots, with -1 for off the map."""

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsupply.engine.chain import Chain, Leg
+from fastsupply.engine.chain import Chain, Leg, Sides
 from fastsupply.engine.layout import Layout
 from fastsupply.kernels import walks
 from fastsupply.kernels.dense import WINDOW, DenseLeg
@@ -39,15 +39,22 @@ def _int32(size: int) -> NDArray[np.int32]:
     return np.zeros(size, np.int32)
 
 
-def _pack_net(layout: Layout, leg: Leg, starts: NDArray[np.int32]) -> Net:
-    strips = layout.strips
-    limit = UNLIMITED if leg.limit is None else leg.limit
-    found_at = _int32(strips.hexes)
-    hexes, parents, levels = np.empty((3, np.count_nonzero(leg.steps) + len(starts)), np.int32)
-    count = walks.explore(layout.lattice, leg.steps, limit, starts, found_at, hexes, parents, levels)
-    edges = int(np.bitwise_count(leg.steps.take(hexes[:count])).sum())
+class Forest:
+    """A breadth-first search of one leg, as lists in the order found. See `walks.explore`."""
+
+    def __init__(self, layout: Layout, steps: Sides, limit: int | None, starts: NDArray[np.integer]) -> None:
+        self.limit = UNLIMITED if limit is None else limit
+        self.found_at = _int32(steps.size)
+        lists = np.empty((3, np.count_nonzero(steps) + len(starts)), np.int32)
+        count = walks.explore(layout.lattice, steps, self.limit, starts.astype(np.int32), self.found_at, *lists)
+        self.hexes, self.parents, self.levels = lists[:, :count]
+
+
+def _pack_net(layout: Layout, leg: Leg, starts: NDArray[np.integer]) -> Net:
+    strips, forest = layout.strips, Forest(layout, leg.steps, leg.limit, starts)
+    count, edges = len(forest.hexes), int(np.bitwise_count(leg.steps.take(forest.hexes)).sum())
     net = Net(
-        limit=limit,
+        limit=forest.limit,
         nodes=aligned_zeros(strips.size),
         roots=aligned_zeros(strips.size),
         rank_of_word=_int32(strips.size),
@@ -64,15 +71,15 @@ def _pack_net(layout: Layout, leg: Leg, starts: NDArray[np.int32]) -> Net:
         cross_from=_int32(edges),
         cross_to=_int32(edges),
     )
-    walks.number_nodes(strips, net, hexes, parents, levels, _int32(2 * count))
-    walks.link_nodes(layout.lattice, leg.steps, net, found_at)
+    walks.number_nodes(strips, net, forest.hexes, forest.parents, forest.levels, _int32(2 * count))
+    walks.link_nodes(layout.lattice, leg.steps, net, forest.found_at)
     return net
 
 
 def pack(chain: Chain, layout: Layout) -> Plan:
     """`chain` has been confined."""
     nets: list[Net] = []
-    starts = np.flatnonzero(chain.sources).astype(np.int32)
+    starts = np.flatnonzero(chain.sources)
     for leg in chain.nets:
         if nets:
             starts = np.concatenate([starts, nets[-1].hex[nets[-1].level > 0]])

@@ -3,15 +3,17 @@
 from typing import Any, Generic, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fastsupply.engine.chain import Chain
 from fastsupply.engine.layout import Layout
 from fastsupply.engine.packing import confine, dense_limit, new_scratch, pack
+from fastsupply.engine.search import Search
 from fastsupply.engine.supply import Supply
+from fastsupply.engine.threads import MAX_THREADS
 from fastsupply.errors import ScenarioError, integer_array, whole_number, within
 from fastsupply.kernels import solve as kernels
 
-MAX_THREADS = 1024
 Result = TypeVar("Result", bound=Supply)
 
 _INT64, _INT32, _BOOL = np.dtype(np.int64), np.dtype(np.int32), np.dtype(bool)
@@ -49,6 +51,19 @@ class Solver(Generic[Result]):
             self._refuse("hexes", hexes)
         supplied.setflags(False)  # type: ignore[call-arg]  # the keyword costs as much as the call
         return self._result(self, slots, planes, supplied)
+
+    def layers_many(self, positions: Any) -> NDArray[np.bool_]:
+        """`Supply.layers` for each of [worlds, units] positions, as bool [worlds, layers, rows, columns]."""
+        positions = integer_array("positions", positions, (None, *self._position_shape))
+        within("positions", positions, -1, self._chain.grid.size - 1)
+        layers = np.empty((len(positions), len(self._chain.layer_names) - 1, *self._chain.grid.shape), bool)
+        for world, hexes in enumerate(positions):
+            layers[world] = self.solve(hexes)._stacked()
+        return layers
+
+    def search(self, *, hexes: Any = None, weights: Any = None) -> Search:
+        """A search from `hexes` (the scenario's by default), whose count weighs each unit by `weights` (1)."""
+        return Search._starting(self, self._scenario.units.hex if hexes is None else hexes, weights)
 
     def _refuse(self, what: str, hexes: np.ndarray) -> None:
         """Name the hex that a kernel found out of range."""

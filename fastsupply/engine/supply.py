@@ -44,6 +44,14 @@ class Supply:
         return tuple(np.array([*self._solver._chain.layer_names, None], object)[missed])
 
     @cached_property
+    def layers(self) -> NDArray[np.bool_]:
+        """Each leg's layer, in order, as one bool [layers, rows, columns]."""
+        return read_only(self._stacked())
+
+    def _stacked(self) -> NDArray[np.bool_]:
+        return self._solver._layout.unpack(self._planes[SOURCES + 1 :])
+
+    @cached_property
     def _unpacked(self) -> dict[int, Hexes]:
         return {}
 

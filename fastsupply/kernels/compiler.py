@@ -30,10 +30,10 @@ def inline(function: Function) -> Function:
 
 
 @cache
-def _fingerprint() -> str:
+def fingerprint() -> str:
     """Numba's cache notices neither an edit to a callee in another file nor bounds checks. This does."""
     digest = hashlib.sha256(str(numba.config.BOUNDSCHECK).encode())
-    for source in sorted(Path(__file__).parent.glob("*.py")):
+    for source in sorted(Path(__file__).parent.rglob("*.py")):
         digest.update(source.read_bytes())
     return digest.hexdigest()[:12]
 
@@ -59,7 +59,7 @@ class entry:
     def __init__(self, function: Callable[..., Any]) -> None:
         self.function = function
         self.__doc__ = function.__doc__
-        function.__qualname__ += f"_{_fingerprint()}"
+        function.__qualname__ += f"_{fingerprint()}"
 
     @cached_property
     def compiled(self) -> Callable[..., Any]:

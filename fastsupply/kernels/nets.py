@@ -10,7 +10,7 @@ from fastsupply.kernels.compiler import inline, kernel
 from fastsupply.kernels.planes import Strips, bit_at, clear_bit, set_bit
 from fastsupply.kernels.spans import I32, I64, U8
 from fastsupply.kernels.structs import Struct
-from fastsupply.kernels.vectors import LANES, any_bit, count_bits, load, lowest_bit, store
+from fastsupply.kernels.vectors import LANES, any_bit, count_bits, load, lowest_bit, store, without_lowest
 
 UNLIMITED = 2**30
 UNREACHED = UNLIMITED + 1
@@ -51,7 +51,7 @@ class NetScratch(Struct):
 
 @inline
 def node_at(net: Net, word: int, bit: int) -> int:
-    return net.node_of_rank[net.rank_of_word[word] + count_bits(net.nodes[word] & ((1 << bit) - 1))]
+    return net.node_of_rank[net.rank_of_word[word] + count_bits(net.nodes[word] & ~(-1 << bit))]
 
 
 @kernel
@@ -65,7 +65,7 @@ def _find_damage(strips: Strips, net: Net, open: I64, before: I64, layer: I64, d
                 bits = net.nodes[word] & ~open[word] | net.roots[word] & ~before[word]
                 while bits:
                     set_bit(damaged, node_at(net, word, lowest_bit(bits)))
-                    bits &= bits - 1
+                    bits = without_lowest(bits)
 
 
 @kernel
@@ -77,7 +77,7 @@ def _doubt_subtrees(net: Net, open: I64, scratch: NetScratch) -> int:
         scratch.damaged[word] = 0
         while bits:
             node = 64 * word + lowest_bit(bits)
-            bits &= bits - 1
+            bits = without_lowest(bits)
             if node >= covered:
                 covered = net.end[node]
                 scratch.subtrees[count] = node

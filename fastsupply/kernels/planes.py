@@ -12,7 +12,7 @@ takes fewer words.
 from fastsupply.kernels.compiler import entry, inline, kernel
 from fastsupply.kernels.spans import I64, U8
 from fastsupply.kernels.structs import Struct
-from fastsupply.kernels.vectors import LANES, load, shift_down, store, test_bytes
+from fastsupply.kernels.vectors import LANES, load, shift_down, store, store_bits_as_bytes, test_bytes
 
 EVEN_BITS = 0x5555555555555555
 
@@ -127,3 +127,19 @@ def pack_steps(strips: Strips, sides: U8, shifts: I64, stencil: I64) -> None:
                     bits = shift_down(bits, 1) if dx < 0 else bits << dx
                     cell = 3 * (dx + 1) + dy + 1
                     stencil[first + LANES * (cell - (cell > 4))] |= bits
+
+
+@entry
+def unpack_hexes(strips: Strips, planes: I64, hexes: U8) -> None:
+    """Fill a bool [plane, y, x]. Each word overruns into bytes that a later one writes properly."""
+    for line in range(len(hexes) // strips.width):
+        first_word = line // strips.length * strips.size + line % strips.length
+        for strip in range(strips.count):
+            skipped = strips.halo if strip else 0
+            word = shift_down(planes[first_word + strip * strips.length], skipped)
+            at = line * strips.width + strip * strips.core + skipped
+            if at + 64 <= len(hexes):
+                store_bits_as_bytes(hexes, at, word)
+            else:
+                for bit in range(len(hexes) - at):
+                    hexes[at + bit] = word >> bit & 1

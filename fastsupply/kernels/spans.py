@@ -109,6 +109,17 @@ def part(_: Any, span: Any, index: Any, size: Any) -> Any:
     return span(span, types.int64, types.int64), generate
 
 
+@intrinsic
+def rest(_: Any, span: Any, start: Any) -> Any:
+    """`span[start:]`."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        data, size = (builder.extract_value(arguments[0], field) for field in (0, 1))
+        return make_span(context, builder, span, builder.gep(data, [arguments[1]]), builder.sub(size, arguments[1]))
+
+    return span(span, types.int64), generate
+
+
 @unbox(SpanType)
 def _from_numpy(span: SpanType, array: Any, c: Any) -> Any:
     """The caller passes a C-contiguous array of the right dtype, with at most four dimensions."""

@@ -60,6 +60,7 @@ def _rebuild(kind: type["Struct"], values: dict[str, Any]) -> "Struct":
 class Struct:
     _fields: ClassVar[dict[str, tuple[int, Any]]]
     _variables: ClassVar[set[str]]
+    _address: ClassVar[int]  # of the header; each instance has its own
 
     def __init_subclass__(cls) -> None:
         hints = get_type_hints(cls, include_extras=True)

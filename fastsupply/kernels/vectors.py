@@ -149,3 +149,40 @@ def count_bits(_: Any, word: Any) -> Any:
 def shift_down(_: Any, word: Any, places: Any) -> Any:
     """`word >> places`, bringing in zeros."""
     return types.int64(types.int64, types.int64), lambda context, builder, signature, args: builder.lshr(*args)
+
+
+@intrinsic
+def without_lowest(_: Any, word: Any) -> Any:
+    """`word & (word - 1)`. Numba tells LLVM that signed arithmetic never wraps, and at bit 63 this does."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.and_(arguments[0], builder.sub(arguments[0], INT64(1)))
+
+    return types.int64(types.int64), generate
+
+
+@intrinsic
+def scramble(_: Any, key: Any, counter: Any) -> Any:
+    """Output number `counter` of the SplitMix64 generator seeded with `key`."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        value = builder.add(arguments[0], builder.mul(arguments[1], INT64(0x9E3779B97F4A7C15)))
+        for places, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1)):
+            value = builder.mul(builder.xor(value, builder.lshr(value, INT64(places))), INT64(factor))
+        return value
+
+    return types.int64(types.int64, types.int64), generate
+
+
+@intrinsic
+def store_bits_as_bytes(_: Any, span: Any, index: Any, word: Any) -> Any:
+    """Set byte `index + n` to bit n of `word`."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        row = ir.VectorType(ir.IntType(8), 64)
+        values = builder.zext(builder.bitcast(arguments[2], ir.VectorType(ir.IntType(1), 64)), row)
+        pointer = element_pointer(context, builder, signature, arguments, 64)
+        builder.store(values, builder.bitcast(pointer, row.as_pointer()), align=1)
+        return context.get_dummy_value()
+
+    return types.none(span, types.int64, types.int64), generate

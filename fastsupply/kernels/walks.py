@@ -87,7 +87,7 @@ def number_nodes(strips: Strips, net: Net, hexes: I32, parents: I32, levels: I32
         rank += count_bits(net.nodes[word])
     for node in range(count):
         word, bit = net.slot[node] >> 6, net.slot[node] & 63
-        net.node_of_rank[net.rank_of_word[word] + count_bits(net.nodes[word] & ((1 << bit) - 1))] = node
+        net.node_of_rank[net.rank_of_word[word] + count_bits(net.nodes[word] & ~(-1 << bit))] = node
 
 
 @inline
@@ -151,3 +151,11 @@ def walk_back(lattice: Lattice, steps: U8, open: U8, goals: U8, end: int, limit:
                 path[tail] = other
                 tail += 1
     return 0
+
+
+@entry
+def mark_ancestors(parents: I32, marked: U8) -> None:
+    """In a forest listed by `explore`, mark all that lies between a marked entry and its start."""
+    for found in range(len(marked) - 1, -1, -1):
+        if marked[found] and parents[found] >= 0:
+            marked[parents[found]] = 1

@@ -87,3 +87,14 @@ def test_bad_input_exits_2_with_a_message(cli, arguments, message):
     run = cli(*arguments)
     assert (run.code, run.out) == (2, "")
     assert message in run.err
+
+
+@pytest.mark.parametrize(("name", "flags"), [("spearhead", []), ("diagram-2-major-river", ["--relief"])])
+def test_threats_lists_the_worst_hexes_first(cli, name, flags):
+    hexes = json.loads(cli("threats", f"example:{name}", "--side", "axis", "--top", 0, "--format", "json", *flags).out)
+    scenario = fs.example(name)
+    search = scenario.solver("axis").search()
+    scores = (search.reliefs() if flags else search.threats()).ravel()
+    assert [row["count"] for row in hexes["hexes"]] == sorted(scores[scores > 0], reverse=True) != []
+    for row in hexes["hexes"]:
+        assert len(row["units"]) == row["count"] == scores[scenario.map.grid.index(row["hex"])]
