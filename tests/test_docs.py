@@ -1,6 +1,7 @@
 """The manual's Python runs, and its `print` lines print what their comments say."""
 
 import re
+import runpy
 import shlex
 from pathlib import Path
 
@@ -20,7 +21,8 @@ def blocks(page, language):
 def test_python(page, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     code = "\n".join(blocks(page, "python"))
-    exec(compile(code, page.name, "exec"), {"__name__": "manual"})
+    Path("manual.py").write_text(code, encoding="utf-8")
+    runpy.run_path("manual.py", run_name="manual")
     printed = capsys.readouterr().out.splitlines()
     promised = re.findall(r"^ *print\(.*\)  +# (.*)$", code, re.M)
     assert promised
