@@ -17,9 +17,9 @@ def read_only(array: Array) -> Array:
 
 
 def _same(left: Any, right: Any) -> bool:
-    if isinstance(left, np.ndarray):
+    if isinstance(left, np.ndarray) or isinstance(right, np.ndarray):
         return np.array_equal(left, right)
-    if isinstance(left, Mapping):
+    if isinstance(left, Mapping) and isinstance(right, Mapping):
         return left.keys() == right.keys() and all(_same(left[key], right[key]) for key in left)
     return bool(left == right)
 

@@ -28,7 +28,7 @@ MAX_UNITS = 20_000_000
 MAX_NAME_LENGTH = 200
 
 
-def _check_name(what: str, name: object) -> None:
+def check_name(what: str, name: object) -> None:
     if not isinstance(name, str) or not name.strip():
         raise ScenarioError(f"{what} must be text that is not empty, not {shown(name)}")
     if len(name) > MAX_NAME_LENGTH:
@@ -46,7 +46,7 @@ def _names(what: str, values: Any, count: int) -> list[str]:
         raise ScenarioError(f"{what} has {len(values)} entries for {count} hexes")
     all_text = all(issubclass(kind, str) for kind in set(map(type, values)))
     for name in dict.fromkeys(values) if all_text else values:
-        _check_name(what, name)
+        check_name(what, name)
     return list(values)
 
 

@@ -11,6 +11,7 @@ from fastsupply.board.grid import Grid
 from fastsupply.board.hexsets import hex_mask, hexside_pairs
 from fastsupply.board.map import Map
 from fastsupply.board.units import Units
+from fastsupply.eastfront import hazards
 from fastsupply.eastfront.legs import SideRules
 from fastsupply.eastfront.rules import SIDES, WEATHERS, Rules
 from fastsupply.eastfront.supply import Supply
@@ -18,10 +19,12 @@ from fastsupply.engine.chain import Hexes
 from fastsupply.engine.solver import Solver
 from fastsupply.errors import ScenarioError, choose, flag, instance, located
 from fastsupply.values import Value
+from fastsupply.whatif.events import WhatIf
 
 HEX_MARKERS = ("converted", "rail_cuts", "captured")
 HEXSIDE_MARKERS = ("breaches", "blown_bridges")
 _STANDARD_RULES = Rules()
+_NOTHING_HAPPENS = WhatIf()
 
 
 def _hexes_by_side(grid: Grid, what: str, given: Mapping[str, Any] | None) -> Mapping[str, Hexes]:
@@ -48,7 +51,7 @@ class Scenario(Value):
         *("map", "units", "sources", "strongpoints"),
         *HEX_MARKERS,
         *HEXSIDE_MARKERS,
-        *("weather", "frozen", "rules", "title"),
+        *("weather", "frozen", "rules", "title", "what_if"),
     )
     map: Map
     units: Units
@@ -63,6 +66,7 @@ class Scenario(Value):
     frozen: bool
     rules: Rules
     title: str
+    what_if: WhatIf
     sides = SIDES
 
     def __init__(
@@ -81,11 +85,13 @@ class Scenario(Value):
         frozen: bool = False,
         rules: Rules = _STANDARD_RULES,
         title: str = "",
+        what_if: WhatIf = _NOTHING_HAPPENS,
     ) -> None:
         instance("map", map, Map)
         instance("units", units, Units)
         instance("rules", rules, Rules)
         instance("title", title, str)
+        instance("what_if", what_if, WhatIf)
         self._set(
             map=map,
             units=units._fitted(map.grid, SIDES),
@@ -95,6 +101,7 @@ class Scenario(Value):
             frozen=flag("frozen", frozen),
             rules=rules,
             title=title,
+            what_if=what_if._fitted(map.grid, units, WEATHERS),
         )
         markers = (converted, rail_cuts, captured, breaches, blown_bridges)
         for name, given in zip(HEX_MARKERS + HEXSIDE_MARKERS, markers, strict=True):
@@ -109,6 +116,9 @@ class Scenario(Value):
     def solve(self, side: str, *, threads: int = 1) -> Supply:
         """One side's supply, with the units where they stand."""
         return self.solver(side, threads=threads).solve(self.units.hex)
+
+    _places_at_risk = hazards.places_at_risk
+    _lost_steps = hazards.lost_steps
 
     def __repr__(self) -> str:
         rows, columns = self.map.grid.shape

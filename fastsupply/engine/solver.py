@@ -5,6 +5,7 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from fastsupply.engine.batch import Batcher
 from fastsupply.engine.chain import Chain
 from fastsupply.engine.layout import Layout
 from fastsupply.engine.packing import confine, dense_limit, new_scratch, pack
@@ -30,7 +31,8 @@ class Solver(Generic[Result]):
         self._plan = pack(self._chain, self._layout)
         self._position_shape = chain.friendly.shape
         self._planes_shape = (1 + len(chain.layer_names), self._layout.strips.size)
-        # Taking from a list and putting back are atomic, so each concurrent call gets its own.
+        self._batcher = Batcher(self)
+        # As `Spares` does, without the microsecond that a `with` costs.
         self._idle_scratch: list[kernels.Scratch] = []
 
     def solve(self, hexes: Any) -> Result:
@@ -52,9 +54,18 @@ class Solver(Generic[Result]):
         supplied.setflags(False)  # type: ignore[call-arg]  # the keyword costs as much as the call
         return self._result(self, slots, planes, supplied)
 
+    def solve_many(self, positions: Any) -> NDArray[np.bool_]:
+        """`Supply.supplied` for each of [worlds, units] positions, as bool [worlds, units]."""
+        return self._batcher.solve(self._positions(positions), self._threads)
+
+    def _positions(self, positions: Any) -> NDArray[Any]:
+        shape = self._position_shape
+        empty = isinstance(positions, list | tuple) and not positions
+        return integer_array("positions", np.empty((0, *shape)) if empty else positions, (None, *shape))
+
     def layers_many(self, positions: Any) -> NDArray[np.bool_]:
         """`Supply.layers` for each of [worlds, units] positions, as bool [worlds, layers, rows, columns]."""
-        positions = integer_array("positions", positions, (None, *self._position_shape))
+        positions = self._positions(positions)
         within("positions", positions, -1, self._chain.grid.size - 1)
         layers = np.empty((len(positions), len(self._chain.layer_names) - 1, *self._chain.grid.shape), bool)
         for world, hexes in enumerate(positions):

@@ -1,8 +1,9 @@
 """Serial kernels on a pool of threads."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
+from contextlib import contextmanager
+from typing import Generic, TypeVar
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
@@ -17,3 +18,20 @@ def run_each(work: Callable[[Item], Outcome], items: Iterable[Item]) -> list[Out
     with ThreadPoolExecutor(len(others)) as pool:
         results = pool.map(work, others)
         return [work(first), *results]
+
+
+class Spares(Generic[Item]):
+    """Working memory that is made when all of it is in use, and kept."""
+
+    def __init__(self, make: Callable[[], Item]) -> None:
+        self._make, self._idle = make, list[Item]()
+
+    @contextmanager
+    def lent(self) -> Iterator[Item]:
+        # Taking from a list and putting back are atomic, so each concurrent caller gets its own.
+        try:
+            item = self._idle.pop()
+        except IndexError:
+            item = self._make()
+        yield item
+        self._idle.append(item)

@@ -9,6 +9,7 @@ from fastsupply.errors import choose
 from fastsupply.formats.board_reader import BoardReader
 from fastsupply.formats.board_writer import BoardWriter, without_empties
 from fastsupply.formats.table import Table
+from fastsupply.formats.what_if import read_what_if, write_what_if
 
 _KEYS = (
     "format",
@@ -36,7 +37,7 @@ def _read_rules(top: Table) -> Rules:
 
 
 def read(top: Table) -> Scenario:
-    top.only((*_KEYS, "units"))
+    top.only((*_KEYS, "units", "what_if"))
     board = BoardReader(top)
     markers = top.table("markers", HEX_MARKERS + HEXSIDE_MARKERS)
     sources, strongpoints = top.table("sources", SIDES), top.table("strongpoints", SIDES)
@@ -51,6 +52,7 @@ def read(top: Table) -> Scenario:
         frozen=top.take("frozen", bool, False),
         rules=_read_rules(top),
         title=top.take("title", str, ""),
+        what_if=read_what_if(top, board),
     )
 
 
@@ -68,5 +70,6 @@ def write(scenario: Scenario, binary: bool) -> dict[str, Any]:
         "markers": without_empties(markers),
         "strongpoints": without_empties({side: board.hexes(scenario.strongpoints[side]) for side in SIDES}),
         "units": board.units(scenario.units),
+        "what_if": write_what_if(scenario.what_if, scenario.map),
     }
     return without_empties(document)

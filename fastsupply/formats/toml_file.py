@@ -48,22 +48,36 @@ def _is_table_array(value: Any) -> bool:
     return isinstance(value, list) and bool(value) and isinstance(value[0], dict)
 
 
-def _sections(table: dict[str, Any], name: str) -> list[str]:
-    """tomli-w writes short tables inline, where a user could not append another `[[units]]`."""
-    parts = []
+def _entries(name: str, tables: list[dict[str, Any]]) -> list[str]:
+    """tomli-w would write short tables inline, where a user could not append another `[[units]]`."""
+    return [
+        f"[[{name}]]\n" + "".join(f"{key} = {_inline(value)}\n" for key, value in table.items()) for table in tables
+    ]
+
+
+def _inline(value: Any) -> str:
+    if isinstance(value, dict):
+        return "{ " + ", ".join(f"{_inline(key)} = {_inline(inner)}" for key, inner in value.items()) + " }"
+    return tomli_w.dumps({"x": value}, multiline_strings=True).removeprefix("x = ").rstrip()
+
+
+def _set_aside_entries(table: dict[str, Any], prefix: str, entries: list[str]) -> dict[str, Any]:
+    rest = {}
     for key, value in table.items():
         if _is_table_array(value):
-            parts += [f"[[{name}{key}]]\n{tomli_w.dumps(entry)}" for entry in value]
-    return parts
+            entries += _entries(prefix + key, value)
+        else:
+            rest[key] = _set_aside_entries(value, f"{prefix}{key}.", entries) if isinstance(value, dict) else value
+    return rest
 
 
 def encode(document: dict[str, Any]) -> bytes:
-    title: dict[str, Any] = {key: document[key] for key in ("format", "rules", "title") if key in document}
-    rest = {key: value for key, value in document.items() if key not in title and not _is_table_array(value)}
+    entries: list[str] = []
+    rest = _set_aside_entries(document, "", entries)
     # Only lists of hexes are wrapped: a multi-line string would not keep a title's carriage returns.
-    head = tomli_w.dumps(title) + tomli_w.dumps(rest, multiline_strings=True)
+    top = tomli_w.dumps({key: rest.pop(key) for key in ("format", "rules", "title") if key in rest})
     try:
-        data = "\n".join([head, *_sections(document, "")]).encode()
+        data = "\n".join([top + tomli_w.dumps(rest, multiline_strings=True), *entries]).encode()
     except UnicodeEncodeError as error:
         raise ScenarioError(f"{shown(error.object[error.start])} cannot be written as UTF-8") from None
     if len(data) > MAX_BYTES:

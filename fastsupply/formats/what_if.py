@@ -1,0 +1,66 @@
+"""The `[what_if]` table to and from a WhatIf."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from fastsupply.board.map import Map
+from fastsupply.errors import ScenarioError, shown
+from fastsupply.formats.board_reader import BoardReader
+from fastsupply.formats.board_writer import BoardWriter, without_empties
+from fastsupply.formats.table import Table, expect
+from fastsupply.whatif.events import COMMON_KEYS, OWN_KEYS, Event, WhatIf
+
+
+def _as_given(value: Any) -> Any:
+    return value
+
+
+def read_what_if(top: Table, board: BoardReader) -> WhatIf:
+    def destinations(value: Any) -> Any:
+        if not isinstance(value, dict):
+            return board.hexes(value)
+        weights = {}
+        for key, weight in value.items():
+            if isinstance(weight, dict):
+                raise ScenarioError(f"put quotes round the dotted label that starts {shown(key)}")
+            # A key is always text, so it may be a bare number that has lost its leading zeros.
+            label = board.grid.label(board.hex(int(key) if key.isdecimal() and len(key) % 2 else key))
+            if label in weights:
+                raise ScenarioError(f"{label} is given twice")
+            weights[label] = weight
+        return weights
+
+    readers: dict[str, Any] = dict.fromkeys(COMMON_KEYS + OWN_KEYS, str)
+    readers |= {"chance": _as_given, "rate": _as_given, "within": int, "near": board.hex, "to": destinations}
+    readers |= {"hexes": board.hexes, "hexsides": board.hexsides}
+    table, events = top.table("what_if", ("weather", "events")), []
+    for entry in table.tables("events", readers):
+        given = {key: entry.take(key, read) for key, read in readers.items() if key in entry or key == "kind"}
+        with entry.at():
+            events.append(Event(**given))
+    weather = table.take("weather", lambda value: expect(value, dict), None)
+    with table.at():
+        return WhatIf(weather=weather, events=events)
+
+
+def write_what_if(what_if: WhatIf, hexmap: Map) -> dict[str, Any]:
+    board, grid = BoardWriter(hexmap, binary=False), hexmap.grid
+
+    def written(key: str, value: Any) -> Any:
+        if isinstance(value, Mapping):
+            return {grid.label(hex): weight for hex, weight in value.items()}
+        if key in ("to", "hexes"):
+            mask = np.zeros(grid.size, bool)
+            mask[value] = True
+            return board.hexes(mask.reshape(grid.shape))
+        if key == "hexsides":
+            return board.hexsides(value)
+        return grid.label(value) if key == "near" else value
+
+    events = [
+        {key: written(key, value) for key, value in event._arguments().items() if value is not None}
+        for event in what_if.events
+    ]
+    return without_empties({"weather": dict(what_if.weather or {}), "events": events})

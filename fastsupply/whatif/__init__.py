@@ -1,0 +1,7 @@
+"""Monte Carlo what-ifs. docs/what-if.md is the guide."""
+
+from fastsupply.whatif.events import Event, WhatIf
+from fastsupply.whatif.outcome import Influence, Outcome
+from fastsupply.whatif.runner import run
+
+__all__ = ["Event", "Influence", "Outcome", "WhatIf", "run"]

@@ -1,0 +1,188 @@
+"""What might happen: the weather's odds, and events with their chances."""
+
+import math
+from collections.abc import Collection, Iterable, Mapping
+from decimal import Decimal
+from numbers import Real
+from types import MappingProxyType
+from typing import Any
+
+import numpy as np
+
+from fastsupply.board.grid import Grid
+from fastsupply.board.hexsets import hex_mask, hexside_pairs
+from fastsupply.board.units import Units, check_name
+from fastsupply.errors import ScenarioError, choose, instance, located, shown, whole_number
+from fastsupply.values import Value, read_only
+
+MAX_EVENTS = 100_000
+MAX_WITHIN = 1000
+# The keys that each kind takes, beside those of every event.
+KINDS = {
+    "eliminate": ("unit",),
+    "move": ("unit", "to", "within", "near"),
+    "arrive": ("unit", "to", "within", "near"),
+    "cut-rail": ("hexes", "rate"),
+    "blow-bridge": ("hexsides", "rate"),
+    "lose-source": ("hexes", "rate"),
+}
+COMMON_KEYS = ("kind", "name", "chance", "one_of", "together")
+OWN_KEYS = ("unit", "to", "within", "near", "hexes", "hexsides", "rate")
+
+
+def _number(what: str, value: Any, highest: float) -> float:
+    if isinstance(value, bool) or not isinstance(value, Real | Decimal):
+        raise ScenarioError(f"{what} must be a number, not {shown(value)}")
+    if value != value or not 0 <= value <= highest:  # type: ignore[operator]
+        wanted = "from 0 to 1" if highest == 1 else "finite and not negative"
+        raise ScenarioError(f"{what} must be {wanted}, not {value}")
+    return float(value)
+
+
+def _weights(what: str, given: Iterable[tuple[Any, Any, Any]]) -> Mapping[Any, float]:
+    """From (key, the key as the user wrote it, weight)."""
+    weights: dict[Any, float] = {}
+    for key, written, weight in given:
+        if key in weights:
+            raise ScenarioError(f"{what}: {written} is given twice")
+        weights[key] = _number(f"{what}: the weight of {written}", weight, 1e300)
+    if not any(weights.values()):
+        raise ScenarioError(f"{what}: the weights are all zero")
+    return MappingProxyType(weights)
+
+
+def _one_hex(grid: Grid, hex: Any) -> int:
+    return grid.index(hex) if isinstance(hex, str) else whole_number("a hex", hex, 0, grid.size - 1)
+
+
+class Event(Value):
+    """One thing that may happen. A scenario checks it, and reads its hexes back as flat indices."""
+
+    _fields = COMMON_KEYS + OWN_KEYS
+    kind: str
+    name: str | None
+    chance: float | None
+    one_of: str | None
+    together: str | None
+    unit: str | None
+    to: Any
+    within: int | None
+    near: Any
+    hexes: Any
+    hexsides: Any
+    rate: float | None
+
+    def __init__(
+        self,
+        kind: str,
+        *,
+        chance: float | None = None,
+        name: str | None = None,
+        one_of: str | None = None,
+        together: str | None = None,
+        unit: str | None = None,
+        to: Any = None,
+        within: int | None = None,
+        near: Any = None,
+        hexes: Any = None,
+        hexsides: Any = None,
+        rate: float | None = None,
+    ) -> None:
+        self._set(kind=choose("kind", kind, KINDS), name=name, one_of=one_of, together=together, unit=unit)
+        self._set(
+            chance=None if chance is None else _number("chance", chance, 1),
+            rate=None if rate is None else _number("rate", rate, 1),
+            within=None if within is None else whole_number("within", within, 0, MAX_WITHIN),
+        )
+        self._set(to=MappingProxyType(dict(to)) if isinstance(to, Mapping) else to)
+        self._set(near=near, hexes=hexes, hexsides=hexsides)
+        for key in ("name", "one_of", "together", "unit"):
+            if getattr(self, key) is not None:
+                check_name(key, getattr(self, key))
+        self._check_keys()
+
+    def _check_keys(self) -> None:
+        given, own = {key for key in OWN_KEYS if getattr(self, key) is not None}, KINDS[self.kind]
+        for key in sorted(given - set(own)):
+            raise ScenarioError(f"{self.kind} takes no {key!r}; it takes {', '.join(own)}")
+        if own[0] not in given and "rate" not in given:
+            raise ScenarioError(f"{self.kind} needs {own[0]!r}")
+        if "to" in own and (("to" in given) == ("within" in given) or given >= {"to", "near"}):
+            raise ScenarioError(f"{self.kind} needs either 'to', or 'within' and perhaps 'near'")
+
+    def _fitted(self, grid: Grid, units: Units) -> "Event":
+        changes: dict[str, Any] = {}
+        if self.unit is not None:
+            changes["unit"] = units.id[units.index(self.unit)]
+        if isinstance(self.to, Mapping):
+            with located("to"):
+                entries = [(_one_hex(grid, hex), hex, weight) for hex, weight in self.to.items()]
+            changes["to"] = _weights("to", sorted(entries, key=lambda entry: entry[0]))
+        for key in ("to", "near", "hexes", "hexsides"):
+            if (given := getattr(self, key)) is None or key in changes:
+                continue
+            with located(key):
+                if key == "near":
+                    changes[key] = _one_hex(grid, given)
+                    continue
+                places = hexside_pairs(grid, given) if key == "hexsides" else np.flatnonzero(hex_mask(grid, given))
+                if not len(places):
+                    raise ScenarioError("it is empty")
+                changes[key] = read_only(places)
+        return self.replace(**changes)
+
+    def __repr__(self) -> str:
+        given = [f"{key}={value!r}" for key, value in self._arguments().items() if value is not None]
+        return f"Event({', '.join(given)})"
+
+
+def bundles(events: Collection[Event]) -> list[list[tuple[float, list[int]]]]:
+    """The independent groups of alternatives. Each alternative is a chance, and the events that then all happen."""
+    members: dict[Any, list[tuple[int, Event]]] = {}
+    for number, event in enumerate(events):
+        members.setdefault(number if event.together is None else event.together, []).append((number, event))
+    groups: dict[Any, list[tuple[float, list[int]]]] = {}
+    for name, bundle in members.items():
+        chances = {event.chance for _, event in bundle} - {None} or {1.0}
+        rivals: set[Any] = {event.one_of for _, event in bundle} - {None} or {bundle[0][0]}
+        for key, values in (("chance", chances), ("one_of", rivals)):
+            if len(values) > 1:
+                raise ScenarioError(f"the events with together = {name!r} differ in {key}; give it once")
+        groups.setdefault(rivals.pop(), []).append((chances.pop() or 0.0, [number for number, _ in bundle]))
+    for name, group in groups.items():
+        if (total := math.fsum(chance for chance, _ in group)) > 1 + 1e-9:
+            raise ScenarioError(f"the chances with one_of = {name!r} add up to {total:g}, which is more than 1")
+    return list(groups.values())
+
+
+class WhatIf(Value):
+    """`weather` gives each weather a weight; left out, the scenario's own holds."""
+
+    _fields = ("weather", "events")
+    weather: Mapping[str, float] | None
+    events: tuple[Event, ...]
+
+    def __init__(self, *, weather: Mapping[str, float] | None = None, events: Iterable[Event] = ()) -> None:
+        instance("events", events, Iterable)
+        self._set(events=tuple(events), weather=None)
+        whole_number("the number of events", len(self.events), 0, MAX_EVENTS)
+        for event in self.events:
+            instance("an event", event, Event)
+        bundles(self.events)
+        if weather is not None:
+            instance("weather", weather, Mapping)
+            self._set(weather=_weights("weather", ((name, name, weight) for name, weight in weather.items())))
+
+    def _fitted(self, grid: Grid, units: Units, weathers: Collection[str]) -> "WhatIf":
+        events = []
+        for number, event in enumerate(self.events, 1):
+            with located(f"what_if.events #{number}"):
+                events.append(event._fitted(grid, units))
+        if self.weather is None:
+            return WhatIf(events=events)
+        with located("what_if"):
+            named = ((choose("weather", name, weathers), name, weight) for name, weight in self.weather.items())
+            return WhatIf(weather=_weights("weather", named), events=events)
+
+    def __repr__(self) -> str:
+        return f"WhatIf(weather={self._arguments()['weather']}, events={list(self.events)})"

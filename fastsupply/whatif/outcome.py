@@ -1,0 +1,99 @@
+"""Counts of worlds, as probabilities."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastsupply.errors import ScenarioError
+from fastsupply.values import read_only
+from fastsupply.whatif.events import Event
+from fastsupply.whatif.job import Counts, Job
+
+Fractions = NDArray[np.float64]
+_Z = 1.959963984540054  # 95% of a normal distribution lies within this many deviations
+_VERBS = {"eliminate": "is eliminated", "move": "moves", "arrive": "arrives"}
+_LOSSES = {"cut-rail": "rail cut", "blow-bridge": "bridge blown", "lose-source": "source lost"}
+
+
+def wilson(successes: NDArray[np.int64], trials: int) -> tuple[Fractions, Fractions]:
+    """The 95% Wilson score interval; 0 to 1 if there are no trials."""
+    spread = _Z * np.sqrt(successes * (1 - successes / max(trials, 1)) + _Z**2 / 4)
+    low, high = ((successes + _Z**2 / 2 + sign * spread) / (trials + _Z**2) for sign in (-1, 1))
+    return np.where(successes == 0, 0.0, low), np.where(successes == trials, 1.0, high)
+
+
+@dataclass(frozen=True)
+class Influence:
+    """How often something happened, and a unit's chance of supply when it did and when it did not."""
+
+    event: str
+    frequency: float
+    if_so: float
+    if_not: float
+
+    @property
+    def strength(self) -> float:
+        """The size of its covariance with supply: a rare event needs a large effect to rank high."""
+        return abs(self.if_so - self.if_not) * self.frequency * (1 - self.frequency)
+
+
+class Outcome:
+    """What a run found. Arrays by unit are in scenario order; the enemy's entries are 0."""
+
+    def __init__(self, job: Job, counts: Counts, stopped: str | None) -> None:
+        self._tables, self._weathers, self._watched, self._counts = job.tables, job.weathers, job.watched, counts
+        self._scenario = job.scenario
+        self.worlds, self.stopped = counts.worlds, stopped
+        supplied, worlds = counts.supplied.sum(axis=0), max(counts.worlds, 1)
+        low, high = wilson(supplied, counts.worlds)
+        self.probability = read_only(supplied / worlds)
+        self.low, self.high = read_only(low), read_only(high * (job.scenario.units.side == job.side))
+        self.on_map = read_only(counts.on_map / worlds)
+        self.hex_probability = read_only(counts.reached.reshape(job.scenario.map.grid.shape) / worlds)
+        self.cut_off = read_only(counts.cut_off / worlds)
+
+    def influences(self, unit: str | int) -> list[Influence]:
+        """What matters to a unit that the run was told to `watch`, strongest first."""
+        index = self._scenario.units.index(unit)
+        if index not in self._watched:
+            raise ScenarioError(f"to learn what matters to {unit!r}, run with watch=[{unit!r}]")
+        supplied = int(self._counts.supplied[:, index].sum())
+        found = [
+            Influence(name, times / self.worlds, both / times, (supplied - both) / (self.worlds - times))
+            for name, times, both in self._causes(index)
+            if 0 < times < self.worlds
+        ]
+        return sorted(found, key=lambda influence: -influence.strength)
+
+    def _causes(self, unit: int) -> Iterator[tuple[Any, ...]]:
+        """A name, the worlds in which it happened, and those among them in which the unit traced."""
+        counts, tables, rows = self._counts, self._tables, [0, self._watched.index(unit) + 1]
+        draws, options = counts.watched_draws[rows].T.tolist(), iter(counts.watched_options[rows].T.tolist())
+        for number, weather in enumerate(self._weathers):
+            yield f"weather is {weather}", int(counts.by_weather[number]), int(counts.supplied[number, unit])
+        for move in tables.moves:
+            event = tables.events[move.event]
+            name = event.name or f"{event.unit} {_VERBS[event.kind]}"
+            yield name, *draws[tables.draw_of[move.event]]
+            for hex, (times, both) in zip(move.hexes, options, strict=False):
+                if len(move.hexes) > 1 and times:
+                    yield f"{name}: {self._place(hex)}", times, both
+        for hazard in tables.hazards:
+            event = tables.events[hazard.event]
+            yield self._hazard_name(event, hazard.places), *draws[tables.draw_of[hazard.event]]
+            if event.rate is not None:
+                for place, draw in zip(hazard.places, hazard.draws, strict=True):
+                    yield f"{event.name or _LOSSES[event.kind]}: {self._place(place)}", *draws[draw]
+
+    def _place(self, place: NDArray[np.int64]) -> str:
+        return "/".join(map(self._scenario.map.grid.label, np.atleast_1d(place)))
+
+    def _hazard_name(self, event: Event, places: NDArray[np.int64]) -> str:
+        more = f" and {len(places) - 1} more" if len(places) > 1 else ""
+        return event.name or f"{_LOSSES[event.kind]} at {self._place(places[0])}{more}"
+
+    def __repr__(self) -> str:
+        return f"<Outcome of {self.worlds:,} worlds>"

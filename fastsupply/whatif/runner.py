@@ -1,0 +1,77 @@
+"""Run a scenario's what-if."""
+
+from collections.abc import Callable, Iterable
+from contextlib import closing
+from numbers import Real
+from typing import Any
+
+from fastsupply.engine.threads import MAX_THREADS
+from fastsupply.errors import ScenarioError, choose, shown, whole_number
+from fastsupply.whatif.executors import on_dask, on_threads
+from fastsupply.whatif.job import Counts, Job, Sampler
+from fastsupply.whatif.outcome import Outcome, wilson
+
+MAX_WORLDS = 10**13
+
+
+def _watched_units(scenario: Any, side: str, watch: Iterable[str | int] | str) -> list[int]:
+    units = scenario.units
+    watched = list(dict.fromkeys(map(units.index, [watch] if isinstance(watch, str | int) else watch)))
+    for unit in watched:
+        if units.side[unit] != side:
+            raise ScenarioError(f"{units.id[unit]!r} is {units.side[unit]}, and this is {side} supply")
+    return watched
+
+
+def _widest(counts: Counts) -> float:
+    low, high = wilson(counts.supplied.sum(axis=0), counts.worlds)
+    return (high - low).max(initial=0)
+
+
+def run(
+    scenario: Any,
+    side: str,
+    *,
+    worlds: int = 100_000,
+    seed: int = 0,
+    width: float | None = None,
+    watch: Iterable[str | int] | str = (),
+    sampler: Sampler | None = None,
+    threads: int = 1,
+    dask: Any = None,
+    progress: Callable[[int], object] | None = None,
+) -> Outcome:
+    """Sample `worlds` worlds from `scenario.what_if`, and count who is in supply.
+
+    It stops sooner once every unit's interval is at most `width` wide, or on Ctrl-C; `Outcome.stopped`
+    says which. `sampler(rng, n)` may give the [n, units] positions that the events then act on. `dask` is
+    "local", a scheduler's address or a Client. `progress` is called with the number of worlds done.
+    """
+    if not hasattr(scenario, "what_if"):
+        raise ScenarioError(f"a what-if needs a Scenario, not {type(scenario).__name__}")
+    side = choose("side", side, scenario.sides)
+    worlds = whole_number("worlds", worlds, 1, MAX_WORLDS)
+    threads = whole_number("threads", threads, 1, MAX_THREADS)
+    if width is not None and not (isinstance(width, Real) and 0 < width <= 1):
+        raise ScenarioError(f"width must be above 0 and at most 1, not {shown(width)}")
+    if sampler is not None and not callable(sampler):
+        raise ScenarioError(f"sampler must be a function, not {shown(sampler)}")
+    job = Job(scenario, side, whole_number("seed", seed, 0, 2**64 - 1), sampler, _watched_units(scenario, side, watch))
+
+    size = job.batch_size
+    batches = ((first // size, min(size, worlds - first)) for first in range(0, worlds, size))
+    results = on_threads(job, batches, threads) if dask is None else on_dask(job, batches, dask, threads)
+    total, stopped = job.no_counts(), None
+    try:
+        with closing(results):
+            # Batches are added in order, so where it stops does not depend on which finished first.
+            for counts in results:
+                total = total + counts
+                if progress is not None:
+                    progress(total.worlds)
+                if width is not None and _widest(total) <= width:
+                    stopped = "width"
+                    break
+    except KeyboardInterrupt:
+        stopped = "interrupt"
+    return Outcome(job, total, stopped)
