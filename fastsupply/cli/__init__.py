@@ -43,3 +43,6 @@ def main() -> None:
         lines = (CONTROL_CHARACTER.sub("?", line) for line in str(error).split("\n"))
         print("fastsupply:", os.linesep.join(lines), file=sys.stderr)
         sys.exit(2)
+    except OSError as error:
+        print(f"fastsupply: {error}", file=sys.stderr)
+        sys.exit(1)

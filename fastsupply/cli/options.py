@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import typer
 
 from fastsupply.errors import ScenarioError, located, shown
-from fastsupply.examples import example
+from fastsupply.examples import example, files
 from fastsupply.formats import load
 
 
@@ -31,6 +31,8 @@ Seed = Annotated[int, typer.Option(help="The same seed gives the same result.")]
 
 
 def open_scenario(file: str, weather: str | None = None) -> Any:
+    if file in files() and not Path(file).exists():
+        raise ScenarioError(f"{file}: no such file; for the shipped example, write example:{file}")
     scenario = example(file.removeprefix("example:")) if file.startswith("example:") else load(Path(file))
     if weather is None:
         return scenario

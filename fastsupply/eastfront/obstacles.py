@@ -25,6 +25,8 @@ class Obstacle:
     kind: str  # "occupied", "zone", "too long", or the name of a bar in SideRules
     hex: int  # the hex that supply cannot enter
     origin: int  # the hex that it would come from
+    length: int = 0  # if too long: the leg's length from `origin` on, and its limit
+    limit: int = 0
 
 
 class _State(NamedTuple):
@@ -58,7 +60,7 @@ class ObstacleFinder:
             return ()
         return (Obstacle(leg, "occupied" if self.occupied.item(hex) else "zone", hex, hex),)
 
-    def _moves(self, state: _State) -> Iterator[tuple[_State, tuple[Obstacle, ...]]]:
+    def _moves(self, state: _State, long_loc: bool) -> Iterator[tuple[_State, tuple[Obstacle, ...]]]:
         leg, hex, name = state.leg, state.hex, LEGS[state.leg]
         closed = self.closure(name, hex)
         if leg + 1 < len(LEGS):
@@ -75,15 +77,19 @@ class ObstacleFinder:
                 state.shortened or any(steps.item(hex) >> side & 1 for steps in self.shortening.values())
             )
             limit = self.rules.shortened_limit if shortened else self.limits[leg]
-            if limit is not None and state.length >= limit:
-                if leg == 0:
-                    continue
-                broken.append("too long")
             obstacles = (*closed, *(Obstacle(name, kind, hex, origin) for kind in broken))
+            if limit is not None and state.length >= limit:
+                if leg == 0 and not long_loc:
+                    continue
+                obstacles += (Obstacle(name, "too long", hex, origin, state.length + 1, limit),)
             yield _State(leg, origin, 0 if limit is None else state.length + 1, shortened), obstacles
 
     def find(self, hex: int) -> list[Obstacle]:
         """The obstacles in order from the source outward. Empty if no way is near enough to name."""
+        # Nothing but moving the unit mends a LOC that is too long, so that way is the last resort.
+        return self._cheapest(hex, long_loc=False) or self._cheapest(hex, long_loc=True)
+
+    def _cheapest(self, hex: int, long_loc: bool) -> list[Obstacle]:
         order = count()
         heap: list[tuple[int, int, _State, tuple[Obstacle, ...]]] = [(0, 0, _State(0, hex, 0, False), ())]
         shortest: dict[tuple[int, int, bool], int] = {}
@@ -96,7 +102,7 @@ class ObstacleFinder:
             if state.length >= shortest.get(place, state.length + 1):
                 continue
             shortest[place] = state.length
-            for onward, obstacles in self._moves(state):
+            for onward, obstacles in self._moves(state, long_loc):
                 added = sum(_EFFORT.get(obstacle.kind, _TERRAIN_EFFORT) for obstacle in obstacles)
                 heapq.heappush(heap, (effort + added, next(order), onward, met + obstacles))
         return []

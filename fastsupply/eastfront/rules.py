@@ -1,8 +1,9 @@
 """The game's sides, weathers, limits and optional rules."""
 
-from dataclasses import dataclass, fields
+from dataclasses import asdict, dataclass, fields
+from typing import Any
 
-from fastsupply.errors import flag, whole_number
+from fastsupply.errors import flag, unknown, whole_number
 
 SIDES = ("axis", "soviet")
 WEATHERS = ("dry", "lingering-mud", "mud", "frost", "snow", "arctic")
@@ -37,3 +38,10 @@ class Rules:
             elif value is not None or field.default is not None:
                 value = whole_number(field.name, value, 0, MAX_LIMIT)
             object.__setattr__(self, field.name, value)
+
+    def replace(self, **changes: Any) -> "Rules":
+        """New rules with these fields changed."""
+        values = asdict(self)
+        for name in changes.keys() - values.keys():
+            raise unknown("option", name, values)
+        return Rules(**values | changes)

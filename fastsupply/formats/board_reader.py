@@ -1,6 +1,8 @@
 """Read the parts of a document that every game shares: the map, sets of hexes, and units."""
 
+import re
 from collections.abc import Iterator
+from contextlib import suppress
 from decimal import Decimal
 from itertools import pairwise
 from typing import Any
@@ -33,7 +35,11 @@ def _label(value: Any, width: int) -> str:
 
 def _read_grid(table: Table) -> Grid:
     corners = {key: table.take(key, lambda value: _label(value, 0).strip()) for key in ("first", "last")}
-    width = max(len(label) + len(label) % 2 for label in corners.values())
+    plain = [key for key, label in corners.items() if "." not in label]
+    # A corner in quotes shows the labels' width. A bare one may have lost a leading zero.
+    quoted = [len(corners[key]) for key in plain if isinstance(table.values[key], str)]
+    width = max(quoted or [len(corners[key]) for key in plain] or [0])
+    width += width % 2
     (left, top), (right, bottom) = (table.take(key, lambda value: parse_label(_label(value, width))) for key in corners)
     with table.at():
         if right < left or bottom < top:
@@ -56,6 +62,8 @@ class BoardReader:
     def __init__(self, top: Table) -> None:
         table = top.table("map", ("layout", "first", "last", "terrain", "routes", "hexsides"), REQUIRED)
         self.grid = grid = _read_grid(table)
+        digits = f"[0-9]{{1,{len(grid.first) - 1}}}"
+        self._short_label = re.compile(rf"(?<![0-9])(?<![0-9]\.){digits}(?![0-9]|\.[0-9])")
         if isinstance(table.values.get("terrain"), StoredArray):
             table.only(("layout", "first", "last", "terrain", "hexsides"))
             terrain = table.take("terrain", lambda value: value.read(grid.shape))
@@ -70,7 +78,18 @@ class BoardReader:
         items = value if isinstance(value, list) else [value]
         if self.grid._dot and (bare := [item for item in items if type(item) is int]):
             raise ScenarioError(f"{bare[0]} is ambiguous on a map whose labels are dotted, as in {self.grid.first}")
-        return [_label(item, len(self.grid.first)) for item in items]
+        labels = [_label(item, len(self.grid.first)) for item in items]
+        return labels if self.grid._dot else [self._short_label.sub(self._widened, label) for label in labels]
+
+    def _widened(self, match: re.Match[str]) -> str:
+        """A label shorter than the map's has either lost its leading zeros, or is in equal halves as it stands."""
+        short, readings = match[0], set()
+        for label in (short, short.zfill(len(self.grid.first))):
+            with suppress(ScenarioError):
+                readings.add(self.grid.label(self.grid.index(label)))
+        if len(readings) > 1:
+            raise ScenarioError(f"{short} could be {' or '.join(sorted(readings))}; write it in full")
+        return readings.pop() if readings else short
 
     def hex(self, value: Any) -> int:
         return self.grid.index(self._labels([value])[0])
@@ -95,9 +114,12 @@ class BoardReader:
         steps = [np.empty((0, 2), np.int64)]
         for number, chain in enumerate(self._chains(value), 1):
             with located(f"chain {number}"):
+                for word in (word for word in chain if ".." in word):
+                    raise ScenarioError(f"{shown(word)} is a rectangle; a route lists each of its hexes in order")
                 if len(chain) == 1:
                     raise ScenarioError(f"{shown(chain[0])} is one hex; a route joins at least two")
                 steps.append(np.array(list(pairwise(map(self.grid.index, chain))), np.int64).reshape(-1, 2))
+                directions(self.grid, steps[-1])
         return np.concatenate(steps)
 
     def _terrain(self, table: Table) -> NDArray[np.uint16]:

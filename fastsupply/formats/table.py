@@ -7,6 +7,7 @@ from typing import Any
 
 from fastsupply.errors import ScenarioError, fold, located, shown, unknown
 
+_TOP_KEYS = ("format", "rules", "title", "weather", "frozen")
 REQUIRED: Any = object()
 _KIND_WORDS = {
     int: "a whole number",
@@ -22,7 +23,8 @@ def expect(value: Any, kind: type) -> Any:
         return str(value)
     if type(value) is not kind:
         found = value if isinstance(value, Decimal) else shown(value)
-        raise ScenarioError(f"expected {_KIND_WORDS[kind]}, found {found}")
+        hint = "; head each entry with double brackets, as in [[units]]" if (kind, type(value)) == (list, dict) else ""
+        raise ScenarioError(f"expected {_KIND_WORDS[kind]}, found {found}{hint}")
     return value
 
 
@@ -58,6 +60,8 @@ class Table:
         for key, spelling in self._spelling.items():
             if key not in allowed:
                 with self.at():
+                    if self.place and key in _TOP_KEYS:
+                        raise ScenarioError(f"{spelling!r} belongs at the top of the file, above the first [table]")
                     raise unknown("key", spelling, keys)
         return self
 

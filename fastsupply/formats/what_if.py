@@ -25,8 +25,7 @@ def read_what_if(top: Table, board: BoardReader) -> WhatIf:
         for key, weight in value.items():
             if isinstance(weight, dict):
                 raise ScenarioError(f"put quotes round the dotted label that starts {shown(key)}")
-            # A key is always text, so it may be a bare number that has lost its leading zeros.
-            label = board.grid.label(board.hex(int(key) if key.isdecimal() and len(key) % 2 else key))
+            label = board.grid.label(board.hex(key))
             if label in weights:
                 raise ScenarioError(f"{label} is given twice")
             weights[label] = weight

@@ -45,8 +45,9 @@ def test_where_only_enemies_are_blamed_removing_them_restores_supply(scenario, s
     supply = solver.solve(scenario.units.hex)
     for unit in range(len(scenario.units)):
         explanation = supply.explain(unit)
-        obstacles = [cause for cause in explanation.causes if "would be" not in cause or " from " in cause]
-        if explanation.blockers and all("clear the hex" in cause or "zone of control" in cause for cause in obstacles):
+        lines = explanation.obstacles
+        assert len(set(lines)) == len(lines) <= 10
+        if lines and all("clear the hex" in line or "zone of control" in line for line in lines):
             hexes = np.where(np.isin(scenario.units.id, explanation.blockers), -1, scenario.units.hex)
             assert solver.solve(hexes).supplied[unit]
 
@@ -86,3 +87,20 @@ def test_units_that_cannot_trace_at_all():
     assert supply.explain("SOVIET-1245").causes == ("it is soviet, and this is axis supply",)
     with pytest.raises(fs.ScenarioError, match="did you mean 'axis-1841'"):
         supply.explain("axs-1841")
+
+
+def test_a_loc_that_is_both_blocked_and_too_long():
+    scenario = fs.load(CASES / "marsh.toml")
+    scenario = scenario.replace(units=fs.Units(["axis", "soviet"], [6, 3], id=["A", "S"]))
+    explanation = scenario.solve("axis").explain("A")
+    assert explanation.blockers == ("S",)
+    assert explanation.causes == (
+        "LOC from 0101 would be 6, limit 5 through shortening terrain",
+        "LOC blocked at 0104 by S; clear the hex",
+    )
+
+
+def test_a_marsh_is_named_even_where_a_full_loc_would_fall_short():
+    scenario = fs.load(CASES / "marsh.toml").replace(units=fs.Units(["axis"], [8]))
+    causes = scenario.solve("axis").explain(0).causes
+    assert causes == ("marsh at 0102 limits the LOC to 5", "LOC would be 8, limit 5; in supply at 0106")

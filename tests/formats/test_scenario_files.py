@@ -74,6 +74,9 @@ def test_files_of_every_released_format_still_open(name):
         ("0303 1837", " 3.3;\\t18.37"),
         ('"0303 1837"', '[303, "1837"]'),
         ('"0837"', "837"),
+        ('"0837"', '"837"'),
+        ("0101..0105", "101..105"),
+        ('"1949"', '"19.49"'),
         ('"0837"', "8.37"),
         ('"0101"', "101"),
         ('"1949"', "1949"),
@@ -90,6 +93,12 @@ def test_a_file_as_people_type_it_reads_like_the_clean_one(load_text, old, new):
     assert load_text(CLEAN.replace(old, new)) == load_text(CLEAN)
 
 
+def test_a_short_label_with_two_readings_is_refused(load_text):
+    wide = CLEAN.replace('first = "0101"', 'first = "001001"').replace('"1949"', '"019049"')
+    with pytest.raises(fs.ScenarioError, match="1005 could be 001005 or 010005"):
+        load_text(wide.replace('"0837"', '"1005"'))
+
+
 def test_a_bare_dotted_label_keeps_its_trailing_zero(load_text):
     scenario = load_text(CLEAN.replace('"0837"', "12.40"))
     assert scenario.map.grid.label(scenario.units.hex[0]) == "1240"
@@ -99,10 +108,13 @@ def test_a_bare_dotted_label_keeps_its_trailing_zero(load_text):
     ("old", "new", "message"),
     [
         ('"0837"', '"2037"', r"units #1 \('3'\).hex: hex 2037 is off the map"),
-        ('"0837"', '"837"', "'837' is not a hex label"),
+        ('"0837"', '"08370"', "'08370' is not a hex label"),
+        ('"1949"', "19490", "map.last: '19490' is not a hex label"),
+        ('"0101 0102 0103"', '"0101..0103"', "is a rectangle"),
+        ('hex = "0837"', 'weather = "mud"', "belongs at the top"),
         ('"0837"', "0837", "line 16.*put quotes round"),
         ('"0837"', "true", "expected a hex label, found True"),
-        ("0101 0102 0103", "0101 0103", "map.routes.main_road: 0101 and 0103 are not neighbours"),
+        ("0101 0102 0103", "0101 0103", "map.routes.main_road: chain 1: 0101 and 0103 are not neighbours"),
         ('"0101 0102 0103"', '"0101 0102", "0103"', "chain 2: '0103' is one hex"),
         ("0102/0103", "0102/0104", "map.hexsides.lake: 0102 and 0104 are not neighbours"),
         ("0102/0103", "0102", "is not a hexside"),
@@ -121,7 +133,7 @@ def test_a_bare_dotted_label_keeps_its_trailing_zero(load_text):
         ('"1949"', '"0001"', "above or left of"),
         ('"1949"', '"9999999999"', "past the limit of 200,000,000"),
         ("[sources]", "[options]\nloc_limit = -3\n[sources]", "options: loc_limit must be from 0"),
-        ("[[units]]", "[units]", "units: expected a list"),
+        ("[[units]]", "[units]", "units: expected a list.*double brackets"),
         pytest.param("format = 1", "a = " + "[" * 5000 + "]" * 5000, "nested too deeply", id="deep-array"),
         pytest.param("format = 1", "a" + ".a" * 50000 + " = 1", "limit of 32 parts", id="deep-key"),
     ],
