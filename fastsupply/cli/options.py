@@ -1,6 +1,5 @@
 """The arguments that several commands share."""
 
-import os
 import re
 from enum import StrEnum
 from pathlib import Path
@@ -8,6 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
+from fastsupply.engine.threads import usable_cores
 from fastsupply.errors import ScenarioError, located, shown
 from fastsupply.examples import example, files
 from fastsupply.formats import load
@@ -41,9 +41,7 @@ def open_scenario(file: str, weather: str | None = None) -> Any:
 
 
 def thread_count(threads: int | None) -> int:
-    if threads is not None:
-        return threads
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return usable_cores() if threads is None else threads
 
 
 def parse_size(size: str) -> tuple[int, int]:

@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 from fastsupply.engine.blocks import Gates, new_block_scratch, pack_blocks
 from fastsupply.engine.threads import Spares, run_each
 from fastsupply.errors import ScenarioError
-from fastsupply.kernels.vectors import LANES
 from fastsupply.kernels.worlds.block import WORLDS, BlockPlan, BlockScratch
 from fastsupply.kernels.worlds.positions import solve_block
 
@@ -21,7 +20,6 @@ if TYPE_CHECKING:
 MOST_BLOCK_HEXES = 500_000
 MOST_BLOCK_UNITS = 100_000
 FEWEST_BLOCK_WORLDS = 48  # a block costs about as much as this many single solves, however few it holds
-_OPEN_GATE = np.full(LANES, -1, np.int64)
 
 
 class Batcher:
@@ -33,6 +31,13 @@ class Batcher:
     def _plan(self) -> BlockPlan:
         return pack_blocks(self._solver, Gates(self._solver._chain.grid.size))
 
+    @cached_property
+    def _serial(self) -> "Solver[Any]":
+        """The threads take whole worlds, so each solves alone."""
+        serial = object.__new__(type(self._solver))
+        serial.__dict__.update(self._solver.__dict__, _helpers=0)
+        return serial
+
     def _new_memory(self) -> tuple[BlockScratch, NDArray[np.int32]]:
         # An odd number of cache lines a world, so that a column of them does not fall in one cache set.
         return new_block_scratch([self._plan]), np.empty((WORLDS, 16 * (-(-self._units // 16) | 1)), np.int32)
@@ -40,12 +45,12 @@ class Batcher:
     def _solve_block(self, positions: NDArray[Any], supplied: NDArray[np.bool_]) -> bool:
         with self._spares.lent() as (scratch, rows):
             hexes = np.ascontiguousarray(positions, np.int64)
-            return solve_block(self._plan, scratch, _OPEN_GATE, len(hexes), hexes, rows, supplied)
+            return solve_block(self._plan, scratch, len(hexes), hexes, rows, supplied)
 
     def _solve_singly(self, positions: NDArray[Any], supplied: NDArray[np.bool_]) -> bool:
         try:
             for world, hexes in enumerate(positions):
-                supplied[world] = self._solver.solve(hexes).supplied
+                supplied[world] = self._serial.solve(hexes).supplied
         except ScenarioError:
             return False
         return True

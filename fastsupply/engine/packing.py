@@ -13,6 +13,8 @@ from fastsupply.kernels.nets import UNLIMITED, Net, NetScratch
 from fastsupply.kernels.solve import BYSTANDER, CONTROLS, COVERS, OCCUPIES, Plan, Scratch
 from fastsupply.kernels.structs import aligned_zeros
 
+_ROLES = np.arange(BYSTANDER + 1)
+
 
 def confine(chain: Chain) -> Chain:
     """The same chain with no step that leaves the map or enters an impassable hex. Kernels rely on it."""
@@ -55,6 +57,8 @@ def _pack_net(layout: Layout, leg: Leg, starts: NDArray[np.integer]) -> Net:
     count, edges = len(forest.hexes), int(np.bitwise_count(leg.steps.take(forest.hexes)).sum())
     net = Net(
         limit=forest.limit,
+        two_way=leg.limit is None,
+        dead_ends=_int32(0),
         nodes=aligned_zeros(strips.size),
         roots=aligned_zeros(strips.size),
         rank_of_word=_int32(strips.size),
@@ -72,50 +76,62 @@ def _pack_net(layout: Layout, leg: Leg, starts: NDArray[np.integer]) -> Net:
         cross_to=_int32(edges),
     )
     walks.number_nodes(strips, net, forest.hexes, forest.parents, forest.levels, _int32(2 * count))
-    walks.link_nodes(layout.lattice, leg.steps, net, forest.found_at)
+    while not walks.link_nodes(layout.lattice, leg.steps, net, forest.found_at):
+        net.two_way = False
+    if net.two_way:
+        net.dead_ends = (net.out_first[1:] == net.out_first[:-1]).nonzero()[0].astype(np.int32)
     return net
 
 
-def pack(chain: Chain, layout: Layout) -> Plan:
-    """`chain` has been confined."""
+def pack(chain: Chain, layout: Layout, homes: NDArray[np.int64]) -> Plan:
+    """`chain` has been confined. `homes` is where its units are likely to be, which only affects speed."""
     nets: list[Net] = []
     starts = np.flatnonzero(chain.sources)
     for leg in chain.nets:
         if nets:
             starts = np.concatenate([starts, nets[-1].hex[nets[-1].level > 0]])
         nets.append(_pack_net(layout, leg, starts))
-    role = np.where(
-        chain.friendly,
-        np.where(chain.covers, COVERS, BYSTANDER),
-        np.where(chain.controls, CONTROLS, OCCUPIES),
-    )
+    own, enemy = np.where(chain.covers, COVERS, BYSTANDER), np.where(chain.controls, CONTROLS, OCCUPIES)
+    role = np.where(chain.friendly, own, enemy).astype(np.uint8)
     sources = layout.plane(chain.sources)
     sources &= layout.strips.owned
+    passable = layout.plane(chain.passable)
+    passable &= layout.strips.owned | 0x7FFFFFFFFFFFFFFE
+    order = layout.sweep_order(homes)
+    by_role = order[role[order].argsort(kind="stable")]
     return Plan(
         strips=layout.strips,
-        passable=layout.plane(chain.passable),
+        passable=passable,
         sources=sources,
         zoc=layout.stencil(chain.zoc),
         nets=nets,
         dense=[DenseLeg(limit=dense_limit(chain, leg), stencil=layout.stencil(leg.steps)) for leg in chain.dense],
-        role=role.astype(np.uint8),
-        friendly=chain.friendly.astype(np.uint8),
+        role=role,
+        by_role=by_role,
+        first_of_role=role[by_role].searchsorted(_ROLES),
+        friends=order[chain.friendly[order]],
     )
+
+
+def fits_halo(plan: Plan) -> bool:
+    """Whether any run of words can be searched by itself."""
+    return all(leg.limit <= plan.strips.halo for leg in plan.dense)
 
 
 def new_scratch(plan: Plan) -> Scratch:
     def for_net(net: Net) -> NetScratch:
         count = len(net.hex)
         return NetScratch(
-            level=net.level.copy(),
-            damaged=np.zeros(-(-count // 64), np.int64),
+            level=_int32(count) if net.two_way else net.level.copy(),
+            damaged=np.zeros(count // 64 + 1, np.int64),
             queued=np.zeros(count, np.uint8),
             queue=_int32(1 << count.bit_length()),
             subtrees=_int32(count),
+            lists=_int32(5 * (count + 1) * net.two_way),
         )
 
     return Scratch(
-        marks=aligned_zeros(4 * plan.strips.size),
-        window=aligned_zeros(WINDOW),
+        marks=aligned_zeros(BYSTANDER * plan.strips.size),
+        window=aligned_zeros(WINDOW + (0 if fits_halo(plan) else plan.strips.size)),
         nets=[for_net(net) for net in plan.nets],
     )

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fastsupply.engine.packing import fits_halo
 from fastsupply.engine.supply import Supply
 from fastsupply.kernels.dense import WINDOW
 from fastsupply.kernels.search import moves
@@ -25,7 +26,6 @@ def _blank_parts(plan: Plan, units: int, depth: int) -> dict[str, Any]:
     flips = (len(sizes) + 2) * (_MOST_OPENED + sum(sizes))
     longest_move = 2 * (2 * (flips + 2) + sum(sizes) + strips.words)
     most_nodes = max(sizes, default=0)
-    fits_windows = all(leg.limit <= strips.halo for leg in plan.dense)
     return {
         "plan": plan,
         "frames": np.empty(FRAME * (depth + INITIAL_DEPTH), np.int64),
@@ -44,7 +44,7 @@ def _blank_parts(plan: Plan, units: int, depth: int) -> dict[str, Any]:
         "node_flags": np.zeros(most_nodes, np.uint8),
         "queue": np.empty(1 << most_nodes.bit_length(), np.int32),
         "windows": aligned_zeros(2 * WINDOW),
-        "spare_planes": np.zeros(0 if fits_windows else 2 * strips.size, np.int64),
+        "spare_planes": np.zeros(0 if fits_halo(plan) else 2 * strips.size + WINDOW, np.int64),
     }
 
 

@@ -4,7 +4,7 @@ from fastsupply.kernels.compiler import entry, inline, kernel
 from fastsupply.kernels.planes import Strips, share_halos
 from fastsupply.kernels.spans import I64
 from fastsupply.kernels.structs import Struct
-from fastsupply.kernels.vectors import LANES, Vector, any_bit, load, splat, store, words_above, words_below
+from fastsupply.kernels.vectors import LANES, Vector, any_bit, load, prefetch, splat, store, words_above, words_below
 
 MAX_HALO = 16  # any wider, and a hex would lie in three strips
 TILE = 256  # words: a tile's stencil, open hexes and reach fit the first-level cache together
@@ -29,10 +29,14 @@ def step(stencil: I64, word: int, before: Vector, here: Vector, after: Vector) -
 
 
 @inline
-def _level(stencil: I64, open: I64, reach: I64, shift: int, first: int, last: int, before: Vector) -> None:
-    """One level of the search over words `first` to `last`, in place. Word w is `reach[w + shift]`."""
+def _level(stencil: I64, open: I64, reach: I64, shift: int, first: int, last: int, before: Vector, ahead: int) -> None:
+    """One level of the search over words `first` to `last`, in place. Word w is `reach[w + shift]`.
+
+    It prefetches the stencil `ahead` words on, since memory is otherwise idle after a tile's first level.
+    """
     here = load(reach, first + shift)
     for word in range(first, last, LANES):
+        prefetch(stencil, 8 * word + ahead)
         after = load(reach, word + shift + LANES)
         store(reach, word + shift, here | load(open, word) & step(stencil, word, before, here, after))
         before, here = here, after
@@ -54,7 +58,9 @@ def search_window(strips: Strips, leg: DenseLeg, open: I64, start: I64, low: int
     for left in range(leg.limit - 1, -1, -1):
         first = max(low - left, 0) & -LANES
         before = load(window, first + shift - LANES)
-        _level(leg.stencil, open, window, shift, first, min(high + left, strips.words), before)
+        # A vector's masks take four cache lines, so four levels fetch all of the next tile's.
+        ahead = 8 * (TILE + (left & 3)) if high - low == TILE else 0
+        _level(leg.stencil, open, window, shift, first, min(high + left, strips.words), before, ahead)
     return shift
 
 
@@ -63,7 +69,7 @@ def search_further(strips: Strips, leg: DenseLeg, open: I64, reach: I64, levels:
     """Extend `reach` over the whole map by any number of levels, trading halos as they run out."""
     while levels > 0:
         for _ in range(min(levels, strips.halo)):
-            _level(leg.stencil, open, reach, 0, 0, strips.words, splat(0))
+            _level(leg.stencil, open, reach, 0, 0, strips.words, splat(0), 0)
         levels -= strips.halo
         share_halos(strips, reach)
 

@@ -7,7 +7,7 @@ hexes that are closed, or that have stopped being starts.
 """
 
 from fastsupply.kernels.compiler import inline, kernel
-from fastsupply.kernels.planes import Strips, bit_at, clear_bit, set_bit
+from fastsupply.kernels.planes import Strips, bit_at, set_bit
 from fastsupply.kernels.spans import I32, I64, U8
 from fastsupply.kernels.structs import Struct
 from fastsupply.kernels.vectors import LANES, any_bit, count_bits, load, lowest_bit, store, without_lowest
@@ -19,6 +19,8 @@ CLOSED = -1
 
 class Net(Struct):
     limit: int
+    two_way: int  # it has no limit, and every step runs both ways but those into `dead_ends`; see pieces.py
+    dead_ends: I32
     # Planes, without halos: every node, and the nodes where the leg starts.
     nodes: I64
     roots: I64
@@ -35,18 +37,19 @@ class Net(Struct):
     out_node: I32
     in_first: I32
     in_node: I32
-    # The entering edges that join neither parent to child nor child to parent.
+    # The entering edges that join neither parent to child nor child to parent. If two-way, none into a dead end.
     cross_first: I32
     cross_from: I32
     cross_to: I32
 
 
 class NetScratch(Struct):
-    level: I32  # equal to Net.level between solves
+    level: I32  # between solves, equal to Net.level, or zero if the net is two-way
     damaged: I64  # a bit a node; zero between solves
     queued: U8  # zero between solves
     queue: I32  # a ring, a power of two long
     subtrees: I32
+    lists: I32  # for a two-way net, five lists with room for every node and one more
 
 
 @inline
@@ -55,7 +58,7 @@ def node_at(net: Net, word: int, bit: int) -> int:
 
 
 @kernel
-def _find_damage(strips: Strips, net: Net, open: I64, before: I64, layer: I64, damaged: I64) -> None:
+def find_damage(strips: Strips, net: Net, open: I64, before: I64, layer: I64, damaged: I64) -> None:
     """Write the layer as if nothing were cut, and mark the nodes that are closed or no longer starts."""
     for first in range(0, strips.words, LANES):
         nodes, starts, is_open = load(net.nodes, first), load(before, first), load(open, first)
@@ -105,21 +108,19 @@ def offer(scratch: NetScratch, node: int, level: int, tail: int) -> int:
 def _reconnect(net: Net, scratch: NetScratch, subtrees: int) -> None:
     """Search into the doubted subtrees from the edges that enter them from outside."""
     level = scratch.level
-    # With no limit, any way in is as good as another, so no node need be visited twice.
-    unlimited = net.limit == UNLIMITED
     head = tail = 0
     for index in range(subtrees):
         top = scratch.subtrees[index]
         for edge in range(net.cross_first[top], net.cross_first[net.end[top]]):
             outside = level[net.cross_from[edge]]
             if 0 <= outside < net.limit:
-                tail = offer(scratch, net.cross_to[edge], 0 if unlimited else outside + 1, tail)
+                tail = offer(scratch, net.cross_to[edge], outside + 1, tail)
     while head < tail:
         node = scratch.queue[head & (len(scratch.queue) - 1)]
         head += 1
         scratch.queued[node] = 0
         if level[node] < net.limit:
-            onward = 0 if unlimited else level[node] + 1
+            onward = level[node] + 1
             for edge in range(net.out_first[node], net.out_first[node + 1]):
                 tail = offer(scratch, net.out_node[edge], onward, tail)
 
@@ -127,12 +128,12 @@ def _reconnect(net: Net, scratch: NetScratch, subtrees: int) -> None:
 @kernel
 def trace_net(strips: Strips, net: Net, scratch: NetScratch, open: I64, before: I64, layer: I64) -> None:
     """Fill `layer` with `before` and all that the leg reaches from it."""
-    _find_damage(strips, net, open, before, layer, scratch.damaged)
+    find_damage(strips, net, open, before, layer, scratch.damaged)
     subtrees = _doubt_subtrees(net, open, scratch)
     _reconnect(net, scratch, subtrees)
     for index in range(subtrees):
         top = scratch.subtrees[index]
         for node in range(top, net.end[top]):
-            if scratch.level[node] == UNREACHED:
-                clear_bit(layer, net.slot[node])
+            slot = net.slot[node]
+            layer[slot >> 6] &= ~(int(scratch.level[node] == UNREACHED) << (slot & 63))
             scratch.level[node] = net.level[node]

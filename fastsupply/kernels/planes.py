@@ -45,16 +45,17 @@ def _times(left: int, right: int) -> int:
 
 @inline
 def row_of(strips: Strips, hex: int) -> int:
-    return shift_down(_times(hex, strips.row_factor), strips.row_shift)
+    return _times(hex, strips.row_factor) >> strips.row_shift
 
 
 @inline
 def slot_of(strips: Strips, hex: int) -> int:
+    """`hex` may also be a vector of hexes."""
     row = row_of(strips, hex)
     column = hex - _times(row, strips.columns)
     x = row if strips.transposed else column
     y = row + column - x
-    strip = shift_down(_times(max(x - strips.halo, 0), strips.strip_factor), strips.strip_shift)
+    strip = _times(max(x - strips.halo, 0), strips.strip_factor) >> strips.strip_shift
     strip = min(strip, strips.count - 1)
     return ((_times(strip, strips.length) + y) << 6) + x - _times(strip, strips.core)
 

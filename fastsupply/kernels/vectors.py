@@ -2,7 +2,8 @@
 
 Stating the vectors outright, rather than hoping for LLVM's vectoriser, keeps short loops free of
 its alias checks and scalar tails. LLVM maps them to AVX2, or to pairs of SSE or NEON registers.
-Vectors take `&`, `|`, `^`, `~`, `<<` and `>>`; their shifts bring in zeros.
+Vectors take Python's bit operators, `+`, `-`, `*`, `min` and `max`, with a vector or an integer on
+the right. Their shifts bring in zeros, and their arithmetic wraps.
 """
 
 import operator
@@ -10,6 +11,7 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 from fastsupply.kernels.spans import INT64, element_pointer
@@ -47,6 +49,8 @@ def _define_operator(instruction: str, *operators: Any) -> None:
         left, right = arguments
         if signature.args[1] != _vector:
             right = _broadcast(builder, context.cast(builder, right, signature.args[1], types.int64))
+        if instruction in "<>":
+            return builder.select(builder.icmp_signed(instruction, left, right), left, right)
         return getattr(builder, instruction)(left, right)
 
     for symbol in operators:
@@ -57,6 +61,11 @@ def _define_operator(instruction: str, *operators: Any) -> None:
 _define_operator("and_", operator.and_, operator.iand)
 _define_operator("or_", operator.or_, operator.ior)
 _define_operator("xor", operator.xor, operator.ixor)
+_define_operator("add", operator.add)
+_define_operator("sub", operator.sub)
+_define_operator("mul", operator.mul)
+_define_operator("<", min)
+_define_operator(">", max)
 _define_operator("shl", operator.lshift)
 _define_operator("lshr", operator.rshift)
 type_callable(operator.invert)(lambda _: lambda value: _vector if value == _vector else None)
@@ -186,3 +195,41 @@ def store_bits_as_bytes(_: Any, span: Any, index: Any, word: Any) -> Any:
         return context.get_dummy_value()
 
     return types.none(span, types.int64, types.int64), generate
+
+
+@intrinsic
+def store_narrow(_: Any, span: Any, index: Any, vector: Any) -> Any:
+    """Store each word's low half in a span of int32."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        halves = builder.trunc(arguments[2], ir.VectorType(ir.IntType(32), LANES))
+        pointer = element_pointer(context, builder, signature, arguments, LANES)
+        builder.store(halves, builder.bitcast(pointer, halves.type.as_pointer()), align=4)
+        return context.get_dummy_value()
+
+    return types.none(span, types.int64, _vector), generate
+
+
+@intrinsic
+def where_negative(_: Any, test: Any, if_so: Any, if_not: Any) -> Any:
+    """For each word, the number `if_so` where `test` is negative, and otherwise the word of `if_not`."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        negative = builder.icmp_signed("<", arguments[0], _WORDS(None))
+        return builder.select(negative, _broadcast(builder, arguments[1]), arguments[2])
+
+    return _vector(_vector, types.int64, _vector), generate
+
+
+@intrinsic
+def prefetch(_: Any, span: Any, index: Any) -> Any:
+    """Ask for an element to be brought into the second-level cache. It may lie past the span's end."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        number, address = ir.IntType(32), builder.gep(builder.extract_value(arguments[0], 0), [arguments[1]])
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, number, number, number])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [builder.bitcast(address, cgutils.voidptr_t), number(0), number(2), number(1)])
+        return context.get_dummy_value()
+
+    return types.none(span, types.int64), generate

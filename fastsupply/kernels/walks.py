@@ -96,13 +96,18 @@ def _is_parent(net: Net, upper: int, lower: int) -> bool:
 
 
 @entry
-def link_nodes(lattice: Lattice, steps: U8, net: Net, found_at: I32) -> None:
-    """Fill in a net's edges. Its edge arrays have room for every step into a node."""
+def link_nodes(lattice: Lattice, steps: U8, net: Net, found_at: I32) -> bool:
+    """Fill in a net's edges, whose arrays have room for every step into a node.
+
+    Returns False if the net is said to be two-way, but a step that runs one way leads on somewhere.
+    """
     outs = ins = crosses = 0
     for node in range(len(net.hex)):
         hex = net.hex[node]
         offsets, leaving, entering = offsets_at(lattice, hex), exits(lattice, steps, hex), steps[hex]
         sides = leaving | entering
+        if net.two_way and leaving and entering & ~leaving:
+            return False
         while sides:
             side = lowest_bit(sides)
             sides &= sides - 1
@@ -116,10 +121,12 @@ def link_nodes(lattice: Lattice, steps: U8, net: Net, found_at: I32) -> None:
             if entering >> side & 1:
                 net.in_node[ins] = other
                 ins += 1
-                if not (_is_parent(net, other, node) or _is_parent(net, node, other)):
+                in_forest = _is_parent(net, other, node) or _is_parent(net, node, other)
+                if not in_forest and (leaving or not net.two_way):
                     net.cross_from[crosses], net.cross_to[crosses] = other, node
                     crosses += 1
         net.out_first[node + 1], net.in_first[node + 1], net.cross_first[node + 1] = outs, ins, crosses
+    return True
 
 
 @entry

@@ -80,7 +80,7 @@ class Job:
     def no_counts(self) -> Counts:
         plan, chances, rows = self._plans[0], self._chances[0], len(self.watched) + 1 if self.watched else 0
         weathers, units = len(self.weathers), len(chances.home)
-        shapes = [weathers, (weathers, units), units, plan.hexes, len(plan.friends) + 1]
+        shapes = [weathers, (weathers, units), units, plan.single.strips.hexes, len(plan.friends) + 1]
         shapes += [(rows, len(chances.chance)), (rows, len(chances.option_row))]
         return Counts(*(np.zeros(shape, np.int64) for shape in shapes))
 

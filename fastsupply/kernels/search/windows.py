@@ -5,7 +5,7 @@ from fastsupply.kernels.dense import TILE, WINDOW, search_window
 from fastsupply.kernels.planes import bit_at, set_bit
 from fastsupply.kernels.search.state import OPEN_PLANE, State, bucket_of, plane, reach_plane, twin_of, write
 from fastsupply.kernels.solve import BYSTANDER, COVERS, spread_dense
-from fastsupply.kernels.spans import I64, part
+from fastsupply.kernels.spans import I64, part, rest
 from fastsupply.kernels.vectors import LANES, load, lowest_bit, shift_down, store, without_lowest
 
 
@@ -76,8 +76,9 @@ def repair_dense(state: State, opened: int, first: int, count_only: bool) -> Non
     plan, dirty = state.plan, state.dirty
     strips = plan.strips
     if len(state.spare_planes):  # some leg is longer than the halo, so no window can hold it
-        found, spare = part(state.spare_planes, 0, strips.size), part(state.spare_planes, 1, strips.size)
-        spread_dense(plan, plane(state, OPEN_PLANE), plane(state, reach_plane(state) - 1), found, spare, state.windows)
+        found, spare = part(state.spare_planes, 0, strips.size), rest(state.spare_planes, strips.size)
+        open, start = plane(state, OPEN_PLANE), plane(state, reach_plane(state) - 1)
+        spread_dense(strips, plan.dense, open, start, found, 0, strips.words, spare)
         _commit(state, 0, strips.words, found, 0)
         return
     least, most = strips.words, -1

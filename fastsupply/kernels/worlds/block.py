@@ -1,4 +1,4 @@
-"""Trace supply in a block of 256 worlds.
+"""Close hexes and trace the nets in a block of 256 worlds.
 
 A *field* is a vector for every hex, and a hex's *row* in it is `LANES * (hex + 1)`; row 0 stands for
 off the map. Only *cells*, the hexes that supply reaches with no units on the map, are ever computed.
@@ -7,16 +7,17 @@ A *gate* is a vector of the worlds in which a step or a source exists. Gate 0 is
 """
 
 from fastsupply.kernels.compiler import inline, kernel
+from fastsupply.kernels.dense import DenseLeg
 from fastsupply.kernels.nets import UNLIMITED, Net
 from fastsupply.kernels.planes import clear_bit, set_bit
-from fastsupply.kernels.solve import CONTROLS, COVERS, OCCUPIES
-from fastsupply.kernels.spans import I32, I64, part
+from fastsupply.kernels.solve import BYSTANDER, CONTROLS, COVERS, OCCUPIES, Plan
+from fastsupply.kernels.spans import I32, I64, U8, part
 from fastsupply.kernels.structs import Struct
-from fastsupply.kernels.vectors import LANES, Vector, any_bit, load, lowest_bit, splat, store
+from fastsupply.kernels.vectors import LANES, Vector, any_bit, load, lowest_bit, shift_down, splat, store
 
 WORLDS = 64 * LANES
-# The fields after the three roles' marks.
-OPEN, LAYER, REACH, THIS_LEVEL, NEXT_LEVEL, FIELDS = range(CONTROLS + 1, CONTROLS + 7)
+# The fields after the four roles' marks.
+OPEN, LAYER, REACH, THIS_LEVEL, NEXT_LEVEL, FIELDS = range(BYSTANDER + 1, BYSTANDER + 7)
 
 
 class BlockNet(Struct):
@@ -27,26 +28,33 @@ class BlockNet(Struct):
 
 class BlockLeg(Struct):
     limit: int
-    feeders: I32  # [cell, side]: the row from which a step enters, or the cell's own if none does
+    feeders: I32  # [hex + 1, side]: the row from which a step enters, or the hex's own if none does
     gated: I32  # [step, 3]: from row, to row, gate. These steps are not in `feeders`.
 
 
 class BlockPlan(Struct):
-    hexes: int
+    single: Plan
     field_size: int
     cells: I32  # rows
+    slots: I32  # by cell
+    fringe: I32  # the rows of other hexes, from which a zone of control enters a cell
+    sure: list[DenseLeg]  # the dense legs without their gated steps
     controllers: I32  # [cell, side]: like `feeders`, for zones of control
     sources: I32  # [source, 2]: row, gate
     nets: list[BlockNet]
     dense: list[BlockLeg]
-    # By unit: where its role's field starts, and 0 for a bystander, which marks nothing, or else -1.
-    role_start: I32
-    role_mask: I32
+    role_start: I32  # by unit, where its role's field starts
     friends: I32  # the friendly units
 
 
 class BlockScratch(Struct):
-    fields: I64  # marks are zero between blocks, and the rest is zero outside the cells
+    fields: I64  # between blocks, marks are zero in the cells and the fringe, and the rest is zero outside the cells
+    planes: I64  # see bounds.py
+    window: I64
+    spare: I64  # two vectors
+    cone: I32  # rows
+    cone_sizes: I32
+    in_cone: U8  # by hex + 1; zero between blocks
     frontiers: I32  # two lists of nodes
     fresh: I64  # for each of those lists, a vector an entry
     waiting: I64  # a bit a node; zero between blocks
@@ -60,11 +68,18 @@ def field(plan: BlockPlan, scratch: BlockScratch, number: int) -> I64:
 
 @inline
 def row_of_hex(hex: int) -> int:
-    return LANES * (hex + 1)
+    return (hex + 1) * LANES
 
 
 @inline
-def _gather(vectors: I64, rows: I32, cell: int) -> Vector:
+def first_worlds(worlds: int, lane: int) -> int:
+    """One lane of the vector that holds the first `worlds` worlds."""
+    used = min(worlds - 64 * lane, 64)
+    return shift_down(-1, 64 - used) if used > 0 else 0
+
+
+@inline
+def gather(vectors: I64, rows: I32, cell: int) -> Vector:
     at = 6 * cell
     near = load(vectors, rows[at]) | load(vectors, rows[at + 1]) | load(vectors, rows[at + 2])
     return near | load(vectors, rows[at + 3]) | load(vectors, rows[at + 4]) | load(vectors, rows[at + 5])
@@ -76,14 +91,14 @@ def _close_hexes(plan: BlockPlan, scratch: BlockScratch, gates: I64) -> None:
     controls, open, layer = field(plan, scratch, CONTROLS), field(plan, scratch, OPEN), field(plan, scratch, LAYER)
     for cell in range(len(plan.cells)):
         row = plan.cells[cell]
-        zone = _gather(controls, plan.controllers, cell) & ~load(covers, row)
+        zone = gather(controls, plan.controllers, cell) & ~load(covers, row)
         store(open, row, ~(load(occupies, row) | load(controls, row) | zone))
         store(layer, row, splat(0))
     for at in range(0, len(plan.sources), 2):
         row = plan.sources[at]
         store(layer, row, load(open, row) & load(gates, LANES * plan.sources[at + 1]))
-    for word in range(0, OPEN * plan.field_size, LANES):
-        store(scratch.fields, word, splat(0))
+    for index in range(len(plan.fringe)):
+        store(controls, plan.fringe[index], splat(0))
 
 
 @kernel
@@ -148,41 +163,12 @@ def _search_net(plan: BlockPlan, block_net: BlockNet, scratch: BlockScratch, gat
 
 
 @kernel
-def _dense_level(plan: BlockPlan, leg: BlockLeg, open: I64, gates: I64, before: I64, after: I64) -> bool:
-    """One level of a dense leg. Returns whether it reached anything new."""
-    grown = splat(0)
-    for cell in range(len(plan.cells)):
-        row = plan.cells[cell]
-        here = load(before, row)
-        entered = _gather(before, leg.feeders, cell) & load(open, row)
-        store(after, row, here | entered)
-        grown |= entered & ~here
-    for at in range(0, len(leg.gated), 3):
-        row = leg.gated[at + 1]
-        entered = load(before, leg.gated[at]) & load(gates, LANES * leg.gated[at + 2]) & load(open, row)
-        grown |= entered & ~load(before, row)
-        store(after, row, load(after, row) | entered)
-    return any_bit(grown)
-
-
-@kernel
-def trace_block(plan: BlockPlan, scratch: BlockScratch, gates: I64) -> I64:
-    """The reach of the units marked in `scratch`, whose marks it wipes."""
+def trace_nets(plan: BlockPlan, scratch: BlockScratch, gates: I64) -> None:
+    """Fill the OPEN and LAYER fields from the marks."""
     _close_hexes(plan, scratch, gates)
-    open, layer, reach = field(plan, scratch, OPEN), field(plan, scratch, LAYER), field(plan, scratch, REACH)
+    open, layer = field(plan, scratch, OPEN), field(plan, scratch, LAYER)
     for index in range(len(plan.nets)):
         if plan.nets[index].net.limit == UNLIMITED:
             _flood_net(plan.nets[index], open, layer, gates, scratch.waiting)
         else:
             _search_net(plan, plan.nets[index], scratch, gates)
-    for index in range(len(plan.dense)):
-        leg, before = plan.dense[index], layer
-        for level in range(leg.limit):
-            after = field(plan, scratch, THIS_LEVEL + (level & 1))
-            if not _dense_level(plan, leg, open, gates, before, after):
-                break
-            before = after
-        for cell in range(len(plan.cells)):
-            row = plan.cells[cell]
-            store(reach, row, load(before, row) | load(reach, row) if index else load(before, row))
-    return reach

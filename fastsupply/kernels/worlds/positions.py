@@ -2,7 +2,9 @@
 
 from fastsupply.kernels.compiler import entry, kernel
 from fastsupply.kernels.spans import I32, I64, U8, part, rest
-from fastsupply.kernels.worlds.block import WORLDS, BlockPlan, BlockScratch, row_of_hex, trace_block
+from fastsupply.kernels.vectors import LANES, any_bit, load, splat, store_narrow, where_negative
+from fastsupply.kernels.worlds.block import WORLDS, BlockPlan, BlockScratch, first_worlds, row_of_hex
+from fastsupply.kernels.worlds.bounds import trace_block
 
 # Units are taken a group at a time through all the worlds. Each tends to stay near one
 # place, so the rows that a group touches stay in the first-level cache.
@@ -12,15 +14,20 @@ GROUP = 32
 @kernel
 def _find_rows(plan: BlockPlan, positions: I64, worlds: int, rows: I32) -> bool:
     """Each unit's row in each world. Returns whether all were in range; any that was not is off the map."""
-    units, outside = len(plan.role_start), 0
+    units, last = len(plan.role_start), plan.single.strips.hexes - 1
+    faults, in_range = splat(0), True
     for world in range(worlds):
         hexes, found = part(positions, world, units), part(rows, world, len(rows) // WORLDS)
-        for unit in range(units):
+        for unit in range(0, units & -LANES, LANES):
+            four = load(hexes, unit)
+            fault = (four + 1) | (splat(last) - four)
+            faults |= fault
+            store_narrow(found, unit, where_negative(fault, 0, row_of_hex(four)))
+        for unit in range(units & -LANES, units):
             hex = hexes[unit]
-            fault = (hex + 1) | (plan.hexes - 1 - hex)
-            outside |= fault
-            found[unit] = row_of_hex(hex) if fault >= 0 else 0
-    return outside >= 0
+            in_range &= -1 <= hex <= last
+            found[unit] = row_of_hex(hex) if 0 <= hex <= last else 0
+    return in_range and not any_bit(faults >> 63)
 
 
 @kernel
@@ -30,7 +37,7 @@ def _mark_units(plan: BlockPlan, worlds: int, rows: I32, fields: I64) -> None:
         for world in range(worlds):
             found, lane, bit = part(rows, world, len(rows) // WORLDS), rest(fields, world >> 6), 1 << (world & 63)
             for unit in range(first, min(first + GROUP, units)):
-                lane[plan.role_start[unit] + (found[unit] & plan.role_mask[unit])] |= bit
+                lane[plan.role_start[unit] + found[unit]] |= bit
 
 
 @kernel
@@ -46,12 +53,13 @@ def _read_units(plan: BlockPlan, worlds: int, rows: I32, reach: I64, supplied: U
 
 
 @entry
-def solve_block(
-    plan: BlockPlan, scratch: BlockScratch, gates: I64, worlds: int, positions: I64, rows: I32, supplied: U8
-) -> bool:
+def solve_block(plan: BlockPlan, scratch: BlockScratch, worlds: int, positions: I64, rows: I32, supplied: U8) -> bool:
     """Fill the friendly columns of `supplied` for up to WORLDS positions, or return False if a hex is out of range."""
     if not _find_rows(plan, positions, worlds, rows):
         return False
     _mark_units(plan, worlds, rows, scratch.fields)
-    _read_units(plan, worlds, rows, trace_block(plan, scratch, gates), supplied)
+    used, open_gate = part(scratch.spare, 0, LANES), part(scratch.spare, 1, LANES)
+    for lane in range(LANES):
+        used[lane], open_gate[lane] = first_worlds(worlds, lane), -1
+    _read_units(plan, worlds, rows, trace_block(plan, scratch, open_gate, used, False), supplied)
     return True

@@ -20,7 +20,8 @@ from fastsupply.kernels.vectors import (
     store,
     without_lowest,
 )
-from fastsupply.kernels.worlds.block import WORLDS, BlockPlan, BlockScratch, row_of_hex, trace_block
+from fastsupply.kernels.worlds.block import WORLDS, BlockPlan, BlockScratch, first_worlds, row_of_hex
+from fastsupply.kernels.worlds.bounds import trace_block
 
 CHANCE_BITS = 53
 CERTAIN = 1 << CHANCE_BITS
@@ -90,8 +91,7 @@ def _with_chance(chance: int, worlds: int, key: int) -> int:
 def _draw(chances: Chances, sample: Sample, key: int, worlds: int) -> None:
     happened = sample.happened
     for lane in range(LANES):
-        used = min(max(worlds - 64 * lane, 0), 64)
-        happened[lane], taken = shift_down(-1, 64 - used) if used else 0, 0
+        happened[lane], taken = first_worlds(worlds, lane), 0
         for draw in range(1, len(chances.chance)):
             taken = taken if chances.exclusive[draw] else 0
             possible = happened[LANES * chances.needs[draw] + lane] & ~taken
@@ -125,7 +125,7 @@ def _place_units(plan: BlockPlan, chances: Chances, sample: Sample, key: int, gi
     """`given` is empty, or holds [world, unit] hexes that take the place of `home`."""
     units = len(plan.role_start)
     for unit in range(units):
-        start, mask, free = plan.role_start[unit], plan.role_mask[unit], load(sample.happened, 0)
+        start, free = plan.role_start[unit], load(sample.happened, 0)
         for move in range(chances.first_move[unit], chances.first_move[unit + 1]):
             moved = free & load(sample.happened, LANES * chances.move_draw[move])
             store(sample.moved, LANES * move, moved)
@@ -136,15 +136,15 @@ def _place_units(plan: BlockPlan, chances: Chances, sample: Sample, key: int, gi
                     bits = sample.moved[LANES * move + lane]
                     while bits:
                         row = chances.option_row[sample.chosen[WORLDS * move + 64 * lane + lowest_bit(bits)]]
-                        fields[start + (row & mask) + lane] |= 1 << lowest_bit(bits)
+                        fields[start + row + lane] |= 1 << lowest_bit(bits)
                         bits = without_lowest(bits)
         store(sample.stayed, LANES * unit, free)
         if len(given) == 0:
-            at = start + (chances.home[unit] & mask)
+            at = start + chances.home[unit]
             store(fields, at, load(fields, at) | free)
         for world in range(len(given) // units):
             lane, row = world >> 6, row_of_hex(given[world * units + unit])
-            fields[start + (row & mask) + lane] |= sample.stayed[LANES * unit + lane] & 1 << (world & 63)
+            fields[start + row + lane] |= sample.stayed[LANES * unit + lane] & 1 << (world & 63)
 
 
 @inline
@@ -228,7 +228,7 @@ def sample_block(
     """Add up to WORLDS worlds to `tally`. `given` is empty, or a position in range for each."""
     _draw(chances, sample, scramble(key, 0), worlds)
     _place_units(plan, chances, sample, scramble(key, 1), given, scratch.fields)
-    reach = trace_block(plan, scratch, sample.gates)
+    reach = trace_block(plan, scratch, sample.gates, sample.happened, True)
     _count_units(plan, chances, sample, given, reach, tally)
     for cell in range(len(plan.cells)):
         row, count = plan.cells[cell], 0
