@@ -1,72 +1,11 @@
-"""The rivals. Each is given the same step masks as the solver, and prepares once what does not move."""
+"""The other rivals. Each is given the solver's step masks, and prepares once what does not move."""
 
+import igraph
+import networkx
 import numba
 import numpy as np
-from scipy.sparse import csr_array
-from scipy.sparse.csgraph import dijkstra
 
-from fastsupply.eastfront.legs import SideRules
-
-SIDE_BITS = 1 << np.arange(6, dtype=np.uint8)
-
-
-class Baseline:
-    def __init__(self, scenario, side):
-        self.chain = chain = SideRules(scenario, side).chain()
-        self.size = chain.grid.size
-        self.neighbours = chain.grid.neighbours(np.arange(self.size)).astype(np.int32)
-        self.passable = chain.passable.ravel()
-        self.sources = np.flatnonzero(chain.sources)
-        self.zone = self.targets(chain.zoc)
-
-    def targets(self, steps):
-        """[hexes, 6]: the hex that a step in each direction enters, or -1."""
-        entered = steps.ravel()[self.neighbours] & np.roll(SIDE_BITS, 3) != 0
-        return np.where(entered & (self.neighbours >= 0), self.neighbours, -1)
-
-    def edges(self, leg):
-        targets = self.targets(leg.steps)
-        origins, directions = np.nonzero(targets >= 0)
-        return origins.astype(np.int32), targets[origins, directions]
-
-    def open_hexes(self, hexes):
-        chain, on_map = self.chain, hexes >= 0
-        enemy = ~chain.friendly & on_map
-        closed = np.zeros(self.size + 1, bool)
-        closed[self.zone[hexes[enemy & chain.controls]]] = True
-        closed[hexes[chain.friendly & chain.covers & on_map]] = False
-        closed[hexes[enemy]] = True
-        return self.passable & ~closed[:-1]
-
-    def supplied(self, hexes):
-        is_open = self.open_hexes(hexes)
-        starts = self.sources[is_open[self.sources]]
-        for number in range(len(self.chain.nets)):
-            starts = np.flatnonzero(self.reach(number, starts, is_open))
-        reached = np.zeros(self.size, bool)
-        for number in range(len(self.chain.nets), len(self.legs)):
-            reached |= self.reach(number, starts, is_open)
-        return reached[hexes] & self.chain.friendly & (hexes >= 0)
-
-    @property
-    def legs(self):
-        return self.chain.nets + self.chain.dense
-
-
-class ScipyBaseline(Baseline):
-    """CSR graphs built once; for each position, rewrite the weights and run Dijkstra once a leg."""
-
-    def __init__(self, scenario, side):
-        super().__init__(scenario, side)
-        edges = map(self.edges, self.legs)
-        self.graphs = [csr_array((np.ones(len(pair[0])), pair), shape=(self.size, self.size)) for pair in edges]
-
-    def reach(self, number, starts, is_open):
-        if not len(starts):
-            return np.zeros(self.size, bool)
-        graph, limit = self.graphs[number], self.legs[number].limit
-        np.take(np.where(is_open, 1.0, np.inf), graph.indices, out=graph.data, mode="clip")
-        return np.isfinite(dijkstra(graph, indices=starts, min_only=True, limit=self.size if limit is None else limit))
+from fastsupply.benchmark.baseline import Baseline
 
 
 @numba.njit(cache=True)
@@ -112,8 +51,8 @@ def _open_hexes(passable, zone, hexes, friendly, covers, controls):
 class QueueBaseline(Baseline):
     """A plain compiled breadth-first search over a neighbour table."""
 
-    def __init__(self, scenario, side):
-        super().__init__(scenario, side)
+    def __init__(self, chain):
+        super().__init__(chain)
         self.tables = [self.targets(leg.steps) for leg in self.legs]
         self.queue = np.empty(self.size, np.int32)
 
@@ -124,3 +63,43 @@ class QueueBaseline(Baseline):
     def reach(self, number, starts, is_open):
         limit = self.legs[number].limit
         return _queue_search(self.tables[number], is_open, starts, self.size if limit is None else limit, self.queue)
+
+
+class NetworkxBaseline(Baseline):
+    """Graphs built once, and its bounded search from many starts, told to skip the edges into closed hexes."""
+
+    def __init__(self, chain):
+        super().__init__(chain)
+        self.graphs = [networkx.DiGraph(np.transpose(self.edges(leg)).tolist()) for leg in self.legs]
+
+    def reach(self, number, starts, is_open):
+        graph, costs = self.graphs[number], np.where(is_open, 1, None).tolist()
+        reached = np.zeros(self.size, bool)
+        reached[starts] = True
+        if sources := {hex for hex in starts.tolist() if hex in graph}:
+            limit = self.legs[number].limit
+            found = networkx.multi_source_dijkstra_path_length(graph, sources, limit, lambda _, hex, __: costs[hex])
+            reached[list(found)] = True
+        return reached
+
+
+class IgraphBaseline(Baseline):
+    """It has no search from many starts, so one extra vertex leads to them all. Closed hexes cost infinity."""
+
+    def __init__(self, chain):
+        super().__init__(chain)
+        self.graphs, self.entered = [], []
+        for leg in self.legs:
+            origins, targets = self.edges(leg)
+            entries = np.unique(origins)
+            edges = np.hstack([[origins, targets], [np.full_like(entries, self.size), entries]])
+            self.graphs.append(igraph.Graph(self.size + 1, edges.T, directed=True))
+            self.entered.append((targets, entries))
+
+    def reach(self, number, starts, is_open):
+        (targets, entries), limit = self.entered[number], self.legs[number].limit
+        started = np.zeros(self.size, bool)
+        started[starts] = True
+        weights = np.concatenate([np.where(is_open[targets], 1.0, np.inf), np.where(started[entries], 0.0, np.inf)])
+        distances = np.array(self.graphs[number].distances(self.size, weights=weights.tolist())[0][:-1])
+        return started | (distances <= (self.size if limit is None else limit))

@@ -5,6 +5,7 @@ from collections import defaultdict
 import pytest
 
 from bench.workloads import SIZES, workload
+from fastsupply.benchmark.rates import duration
 
 BASELINES = ("scipy baseline", "queue baseline")
 _seconds = {}  # (row, map) -> seconds
@@ -25,12 +26,6 @@ def work(request):
     return workload(request.param)
 
 
-def duration(seconds):
-    for unit, scale in (("s", 1), ("ms", 1e-3), ("µs", 1e-6), ("ns", 1e-9)):
-        if seconds >= scale or unit == "ns":
-            return f"{float(f'{seconds / scale:.3g}'):g} {unit}"
-
-
 class Report:
     def __init__(self, benchmark):
         self.benchmark = benchmark
@@ -43,6 +38,15 @@ class Report:
         _seconds[row, column] = self.benchmark.stats.stats.median / per
         _cells[table][row, column] = (against,)
 
+    def baseline(self, row, column, seconds):
+        """Record a time that only serves as the `against` of another."""
+        _seconds[row, column] = seconds
+
+    def seconds(self, row, column):
+        if (row, column) not in _seconds:
+            pytest.skip(f"{row} was not measured in this run")
+        return _seconds[row, column]
+
 
 @pytest.fixture
 def report(benchmark):
@@ -51,23 +55,26 @@ def report(benchmark):
 
 @pytest.fixture
 def note():
-    """Record a figure that is not a time per call."""
+    """Record text, or a time measured some other way, perhaps with a longer one to set it against."""
 
-    def record(table, row, column, text):
-        _cells[table][row, column] = text
+    def record(table, row, column, value, against=None):
+        _cells[table][row, column] = value if isinstance(value, str) else _time(value, against)
 
     return record
+
+
+def _time(seconds, against):
+    if against is None:
+        return duration(seconds)
+    ratio = against / seconds
+    return f"{duration(seconds)} ({ratio:,.{0 if ratio >= 20 else 2 if ratio < 3 else 1}f}\N{MULTIPLICATION SIGN})"
 
 
 def _cell(table, row, column):
     cell = _cells[table].get((row, column), "")
     if isinstance(cell, str):
         return cell
-    seconds, baseline = _seconds[row, column], _seconds.get((cell[0], column))
-    if baseline is None or row == cell[0]:
-        return duration(seconds)
-    ratio = baseline / seconds
-    return f"{duration(seconds)} ({ratio:,.{0 if ratio >= 20 else 2 if ratio < 3 else 1}f}\N{MULTIPLICATION SIGN})"
+    return _time(_seconds[row, column], None if row == cell[0] else _seconds.get((cell[0], column)))
 
 
 @pytest.hookimpl(trylast=True)

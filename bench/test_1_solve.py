@@ -1,20 +1,32 @@
 """One solve against the baselines, with the position changing between calls."""
 
+import time
 import tracemalloc
 from itertools import cycle
 
 import numpy as np
 import pytest
 
-from bench.baselines import QueueBaseline, ScipyBaseline
+from bench.baselines import IgraphBaseline, NetworkxBaseline, QueueBaseline
 from fastsupply import Hexside, Terrain
+from fastsupply.benchmark.baseline import ScipyBaseline
 
 TABLE = "One position (against scipy)"
 
 
-@pytest.mark.parametrize(("row", "kind"), [("scipy baseline", ScipyBaseline), ("queue baseline", QueueBaseline)])
+@pytest.mark.parametrize(
+    ("row", "kind"),
+    [
+        ("scipy baseline", ScipyBaseline),
+        ("queue baseline", QueueBaseline),
+        ("networkx", NetworkxBaseline),
+        ("igraph", IgraphBaseline),
+    ],
+)
 def test_baseline(report, work, row, kind):
-    baseline, positions = kind(work.scenario, work.side), cycle(work.positions)
+    if kind in (NetworkxBaseline, IgraphBaseline) and work.grid.size > 1_000_000:
+        pytest.skip("minutes of work, and gigabytes")
+    baseline, positions = kind(work.solver._chain), cycle(work.positions)
     for hexes in work.positions[:3]:
         assert np.array_equal(baseline.supplied(hexes), work.solver.solve(hexes).supplied)
     report.time(TABLE, row, work.name, lambda: baseline.supplied(next(positions)))
@@ -23,6 +35,23 @@ def test_baseline(report, work, row, kind):
 def test_solve(report, work):
     solver, positions = work.solver, cycle(work.positions)
     report.time(TABLE, "`solve(hexes).supplied`", work.name, lambda: solver.solve(next(positions)).supplied)
+
+
+def test_solve_on_two_threads(report, work):
+    solver, positions = work.scenario.solver(work.side, threads=2), cycle(work.positions)
+    report.time(TABLE, "`solve`, two threads", work.name, lambda: solver.solve(next(positions)).supplied)
+
+
+def test_the_other_side(report, work):
+    side = next(side for side in work.scenario.sides if side != work.side)
+    solver, positions = work.scenario.solver(side), cycle(work.positions)
+    baseline = ScipyBaseline(solver._chain)
+    start = time.perf_counter()
+    answers = [baseline.supplied(hexes) for hexes in work.positions[: 1 + 1_000_000 // work.grid.size]]
+    report.baseline("scipy, other side", work.name, (time.perf_counter() - start) / len(answers))
+    assert np.array_equal(answers[0], solver.solve(work.positions[0]).supplied)
+    row = "`solve`, the other side (against its own baseline)"
+    report.time(TABLE, row, work.name, lambda: solver.solve(next(positions)).supplied, against="scipy, other side")
 
 
 def test_solve_and_unpack(report, work):

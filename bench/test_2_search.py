@@ -7,7 +7,7 @@ import numba
 import numpy as np
 import pytest
 
-from bench.workloads import SEED
+from fastsupply.benchmark.rates import random_moves
 
 TABLE = "One move (against scipy)"
 MOVES = 20_000
@@ -15,11 +15,7 @@ MOVES = 20_000
 
 @pytest.fixture(scope="session")
 def moves(work):
-    """Random one-hex moves of both sides' units."""
-    rng, start = np.random.default_rng(SEED), work.scenario.units.hex
-    units = rng.choice(np.flatnonzero(start >= 0), MOVES)
-    hexes = work.grid.neighbours(start[units])[np.arange(MOVES), rng.integers(6, size=MOVES)]
-    return units, np.where(hexes < 0, start[units], hexes)
+    return random_moves(work.scenario, MOVES)
 
 
 def test_evaluate(report, work, moves):
@@ -73,6 +69,8 @@ def test_push_and_pop(report, work, moves, caller):
 
 
 def test_threats(report, work):
+    if work.grid.size > 1_000_000:
+        pytest.skip("minutes of work")
     search, row = work.solver.search(), "`threats()` per hex (against `solve`)"
     report.time(TABLE, row, work.name, search.threats, per=work.grid.size, against="`solve(hexes).supplied`")
 

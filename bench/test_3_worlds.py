@@ -32,7 +32,7 @@ def with_events(work, moving):
 @pytest.mark.parametrize("threads", [1, 2])
 @pytest.mark.parametrize("moving", [20, None])
 def test_what_if(report, note, work, moving, threads):
-    scenario, worlds = with_events(work, moving), 1_000_000 if work.grid.size < 10_000 else 100_000
+    scenario, worlds = with_events(work, moving), 1_000_000 if work.grid.size < 10_000 else 40_000
     row = f"what-if, {'all' if moving is None else moving} units moving" + ", two threads" * (threads > 1)
     report.time(
         TABLE, row, work.name, lambda: whatif.run(scenario, work.side, worlds=worlds, threads=threads), per=worlds

@@ -2,10 +2,9 @@
 
 from functools import cached_property
 
-import numpy as np
-
 import fastsupply as fs
 from fastsupply import eastfront
+from fastsupply.benchmark.rates import jittered
 
 SIZES = {"board": (60, 80), "campaign": (200, 300), "continent": (1600, 2400)}
 SEED = 1
@@ -18,11 +17,7 @@ class Workload:
         self.solver = scenario.solver(side)
 
     def jittered(self, count):
-        """[count, units]: in each position, every unit on the map has moved one hex at random."""
-        hexes = self.scenario.units.hex
-        directions = np.random.default_rng(SEED).integers(6, size=(count, len(hexes)), dtype=np.uint8)
-        moved = self.grid.neighbours(hexes.clip(0))[np.arange(len(hexes)), directions]
-        return np.where((moved < 0) | (hexes < 0), hexes, moved)
+        return jittered(self.scenario, count)
 
     @cached_property
     def positions(self):

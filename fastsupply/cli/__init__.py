@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 import fastsupply
-from fastsupply.cli import scenarios, supply, threats, what_if
+from fastsupply.cli import bench, scenarios, supply, threats, what_if
 from fastsupply.errors import CONTROL_CHARACTER, ScenarioError
 
 app = typer.Typer(
@@ -17,7 +17,15 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for command in (supply.solve, supply.explain, threats.threats, what_if.what_if, scenarios.example, scenarios.generate):
+for command in (
+    supply.solve,
+    supply.explain,
+    threats.threats,
+    what_if.what_if,
+    scenarios.example,
+    scenarios.generate,
+    bench.bench,
+):
     app.command()(command)
 
 

@@ -11,7 +11,7 @@ from fastsupply.engine.blocks import Gates, new_block_scratch, pack_blocks
 from fastsupply.engine.threads import Spares, run_each
 from fastsupply.errors import ScenarioError
 from fastsupply.kernels.worlds.block import WORLDS, BlockPlan, BlockScratch
-from fastsupply.kernels.worlds.positions import solve_block
+from fastsupply.kernels.worlds.positions import GROUP, solve_block
 
 if TYPE_CHECKING:
     from fastsupply.engine.solver import Solver
@@ -39,8 +39,7 @@ class Batcher:
         return serial
 
     def _new_memory(self) -> tuple[BlockScratch, NDArray[np.int32]]:
-        # An odd number of cache lines a world, so that a column of them does not fall in one cache set.
-        return new_block_scratch([self._plan]), np.empty((WORLDS, 16 * (-(-self._units // 16) | 1)), np.int32)
+        return new_block_scratch([self._plan]), np.empty(WORLDS * (self._units + GROUP), np.int32)
 
     def _solve_block(self, positions: NDArray[Any], supplied: NDArray[np.bool_]) -> bool:
         with self._spares.lent() as (scratch, rows):

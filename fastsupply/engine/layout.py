@@ -51,6 +51,8 @@ def _cut(grid: Grid, longest_leg: int) -> planes.Strips:
         count=count,
         halo=halo,
         core=core,
+        last_core=halo + (count - 1) * core,
+        across=64 * length - core,
         words=words,
         size=size,
         nowhere=64 * (size - 1),

@@ -10,6 +10,7 @@ from fastsupply.engine.layout import Layout
 from fastsupply.kernels import walks
 from fastsupply.kernels.dense import WINDOW, DenseLeg
 from fastsupply.kernels.nets import UNLIMITED, Net, NetScratch
+from fastsupply.kernels.pieces import LISTS
 from fastsupply.kernels.solve import BYSTANDER, CONTROLS, COVERS, OCCUPIES, Plan, Scratch
 from fastsupply.kernels.structs import aligned_zeros
 
@@ -127,7 +128,7 @@ def new_scratch(plan: Plan) -> Scratch:
             queued=np.zeros(count, np.uint8),
             queue=_int32(1 << count.bit_length()),
             subtrees=_int32(count),
-            lists=_int32(5 * (count + 1) * net.two_way),
+            lists=_int32(LISTS * (count + 1) * net.two_way),
         )
 
     return Scratch(

@@ -49,7 +49,7 @@ class NetScratch(Struct):
     queued: U8  # zero between solves
     queue: I32  # a ring, a power of two long
     subtrees: I32
-    lists: I32  # for a two-way net, five lists with room for every node and one more
+    lists: I32  # for a two-way net, the lists of pieces.py, each with room for every node and one more
 
 
 @inline

@@ -9,9 +9,9 @@ from fastsupply.kernels.compiler import inline, kernel
 from fastsupply.kernels.nets import CLOSED, Net, NetScratch, find_damage
 from fastsupply.kernels.planes import Strips, bit_at, clear_bit, set_bit
 from fastsupply.kernels.spans import I32, I64, part
-from fastsupply.kernels.vectors import lowest_bit, without_lowest
+from fastsupply.kernels.vectors import LANES, load, lowest_bit, store, without_lowest
 
-RUN_START, RUN_END, JOINED, ENCLOSING, CHILD = range(5)
+RUN_START, RUN_END, JOINED, ENCLOSING, CHILD, LOST, LISTS = range(7)
 
 
 @inline
@@ -67,6 +67,29 @@ def _label_pieces(net: Net, scratch: NetScratch, open: I64) -> int:
 
 
 @kernel
+def _remove_lost(strips: Strips, net: Net, scratch: NetScratch, runs: int, before: I64, layer: I64) -> None:
+    """Clear the lost nodes from the layer or, if they are the greater part, write it afresh from the others."""
+    label, joined = scratch.level, _list(scratch, JOINED)
+    starts, ends, lost = _list(scratch, RUN_START), _list(scratch, RUN_END), _list(scratch, LOST)
+    count = nodes = 0
+    for run in range(runs):
+        piece = label[starts[run]]
+        if piece == CLOSED or _root(joined, piece):
+            lost[count] = run
+            count, nodes = count + 1, nodes + ends[run] - starts[run]
+    if 2 * nodes < len(label) + strips.words // 4:
+        for index in range(count):
+            for node in range(starts[lost[index]], ends[lost[index]]):
+                clear_bit(layer, net.slot[node])
+        return
+    for word in range(0, strips.words, LANES):
+        store(layer, word, load(before, word))
+    for index in range(count + 1):
+        for node in range(ends[lost[index - 1]] if index else 0, starts[lost[index]] if index < count else len(label)):
+            set_bit(layer, net.slot[node])
+
+
+@kernel
 def trace_in_pieces(strips: Strips, net: Net, scratch: NetScratch, open: I64, before: I64, layer: I64) -> None:
     """Fill `layer` with `before` and all that the leg reaches from it."""
     find_damage(strips, net, open, before, layer, scratch.damaged)
@@ -81,11 +104,7 @@ def trace_in_pieces(strips: Strips, net: Net, scratch: NetScratch, open: I64, be
                 if other != piece and other != CLOSED:
                     one, two = _root(joined, piece), _root(joined, other)
                     joined[max(one, two)] = min(one, two)
-    for run in range(runs):
-        piece = label[starts[run]]
-        if piece != CLOSED and _root(joined, piece):
-            for node in range(starts[run], ends[run]):
-                clear_bit(layer, net.slot[node])
+    _remove_lost(strips, net, scratch, runs, before, layer)
     for index in range(len(net.dead_ends)):
         node = net.dead_ends[index]
         for edge in range(net.in_first[node], net.in_first[node + 1]):

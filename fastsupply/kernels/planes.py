@@ -26,6 +26,8 @@ class Strips(Struct):
     count: int
     halo: int
     core: int
+    last_core: int  # the x where the last strip's core starts
+    across: int  # from a hex's slot in one strip to its slot in the next
     words: int  # in use, rounded up to whole vectors
     size: int  # of a plane, with the padding that loops run into
     nowhere: int  # a slot in that padding, for units off the map
@@ -53,11 +55,10 @@ def slot_of(strips: Strips, hex: int) -> int:
     """`hex` may also be a vector of hexes."""
     row = row_of(strips, hex)
     column = hex - _times(row, strips.columns)
-    x = row if strips.transposed else column
-    y = row + column - x
-    strip = _times(max(x - strips.halo, 0), strips.strip_factor) >> strips.strip_shift
-    strip = min(strip, strips.count - 1)
-    return ((_times(strip, strips.length) + y) << 6) + x - _times(strip, strips.core)
+    x, y = (row, column) if strips.transposed else (column, row)
+    past_halo = min(max(x, strips.halo), strips.last_core) - strips.halo
+    strip = _times(past_halo, strips.strip_factor) >> strips.strip_shift
+    return _times(strip, strips.across) + (y << 6) + x
 
 
 @inline

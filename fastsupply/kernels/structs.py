@@ -5,6 +5,8 @@ cache. A Struct is declared like a dataclass, built in Python, and read in a ker
 It keeps a header of two words a field: an integer's value, or an array's address and length.
 """
 
+from array import array
+from ctypes import addressof, c_char
 from typing import Annotated, Any, ClassVar, dataclass_transform, get_args, get_origin, get_type_hints
 
 import numpy as np
@@ -44,21 +46,22 @@ def numba_type(hint: Any) -> Any:
     return StructType(hint)
 
 
-def aligned_zeros(size: int, dtype: Any = np.int64) -> np.ndarray:
-    """Zeros that start on a cache line, so that no vector straddles two."""
-    width = np.dtype(dtype).itemsize
-    spare = np.zeros(size + 64 // width, dtype)
-    start = -spare.ctypes.data % 64 // width
+def _address_of(values: Any) -> int:
+    """`values.ctypes.data`, in a third of the time where the buffer protocol allows."""
+    return addressof(c_char.from_buffer(values)) if values.size and values.flags.writeable else values.ctypes.data
+
+
+def aligned_zeros(size: int) -> np.ndarray:
+    """Words that start on a cache line, so that no vector straddles two."""
+    spare = np.zeros(size + 8, np.int64)
+    start = -_address_of(spare) % 64 // 8
     return spare[start : start + size]
-
-
-def _rebuild(kind: type["Struct"], values: dict[str, Any]) -> "Struct":
-    return kind(**values)
 
 
 @dataclass_transform(kw_only_default=True)
 class Struct:
     _fields: ClassVar[dict[str, tuple[int, Any]]]
+    _dtypes: ClassVar[dict[str, np.dtype]]
     _variables: ClassVar[set[str]]
     _address: ClassVar[int]  # of the header; each instance has its own
 
@@ -66,31 +69,33 @@ class Struct:
         hints = get_type_hints(cls, include_extras=True)
         hints = {name: hint for name, hint in hints.items() if not name.startswith("_")}
         cls._fields = {name: (2 * n, numba_type(hint)) for n, (name, hint) in enumerate(hints.items())}
+        elements = {name: getattr(kind, "element", None) for name, (_, kind) in cls._fields.items()}
+        cls._dtypes = {name: np.dtype(kind.name) for name, kind in elements.items() if isinstance(kind, types.Integer)}
         cls._variables = {name for name, hint in hints.items() if hint is Variable}
         for name in cls._variables:
             setattr(cls, name, property(lambda self, at=cls._fields[name][0]: self._header[at]))  # type: ignore[misc]
 
     def __init__(self, **values: Any) -> None:
-        header = np.zeros(2 * len(self._fields), np.int64)
-        self.__dict__.update(_header=header.data, _address=header.ctypes.data)
-        for name in self._fields:
-            setattr(self, name, values[name])
+        header = array("q", [word for name in self._fields for word in self._words(name, values[name])])
+        self.__dict__.update(values, _header=header, _address=header.buffer_info()[0])
 
     def __setattr__(self, name: str, value: Any) -> None:
-        at, kind = self._fields[name]
-        held = self.__dict__
-        held[name] = value
-        if isinstance(kind, SpanType):
-            if isinstance(value, list):
-                value = held[f"_{name}"] = np.array([item._address for item in value], np.int64)
-            elif value.dtype != kind.element.name or not value.flags.c_contiguous:
-                raise TypeError(f"{name} must be a contiguous array of {kind.element}")
-            held["_header"][at], held["_header"][at + 1] = value.ctypes.data, value.size
-        else:
-            held["_header"][at] = value._address if isinstance(kind, StructType) else int(value)
+        at, header = self._fields[name][0], self.__dict__["_header"]
+        header[at], header[at + 1] = self._words(name, value)
+        self.__dict__[name] = value
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return _rebuild, (type(self), {name: getattr(self, name) for name in self._fields})
+    def _words(self, name: str, value: Any) -> tuple[int, int]:
+        if name in self._dtypes:
+            if value.dtype != self._dtypes[name] or not value.flags.c_contiguous:
+                raise TypeError(f"{name} must be a contiguous array of {self._dtypes[name]}")
+            return _address_of(value), value.size
+        if isinstance(value, list):
+            addresses = self.__dict__[f"_{name}"] = array("q", [item._address for item in value])
+            return addresses.buffer_info()
+        return value._address if isinstance(value, Struct) else int(value), 0
+
+    def __reduce__(self) -> Any:
+        raise TypeError("a Struct holds addresses, so it cannot be copied or pickled")
 
 
 @register_model(StructType)

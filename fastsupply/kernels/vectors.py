@@ -3,7 +3,7 @@
 Stating the vectors outright, rather than hoping for LLVM's vectoriser, keeps short loops free of
 its alias checks and scalar tails. LLVM maps them to AVX2, or to pairs of SSE or NEON registers.
 Vectors take Python's bit operators, `+`, `-`, `*`, `min` and `max`, with a vector or an integer on
-the right. Their shifts bring in zeros, and their arithmetic wraps.
+the right. Their shifts bring in zeros, their arithmetic wraps, and `min` and `max` are for words from 0 to 2**31.
 """
 
 import operator
@@ -50,7 +50,9 @@ def _define_operator(instruction: str, *operators: Any) -> None:
         if signature.args[1] != _vector:
             right = _broadcast(builder, context.cast(builder, right, signature.args[1], types.int64))
         if instruction in "<>":
-            return builder.select(builder.icmp_signed(instruction, left, right), left, right)
+            # AVX2 has these for 32 bits only.
+            left, right = (builder.bitcast(each, ir.VectorType(ir.IntType(32), 2 * LANES)) for each in (left, right))
+            return builder.bitcast(builder.select(builder.icmp_signed(instruction, left, right), left, right), _WORDS)
         return getattr(builder, instruction)(left, right)
 
     for symbol in operators:

@@ -98,3 +98,10 @@ def test_threats_lists_the_worst_hexes_first(cli, name, flags):
     assert [row["count"] for row in hexes["hexes"]] == sorted(scores[scores > 0], reverse=True) != []
     for row in hexes["hexes"]:
         assert len(row["units"]) == row["count"] == scores[scenario.map.grid.index(row["hex"])]
+
+
+@pytest.mark.parametrize("what", [["--size", "20x30"], ["example:diagram-1-blocked-road"]])
+def test_bench_reports_every_rate(cli, what):
+    rates = json.loads(cli("bench", *what, "--format", "json").out)["rates"]
+    assert [rate["workload"].split(",")[0] for rate in rates] == ["scipy baseline", "solve", "solve_many", "evaluate"]
+    assert all(rate["speed_up"] == round(rates[0]["seconds"] / rate["seconds"]) for rate in rates)

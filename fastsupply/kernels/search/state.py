@@ -74,11 +74,11 @@ def write(state: State, index: int, value: int) -> None:
 @inline
 def twin_of(strips: Strips, slot: int) -> int:
     """The same hex in the halo of a neighbouring strip, or -1."""
-    word, bit, across = slot >> 6, slot & 63, 64 * strips.length - strips.core
+    word, bit = slot >> 6, slot & 63
     if bit < 2 * strips.halo and word >= strips.length:
-        return slot - across
+        return slot - strips.across
     if bit >= strips.core and word < (strips.count - 1) * strips.length:
-        return slot + across
+        return slot + strips.across
     return -1
 
 

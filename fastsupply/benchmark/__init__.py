@@ -1,0 +1,1 @@
+"""What `fastsupply bench` and the project's own benchmarks share: the workload, and the scipy baseline."""

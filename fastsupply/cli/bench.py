@@ -1,0 +1,45 @@
+"""The command that measures this machine."""
+
+from typing import Annotated
+
+import typer
+
+from fastsupply import eastfront
+from fastsupply.benchmark.rates import duration, measure
+from fastsupply.cli.options import Format, Style, open_scenario, parse_size
+from fastsupply.cli.output import print_rows
+from fastsupply.errors import ScenarioError, choose, located
+
+
+def bench(
+    file: Annotated[
+        str | None, typer.Argument(metavar="[FILE]", help="A scenario.  [default: a generated one]")
+    ] = None,
+    size: Annotated[str | None, typer.Option(metavar="ROWSxCOLUMNS", help="[default: 200x300]")] = None,
+    side: Annotated[str | None, typer.Option(help="[default: the first side]")] = None,
+    threads: Annotated[int, typer.Option(help="One, like the published figures, unless you say otherwise.")] = 1,
+    style: Format = Style.table,
+) -> None:
+    """Measure solves, batches and moves on this machine, against scipy."""
+    if file is not None and size is not None:
+        raise typer.BadParameter("give a FILE or a --size, not both")
+    scenario = eastfront.generate(*parse_size(size or "200x300"), seed=1) if file is None else open_scenario(file)
+    with located("--side"):
+        side = choose("side", side or scenario.sides[0], scenario.sides)
+    if not (scenario.units.hex >= 0).any():
+        raise ScenarioError(f"{file}: it has no unit on the map to move")
+    times = dict(measure(scenario, side, threads))
+    baseline = times.get("scipy baseline")
+    rows = [
+        {
+            "workload": name,
+            "time": duration(seconds),
+            "seconds": seconds,
+            "per_second": round(1 / seconds) if seconds < 0.1 else round(1 / seconds, 2),
+            "speed_up": baseline and round(baseline / seconds),
+        }
+        for name, seconds in times.items()
+    ]
+    print_rows(
+        style, "rates", ("workload", "time" if style is Style.table else "seconds", "per_second", "speed_up"), rows
+    )
