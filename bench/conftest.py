@@ -31,11 +31,11 @@ class Report:
         self.benchmark = benchmark
 
     def time(self, table, row, column, function, *, per=1, against=BASELINES[0]):
-        """Record the median time of `function`, divided by the `per` items that one call handles."""
+        """Record the best time of `function`, divided by the `per` items that one call handles."""
         function()
         self.benchmark.group = column
         self.benchmark(function)
-        _seconds[row, column] = self.benchmark.stats.stats.median / per
+        _seconds[row, column] = self.benchmark.stats.stats.min / per
         _cells[table][row, column] = (against,)
 
     def baseline(self, row, column, seconds):

@@ -1,6 +1,5 @@
 """One solve against the baselines, with the position changing between calls."""
 
-import time
 import tracemalloc
 from itertools import cycle
 
@@ -10,6 +9,7 @@ import pytest
 from bench.baselines import IgraphBaseline, NetworkxBaseline, QueueBaseline
 from fastsupply import Hexside, Terrain
 from fastsupply.benchmark.baseline import ScipyBaseline
+from fastsupply.benchmark.rates import best_seconds
 
 TABLE = "One position (against scipy)"
 
@@ -46,10 +46,8 @@ def test_the_other_side(report, work):
     side = next(side for side in work.scenario.sides if side != work.side)
     solver, positions = work.scenario.solver(side), cycle(work.positions)
     baseline = ScipyBaseline(solver._chain)
-    start = time.perf_counter()
-    answers = [baseline.supplied(hexes) for hexes in work.positions[: 1 + 1_000_000 // work.grid.size]]
-    report.baseline("scipy, other side", work.name, (time.perf_counter() - start) / len(answers))
-    assert np.array_equal(answers[0], solver.solve(work.positions[0]).supplied)
+    report.baseline("scipy, other side", work.name, best_seconds(lambda: baseline.supplied(next(positions))))
+    assert np.array_equal(baseline.supplied(work.positions[0]), solver.solve(work.positions[0]).supplied)
     row = "`solve`, the other side (against its own baseline)"
     report.time(TABLE, row, work.name, lambda: solver.solve(next(positions)).supplied, against="scipy, other side")
 

@@ -37,7 +37,7 @@ def test_what_if(report, note, work, moving, threads):
     report.time(
         TABLE, row, work.name, lambda: whatif.run(scenario, work.side, worlds=worlds, threads=threads), per=worlds
     )
-    note("Worlds a second", row, work.name, f"{round(worlds / report.benchmark.stats.stats.median, -3):,.0f}")
+    note("Worlds a second", row, work.name, f"{round(worlds / report.benchmark.stats.stats.min, -3):,.0f}")
 
 
 def test_what_if_memory(note, work):

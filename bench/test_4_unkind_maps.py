@@ -9,7 +9,7 @@ import fastsupply as fs
 from bench.baselines import QueueBaseline
 from bench.workloads import SEED, SIZES, Workload
 from fastsupply import eastfront
-from fastsupply.benchmark.rates import median_seconds, random_moves
+from fastsupply.benchmark.rates import best_seconds, random_moves
 
 TABLE = "Unkind maps (against the queue)"
 SHAPE = SIZES["campaign"]
@@ -63,11 +63,11 @@ def test_unkind_map(note, name):
     worlds, search, moves = np.array(work.positions), work.solver.search(), random_moves(work.scenario, 2000)
     assert np.array_equal(baseline.supplied(worlds[1]), work.solver.solve(worlds[1]).supplied)
     assert np.array_equal(baseline.supplied(worlds[1]), work.solver.solve_many(worlds)[1])
-    queue = median_seconds(lambda: baseline.supplied(next(positions)))
+    queue = best_seconds(lambda: baseline.supplied(next(positions)))
     times = {
-        "`solve`": median_seconds(lambda: work.solver.solve(next(positions)).supplied),
-        "`solve_many`": median_seconds(lambda: work.solver.solve_many(worlds)) / len(worlds),
-        "`evaluate`": median_seconds(lambda: search.evaluate(*moves)) / len(moves[0]),
+        "`solve`": best_seconds(lambda: work.solver.solve(next(positions)).supplied),
+        "`solve_many`": best_seconds(lambda: work.solver.solve_many(worlds)) / len(worlds),
+        "`evaluate`": best_seconds(lambda: search.evaluate(*moves)) / len(moves[0]),
     }
     note(TABLE, name, "queue", queue)
     for column, seconds in times.items():

@@ -53,7 +53,7 @@ def choose(kind: str, name: object, known: Collection[str]) -> str:
     """The member of `known` that `name` spells."""
     if isinstance(name, str):
         if name in known:
-            return str(name)
+            return name if type(name) is str else str(name)
         for option in known:
             if fold(option) == fold(name):
                 return option

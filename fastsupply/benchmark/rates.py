@@ -1,6 +1,5 @@
 """The standard workloads, and how long each takes."""
 
-import statistics
 import timeit
 from collections.abc import Callable, Iterator
 from itertools import cycle
@@ -32,10 +31,11 @@ def random_moves(scenario: Any, count: int) -> tuple[np.ndarray, np.ndarray]:
     return units, _stepped(scenario, units, rng.integers(6, size=count))
 
 
-def median_seconds(function: Callable[[], object]) -> float:
+def best_seconds(function: Callable[[], object]) -> float:
+    """The least of several rounds, since whatever else the machine does only adds time."""
     function()  # compiles
     calls = max(int(0.02 / timeit.timeit(function, number=1)), 1)
-    return statistics.median(timeit.repeat(function, number=calls, repeat=15 if calls > 1 else 3)) / calls
+    return min(timeit.repeat(function, number=calls, repeat=15 if calls > 1 else 3)) / calls
 
 
 def duration(seconds: float) -> str:
@@ -54,8 +54,8 @@ def measure(scenario: Any, side: str, threads: int) -> Iterator[tuple[str, float
         baseline = ScipyBaseline(chain)
         if not np.array_equal(baseline.supplied(worlds[0]), solver.solve(worlds[0]).supplied):
             raise RuntimeError("the scipy baseline and the solver disagree; please report this scenario")
-        yield "scipy baseline", median_seconds(lambda: baseline.supplied(next(positions)))
-    yield "solve", median_seconds(lambda: solver.solve(next(positions)).supplied)
-    yield "solve_many, per world", median_seconds(lambda: solver.solve_many(worlds)) / len(worlds)
+        yield "scipy baseline", best_seconds(lambda: baseline.supplied(next(positions)))
+    yield "solve", best_seconds(lambda: solver.solve(next(positions)).supplied)
+    yield "solve_many, per world", best_seconds(lambda: solver.solve_many(worlds)) / len(worlds)
     search, moves = solver.search(), random_moves(scenario, MOVES)
-    yield "evaluate, per move", median_seconds(lambda: search.evaluate(*moves)) / MOVES
+    yield "evaluate, per move", best_seconds(lambda: search.evaluate(*moves)) / MOVES

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastsupply.board.grid import Grid
-from fastsupply.errors import ScenarioError, integer_array, shown, within
+from fastsupply.errors import ScenarioError, integer_array, shown, whole_number, within
 from fastsupply.values import read_only
 
 _SEPARATORS = re.compile(r"[\s,;]+")
@@ -48,6 +48,11 @@ def hex_mask(grid: Grid, given: Any) -> NDArray[np.bool_]:
         rows, columns = zip(*corners, strict=True)
         mask[min(rows) : max(rows) + 1, min(columns) : max(columns) + 1] = True
     return read_only(mask)
+
+
+def one_hex(grid: Grid, hex: Any) -> int:
+    """A flat index from a label or a flat index."""
+    return grid.index(hex) if isinstance(hex, str) else whole_number("a hex", hex, 0, grid.size - 1)
 
 
 def directions(grid: Grid, pairs: NDArray[np.int64]) -> NDArray[np.int64]:

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 import fastsupply
-from fastsupply.cli import bench, scenarios, supply, threats, what_if
+from fastsupply.cli import bench, eastfront, scenarios, supply, threats, turn, what_if
 from fastsupply.errors import CONTROL_CHARACTER, ScenarioError
 
 app = typer.Typer(
@@ -22,6 +22,9 @@ for command in (
     supply.explain,
     threats.threats,
     what_if.what_if,
+    turn.turn,
+    eastfront.attack,
+    eastfront.pool,
     scenarios.example,
     scenarios.generate,
     bench.bench,

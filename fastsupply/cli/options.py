@@ -1,6 +1,7 @@
 """The arguments that several commands share."""
 
 import re
+import sys
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
@@ -9,8 +10,8 @@ import typer
 
 from fastsupply.engine.threads import usable_cores
 from fastsupply.errors import ScenarioError, located, shown
-from fastsupply.examples import example, files
-from fastsupply.formats import load
+from fastsupply.examples import example_path, files
+from fastsupply.formats import load, save
 
 
 class Style(StrEnum):
@@ -27,13 +28,26 @@ Format = Annotated[Style, typer.Option("--format", case_sensitive=False, help="H
 Side = Annotated[str, typer.Option(help="The side whose supply is traced.")]
 Weather = Annotated[str | None, typer.Option(help="Use this weather instead of the file's.")]
 Threads = Annotated[int | None, typer.Option(help="Threads to use.  [default: all cores]")]
+Next = Annotated[Path | None, typer.Option("--output", "-o", help="Where to write the next scenario.")]
 Seed = Annotated[int, typer.Option(help="The same seed gives the same result.")]
 
 
-def open_scenario(file: str, weather: str | None = None) -> Any:
+def _path_of(file: str) -> Path:
     if file in files() and not Path(file).exists():
         raise ScenarioError(f"{file}: no such file; for the shipped example, write example:{file}")
-    scenario = example(file.removeprefix("example:")) if file.startswith("example:") else load(Path(file))
+    return example_path(file.removeprefix("example:")) if file.startswith("example:") else Path(file)
+
+
+def write_next(file: str, scenario: Any, output: Path | None) -> None:
+    """Save the scenario that `file` has become, keeping its comments."""
+    if output is None:
+        print("fastsupply: nothing is saved without --output", file=sys.stderr)
+    else:
+        save(scenario, output, like=_path_of(file))
+
+
+def open_scenario(file: str, weather: str | None = None) -> Any:
+    scenario = load(_path_of(file))
     if weather is None:
         return scenario
     with located("--weather"):

@@ -6,30 +6,24 @@ from typing import Annotated, Any
 import numpy as np
 import typer
 
+from fastsupply.cli import eastfront
 from fastsupply.cli.options import File, Format, Style, Threads, Weather, open_scenario, thread_count
 from fastsupply.cli.output import Row, print_json, print_rows
 from fastsupply.errors import choose, located
 
-_COLUMNS = ("id", "side", "hex", "supplied", "via", "loc_length")
+_ALWAYS_SHOWN = ("id", "side", "hex", "supplied", "via", "loc_length")
 
 
-def _unit_rows(scenario: Any, side: str, threads: int) -> dict[int, Row]:
+def _unit_columns(scenario: Any, side: str, threads: int) -> tuple[list[int], dict[str, list[Any]]]:
     units, label = scenario.units, scenario.map.grid.label
-    own = np.flatnonzero(units.side == side).tolist()
-    if not own:
-        return {}
-    supply = scenario.solve(side, threads=threads)
-    hexes, lengths = units.hex.tolist(), supply.loc_length.tolist()
-    return {
-        unit: {
-            "id": units.id[unit],
-            "side": side,
-            "hex": label(hexes[unit]) if hexes[unit] >= 0 else None,
-            "supplied": lengths[unit] >= 0,
-            "via": supply.via[unit],
-            "loc_length": lengths[unit] if lengths[unit] >= 0 else None,
-        }
-        for unit in own
+    own, supply = np.flatnonzero(units.side == side).tolist(), scenario.solve(side, threads=threads)
+    return own, {
+        "id": [units.id[unit] for unit in own],
+        "side": [side] * len(own),
+        "hex": [label(hex) if hex >= 0 else None for hex in units.hex[own].tolist()],
+        "supplied": supply.supplied[own].tolist(),
+        "via": [supply.via[unit] for unit in own],
+        **eastfront.unit_columns(scenario, supply, own),
     }
 
 
@@ -44,13 +38,21 @@ def solve(
     scenario = open_scenario(file, weather)
     with located("--side"):
         sides = scenario.sides if side is None else [choose("side", side, scenario.sides)]
-    by_side = {name: _unit_rows(scenario, name, thread_count(threads)) for name in sides}
-    by_unit = {unit: row for rows in by_side.values() for unit, row in rows.items()}
-    print_rows(style, "units", _COLUMNS, [by_unit[unit] for unit in sorted(by_unit)])
+    by_unit: dict[int, Row] = {}
+    totals, columns = [], list(_ALWAYS_SHOWN)
+    for name in sides:
+        own, table = _unit_columns(scenario, name, thread_count(threads))
+        columns = list(table)
+        by_unit |= {unit: dict(zip(table, row, strict=True)) for unit, *row in zip(own, *table.values(), strict=True)}
+        totals.append(f"{name}: {sum(table['supplied'])} of {len(own)} in supply")
+    rows = [by_unit[unit] for unit in sorted(by_unit)]
     if style is Style.table:
-        print()
-        for name, rows in by_side.items():
-            print(f"{name}: {sum(row['supplied'] for row in rows.values())} of {len(rows)} in supply")
+        columns = [
+            name for name in columns if name in _ALWAYS_SHOWN or any(row[name] not in (None, []) for row in rows)
+        ]
+    print_rows(style, "units", columns, rows)
+    if style is Style.table:
+        print("", *totals, sep="\n")
 
 
 def explain(

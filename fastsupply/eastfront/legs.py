@@ -26,13 +26,15 @@ def _except(steps: Sides, reasons: Reasons) -> Sides:
 class SideRules:
     """One side's rules in one scenario. Each bar keeps its name, so that `explain` can quote it."""
 
-    def __init__(self, scenario: "Scenario", side: str) -> None:
+    def __init__(self, scenario: "Scenario", side: str, *, loc_limit: int | None = None) -> None:
         self.scenario, self.side = scenario, side
         self.map, self.rules, self.weather = scenario.map, scenario.rules, scenario.weather
         self.grid = scenario.map.grid
         bad_weather = self.weather in BAD_WEATHERS
         self.road_limit = self.rules.bad_weather_road_limit if bad_weather else self.rules.road_limit
         self.loc_limit = self.rules.bad_weather_loc_limit if bad_weather else self.rules.loc_limit
+        if loc_limit is not None:
+            self.loc_limit = loc_limit
         self.shortened_limit = min(self.rules.shortened_loc_limit, self.loc_limit)
         self.blown = side_mask(self.grid, scenario.blown_bridges)
         self.off_route = ~self.map._sides(ROUTES) | self.blown

@@ -3,12 +3,21 @@
 from dataclasses import asdict, dataclass, fields
 from typing import Any
 
-from fastsupply.errors import flag, unknown, whole_number
+from fastsupply.board.units import Properties, a_name, count_up_to, one_of
+from fastsupply.errors import choose, flag, unknown, whole_number
 
 SIDES = ("axis", "soviet")
 WEATHERS = ("dry", "lingering-mud", "mud", "frost", "snow", "arctic")
 BAD_WEATHERS = ("mud", "snow", "arctic")
 MAX_LIMIT = 10_000
+MARKERS = EMERGENCY, OUT_OF_SUPPLY = ("emergency", "out-of-supply")
+KINDS = ("infantry", "cavalry", "artillery", "panzer", "motorized", "tank", "headquarters", "other")
+UNIT_PROPERTIES: Properties = {
+    "marker": lambda what, value: {"none": None}.get(name := choose(what, value, ("none", *MARKERS)), name),
+    "kind": one_of(KINDS),
+    "movement": count_up_to(1000),
+    "division": a_name,
+}
 
 
 def enemy_of(side: str) -> str:
@@ -25,6 +34,7 @@ class Rules:
     loc_limit: int = 7
     bad_weather_loc_limit: int = 5
     shortened_loc_limit: int = 5
+    burnt_loc_limit: int = 5
     frozen_rivers_open: bool = False
     swamp_exit_needs_route: bool = False
     routes_keep_full_loc: bool = False

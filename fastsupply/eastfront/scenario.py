@@ -1,6 +1,6 @@
 """An East Front game at one moment."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from types import MappingProxyType
 from typing import Any
 
@@ -12,13 +12,14 @@ from fastsupply.board.hexsets import hex_mask, hexside_pairs
 from fastsupply.board.map import Map
 from fastsupply.board.units import Units
 from fastsupply.eastfront import hazards
+from fastsupply.eastfront.counters import Attack, AttackSupply, Pool, checked_attacks, checked_counters, checked_pools
 from fastsupply.eastfront.legs import SideRules
-from fastsupply.eastfront.rules import SIDES, WEATHERS, Rules
+from fastsupply.eastfront.rules import SIDES, UNIT_PROPERTIES, WEATHERS, Rules
 from fastsupply.eastfront.supply import Supply
 from fastsupply.engine.chain import Hexes
 from fastsupply.engine.solver import Solver
 from fastsupply.errors import ScenarioError, choose, flag, instance, located
-from fastsupply.values import Value
+from fastsupply.values import Value, read_only
 from fastsupply.whatif.events import WhatIf
 
 HEX_MARKERS = ("converted", "rail_cuts", "captured")
@@ -48,7 +49,7 @@ class Scenario(Value):
     """
 
     _fields = (
-        *("map", "units", "sources", "strongpoints"),
+        *("map", "units", "sources", "strongpoints", "emergency_strongpoints", "attack_supply", "pools", "attacks"),
         *HEX_MARKERS,
         *HEXSIDE_MARKERS,
         *("weather", "frozen", "rules", "title", "what_if"),
@@ -57,6 +58,10 @@ class Scenario(Value):
     units: Units
     sources: Mapping[str, Hexes]
     strongpoints: Mapping[str, Hexes]
+    emergency_strongpoints: Mapping[str, Hexes]
+    attack_supply: tuple[AttackSupply, ...]
+    pools: Mapping[str, Pool]
+    attacks: tuple[Attack, ...]
     converted: Hexes
     rail_cuts: Hexes
     captured: Hexes
@@ -76,6 +81,10 @@ class Scenario(Value):
         *,
         sources: Mapping[str, Any] | None = None,
         strongpoints: Mapping[str, Any] | None = None,
+        emergency_strongpoints: Mapping[str, Any] | None = None,
+        attack_supply: Iterable[AttackSupply] = (),
+        pools: Mapping[str, Pool] | None = None,
+        attacks: Iterable[Attack] = (),
         converted: Any = (),
         rail_cuts: Any = (),
         captured: Any = (),
@@ -94,7 +103,7 @@ class Scenario(Value):
         instance("what_if", what_if, WhatIf)
         self._set(
             map=map,
-            units=units._fitted(map.grid, SIDES),
+            units=units._fitted(map.grid, SIDES, UNIT_PROPERTIES),
             sources=_hexes_by_side(map.grid, "sources", sources),
             strongpoints=_hexes_by_side(map.grid, "strongpoints", strongpoints),
             weather=choose("weather", weather, WEATHERS),
@@ -103,6 +112,12 @@ class Scenario(Value):
             title=title,
             what_if=what_if._fitted(map.grid, units, WEATHERS),
         )
+        marked = _hexes_by_side(map.grid, "emergency_strongpoints", emergency_strongpoints)
+        # A marker goes when its strongpoint does.
+        marked = {side: read_only(marked[side] & self.strongpoints[side]) for side in SIDES}
+        self._set(emergency_strongpoints=MappingProxyType(marked), attacks=checked_attacks(attacks, self.units))
+        self._set(attack_supply=checked_counters(attack_supply, map.grid))
+        self._set(pools=checked_pools(pools, map.grid, self.attack_supply))
         markers = (converted, rail_cuts, captured, breaches, blown_bridges)
         for name, given in zip(HEX_MARKERS + HEXSIDE_MARKERS, markers, strict=True):
             with located(name):
@@ -110,12 +125,15 @@ class Scenario(Value):
 
     def solver(self, side: str, *, threads: int = 1) -> Solver[Supply]:
         """Pack all that does not move, once, to solve many positions of these units."""
-        side = choose("side", side, SIDES)
+        side = self._side(side)
         return Solver(SideRules(self, side).chain(), Supply, self, side, threads)
 
     def solve(self, side: str, *, threads: int = 1) -> Supply:
         """One side's supply, with the units where they stand."""
         return self.solver(side, threads=threads).solve(self.units.hex)
+
+    def _side(self, name: str) -> str:
+        return choose("side", name, self.sides)
 
     _places_at_risk = hazards.places_at_risk
     _lost_steps = hazards.lost_steps

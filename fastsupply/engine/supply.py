@@ -82,6 +82,15 @@ class Supply:
             waiting = waiting[lengths[waiting] < 0]
         return read_only(lengths)
 
+    def _dense_reach_from(self, starts: Hexes) -> Hexes:
+        """What the dense legs would reach from other starts. Those that are closed give nothing."""
+        plan, layout = self._solver._plan, self._solver._layout
+        start = layout.plane(starts & self._open())
+        reaches = [start.copy() for _ in plan.dense]
+        for leg, reach in zip(plan.dense, reaches, strict=True):
+            dense.extend(plan.strips, leg, self._planes[OPEN], reach, leg.limit)
+        return layout.unpack(np.bitwise_or.reduce(reaches))
+
     def __repr__(self) -> str:
         on_map = np.count_nonzero(self._solver._chain.friendly & (self.position >= 0))
         return f"<Supply for {self._solver._side}: {np.count_nonzero(self._supplied)} of {on_map} units>"

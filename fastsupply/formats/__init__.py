@@ -1,6 +1,8 @@
 """Scenario files. Both forms hold one document; docs/file-format.md describes it."""
 
+import logging
 import os
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +21,10 @@ def _path(path: str | os.PathLike[str]) -> Path:
     return Path(path)
 
 
+def _is_binary(path: Path) -> bool:
+    return path.suffix.lower() == ".npz"
+
+
 def _read(document: dict[str, Any]) -> Any:
     top = Table(document)
     version = top.take("format", int)
@@ -33,10 +39,10 @@ def load(path: str | os.PathLike[str]) -> Any:
     """The scenario in a TOML or .npz file, as its game's Scenario."""
     path = _path(path)
     with located(path), reporting_os_errors():
-        if path.suffix.lower() == ".npz":
+        if _is_binary(path):
             with npz_file.read(path) as document:
                 return _read(document)
-        return _read(toml_file.read(path))
+        return _read(toml_file.parse(toml_file.text_of(path)))
 
 
 def _document(scenario: Any, binary: bool) -> dict[str, Any]:
@@ -52,11 +58,28 @@ def to_toml(scenario: Any) -> bytes:
     return toml_file.encode(_document(scenario, binary=False))
 
 
-def save(scenario: Any, path: str | os.PathLike[str]) -> None:
-    """Write a scenario so that it loads back equal: binary if the name ends in .npz, otherwise TOML."""
+def _edited(scenario: Any, original: Path) -> bytes:
+    from fastsupply.formats.editing import edited  # tomlkit is slow to import
+
+    with located(original), reporting_os_errors():
+        text = toml_file.text_of(original)
+        before = _read(toml_file.parse(text))
+    text = edited(text, _document(before, binary=False), _document(scenario, binary=False))
+    with suppress(ScenarioError):
+        if _read(toml_file.parse(text)) == scenario:
+            return text.encode()
+    logging.getLogger("fastsupply").warning("fastsupply: could not keep the comments and order of %s", original)
+    return to_toml(scenario)
+
+
+def save(scenario: Any, path: str | os.PathLike[str], *, like: str | os.PathLike[str] | None = None) -> None:
+    """Write a scenario so that it loads back equal: binary if the name ends in .npz, otherwise TOML.
+
+    `like` is a TOML file that the scenario grew from. Only what differs is rewritten, so its comments stay.
+    """
     path = _path(path)
     with located(path), reporting_os_errors(), write_atomically(path) as file:
-        if path.suffix.lower() == ".npz":
+        if _is_binary(path):
             npz_file.write(_document(scenario, binary=True), file)
         else:
-            file.write(to_toml(scenario))
+            file.write(to_toml(scenario) if like is None or _is_binary(_path(like)) else _edited(scenario, _path(like)))

@@ -1,9 +1,10 @@
 """Read the parts of a document that every game shares: the map, sets of hexes, and units."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from decimal import Decimal
+from functools import partial
 from itertools import pairwise
 from typing import Any
 
@@ -16,7 +17,7 @@ from fastsupply.board.map import ROUTES, Hexside, Map, Terrain
 from fastsupply.board.units import MAX_NAME_LENGTH, MAX_UNITS, Units
 from fastsupply.errors import ScenarioError, choose, located, shown, within
 from fastsupply.formats.npz_file import StoredArray
-from fastsupply.formats.table import REQUIRED, Table, expect
+from fastsupply.formats.table import REQUIRED, Readers, Table, convert, expect, names
 
 TERRAIN_KEYS = {str(kind.name).lower(): kind for kind in Terrain}
 ROUTE_KEYS = {str(kind.name).lower(): kind for kind in Hexside if kind & ROUTES}
@@ -54,6 +55,10 @@ def stored(value: Any) -> StoredArray:
     if not isinstance(value, StoredArray):
         raise ScenarioError(f"expected an array, found {shown(value)}")
     return value
+
+
+def _column(read: Any, values: Any) -> list[Any]:
+    return [None if value is None else convert(value, read) for value in expect(values, list)]
 
 
 class BoardReader:
@@ -144,33 +149,37 @@ class BoardReader:
                         hexsides[pairs[:, 0], directions(self.grid, pairs)] |= np.uint8(kind)
         return hexsides.reshape(*self.grid.shape, 6)
 
-    def units(self, top: Table, sides: tuple[str, ...]) -> Units:
+    def units(self, top: Table, sides: Collection[str] | None, properties: Readers) -> Units:
+        """`sides` is None where the scenario names them. The game's scenario checks the properties' values."""
         if isinstance(columns := top.values.get("units"), dict) and isinstance(columns.get("hex"), StoredArray):
-            return self._unit_columns(top.table("units", (*UNIT_KEYS, "sides")))
+            return self._unit_columns(top.table("units", (*UNIT_KEYS, "sides", *properties)), properties)
+        read_side = str if sides is None else lambda value: choose("side", value, sides)
         rows = [
             (
                 unit.take("id", str),
-                unit.take("side", lambda value: choose("side", value, sides)),
+                unit.take("side", read_side),
                 unit.take("hex", self.hex, -1),
                 unit.take("combat", bool, True),
                 unit.take("zoc", bool, True),
+                *(unit.take(key, read, None) for key, read in properties.items()),
             )
-            for unit in top.tables("units", UNIT_KEYS)
+            for unit in top.tables("units", (*UNIT_KEYS, *properties))
         ]
         with top.at("units"):
-            return Units(**{key: [row[n] for row in rows] for n, key in enumerate(UNIT_KEYS)})
+            return Units(**{key: [row[n] for row in rows] for n, key in enumerate((*UNIT_KEYS, *properties))})
 
-    def _unit_columns(self, table: Table) -> Units:
+    def _unit_columns(self, table: Table, properties: Readers) -> Units:
+        more = {key: table.take(key, partial(_column, read)) for key, read in properties.items() if key in table}
         hexes = table.take("hex", lambda value: value.read((None,), MAX_UNITS))
         side, combat, zoc = (
             table.take(key, lambda value: stored(value).read(hexes.shape)) for key in ("side", "combat", "zoc")
         )
-        names = table.take("sides", lambda value: [expect(name, str) for name in expect(value, list)])
+        sides = table.take("sides", names)
         text = table.take("id", lambda value: stored(value).read((None,), len(hexes) * (4 * MAX_NAME_LENGTH + 1)))
         with table.at():
-            within("side", side, 0, len(names) - 1)
+            within("side", side, 0, len(sides) - 1)
             try:
                 ids = text.tobytes().decode().split("\n")[:-1]
             except UnicodeDecodeError:
                 raise ScenarioError("the ids are not UTF-8 text") from None
-            return Units([names[code] for code in side.tolist()], hexes, id=ids, combat=combat, zoc=zoc)
+            return Units([sides[code] for code in side.tolist()], hexes, id=ids, combat=combat, zoc=zoc, **more)

@@ -1,6 +1,9 @@
 """Write the parts of a document that every game shares. `binary` keeps the large ones as arrays."""
 
 from collections import defaultdict
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import fields
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
@@ -19,6 +22,15 @@ def _wrapped(words: list[str]) -> str:
 
 def without_empties(table: dict[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in table.items() if not isinstance(value, str | list | dict) or value}
+
+
+def plain(value: Any) -> Any:
+    """A value as TOML and JSON can hold it. A fraction that is not whole becomes text, such as "1/3"."""
+    if isinstance(value, Fraction):
+        return value.numerator if value.denominator == 1 else str(value)
+    if isinstance(value, Mapping):
+        return {key: plain(inner) for key, inner in value.items()}
+    return [plain(inner) for inner in value] if isinstance(value, tuple | list) else value
 
 
 class BoardWriter:
@@ -77,7 +89,22 @@ class BoardWriter:
         }
         return table | without_empties({name: without_empties(listed) for name, listed in features.items()})
 
-    def units(self, units: Units) -> Any:
+    def record(self, record: Any, hex_fields: Collection[str] = ("hex",)) -> dict[str, Any]:
+        """A dataclass as a table, leaving out what has its default."""
+        values = {field.name: getattr(record, field.name) for field in fields(record)}
+        kept = {field.name for field in fields(record) if values[field.name] != field.default}
+        return {
+            key: self._grid.label(value) if key in hex_fields else plain(value)
+            for key, value in values.items()
+            if key in kept
+        }
+
+    def units(self, units: Units, converters: Mapping[str, Callable[[Any], Any]] | None = None) -> Any:
+        """`converters` give the written form of those properties that need one."""
+        properties = {
+            key: [None if value is None else (converters or {}).get(key, plain)(value) for value in values]
+            for key, values in units._properties.items()
+        }
         if self._binary:
             sides, codes = np.unique(units.side, return_inverse=True)
             return {
@@ -87,11 +114,13 @@ class BoardWriter:
                 "hex": units.hex,
                 "combat": units.combat,
                 "zoc": units.zoc,
+                **properties,
             }
         tables = []
         for unit, name in enumerate(units.id):
             table: dict[str, Any] = {"id": name, "side": str(units.side[unit])}
             if units.hex[unit] >= 0:
                 table["hex"] = self._grid.label(units.hex[unit])
+            table |= {key: values[unit] for key, values in properties.items() if values[unit] is not None}
             tables.append(table | {key: False for key in ("combat", "zoc") if not getattr(units, key)[unit]})
         return tables

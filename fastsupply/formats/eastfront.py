@@ -3,12 +3,13 @@
 from dataclasses import asdict
 from typing import Any
 
-from fastsupply.eastfront.rules import SIDES, WEATHERS, Rules
+from fastsupply.eastfront.counters import Attack, AttackSupply, Pool
+from fastsupply.eastfront.rules import SIDES, UNIT_PROPERTIES, WEATHERS, Rules
 from fastsupply.eastfront.scenario import HEX_MARKERS, HEXSIDE_MARKERS, Scenario
 from fastsupply.errors import choose
 from fastsupply.formats.board_reader import BoardReader
 from fastsupply.formats.board_writer import BoardWriter, without_empties
-from fastsupply.formats.table import Table
+from fastsupply.formats.table import Readers, Table, as_given, names
 from fastsupply.formats.what_if import read_what_if, write_what_if
 
 _KEYS = (
@@ -23,6 +24,7 @@ _KEYS = (
     "markers",
     "strongpoints",
 )
+_BY_SIDE = ("sources", "strongpoints", "emergency_strongpoints")
 _STANDARD = asdict(Rules())
 
 
@@ -37,15 +39,22 @@ def _read_rules(top: Table) -> Rules:
 
 
 def read(top: Table) -> Scenario:
-    top.only((*_KEYS, "units", "what_if"))
+    top.only((*_KEYS, "units", "what_if", "emergency_strongpoints", "pools", "attack_supply", "attacks"))
     board = BoardReader(top)
     markers = top.table("markers", HEX_MARKERS + HEXSIDE_MARKERS)
-    sources, strongpoints = top.table("sources", SIDES), top.table("strongpoints", SIDES)
+    by_side, pools = {name: top.table(name, SIDES) for name in _BY_SIDE}, top.table("pools", SIDES)
+    pool_keys: Readers = {"counters": int, "allotment": int, "entry": board.hex}
+    counter_keys: Readers = {"id": str, "side": str, "hex": board.hex, "points": int}
+    attack_keys: Readers = {"id": str, "units": names, "priority": int, "odds": str, "side": str}
     return Scenario(
         board.map,
-        board.units(top, SIDES),
-        sources={side: sources.take(side, board.hexes, ()) for side in SIDES},
-        strongpoints={side: strongpoints.take(side, board.hexes, ()) for side in SIDES},
+        board.units(top, SIDES, dict.fromkeys(UNIT_PROPERTIES, as_given)),
+        **{name: table.given(dict.fromkeys(SIDES, board.hexes)) for name, table in by_side.items()},
+        pools={side: Pool(**pools.table(side).given(pool_keys, ["counters"])) for side in SIDES if side in pools},
+        attack_supply=[
+            AttackSupply(**entry.given(counter_keys, counter_keys)) for entry in top.tables("attack_supply")
+        ],
+        attacks=[Attack(**entry.given(attack_keys, ["id", "units"])) for entry in top.tables("attacks")],
         **{name: markers.take(name, board.hexes, ()) for name in HEX_MARKERS},
         **{name: markers.take(name, board.hexsides, ()) for name in HEXSIDE_MARKERS},
         weather=top.take("weather", lambda value: choose("weather", value, WEATHERS), "dry"),
@@ -66,10 +75,15 @@ def write(scenario: Scenario, binary: bool) -> dict[str, Any]:
         "frozen": scenario.frozen,
         "options": {name: value for name, value in asdict(scenario.rules).items() if value != _STANDARD[name]},
         "map": board.map(),
-        "sources": without_empties({side: board.hexes(scenario.sources[side]) for side in SIDES}),
         "markers": without_empties(markers),
-        "strongpoints": without_empties({side: board.hexes(scenario.strongpoints[side]) for side in SIDES}),
+        **{
+            name: without_empties({side: board.hexes(getattr(scenario, name)[side]) for side in SIDES})
+            for name in _BY_SIDE
+        },
+        "pools": {side: board.record(pool, ["entry"]) for side, pool in scenario.pools.items()},
         "units": board.units(scenario.units),
+        "attack_supply": [board.record(counter) for counter in scenario.attack_supply],
+        "attacks": [board.record(attack) for attack in scenario.attacks],
         "what_if": write_what_if(scenario.what_if, scenario.map),
     }
     return without_empties(document)

@@ -1,6 +1,6 @@
 """A table of a parsed file, read key by key, that knows its place for error messages."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from contextlib import AbstractContextManager
 from decimal import Decimal
 from typing import Any
@@ -8,6 +8,8 @@ from typing import Any
 from fastsupply.errors import ScenarioError, fold, located, shown, unknown
 
 _TOP_KEYS = ("format", "rules", "title", "weather", "frozen")
+Reader = type | Callable[[Any], Any]  # a type to check a value against, or a function to convert it
+Readers = Mapping[str, Reader]
 REQUIRED: Any = object()
 _KIND_WORDS = {
     int: "a whole number",
@@ -26,6 +28,19 @@ def expect(value: Any, kind: type) -> Any:
         hint = "; head each entry with double brackets, as in [[units]]" if (kind, type(value)) == (list, dict) else ""
         raise ScenarioError(f"expected {_KIND_WORDS[kind]}, found {found}{hint}")
     return value
+
+
+def convert(value: Any, read: Reader) -> Any:
+    return expect(value, read) if isinstance(read, type) else read(value)
+
+
+def as_given(value: Any) -> Any:
+    """For a value that the scenario checks."""
+    return value
+
+
+def names(value: Any) -> list[str]:
+    return [expect(name, str) for name in (value if isinstance(value, list) else [value])]
 
 
 class Table:
@@ -65,7 +80,7 @@ class Table:
                     raise unknown("key", spelling, keys)
         return self
 
-    def take(self, key: str, read: type | Callable[[Any], Any], default: Any = REQUIRED) -> Any:
+    def take(self, key: str, read: Reader, default: Any = REQUIRED) -> Any:
         """The key's value, checked against a type or converted by a function."""
         if key not in self:
             if default is REQUIRED:
@@ -73,8 +88,12 @@ class Table:
                     raise ScenarioError(f"the key {key!r} is missing")
             return default
         with self.at(key):
-            value = self.values[fold(key)]
-            return expect(value, read) if isinstance(read, type) else read(value)
+            return convert(self.values[fold(key)], read)
+
+    def given(self, readers: Readers, required: Collection[str] = ()) -> dict[str, Any]:
+        """The values of those keys that are present. No other key is allowed."""
+        self.only(readers)
+        return {key: self.take(key, read) for key, read in readers.items() if key in self or key in required}
 
     def table(self, key: str, keys: Collection[str] | None = None, default: Any = None) -> "Table":
         """A table inside this one, empty if it is left out, that may hold only `keys`."""

@@ -19,8 +19,11 @@ _DEEP_KEY = re.compile(r"""(?:\.[ \t]*(?:[\w-]++|"[^"\n.]*+"|'[^'\n.]*+')[ \t]*)
 _LEADING_ZERO = re.compile(r"[=\[,]\s*0[0-9]|^\s*0[0-9]")
 
 
-def read(path: Path) -> dict[str, Any]:
-    text = read_text(path, MAX_BYTES, _USE_NPZ)
+def text_of(path: Path) -> str:
+    return read_text(path, MAX_BYTES, _USE_NPZ)
+
+
+def parse(text: str) -> dict[str, Any]:
     if _DEEP_KEY.search(text):
         raise ScenarioError("a dotted key is past the limit of 32 parts")
     try:
@@ -56,6 +59,8 @@ def _entries(name: str, tables: list[dict[str, Any]]) -> list[str]:
 
 
 def _inline(value: Any) -> str:
+    if isinstance(value, list):
+        return "[" + ", ".join(map(_inline, value)) + "]"
     if isinstance(value, dict):
         return "{ " + ", ".join(f"{_inline(key)} = {_inline(inner)}" for key, inner in value.items()) + " }"
     return tomli_w.dumps({"x": value}, multiline_strings=True).removeprefix("x = ").rstrip()

@@ -9,12 +9,8 @@ from fastsupply.board.map import Map
 from fastsupply.errors import ScenarioError, shown
 from fastsupply.formats.board_reader import BoardReader
 from fastsupply.formats.board_writer import BoardWriter, without_empties
-from fastsupply.formats.table import Table, expect
+from fastsupply.formats.table import Table, as_given, expect
 from fastsupply.whatif.events import COMMON_KEYS, OWN_KEYS, Event, WhatIf
-
-
-def _as_given(value: Any) -> Any:
-    return value
 
 
 def read_what_if(top: Table, board: BoardReader) -> WhatIf:
@@ -32,11 +28,11 @@ def read_what_if(top: Table, board: BoardReader) -> WhatIf:
         return weights
 
     readers: dict[str, Any] = dict.fromkeys(COMMON_KEYS + OWN_KEYS, str)
-    readers |= {"chance": _as_given, "rate": _as_given, "within": int, "near": board.hex, "to": destinations}
+    readers |= {"chance": as_given, "rate": as_given, "within": int, "near": board.hex, "to": destinations}
     readers |= {"hexes": board.hexes, "hexsides": board.hexsides}
     table, events = top.table("what_if", ("weather", "events")), []
-    for entry in table.tables("events", readers):
-        given = {key: entry.take(key, read) for key, read in readers.items() if key in entry or key == "kind"}
+    for entry in table.tables("events"):
+        given = entry.given(readers, ["kind"])
         with entry.at():
             events.append(Event(**given))
     weather = table.take("weather", lambda value: expect(value, dict), None)

@@ -10,7 +10,7 @@ from fastsupply.kernels.compiler import inline, kernel
 from fastsupply.kernels.planes import Strips, bit_at, set_bit
 from fastsupply.kernels.spans import I32, I64, U8
 from fastsupply.kernels.structs import Struct
-from fastsupply.kernels.vectors import LANES, any_bit, count_bits, load, lowest_bit, store, without_lowest
+from fastsupply.kernels.vectors import LANES, any_bit, count_bits, load, lowest_bit, prefetch, store, without_lowest
 
 UNLIMITED = 2**30
 UNREACHED = UNLIMITED + 1
@@ -67,7 +67,12 @@ def find_damage(strips: Strips, net: Net, open: I64, before: I64, layer: I64, da
             for word in range(first, first + LANES):
                 bits = net.nodes[word] & ~open[word] | net.roots[word] & ~before[word]
                 while bits:
-                    set_bit(damaged, node_at(net, word, lowest_bit(bits)))
+                    node = node_at(net, word, lowest_bit(bits))
+                    set_bit(damaged, node)
+                    # The next pass reads these, and on a large map each would be a cache miss.
+                    prefetch(net.end, node)
+                    prefetch(net.slot, node)
+                    prefetch(net.cross_first, node)
                     bits = without_lowest(bits)
 
 

@@ -42,6 +42,8 @@ def _label_pieces(net: Net, scratch: NetScratch, open: I64) -> int:
         while bits:
             node = 64 * word + lowest_bit(bits)
             bits = without_lowest(bits)
+            if node < at:
+                continue
             while depth and at < node:
                 if at >= net.end[enclosing[depth - 1]]:
                     depth -= 1
@@ -59,9 +61,12 @@ def _label_pieces(net: Net, scratch: NetScratch, open: I64) -> int:
                 break
             enclosing[depth], child[depth], at = node, -1, node
             depth += 1
-            # A start that was lost but is open heads a piece. A closed node is a run by itself, in none.
+            # A start that was lost but is open heads a piece. A closed node is a run in no piece,
+            # along with its whole subtree if nothing else leads in or out of that.
             if not bit_at(open, net.slot[node]):
-                label[node], starts[runs], ends[runs], at = CLOSED, node, node + 1, node + 1
+                sealed = net.cross_first[node] == net.cross_first[net.end[node]] and len(net.dead_ends) == 0
+                at = net.end[node] if sealed else node + 1
+                label[node], starts[runs], ends[runs] = CLOSED, node, at
                 runs += 1
     return runs
 

@@ -10,13 +10,14 @@ from fastsupply.kernels.pieces import trace_in_pieces
 from fastsupply.kernels.planes import Strips, bit_at, set_bit, share_halos, slot_of
 from fastsupply.kernels.spans import I32, I64, U8, part
 from fastsupply.kernels.structs import Struct
-from fastsupply.kernels.vectors import LANES, any_bit, load, splat, store, store_narrow, where_negative
+from fastsupply.kernels.vectors import LANES, any_bit, load, prefetch, splat, store, store_narrow, where_negative
 
 # What a unit does to its hex. Each role but the last marks a plane of its own.
 COVERS, OCCUPIES, CONTROLS, BYSTANDER = range(4)
 # The planes of a result. Each net's layer follows SOURCES, and the dense legs' reach comes last.
 OPEN, SOURCES = range(2)
 LOCATE, MARK, CLOSE, TRACE, SPREAD, READ, PHASES = range(7)
+_UNITS_AHEAD = 48
 
 
 class Plan(Struct):
@@ -72,11 +73,22 @@ def _copy(source: I64, target: I64, first: int, last: int) -> None:
         store(target, word, load(source, word))
 
 
+@inline
+def _prefetching_until(slots: I32, first: int, last: int) -> int:
+    """A list of units jumps about in `slots`. Prefetching pays only once those have outgrown the cache."""
+    return max(last - _UNITS_AHEAD, first) if len(slots) > 50_000 else first
+
+
 @kernel
 def _mark_units(plan: Plan, slots: I32, role: int, plane: I64) -> None:
     _clear(plane, 0, len(plane))
-    for index in range(plan.first_of_role[role], plan.first_of_role[role + 1]):
-        set_bit(plane, slots[plan.by_role[index]])
+    units, first, last = plan.by_role, plan.first_of_role[role], plan.first_of_role[role + 1]
+    far = _prefetching_until(slots, first, last)
+    for index in range(first, far):
+        prefetch(slots, units[index + _UNITS_AHEAD])
+        set_bit(plane, slots[units[index]])
+    for index in range(far, last):
+        set_bit(plane, slots[units[index]])
     share_halos(plan.strips, plane)
 
 
@@ -134,9 +146,13 @@ def spread_dense(
 
 @kernel
 def _read_units(friends: I32, slots: I32, reach: I64, supplied: U8, first: int, last: int) -> None:
-    for index in range(first, last):
-        unit = friends[index]
-        supplied[unit] = bit_at(reach, slots[unit])
+    far = _prefetching_until(slots, first, last)
+    for index in range(first, far):
+        prefetch(slots, friends[index + _UNITS_AHEAD])
+        prefetch(supplied, friends[index + _UNITS_AHEAD])
+        supplied[friends[index]] = bit_at(reach, slots[friends[index]])
+    for index in range(far, last):
+        supplied[friends[index]] = bit_at(reach, slots[friends[index]])
 
 
 @inline

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from fastsupply.board.grid import Grid
-from fastsupply.board.hexsets import hex_mask, hexside_pairs
+from fastsupply.board.hexsets import hex_mask, hexside_pairs, one_hex
 from fastsupply.board.units import Units, check_name
 from fastsupply.errors import ScenarioError, choose, instance, located, shown, whole_number
 from fastsupply.values import Value, read_only
@@ -49,10 +49,6 @@ def _weights(what: str, given: Iterable[tuple[Any, Any, Any]]) -> Mapping[Any, f
     if not any(weights.values()):
         raise ScenarioError(f"{what}: the weights are all zero")
     return MappingProxyType(weights)
-
-
-def _one_hex(grid: Grid, hex: Any) -> int:
-    return grid.index(hex) if isinstance(hex, str) else whole_number("a hex", hex, 0, grid.size - 1)
 
 
 class Event(Value):
@@ -116,14 +112,14 @@ class Event(Value):
             changes["unit"] = units.id[units.index(self.unit)]
         if isinstance(self.to, Mapping):
             with located("to"):
-                entries = [(_one_hex(grid, hex), hex, weight) for hex, weight in self.to.items()]
+                entries = [(one_hex(grid, hex), hex, weight) for hex, weight in self.to.items()]
             changes["to"] = _weights("to", sorted(entries, key=lambda entry: entry[0]))
         for key in ("to", "near", "hexes", "hexsides"):
             if (given := getattr(self, key)) is None or key in changes:
                 continue
             with located(key):
                 if key == "near":
-                    changes[key] = _one_hex(grid, given)
+                    changes[key] = one_hex(grid, given)
                     continue
                 places = hexside_pairs(grid, given) if key == "hexsides" else np.flatnonzero(hex_mask(grid, given))
                 if not len(places):

@@ -1,0 +1,107 @@
+"""The records that attack supply adds to a scenario: counters, their pools, and declared attacks."""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from fractions import Fraction
+from types import MappingProxyType
+from typing import Any
+
+from fastsupply.board.grid import Grid
+from fastsupply.board.hexsets import one_hex
+from fastsupply.board.records import checked_records
+from fastsupply.board.units import Units
+from fastsupply.eastfront.rules import SIDES
+from fastsupply.errors import ScenarioError, choose, instance, located, shown, whole_number
+
+MOBILE, DUMP = 1, 2
+MAX_COUNTERS = 10_000
+_ODDS = re.compile(r"([0-9]{1,6}(?:\.[0-9]{1,6})?)(?:\s*(?:[:-]|to)\s*([0-9]{1,6}(?:\.[0-9]{1,6})?))?")
+
+
+@dataclass(frozen=True)
+class AttackSupply:
+    """A mobile counter (1 point) or a dump (2). `hex` is a label or a flat index, and reads back as the index."""
+
+    id: str
+    side: str
+    hex: Any
+    points: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Pool:
+    """How many counters a side owns, how many it is sent a turn, and where they arrive."""
+
+    counters: int
+    allotment: int = 0
+    entry: Any = None
+
+
+@dataclass(frozen=True)
+class Attack:
+    """A higher `priority` is served first. `odds` is such as "3:1". `side` defaults to the first unit's."""
+
+    id: str
+    units: tuple[str, ...]
+    priority: int = 1
+    odds: str | None = None
+    side: str | None = None
+
+
+def ratio(odds: str) -> Fraction:
+    match = _ODDS.fullmatch(odds.strip())
+    if match is None or not Fraction(match[1]) or not Fraction(match[2] or 1):
+        raise ScenarioError(f'odds must be such as "3:1", not {shown(odds)}')
+    return Fraction(match[1]) / Fraction(match[2] or 1)
+
+
+def checked_counters(given: Iterable[AttackSupply], grid: Grid) -> tuple[AttackSupply, ...]:
+    def check(counter: AttackSupply) -> AttackSupply:
+        points = whole_number("points", counter.points, MOBILE, DUMP)
+        return replace(counter, side=choose("side", counter.side, SIDES), hex=one_hex(grid, counter.hex), points=points)
+
+    return checked_records("attack_supply", given, AttackSupply, check, MAX_COUNTERS)
+
+
+def checked_pools(given: Mapping[str, Pool] | None, grid: Grid, counters: Iterable[AttackSupply]) -> Mapping[str, Pool]:
+    pools = {}
+    instance("pools", given or {}, Mapping)
+    for name, pool in (given or {}).items():
+        with located(f"pools.{name}"):
+            side = choose("side", name, SIDES)
+            instance("it", pool, Pool)
+            pools[side] = Pool(
+                counters=whole_number("counters", pool.counters, 0, MAX_COUNTERS),
+                allotment=whole_number("allotment", pool.allotment, 0, MAX_COUNTERS),
+                entry=None if pool.entry is None else one_hex(grid, pool.entry),
+            )
+            if len(own := [counter.id for counter in counters if counter.side == side]) > pool.counters:
+                extra = own[pool.counters]
+                raise ScenarioError(f"{len(own)} counters are on the map, and the limit is {pool.counters} ({extra!r})")
+    return MappingProxyType(pools)
+
+
+def checked_attacks(given: Iterable[Attack], units: Units) -> tuple[Attack, ...]:
+    committed: dict[int, str] = {}
+
+    def check(attack: Attack) -> Attack:
+        if not isinstance(attack.units, list | tuple) or not attack.units:
+            raise ScenarioError(f"units must list at least one unit's id, not {shown(attack.units)}")
+        members = [units.index(name) for name in attack.units]
+        side = choose("side", attack.side or units.side[members[0]], SIDES)
+        for unit in members:
+            if units.side[unit] != side:
+                raise ScenarioError(f"{units.id[unit]!r} is {units.side[unit]}, an enemy of this {side} attack")
+            if unit in committed:
+                raise ScenarioError(f"{units.id[unit]!r} is already in attack {committed[unit]!r}")
+            committed[unit] = attack.id
+        odds = str(attack.odds) if isinstance(attack.odds, int | float | Decimal) else attack.odds
+        if odds is not None:
+            instance("odds", odds, str)
+            ratio(odds)
+        priority = whole_number("priority", attack.priority, -(10**9), 10**9)
+        return Attack(attack.id, tuple(units.id[unit] for unit in members), priority, odds, side)
+
+    return checked_records("attacks", given, Attack, check, MAX_COUNTERS)

@@ -1,0 +1,144 @@
+"""What a player may do with attack-supply counters. Each action returns the next scenario."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from itertools import count, islice
+
+import numpy as np
+
+from fastsupply.board.hexsets import one_hex
+from fastsupply.board.map import Terrain
+from fastsupply.board.records import find
+from fastsupply.eastfront.counters import DUMP, MOBILE, AttackSupply
+from fastsupply.eastfront.scenario import Scenario
+from fastsupply.engine.paths import shortest_path
+from fastsupply.errors import ScenarioError, instance
+
+__all__ = ["lose", "merge", "mobilise", "move", "receive", "remove_overrun", "spend"]
+
+
+def _counter(scenario: Scenario, name: str) -> AttackSupply:
+    instance("scenario", scenario, Scenario)
+    return find("counter", name, scenario.attack_supply)
+
+
+def _changed(scenario: Scenario, changes: dict[str, AttackSupply | None]) -> Scenario:
+    counters = (changes.get(counter.id, counter) for counter in scenario.attack_supply)
+    return scenario.replace(attack_supply=[counter for counter in counters if counter is not None])
+
+
+def _enemy_in(scenario: Scenario, side: str, hex: int) -> str | None:
+    units = scenario.units
+    return next((units.id[unit] for unit in np.flatnonzero(units.hex == hex) if units.side[unit] != side), None)
+
+
+def _bar(scenario: Scenario, side: str, hex: int) -> str | None:
+    """Why a counter cannot be in a hex, if it cannot."""
+    label = scenario.map.grid.label(hex)
+    if scenario.map.terrain.item(hex) & Terrain.WATER:
+        return f"{label} is water"
+    enemy = _enemy_in(scenario, side, hex)
+    return enemy and f"the enemy unit {enemy!r} is in {label}"
+
+
+def _usable(scenario: Scenario, name: str) -> AttackSupply:
+    counter = _counter(scenario, name)
+    if enemy := _enemy_in(scenario, counter.side, counter.hex):
+        raise ScenarioError(f"{counter.id!r} has been overrun by {enemy!r}")
+    return counter
+
+
+def merge(scenario: Scenario, first: str, second: str) -> Scenario:
+    """Two mobile counters in one hex become a dump, with the first one's id."""
+    kept, freed = _usable(scenario, first), _usable(scenario, second)
+    faults = {
+        "they are one counter": kept == freed,
+        "they belong to different sides": kept.side != freed.side,
+        "they are in different hexes": kept.hex != freed.hex,
+        "a dump holds no more": DUMP in (kept.points, freed.points),
+    }
+    for fault in filter(faults.get, faults):
+        raise ScenarioError(f"{kept.id!r} and {freed.id!r} cannot merge: {fault}")
+    return _changed(scenario, {kept.id: replace(kept, points=DUMP), freed.id: None})
+
+
+def mobilise(scenario: Scenario, dump: str) -> Scenario:
+    """A dump becomes a mobile counter, and its other point is lost for good."""
+    counter = _usable(scenario, dump)
+    if counter.points != DUMP:
+        raise ScenarioError(f"{counter.id!r} is mobile already")
+    return spend(scenario, [counter.id])
+
+
+def move(scenario: Scenario, counter: str, hex: str | int, *, by_rail: bool = False) -> Scenario:
+    """Move a mobile counter. Distance is not checked, but `by_rail` needs an open, usable line."""
+    moving = _usable(scenario, counter)
+    grid = scenario.map.grid
+    hex = one_hex(grid, hex)
+    if moving.points == DUMP:
+        raise ScenarioError(f"{moving.id!r} is a dump, which cannot move; making it mobile loses a point")
+    if bar := _bar(scenario, moving.side, hex):
+        raise ScenarioError(f"{moving.id!r} cannot move there: {bar}")
+    if by_rail:
+        supply, start = scenario.solve(moving.side), np.zeros(grid.size, bool)
+        start[moving.hex] = True
+        rail = replace(supply._solver._chain.nets[0], limit=None)
+        if not (supply._open().item(hex) and shortest_path(supply, rail, start, hex)):
+            ends = f"{grid.label(moving.hex)} to {grid.label(hex)}"
+            raise ScenarioError(f"{moving.id!r} cannot move by rail: no open, usable line runs from {ends}")
+    return _changed(scenario, {moving.id: replace(moving, hex=hex)})
+
+
+def spend(scenario: Scenario, counters: Iterable[str]) -> Scenario:
+    """Take a point from each counter named; name a dump twice for both."""
+    changes: dict[str, AttackSupply | None] = {}
+    for name in [counters] if isinstance(counters, str) else counters:
+        whole = _usable(scenario, name)
+        left = changes.get(whole.id, whole)
+        if left is None:
+            raise ScenarioError(f"{whole.id!r} has no point left to spend")
+        changes[whole.id] = replace(left, points=MOBILE) if left.points == DUMP else None
+    return _changed(scenario, changes)
+
+
+def lose(scenario: Scenario, counter: str) -> Scenario:
+    """Destroy a counter, as when an enemy unit has passed through its hex."""
+    return _changed(scenario, {_counter(scenario, counter).id: None})
+
+
+def remove_overrun(scenario: Scenario) -> Scenario:
+    """Destroy every counter, of either side, whose hex holds an enemy unit."""
+    instance("scenario", scenario, Scenario)
+    overrun = [each.id for each in scenario.attack_supply if _enemy_in(scenario, each.side, each.hex)]
+    return _changed(scenario, dict.fromkeys(overrun)) if overrun else scenario
+
+
+def _default_entry(scenario: Scenario, side: str) -> int | None:
+    """The open source nearest to the middle of the side's units."""
+    grid, units = scenario.map.grid, scenario.units
+    sources = np.flatnonzero(scenario.solve(side)._layer("source"))
+    own = units.hex[(units.side == side) & (units.hex >= 0)]
+    if not len(sources):
+        return None
+    row, column = np.median(np.divmod(own, grid.columns), axis=1).astype(int) if len(own) else (0, 0)
+    return int(sources[grid.distance(sources, row * grid.columns + column).argmin()])
+
+
+def receive(scenario: Scenario, side: str, *, at: str | int | None = None) -> Scenario:
+    """Add the side's allotment as mobile counters, as far as it has counters off the map. The rest is lost."""
+    instance("scenario", scenario, Scenario)
+    side = scenario._side(side)
+    if side not in scenario.pools:
+        raise ScenarioError(f"there is no [pools.{side}] table to give the {side} allotment")
+    pool = scenario.pools[side]
+    hex = pool.entry if at is None else one_hex(scenario.map.grid, at)
+    if hex is not None and (bar := _bar(scenario, side, hex)):
+        if at is not None:
+            raise ScenarioError(f"counters cannot arrive there: {bar}")
+        hex = None
+    hex = _default_entry(scenario, side) if hex is None else hex
+    free = pool.counters - sum(counter.side == side for counter in scenario.attack_supply)
+    taken = {counter.id for counter in scenario.attack_supply}
+    names = (name for number in count(1) if (name := f"{side}-supply-{number}") not in taken)
+    arrivals = [AttackSupply(name, side, hex, MOBILE) for name in islice(names, min(pool.allotment, free))]
+    return scenario if hex is None else scenario.replace(attack_supply=[*scenario.attack_supply, *arrivals])
