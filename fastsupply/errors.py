@@ -3,8 +3,12 @@
 import difflib
 import operator
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
+from decimal import Decimal
+from fractions import Fraction
+from numbers import Real
+from types import MappingProxyType
 from typing import Any
 
 import numpy as np
@@ -106,3 +110,36 @@ def within(what: str, array: NDArray[Any], lowest: int, highest: int) -> None:
         at = np.unravel_index(np.argmax((array < lowest) | (array > highest)), array.shape)
         place = ", ".join(str(int(index)) for index in at)
         raise ScenarioError(f"{what}[{place}] is {array[at]}, outside {lowest} to {highest}")
+
+
+def hex_array(what: str, values: Any, shape: tuple[int | None, ...], size: int) -> NDArray[np.int64]:
+    """A checked copy of flat indices, with -1 for off the map."""
+    hexes = integer_array(what, values, shape).astype(np.int64, order="C")
+    within(what, hexes, -1, size - 1)
+    return hexes
+
+
+def fraction(what: str, value: Any, highest: int, *, positive: bool = False) -> Fraction:
+    """An exact number from 0, given as a number or as text such as "1/3". 0.1 means a tenth."""
+    text = str(value).strip() if isinstance(value, str | Real | Decimal) else ""
+    if not re.fullmatch(r"[0-9]{1,18}(\.[0-9]{1,18}|/0*[1-9][0-9]{0,17})?", text):
+        raise ScenarioError(
+            f'{what} must be a number that is not negative, or a fraction such as "1/3", not {shown(value)}'
+        )
+    if (number := Fraction(text)) > highest or (positive and not number):
+        raise ScenarioError(f"{what} must be {'above 0 and ' * positive}at most {highest:,}, not {text}")
+    return number
+
+
+def keyed(given: Any, checks: Mapping[str, Callable[[Any], Any]], required: Collection[str] = ()) -> Mapping[str, Any]:
+    """A read-only table whose keys are among `checks`, in their spelling and order, with each value checked."""
+    instance("it", given, Mapping)
+    values = {}
+    for written, value in given.items():
+        if (key := choose("key", written, checks)) in values:
+            raise ScenarioError(f"{key!r} is given twice")
+        with located(key):
+            values[key] = checks[key](value)
+    for key in (key for key in required if key not in values):
+        raise ScenarioError(f"the key {key!r} is missing")
+    return MappingProxyType({key: values[key] for key in checks if key in values})

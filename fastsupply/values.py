@@ -1,13 +1,15 @@
 """Immutable objects that hold arrays and compare by content."""
 
 from collections.abc import Mapping
+from dataclasses import asdict, dataclass, fields
 from types import MappingProxyType
 from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
 
-from fastsupply.errors import unknown
+from fastsupply.errors import flag, unknown, whole_number
 
+MAX_LIMIT = 10_000
 Array = TypeVar("Array", bound=np.ndarray)
 
 
@@ -24,6 +26,15 @@ def _same(left: Any, right: Any) -> bool:
     return bool(left == right)
 
 
+def _thawed(value: Any) -> Any:
+    """Read-only tables, and tuples of them, as plain ones, which can be pickled."""
+    if isinstance(value, MappingProxyType):
+        return {key: _thawed(inner) for key, inner in value.items()}
+    if isinstance(value, tuple) and value and isinstance(value[0], MappingProxyType):
+        return tuple(map(_thawed, value))
+    return value
+
+
 def _rebuild(kind: type, arguments: dict[str, Any]) -> Any:
     return kind(**arguments)
 
@@ -37,8 +48,7 @@ class Value:
         self.__dict__.update(values)
 
     def _arguments(self) -> dict[str, Any]:
-        values = {name: getattr(self, name) for name in self._fields}
-        return {name: dict(v) if isinstance(v, MappingProxyType) else v for name, v in values.items()}
+        return {name: _thawed(getattr(self, name)) for name in self._fields}
 
     def replace(self, **changes: Any) -> Self:
         """A new object with these constructor arguments changed."""
@@ -56,3 +66,27 @@ class Value:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _rebuild, (type(self), self._arguments())
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    """A game's limits and optional rules. A field is a flag or a limit, as its default is."""
+
+    def __post_init__(self) -> None:
+        for field in fields(self):
+            value = getattr(self, field.name)
+            if isinstance(field.default, bool):
+                value = flag(field.name, value)
+            elif value is not None or field.default is not None:
+                value = whole_number(field.name, value, 0, MAX_LIMIT)
+            object.__setattr__(self, field.name, value)
+
+    def replace(self, **changes: Any) -> Self:
+        """New rules with these fields changed."""
+        values = asdict(self)
+        for name in changes.keys() - values.keys():
+            raise unknown("option", name, values)
+        return type(self)(**values | changes)
+
+    def _changes(self) -> dict[str, Any]:
+        return {field.name: value for field in fields(self) if (value := getattr(self, field.name)) != field.default}

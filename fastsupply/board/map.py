@@ -24,6 +24,8 @@ class Terrain(IntFlag):
     TOWN = auto()
     ROUGH = auto()
     VERY_ROUGH = auto()
+    COAST = auto()
+    DOT_TOWN = auto()
 
 
 class Hexside(IntFlag):
@@ -35,6 +37,8 @@ class Hexside(IntFlag):
     MAJOR_RIVER = auto()
     LAKE = auto()
     FORTIFIED_LINE = auto()
+    NAVIGABLE_RIVER = auto()
+    TIDAL_RIVER = auto()
 
 
 ROUTES = Hexside.RAIL | Hexside.MAIN_ROAD | Hexside.MINOR_ROAD

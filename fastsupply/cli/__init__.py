@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 import fastsupply
-from fastsupply.cli import bench, eastfront, scenarios, supply, threats, turn, what_if
+from fastsupply.cli import bench, civilwar, eastfront, scenarios, supply, threats, turn, what_if
 from fastsupply.errors import CONTROL_CHARACTER, ScenarioError
 
 app = typer.Typer(
@@ -25,6 +25,8 @@ for command in (
     turn.turn,
     eastfront.attack,
     eastfront.pool,
+    civilwar.battle,
+    civilwar.stores,
     scenarios.example,
     scenarios.generate,
     bench.bench,

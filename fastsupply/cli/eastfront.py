@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from fastsupply import eastfront
-from fastsupply.cli.options import File, Format, Next, Style, Weather, open_scenario, write_next
+from fastsupply.cli.options import File, Format, Next, Style, Weather, open_game, write_next
 from fastsupply.cli.output import Row, print_rows
 from fastsupply.eastfront import pool as actions
 from fastsupply.errors import ScenarioError, located
@@ -25,13 +25,6 @@ class Action(StrEnum):
 _OPERANDS = {"merge": "COUNTER COUNTER", "move": "COUNTER HEX", "receive": "SIDE"}
 
 
-def _open(file: str, weather: str | None = None) -> eastfront.Scenario:
-    scenario = open_scenario(file, weather)
-    if not isinstance(scenario, eastfront.Scenario):
-        raise ScenarioError(f"{file}: this command is for east-front scenarios")
-    return scenario
-
-
 def unit_columns(scenario: eastfront.Scenario, supply: eastfront.Supply, units: list[int]) -> dict[str, list[Any]]:
     """What `solve` shows beside the columns that every game has."""
     markers = scenario.units.get("marker")
@@ -44,9 +37,27 @@ def unit_columns(scenario: eastfront.Scenario, supply: eastfront.Supply, units: 
     }
 
 
+def turn(
+    file: str,
+    scenario: Any,
+    output: Any,
+    style: Style,
+    side: str | None = None,
+    burn: Any = (),
+    rescue: bool = False,
+    at: str | None = None,
+) -> None:
+    with located(file):
+        if side is None:
+            raise ScenarioError("say whose supply phase it is: --side axis or --side soviet")
+        phase = eastfront.supply_phase(scenario, side, burn=burn, rescue=rescue, at=at)
+    write_next(file, phase.scenario, output)
+    print_rows(style, "changes", ("kind", "id", "hex", "before", "after", "note"), [*map(asdict, phase.changes)])
+
+
 def attack(file: File, style: Format = Style.table, output: Next = None, weather: Weather = None) -> None:
     """Find the best use of attack supply for the file's [[attacks]]; --output spends it."""
-    scenario = _open(file, weather)
+    scenario = open_game(file, eastfront.Scenario, weather)
     with located(file):
         if not scenario.attacks:
             raise ScenarioError("it declares no [[attacks]]")
@@ -76,7 +87,7 @@ def pool(
     """
     if (by_rail and action is not Action.move) or (at is not None and action is not Action.receive):
         raise typer.BadParameter("--by-rail goes with move, and --at with receive")
-    scenario = _open(file)
+    scenario = open_game(file, eastfront.Scenario)
     if action is not None:
         wanted = _OPERANDS.get(action, "COUNTER")
         if len(operands or []) != len(wanted.split()):

@@ -29,6 +29,7 @@ Side = Annotated[str, typer.Option(help="The side whose supply is traced.")]
 Weather = Annotated[str | None, typer.Option(help="Use this weather instead of the file's.")]
 Threads = Annotated[int | None, typer.Option(help="Threads to use.  [default: all cores]")]
 Next = Annotated[Path | None, typer.Option("--output", "-o", help="Where to write the next scenario.")]
+Rolls = Annotated[str | None, typer.Option("--dice", help="Civil War: your own rolls, in order, as in 3,5,1.")]
 Seed = Annotated[int, typer.Option(help="The same seed gives the same result.")]
 
 
@@ -51,7 +52,16 @@ def open_scenario(file: str, weather: str | None = None) -> Any:
     if weather is None:
         return scenario
     with located("--weather"):
+        if not hasattr(scenario, "weather"):
+            raise ScenarioError(f"{scenario._game} rules have no weather")
         return scenario.replace(weather=weather)
+
+
+def open_game(file: str, kind: Any, weather: str | None = None) -> Any:
+    scenario = open_scenario(file, weather)
+    if not isinstance(scenario, kind):
+        raise ScenarioError(f"{file}: this command is for {kind._game} scenarios")
+    return scenario
 
 
 def thread_count(threads: int | None) -> int:

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import numpy as np
 import typer
 
-from fastsupply.cli import eastfront
+from fastsupply.cli.games import commands_for
 from fastsupply.cli.options import File, Format, Style, Threads, Weather, open_scenario, thread_count
 from fastsupply.cli.output import Row, print_json, print_rows
 from fastsupply.errors import choose, located
@@ -23,7 +23,7 @@ def _unit_columns(scenario: Any, side: str, threads: int) -> tuple[list[int], di
         "hex": [label(hex) if hex >= 0 else None for hex in units.hex[own].tolist()],
         "supplied": supply.supplied[own].tolist(),
         "via": [supply.via[unit] for unit in own],
-        **eastfront.unit_columns(scenario, supply, own),
+        **commands_for(scenario).unit_columns(scenario, supply, own),
     }
 
 
@@ -39,9 +39,10 @@ def solve(
     with located("--side"):
         sides = scenario.sides if side is None else [choose("side", side, scenario.sides)]
     by_unit: dict[int, Row] = {}
-    totals, columns = [], list(_ALWAYS_SHOWN)
+    totals, columns = [], list(_ALWAYS_SHOWN[:-1])
     for name in sides:
-        own, table = _unit_columns(scenario, name, thread_count(threads))
+        with located(file):
+            own, table = _unit_columns(scenario, name, thread_count(threads))
         columns = list(table)
         by_unit |= {unit: dict(zip(table, row, strict=True)) for unit, *row in zip(own, *table.values(), strict=True)}
         totals.append(f"{name}: {sum(table['supplied'])} of {len(own)} in supply")
@@ -65,7 +66,8 @@ def explain(
     scenario = open_scenario(file, weather)
     with located(file):
         index = scenario.units.index(unit)
-    explanation = scenario.solve(scenario.units.side[index]).explain(index)
+    with located(file):
+        explanation = scenario.solve(scenario.units.side[index]).explain(index)
     if as_json:
         print_json(asdict(explanation))
     else:

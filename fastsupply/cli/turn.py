@@ -1,31 +1,33 @@
 """The command that plays a turn's supply steps, in any game."""
 
-from dataclasses import asdict
+import inspect
 from typing import Annotated
 
 import typer
 
-from fastsupply import eastfront
-from fastsupply.cli.options import File, Format, Next, Style, Weather, open_scenario, write_next
-from fastsupply.cli.output import print_rows
-from fastsupply.errors import ScenarioError, located
+from fastsupply.cli.games import commands_for
+from fastsupply.cli.options import File, Format, Next, Rolls, Style, Weather, open_scenario
+from fastsupply.errors import ScenarioError
 
 
 def turn(
     file: File,
-    side: Annotated[str | None, typer.Option(help="Whose supply phase it is.")] = None,
     output: Next = None,
     style: Format = Style.table,
+    side: Annotated[str | None, typer.Option(help="East Front: whose supply phase it is.")] = None,
     weather: Weather = None,
-    burn: Annotated[list[str] | None, typer.Option(metavar="COUNTER", help="Burn a point as general supply.")] = None,
-    rescue: Annotated[bool, typer.Option("--rescue", help="Burn the fewest points that rescue the most.")] = False,
-    at: Annotated[str | None, typer.Option(metavar="HEX", help="Where the allotment arrives.")] = None,
+    burn: Annotated[list[str] | None, typer.Option(metavar="COUNTER", help="East Front: burn a point.")] = None,
+    rescue: Annotated[bool, typer.Option("--rescue", help="East Front: burn the fewest that rescue the most.")] = False,
+    at: Annotated[str | None, typer.Option(metavar="HEX", help="East Front: where the allotment arrives.")] = None,
+    seed: Annotated[int | None, typer.Option(help="Civil War and colonial: seeds the dice.  [default: 0]")] = None,
+    dice: Rolls = None,
+    propose: Annotated[bool, typer.Option("--propose", help="Civil War: make the best broadcasts.")] = False,
 ) -> None:
     """Play the supply steps of a turn, report what changed, and write the next scenario."""
     scenario = open_scenario(file, weather)
-    with located(file):
-        if side is None:
-            raise ScenarioError("say whose supply phase it is: --side axis or --side soviet")
-        phase = eastfront.supply_phase(scenario, side, burn=burn or (), rescue=rescue, at=at)
-    write_next(file, phase.scenario, output)
-    print_rows(style, "changes", ("kind", "id", "hex", "before", "after", "note"), [*map(asdict, phase.changes)])
+    play = commands_for(scenario).turn
+    options = {"side": side, "burn": burn, "rescue": rescue, "at": at, "seed": seed, "dice": dice, "propose": propose}
+    given = {name: value for name, value in options.items() if value is not None and value is not False}
+    for name in sorted(given.keys() - inspect.signature(play).parameters):
+        raise ScenarioError(f"{file}: --{name} does not apply to {scenario._game} rules")
+    play(file, scenario, output, style, **given)

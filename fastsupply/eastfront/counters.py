@@ -11,9 +11,10 @@ from typing import Any
 from fastsupply.board.grid import Grid
 from fastsupply.board.hexsets import one_hex
 from fastsupply.board.records import checked_records
+from fastsupply.board.scenario import by_side
 from fastsupply.board.units import Units
 from fastsupply.eastfront.rules import SIDES
-from fastsupply.errors import ScenarioError, choose, instance, located, shown, whole_number
+from fastsupply.errors import ScenarioError, choose, instance, shown, whole_number
 
 MOBILE, DUMP = 1, 2
 MAX_COUNTERS = 10_000
@@ -66,20 +67,19 @@ def checked_counters(given: Iterable[AttackSupply], grid: Grid) -> tuple[AttackS
 
 
 def checked_pools(given: Mapping[str, Pool] | None, grid: Grid, counters: Iterable[AttackSupply]) -> Mapping[str, Pool]:
-    pools = {}
-    instance("pools", given or {}, Mapping)
-    for name, pool in (given or {}).items():
-        with located(f"pools.{name}"):
-            side = choose("side", name, SIDES)
-            instance("it", pool, Pool)
-            pools[side] = Pool(
-                counters=whole_number("counters", pool.counters, 0, MAX_COUNTERS),
-                allotment=whole_number("allotment", pool.allotment, 0, MAX_COUNTERS),
-                entry=None if pool.entry is None else one_hex(grid, pool.entry),
-            )
-            if len(own := [counter.id for counter in counters if counter.side == side]) > pool.counters:
-                extra = own[pool.counters]
-                raise ScenarioError(f"{len(own)} counters are on the map, and the limit is {pool.counters} ({extra!r})")
+    def check(pool: Pool) -> Pool:
+        instance("it", pool, Pool)
+        return Pool(
+            counters=whole_number("counters", pool.counters, 0, MAX_COUNTERS),
+            allotment=whole_number("allotment", pool.allotment, 0, MAX_COUNTERS),
+            entry=None if pool.entry is None else one_hex(grid, pool.entry),
+        )
+
+    pools = by_side("pools", given, SIDES, check)
+    for side, pool in pools.items():
+        if len(own := [counter.id for counter in counters if counter.side == side]) > pool.counters:
+            excess = f"{len(own)} counters are on the map, and the limit is {pool.counters}"
+            raise ScenarioError(f"pools.{side}: {excess}; {own[pool.counters]!r} is one too many")
     return MappingProxyType(pools)
 
 

@@ -1,15 +1,14 @@
 """The game's sides, weathers, limits and optional rules."""
 
-from dataclasses import asdict, dataclass, fields
-from typing import Any
+from dataclasses import dataclass
 
 from fastsupply.board.units import Properties, a_name, count_up_to, one_of
-from fastsupply.errors import choose, flag, unknown, whole_number
+from fastsupply.errors import choose
+from fastsupply.values import Options
 
 SIDES = ("axis", "soviet")
 WEATHERS = ("dry", "lingering-mud", "mud", "frost", "snow", "arctic")
 BAD_WEATHERS = ("mud", "snow", "arctic")
-MAX_LIMIT = 10_000
 MARKERS = EMERGENCY, OUT_OF_SUPPLY = ("emergency", "out-of-supply")
 KINDS = ("infantry", "cavalry", "artillery", "panzer", "motorized", "tank", "headquarters", "other")
 UNIT_PROPERTIES: Properties = {
@@ -25,7 +24,7 @@ def enemy_of(side: str) -> str:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Rules:
+class Rules(Options):
     """Limits are in hexes entered. Bad weather is mud, snow and arctic."""
 
     rail_limit: int | None = None
@@ -39,19 +38,3 @@ class Rules:
     swamp_exit_needs_route: bool = False
     routes_keep_full_loc: bool = False
     strongpoints_bar_entry: bool = False
-
-    def __post_init__(self) -> None:
-        for field in fields(self):
-            value = getattr(self, field.name)
-            if isinstance(field.default, bool):
-                value = flag(field.name, value)
-            elif value is not None or field.default is not None:
-                value = whole_number(field.name, value, 0, MAX_LIMIT)
-            object.__setattr__(self, field.name, value)
-
-    def replace(self, **changes: Any) -> "Rules":
-        """New rules with these fields changed."""
-        values = asdict(self)
-        for name in changes.keys() - values.keys():
-            raise unknown("option", name, values)
-        return Rules(**values | changes)

@@ -7,20 +7,21 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsupply.board.grid import Grid
-from fastsupply.board.hexsets import hex_mask, hexside_pairs
+from fastsupply.board.hexsets import hexside_pairs
 from fastsupply.board.map import Map
+from fastsupply.board.scenario import BaseScenario, hexes_by_side
 from fastsupply.board.units import Units
-from fastsupply.eastfront import hazards
 from fastsupply.eastfront.counters import Attack, AttackSupply, Pool, checked_attacks, checked_counters, checked_pools
+from fastsupply.eastfront.hazards import steps_lost_with_bridges
 from fastsupply.eastfront.legs import SideRules
 from fastsupply.eastfront.rules import SIDES, UNIT_PROPERTIES, WEATHERS, Rules
 from fastsupply.eastfront.supply import Supply
 from fastsupply.engine.chain import Hexes
 from fastsupply.engine.solver import Solver
-from fastsupply.errors import ScenarioError, choose, flag, instance, located
-from fastsupply.values import Value, read_only
-from fastsupply.whatif.events import WhatIf
+from fastsupply.errors import choose, flag, instance, located
+from fastsupply.values import read_only
+from fastsupply.whatif import hazards
+from fastsupply.whatif.events import Event, WhatIf
 
 HEX_MARKERS = ("converted", "rail_cuts", "captured")
 HEXSIDE_MARKERS = ("breaches", "blown_bridges")
@@ -28,21 +29,7 @@ _STANDARD_RULES = Rules()
 _NOTHING_HAPPENS = WhatIf()
 
 
-def _hexes_by_side(grid: Grid, what: str, given: Mapping[str, Any] | None) -> Mapping[str, Hexes]:
-    given = {} if given is None else given
-    instance(what, given, Mapping)
-    masks = {}
-    for name, hexes in given.items():
-        with located(what):
-            side = choose("side", name, SIDES)
-            if side in masks:
-                raise ScenarioError(f"{side} is given twice")
-        with located(f"{what}.{side}"):
-            masks[side] = hex_mask(grid, hexes)
-    return MappingProxyType({side: masks[side] if side in masks else hex_mask(grid, ()) for side in SIDES})
-
-
-class Scenario(Value):
+class Scenario(BaseScenario):
     """A map, its units and its markers. It never changes: `replace` makes the next one.
 
     Hex sets read back as bool [rows, columns], and hexside sets as [n, 2] flat indices.
@@ -54,8 +41,6 @@ class Scenario(Value):
         *HEXSIDE_MARKERS,
         *("weather", "frozen", "rules", "title", "what_if"),
     )
-    map: Map
-    units: Units
     sources: Mapping[str, Hexes]
     strongpoints: Mapping[str, Hexes]
     emergency_strongpoints: Mapping[str, Hexes]
@@ -70,9 +55,8 @@ class Scenario(Value):
     weather: str
     frozen: bool
     rules: Rules
-    title: str
     what_if: WhatIf
-    sides = SIDES
+    _game, sides, _spends_points = "East Front", SIDES, False
 
     def __init__(
         self,
@@ -96,32 +80,28 @@ class Scenario(Value):
         title: str = "",
         what_if: WhatIf = _NOTHING_HAPPENS,
     ) -> None:
-        instance("map", map, Map)
-        instance("units", units, Units)
+        self._begin(map, units, title)
         instance("rules", rules, Rules)
-        instance("title", title, str)
         instance("what_if", what_if, WhatIf)
         self._set(
-            map=map,
             units=units._fitted(map.grid, SIDES, UNIT_PROPERTIES),
-            sources=_hexes_by_side(map.grid, "sources", sources),
-            strongpoints=_hexes_by_side(map.grid, "strongpoints", strongpoints),
+            sources=hexes_by_side("sources", sources, SIDES, map.grid),
+            strongpoints=hexes_by_side("strongpoints", strongpoints, SIDES, map.grid),
             weather=choose("weather", weather, WEATHERS),
             frozen=flag("frozen", frozen),
             rules=rules,
-            title=title,
             what_if=what_if._fitted(map.grid, units, WEATHERS),
         )
-        marked = _hexes_by_side(map.grid, "emergency_strongpoints", emergency_strongpoints)
+        marked = hexes_by_side("emergency_strongpoints", emergency_strongpoints, SIDES, map.grid)
         # A marker goes when its strongpoint does.
         marked = {side: read_only(marked[side] & self.strongpoints[side]) for side in SIDES}
         self._set(emergency_strongpoints=MappingProxyType(marked), attacks=checked_attacks(attacks, self.units))
         self._set(attack_supply=checked_counters(attack_supply, map.grid))
         self._set(pools=checked_pools(pools, map.grid, self.attack_supply))
-        markers = (converted, rail_cuts, captured, breaches, blown_bridges)
-        for name, given in zip(HEX_MARKERS + HEXSIDE_MARKERS, markers, strict=True):
+        self._set_hex_sets(converted=converted, rail_cuts=rail_cuts, captured=captured)
+        for name, given in zip(HEXSIDE_MARKERS, (breaches, blown_bridges), strict=True):
             with located(name):
-                self._set(**{name: (hex_mask if name in HEX_MARKERS else hexside_pairs)(map.grid, given)})
+                self._set(**{name: hexside_pairs(map.grid, given)})
 
     def solver(self, side: str, *, threads: int = 1) -> Solver[Supply]:
         """Pack all that does not move, once, to solve many positions of these units."""
@@ -132,12 +112,10 @@ class Scenario(Value):
         """One side's supply, with the units where they stand."""
         return self.solver(side, threads=threads).solve(self.units.hex)
 
-    def _side(self, name: str) -> str:
-        return choose("side", name, self.sides)
+    def _places_at_risk(self, event: Event) -> NDArray[np.int64]:
+        return hazards.places_at_risk(self.map, event, lambda: [SideRules(self, side).sources() for side in SIDES])
 
-    _places_at_risk = hazards.places_at_risk
-    _lost_steps = hazards.lost_steps
-
-    def __repr__(self) -> str:
-        rows, columns = self.map.grid.shape
-        return f"<East Front scenario {self.title!r}: {rows} x {columns}, {len(self.units)} units, {self.weather}>"
+    def _lost_steps(self, solver: Any, kind: str, places: NDArray[np.int64]) -> NDArray[np.int64]:
+        if kind == "blow-bridge":
+            return steps_lost_with_bridges(self, solver._side, places)
+        return hazards.lost_steps(self.map, kind, places, rail_leg=0)

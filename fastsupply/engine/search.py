@@ -26,6 +26,12 @@ MOVES_A_TURN = 2048  # what a thread takes at a time
 _INTEGERS = frozenset([int, np.int64, np.int32])
 
 
+def checked_weights(weights: Any, units: int) -> NDArray[np.int64]:
+    weights = np.ones(units, np.int64) if weights is None else integer_array("weights", weights, (units,))
+    within("weights", weights, -MAX_WEIGHT, MAX_WEIGHT)
+    return weights.astype(np.int64)
+
+
 class Search:
     """One side's supply along a line of play. Made by `solver.search`; it belongs to one thread.
 
@@ -42,10 +48,7 @@ class Search:
 
     @classmethod
     def _starting(cls, solver: "Solver[Any]", hexes: Any, weights: Any) -> "Search":
-        shape = solver._position_shape
-        weights = np.ones(shape, np.int64) if weights is None else integer_array("weights", weights, shape)
-        within("weights", weights, -MAX_WEIGHT, MAX_WEIGHT)
-        return cls(solver, new_state(solver.solve(hexes), weights.astype(np.int64)))
+        return cls(solver, new_state(solver.solve(hexes), checked_weights(weights, solver._position_shape[0])))
 
     def push(self, unit: int, hex: int) -> None:
         """Move a unit of either side, by index, to a flat index. -1 takes it off the map."""

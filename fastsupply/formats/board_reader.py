@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterator
 from contextlib import suppress
+from dataclasses import fields
 from decimal import Decimal
 from functools import partial
 from itertools import pairwise
@@ -18,6 +19,7 @@ from fastsupply.board.units import MAX_NAME_LENGTH, MAX_UNITS, Units
 from fastsupply.errors import ScenarioError, choose, located, shown, within
 from fastsupply.formats.npz_file import StoredArray
 from fastsupply.formats.table import REQUIRED, Readers, Table, convert, expect, names
+from fastsupply.values import Options
 
 TERRAIN_KEYS = {str(kind.name).lower(): kind for kind in Terrain}
 ROUTE_KEYS = {str(kind.name).lower(): kind for kind in Hexside if kind & ROUTES}
@@ -59,6 +61,13 @@ def stored(value: Any) -> StoredArray:
 
 def _column(read: Any, values: Any) -> list[Any]:
     return [None if value is None else convert(value, read) for value in expect(values, list)]
+
+
+def read_options(top: Table, kind: type[Options]) -> Any:
+    options = top.table("options")
+    given = options.given({field.name: bool if isinstance(field.default, bool) else int for field in fields(kind)})
+    with options.at():
+        return kind(**given)
 
 
 class BoardReader:
@@ -106,6 +115,17 @@ class BoardReader:
     def hexsides(self, value: Any) -> NDArray[np.int64]:
         is_array = isinstance(value, StoredArray)
         return hexside_pairs(self.grid, value.read((None, 2), 3 * self.grid.size) if is_array else self._labels(value))
+
+    def by_hex(self, value: Any) -> dict[str, Any]:
+        """A table whose keys are labels."""
+        entries = {}
+        for key, entry in expect(value, dict).items():
+            if isinstance(entry, dict):
+                raise ScenarioError(f"put quotes round the dotted label that starts {shown(key)}")
+            if (label := self.grid.label(self.hex(key))) in entries:
+                raise ScenarioError(f"{label} is given twice")
+            entries[label] = entry
+        return entries
 
     def _chains(self, value: Any) -> Iterator[list[str]]:
         entries = value if isinstance(value, list) else [value]

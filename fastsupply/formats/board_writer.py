@@ -47,6 +47,9 @@ class BoardWriter:
         runs = zip(firsts.tolist(), lasts.tolist(), strict=True)
         return _wrapped(["..".join(map(self._grid.label, dict.fromkeys(run))) for run in runs])
 
+    def hex_sets(self, masks: Mapping[str, NDArray[np.bool_]]) -> dict[str, Any]:
+        return without_empties({name: self.hexes(mask) for name, mask in masks.items()})
+
     def hexsides(self, pairs: NDArray[np.int64]) -> Any:
         if self._binary and len(pairs):
             return pairs

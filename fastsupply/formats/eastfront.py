@@ -1,13 +1,12 @@
 """An East Front scenario to and from its document."""
 
-from dataclasses import asdict
 from typing import Any
 
 from fastsupply.eastfront.counters import Attack, AttackSupply, Pool
 from fastsupply.eastfront.rules import SIDES, UNIT_PROPERTIES, WEATHERS, Rules
 from fastsupply.eastfront.scenario import HEX_MARKERS, HEXSIDE_MARKERS, Scenario
 from fastsupply.errors import choose
-from fastsupply.formats.board_reader import BoardReader
+from fastsupply.formats.board_reader import BoardReader, read_options
 from fastsupply.formats.board_writer import BoardWriter, without_empties
 from fastsupply.formats.table import Readers, Table, as_given, names
 from fastsupply.formats.what_if import read_what_if, write_what_if
@@ -25,17 +24,6 @@ _KEYS = (
     "strongpoints",
 )
 _BY_SIDE = ("sources", "strongpoints", "emergency_strongpoints")
-_STANDARD = asdict(Rules())
-
-
-def _read_rules(top: Table) -> Rules:
-    options = top.table("options", _STANDARD)
-    given = {
-        name: options.take(name, bool if isinstance(standard, bool) else int, standard)
-        for name, standard in _STANDARD.items()
-    }
-    with options.at():
-        return Rules(**given)
 
 
 def read(top: Table) -> Scenario:
@@ -59,7 +47,7 @@ def read(top: Table) -> Scenario:
         **{name: markers.take(name, board.hexsides, ()) for name in HEXSIDE_MARKERS},
         weather=top.take("weather", lambda value: choose("weather", value, WEATHERS), "dry"),
         frozen=top.take("frozen", bool, False),
-        rules=_read_rules(top),
+        rules=read_options(top, Rules),
         title=top.take("title", str, ""),
         what_if=read_what_if(top, board),
     )
@@ -73,13 +61,10 @@ def write(scenario: Scenario, binary: bool) -> dict[str, Any]:
         "title": scenario.title,
         "weather": scenario.weather,
         "frozen": scenario.frozen,
-        "options": {name: value for name, value in asdict(scenario.rules).items() if value != _STANDARD[name]},
+        "options": scenario.rules._changes(),
         "map": board.map(),
         "markers": without_empties(markers),
-        **{
-            name: without_empties({side: board.hexes(getattr(scenario, name)[side]) for side in SIDES})
-            for name in _BY_SIDE
-        },
+        **{name: board.hex_sets(getattr(scenario, name)) for name in _BY_SIDE},
         "pools": {side: board.record(pool, ["entry"]) for side, pool in scenario.pools.items()},
         "units": board.units(scenario.units),
         "attack_supply": [board.record(counter) for counter in scenario.attack_supply],

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from fastsupply.board.map import Map
-from fastsupply.errors import ScenarioError, shown
 from fastsupply.formats.board_reader import BoardReader
 from fastsupply.formats.board_writer import BoardWriter, without_empties
 from fastsupply.formats.table import Table, as_given, expect
@@ -15,17 +14,7 @@ from fastsupply.whatif.events import COMMON_KEYS, OWN_KEYS, Event, WhatIf
 
 def read_what_if(top: Table, board: BoardReader) -> WhatIf:
     def destinations(value: Any) -> Any:
-        if not isinstance(value, dict):
-            return board.hexes(value)
-        weights = {}
-        for key, weight in value.items():
-            if isinstance(weight, dict):
-                raise ScenarioError(f"put quotes round the dotted label that starts {shown(key)}")
-            label = board.grid.label(board.hex(key))
-            if label in weights:
-                raise ScenarioError(f"{label} is given twice")
-            weights[label] = weight
-        return weights
+        return board.by_hex(value) if isinstance(value, dict) else board.hexes(value)
 
     readers: dict[str, Any] = dict.fromkeys(COMMON_KEYS + OWN_KEYS, str)
     readers |= {"chance": as_given, "rate": as_given, "within": int, "near": board.hex, "to": destinations}

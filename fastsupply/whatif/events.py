@@ -177,6 +177,8 @@ class WhatIf(Value):
         if self.weather is None:
             return WhatIf(events=events)
         with located("what_if"):
+            if not weathers:
+                raise ScenarioError("these rules have no weather")
             named = ((choose("weather", name, weathers), name, weight) for name, weight in self.weather.items())
             return WhatIf(weather=_weights("weather", named), events=events)
 

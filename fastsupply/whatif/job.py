@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from fastsupply.engine.blocks import Integers, new_block_scratch, pack_blocks
+from fastsupply.engine.blocks import Gates, Integers, new_block_scratch, pack_blocks
 from fastsupply.engine.threads import Spares
-from fastsupply.errors import ScenarioError, integer_array, within
+from fastsupply.errors import ScenarioError, hex_array
 from fastsupply.kernels.structs import aligned_zeros
 from fastsupply.kernels.vectors import LANES
-from fastsupply.kernels.worlds.block import WORLDS, BlockScratch
-from fastsupply.kernels.worlds.sampling import COUNT_BITS, Sample, Tally, sample_block
+from fastsupply.kernels.worlds.block import WORLDS
+from fastsupply.kernels.worlds.sampling import COUNT_BITS, Sample, Tally, count_block, draw_block
 from fastsupply.whatif.tables import EventTables
 
 MAX_HEXES = 20_000_000  # a block of worlds takes 256 bytes a hex
@@ -41,33 +41,41 @@ class Counts:
 
 
 class Job:
+    _BATCH_WORK = 2**20  # hexes times blocks
+
     def __init__(self, scenario: Any, side: str, seed: int, sampler: Sampler | None, watched: list[int]) -> None:
         self.scenario, self.side, self.seed, self.sampler, self.watched = scenario, side, seed, sampler, watched
         hexes = scenario.map.grid.size
         if hexes > MAX_HEXES:
             raise ScenarioError(f"a what-if on {hexes:,} hexes is past the limit of {MAX_HEXES:,}")
         # Some tens of milliseconds of work. It depends on the scenario alone, since it decides the random numbers.
-        self.batch_size = WORLDS * min(max(2**20 // (hexes + 8 * len(scenario.units)), 1), 128)
+        self.batch_size = WORLDS * min(max(self._BATCH_WORK // (hexes + 8 * len(scenario.units)), 1), 128)
         self.tables = EventTables(scenario)
         weights = {name: weight for name, weight in sorted((scenario.what_if.weather or {}).items()) if weight}
-        self.weathers = list(weights) or [scenario.weather]
+        self.weathers = list(weights) or [getattr(scenario, "weather", "")]
         self._weather_limits = np.cumsum(list(weights.values()) or [1.0])
         self._plans, self._chances, self._gate_count = [], [], 1
         for weather in self.weathers:
-            solver = (scenario if weather == scenario.weather else scenario.replace(weather=weather)).solver(side)
+            solver = (scenario.replace(weather=weather) if weights else scenario).solver(side)
             gates, chances = self.tables.for_solver(solver)
-            self._plans.append(pack_blocks(solver, gates))
+            self._plans.append(self._pack(solver, gates))
             self._chances.append(chances)
             self._gate_count = max(self._gate_count, len(gates.codes) + 1)
         self._spares = Spares(self._new_memory)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Job, (self.scenario, self.side, self.seed, self.sampler, self.watched)
+        return type(self), (self.scenario, self.side, self.seed, self.sampler, self.watched)
 
-    def _new_memory(self) -> tuple[BlockScratch, Sample]:
+    def _pack(self, solver: Any, gates: Gates) -> Any:
+        return pack_blocks(solver, gates)
+
+    def _new_scratch(self) -> Any:
+        return new_block_scratch(self._plans)
+
+    def _new_memory(self) -> tuple[Any, Sample]:
         chances = self._chances[0]
         moves, units = len(chances.move_draw), len(chances.home)
-        return new_block_scratch(self._plans), Sample(
+        return self._new_scratch(), Sample(
             happened=aligned_zeros(LANES * len(chances.chance)),
             gates=aligned_zeros(LANES * self._gate_count),
             moved=aligned_zeros(LANES * moves),
@@ -78,19 +86,18 @@ class Job:
         )
 
     def no_counts(self) -> Counts:
-        plan, chances, rows = self._plans[0], self._chances[0], len(self.watched) + 1 if self.watched else 0
+        chances, rows = self._chances[0], len(self.watched) + 1 if self.watched else 0
         weathers, units = len(self.weathers), len(chances.home)
-        shapes = [weathers, (weathers, units), units, plan.single.strips.hexes, len(plan.friends) + 1]
+        friends = np.count_nonzero(self.scenario.units.side == self.side)
+        shapes = [weathers, (weathers, units), units, self.scenario.map.grid.size, friends + 1]
         shapes += [(rows, len(chances.chance)), (rows, len(chances.option_row))]
         return Counts(*(np.zeros(shape, np.int64) for shape in shapes))
 
     def _positions(self, rng: np.random.Generator, worlds: int) -> Integers:
         if self.sampler is None:
             return _NO_POSITIONS
-        what, shape = "the sampler's positions", (worlds, len(self.scenario.units))
-        positions = integer_array(what, self.sampler(rng, worlds), shape).astype(np.int64, order="C")
-        within(what, positions, -1, self.scenario.map.grid.size - 1)
-        return positions
+        shape, hexes = (worlds, len(self.scenario.units)), self.scenario.map.grid.size
+        return hex_array("the sampler's positions", self.sampler(rng, worlds), shape, hexes)
 
     def count(self, batch: int, worlds: int) -> Counts:
         """Draw each world's weather, then run the worlds of each weather together."""
@@ -99,15 +106,18 @@ class Job:
         fractions = (rng.bit_generator.random_raw(worlds) >> np.uint64(11)) * 2.0**-53
         drawn = np.searchsorted(self._weather_limits[:-1], fractions * self._weather_limits[-1], side="right")
         counts.by_weather = np.bincount(drawn, minlength=len(self.weathers))
-        shared = {name: getattr(counts, name) for name in Tally._fields if hasattr(counts, name)}
-        shared["watched_units"] = np.array(self.watched, np.int32)
-        with self._spares.lent() as (scratch, sample):
-            for weather, total in enumerate(counts.by_weather.tolist()):
-                plan, chances = self._plans[weather], self._chances[weather]
-                tally = Tally(**shared | {"supplied": counts.supplied[weather]})
-                if total and len(self.weathers) > 1:
-                    scratch.fields[:] = 0
-                for first in range(0, total, WORLDS):
-                    key, size = rng.bit_generator.random_raw() >> 1, min(WORLDS, total - first)
-                    sample_block(plan, scratch, chances, sample, tally, key, size, self._positions(rng, size))
+        for weather in np.flatnonzero(counts.by_weather).tolist():
+            self._count_weather(weather, int(counts.by_weather[weather]), rng, counts)
         return counts
+
+    def _count_weather(self, weather: int, total: int, rng: np.random.Generator, counts: Counts) -> None:
+        plan, chances = self._plans[weather], self._chances[weather]
+        shared = {name: getattr(counts, name) for name in Tally._fields if hasattr(counts, name)}
+        tally = Tally(**shared | {"supplied": counts.supplied[weather]}, watched_units=np.array(self.watched, np.int32))
+        with self._spares.lent() as (scratch, sample):
+            if len(self.weathers) > 1:
+                scratch.fields[:] = 0
+            for first in range(0, total, WORLDS):
+                key, worlds = rng.bit_generator.random_raw() >> 1, min(WORLDS, total - first)
+                draw_block(chances, sample, key, worlds)
+                count_block(plan, scratch, chances, sample, tally, self._positions(rng, worlds))

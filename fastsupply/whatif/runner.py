@@ -10,6 +10,7 @@ from fastsupply.errors import ScenarioError, choose, shown, whole_number
 from fastsupply.whatif.executors import on_dask, on_threads
 from fastsupply.whatif.job import Counts, Job, Sampler
 from fastsupply.whatif.outcome import Outcome, wilson
+from fastsupply.whatif.route_job import RouteJob
 
 MAX_WORLDS = 10**13
 
@@ -56,7 +57,8 @@ def run(
         raise ScenarioError(f"width must be above 0 and at most 1, not {shown(width)}")
     if sampler is not None and not callable(sampler):
         raise ScenarioError(f"sampler must be a function, not {shown(sampler)}")
-    job = Job(scenario, side, whole_number("seed", seed, 0, 2**64 - 1), sampler, _watched_units(scenario, side, watch))
+    kind = RouteJob if scenario._spends_points else Job
+    job = kind(scenario, side, whole_number("seed", seed, 0, 2**64 - 1), sampler, _watched_units(scenario, side, watch))
 
     size = job.batch_size
     batches = ((first // size, min(size, worlds - first)) for first in range(0, worlds, size))

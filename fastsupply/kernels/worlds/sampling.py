@@ -110,6 +110,9 @@ def _choose_options(chances: Chances, sample: Sample, key: int, move: int) -> No
     first = chances.first_option[move]
     count, chosen = chances.first_option[move + 1] - first, part(sample.chosen, move, WORLDS)
     for world in range(WORLDS):
+        if count == 1:
+            chosen[world] = first
+            continue
         random = scramble(key, WORLDS * move + world)
         option = first + (shift_down(random, 32) * count >> 32)
         chosen[world] = option if random & 0xFFFFFFFF < chances.threshold[option] else chances.alias[option]
@@ -121,27 +124,41 @@ def _is_removal(chances: Chances, move: int) -> bool:
 
 
 @kernel
-def _place_units(plan: BlockPlan, chances: Chances, sample: Sample, key: int, given: I64, fields: I64) -> None:
-    """`given` is empty, or holds [world, unit] hexes that take the place of `home`."""
-    units = len(plan.role_start)
-    for unit in range(units):
-        start, free = plan.role_start[unit], load(sample.happened, 0)
+def _draw_moves(chances: Chances, sample: Sample, key: int) -> None:
+    for unit in range(len(chances.home)):
+        free = load(sample.happened, 0)
         for move in range(chances.first_move[unit], chances.first_move[unit + 1]):
             moved = free & load(sample.happened, LANES * chances.move_draw[move])
             store(sample.moved, LANES * move, moved)
             free &= ~moved
+            _choose_options(chances, sample, key, move)
+        store(sample.stayed, LANES * unit, free)
+
+
+@entry
+def draw_block(chances: Chances, sample: Sample, key: int, worlds: int) -> None:
+    """Decide what happens in up to WORLDS worlds."""
+    _draw(chances, sample, scramble(key, 0), worlds)
+    _draw_moves(chances, sample, scramble(key, 1))
+
+
+@kernel
+def _place_units(plan: BlockPlan, chances: Chances, sample: Sample, given: I64, fields: I64) -> None:
+    """`given` is empty, or holds [world, unit] hexes that take the place of `home`."""
+    units = len(plan.role_start)
+    for unit in range(units):
+        start = plan.role_start[unit]
+        for move in range(chances.first_move[unit], chances.first_move[unit + 1]):
             if not _is_removal(chances, move):
-                _choose_options(chances, sample, key, move)
                 for lane in range(LANES):
                     bits = sample.moved[LANES * move + lane]
                     while bits:
                         row = chances.option_row[sample.chosen[WORLDS * move + 64 * lane + lowest_bit(bits)]]
                         fields[start + row + lane] |= 1 << lowest_bit(bits)
                         bits = without_lowest(bits)
-        store(sample.stayed, LANES * unit, free)
         if len(given) == 0:
             at = start + chances.home[unit]
-            store(fields, at, load(fields, at) | free)
+            store(fields, at, load(fields, at) | load(sample.stayed, LANES * unit))
         for world in range(len(given) // units):
             lane, row = world >> 6, row_of_hex(given[world * units + unit])
             fields[start + row + lane] |= sample.stayed[LANES * unit + lane] & 1 << (world & 63)
@@ -215,19 +232,16 @@ def _count_causes(chances: Chances, sample: Sample, worlds: I64, draws: I64, opt
 
 
 @entry
-def sample_block(
+def count_block(
     plan: BlockPlan,
     scratch: BlockScratch,
     chances: Chances,
     sample: Sample,
     tally: Tally,
-    key: int,
-    worlds: int,
     given: I64,
 ) -> None:
-    """Add up to WORLDS worlds to `tally`. `given` is empty, or a position in range for each."""
-    _draw(chances, sample, scramble(key, 0), worlds)
-    _place_units(plan, chances, sample, scramble(key, 1), given, scratch.fields)
+    """Add the worlds that `draw_block` drew to `tally`. `given` is empty, or a position in range for each."""
+    _place_units(plan, chances, sample, given, scratch.fields)
     reach = trace_block(plan, scratch, sample.gates, sample.happened, True)
     _count_units(plan, chances, sample, given, reach, tally)
     for cell in range(len(plan.cells)):

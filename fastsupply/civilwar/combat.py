@@ -1,0 +1,88 @@
+"""Combat supply for one battle."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+from fastsupply.board.scenario import by_side
+from fastsupply.civilwar.ledger import Books, Dice, Entry
+from fastsupply.civilwar.maintenance import strengths
+from fastsupply.civilwar.rules import MAX_POINTS
+from fastsupply.civilwar.scenario import Scenario
+from fastsupply.civilwar.tables import band
+from fastsupply.errors import ScenarioError, instance, whole_number
+
+STEP = "combat supply"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Combatant:
+    """`fights_at` is its combat factors, halved if it could not pay."""
+
+    side: str
+    factors: int
+    roll: int
+    due: int
+    paid: bool
+    fights_at: int
+    loss_multiple: int
+    may_advance: bool
+
+
+@dataclass(frozen=True)
+class Battle:
+    scenario: Scenario
+    ledger: tuple[Entry, ...]
+    sides: tuple[Combatant, ...]
+
+
+def combat_supply(
+    scenario: Scenario,
+    units: Iterable[str | int],
+    intensity: str | int,
+    dice: Dice,
+    *,
+    factors: Mapping[str, int] | None = None,
+) -> Battle:
+    """Both sides of a battle between `units` roll and pay, the side of the first unit first.
+
+    A side's combat factors are its units' strength, unless `factors` gives them.
+    """
+    instance("scenario", scenario, Scenario)
+    instance("dice", dice, Dice)
+    every, stations, strength, troops = scenario.units, scenario._stations(), strengths(scenario), scenario._troops()
+    fighting = list(dict.fromkeys(map(every.index, units)))
+    given = by_side("factors", factors, scenario.sides, lambda value: whole_number("it", value, 1, MAX_POINTS))
+    for unit in (unit for unit in fighting if stations[unit] < 0):
+        raise ScenarioError(f"{every.id[unit]!r} is off the map")
+    order = list(dict.fromkeys(str(every.side[unit]) for unit in fighting))
+    if len(order) < 2:
+        raise ScenarioError("a battle needs units of both sides")
+    ledger, results = [], []
+    for side in order:
+        books, own = Books(scenario, side, STEP), [unit for unit in fighting if every.side[unit] == side]
+        total, roll = (
+            given.get(side) or sum(strength[unit] for unit in own if troops[unit]),
+            dice.roll(f"{side} {STEP}"),
+        )
+        due = band(scenario.tables, STEP, "combat_supply", total, str(intensity).casefold())["points"][roll - 1]
+        stores = books.stores_near(stations[own].tolist())
+        paid, owing = sum(books.balances[store] for store in stores) >= due, due
+        for store in stores if paid else ():
+            if points := min(owing, books.balances[store]):
+                books.post(store, -points, roll=roll, note=f"{total} factors need {due}")
+                owing -= points
+        results.append(
+            Combatant(
+                side=side,
+                factors=total,
+                roll=roll,
+                due=due,
+                paid=paid,
+                fights_at=total if paid else total // 2,
+                loss_multiple=1 if paid else 2,
+                may_advance=paid,
+            )
+        )
+        scenario = books.close().scenario
+        ledger += books.entries
+    return Battle(scenario, tuple(ledger), tuple(results))

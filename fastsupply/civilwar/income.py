@@ -1,0 +1,79 @@
+"""Each strategic turn's income, town by town."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from fastsupply.board.map import Hexside, Terrain
+from fastsupply.civilwar.ledger import Books, Step
+from fastsupply.civilwar.network import network
+from fastsupply.civilwar.rules import UNION
+from fastsupply.civilwar.scenario import Scenario
+from fastsupply.civilwar.supply import Supply
+from fastsupply.civilwar.tables import for_turn
+from fastsupply.engine.chain import Hexes
+from fastsupply.engine.routes.solver import RouteSolver
+
+_TOWNS = Terrain.MAJOR_CITY | Terrain.CITY | Terrain.TOWN
+Account = Iterator[tuple[int, list[str], str]]  # a hex, the multiples that it earns, and why
+
+
+def _joined(supply: Supply, starts: Hexes, *modes: str) -> Hexes:
+    return supply._within(supply._spread(np.flatnonzero(starts), 0, modes), 0)
+
+
+def _by_rail_from_edge(scenario: Scenario, supply: Supply, edge: tuple[int | slice, ...]) -> Hexes:
+    starts = np.zeros(scenario.map.grid.shape, bool)
+    starts[edge] = True
+    on_line = scenario.map._sides(Hexside.RAIL) != 0
+    return _joined(supply, starts & on_line & scenario.control[supply._solver._side] & ~scenario.rail_cuts, "rail")
+
+
+def _union_towns(scenario: Scenario, supply: Supply, held: Hexes) -> Account:
+    joined = _by_rail_from_edge(scenario, supply, np.s_[0, :])
+    for hex in np.flatnonzero(held & scenario.captured).tolist():
+        if joined.item(hex):
+            yield hex, ["town"], "captured town, with rail to the north edge"
+        else:
+            yield hex, [], "captured town, but no Union rail to the north edge"
+
+
+def _confederate_towns(scenario: Scenario, supply: Supply, held: Hexes) -> Account:
+    cities, coast = held & scenario.map._hexes(Terrain.MAJOR_CITY), scenario.map._hexes(Terrain.COAST)
+    joined = _joined(supply, cities, "rail", "river")
+    western = scenario.west_edge_towns & _by_rail_from_edge(scenario, supply, np.s_[:, 0])
+    for hex in np.flatnonzero(held).tolist():
+        if western.item(hex):
+            link = "rail to the west edge"
+        elif cities.item(hex):
+            linked = supply._within(supply._spread([hex], 0, ["rail", "river"]), 0).sum() > 1
+            link = "a major city" if linked else ""
+        else:
+            link = "joined to a major city" if joined.item(hex) else ""
+        if not link:
+            yield hex, [], "cut off by rail and river"
+        elif not coast.item(hex):
+            yield hex, ["town"], f"town; {link}"
+        elif scenario.blockaded.item(hex):
+            yield hex, ["town"], f"blockaded port, counted as a town; {link}"
+        else:
+            multiples = ["town", "port"] if scenario.town_and_port.item(hex) else ["port"]
+            yield hex, multiples, f"{' and '.join(multiples)}; {link}"
+
+
+def income(scenario: Scenario, side: str) -> Step:
+    """Add a side's income to its pool. It costs no rail points, and only river transports open rivers for it."""
+    books = Books(scenario, side, "income")
+    side = books.side
+
+    def figure(name: str) -> int:
+        return for_turn(scenario.tables, f"{side} income", scenario.turn, name)
+
+    if side == UNION:
+        books.post(books.pool, figure("union_income"), note=f"turn {scenario.turn} on the chart")
+    solver = RouteSolver(network(scenario, side, ("river-transport",)), Supply, scenario, side, 1)
+    held = scenario.map._hexes(_TOWNS) & scenario.control[side]
+    towns = _union_towns if side == UNION else _confederate_towns
+    for hex, multiples, note in towns(scenario, solver.solve(scenario.units.hex), held):
+        books.post(books.pool, sum(figure(f"{name}_multiple") for name in multiples), hex=hex, note=note)
+    return books.close()

@@ -1,0 +1,108 @@
+"""Feeding the troops, and the attrition of those that go short."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from fastsupply.civilwar.ledger import Account, Books, Dice, Step
+from fastsupply.civilwar.scenario import Scenario
+from fastsupply.civilwar.tables import band, needed
+from fastsupply.engine.optimise import Programme
+from fastsupply.errors import instance
+
+STEP = "maintenance"
+
+
+@dataclass(frozen=True)
+class _Stack:
+    hex: int
+    units: list[int]
+    strength: int
+    roll: int
+    due: int
+    loss: int  # if it is not paid
+    chain: str | None
+
+
+def strengths(scenario: Scenario) -> list[int]:
+    return [1 if strength is None else strength for strength in scenario.units.get("strength")]
+
+
+def _stacks(books: Books, dice: Dice) -> list[_Stack]:
+    """In the order of their labels, which is the order of the dice."""
+    scenario, strength, stations = books.scenario, strengths(books.scenario), books.scenario._stations()
+    members = defaultdict(list)
+    for unit in np.flatnonzero(scenario._troops() & (scenario.units.side == books.side) & (stations >= 0)).tolist():
+        if strength[unit]:
+            members[int(stations[unit])].append(unit)
+    supply, stacks = scenario.solve(books.side), []
+    for hex in sorted(members, key=lambda hex: divmod(hex, scenario.map.grid.columns)[::-1]):
+        total = sum(strength[unit] for unit in members[hex])
+        roll = dice.roll(f"{books.side} maintenance at {scenario.map.grid.label(hex)}")
+        due = band(scenario.tables, STEP, "consumption", total)["points"][roll - 1]
+        loss = min(band(scenario.tables, STEP, "attrition", total)["loss"], total)
+        chain = "water" if supply.water_chain.item(hex) else "rail" if supply.chain.item(hex) else None
+        stacks.append(_Stack(hex, members[hex], total, roll, due, loss, chain))
+    return stacks
+
+
+def _payments(books: Books, stacks: list[_Stack]) -> dict[int, dict[Account, int]]:
+    """Who pays what to each hex that is paid in full, so that the least strength is lost."""
+    programme = Programme()
+    drawn: dict[Account, dict[Any, int]] = defaultdict(dict)
+    by_rail, local_on_chain, stores = {}, {}, {}
+    for stack in stacks:
+        accounts = [books.pool] * (stack.chain is not None) + books.stores_near([stack.hex])
+        flows = {account: programme.variable((stack.hex, account), stack.due) for account in accounts}
+        programme.require(
+            dict.fromkeys(flows.values(), 1) | {programme.variable(stack.hex): -stack.due}, least=0, most=0
+        )
+        for account, flow in flows.items():
+            drawn[account][flow] = 1
+            if account != books.pool and stack.chain:
+                local_on_chain[flow] = -1
+            elif account == books.pool and stack.chain == "rail":
+                by_rail[flow] = 1
+        stores[stack.hex] = flows
+    for account, uses in drawn.items():
+        programme.require(uses, most=books.balances[account])
+    if by_rail:
+        programme.require(by_rail, most=books.rail_left())
+    # Paying is not optional where it is possible, and a hex on a chain turns to stores only when the pool fails.
+    goals: list[Any] = [{stack.hex: stack.loss for stack in stacks}, {stack.hex: 1 for stack in stacks}, local_on_chain]
+    values = programme.maximise(goals)
+    return {
+        hex: {account: values[flow] for account, flow in flows.items()} for hex, flows in stores.items() if values[hex]
+    }
+
+
+def maintenance(scenario: Scenario, side: str, dice: Dice) -> Step:
+    """Roll for each of a side's hexes with troops, pay what is due, and take attrition where it cannot be paid."""
+    books = Books(scenario, side, STEP)
+    instance("dice", dice, Dice)
+    for table in ("consumption", "attrition"):
+        needed(scenario.tables, STEP, table)
+    stacks, units = _stacks(books, dice), scenario.units
+    payments = _payments(books, [stack for stack in stacks if stack.due])
+    left, strength = strengths(scenario), list(units.get("strength"))
+    hexes, carriers = units.hex.copy(), list(units.get("carrier"))
+    for stack in stacks:
+        details: dict[str, Any] = {"hex": stack.hex, "roll": stack.roll}
+        need = f"strength {stack.strength} needs {stack.due}"
+        if not stack.due:
+            books.post(None, note=need, **details)
+        elif stack.hex in payments:
+            for account, points in payments[stack.hex].items():
+                how = f"{stack.chain} chain" if account == books.pool else "local store"
+                if points:
+                    books.post(account, -points, rail=points * (how == "rail chain"), note=f"{need}; {how}", **details)
+        else:
+            for _ in range(stack.loss):
+                unit = max(stack.units, key=left.__getitem__)
+                strength[unit] = left[unit] = left[unit] - 1
+                if not left[unit]:
+                    hexes[unit], carriers[unit] = -1, None
+            books.post(None, strength_lost=stack.loss, note=f"{need}; unpaid", **details)
+    return books.close(strength=strength, hex=hexes, carrier=carriers)

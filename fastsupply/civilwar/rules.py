@@ -1,0 +1,22 @@
+"""The game's sides, kinds of unit and optional rules."""
+
+from dataclasses import dataclass
+
+from fastsupply.values import Options
+
+SIDES = UNION, CONFEDERATE = ("union", "confederate")
+MAX_POINTS = 1_000_000
+TRANSPORTS = ("river-transport", "naval-transport")
+AFLOAT = (*TRANSPORTS, "naval")
+STORES = ("depot", "supply-train", "army-hq")
+KINDS = ("combat", *STORES, "headquarters", "leader", "siege-train", "railway-repair", *AFLOAT)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rules(Options):
+    overland_limit: int = 3
+    depot_limit: int = 10
+    overland_anywhere: bool = False
+    coast_needs_transport: bool = False
+    either_bank_cuts: bool = False
+    zoc_blocks: bool = False

@@ -1,0 +1,197 @@
+"""A Civil War game at one moment."""
+
+from collections.abc import Mapping
+from types import MappingProxyType
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastsupply.board.hexsets import directions, hexside_pairs, one_hex
+from fastsupply.board.map import Hexside, Map, Terrain
+from fastsupply.board.scenario import BaseScenario, by_side, hexes_by_side
+from fastsupply.board.units import Units, a_name, count_up_to, one_of
+from fastsupply.civilwar.network import NAVIGABLE, network
+from fastsupply.civilwar.rules import KINDS, MAX_POINTS, SIDES, STORES, TRANSPORTS, Rules
+from fastsupply.civilwar.supply import Supply
+from fastsupply.civilwar.tables import checked_tables
+from fastsupply.engine.chain import Hexes
+from fastsupply.engine.routes.solver import RouteSolver
+from fastsupply.errors import ScenarioError, instance, located, whole_number
+from fastsupply.whatif import hazards
+from fastsupply.whatif.events import Event, WhatIf
+
+HEX_MARKERS = ("rail_cuts", "captured", "blockaded", "town_and_port", "west_edge_towns")
+UNIT_PROPERTIES = ("kind", "strength", "points", "capacity", "carrier", "hexside")
+_STANDARD_RULES, _NOTHING_HAPPENS = Rules(), WhatIf()
+
+
+def _points(value: Any) -> int:
+    return whole_number("points", value, 0, MAX_POINTS)
+
+
+class Scenario(BaseScenario):
+    """A map, its units, each side's points, and the game's tables. It never changes: `replace` makes the next one."""
+
+    _fields = (
+        "map",
+        "units",
+        "sources",
+        "control",
+        *HEX_MARKERS,
+        "tables",
+        "pool",
+        "rail_used",
+        "dropped",
+        "broadcasts",
+        "turn",
+        "rules",
+        "title",
+        "what_if",
+    )
+    _game, sides = "Civil War", SIDES
+    sources: Mapping[str, Hexes]
+    control: Mapping[str, Hexes]
+    rail_cuts: Hexes
+    captured: Hexes
+    blockaded: Hexes
+    town_and_port: Hexes
+    west_edge_towns: Hexes
+    tables: Mapping[str, Any]
+    pool: Mapping[str, int]
+    rail_used: Mapping[str, int]
+    dropped: Mapping[int, int]
+    broadcasts: Mapping[str, int]
+    turn: int
+    rules: Rules
+    what_if: WhatIf
+    _kinds: NDArray[np.str_]
+
+    def __init__(
+        self,
+        map: Map,
+        units: Units,
+        *,
+        sources: Mapping[str, Any] | None = None,
+        control: Mapping[str, Any] | None = None,
+        rail_cuts: Any = (),
+        captured: Any = (),
+        blockaded: Any = (),
+        town_and_port: Any = (),
+        west_edge_towns: Any = (),
+        tables: Mapping[str, Any] | None = None,
+        pool: Mapping[str, int] | None = None,
+        rail_used: Mapping[str, int] | None = None,
+        dropped: Mapping[Any, int] | None = None,
+        broadcasts: Mapping[str, int] | None = None,
+        turn: int = 1,
+        rules: Rules = _STANDARD_RULES,
+        title: str = "",
+        what_if: WhatIf = _NOTHING_HAPPENS,
+    ) -> None:
+        self._begin(map, units, title)
+        instance("rules", rules, Rules)
+        instance("what_if", what_if, WhatIf)
+        grid, count = map.grid, count_up_to(MAX_POINTS)
+        checks = (one_of(KINDS), count, count, count, a_name, self._hexside)
+        self._set(
+            units=units._fitted(grid, SIDES, dict(zip(UNIT_PROPERTIES, checks, strict=True))),
+            sources=hexes_by_side("sources", sources, SIDES, grid),
+            control=hexes_by_side("control", control, SIDES, grid),
+            tables=checked_tables(tables),
+            turn=whole_number("turn", turn, 1, MAX_POINTS),
+            rules=rules,
+            what_if=what_if._fitted(grid, units, ()),
+        )
+        self._set(_kinds=np.array([kind or "combat" for kind in self.units.get("kind")], str))
+        markers = (rail_cuts, captured, blockaded, town_and_port, west_edge_towns)
+        self._set_hex_sets(**dict(zip(HEX_MARKERS, markers, strict=True)))
+        for name, given in (("pool", pool), ("rail_used", rail_used)):
+            self._set(**{name: MappingProxyType(dict.fromkeys(SIDES, 0) | by_side(name, given, SIDES, _points))})
+        self._set_points("dropped", dropped, lambda hex: one_hex(grid, hex))
+        self._set_points("broadcasts", broadcasts, lambda name: units.id[units.index(name)])
+        for hex in np.flatnonzero(np.all(list(self.control.values()), axis=0)).tolist():
+            raise ScenarioError(f"control: both sides hold {grid.label(hex)}")
+        for unit, name in enumerate(units.id):
+            if self._kinds[unit] != "combat" or any(self.units.get(key)[unit] for key in UNIT_PROPERTIES[2:]):
+                with located(f"unit {name!r}"):
+                    self._check_unit(unit)
+
+    def _set_points(self, name: str, given: Any, key_of: Any) -> None:
+        instance(name, given or {}, Mapping)
+        points: dict[Any, int] = {}
+        for key, value in (given or {}).items():
+            with located(f"{name}.{key}"):
+                if key_of(key) in points:
+                    raise ScenarioError("it is given twice")
+                points[key_of(key)] = _points(value)
+        self._set(**{name: MappingProxyType({key: value for key, value in points.items() if value})})
+
+    def _hexside(self, what: str, given: Any) -> tuple[int, int]:
+        pairs = hexside_pairs(self.map.grid, given if isinstance(given, str) else np.array([given]))
+        if len(pairs) != 1:
+            raise ScenarioError(f"{what} must be one hexside, as in 1537/1637")
+        return int(pairs[0, 0]), int(pairs[0, 1])
+
+    def _check_unit(self, unit: int) -> None:
+        units, grid, kind, hex = self.units, self.map.grid, self._kinds[unit], int(self.units.hex[unit])
+        points, capacity, carrier, berth = (units.get(key)[unit] for key in UNIT_PROPERTIES[2:])
+        if points and kind not in (*STORES, *TRANSPORTS):
+            raise ScenarioError(f"a {kind} unit holds no points")
+        capacity = self.tables.get("capacities", {}).get(kind) if capacity is None else capacity
+        if points and capacity is not None and points > capacity:
+            raise ScenarioError(f"it holds {points} points, and its capacity is {capacity}")
+        if carrier is not None:
+            other = units.index(carrier)
+            if (
+                self._kinds[other] not in ("army-hq", "headquarters", *TRANSPORTS)
+                or units.side[other] != units.side[unit]
+            ):
+                raise ScenarioError(f"its carrier {carrier!r} is not a friendly headquarters or transport")
+        if berth is not None and kind not in TRANSPORTS:
+            raise ScenarioError("only a transport stands on a hexside")
+        if kind not in TRANSPORTS:
+            return
+        naval = kind == "naval-transport"
+        water, sides = "tidal" if naval else "navigable", self.map._sides(Hexside.TIDAL_RIVER if naval else NAVIGABLE)
+        if berth is not None and not sides.item(berth[0]) >> directions(grid, np.array([berth]))[0] & 1:
+            raise ScenarioError(
+                f"this transport is off navigable water: {'/'.join(map(grid.label, berth))} is not {water}"
+            )
+        if berth is not None and hex >= 0 and hex not in berth:
+            raise ScenarioError(f"its hex {grid.label(hex)} is not a bank of its hexside")
+        at_sea = naval and hex >= 0 and self.map.terrain.item(hex) & (Terrain.WATER | Terrain.COAST)
+        if hex >= 0 and not at_sea and not sides.item(hex):
+            raise ScenarioError(f"this transport is off navigable water: {grid.label(hex)} has no {water} hexside")
+
+    def _troops(self) -> NDArray[np.bool_]:
+        return (self._kinds == "combat") & self.units.combat
+
+    def _empty(self) -> NDArray[np.bool_]:
+        """By unit: it holds no points, and carries nobody."""
+        empty = np.array([not points for points in self.units.get("points")], bool)
+        empty[[self.units.index(carrier) for carrier in self.units.get("carrier") if carrier]] = False
+        return empty
+
+    def _stations(self) -> NDArray[np.int64]:
+        """Each unit's hex or, if it has none and is carried, its carrier's."""
+        hexes, carriers = self.units.hex.copy(), self.units.get("carrier")
+        for _ in range(2):  # troops on the roster of a headquarters that is aboard a transport
+            for unit in np.flatnonzero(hexes < 0):
+                hexes[unit] = hexes[self.units.index(carriers[unit])] if carriers[unit] else -1
+        return hexes
+
+    def solver(self, side: str, *, threads: int = 1) -> RouteSolver[Supply]:
+        """Pack all that does not move, once, to solve many positions of these units."""
+        side = self._side(side)
+        return RouteSolver(network(self, side), Supply, self, side, threads)
+
+    def solve(self, side: str, *, threads: int = 1) -> Supply:
+        """One side's chains of supply, with the units where they stand."""
+        return self.solver(side, threads=threads).solve(self.units.hex)
+
+    def _places_at_risk(self, event: Event) -> NDArray[np.int64]:
+        return hazards.places_at_risk(self.map, event, lambda: list(self.sources.values()))
+
+    def _lost_steps(self, solver: Any, kind: str, places: NDArray[np.int64]) -> NDArray[np.int64]:
+        return hazards.lost_steps(self.map, kind, places, solver._packed.mode_bits["rail"].bit_length() - 1)

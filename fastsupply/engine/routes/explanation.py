@@ -1,0 +1,62 @@
+"""The explanation that games on a Network give."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from fastsupply.engine.routes.supply import RouteSupply
+
+
+@dataclass(frozen=True, kw_only=True)
+class RouteExplanation:
+    """`legs` are (mode, places) from the source outward; a place is a label, or a hexside as `a/b`."""
+
+    unit: str
+    hex: str | None
+    supplied: bool
+    via: str | None = None
+    legs: tuple[tuple[str, tuple[str, ...]], ...] = ()
+    notes: tuple[str, ...] = ()
+    causes: tuple[str, ...] = ()
+
+    def __str__(self) -> str:
+        place = f" at {self.hex}" if self.hex else ""
+        head = f"{self.unit}{place} is {'in' if self.supplied else 'out of'} supply"
+        legs = [f"{mode:8}  {' '.join(places)}" for mode, places in self.legs]
+        return "\n  ".join([head, *self.notes, *self.causes, *legs])
+
+
+def hopeless(supply: RouteSupply, unit: int) -> str | None:
+    """The cause, if it needs no search to find."""
+    network, units, hex = supply._network, supply._solver._scenario.units, int(supply.position[unit])
+    if not network.friendly[unit]:
+        return f"it is {units.side[unit]}, and this is {supply._solver._side} supply"
+    if hex < 0:
+        return "it is off the map"
+    if not network.passable.item(hex):
+        return f"{network.grid.label(hex)} is water"
+    return None if network.sources.any() else f"the {supply._solver._side} side has no source"
+
+
+def enemies_in_the_way(supply: RouteSupply, unit: int) -> list[str]:
+    """If the unit would trace with no enemy on the map, some enemies whose removal is enough, none of them needless."""
+    solver, position = supply._solver, supply.position.copy()
+    ids, label = solver._scenario.units.id, supply._network.grid.label
+    enemies = np.flatnonzero(~supply._network.friendly & (position >= 0))
+    position[enemies] = -1
+    if not solver.solve_many([position])[0, unit]:
+        return []
+
+    def put_back(group: np.ndarray) -> list[int]:
+        """Halving finds the few that matter in a few solves each."""
+        position[group] = supply.position[group]
+        if solver.solve_many([position])[0, unit]:
+            return []
+        position[group] = -1
+        return (
+            group.tolist()
+            if len(group) == 1
+            else [each for half in np.array_split(group, 2) for each in put_back(half)]
+        )
+
+    return [f"cut at {label(supply.position[enemy])} by {ids[enemy]}; clear the hex" for enemy in put_back(enemies)]

@@ -1,0 +1,1 @@
+"""Legs limited by movement points, and networks that run along hexsides."""

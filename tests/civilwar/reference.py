@@ -1,0 +1,108 @@
+"""The chain of supply, by relaxing every step until nothing changes. It shares no logic with the package."""
+
+from fractions import Fraction
+from math import inf
+
+from fastsupply import Hexside, Terrain
+from tests.geometry import neighbour_table
+
+RIVER = Hexside.NAVIGABLE_RIVER | Hexside.TIDAL_RIVER
+
+
+class Reference:
+    def __init__(self, scenario, side, hexes=None):
+        self.scenario, self.side, self.rules = scenario, side, scenario.rules
+        self.neighbours = neighbour_table(scenario.map.grid)
+        self.terrain, units = scenario.map.terrain.ravel().tolist(), scenario.units
+        hexsides = scenario.map.hexsides.reshape(-1, 6).tolist()
+        self.features = {
+            frozenset((a, b)): hexsides[a][way]
+            for a, row in enumerate(self.neighbours)
+            for way, b in enumerate(row)
+            if b is not None
+        }
+        self.hexes = [int(hex) for hex in (units.hex if hexes is None else hexes)]
+        kinds = [kind or "combat" for kind in units.get("kind")]
+        placed = [(unit, hex, kinds[unit], units.side[unit] == side) for unit, hex in enumerate(self.hexes) if hex >= 0]
+        self.occupied = {
+            hex for _, hex, kind, own in placed if not own and "naval" not in kind and "transport" not in kind
+        }
+        self.closed = self.occupied | {hex for hex, kind in enumerate(self.terrain) if kind & Terrain.WATER}
+        troops = [(unit, hex, own) for unit, hex, kind, own in placed if kind == "combat" and units.combat[unit]]
+        if self.rules.zoc_blocks:
+            zone = {other for unit, hex, own in troops if not own and units.zoc[unit] for other in self.neighbours[hex]}
+            self.closed |= zone - {hex for _, hex, own in troops if own}
+        empty = [
+            each
+            for each in placed
+            if each[3] and not units.get("points")[each[0]] and units.id[each[0]] not in units.get("carrier")
+        ]
+        self.at_sea = any(kind == "naval-transport" and self.terrain[hex] & Terrain.WATER for _, hex, kind, _ in empty)
+        self.opened = set().union(*(self._stretch(*each[:3]) for each in empty if each[2].endswith("transport")))
+        self.by_water, self.by_any = self._costs(rail=False), self._costs(rail=True)
+        own = [hex if owner == side else None for owner, hex in zip(units.side, self.hexes, strict=True)]
+        self.via = ["water" if hex in self.by_water else "rail" if hex in self.by_any else None for hex in own]
+        self.overland = [float(self.by_water.get(hex, self.by_any.get(hex, inf))) for hex in own]
+        self.supplied = [via is not None for via in self.via]
+
+    def meet(self, one, other):
+        """Two hexsides share a corner if their three hexes all touch."""
+        return len(one ^ other) == 2 and one ^ other in self.features
+
+    def _stretch(self, unit, hex, kind):
+        water = Hexside.TIDAL_RIVER if kind == "naval-transport" else RIVER
+        enemy = self.scenario.control["union" if self.side == "confederate" else "confederate"]
+        fit = {pair for pair, features in self.features.items() if features & water}
+        banks = 1 if self.rules.either_bank_cuts else 2
+        uncut = {pair for pair in fit if sum(bank in self.occupied or enemy.flat[bank] for bank in pair) < banks}
+        berth = frozenset(self.scenario.units.get("hexside")[unit] or ())
+        choices = [berth] if hex in berth else [frozenset((hex, other)) for other in self.neighbours[hex]]
+        stretch = {next((pair for pair in choices if pair in fit), None)} & uncut
+        while more := {pair for pair in uncut - stretch if any(self.meet(pair, other) for other in stretch)}:
+            stretch |= more
+        return stretch
+
+    def step_cost(self, start, end):
+        table = {key: inf if cost == "barred" else cost for key, cost in self.scenario.tables["infantry_costs"].items()}
+        features = self.features[frozenset((start, end))]
+        if "road" in table and features & (Hexside.MAIN_ROAD | Hexside.MINOR_ROAD):
+            return table["road"]
+        listed = [table[kind.name.lower()] for kind in Terrain(self.terrain[end]) if kind.name.lower() in table]
+        bridged = features & (Hexside.RAIL | Hexside.MAIN_ROAD | Hexside.MINOR_ROAD)
+        ford = table.get("river", 0) if features & (RIVER | Hexside.MAJOR_RIVER) and not bridged else 0
+        return max(listed or [table["clear"]]) + ford
+
+    def links(self, rail):
+        held = self.scenario.control[self.side] & ~self.scenario.rail_cuts
+        coast = {hex for hex, kind in enumerate(self.terrain) if kind & Terrain.COAST}
+        for pair, features in self.features.items():
+            if rail and features & Hexside.RAIL and all(held.flat[hex] for hex in pair):
+                yield tuple(pair)
+            if pair <= coast and (self.at_sea or not self.rules.coast_needs_transport):
+                yield tuple(pair)
+        for pair in self.opened:
+            yield from ((pair, other) for other in (*pair, *(each for each in self.opened if self.meet(pair, each))))
+        if self.side == "union" and self.at_sea:
+            yield from (("sea", hex) for hex in coast)
+
+    def _costs(self, rail):
+        moves = [(a, b, 0) for link in self.links(rail) for a, b in (link, link[::-1])]
+        moves += [(a, b, self.step_cost(a, b)) for a, row in enumerate(self.neighbours) for b in row if b is not None]
+        costs = {
+            hex: Fraction(0)
+            for hex in range(len(self.terrain))
+            if self.scenario.sources[self.side].flat[hex] and hex not in self.closed
+        }
+        changed = True
+        while changed:
+            changed = False
+            for start, end, cost in moves:
+                if (
+                    start in costs
+                    and end not in self.closed
+                    and (cost or not costs[start] or self.rules.overland_anywhere)
+                ):
+                    total = costs[start] + cost
+                    if total <= self.rules.overland_limit and total < costs.get(end, inf):
+                        costs[end], changed = total, True
+        return {node: cost for node, cost in costs.items() if isinstance(node, int)}
