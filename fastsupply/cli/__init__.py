@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 import fastsupply
-from fastsupply.cli import bench, civilwar, eastfront, scenarios, supply, threats, turn, what_if
+from fastsupply.cli import bench, civilwar, colonial, eastfront, scenarios, supply, threats, turn, what_if
 from fastsupply.errors import CONTROL_CHARACTER, ScenarioError
 
 app = typer.Typer(
@@ -27,6 +27,9 @@ for command in (
     eastfront.pool,
     civilwar.battle,
     civilwar.stores,
+    colonial.sheet,
+    colonial.compare,
+    colonial.odds,
     scenarios.example,
     scenarios.generate,
     bench.bench,

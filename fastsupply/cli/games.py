@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from fastsupply.cli import civilwar, eastfront
+from fastsupply.cli import civilwar, colonial, eastfront
 
-_BY_GAME = {"East Front": eastfront, "Civil War": civilwar}
+_BY_GAME = {"East Front": eastfront, "Civil War": civilwar, "colonial": colonial}
 
 
 def commands_for(scenario: Any) -> Any:

@@ -75,7 +75,8 @@ def what_if(
 ) -> None:
     """Estimate each unit's chance of supply under the events in the file's [what_if] table."""
     watched = unit or []
-    usual = ["units"] if style is Style.csv else ["units", "cut_off", *(["influences"] if watched else [])]
+    usual = ["units", "cut_off", *(["influences"] if watched else [])]
+    usual = ["influences" if watched else "units"] if style is Style.csv else usual
     sections = [section.name for section in show] if show else usual
     if style is Style.csv and len(sections) > 1:
         raise typer.BadParameter("CSV holds one table, so give --show once")

@@ -94,7 +94,7 @@ def _mark(scenario: Scenario, side: str, traced: Hexes, supplied: Hexes) -> tupl
         for unit in np.flatnonzero((new != old) | rescued)
     ]
     was_marked, failing = scenario.emergency_strongpoints[side], scenario.strongpoints[side] & ~supplied
-    for hex in np.flatnonzero(was_marked | failing).tolist():
+    for hex in np.flatnonzero(was_marked | scenario.strongpoints[side] & ~traced).tolist():
         before = EMERGENCY if was_marked.item(hex) else None
         after = None if supplied.item(hex) else "removed" if before else EMERGENCY
         changes.append(Change("strongpoint", None, label(hex), before, after, why(hex)))

@@ -1,7 +1,6 @@
 """An East Front game at one moment."""
 
 from collections.abc import Iterable, Mapping
-from types import MappingProxyType
 from typing import Any
 
 import numpy as np
@@ -18,8 +17,7 @@ from fastsupply.eastfront.rules import SIDES, UNIT_PROPERTIES, WEATHERS, Rules
 from fastsupply.eastfront.supply import Supply
 from fastsupply.engine.chain import Hexes
 from fastsupply.engine.solver import Solver
-from fastsupply.errors import choose, flag, instance, located
-from fastsupply.values import read_only
+from fastsupply.errors import ScenarioError, choose, flag, instance, located
 from fastsupply.whatif import hazards
 from fastsupply.whatif.events import Event, WhatIf
 
@@ -93,9 +91,10 @@ class Scenario(BaseScenario):
             what_if=what_if._fitted(map.grid, units, WEATHERS),
         )
         marked = hexes_by_side("emergency_strongpoints", emergency_strongpoints, SIDES, map.grid)
-        # A marker goes when its strongpoint does.
-        marked = {side: read_only(marked[side] & self.strongpoints[side]) for side in SIDES}
-        self._set(emergency_strongpoints=MappingProxyType(marked), attacks=checked_attacks(attacks, self.units))
+        for side in SIDES:
+            for hex in np.flatnonzero(marked[side] & ~self.strongpoints[side]).tolist():
+                raise ScenarioError(f"emergency_strongpoints.{side}: it has no strongpoint in {map.grid.label(hex)}")
+        self._set(emergency_strongpoints=marked, attacks=checked_attacks(attacks, self.units))
         self._set(attack_supply=checked_counters(attack_supply, map.grid))
         self._set(pools=checked_pools(pools, map.grid, self.attack_supply))
         self._set_hex_sets(converted=converted, rail_cuts=rail_cuts, captured=captured)

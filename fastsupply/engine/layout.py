@@ -23,14 +23,14 @@ def _reciprocal(divisor: int) -> tuple[int, int]:
     return (1 << shift) // divisor + 1, shift
 
 
-def _cut(grid: Grid, longest_leg: int) -> planes.Strips:
+def _cut(grid: Grid, longest_leg: int, may_turn: bool) -> planes.Strips:
     halo = min(max(longest_leg, 1), MAX_HALO)
     core = 64 - 2 * halo
 
     def strips_across(width: int) -> int:
         return max(-(-(width - 2 * halo) // core), 1)
 
-    transposed = strips_across(grid.rows) * grid.columns < strips_across(grid.columns) * grid.rows
+    transposed = may_turn and strips_across(grid.rows) * grid.columns < strips_across(grid.columns) * grid.rows
     width, length = grid.shape if transposed else grid.shape[::-1]
     count = strips_across(width)
     words = -(-count * length // LANES) * LANES
@@ -67,8 +67,8 @@ def _cut(grid: Grid, longest_leg: int) -> planes.Strips:
 class Layout:
     """The strips of one grid, with halos wide enough for its longest dense leg where that is possible."""
 
-    def __init__(self, grid: Grid, longest_leg: int) -> None:
-        self.strips = _cut(grid, longest_leg)
+    def __init__(self, grid: Grid, longest_leg: int, *, may_turn: bool = True) -> None:
+        self.strips = _cut(grid, longest_leg, may_turn)
         steps = grid._steps
         offsets = steps[..., 0] * grid.columns + steps[..., 1]
         self.lattice = Lattice(strips=self.strips, offsets=offsets, inner=grid._inner_sides)

@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from fastsupply.errors import ScenarioError, choose, located, shown
-from fastsupply.formats import civilwar, eastfront, npz_file, toml_file
+from fastsupply.formats import civilwar, colonial, eastfront, npz_file, toml_file
 from fastsupply.formats.files import reporting_os_errors, write_atomically
 from fastsupply.formats.table import Table
 
 FORMAT = 1
-_GAMES = {"east-front": eastfront, "civil-war": civilwar}
+_GAMES = {"east-front": eastfront, "civil-war": civilwar, "colonial": colonial}
 
 
 def _path(path: str | os.PathLike[str]) -> Path:

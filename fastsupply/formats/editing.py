@@ -5,7 +5,7 @@ from collections.abc import MutableMapping
 from typing import Any
 
 import tomlkit
-from tomlkit.items import AoT, Comment, Table, Whitespace
+from tomlkit.items import AoT, Array, Comment, Table, Whitespace
 
 from fastsupply.errors import fold
 
@@ -55,12 +55,28 @@ def _add(table: Any, key: str, item: Any) -> None:
         table.value.body.extend(tail)
 
 
+def _inner_comments(value: Any) -> list[str]:
+    """Those inside an array of labels, none of which holds a `#`."""
+    return re.findall(r"#.*", value.as_string()) if isinstance(value, Array) else []
+
+
+def _replace(table: Any, key: str, item: Any) -> None:
+    if comments := _inner_comments(table[key]):
+        item = tomlkit.array("\n    ".join(["[", *comments, item.as_string() + ",\n]"]))
+    table[key] = item
+
+
+def _name(entry: dict[str, Any], place: int) -> Any:
+    """Orders go by their unit. Events name a unit too, but several may name the same one."""
+    return place if "kind" in entry and "id" not in entry else entry.get("id", entry.get("unit", place))
+
+
 def _edit_entries(entries: Any, old: list[dict[str, Any]], new: list[dict[str, Any]]) -> None:
-    """`entries` is the file's own form of `old`. Entries match by id, or else by place."""
-    wanted = {entry.get("id", place): entry for place, entry in enumerate(new)}
+    """`entries` is the file's own form of `old`."""
+    wanted = {_name(entry, place): entry for place, entry in enumerate(new)}
     in_sections = isinstance(entries, AoT)
     for place in reversed(range(len(old))):
-        if (entry := wanted.pop(old[place].get("id", place), None)) is not None:
+        if (entry := wanted.pop(_name(old[place], place), None)) is not None:
             if entry != old[place]:
                 _edit(entries[place], old[place], entry, inline=True)
         elif in_sections:
@@ -72,6 +88,8 @@ def _edit_entries(entries: Any, old: list[dict[str, Any]], new: list[dict[str, A
     tail = _take_tail(entries[-1]) if wanted and in_sections else []
     for entry in wanted.values():
         entries.append(_entry(entry, not in_sections))
+        if in_sections and len(entries) > 1 and not entries[-2].as_string().endswith("\n\n"):
+            entries[-1].trivia.indent = "\n"
     if tail:
         entries[-1].value.body.extend(tail)
 
@@ -89,10 +107,10 @@ def _edit(table: Any, old: dict[str, Any], new: dict[str, Any], inline: bool) ->
             _edit(table[spelt], before or {}, after or {}, inline or not isinstance(table[spelt], Table))
         elif isinstance(sample, list) and isinstance(sample[0], dict):
             _edit_entries(table[spelt], before or [], after or [])
-        elif after is None:
+        elif after is None and not _inner_comments(table[spelt]):
             del table[spelt]
         else:
-            table[spelt] = _item(after, inline=True)
+            _replace(table, spelt, _item("" if after is None else after, inline=True))
 
 
 def edited(text: str, old: dict[str, Any], new: dict[str, Any]) -> str:

@@ -17,7 +17,13 @@ def read_what_if(top: Table, board: BoardReader) -> WhatIf:
         return board.by_hex(value) if isinstance(value, dict) else board.hexes(value)
 
     readers: dict[str, Any] = dict.fromkeys(COMMON_KEYS + OWN_KEYS, str)
-    readers |= {"chance": as_given, "rate": as_given, "within": int, "near": board.hex, "to": destinations}
+    readers |= {
+        "chance": as_given,
+        "rate": as_given,
+        "within": int,
+        "near": lambda value: board.grid.label(board.hex(value)),
+        "to": destinations,
+    }
     readers |= {"hexes": board.hexes, "hexsides": board.hexsides}
     table, events = top.table("what_if", ("weather", "events")), []
     for entry in table.tables("events"):
@@ -34,14 +40,14 @@ def write_what_if(what_if: WhatIf, hexmap: Map) -> dict[str, Any]:
 
     def written(key: str, value: Any) -> Any:
         if isinstance(value, Mapping):
-            return {grid.label(hex): weight for hex, weight in value.items()}
+            return dict(value)
         if key in ("to", "hexes"):
             mask = np.zeros(grid.size, bool)
             mask[value] = True
             return board.hexes(mask.reshape(grid.shape))
         if key == "hexsides":
             return board.hexsides(value)
-        return grid.label(value) if key == "near" else value
+        return value
 
     events = [
         {key: written(key, value) for key, value in event._arguments().items() if value is not None}

@@ -39,7 +39,7 @@ def _shuffle(builder: Any, left: Any, right: Any, lanes: Any) -> Any:
     return builder.shuffle_vector(left, right, ir.VectorType(ir.IntType(32), len(lanes))(lanes))
 
 
-def _broadcast(builder: Any, value: Any, count: int = LANES) -> Any:
+def broadcast(builder: Any, value: Any, count: int = LANES) -> Any:
     single = builder.insert_element(ir.VectorType(value.type, count)(None), value, INT64(0))
     return _shuffle(builder, single, single, [0] * count)
 
@@ -48,7 +48,7 @@ def _define_operator(instruction: str, *operators: Any) -> None:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         left, right = arguments
         if signature.args[1] != _vector:
-            right = _broadcast(builder, context.cast(builder, right, signature.args[1], types.int64))
+            right = broadcast(builder, context.cast(builder, right, signature.args[1], types.int64))
         if instruction in "<>":
             # AVX2 has these for 32 bits only.
             left, right = (builder.bitcast(each, ir.VectorType(ir.IntType(32), 2 * LANES)) for each in (left, right))
@@ -79,7 +79,7 @@ lower_builtin(operator.invert, _VectorType)(
 @intrinsic
 def splat(_: Any, word: Any) -> Any:
     """A vector with `word` in every lane."""
-    return _vector(types.int64), lambda context, builder, signature, args: _broadcast(builder, args[0])
+    return _vector(types.int64), lambda context, builder, signature, args: broadcast(builder, args[0])
 
 
 @intrinsic
@@ -138,7 +138,7 @@ def test_bytes(_: Any, span: Any, index: Any, mask: Any) -> Any:
         row = ir.VectorType(ir.IntType(8), 64)
         pointer = element_pointer(context, builder, signature, arguments, 64)
         values = builder.load(builder.bitcast(pointer, row.as_pointer()), align=1)
-        wanted = _broadcast(builder, builder.trunc(arguments[2], row.element), 64)
+        wanted = broadcast(builder, builder.trunc(arguments[2], row.element), 64)
         return builder.bitcast(builder.icmp_unsigned("!=", builder.and_(values, wanted), row(None)), INT64)
 
     return types.int64(span, types.int64, types.int64), generate
@@ -218,7 +218,7 @@ def where_negative(_: Any, test: Any, if_so: Any, if_not: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         negative = builder.icmp_signed("<", arguments[0], _WORDS(None))
-        return builder.select(negative, _broadcast(builder, arguments[1]), arguments[2])
+        return builder.select(negative, broadcast(builder, arguments[1]), arguments[2])
 
     return _vector(_vector, types.int64, _vector), generate
 

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from fastsupply.board.grid import Grid
-from fastsupply.board.hexsets import hex_mask, hexside_pairs, one_hex
+from fastsupply.board.hexsets import hex_mask, hexside_pairs
 from fastsupply.board.units import Units, check_name
 from fastsupply.errors import ScenarioError, choose, instance, located, shown, whole_number
 from fastsupply.values import Value, read_only
@@ -34,7 +34,7 @@ def _number(what: str, value: Any, highest: float) -> float:
     if isinstance(value, bool) or not isinstance(value, Real | Decimal):
         raise ScenarioError(f"{what} must be a number, not {shown(value)}")
     if value != value or not 0 <= value <= highest:  # type: ignore[operator]
-        wanted = "from 0 to 1" if highest == 1 else "finite and not negative"
+        wanted = "from 0 to 1" if highest == 1 else "finite and not negative, and at most 1e300"
         raise ScenarioError(f"{what} must be {wanted}, not {value}")
     return float(value)
 
@@ -51,8 +51,14 @@ def _weights(what: str, given: Iterable[tuple[Any, Any, Any]]) -> Mapping[Any, f
     return MappingProxyType(weights)
 
 
+def _labelled(grid: Grid, hex: Any) -> int:
+    if not isinstance(hex, str):
+        raise ScenarioError(f"found {shown(hex)}, which could be a label or an index; give a label as text")
+    return grid.index(hex)
+
+
 class Event(Value):
-    """One thing that may happen. A scenario checks it, and reads its hexes back as flat indices."""
+    """One thing that may happen. A scenario checks it, and reads its sets of hexes back as flat indices."""
 
     _fields = COMMON_KEYS + OWN_KEYS
     kind: str
@@ -112,14 +118,14 @@ class Event(Value):
             changes["unit"] = units.id[units.index(self.unit)]
         if isinstance(self.to, Mapping):
             with located("to"):
-                entries = [(one_hex(grid, hex), hex, weight) for hex, weight in self.to.items()]
+                entries = [(grid.label(_labelled(grid, hex)), hex, weight) for hex, weight in self.to.items()]
             changes["to"] = _weights("to", sorted(entries, key=lambda entry: entry[0]))
         for key in ("to", "near", "hexes", "hexsides"):
             if (given := getattr(self, key)) is None or key in changes:
                 continue
             with located(key):
                 if key == "near":
-                    changes[key] = one_hex(grid, given)
+                    changes[key] = grid.label(_labelled(grid, given))
                     continue
                 places = hexside_pairs(grid, given) if key == "hexsides" else np.flatnonzero(hex_mask(grid, given))
                 if not len(places):

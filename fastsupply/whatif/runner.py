@@ -55,8 +55,9 @@ def run(
     threads = whole_number("threads", threads, 1, MAX_THREADS)
     if width is not None and not (isinstance(width, Real) and 0 < width <= 1):
         raise ScenarioError(f"width must be above 0 and at most 1, not {shown(width)}")
-    if sampler is not None and not callable(sampler):
-        raise ScenarioError(f"sampler must be a function, not {shown(sampler)}")
+    for name, function in (("sampler", sampler), ("progress", progress)):
+        if function is not None and not callable(function):
+            raise ScenarioError(f"{name} must be a function, not {shown(function)}")
     kind = RouteJob if scenario._spends_points else Job
     job = kind(scenario, side, whole_number("seed", seed, 0, 2**64 - 1), sampler, _watched_units(scenario, side, watch))
 

@@ -46,13 +46,13 @@ def _alias_table(weights: NDArray[np.float64]) -> tuple[NDArray[np.float64], Int
 def _destinations(scenario: Any, event: Event, unit: int) -> tuple[Integers, NDArray[np.float64]]:
     grid = scenario.map.grid
     if isinstance(event.to, Mapping):
-        return np.array(list(event.to)), np.array(list(event.to.values()))
+        return np.array([*map(grid.index, event.to)]), np.array(list(event.to.values()))
     if event.kind == "eliminate":
         hexes = np.array([-1])
     elif event.within is None:
         hexes = event.to
     else:
-        centre = scenario.units.hex[unit] if event.near is None else event.near
+        centre = scenario.units.hex[unit] if event.near is None else grid.index(event.near)
         if centre < 0:
             raise ScenarioError(f"{event.unit!r} is off the map, so 'within' needs 'near'")
         rows, columns = (

@@ -11,6 +11,7 @@ TEXT = example_path("pocket").read_text()
 ANNOTATED = re.sub(r"^\[", lambda match: f"# note {match.start()}\n[", TEXT, flags=re.M).replace(
     "movement = 4", "movement = 4  # slow"
 )
+ANNOTATED = ANNOTATED.replace('soviet = "0805"', 'soviet = [\n  "0805",  # pocket\n  # the rear\n  "1605",\n]')
 INLINE = """\
 Format = 1
 rules = "east-front"

@@ -60,6 +60,11 @@ def test_strongpoints_are_marked_and_then_removed():
     assert second == line(strongpoints={"soviet": "0135", "axis": "0115"})
 
 
+def test_a_marker_with_no_strongpoint_is_refused():
+    with pytest.raises(fs.ScenarioError, match="no strongpoint in 0121"):
+        line(strongpoints={"soviet": "0120"}, emergency_strongpoints={"soviet": "0121"})
+
+
 def test_out_of_supply_costs_two_movement_points_but_never_below_zero_and_never_for_cavalry():
     units = [
         ("a", 9, OUT | {"movement": 5}),

@@ -10,13 +10,18 @@ from numpy.typing import NDArray
 
 from fastsupply.board.grid import Grid
 from fastsupply.engine.chain import Hexes, Sides
+from fastsupply.engine.layout import Layout
 from fastsupply.errors import ScenarioError
+from fastsupply.kernels.dense import DenseLeg
 from fastsupply.kernels.routes.costs import CLOSED, LINKED, PARITY, STEP_BYTES, UNREACHED, Graph, Queues
 from fastsupply.kernels.routes.solve import RoutePlan, RouteScratch
+from fastsupply.kernels.routes.waves import BUCKETS, Waves
 from fastsupply.kernels.solve import BYSTANDER, CONTROLS, COVERS, OCCUPIES
+from fastsupply.kernels.structs import aligned_zeros
 
 MAX_HEXES = 20_000_000
 MAX_COST = 255
+MOST_WAVE_COSTS, MOST_WAVE_SPAN = 8, 700
 UNLIMITED = UNREACHED - MAX_COST - 1
 Flags = NDArray[np.bool_]
 
@@ -105,6 +110,7 @@ class PackedNetwork:
         self.network, self.grid = network, network.grid
         if self.grid.size > MAX_HEXES:
             raise ScenarioError(f"{self.grid.size:,} hexes is past the limit of {MAX_HEXES:,} for these rules")
+        self._layout = Layout(self.grid, 1, may_turn=False)
         self.mode_bits: dict[str, int] = {}
         self._links = [np.empty((3, 0), np.int64)]
         channels = self._pack_channels()
@@ -204,10 +210,22 @@ class PackedNetwork:
         """The same links, with these steps."""
         grid, steps = self.grid, step_table(self.grid, costs, self.nodes)
         steps[self.link_from, LINKED] = 1
+        prices = np.flatnonzero(np.bincount(steps[:, :6].ravel()))
+        prices, ring = prices[prices > 0].tolist(), 1 << int(costs.entering.max()).bit_length()
+        # A wave passes over the whole map at every cost, so it loses where there are very many of them.
+        suits = len(prices) <= MOST_WAVE_COSTS and ring <= 16 and not self.network.links_anywhere
+        suits &= self.network.limit <= MOST_WAVE_SPAN or max(grid.shape) <= MOST_WAVE_SPAN
+
+        def stencil(price: int) -> NDArray[np.int64]:
+            sides = np.packbits(costs.entering == price, axis=2, bitorder="little")[..., 0]
+            return self._layout.stencil(sides & grid._inner_sides)
+
+        legs = [DenseLeg(limit=price, stencil=stencil(price)) for price in prices if suits]
         return Graph(
             offsets=grid._steps[..., 0] * grid.columns + grid._steps[..., 1],
             steps=steps,
-            ring=1 << int(costs.entering.max()).bit_length(),
+            ring=ring,
+            waves=Waves(strips=self._layout.strips, ring=ring, legs=legs),
             links_anywhere=self.network.links_anywhere,
             link_first=self.link_from.searchsorted(np.arange(self.nodes + 1)).astype(np.int32),
             link_node=self.link_to.astype(np.int32),
@@ -218,6 +236,7 @@ class PackedNetwork:
             buckets=np.empty(graph.ring * self.nodes, np.int32),
             sizes=np.zeros(graph.ring, np.int64),
             improved=np.empty(12 * self.nodes + 2, np.int32),
+            planes=aligned_zeros((BUCKETS + graph.ring) * self._layout.strips.size if graph.waves.legs else 0),
             modes=self.link_mode.astype(np.uint8),
         )
 

@@ -1,7 +1,7 @@
 """The result of one solve of a Network: the cost of every hex in each pass, and paths."""
 
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from fastsupply.engine.chain import Hexes
 from fastsupply.engine.routes.network import StepCosts
+from fastsupply.kernels.routes import solve as kernels
 from fastsupply.kernels.routes.costs import CLOSED, UNREACHED, spread_from
 from fastsupply.values import read_only
 
@@ -53,10 +54,15 @@ class RouteSupply:
 
     def _points(self, costs: Costs, steps: StepCosts | None = None) -> NDArray[np.float64]:
         """In movement points, and infinite where nothing reaches."""
-        unit, by_hex = (steps or self._network.costs).unit, self._by_hex(costs)
-        points = by_hex * float(unit.numerator) / unit.denominator
-        points[by_hex.view(np.uint32) >= UNREACHED] = np.inf
-        return read_only(points)
+        unit = (steps or self._network.costs).unit
+        return self._looked_up(costs, lambda whole: whole * float(unit.numerator) / unit.denominator, np.inf)
+
+    def _looked_up(self, costs: Costs, convert: Callable[[np.ndarray], np.ndarray], unreached: float) -> np.ndarray:
+        """`convert` of each hex's cost. There are far fewer costs than hexes, so it goes through a table."""
+        table = np.append(convert(np.arange(kernels.dearest(self._by_hex(costs)) + 1)), unreached)
+        values = np.empty(self._network.grid.shape, table.dtype)
+        kernels.look_up(self._by_hex(costs), table, values)
+        return read_only(values)
 
     def _modes(self, modes: Sequence[str]) -> int:
         return self._packed.bits([mode for mode in modes if self._at_sea or mode not in self._network.sea_modes])

@@ -2,13 +2,16 @@
 
 The nodes are the hexes, then the hexsides of the channels, then one hub. A *step* joins neighbouring
 hexes and has a cost. A *link* joins any two nodes for nothing, and has a *mode*, one bit.
+Where the costs are few and links come first, waves.py takes the steps instead.
 """
 
 from fastsupply.kernels.compiler import entry, inline, kernel
+from fastsupply.kernels.routes.waves import UNREACHED as UNREACHED
+from fastsupply.kernels.routes.waves import Waves, spread_waves
 from fastsupply.kernels.spans import I32, I64, U8, part
 from fastsupply.kernels.structs import Struct
 
-CLOSED, UNREACHED = -1, 2**31 - 1
+CLOSED = -1
 # The bytes that each node has in `steps`: after the cost to leave by each side, 0 if barred, these two.
 PARITY, LINKED, STEP_BYTES = 6, 7, 8
 
@@ -20,12 +23,14 @@ class Graph(Struct):
     links_anywhere: int  # if not, links may be taken only before the first step
     link_first: I32
     link_node: I32
+    waves: Waves
 
 
 class Queues(Struct):
     buckets: I32  # [ring, nodes]
     sizes: I64  # zero between searches
     improved: I32
+    planes: I64  # for waves
     modes: U8  # by link; a what-if zeroes some
 
 
@@ -85,6 +90,12 @@ def _take_steps(graph: Graph, queues: Queues, here: int, limit: int, cost: I32) 
 @kernel
 def spread_costs(graph: Graph, queues: Queues, modes: int, limit: int, cost: I32) -> None:
     """Fill in `cost`, which is CLOSED or UNREACHED but for the nodes given to `start_at`."""
+    if len(graph.waves.legs):
+        if modes:
+            _follow_links(graph, queues, modes, 0, cost)
+        queues.sizes[0] = 0
+        spread_waves(graph.waves, queues.planes, limit, cost)
+        return
     here = idle = 0
     while idle < graph.ring:
         idle = 0 if queues.sizes[here & (graph.ring - 1)] else idle + 1

@@ -211,3 +211,19 @@ def evaluate(
         position[unit], counts[index] = origin, 0
         for each in range(len(supplied)):
             counts[index] += weights[each] * supplied[each]
+
+
+@entry
+def dearest(costs: I32) -> int:
+    """The highest cost that is not UNREACHED."""
+    highest = 0
+    for hex in range(len(costs)):
+        highest = max(highest, (costs[hex] + 1) & UNREACHED)
+    return max(highest - 1, 0)
+
+
+@entry
+def look_up(costs: I32, table: I64, values: I64) -> None:
+    """Any 8-byte values, by cost. The last of `table` serves for CLOSED and UNREACHED."""
+    for hex in range(len(costs)):
+        values[hex] = table[min(costs[hex] & 0xFFFFFFFF, len(table) - 1)]

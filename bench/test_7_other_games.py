@@ -1,0 +1,144 @@
+"""The Civil War and colonial layers against scipy, on the campaign map, and simulated marches."""
+
+from itertools import cycle
+
+import numpy as np
+import pytest
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import connected_components, dijkstra
+
+import fastsupply as fs
+from bench.workloads import SEED, SIZES
+from fastsupply import civilwar, colonial, eastfront
+from fastsupply.benchmark.rates import best_seconds, jittered
+
+TABLE = "Other games, 200 x 300 (against scipy)"
+
+
+class Steps:
+    """One cost table as a CSR graph, built once. Each position rewrites its weights."""
+
+    def __init__(self, grid, costs):
+        entering, origins = costs.entering.reshape(-1, 6), grid.neighbours(np.arange(grid.size))
+        hexes, sides = np.nonzero((entering > 0) & (origins >= 0))
+        weights = entering[hexes, sides] * float(costs.unit)
+        self.graph = csr_array((weights, (origins[hexes, sides], hexes)), shape=(grid.size,) * 2)
+        self.weights = self.graph.data.copy()
+
+    def close(self, is_open):
+        np.add(self.weights, np.where(is_open, 0, np.inf).take(self.graph.indices), out=self.graph.data)
+
+    def search(self, starts, limit=np.inf):
+        return dijkstra(self.graph, indices=np.flatnonzero(starts), min_only=True, limit=limit)
+
+
+def open_hexes(network, hexes):
+    is_open = network.passable.ravel().copy()
+    is_open[hexes[~network.friendly & network.occupies]] = False
+    return is_open
+
+
+def western_theatre():
+    front = eastfront.generate(*SIZES["campaign"], seed=SEED)
+    grid, hexsides, terrain = front.map.grid, front.map.hexsides.copy(), front.map.terrain.copy()
+    hexsides[hexsides & fs.Hexside.MAJOR_RIVER.value != 0] |= fs.Hexside.NAVIGABLE_RIVER.value
+    terrain[-1] = fs.Terrain.COAST
+    banks = np.flatnonzero((hexsides & fs.Hexside.NAVIGABLE_RIVER.value).any(axis=2))
+    boats = np.random.default_rng(SEED).choice(banks[banks % grid.columns < 130], 12)
+    sides = [*np.where(front.units.side == "axis", "union", "confederate"), *["union"] * 12]
+    units = fs.Units(sides, [*front.units.hex, *boats], kind=[None] * len(front.units) + ["river-transport"] * 12)
+    west = np.tile(np.arange(grid.columns) < grid.columns // 2, (grid.rows, 1))
+    return civilwar.Scenario(
+        fs.Map(grid, terrain, hexsides),
+        units,
+        sources={"union": front.sources["axis"]},
+        control={"union": west, "confederate": ~west},
+        tables={"infantry_costs": {"clear": 1, "woods": 2, "rough": 2, "marsh": 2, "swamp": 3, "river": 1}},
+    )
+
+
+class ChainBaseline:
+    """Connected components for the stretches of river and for the two nets, then Dijkstra overland from each."""
+
+    def __init__(self, solver):
+        self.network, self.packed = solver._network, solver._packed
+        self.steps, self.hexes = Steps(self.network.grid, self.network.costs), self.network.grid.size
+
+    def components(self, links):
+        ends = self.packed.link_from[links], self.packed.link_to[links]
+        return connected_components(
+            csr_array((np.ones(len(ends[0]), bool), ends), shape=(self.packed.nodes,) * 2), directed=False
+        )[1]
+
+    def layers(self, hexes):
+        packed, network, size = self.packed, self.network, self.hexes
+        is_open = open_hexes(network, hexes)
+        held = network.channels.held.ravel() | (~is_open & network.passable.ravel())
+        usable = np.concatenate([is_open, ~held[packed.banks].all(axis=1), [False]])
+        stretch = self.components(
+            usable[packed.link_from] & usable[packed.link_to] & (np.minimum(packed.link_from, packed.link_to) >= size)
+        )
+        sides = packed.plan.channel_at[hexes[network.channels.carrier_class >= 0]]
+        berths = sides[np.arange(len(sides)), (sides >= 0).argmax(axis=1)]
+        usable[size:] &= np.isin(stretch[size:], stretch[size + berths[berths >= 0]])
+        self.steps.close(is_open)
+        nets = []
+        for modes in network.passes:
+            group = self.components(
+                usable[packed.link_from] & usable[packed.link_to] & (packed.link_mode & packed.bits(modes) != 0)
+            )[:size]
+            nets.append(np.isin(group, group[network.sources.ravel() & is_open]))
+        return [*nets, *(np.isfinite(self.steps.search(net, 3)) for net in nets)]
+
+
+def compare(note, row, scenario, baseline, ours):
+    positions = jittered(scenario, 64)
+    for expected, found in zip(baseline(positions[0]), ours(positions[0]), strict=True):
+        assert np.allclose(expected, found.ravel(), rtol=1e-12)
+    positions = cycle(list(positions))
+    against = best_seconds(lambda: baseline(next(positions)))
+    note(TABLE, row, "scipy", against)
+    note(TABLE, row, "fastsupply", best_seconds(lambda: ours(next(positions))), against)
+
+
+def test_civil_war_chains(note):
+    scenario = western_theatre()
+    solver = scenario.solver("union")
+    compare(
+        note,
+        "Civil War: four chain layers",
+        scenario,
+        ChainBaseline(solver).layers,
+        lambda hexes: solver.solve(hexes).layers,
+    )
+
+
+@pytest.mark.parametrize("with_days", [False, True])
+def test_colonial_reach(note, with_days):
+    front = eastfront.generate(*SIZES["campaign"], seed=SEED)
+    bases = np.flatnonzero(front.map.terrain == fs.Terrain.MAJOR_CITY)
+    scenario = colonial.Scenario(front.map, fs.Units(front.units.side, front.units.hex), sources={"axis": bases})
+    solver, paces = scenario.solver("axis"), {"infantry": 4, "cavalry": 12, "artillery": 6} if with_days else {}
+    steps = {arm: Steps(front.map.grid, scenario._steps(arm)) for arm in {"infantry", *paces}}
+
+    def baseline(hexes):
+        is_open = open_hexes(solver._network, hexes)
+        for graph in steps.values():
+            graph.close(is_open)
+        points = steps["infantry"].search(scenario.sources["axis"].ravel() & is_open)
+        stages = np.where(np.isfinite(points), np.maximum(np.ceil(points / 24), 1), 0)
+        return [points <= 24, stages, *(steps[arm].search(points <= 24) / pace for arm, pace in paces.items())]
+
+    def ours(hexes):
+        supply = solver.solve(hexes)
+        return [supply.line, supply.stages, *map(supply.days, paces)]
+
+    compare(note, "colonial: line and stages" + ", and three arms' days" * with_days, scenario, baseline, ours)
+
+
+def test_simulated_weeks(note):
+    scenario = fs.example("colonial")
+    assert len(colonial.simulate(scenario, runs=1)) == len(scenario.units)
+    note(
+        TABLE, "colonial: 100,000 weeks of the example", "fastsupply", best_seconds(lambda: colonial.simulate(scenario))
+    )

@@ -1,0 +1,95 @@
+"""The commands that only colonial campaigns have, and their part in the shared ones."""
+
+import math
+import sys
+from collections.abc import Iterable
+from dataclasses import asdict
+from typing import Annotated, Any
+
+import typer
+
+from fastsupply import colonial
+from fastsupply.cli.options import File, Format, Seed, Side, Style, open_game, write_next
+from fastsupply.cli.output import print_json, print_rows
+from fastsupply.errors import located
+from fastsupply.formats.board_writer import plain
+
+
+def unit_columns(scenario: colonial.Scenario, supply: colonial.Supply, units: list[int]) -> dict[str, list[Any]]:
+    hexes = scenario.units.hex[units].tolist()
+    points = [supply.points.item(hex) if hex >= 0 else math.inf for hex in hexes]
+    return {
+        "points": [None if math.isinf(each) else int(each) if each.is_integer() else each for each in points],
+        "stages": [supply.stages.item(hex) or None if hex >= 0 else None for hex in hexes],
+    }
+
+
+def _warn(warnings: Iterable[str]) -> None:
+    for warning in warnings:
+        print(f"fastsupply: warning: {warning}", file=sys.stderr)
+
+
+def turn(file: str, scenario: Any, output: Any, style: Style, seed: int = 0) -> None:
+    with located(file):
+        week = colonial.play_week(scenario, seed=seed)
+    write_next(file, week.scenario, output)
+    _warn(week.warnings)
+    print_rows(style, "log", ("day", "unit", "hex", "roll", "event"), [*map(asdict, week.log)], warnings=week.warnings)
+
+
+def sheet(file: File, side: Side, style: Format = Style.table) -> None:
+    """Colonial: the supply and transport that a side needs, and who can leave garrison."""
+    scenario = open_game(file, colonial.Scenario)
+    with located(file):
+        found = colonial.sheet(scenario, side)
+    _warn(found.warnings)
+    if style is Style.json:
+        print_json(plain(asdict(found)))
+        return
+    rows = [plain(asdict(needs) | dict(needs.animals)) for needs in (*found.units, found.total)]
+    print_rows(style, "units", ("id", "formation", "supply", "transport", *found.total.animals), rows)
+    if style is Style.table and found.activations:
+        rows = plain([*map(asdict, found.activations)])
+        print()
+        print_rows(style, "activations", list(rows[0]), rows)
+
+
+def compare(
+    file: File,
+    unit: Annotated[str, typer.Argument(metavar="UNIT")],
+    to: Annotated[str, typer.Option(metavar="HEX", help="Where it marches.")],
+    formation: Annotated[str | None, typer.Option(help="[default: its own]")] = None,
+    stay: Annotated[int, typer.Option(help="Days that it stays there.")] = 0,
+    and_back: Annotated[bool, typer.Option("--and-back", help="It marches back too.")] = False,
+    style: Format = Style.table,
+) -> None:
+    """Colonial: a supply line against carrying everything, for one march."""
+    scenario = open_game(file, colonial.Scenario)
+    with located(file):
+        row = plain(
+            asdict(colonial.compare_march(scenario, unit, to, formation=formation, stay=stay, and_back=and_back))
+        )
+    print_rows(style, "marches", list(row), [row])
+
+
+def odds(
+    file: File,
+    runs: Annotated[int, typer.Option(help="How many times to play the march.")] = 100_000,
+    days: Annotated[int, typer.Option(help="How long each run lasts.")] = 7,
+    seed: Seed = 0,
+    style: Format = Style.table,
+) -> None:
+    """Colonial: the chances of each unit's arrival day, stragglers and running out, under its orders."""
+    scenario = open_game(file, colonial.Scenario)
+    with located(file):
+        found = colonial.simulate(scenario, runs=runs, days=days, seed=seed)
+    rows = [asdict(each) for each in found]
+    for row in rows:
+        row["stragglers"] = [{"men": float(men), "probability": share} for men, share in row["stragglers"].items()]
+        row["arrival"] = [
+            {"day": day, "probability": share}
+            if style is Style.json
+            else f"{f'day {day}' if day else 'later'} {share:.1%}"
+            for day, share in row["arrival"].items()
+        ]
+    print_rows(style, "units", ("id", "runs_out", "mean_stragglers", "arrival"), rows, runs=runs)

@@ -1,0 +1,109 @@
+"""A colonial scenario's units, orders and stores, with their defaults filled in."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+from fastsupply.board.units import Properties, Units, a_name, count_up_to, one_of
+from fastsupply.colonial.tables import ARMS, DEFAULTS, DETACHMENT, FLYING, GARRISON
+from fastsupply.errors import ScenarioError, flag, fraction, shown, whole_number
+
+MAX_STOCK = 1_000_000
+FORMATIONS = tuple(dict.fromkeys(name for rows in DEFAULTS["formations"].values() for name in rows))
+DICE = re.compile(r"([1-9][0-9]?)?d([1-9][0-9]{0,2})(?:\s*\+\s*([0-9]{1,6}))?", re.I)
+
+
+def _men(what: str, value: Any) -> Fraction:
+    """Percentages of a whole strength are always whole hundredths."""
+    if ((men := fraction(what, value, MAX_STOCK)) * 100).denominator > 1:
+        raise ScenarioError(f"{what} may have at most two decimal places, not {men}")
+    return men
+
+
+UNIT_PROPERTIES: Properties = {
+    "arm": one_of(ARMS),
+    "formation": one_of(FORMATIONS),
+    "size": lambda what, value: fraction(what, value, 1000, positive=True),
+    "strength": lambda what, value: whole_number(what, value, 1, MAX_STOCK),
+    "parent": a_name,
+    "carried": lambda what, value: fraction(what, value, MAX_STOCK),
+    "stages": lambda what, value: whole_number(what, value, 1, 1000),
+    "morale": lambda what, value: whole_number(what, value, -5, 5),
+    "stragglers": _men,
+    "lost": _men,
+    "slowed": flag,
+    "rest": count_up_to(10_000),
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Force:
+    """One unit, with its row of the formation table scaled to its size."""
+
+    id: str
+    hex: int
+    row: Mapping[str, Any]
+    arm: str = "infantry"
+    formation: str = GARRISON
+    size: Fraction = Fraction(1)
+    strength: int = 100
+    parent: str | None = None
+    carried: Fraction = Fraction(0)
+    stages: int = 1
+    morale: int = 0
+    stragglers: Fraction = Fraction(0)
+    lost: Fraction = Fraction(0)
+    slowed: bool = False
+    rest: int = 0
+
+    @classmethod
+    def of(cls, units: Units, unit: int, tables: Mapping[str, Any]) -> "Force":
+        given = {key: value for key, values in units._properties.items() if (value := values[unit]) is not None}
+        arm, formation = given.get("arm", cls.arm), given.get("formation", cls.formation)
+        rows = tables["formations"][arm]
+        if formation not in rows:
+            raise ScenarioError(f"{arm} has no {formation} formation (it has: {', '.join(rows)})")
+        return cls(id=units.id[unit], hex=int(units.hex[unit]), row=rows[formation], **given)
+
+    def needs(self, column: str) -> Fraction:
+        return self.row[column] * self.size
+
+    @property
+    def has_line(self) -> bool:
+        """Whether a supply line can feed it."""
+        return self.formation not in (FLYING, DETACHMENT)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Order:
+    """`route` is the hexes to enter, in order. `formation` changes it, and `load` adds carried points, at the week's start."""
+
+    unit: str
+    route: Any = ()
+    forced: bool = False
+    formation: str | None = None
+    load: Any = 0
+
+
+@dataclass(frozen=True, kw_only=True)
+class Stores:
+    """A side's supply points on hand, the transport assets that it owns, and its weekly points: a number, or dice."""
+
+    supply: Any = 0
+    transport: Any = 0
+    allotment: Any = 0
+
+
+def checked_stores(stores: Any) -> Stores:
+    if not isinstance(stores, Stores):
+        raise ScenarioError(f"expected Stores, not {shown(stores)}")
+    by_dice = isinstance(stores.allotment, str) and DICE.fullmatch(stores.allotment)
+    return Stores(
+        supply=fraction("supply", stores.supply, 1000 * MAX_STOCK),
+        transport=fraction("transport", stores.transport, MAX_STOCK),
+        allotment=stores.allotment
+        if by_dice
+        else fraction('allotment (or dice, as in "2d6+1")', stores.allotment, MAX_STOCK),
+    )

@@ -1,0 +1,221 @@
+"""A colonial campaign at the start of a week."""
+
+import difflib
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from fractions import Fraction
+from itertools import pairwise
+from types import MappingProxyType
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastsupply.board.hexsets import directions, one_hex, words
+from fastsupply.board.map import Hexside, Map, Terrain
+from fastsupply.board.scenario import BaseScenario, by_side, hexes_by_side
+from fastsupply.board.units import Units, check_name
+from fastsupply.colonial.records import MAX_STOCK, UNIT_PROPERTIES, Force, Order, Stores, checked_stores
+from fastsupply.colonial.supply import Supply
+from fastsupply.colonial.tables import BARRED, DETACHMENT, GOING, Rules, checked_changes, merged
+from fastsupply.engine.chain import Hexes
+from fastsupply.engine.routes.network import UNLIMITED, Network, StepCosts
+from fastsupply.engine.routes.solver import RouteSolver
+from fastsupply.errors import ScenarioError, choose, flag, fold, fraction, instance, located, whole_number
+from fastsupply.kernels.routes.solve import ANYWHERE
+from fastsupply.whatif import hazards
+from fastsupply.whatif.events import Event, WhatIf
+
+HEX_MARKERS = ("waterless", "hostile")
+MAX_SIDES, MAX_ROUTE = 100, 2000
+_STANDARD_RULES, _NOTHING_HAPPENS = Rules(), WhatIf()
+
+
+def _named_sides(sources: Any, units: Units) -> tuple[str, ...]:
+    """Those with an entry in `sources`, then any others that have units."""
+    instance("sources", sources or {}, Mapping)
+    for name in sources or {}:
+        check_name("a side", name)
+    listed = {fold(name): name for name in sources or {}}
+    sides = dict(listed)
+    for name in dict.fromkeys(units.side.tolist()):
+        if fold(name) not in listed and (near := difflib.get_close_matches(fold(name), listed, 1, 0.8)):
+            advice = f'if it is a side of its own, add {name} = "" to [sources]'
+            raise ScenarioError(f"unknown side {name!r}; did you mean {listed[near[0]]!r}? ({advice})")
+        sides.setdefault(fold(name), name)
+        whole_number("the number of sides", len(sides), 0, MAX_SIDES)
+    return tuple(sides.values())
+
+
+class Scenario(BaseScenario):
+    """A map, its units, their orders and each side's stores. It never changes: `replace` makes the next one."""
+
+    _fields = (
+        "map",
+        "units",
+        "sources",
+        *HEX_MARKERS,
+        "stores",
+        "orders",
+        "tables",
+        "week",
+        "rules",
+        "title",
+        "what_if",
+    )
+    _game = "colonial"
+    sources: Mapping[str, Hexes]
+    waterless: Hexes
+    hostile: Hexes
+    stores: Mapping[str, Stores]
+    orders: tuple[Order, ...]
+    tables: Mapping[str, Any]
+    week: int
+    rules: Rules
+    what_if: WhatIf
+    _tables: Mapping[str, Any]
+    _stage: Fraction  # a train's movement points in one stage
+    _forces: list[Force]
+    _steps_by_arm: dict[str, StepCosts]
+
+    def __init__(
+        self,
+        map: Map,
+        units: Units,
+        *,
+        sources: Mapping[str, Any] | None = None,
+        waterless: Any = (),
+        hostile: Any = (),
+        stores: Mapping[str, Stores] | None = None,
+        orders: Iterable[Order] = (),
+        tables: Mapping[str, Any] | None = None,
+        week: int = 1,
+        rules: Rules = _STANDARD_RULES,
+        title: str = "",
+        what_if: WhatIf = _NOTHING_HAPPENS,
+    ) -> None:
+        self._begin(map, units, title)
+        instance("rules", rules, Rules)
+        instance("what_if", what_if, WhatIf)
+        instance("orders", orders, Iterable)
+        sides, tables = _named_sides(sources, units), checked_changes(tables)
+        self._set(
+            sides=sides,
+            units=units._fitted(map.grid, sides, UNIT_PROPERTIES),
+            sources=hexes_by_side("sources", sources, sides, map.grid),
+            stores=MappingProxyType(by_side("stores", stores, sides, checked_stores)),
+            tables=tables,
+            week=whole_number("week", week, 1, MAX_STOCK),
+            rules=rules,
+            what_if=what_if._fitted(map.grid, units, ()),
+            _tables=merged(tables),
+            _steps_by_arm={},
+        )
+        self._set(_stage=self._tables["train"]["loaded"] * whole_number("line_days", rules.line_days, 1, 10_000))
+        self._set_hex_sets(waterless=waterless, hostile=hostile)
+        self._set(_forces=[self._checked_force(unit) for unit in range(len(units))])
+        checked: dict[str, Order] = {}
+        for number, order in enumerate(orders, 1):
+            instance(f"orders #{number}", order, Order)
+            with located(f"orders #{number} ({order.unit!r})"):
+                order = self._checked_order(order)
+                if checked.setdefault(order.unit, order) is not order:
+                    raise ScenarioError("that unit has an order already")
+        self._set(orders=tuple(checked.values()))
+
+    def _checked_force(self, unit: int) -> Force:
+        units = self.units
+        with located(f"unit {units.id[unit]!r}"):
+            force = Force.of(units, unit, self._tables)
+            if force.stragglers + force.lost > force.strength:
+                raise ScenarioError(f"its stragglers and lost come to more than its strength of {force.strength}")
+            if force.formation == DETACHMENT and force.parent is None:
+                raise ScenarioError("a detachment needs a parent")
+            if force.parent is not None:
+                parent = units.index(force.parent)
+                if (
+                    units.side[parent] != units.side[unit]
+                    or units.get("formation")[parent] == DETACHMENT
+                    or parent == unit
+                ):
+                    raise ScenarioError(
+                        f"its parent {force.parent!r} must be another unit of its side, and no detachment"
+                    )
+        return force
+
+    def _checked_order(self, order: Order) -> Order:
+        force, grid = self._forces[self.units.index(order.unit)], self.map.grid
+        rows = self._tables["formations"][force.arm]
+        formation = None if order.formation is None else choose(f"{force.arm} formation", order.formation, rows)
+        if formation is not None and (formation == DETACHMENT) != (force.formation == DETACHMENT):
+            raise ScenarioError("a detachment is a unit of its own, with a parent; an order cannot make or end one")
+        given = words(order.route) if isinstance(order.route, str) else order.route
+        instance("route", given, Iterable)
+        route = [one_hex(grid, hex) for hex in given]
+        whole_number("the route's length", len(route), 0, MAX_ROUTE)
+        route = route[1:] if route[:1] == [force.hex] else route
+        if force.hex < 0:
+            raise ScenarioError("the unit is off the map")
+        if route and not rows[formation or force.formation]["movement"]:
+            raise ScenarioError(f"a unit in {formation or force.formation} does not move; give the order a formation")
+        for hex in np.array(route)[self._route_costs(force.arm, [force.hex, *route]) == 0]:
+            raise ScenarioError(f"the route enters {grid.label(hex)}, which is barred to {force.arm}")
+        forced, load = flag("forced", order.forced), fraction("load", order.load, MAX_STOCK)
+        return replace(order, unit=force.id, route=tuple(route), forced=forced, formation=formation, load=load)
+
+    def _steps(self, arm: str) -> StepCosts:
+        """A step along a road is one level easier. Water is barred to all."""
+        if arm not in self._steps_by_arm:
+            hexmap, costs = self.map, self._tables["costs"][arm]
+            going = np.where(hexmap._hexes(Terrain.VERY_ROUGH), 2, hexmap._hexes(Terrain.ROUGH)).astype(np.int8)
+            kinds = np.maximum(
+                going[..., None] - (hexmap.hexsides & int(Hexside.MAIN_ROAD | Hexside.MINOR_ROAD) != 0), 0
+            )
+            kinds[hexmap._hexes(Terrain.WATER)] = len(GOING)
+            with located(f"tables.costs.{arm}"):
+                prices = [None if costs[name] == BARRED else costs[name] for name in GOING]
+                self._steps_by_arm[arm] = StepCosts.of(kinds, [*prices, None])
+        return self._steps_by_arm[arm]
+
+    def _route_costs(self, arm: str, hexes: list[int]) -> NDArray[np.uint8]:
+        """Each step's cost, in the arm's `StepCosts.unit`, or 0 if it is barred."""
+        steps, grid = np.array(list(pairwise(hexes)), np.int64).reshape(-1, 2), self.map.grid
+        sides = (directions(grid, steps) + 3) % 6
+        return self._steps(arm).entering[*np.divmod(steps[:, 1], grid.columns), sides]
+
+    def solver(self, side: str, *, threads: int = 1) -> RouteSolver[Supply]:
+        """Pack all that does not move, once, to solve many positions of these units."""
+        side, costs = (
+            self._side(side),
+            self._steps("artillery" if self.rules.trains_pay_artillery_costs else "infantry"),
+        )
+
+        def allowance(force: Force) -> int:
+            if force.carried or force.formation == DETACHMENT:
+                return ANYWHERE
+            return costs.within(self._stage * force.stages) if force.has_line else 0
+
+        network = Network(
+            grid=self.map.grid,
+            passable=~self.map._hexes(Terrain.WATER),
+            sources=self.sources[side],
+            costs=costs,
+            limit=UNLIMITED,
+            reach=costs.within(self._stage),
+            friendly=self.units.side == side,
+            occupies=np.ones(len(self.units), bool),
+            allowance=np.array([allowance(force) for force in self._forces], np.int64),
+        )
+        return RouteSolver(network, Supply, self, side, threads)
+
+    def solve(self, side: str, *, threads: int = 1) -> Supply:
+        """One side's supply, with the units where they stand. Every other side is its enemy."""
+        return self.solver(side, threads=threads).solve(self.units.hex)
+
+    def _places_at_risk(self, event: Event) -> NDArray[np.int64]:
+        if event.kind != "lose-source":
+            raise ScenarioError(f"{event.kind} does nothing under colonial rules")
+        return hazards.places_at_risk(self.map, event, lambda: list(self.sources.values()))
+
+    def _lost_steps(self, solver: Any, kind: str, places: NDArray[np.int64]) -> NDArray[np.int64]:
+        return hazards.lost_steps(self.map, kind, places, rail_leg=0)

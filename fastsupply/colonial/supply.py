@@ -1,0 +1,111 @@
+"""A colonial result: the supply line, the stages beyond it, and each arm's days of march from it."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+from fractions import Fraction
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastsupply.colonial.records import Force
+from fastsupply.colonial.tables import ARMS, DETACHMENT, FLYING
+from fastsupply.engine.chain import Hexes
+from fastsupply.engine.routes.explanation import RouteExplanation, enemies_in_the_way, hopeless
+from fastsupply.engine.routes.network import UNLIMITED
+from fastsupply.engine.routes.supply import Costs, RouteSupply
+from fastsupply.errors import ScenarioError, choose, whole_number
+
+_USUAL_FORMATION = {"infantry": "heavy-march", "cavalry": "march", "artillery": "march"}
+
+
+class Supply(RouteSupply):
+    """Arrays by hex are [rows, columns]."""
+
+    _layer_names = ("line",)
+
+    @cached_property
+    def line(self) -> Hexes:
+        """Within one stage of a base."""
+        return self._within(self._costs[0], self._network.reach)
+
+    @cached_property
+    def points(self) -> NDArray[np.float64]:
+        """A train's movement points from the nearest base; infinite where none can go."""
+        return self._points(self._costs[0])
+
+    @cached_property
+    def stages(self) -> NDArray[np.int64]:
+        """The stages that reach each hex: 1 on the line, and 0 where no train can go."""
+        stage = self._solver._scenario._stage / self._network.costs.unit
+        return self._looked_up(
+            self._costs[0], lambda cost: np.maximum(-(cost * stage.denominator // -stage.numerator), 1), 0
+        )
+
+    @cached_property
+    def via(self) -> tuple[str | None, ...]:
+        """How each unit is supplied: "base", "line", "carried", "detachment", or None."""
+        costs = self._costs[0].take(self.position).tolist()
+        return tuple(
+            None
+            if not ok
+            else "base"
+            if not cost
+            else DETACHMENT
+            if force.formation == DETACHMENT
+            else "carried"
+            if force.carried
+            else "line"
+            for ok, cost, force in zip(self.supplied, costs, self._solver._scenario._forces, strict=True)
+        )
+
+    def days(self, arm: str, *, formation: str | None = None, stages: int = 1) -> NDArray[np.float64]:
+        """Days of march out from a line of so many stages, 0 on it; by default in heavy-march or march formation."""
+        scenario, arm = self._solver._scenario, choose("arm", arm, ARMS)
+        rows = scenario._tables["formations"][arm]
+        formation = choose(f"{arm} formation", formation or _USUAL_FORMATION[arm], rows)
+        if not rows[formation]["movement"]:
+            raise ScenarioError(f"{arm} does not march in {formation} formation")
+        costs, steps = self._from_line(arm, whole_number("stages", stages, 1, 1000)), scenario._steps(arm)
+        return self._points(costs, replace(steps, unit=steps.unit / rows[formation]["movement"]))
+
+    def _from_line(self, arm: str, stages: int, limit: int = UNLIMITED) -> Costs:
+        scenario = self._solver._scenario
+        line = self._within(self._costs[0], self._network.costs.within(scenario._stage * stages))
+        return self._spread(np.flatnonzero(line), limit, steps=scenario._steps(arm))
+
+    def explain(self, unit: str | int) -> RouteExplanation:
+        """How the unit is supplied, with its train's way from a base, or why it is not."""
+        scenario = self._solver._scenario
+        unit = scenario.units.index(unit)
+        force, hex, via = scenario._forces[unit], int(self.position[unit]), self.via[unit]
+        result = RouteExplanation(unit=force.id, hex=self._name(hex) if hex >= 0 else None, supplied=bool(via), via=via)
+        if via is None:
+            cause = hopeless(self, unit)
+            return replace(
+                result, causes=(cause,) if cause else (*self._causes(force, hex), *enemies_in_the_way(self, unit))
+            )
+        if via == "line":
+            note = f"on its line, {self.points.item(hex):g} of {scenario._stage * force.stages} points from a base"
+            return replace(result, notes=(note,), legs=self._path(self._costs[0], (), hex))
+        notes = {"base": "it is at a base", DETACHMENT: "a detachment needs no supply"}
+        return replace(result, notes=(notes.get(via) or f"it lives on the {force.carried} points that it carries",))
+
+    def _causes(self, force: Force, hex: int) -> Iterator[str]:
+        scenario = self._solver._scenario
+        if force.formation == FLYING:
+            yield "a flying column cannot be resupplied in the field, and it carries nothing"
+        elif not (stages := self.stages.item(hex)):
+            yield "no train can reach it"
+        else:
+            extra = (stages - force.stages) * force.needs("weekly")
+            reach = f"its line reaches {scenario._stage * force.stages}"
+            yield f"it is {self.points.item(hex):g} points from a base, and {reach}; {stages} stages need {extra} more transport"
+            if force.row["movement"]:
+                days = self.days(force.arm, formation=force.formation, stages=force.stages).item(hex)
+                yield (
+                    f"it is {Fraction(days).limit_denominator(1000)} days' march from its line"
+                    if math.isfinite(days)
+                    else "it has no way back to its line"
+                )

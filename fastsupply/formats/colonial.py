@@ -1,0 +1,59 @@
+"""A colonial scenario to and from its document."""
+
+from typing import Any
+
+from fastsupply.board.hexsets import words
+from fastsupply.colonial.records import UNIT_PROPERTIES, Order, Stores
+from fastsupply.colonial.scenario import HEX_MARKERS, Scenario
+from fastsupply.colonial.tables import Rules
+from fastsupply.formats.board_reader import BoardReader, read_options
+from fastsupply.formats.board_writer import BoardWriter, plain, without_empties
+from fastsupply.formats.table import Readers, Table, as_given
+from fastsupply.formats.what_if import read_what_if, write_what_if
+
+_KEYS = ("format", "rules", "title", "week", "options", "map", "sources", "markers", "tables", "stores", "units")
+
+
+def read(top: Table) -> Scenario:
+    top.only((*_KEYS, "orders", "what_if"))
+    board, sources, stores = BoardReader(top), top.table("sources"), top.table("stores")
+
+    def route(value: Any) -> list[int]:
+        return [board.grid.index(word) for text in board._labels(value) for word in words(text)]
+
+    order_keys: Readers = {"unit": str, "route": route, "forced": bool, "formation": str, "load": as_given}
+    store_keys = dict.fromkeys(("supply", "transport", "allotment"), as_given)
+    return Scenario(
+        board.map,
+        board.units(top, None, dict.fromkeys(UNIT_PROPERTIES, as_given)),
+        sources={side: sources.take(side, board.hexes) for side in sources.spellings()},
+        **top.table("markers").given(dict.fromkeys(HEX_MARKERS, board.hexes)),
+        stores={side: Stores(**stores.table(side).given(store_keys)) for side in stores.spellings()},
+        orders=[Order(**entry.given(order_keys, ["unit"])) for entry in top.tables("orders")],
+        tables=top.take("tables", dict, None),
+        week=top.take("week", int, 1),
+        rules=read_options(top, Rules),
+        title=top.take("title", str, ""),
+        what_if=read_what_if(top, board),
+    )
+
+
+def write(scenario: Scenario, binary: bool) -> dict[str, Any]:
+    board, label = BoardWriter(scenario.map, binary), scenario.map.grid.label
+    document = {
+        "title": scenario.title,
+        "week": scenario.week,
+        "options": scenario.rules._changes(),
+        "map": board.map(),
+        "sources": {side: board.hexes(bases) for side, bases in scenario.sources.items()},
+        "markers": board.hex_sets({name: getattr(scenario, name) for name in HEX_MARKERS}),
+        "tables": plain(scenario.tables),
+        "stores": {side: board.record(stores) for side, stores in scenario.stores.items()},
+        "units": board.units(scenario.units),
+        "orders": [
+            without_empties(board.record(order) | {"route": " ".join(map(label, order.route))})
+            for order in scenario.orders
+        ],
+        "what_if": write_what_if(scenario.what_if, scenario.map),
+    }
+    return without_empties(document)
