@@ -9,6 +9,8 @@ from fastsupply.engine.supply import Supply
 from fastsupply.errors import ScenarioError
 from fastsupply.examples import example
 from fastsupply.formats import load, save
+from fastsupply.formats.imports import import_map
+from fastsupply.render import draw
 
 __version__ = "0.1.0"
 __all__ = [
@@ -21,7 +23,9 @@ __all__ = [
     "Supply",
     "Terrain",
     "Units",
+    "draw",
     "example",
+    "import_map",
     "load",
     "save",
 ]

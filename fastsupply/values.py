@@ -90,3 +90,12 @@ class Options:
 
     def _changes(self) -> dict[str, Any]:
         return {field.name: value for field in fields(self) if (value := getattr(self, field.name)) != field.default}
+
+
+class Drawable:
+    """Shows itself in a notebook."""
+
+    def _repr_mimebundle_(self, include: Any = None, exclude: Any = None) -> dict[str, Any]:
+        from fastsupply.render import _for_notebook  # the one import that points towards the edges
+
+        return _for_notebook(self)

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsupply.errors import ScenarioError, as_array, choose, integer_array, shown, whole_number, within
+from fastsupply.board.numbering import Numbering
+from fastsupply.errors import ScenarioError, as_array, choose, flag, integer_array, shown, whole_number, within
 from fastsupply.values import Value, read_only
 
 MAX_HEXES = 200_000_000
@@ -44,25 +45,42 @@ class Grid(Value):
 
     `first` is the label printed on the top left hex. It sets the numbering, the style of
     labels, and which lines are shifted: the parity in a layout's name is that of the printed number.
+    `numbering` is a pattern for labels that are not column then row, such as `{row:A}{column}`.
     """
 
-    _fields = ("rows", "columns", "layout", "first")
+    _fields = ("rows", "columns", "layout", "first", "numbering", "rows_upward")
     rows: int
     columns: int
     layout: str
     first: str
+    numbering: str | None
+    rows_upward: bool
+    _numbering: Numbering | None
     _origin: tuple[int, int]
     _digits: int
     _dot: str
 
-    def __init__(self, rows: int, columns: int, layout: str, *, first: str = "0000") -> None:
+    def __init__(
+        self,
+        rows: int,
+        columns: int,
+        layout: str,
+        *,
+        first: str = "0000",
+        numbering: str | None = None,
+        rows_upward: bool = False,
+    ) -> None:
         rows = whole_number("rows", rows, 1, 10**18)
         columns = whole_number("columns", columns, 1, 10**18)
         if rows * columns > MAX_HEXES:
             raise ScenarioError(f"a map of {rows:,} x {columns:,} hexes is past the limit of {MAX_HEXES:,}")
-        column, row = parse_label(first)
+        self._set(numbering=numbering, _numbering=None if numbering is None else Numbering(numbering))
+        self._set(rows_upward=flag("rows_upward", rows_upward))
+        column, row = self._parse(first)
+        if rows_upward and row < rows - 1:
+            raise ScenarioError(f"{rows} rows counted upward cannot end at {first!r}")
         first = first.strip()
-        needed = len(str(max(column + columns, row + rows) - 1))
+        needed = len(str(max(column + columns, row + (1 if rows_upward else rows)) - 1))
         if needed > 9:
             raise ScenarioError(f"numbering from {first!r} runs past the limit of nine digits")
         dot = "." if "." in first else ""
@@ -70,6 +88,10 @@ class Grid(Value):
         self._set(rows=rows, columns=columns, layout=choose("layout", layout, LAYOUTS))
         self._set(_origin=(column, row), _digits=digits, _dot=dot)
         self._set(first=self.label(0))
+        self.label(self.size - 1)  # a numbering may have no room for it
+
+    def _parse(self, label: object) -> tuple[int, int]:
+        return parse_label(label) if self._numbering is None else self._numbering.parse(label)
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -82,13 +104,15 @@ class Grid(Value):
     def label(self, index: int) -> str:
         """The label printed on the hex with this flat index."""
         row, column = divmod(whole_number("a hex index", index, 0, self.size - 1), self.columns)
-        width = self._digits
-        return f"{column + self._origin[0]:0{width}}{self._dot}{row + self._origin[1]:0{width}}"
+        column, row = self._origin[0] + column, self._origin[1] + (-row if self.rows_upward else row)
+        if self._numbering is not None:
+            return self._numbering.label(column, row)
+        return f"{column:0{self._digits}}{self._dot}{row:0{self._digits}}"
 
     def index(self, label: str) -> int:
         """The flat index of the hex with this label."""
-        column, row = parse_label(label)
-        column, row = column - self._origin[0], row - self._origin[1]
+        column, row = self._parse(label)
+        column, row = column - self._origin[0], self._origin[1] - row if self.rows_upward else row - self._origin[1]
         if not (0 <= column < self.columns and 0 <= row < self.rows):
             last = self.label(self.size - 1)
             raise ScenarioError(f"hex {label.strip()} is off the map, which runs from {self.first} to {last}")
@@ -112,7 +136,8 @@ class Grid(Value):
         return hash(tuple(self._arguments().values()))
 
     def __repr__(self) -> str:
-        return f"Grid(rows={self.rows}, columns={self.columns}, layout={self.layout!r}, first={self.first!r})"
+        given = (f"{name}={value!r}" for name, value in self._arguments().items() if value)
+        return f"Grid({', '.join(given)})"
 
     @property
     def _flat_top(self) -> bool:

@@ -9,7 +9,7 @@ from fastsupply.board.hexsets import hex_mask
 from fastsupply.board.map import Map
 from fastsupply.board.units import Units
 from fastsupply.errors import ScenarioError, choose, instance, located
-from fastsupply.values import Value
+from fastsupply.values import Drawable, Value
 
 Entry = TypeVar("Entry")
 
@@ -34,7 +34,7 @@ def hexes_by_side(what: str, given: Any, sides: Collection[str], grid: Grid) -> 
     return MappingProxyType({side: masks[side] if side in masks else hex_mask(grid, ()) for side in sides})
 
 
-class BaseScenario(Value):
+class BaseScenario(Value, Drawable):
     map: Map
     units: Units
     sides: tuple[str, ...]

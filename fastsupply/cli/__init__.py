@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 import fastsupply
-from fastsupply.cli import bench, civilwar, colonial, eastfront, scenarios, supply, threats, turn, what_if
+from fastsupply.cli import bench, civilwar, colonial, eastfront, maps, scenarios, supply, threats, turn, what_if
 from fastsupply.errors import CONTROL_CHARACTER, ScenarioError
 
 app = typer.Typer(
@@ -35,6 +35,8 @@ for command in (
     bench.bench,
 ):
     app.command()(command)
+app.command("import")(maps.import_)
+app.command()(maps.render)
 
 
 def _show_version(wanted: bool) -> None:

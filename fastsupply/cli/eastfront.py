@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from fastsupply import eastfront
-from fastsupply.cli.options import File, Format, Next, Style, Weather, open_game, write_next
+from fastsupply.cli.options import File, Format, Next, Style, UnitsFile, Weather, open_game, write_next
 from fastsupply.cli.output import Row, print_rows
 from fastsupply.eastfront import pool as actions
 from fastsupply.errors import ScenarioError, located
@@ -55,9 +55,11 @@ def turn(
     print_rows(style, "changes", ("kind", "id", "hex", "before", "after", "note"), [*map(asdict, phase.changes)])
 
 
-def attack(file: File, style: Format = Style.table, output: Next = None, weather: Weather = None) -> None:
+def attack(
+    file: File, style: Format = Style.table, output: Next = None, weather: Weather = None, units: UnitsFile = None
+) -> None:
     """Find the best use of attack supply for the file's [[attacks]]; --output spends it."""
-    scenario = open_game(file, eastfront.Scenario, weather)
+    scenario = open_game(file, eastfront.Scenario, weather, units)
     with located(file):
         if not scenario.attacks:
             raise ScenarioError("it declares no [[attacks]]")

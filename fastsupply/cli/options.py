@@ -30,6 +30,7 @@ Weather = Annotated[str | None, typer.Option(help="Use this weather instead of t
 Threads = Annotated[int | None, typer.Option(help="Threads to use.  [default: all cores]")]
 Next = Annotated[Path | None, typer.Option("--output", "-o", help="Where to write the next scenario.")]
 Rolls = Annotated[str | None, typer.Option("--dice", help="Civil War: your own rolls, in order, as in 3,5,1.")]
+UnitsFile = Annotated[Path | None, typer.Option("--units", help="A CSV of units to use instead of the file's.")]
 Seed = Annotated[int, typer.Option(help="The same seed gives the same result.")]
 
 
@@ -47,8 +48,8 @@ def write_next(file: str, scenario: Any, output: Path | None) -> None:
         save(scenario, output, like=_path_of(file))
 
 
-def open_scenario(file: str, weather: str | None = None) -> Any:
-    scenario = load(_path_of(file))
+def open_scenario(file: str, weather: str | None = None, units: Path | None = None) -> Any:
+    scenario = load(_path_of(file), units=units)
     if weather is None:
         return scenario
     with located("--weather"):
@@ -57,8 +58,8 @@ def open_scenario(file: str, weather: str | None = None) -> Any:
         return scenario.replace(weather=weather)
 
 
-def open_game(file: str, kind: Any, weather: str | None = None) -> Any:
-    scenario = open_scenario(file, weather)
+def open_game(file: str, kind: Any, weather: str | None = None, units: Path | None = None) -> Any:
+    scenario = open_scenario(file, weather, units)
     if not isinstance(scenario, kind):
         raise ScenarioError(f"{file}: this command is for {kind._game} scenarios")
     return scenario

@@ -7,7 +7,7 @@ import numpy as np
 import typer
 
 from fastsupply.cli.games import commands_for
-from fastsupply.cli.options import File, Format, Style, Threads, Weather, open_scenario, thread_count
+from fastsupply.cli.options import File, Format, Style, Threads, UnitsFile, Weather, open_scenario, thread_count
 from fastsupply.cli.output import Row, print_json, print_rows
 from fastsupply.errors import choose, located
 
@@ -32,10 +32,11 @@ def solve(
     side: Annotated[str | None, typer.Option(help="Only this side's units.  [default: every side]")] = None,
     style: Format = Style.table,
     weather: Weather = None,
+    units: UnitsFile = None,
     threads: Threads = None,
 ) -> None:
     """Show which units are in supply."""
-    scenario = open_scenario(file, weather)
+    scenario = open_scenario(file, weather, units)
     with located("--side"):
         sides = scenario.sides if side is None else [choose("side", side, scenario.sides)]
     by_unit: dict[int, Row] = {}
@@ -61,9 +62,10 @@ def explain(
     unit: Annotated[str, typer.Argument(metavar="UNIT", help="The unit's id.")],
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON instead of text.")] = False,
     weather: Weather = None,
+    units: UnitsFile = None,
 ) -> None:
     """Show a unit's supply path, or why it has none."""
-    scenario = open_scenario(file, weather)
+    scenario = open_scenario(file, weather, units)
     with located(file):
         index = scenario.units.index(unit)
     with located(file):

@@ -5,7 +5,7 @@ from typing import Annotated
 import numpy as np
 import typer
 
-from fastsupply.cli.options import File, Format, Side, Style, Threads, Weather, open_scenario, thread_count
+from fastsupply.cli.options import File, Format, Side, Style, Threads, UnitsFile, Weather, open_scenario, thread_count
 from fastsupply.cli.output import print_rows
 from fastsupply.errors import choose, located
 
@@ -19,10 +19,11 @@ def threats(
     ] = False,
     style: Format = Style.table,
     weather: Weather = None,
+    units: UnitsFile = None,
     threads: Threads = None,
 ) -> None:
     """List the hexes where one enemy unit would cut off the most of a side's units."""
-    scenario = open_scenario(file, weather)
+    scenario = open_scenario(file, weather, units)
     with located("--side"):
         side = choose("side", side, scenario.sides)
     search = scenario.solver(side, threads=thread_count(threads)).search()

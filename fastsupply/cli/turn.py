@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from fastsupply.cli.games import commands_for
-from fastsupply.cli.options import File, Format, Next, Rolls, Style, Weather, open_scenario
+from fastsupply.cli.options import File, Format, Next, Rolls, Style, UnitsFile, Weather, open_scenario
 from fastsupply.errors import ScenarioError
 
 
@@ -16,6 +16,7 @@ def turn(
     style: Format = Style.table,
     side: Annotated[str | None, typer.Option(help="East Front: whose supply phase it is.")] = None,
     weather: Weather = None,
+    units: UnitsFile = None,
     burn: Annotated[list[str] | None, typer.Option(metavar="COUNTER", help="East Front: burn a point.")] = None,
     rescue: Annotated[bool, typer.Option("--rescue", help="East Front: burn the fewest that rescue the most.")] = False,
     at: Annotated[str | None, typer.Option(metavar="HEX", help="East Front: where the allotment arrives.")] = None,
@@ -24,7 +25,7 @@ def turn(
     propose: Annotated[bool, typer.Option("--propose", help="Civil War: make the best broadcasts.")] = False,
 ) -> None:
     """Play the supply steps of a turn, report what changed, and write the next scenario."""
-    scenario = open_scenario(file, weather)
+    scenario = open_scenario(file, weather, units)
     play = commands_for(scenario).turn
     options = {"side": side, "burn": burn, "rescue": rescue, "at": at, "seed": seed, "dice": dice, "propose": propose}
     given = {name: value for name, value in options.items() if value is not None and value is not False}

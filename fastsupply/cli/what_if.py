@@ -11,7 +11,7 @@ import numpy as np
 import typer
 
 from fastsupply import whatif
-from fastsupply.cli.options import File, Format, Seed, Side, Style, Threads, open_scenario, thread_count
+from fastsupply.cli.options import File, Format, Seed, Side, Style, Threads, UnitsFile, open_scenario, thread_count
 from fastsupply.cli.output import Row, print_json, print_rows
 from fastsupply.errors import choose, located
 
@@ -70,6 +70,7 @@ def what_if(
         list[Section] | None, typer.Option(case_sensitive=False, help="Print only this part; may repeat.")
     ] = None,
     style: Format = Style.table,
+    units: UnitsFile = None,
     threads: Threads = None,
     dask: Annotated[str | None, typer.Option(metavar="local|ADDRESS", help="Run on a Dask cluster.")] = None,
 ) -> None:
@@ -82,7 +83,7 @@ def what_if(
         raise typer.BadParameter("CSV holds one table, so give --show once")
     if "influences" in sections and not watched:
         raise typer.BadParameter("--show influences needs --unit")
-    scenario = open_scenario(file)
+    scenario = open_scenario(file, units=units)
     with located("--side"):
         side = choose("side", side, scenario.sides)
     if scenario.what_if == whatif.WhatIf():

@@ -10,13 +10,13 @@ from fastsupply.engine.chain import Hexes
 from fastsupply.engine.layout import Plane, bits_at
 from fastsupply.kernels import dense
 from fastsupply.kernels.solve import OPEN, SOURCES
-from fastsupply.values import read_only
+from fastsupply.values import Drawable, read_only
 
 if TYPE_CHECKING:
     from fastsupply.engine.solver import Solver
 
 
-class Supply:
+class Supply(Drawable):
     """One side's supply in one position. Arrays by unit are in scenario order, and all are read-only."""
 
     def __init__(

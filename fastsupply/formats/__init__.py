@@ -8,6 +8,7 @@ from typing import Any
 
 from fastsupply.errors import ScenarioError, choose, located, shown
 from fastsupply.formats import civilwar, colonial, eastfront, npz_file, toml_file
+from fastsupply.formats.csv_file import read_units
 from fastsupply.formats.files import reporting_os_errors, write_atomically
 from fastsupply.formats.table import Table
 
@@ -25,24 +26,29 @@ def _is_binary(path: Path) -> bool:
     return path.suffix.lower() == ".npz"
 
 
-def _read(document: dict[str, Any]) -> Any:
+def _read(document: dict[str, Any], *, units: Any = None, more_units: Any = None) -> Any:
+    """`units` is a CSV file to take the place of the document's, and `more_units` one to add to them."""
     top = Table(document)
     version = top.take("format", int)
     if version > FORMAT:
         raise ScenarioError(f"format {version} is newer than this fastsupply reads ({FORMAT}); upgrade fastsupply")
     if version < 1:
         raise ScenarioError(f"format {version} does not exist; write format = {FORMAT}")
-    return _GAMES[choose("rules", top.take("rules", str), _GAMES)].read(top)
+    game = _GAMES[choose("rules", top.take("rules", str), _GAMES)]
+    for path, kept in ((units, []), (more_units, top.values.get("units", []))):
+        if path is not None:
+            top.values["units"] = kept + read_units(_path(path), game.UNIT_PROPERTIES)
+    return game.read(top)
 
 
-def load(path: str | os.PathLike[str]) -> Any:
-    """The scenario in a TOML or .npz file, as its game's Scenario."""
+def load(path: str | os.PathLike[str], *, units: str | os.PathLike[str] | None = None) -> Any:
+    """The scenario in a TOML or .npz file, as its game's Scenario. `units` is a CSV file to replace its own."""
     path = _path(path)
     with located(path), reporting_os_errors():
         if _is_binary(path):
             with npz_file.read(path) as document:
-                return _read(document)
-        return _read(toml_file.parse(toml_file.text_of(path)))
+                return _read(document, units=units)
+        return _read(toml_file.parse(toml_file.text_of(path)), units=units)
 
 
 def _document(scenario: Any, binary: bool) -> dict[str, Any]:

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from fastsupply.board.grid import Grid, parse_label
 from fastsupply.board.hexsets import directions, hex_mask, hexside_pairs, words
 from fastsupply.board.map import ROUTES, Hexside, Map, Terrain
+from fastsupply.board.numbering import Numbering
 from fastsupply.board.units import MAX_NAME_LENGTH, MAX_UNITS, Units
 from fastsupply.errors import ScenarioError, choose, located, shown, within
 from fastsupply.formats.npz_file import StoredArray
@@ -24,6 +25,7 @@ from fastsupply.values import Options
 TERRAIN_KEYS = {str(kind.name).lower(): kind for kind in Terrain}
 ROUTE_KEYS = {str(kind.name).lower(): kind for kind in Hexside if kind & ROUTES}
 HEXSIDE_KEYS = {str(kind.name).lower(): kind for kind in Hexside if not kind & ROUTES}
+_GRID_KEYS = ("layout", "first", "last", "numbering", "rows_upward")
 UNIT_KEYS = ("id", "side", "hex", "combat", "zoc")
 
 
@@ -43,14 +45,18 @@ def _read_grid(table: Table) -> Grid:
     quoted = [len(corners[key]) for key in plain if isinstance(table.values[key], str)]
     width = max(quoted or [len(corners[key]) for key in plain] or [0])
     width += width % 2
-    (left, top), (right, bottom) = (table.take(key, lambda value: parse_label(_label(value, width))) for key in corners)
+    numbering = table.take("numbering", lambda value: Numbering(expect(value, str)), None)
+    upward, layout = table.take("rows_upward", bool, False), table.take("layout", str)
+    parse, width = (parse_label, width) if numbering is None else (numbering.parse, len(numbering.label(1, 1)))
+    (left, top), (right, bottom) = (table.take(key, lambda value: parse(_label(value, width))) for key in corners)
     with table.at():
-        if right < left or bottom < top:
-            raise ScenarioError(f"last = {corners['last']} is above or left of first = {corners['first']}")
+        rows = top - bottom + 1 if upward else bottom - top + 1
+        if right < left or rows < 1:
+            hint = "; if rows are counted from the bottom, add rows_upward = true" * (right >= left and not upward)
+            raise ScenarioError(f"last = {corners['last']} is above or left of first = {corners['first']}{hint}")
         first = corners["first"] if "." in corners["first"] else f"{left:0{width // 2}}{top:0{width // 2}}"
-    layout = table.take("layout", str)
-    with table.at():
-        return Grid(bottom - top + 1, right - left + 1, layout, first=first)
+        first, pattern = (first, None) if numbering is None else (numbering.label(left, top), numbering.pattern)
+        return Grid(rows, right - left + 1, layout, first=first, numbering=pattern, rows_upward=upward)
 
 
 def stored(value: Any) -> StoredArray:
@@ -70,30 +76,22 @@ def read_options(top: Table, kind: type[Options]) -> Any:
         return kind(**given)
 
 
-class BoardReader:
-    """Reads the `[map]` table; its methods then turn other values of the document into arrays."""
+class LabelReader:
+    """Turns a file's labels into flat indices and masks."""
 
-    def __init__(self, top: Table) -> None:
-        table = top.table("map", ("layout", "first", "last", "terrain", "routes", "hexsides"), REQUIRED)
-        self.grid = grid = _read_grid(table)
+    def __init__(self, grid: Grid) -> None:
+        self.grid = grid
         digits = f"[0-9]{{1,{len(grid.first) - 1}}}"
         self._short_label = re.compile(rf"(?<![0-9])(?<![0-9]\.){digits}(?![0-9]|\.[0-9])")
-        if isinstance(table.values.get("terrain"), StoredArray):
-            table.only(("layout", "first", "last", "terrain", "hexsides"))
-            terrain = table.take("terrain", lambda value: value.read(grid.shape))
-            planes = table.take("hexsides", lambda value: stored(value).read((3, *grid.shape)))
-            hexsides = np.moveaxis(np.concatenate([planes, np.zeros_like(planes)]), 0, -1)
-        else:
-            terrain, hexsides = self._terrain(table), self._hexsides(table)
-        with table.at():
-            self.map = Map(grid, terrain, hexsides)
 
     def _labels(self, value: Any) -> list[str]:
         items = value if isinstance(value, list) else [value]
         if self.grid._dot and (bare := [item for item in items if type(item) is int]):
             raise ScenarioError(f"{bare[0]} is ambiguous on a map whose labels are dotted, as in {self.grid.first}")
         labels = [_label(item, len(self.grid.first)) for item in items]
-        return labels if self.grid._dot else [self._short_label.sub(self._widened, label) for label in labels]
+        return (
+            [self._short_label.sub(self._widened, label) for label in labels] if self.grid.first.isdecimal() else labels
+        )
 
     def _widened(self, match: re.Match[str]) -> str:
         """A label shorter than the map's has either lost its leading zeros, or is in equal halves as it stands."""
@@ -126,6 +124,27 @@ class BoardReader:
                 raise ScenarioError(f"{label} is given twice")
             entries[label] = entry
         return entries
+
+
+class BoardReader(LabelReader):
+    """Reads the `[map]` table, unless an importer has put a Map there; its methods then read other values."""
+
+    def __init__(self, top: Table) -> None:
+        if isinstance(hexmap := top.values.get("map"), Map):
+            super().__init__(hexmap.grid)
+            self.map = hexmap
+            return
+        table = top.table("map", (*_GRID_KEYS, "terrain", "routes", "hexsides"), REQUIRED)
+        super().__init__(grid := _read_grid(table))
+        if isinstance(table.values.get("terrain"), StoredArray):
+            table.only((*_GRID_KEYS, "terrain", "hexsides"))
+            terrain = table.take("terrain", lambda value: value.read(grid.shape))
+            planes = table.take("hexsides", lambda value: stored(value).read((3, *grid.shape)))
+            hexsides = np.moveaxis(np.concatenate([planes, np.zeros_like(planes)]), 0, -1)
+        else:
+            terrain, hexsides = self._terrain(table), self._hexsides(table)
+        with table.at():
+            self.map = Map(grid, terrain, hexsides)
 
     def _chains(self, value: Any) -> Iterator[list[str]]:
         entries = value if isinstance(value, list) else [value]

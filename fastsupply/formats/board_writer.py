@@ -83,6 +83,7 @@ class BoardWriter:
             "first": grid.first,
             "last": grid.label(grid.size - 1),
         }
+        table |= {key: value for key in ("numbering", "rows_upward") if (value := getattr(grid, key))}
         if self._binary:
             return table | {"terrain": hexmap.terrain, "hexsides": np.moveaxis(hexmap.hexsides, -1, 0)[:3]}
         features: dict[str, dict[str, Any]] = {

@@ -23,7 +23,7 @@ _KIND_WORDS = {
 def expect(value: Any, kind: type) -> Any:
     if kind is str and type(value) in (int, Decimal):
         return str(value)
-    if type(value) is not kind:
+    if type(value) is not kind and not (kind is dict and isinstance(value, dict)):
         found = value if isinstance(value, Decimal) else shown(value)
         hint = "; head each entry with double brackets, as in [[units]]" if (kind, type(value)) == (list, dict) else ""
         raise ScenarioError(f"expected {_KIND_WORDS[kind]}, found {found}{hint}")
@@ -41,6 +41,14 @@ def as_given(value: Any) -> Any:
 
 def names(value: Any) -> list[str]:
     return [expect(name, str) for name in (value if isinstance(value, list) else [value])]
+
+
+class PlacedTable(dict[str, Any]):
+    """An entry that comes from somewhere else, such as a line of a CSV file."""
+
+    def __init__(self, values: dict[str, Any], place: str) -> None:
+        super().__init__(values)
+        self.place = place
 
 
 class Table:
@@ -104,7 +112,7 @@ class Table:
         """The entries of an array of tables, each placed by its number and id."""
         tables = []
         for number, values in enumerate(self.take(key, list, []), 1):
-            table = Table(values, f"{self._place_of(key)} #{number}")
+            table = Table(values, getattr(values, "place", f"{self._place_of(key)} #{number}"))
             if "id" in table:
                 table.place += f" ({shown(table.take('id', str))})"
             tables.append(table if keys is None else table.only(keys))

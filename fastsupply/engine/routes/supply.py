@@ -12,7 +12,7 @@ from fastsupply.engine.chain import Hexes
 from fastsupply.engine.routes.network import StepCosts
 from fastsupply.kernels.routes import solve as kernels
 from fastsupply.kernels.routes.costs import CLOSED, UNREACHED, spread_from
-from fastsupply.values import read_only
+from fastsupply.values import Drawable, read_only
 
 if TYPE_CHECKING:
     from fastsupply.engine.routes.solver import RouteSolver
@@ -21,7 +21,7 @@ OVERLAND = "overland"
 Costs = NDArray[np.int32]  # by node
 
 
-class RouteSupply:
+class RouteSupply(Drawable):
     """One side's supply in one position. Arrays by unit are in scenario order, and all are read-only."""
 
     _layer_names: ClassVar[tuple[str, ...]] = ()  # the attributes that `layers` stacks

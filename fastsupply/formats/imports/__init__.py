@@ -1,0 +1,59 @@
+"""Maps made with other tools. docs/importing.md is the guide."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from fastsupply import formats
+from fastsupply.errors import ScenarioError, choose, located
+from fastsupply.formats.files import reporting_os_errors
+from fastsupply.formats.imports import spreadsheets, text_mapper, tiled
+from fastsupply.formats.imports.draft import Draft, Labelling
+from fastsupply.formats.imports.legend import Legend
+
+FilePath = str | os.PathLike[str]
+
+
+def _draft(path: Path, labelling: Labelling) -> Draft:
+    suffix = path.suffix.lower()
+    if suffix in (".csv", ".tsv"):
+        return spreadsheets.draft_for(path, labelling)
+    if labelling.layout is not None:
+        raise ScenarioError(f"{path}: a layout is given only with a CSV map; this file has its own")
+    if suffix in (".toml", ".npz"):
+        raise ScenarioError(
+            f"{path}: it is a scenario already; to use other units with it, give solve, render or another command --units"
+        )
+    with located(path), reporting_os_errors():
+        return (tiled.read if suffix in (".tmx", ".xml", ".json", ".tmj") else text_mapper.read)(path, labelling)
+
+
+def import_map(
+    path: FilePath,
+    *,
+    legend: Any = None,
+    unknown: str = "error",
+    rules: str = "east-front",
+    units: FilePath | None = None,
+    terrain: FilePath | None = None,
+    hexsides: FilePath | None = None,
+    layout: str | None = None,
+    first: str | None = None,
+    numbering: str | None = None,
+    rows_upward: bool = False,
+) -> Any:
+    """A scenario from a Tiled map, a Text Mapper map, or a CSV of terrain, with any further CSV files added.
+
+    `legend` is a dict, or a TOML file, from the map's names or tile ids to ours. Names that it leaves
+    out are an error, unless `unknown` is "clear".
+    """
+    path, key = formats._path(path), Legend(legend, choose("choice for unknown names", unknown, ("error", "clear")))
+    draft = _draft(path, Labelling(layout, first, numbering, rows_upward))
+    if terrain is not None:
+        spreadsheets.add_terrain(draft, formats._path(terrain))
+    if hexsides is not None:
+        spreadsheets.add_hexsides(draft, formats._path(hexsides))
+    with located(path):
+        document = {"format": formats.FORMAT, "rules": rules, "title": path.stem, "map": key.apply(draft)}
+        document |= {"sources": draft.sources, "units": draft.units}
+        return formats._read(document, more_units=units)

@@ -1,0 +1,81 @@
+"""From a foreign map's names to ours."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import tomli_w
+
+from fastsupply import formats
+from fastsupply.board.hexsets import directions, words
+from fastsupply.board.map import ROUTES, Hexside, Map, Terrain
+from fastsupply.errors import ScenarioError, choose, fold, located
+from fastsupply.formats import toml_file
+from fastsupply.formats.board_reader import HEXSIDE_KEYS, ROUTE_KEYS, TERRAIN_KEYS
+from fastsupply.formats.files import reporting_os_errors
+from fastsupply.formats.imports.draft import Draft, Names
+from fastsupply.formats.table import names
+
+_NOTHING = ("clear", "open", "ignore")
+_LINE_KEYS = ROUTE_KEYS | HEXSIDE_KEYS
+_OURS: dict[str, Any] = dict.fromkeys(_NOTHING) | TERRAIN_KEYS | _LINE_KEYS
+_MOST_LISTED = 500
+
+
+class Legend:
+    def __init__(self, given: Any, unknown: str) -> None:
+        self._unknown, place = unknown, "legend"
+        if given is not None and not isinstance(given, Mapping):
+            place = formats._path(given)  # type: ignore[assignment]
+            with located(place), reporting_os_errors():
+                given = toml_file.parse(toml_file.text_of(formats._path(given)))
+                given = next(
+                    (table for key, table in given.items() if fold(key) == "legend" and isinstance(table, dict)), given
+                )
+        self._meanings: dict[str, list[Any]] = {}
+        for name, value in (given or {}).items():
+            with located(f"{place}: {name}"):
+                # An entry that is still blank maps nothing.
+                if ours := [
+                    word
+                    for text in names(value)
+                    for word in ([text] if fold(text) in map(fold, _OURS) else words(text))
+                ]:
+                    self._meanings[fold(str(name))] = [_OURS[choose("feature", word, _OURS)] for word in ours]
+
+    def _flags(self, aliases: Names, kind: Any, unmapped: dict[str, None]) -> int:
+        # Our own names need no entry, where they suit: a hex called "lake" is not our hexside.
+        own = {fold(name): [flag] for name, flag in _OURS.items() if flag is None or isinstance(flag, kind)}
+        meaning = next(
+            (each[fold(name)] for each in (self._meanings, own) for name in aliases if fold(name) in each), None
+        )
+        if meaning is None:
+            unmapped[aliases[-1]] = None
+        for flag in (flag for flag in meaning or () if flag is not None and not isinstance(flag, kind)):
+            drawn = "fills hexes" if kind is Terrain else "is a line"
+            raise ScenarioError(
+                f"{aliases[-1]!r} {drawn}, so it cannot be {flag.name.lower()}; map it to something else"
+            )
+        return sum({flag.value for flag in meaning or () if flag is not None})
+
+    def apply(self, draft: Draft) -> Map:
+        grid, unmapped = draft.grid, dict[str, None]()
+        terrain, hexsides = np.zeros(grid.size, np.uint16), np.zeros((grid.size, 6), np.uint8)
+        for aliases, groups in draft.hexes.items():
+            terrain[np.concatenate(groups).astype(np.int64)] |= self._flags(aliases, Terrain, unmapped)
+        for aliases, lines in draft.lines.items():
+            flags = self._flags(aliases, Hexside, unmapped)
+            for which, bits in enumerate((flags & ROUTES.value, flags & ~ROUTES.value)):
+                pairs = np.concatenate([line[which] for line in lines])
+                hexsides[pairs[:, 0], directions(grid, pairs)] |= bits
+        if unmapped and self._unknown == "error":
+            listed = sorted(
+                unmapped, key=lambda name: (not name.isdecimal(), name.zfill(12) if name.isdecimal() else name)
+            )
+            raise ScenarioError(
+                f"{len(listed)} names or tile ids are not in the legend. Fill in the legend below and pass it with "
+                "--legend FILE, or pass --unknown clear.\n\n"
+                f"# hexes: clear, {', '.join(TERRAIN_KEYS)}\n# lines: ignore, {', '.join(_LINE_KEYS)}\n"
+                + tomli_w.dumps({"legend": dict.fromkeys(listed[:_MOST_LISTED], "")}).rstrip()
+            )
+        return Map(grid, terrain.reshape(grid.shape), hexsides.reshape(*grid.shape, 6))

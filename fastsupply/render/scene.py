@@ -1,0 +1,224 @@
+"""A picture as stamps and text, for SVG and PNG to draw alike."""
+
+import cmath
+import math
+import textwrap
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from fastsupply.board.map import Hexside, Terrain
+from fastsupply.render import symbols
+from fastsupply.render.symbols import APART, GROUND, INK, PAPER, RADIUS, Mark, Symbol
+from fastsupply.render.view import View, printable
+
+_MARGIN, _HEAD, _LEGEND_CELL, _LEGEND_ROW, _LEAST_WIDTH = 14, 58, 165, 52, 700
+_HEAT_STEPS = 6
+
+
+@dataclass(frozen=True)
+class Stamp:
+    mark: Mark
+    places: np.ndarray  # complex
+
+
+@dataclass(frozen=True)
+class Text:
+    words: str
+    at: complex  # the middle of its baseline, or the start if it is not `centred`
+    size: float
+    colour: str = INK
+    centred: bool = True
+
+
+def _words(kind: Any) -> str:
+    return kind.name.lower().replace("_", " ")
+
+
+class Scene:
+    """`groups` are drawn in order. The HTML page can switch each one off."""
+
+    def __init__(self, view: View) -> None:
+        self.view, self.grid, self.flat_top = view, view.grid, view.grid._flat_top
+        self.groups: dict[str, list[Stamp | Text]] = defaultdict(list)
+        self._key: list[tuple[str, Symbol]] = []
+        rows, columns = np.divmod(np.arange(self.grid.size), self.grid.columns)
+        line, along = (columns, rows) if self.flat_top else (rows, columns)
+        across, down = 1.5 * RADIUS * line, APART * (along + 0.5 * ((line + self.grid._first_line_shifted) & 1))
+        self.centres = (across + 1j * down if self.flat_top else down + 1j * across) + complex(
+            _MARGIN + RADIUS, _HEAD + RADIUS
+        )
+        self.headings = [cmath.rect(1, math.radians(60 * side - (90 if self.flat_top else 60))) for side in range(6)]
+        self.width = math.ceil(max(self.centres.real.max() + RADIUS + _MARGIN, _LEAST_WIDTH))
+        self.stacks: dict[int, list[int]] = defaultdict(list)
+        self._ground()
+        self._supply()
+        self._lines()
+        self._nets()
+        self._overlays()
+        self._units()
+        self.height = self._frame(self.centres.imag.max() + RADIUS + _MARGIN)
+
+    def _stamp(self, group: str, symbol: Symbol, hexes: Any, key: str = "", shown_as: Symbol | None = None) -> None:
+        """`hexes` is a mask or flat indices. The legend lists only what is on the map."""
+        hexes = np.asarray(hexes)
+        places = self.centres[hexes.ravel() if hexes.dtype == bool else hexes.astype(np.int64)]
+        if len(places):
+            self.groups[group] += [Stamp(mark, places) for mark in symbol]
+            if key and key not in dict(self._key):
+                self._key.append((key, shown_as or symbol))
+
+    def _ground(self) -> None:
+        hexmap, outline = self.view.scenario.map, symbols.hexagon(self.flat_top)
+        everywhere = np.ones(self.grid.size, bool)
+        self._stamp("terrain", [Mark(outline, fill=GROUND)], everywhere)
+        for kind, colour in symbols.FILLS.items():
+            self._stamp(
+                "terrain", [Mark(outline, fill=colour), *symbols.TERRAIN[kind]], hexmap._hexes(kind), _words(kind)
+            )
+        self._stamp("terrain", [Mark(outline, "#a9a590", 0.6)], everywhere)
+        lift = -13.5j if self.flat_top else -11j
+        self.groups["hex numbers"] += [
+            Text(self.grid.label(hex), at + lift, 7, "#55554d") for hex, at in enumerate(self.centres.tolist())
+        ]
+
+    def _supply(self) -> None:
+        view, land = self.view, ~self.view.scenario.map._hexes(Terrain.WATER)
+        for words, reach in list(view.layers.items())[:1]:
+            plain = [Mark(symbols.hexagon(self.flat_top), fill=GROUND)]
+            self._key.append(
+                (words, [*plain, *(mark for heading in self.headings for mark in symbols.border(heading))])
+            )
+            self._stamp(
+                "supply",
+                symbols.veil(self.flat_top),
+                ~reach & land,
+                "out of reach",
+                plain + symbols.veil(self.flat_top),
+            )
+            outside = self.grid._facing(~reach & land)
+            for side, heading in enumerate(self.headings):
+                self._stamp("supply", symbols.border(heading), reach & (outside >> side & 1 == 1))
+        self._stamp("zones of control", symbols.ZONE, view.zone & land, "enemy ZOC")
+
+    def _lines(self) -> None:
+        hexmap = self.view.scenario.map
+        for kind in reversed(Hexside):
+            is_route = kind in (Hexside.RAIL, Hexside.MAIN_ROAD, Hexside.MINOR_ROAD)
+            sample = symbols.hexside(kind, 1 if is_route else 1j)
+            shift = APART / 2 * (1 if is_route else 1j)
+            sample = [Mark(tuple(point - shift for point in mark.points), mark.stroke, mark.width) for mark in sample]
+            for side in range(3):
+                where = hexmap.hexsides[..., side] & kind.value != 0
+                self._stamp(
+                    "routes and rivers", symbols.hexside(kind, self.headings[side]), where, _words(kind), sample
+                )
+        for terrain, symbol in symbols.TOWNS.items():
+            self._stamp("routes and rivers", symbol, hexmap._hexes(terrain), _words(terrain))
+
+    def _nets(self) -> None:
+        view, nets = self.view, list(self.view.layers.items())[1:]
+        for number, (words, layer) in enumerate(nets):
+            inner = nets[number + 1][1] if number + 1 < len(nets) else view.sources
+            self._stamp("nets and sources", symbols.NETS[number], layer & ~inner, words)
+        self._stamp("nets and sources", symbols.SOURCE, view.sources, "source")
+
+    def path_points(self, path: list[list[int]]) -> list[complex]:
+        return [complex(self.centres[place].mean()) for place in path]
+
+    def _overlays(self) -> None:
+        view = self.view
+        if view.values is not None:
+            values, is_chance = (
+                np.nan_to_num(view.values.ravel()),
+                view.values.dtype.kind == "f" and 0 <= view.values.min() <= view.values.max() <= 1,
+            )
+            # A chance is worth showing only where it is in doubt.
+            marked = (values >= 0.005) & (values < 0.995) if is_chance else values != 0
+            steps = np.rint(abs(values) / (1 if is_chance else abs(values).max() or 1) * _HEAT_STEPS)
+            for step in range(_HEAT_STEPS + 1):
+                self._stamp(
+                    "overlay",
+                    symbols.heat(step / _HEAT_STEPS),
+                    marked & (steps == step),
+                    view.caption or "value",
+                    symbols.heat(0.5),
+                )
+            for hex in np.flatnonzero(marked):
+                self.groups["overlay"].append(
+                    Text(f"{values[hex]:.0%}" if is_chance else f"{values[hex]:.3g}", self.centres[hex] + 3.5j, 10)
+                )
+        if points := self.path_points(view.path):
+            line = tuple(point - self.centres[0] for point in points)
+            marks = [Mark(line, INK, 8), Mark(line, "#ff5ad1", 4.5)]
+            self._stamp("overlay", marks, [0], "its path", [Mark((-16, 16), mark.stroke, mark.width) for mark in marks])
+        if view.focus is not None and view.position[view.focus] >= 0:
+            self._stamp(
+                "overlay",
+                [Mark(symbols.ring(25, 24), "#c4008f", 4)],
+                [view.position[view.focus]],
+                view.units.id[view.focus][:18],
+            )
+
+    def _units(self) -> None:
+        view, scenario = self.view, self.view.scenario
+        for unit in np.flatnonzero(view.position >= 0).tolist():
+            self.stacks[int(view.position[unit])].append(unit)
+        for mask in getattr(scenario, "strongpoints", {}).values():
+            self._stamp("units", symbols.STRONGPOINT, mask, "strongpoint")
+        self._stamp(
+            "units",
+            symbols.CUT_OFF,
+            cut := np.unique(view.position[view.cut_off]),
+            "cut off",
+            symbols.CUT_OFF + symbols.counter(True) + symbols.CROSS,
+        )
+        friendly = view.units.side == view.side
+        for stack in self.stacks.values():
+            stack.sort(key=lambda unit: (not view.cut_off[unit], unit != view.focus, not friendly[unit]))
+        for depth in (2, 1, 0):
+            for own in (True, False):
+                hexes = [
+                    hex for hex, stack in self.stacks.items() if len(stack) > depth and friendly[stack[depth]] == own
+                ]
+                self._stamp(
+                    "units",
+                    symbols.counter(own, depth),
+                    hexes,
+                    view.side[:18] if own else "enemy",
+                    symbols.counter(own),
+                )
+        for hex, stack in self.stacks.items():
+            lines = [line[:11] for line in textwrap.wrap(printable(view.units.id[stack[0]]), 8, break_long_words=False)]
+            lines = lines[:3] or [""]
+            lines = [*lines[:2], f"+{len(stack) - 1}"] if len(stack) > 1 else lines
+            size = min(9, 43 / max(*map(len, lines), 1), 24 / len(lines))
+            for number, line in enumerate(lines):
+                at = self.centres[hex] + 1j * size * (number - len(lines) / 2 + 0.85)
+                self.groups["units"].append(Text(line, at, size, INK if friendly[stack[0]] else PAPER))
+        self._stamp("units", symbols.CROSS, cut)
+        points = [counter.hex for counter in getattr(scenario, "attack_supply", ())] + list(
+            getattr(scenario, "dropped", ())
+        )
+        self._stamp("units", symbols.POINTS, points, "supply points")
+
+    def _frame(self, top: float) -> int:
+        """Add the title and the legend, and return the picture's height."""
+        room = int((self.width - 2 * _MARGIN) / 8.4)
+        title = self.view.title if len(self.view.title) <= room else self.view.title[: room - 3] + "..."
+        frame = self.groups["legend"]
+        frame += [
+            Text(title, complex(_MARGIN, 25), 16, centred=False),
+            Text(printable(self.view.subtitle), complex(_MARGIN, 45), 13, centred=False),
+        ]
+        per_row = (self.width - _MARGIN) // _LEGEND_CELL
+        for number, (words, symbol) in enumerate(self._key):
+            row, column = divmod(number, per_row)
+            at = complex(_MARGIN + RADIUS + column * _LEGEND_CELL, top + RADIUS + row * _LEGEND_ROW)
+            frame += [
+                *(Stamp(mark, np.array([at])) for mark in symbol),
+                Text(printable(words), at + complex(RADIUS + 6, 4), 12, centred=False),
+            ]
+        return math.ceil(top + -(-len(self._key) // per_row) * _LEGEND_ROW + _MARGIN)
