@@ -171,11 +171,12 @@ BOMB = base64.b64encode(zlib.compress(bytes(50_000_000))).decode()
         ("a.tmx", '<!DOCTYPE map [<!ENTITY a "b">]>' + tmx(""), "EntitiesForbidden"),
         ("a.tmx", tmx("").replace("hexagonal", "orthogonal"), "only hexagonal"),
         ("a.json", "[" * 100_000, "nested"),
+        ("a.json", '{"orientation": "hexagonal", "layers": [{"type": "Tiles"}]}', "unknown type 'Tiles'"),
         ("a.json", "[]", "not a valid Tiled map"),
         ("a.txt", "0101 a\n999999.999999 b", "past the import limit"),
         ("a.txt", "0101 a\n101 b", "line 2"),
     ],
-    ids=range(11),
+    ids=range(12),
 )
 def test_bad_maps_are_refused(write, name, text, message):
     with pytest.raises(fs.ScenarioError, match=f"{name}: .*{message}"):

@@ -51,11 +51,11 @@ def test_a_saved_scenario_loads_back_equal(tmp_path_factory, scenario):
         assert fs.load(folder / name) == scenario
 
 
-@pytest.mark.parametrize("name", ["format-1.toml", "format-1.npz"])
-def test_files_of_every_released_format_still_open(name):
-    scenario = fs.load(Path(__file__).parent / name)
-    assert scenario == fs.load(Path(__file__).parent / "format-1.toml")
-    assert (len(scenario.units), scenario.weather, scenario.rules.loc_limit) == (5, "mud", 6)
+@pytest.mark.parametrize(("name", "units"), [("east-front", 5), ("pocket", 10), ("civil-war", 16), ("colonial", 7)])
+def test_files_of_every_released_format_still_open(name, units):
+    """These files are never rewritten."""
+    text, binary = (fs.load(Path(__file__).parent / "format-1" / f"{name}.{ending}") for ending in ("toml", "npz"))
+    assert (text, len(text.units)) == (binary, units)
 
 
 @pytest.mark.parametrize(

@@ -38,6 +38,8 @@ def _layers(parent: Node, offset: complex = 0, depth: int = 0) -> Iterator[tuple
     if depth > MAX_GROUP_DEPTH:
         raise ScenarioError(f"its groups are nested past the limit of {MAX_GROUP_DEPTH}")
     for layer in parent.get("layers", []):
+        if layer["type"] not in ("tilelayer", "objectgroup", "imagelayer", "group"):
+            raise ScenarioError(f"layer {shown(layer.get('name', ''))} has the unknown type {shown(layer['type'])}")
         if layer.get("visible", True) not in (False, "0"):
             moved = offset + complex(float(layer.get("offsetx", 0)), float(layer.get("offsety", 0)))
             yield from _layers(layer, moved, depth + 1) if layer["type"] == "group" else [(layer, moved)]
