@@ -64,6 +64,8 @@ def combat_supply(
             given.get(side) or sum(strength[unit] for unit in own if troops[unit]),
             dice.roll(f"{side} {STEP}"),
         )
+        if not total:
+            raise ScenarioError(f"the {side} units in this battle have no strength; give that side's factors")
         due = band(scenario.tables, STEP, "combat_supply", total, str(intensity).casefold())["points"][roll - 1]
         stores = books.stores_near(stations[own].tolist())
         paid, owing = sum(books.balances[store] for store in stores) >= due, due

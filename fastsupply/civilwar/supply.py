@@ -66,6 +66,8 @@ class Supply(RouteSupply):
         )
         if via is None:
             cause = hopeless(self, unit)
+            if hex < 0 and (carrier := units.get("carrier")[unit]):
+                cause = f"it has no hex of its own, so it traces nothing; it is fed wherever {carrier} is"
             return replace(
                 result, causes=(cause,) if cause else tuple(self._causes(unit, hex)) or ("no way leads to it",)
             )

@@ -108,6 +108,8 @@ def sheet(scenario: Scenario, side: str) -> Sheet:
                     Activation(id=force.id, formation=formation, possible=not (supply or transport), **short)
                 )
     total, warnings = _needs(scenario, "total", None, *totals), tuple(detachment_warnings(scenario, side))
+    if stores is not None and any(lacking := shortfall(forces, stores.supply, stores.transport)):
+        warnings += (f"before its allotment, {side} is short of {lacking[0]} points and {lacking[1]} transport assets",)
     return Sheet(units=tuple(rows), total=total, activations=tuple(activations), warnings=warnings)
 
 

@@ -191,7 +191,12 @@ class Scene:
                     symbols.counter(own),
                 )
         for hex, stack in self.stacks.items():
-            lines = [line[:11] for line in textwrap.wrap(printable(view.units.id[stack[0]]).replace("-", " "), 8, break_long_words=False)]
+            lines = [
+                line[:11]
+                for line in textwrap.wrap(
+                    printable(view.units.id[stack[0]]).replace("-", " "), 8, break_long_words=False
+                )
+            ]
             lines = lines[:3] or [""]
             lines = [*lines[:2], f"+{len(stack) - 1}"] if len(stack) > 1 else lines
             size = min(9, 43 / max(*map(len, lines), 1), 24 / len(lines))

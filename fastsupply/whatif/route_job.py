@@ -40,7 +40,7 @@ class RouteJob(Job):
                 draw_block(chances, sample, key, worlds)
                 positions = self._positions(rng, worlds)
                 if self.sampler is None:
-                    positions = np.tile(self.scenario.units.hex, (worlds, 1))
+                    positions = self.scenario.units.hex[None].repeat(worlds, axis=0)
                 move, world = np.nonzero(_worlds_of(sample.moved, worlds))
                 options = sample.chosen.reshape(-1, WORLDS)[move, world]
                 positions[world, chances.first_move.searchsorted(move, "right") - 1] = (

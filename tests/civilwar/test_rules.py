@@ -320,3 +320,10 @@ def test_the_command_line_plays_the_same_turn_and_keeps_comments(cli, tmp_path, 
     for flags in (["--dice", "1,2"], ["--dice", "1" * 40], ["--rescue"]):
         assert cli("turn", "example:civil-war", *flags, "--output", tmp_path / "no.toml").code == 2
     assert not (tmp_path / "no.toml").exists()
+
+
+def test_messages_for_carried_troops_and_a_side_with_no_strength():
+    scenario = theatre(("h", "0101", HQ), ("p", None, {"carrier": "h"}), ("c", "0201"))
+    assert "it is fed wherever h is" in str(scenario.solve("union").explain("p"))
+    with pytest.raises(fs.ScenarioError, match="the union units in this battle have no strength"):
+        civilwar.combat_supply(scenario, ["h", "c"], 1, Dice())

@@ -305,3 +305,14 @@ def test_weeks_from_the_command_line_keep_comments_and_load_back(cli, tmp_path, 
         ["compare", "Scouts", "--to", "0906"],
     ):
         assert json.loads(cli(command[0], "example:colonial", *command[1:], "--format", "json").out)
+
+
+def test_the_sheet_warns_of_a_shortfall():
+    assert (
+        "short of 2 points and 6 transport"
+        in colonial.sheet(track(("a", 0, LIGHT), **stores(0, 0)), "ours").warnings[0]
+    )
+
+
+def test_a_what_if_with_no_units():
+    assert fs.whatif.run(track(), "ours", worlds=3).hex_probability.sum() == 7

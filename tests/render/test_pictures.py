@@ -33,7 +33,7 @@ def test_a_picture_shows_the_solved_position(cli, tmp_path, name, side):
     groups, land = layers(tmp_path / "a.svg"), scenario.map.terrain & fs.Terrain.WATER.value == 0
     assert copies(groups["supply"], "#3b3f46") == (~supply.layers.any(axis=0) & land).sum()
     assert copies(groups["units"], "#ffb000") == len(
-        set(scenario.units.hex[(scenario.units.side == side) & ~supply.supplied])
+        set(scenario.units.hex[(scenario.units.side == side) & ~supply.supplied & land.take(scenario.units.hex)])
     )
     assert [text.text for text in groups["hex numbers"]] == [
         *map(scenario.map.grid.label, range(scenario.map.grid.size))
