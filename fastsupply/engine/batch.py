@@ -35,7 +35,7 @@ class Batcher:
     def _serial(self) -> "Solver[Any]":
         """The threads take whole worlds, so each solves alone."""
         serial = object.__new__(type(self._solver))
-        serial.__dict__.update(self._solver.__dict__, _helpers=0)
+        serial.__dict__.update(self._solver.__dict__, _helpers=[])
         return serial
 
     def _new_memory(self) -> tuple[BlockScratch, NDArray[np.int32]]:

@@ -14,7 +14,6 @@ from fastsupply.kernels.vectors import LANES
 from fastsupply.kernels.walks import Lattice
 
 Plane = NDArray[np.int64]
-CACHED_WORDS = 8192
 
 
 def _reciprocal(divisor: int) -> tuple[int, int]:
@@ -92,17 +91,6 @@ class Layout:
         hexes = np.empty((*packed.shape[:-1], self.strips.length, self.strips.width), bool)
         planes.unpack_hexes(self.strips, np.ascontiguousarray(packed), hexes)
         return self._oriented(hexes)
-
-    def sweep_order(self, hexes: NDArray[np.int64]) -> NDArray[np.int32]:
-        """Indices of `hexes`, roughly in the order of their words if a plane is too large for the nearest caches."""
-        strips = self.strips
-        if strips.words < CACHED_WORDS:
-            return np.arange(len(hexes), dtype=np.int32)
-        row, column = np.divmod(hexes, strips.columns)
-        x, y = (row, column) if strips.transposed else (column, row)
-        word = x // strips.core * strips.length + y
-        # Few enough bands for a radix sort, and units of one word do not follow each other and stall.
-        return (word * 256 // strips.size).clip(0, 255).astype(np.uint8).argsort(kind="stable").astype(np.int32)
 
     def hexes_of(self, slots: NDArray[np.int32]) -> NDArray[np.int64]:
         """Flat indices from slots, with -1 for off the map."""

@@ -6,13 +6,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastsupply.engine.chain import Chain, Leg, Sides
-from fastsupply.engine.layout import Layout
+from fastsupply.engine.layout import Layout, Plane
 from fastsupply.kernels import walks
-from fastsupply.kernels.dense import WINDOW, DenseLeg
-from fastsupply.kernels.nets import UNLIMITED, Net, NetScratch
-from fastsupply.kernels.pieces import LISTS
-from fastsupply.kernels.solve import BYSTANDER, CONTROLS, COVERS, OCCUPIES, Plan, Scratch
+from fastsupply.kernels.dense import TILE, WINDOW, DenseLeg
+from fastsupply.kernels.nets import UNLIMITED, Net, NetScratch, Worker
+from fastsupply.kernels.pieces import FIRST_SEGMENT, cut_segments
+from fastsupply.kernels.solve import BYSTANDER, CONTROLS, COVERS, OCCUPIES, Plan, Scratch, list_tiles
 from fastsupply.kernels.structs import aligned_zeros
+from fastsupply.kernels.vectors import LANES
 
 _ROLES = np.arange(BYSTANDER + 1)
 
@@ -75,17 +76,34 @@ def _pack_net(layout: Layout, leg: Leg, starts: NDArray[np.integer]) -> Net:
         cross_first=_int32(count + 1),
         cross_from=_int32(edges),
         cross_to=_int32(edges),
+        segment_first=_int32(0),
+        segment_parent=_int32(0),
+        joins=_int32(0),
     )
     walks.number_nodes(strips, net, forest.hexes, forest.parents, forest.levels, _int32(2 * count))
     while not walks.link_nodes(layout.lattice, leg.steps, net, forest.found_at):
         net.two_way = False
     if net.two_way:
         net.dead_ends = (net.out_first[1:] == net.out_first[:-1]).nonzero()[0].astype(np.int32)
+        net.segment_first, net.segment_parent = np.zeros((2, FIRST_SEGMENT + count + 1), np.int32)
+        net.joins = _int32(net.cross_first[-1])
+        segments = cut_segments(net, _int32(count))
+        net.segment_first, net.segment_parent = net.segment_first[: segments + 1], net.segment_parent[:segments]
     return net
 
 
-def pack(chain: Chain, layout: Layout, homes: NDArray[np.int64]) -> Plan:
-    """`chain` has been confined. `homes` is where its units are likely to be, which only affects speed."""
+def _tiles(layout: Layout, sources: Plane, nets: list[Net], longest_leg: int) -> NDArray[np.int32]:
+    strips = layout.strips
+    if longest_leg > strips.halo:  # it may cross whole strips
+        return np.arange(0, strips.words + TILE, TILE, np.int32).clip(0, strips.words).repeat(2)[1:-1]
+    starts, tiles = sources.copy(), _int32(strips.words // 2)
+    for net in nets:
+        starts |= net.nodes
+    return tiles[: list_tiles(strips, starts, -(-longest_leg // LANES) * LANES, tiles)]
+
+
+def pack(chain: Chain, layout: Layout) -> Plan:
+    """`chain` has been confined."""
     nets: list[Net] = []
     starts = np.flatnonzero(chain.sources)
     for leg in chain.nets:
@@ -98,19 +116,20 @@ def pack(chain: Chain, layout: Layout, homes: NDArray[np.int64]) -> Plan:
     sources &= layout.strips.owned
     passable = layout.plane(chain.passable)
     passable &= layout.strips.owned | 0x7FFFFFFFFFFFFFFE
-    order = layout.sweep_order(homes)
-    by_role = order[role[order].argsort(kind="stable")]
+    by_role = role.argsort(kind="stable").astype(np.int32)
+    dense = [DenseLeg(limit=dense_limit(chain, leg), stencil=layout.stencil(leg.steps)) for leg in chain.dense]
     return Plan(
         strips=layout.strips,
         passable=passable,
         sources=sources,
         zoc=layout.stencil(chain.zoc),
         nets=nets,
-        dense=[DenseLeg(limit=dense_limit(chain, leg), stencil=layout.stencil(leg.steps)) for leg in chain.dense],
+        dense=dense,
+        tiles=_tiles(layout, sources, nets, max(leg.limit for leg in dense)),
         role=role,
         by_role=by_role,
         first_of_role=role[by_role].searchsorted(_ROLES),
-        friends=order[chain.friendly[order]],
+        friends=chain.friendly.nonzero()[0].astype(np.int32),
     )
 
 
@@ -119,20 +138,29 @@ def fits_halo(plan: Plan) -> bool:
     return all(leg.limit <= plan.strips.halo for leg in plan.dense)
 
 
+def new_worker(plan: Plan) -> Worker:
+    nodes = max((len(net.hex) for net in plan.nets if not net.two_way), default=0)
+    return Worker(
+        window=aligned_zeros(WINDOW + (0 if fits_halo(plan) else plan.strips.size)),
+        damage=aligned_zeros(TILE),
+        pending=_int32(TILE),
+        steps_left=_int32(nodes),
+        queue=_int32(1 << nodes.bit_length()),
+        listed=_int32(nodes + 1),
+    )
+
+
 def new_scratch(plan: Plan) -> Scratch:
     def for_net(net: Net) -> NetScratch:
-        count = len(net.hex)
-        return NetScratch(
-            level=_int32(count) if net.two_way else net.level.copy(),
-            damaged=np.zeros(count // 64 + 1, np.int64),
-            queued=np.zeros(count, np.uint8),
-            queue=_int32(1 << count.bit_length()),
-            subtrees=_int32(count),
-            lists=_int32(LISTS * (count + 1) * net.two_way),
-        )
+        words = len(net.hex) // 64 + 1
+        damaged, closed, lost = np.zeros((3, words), np.int64)
+        flags, piece = np.zeros(64 * words, np.uint8), _int32(len(net.segment_first))
+        return NetScratch(flags=flags, damaged=damaged, closed=closed, lost=lost, piece=piece)
 
     return Scratch(
         marks=aligned_zeros(BYSTANDER * plan.strips.size),
-        window=aligned_zeros(WINDOW + (0 if fits_halo(plan) else plan.strips.size)),
+        open=aligned_zeros(plan.strips.size),
+        sources=aligned_zeros(plan.strips.size),
         nets=[for_net(net) for net in plan.nets],
+        worker=new_worker(plan),
     )

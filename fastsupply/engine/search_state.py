@@ -9,7 +9,7 @@ from fastsupply.engine.packing import fits_halo
 from fastsupply.engine.supply import Supply
 from fastsupply.kernels.dense import WINDOW
 from fastsupply.kernels.search import moves
-from fastsupply.kernels.search.state import FRAME, RESULT, State
+from fastsupply.kernels.search.state import FRAME, OPEN_PLANE, State
 from fastsupply.kernels.solve import CONTROLS, COVERS, Plan
 from fastsupply.kernels.structs import aligned_zeros
 
@@ -51,9 +51,10 @@ def _blank_parts(plan: Plan, units: int, depth: int) -> dict[str, Any]:
 def new_state(supply: Supply, weights: NDArray[np.int64]) -> State:
     plan = supply._solver._plan
     strips, units = plan.strips, len(weights) + 2
-    first_level = np.cumsum([(RESULT + len(supply._planes)) * strips.size, *(len(net.hex) for net in plan.nets)])
+    planes = np.concatenate([supply._open_and_sources, supply._planes])
+    first_level = np.cumsum([(OPEN_PLANE + len(planes)) * strips.size, *(len(net.hex) for net in plan.nets)])
     memory = aligned_zeros(first_level[-1])
-    memory[RESULT * strips.size : first_level[0]] = supply._planes.ravel()
+    memory[OPEN_PLANE * strips.size : first_level[0]] = planes.ravel()
     state = State(
         memory=memory,
         first_level=first_level,

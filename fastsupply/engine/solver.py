@@ -1,6 +1,5 @@
 """One side's supply rules on one map, packed once and solved for any position."""
 
-import _thread
 from typing import Any, Generic, TypeVar
 
 import numpy as np
@@ -9,15 +8,13 @@ from numpy.typing import NDArray
 from fastsupply.engine.batch import Batcher
 from fastsupply.engine.chain import Chain
 from fastsupply.engine.layout import Layout
-from fastsupply.engine.packing import confine, dense_limit, fits_halo, new_scratch, pack
+from fastsupply.engine.packing import confine, dense_limit, fits_halo, new_scratch, new_worker, pack
 from fastsupply.engine.search import Search
 from fastsupply.engine.supply import Supply
-from fastsupply.engine.threads import MAX_THREADS, usable_cores
+from fastsupply.engine.threads import MAX_THREADS, Helper, usable_cores
 from fastsupply.errors import ScenarioError, integer_array, whole_number, within
 from fastsupply.kernels import solve as kernels
-from fastsupply.kernels.dense import WINDOW
 from fastsupply.kernels.shared_solve import COUNTERS, join_solve
-from fastsupply.kernels.structs import aligned_zeros
 
 WORDS_A_THREAD = 8192  # some 400,000 hexes; for fewer, starting a thread costs more than it saves
 Result = TypeVar("Result", bound=Supply)
@@ -33,12 +30,13 @@ class Solver(Generic[Result]):
         self._result, self._scenario, self._side = result, scenario, side
         self._chain = confine(chain)
         self._layout = Layout(chain.grid, max(dense_limit(chain, leg) for leg in chain.dense))
-        self._plan = pack(self._chain, self._layout, scenario.units.hex)
+        self._plan = pack(self._chain, self._layout)
         self._position_shape = chain.friendly.shape
-        self._planes_shape = (1 + len(chain.layer_names), self._layout.strips.size)
+        self._planes_shape = (len(chain.nets) + 1, self._layout.strips.size)
         # Helpers spin while they wait, so there must be a core for each.
         worthwhile = self._layout.strips.words // WORDS_A_THREAD if self._threads > 1 and fits_halo(self._plan) else 0
-        self._helpers = worthwhile and min(self._threads, worthwhile, usable_cores()) - 1
+        helpers = worthwhile and min(self._threads, worthwhile, usable_cores()) - 1
+        self._helpers = [Helper(new_worker(self._plan)) for _ in range(helpers)]
         self._batcher = Batcher(self)
         # As `Spares` does, without the microsecond that a `with` costs.
         self._idle_scratch: list[kernels.Scratch] = []
@@ -50,13 +48,13 @@ class Solver(Generic[Result]):
             hexes = integer_array("hexes", hexes, shape).astype(_INT64)
         hexes = hexes.ravel()  # copies only if it is not contiguous
         slots, supplied = np.empty(shape, _INT32), np.zeros(shape, _BOOL)
-        planes = np.empty(self._planes_shape, _INT64)
+        planes = np.zeros(self._planes_shape, _INT64)
         try:
             scratch = self._idle_scratch.pop()
         except IndexError:
             scratch = new_scratch(self._plan)
         if self._helpers:
-            in_range = self._solve_shared(self._plan, scratch, hexes, slots, planes, supplied)
+            in_range = self._solve_shared(scratch, hexes, slots, planes, supplied)
         else:
             in_range = kernels.solve.compiled(self._plan, scratch, hexes, slots, planes, supplied)
         self._idle_scratch.append(scratch)
@@ -65,13 +63,12 @@ class Solver(Generic[Result]):
         supplied.setflags(False)  # type: ignore[call-arg]  # the keyword costs as much as the call
         return self._result(self, slots, planes, supplied)
 
-    def _solve_shared(self, *arguments: Any) -> bool:
+    def _solve_shared(self, scratch: kernels.Scratch, *arrays: Any) -> bool:
         join, counters = join_solve.compiled, np.zeros(COUNTERS, np.int64)
-        shares = 8 * (self._helpers + 1)
-        for _ in range(self._helpers):
-            # Unlike threading's, this neither waits for the thread to start nor leaves a pool for a fork to break.
-            _thread.start_new_thread(join, (*arguments, counters, shares, aligned_zeros(WINDOW)))
-        return join(*arguments, counters, shares, aligned_zeros(WINDOW))
+        arguments = (self._plan, scratch, *arrays, counters, 8 * (len(self._helpers) + 1))
+        for helper in self._helpers:
+            helper.offer(join, *arguments, False)
+        return join(scratch.worker, *arguments, True)
 
     def solve_many(self, positions: Any) -> NDArray[np.bool_]:
         """`Supply.supplied` for each of [worlds, units] positions, as bool [worlds, units]."""

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from fastsupply.engine.chain import Hexes
 from fastsupply.engine.layout import Plane, bits_at
 from fastsupply.kernels import dense
-from fastsupply.kernels.solve import OPEN, SOURCES
+from fastsupply.kernels.solve import BYSTANDER, close_everywhere
 from fastsupply.values import Drawable, read_only
 
 if TYPE_CHECKING:
@@ -40,7 +40,8 @@ class Supply(Drawable):
     @cached_property
     def via(self) -> tuple[str | None, ...]:
         """The earliest layer that reaches each unit, or None."""
-        missed = sum(~(bits_at(plane, self._slots) & self._supplied) for plane in self._planes[SOURCES:])
+        planes = (self._solver._plan.sources, *self._planes)
+        missed = sum(~(bits_at(plane, self._slots) & self._supplied) for plane in planes)
         return tuple(np.array([*self._solver._chain.layer_names, None], object)[missed])
 
     @cached_property
@@ -49,7 +50,18 @@ class Supply(Drawable):
         return read_only(self._stacked())
 
     def _stacked(self) -> NDArray[np.bool_]:
-        return self._solver._layout.unpack(self._planes[SOURCES + 1 :])
+        return self._solver._layout.unpack(self._planes)
+
+    @cached_property
+    def _open_and_sources(self) -> Plane:
+        plan = self._solver._plan
+        marks, planes = np.empty((BYSTANDER, plan.strips.size), np.int64), np.zeros((2, plan.strips.size), np.int64)
+        close_everywhere(plan, self._slots, marks, *planes)
+        return planes
+
+    def _plane(self, number: int) -> Plane:
+        """The open hexes, the open sources, then each layer."""
+        return self._open_and_sources[number] if number < 2 else self._planes[number - 2]
 
     @cached_property
     def _unpacked(self) -> dict[int, Hexes]:
@@ -57,18 +69,18 @@ class Supply(Drawable):
 
     def _hexes(self, plane: int) -> Hexes:
         if plane not in self._unpacked:
-            self._unpacked[plane] = read_only(self._solver._layout.unpack(self._planes[plane]))
+            self._unpacked[plane] = read_only(self._solver._layout.unpack(self._plane(plane)))
         return self._unpacked[plane]
 
     def _open(self) -> Hexes:
-        return self._hexes(OPEN)
+        return self._hexes(0)
 
     def _layer(self, name: str) -> Hexes:
-        return self._hexes(SOURCES + self._solver._chain.layer_names.index(name))
+        return self._hexes(1 + self._solver._chain.layer_names.index(name))
 
     def _dense_lengths(self) -> NDArray[np.int64]:
         """The fewest steps of a dense leg that reach each unit, or -1."""
-        plan, start = self._solver._plan, self._planes[-2]
+        plan, start = self._solver._plan, self._plane(len(self._planes))
         lengths = np.where(self._supplied & bits_at(start, self._slots), 0, -1)
         waiting = np.flatnonzero(self._supplied & (lengths < 0))
         reaches = [start.copy() for _ in plan.dense]
@@ -77,7 +89,7 @@ class Supply(Drawable):
             length += 1
             for leg, reach in zip(plan.dense, reaches, strict=True):
                 if length <= leg.limit:
-                    dense.extend(plan.strips, leg, self._planes[OPEN], reach, 1)
+                    dense.extend(plan.strips, leg, self._plane(0), reach, 1)
                     lengths[waiting[bits_at(reach, self._slots[waiting])]] = length
             waiting = waiting[lengths[waiting] < 0]
         return read_only(lengths)
@@ -88,7 +100,7 @@ class Supply(Drawable):
         start = layout.plane(starts & self._open())
         reaches = [start.copy() for _ in plan.dense]
         for leg, reach in zip(plan.dense, reaches, strict=True):
-            dense.extend(plan.strips, leg, self._planes[OPEN], reach, leg.limit)
+            dense.extend(plan.strips, leg, self._plane(0), reach, leg.limit)
         return layout.unpack(np.bitwise_or.reduce(reaches))
 
     def __repr__(self) -> str:

@@ -80,7 +80,7 @@ def extend(strips: Strips, leg: DenseLeg, open: I64, reach: I64, levels: int) ->
 
 
 @kernel
-def search_tiles(
+def _search_tiles(
     strips: Strips, leg: DenseLeg, open: I64, start: I64, reach: I64, first: int, last: int, window: I64
 ) -> None:
     """Add a short leg to words `first` to `last` of `reach`, a tile at a time, skipping those far from any start."""
@@ -104,3 +104,29 @@ def search_tiles(
             for at in range(low, done, LANES):
                 store(reach, at, load(reach, at) | load(window, at + shift))
         word = resume if high < last else end
+
+
+@inline
+def _copy(source: I64, target: I64, first: int, last: int) -> None:
+    for word in range(first, last, LANES):
+        store(target, word, load(source, word))
+
+
+@kernel
+def spread_dense(
+    strips: Strips, legs: list[DenseLeg], open: I64, start: I64, reach: I64, first: int, last: int, window: I64
+) -> None:
+    """Fill words `first` to `last` of `reach` with `start` and all that any of `legs` reaches from it.
+
+    A leg longer than the halo needs the whole range at once, and a `window` the size of a plane.
+    """
+    _copy(start, reach, first, last)
+    for index in range(len(legs)):
+        leg = legs[index]
+        if leg.limit <= strips.halo:
+            _search_tiles(strips, leg, open, start, reach, first, last, window)
+        else:
+            _copy(start, window, 0, strips.size)
+            search_further(strips, leg, open, window, leg.limit)
+            for word in range(0, strips.words, LANES):
+                store(reach, word, load(reach, word) | load(window, word))

@@ -2,24 +2,36 @@
 
 Units only ever take supply away, so the net is searched once with no units on the map. Its nodes
 are the hexes reached, numbered in preorder of that search's forest: the hexes that drew their
-supply through node n are exactly n to `end[n]`. A solve then touches only the subtrees under
-hexes that are closed, or that have stopped being starts.
+supply through node n are exactly n to `end[n]`. A solve flags the *damaged* nodes, which are closed
+or have stopped being starts, works out which nodes are lost (rescue.py or pieces.py), and removes them.
+
+Damage falls at random, so a branch on it would be mispredicted. These loops use masks and lists instead.
 """
 
 from fastsupply.kernels.compiler import inline, kernel
-from fastsupply.kernels.planes import Strips, bit_at, set_bit
+from fastsupply.kernels.dense import TILE
+from fastsupply.kernels.planes import bit_at, clear_bit, set_bit
 from fastsupply.kernels.spans import I32, I64, U8
 from fastsupply.kernels.structs import Struct
-from fastsupply.kernels.vectors import LANES, any_bit, count_bits, load, lowest_bit, prefetch, store, without_lowest
+from fastsupply.kernels.vectors import (
+    LANES,
+    any_bit,
+    count_bits,
+    load,
+    lowest_bit,
+    splat,
+    store,
+    test_bytes,
+    without_lowest,
+)
 
 UNLIMITED = 2**30
-UNREACHED = UNLIMITED + 1
-CLOSED = -1
+FLAGGED, AND_CLOSED = 1, 2
 
 
 class Net(Struct):
     limit: int
-    two_way: int  # it has no limit, and every step runs both ways but those into `dead_ends`; see pieces.py
+    two_way: int  # it has no limit, and every step runs both ways but those into `dead_ends`
     dead_ends: I32
     # Planes, without halos: every node, and the nodes where the leg starts.
     nodes: I64
@@ -41,15 +53,32 @@ class Net(Struct):
     cross_first: I32
     cross_from: I32
     cross_to: I32
+    # If two-way, the segments of pieces.py.
+    segment_first: I32
+    segment_parent: I32
+    joins: I32
 
 
 class NetScratch(Struct):
-    level: I32  # between solves, equal to Net.level, or zero if the net is two-way
-    damaged: I64  # a bit a node; zero between solves
-    queued: U8  # zero between solves
+    flags: U8  # a byte a node, since threads cannot share a word of bits; zero between solves
+    # A bit a node.
+    damaged: I64
+    closed: I64
+    lost: I64
+    piece: I32  # by segment
+
+
+class Worker(Struct):
+    """The working memory of one thread."""
+
+    window: I64
+    # For `flag_damage`: a tile's words of damage, and a ring of those that have bits left.
+    damage: I64
+    pending: I32
+    # For rescue.py, each with room for the largest net.
+    steps_left: I32  # zero between solves
     queue: I32  # a ring, a power of two long
-    subtrees: I32
-    lists: I32  # for a two-way net, the lists of pieces.py, each with room for every node and one more
+    listed: I32
 
 
 @inline
@@ -58,87 +87,79 @@ def node_at(net: Net, word: int, bit: int) -> int:
 
 
 @kernel
-def find_damage(strips: Strips, net: Net, open: I64, before: I64, layer: I64, damaged: I64) -> None:
-    """Write the layer as if nothing were cut, and mark the nodes that are closed or no longer starts."""
-    for first in range(0, strips.words, LANES):
-        nodes, starts, is_open = load(net.nodes, first), load(before, first), load(open, first)
-        store(layer, first, starts | nodes & is_open)
-        if any_bit(nodes & ~is_open | load(net.roots, first) & ~starts):
-            for word in range(first, first + LANES):
-                bits = net.nodes[word] & ~open[word] | net.roots[word] & ~before[word]
-                while bits:
-                    node = node_at(net, word, lowest_bit(bits))
-                    set_bit(damaged, node)
-                    # The next pass reads these, and on a large map each would be a cache miss.
-                    prefetch(net.end, node)
-                    prefetch(net.slot, node)
-                    prefetch(net.cross_first, node)
-                    bits = without_lowest(bits)
-
-
-@kernel
-def _doubt_subtrees(net: Net, open: I64, scratch: NetScratch) -> int:
-    """Forget the level of every node under a damaged one. List the outermost subtrees and count them."""
-    level, count, covered = scratch.level, 0, 0
-    for word in range(len(scratch.damaged)):
-        bits = scratch.damaged[word]
-        scratch.damaged[word] = 0
-        while bits:
-            node = 64 * word + lowest_bit(bits)
-            bits = without_lowest(bits)
-            if node >= covered:
-                covered = net.end[node]
-                scratch.subtrees[count] = node
-                count += 1
-                for below in range(node, covered):
-                    level[below] = UNREACHED
-            if not bit_at(open, net.slot[node]):
-                level[node] = CLOSED
-    return count
+def flag_damage(net: Net, flags: U8, worker: Worker, open: I64, before: I64, layer: I64, first: int, last: int) -> None:
+    """For one tile, write the layer as if nothing were cut, and flag the nodes that are closed or no longer starts."""
+    damage, pending, anywhere = worker.damage, worker.pending, splat(0)
+    for word in range(first, last, LANES):
+        nodes, starts, is_open = load(net.nodes, word), load(before, word), load(open, word)
+        store(layer, word, starts | nodes & is_open)
+        here = nodes & ~is_open | load(net.roots, word) & ~starts
+        store(damage, word - first, here)
+        anywhere |= here
+    if not any_bit(anywhere):
+        return
+    head = tail = 0
+    for at in range(last - first):
+        pending[tail] = at
+        tail += damage[at] != 0
+    while head < tail:
+        at = pending[head & (TILE - 1)]
+        head += 1
+        word, bit = first + at, lowest_bit(damage[at])
+        flags[node_at(net, word, bit)] = FLAGGED | AND_CLOSED * (~open[word] >> bit & 1)
+        damage[at] = without_lowest(damage[at])
+        pending[tail & (TILE - 1)] = at
+        tail += damage[at] != 0
 
 
 @inline
-def offer(scratch: NetScratch, node: int, level: int, tail: int) -> int:
-    """Lower a node's level if `level` is better, and queue it. Returns the queue's new tail."""
-    if level < scratch.level[node]:
-        scratch.level[node] = level
-        if not scratch.queued[node]:
-            scratch.queued[node] = 1
-            scratch.queue[tail & (len(scratch.queue) - 1)] = node
-            return tail + 1
-    return tail
+def take_flags(flags: U8, word: int) -> int:
+    """The flags of 64 nodes as bits. Wipes them."""
+    flagged = test_bytes(flags, 64 * word, FLAGGED)
+    store(flags, 64 * word, splat(0))
+    store(flags, 64 * word + 32, splat(0))
+    return flagged
 
 
 @kernel
-def _reconnect(net: Net, scratch: NetScratch, subtrees: int) -> None:
-    """Search into the doubted subtrees from the edges that enter them from outside."""
-    level = scratch.level
-    head = tail = 0
-    for index in range(subtrees):
-        top = scratch.subtrees[index]
-        for edge in range(net.cross_first[top], net.cross_first[net.end[top]]):
-            outside = level[net.cross_from[edge]]
-            if 0 <= outside < net.limit:
-                tail = offer(scratch, net.cross_to[edge], outside + 1, tail)
-    while head < tail:
-        node = scratch.queue[head & (len(scratch.queue) - 1)]
-        head += 1
-        scratch.queued[node] = 0
-        if level[node] < net.limit:
-            onward = level[node] + 1
-            for edge in range(net.out_first[node], net.out_first[node + 1]):
-                tail = offer(scratch, net.out_node[edge], onward, tail)
+def gather_damage(scratch: NetScratch) -> bool:
+    """Turn the flags into `damaged` and `closed`, and empty `lost`. Returns whether there is any damage."""
+    anywhere = 0
+    for word in range(len(scratch.damaged)):
+        scratch.closed[word] = test_bytes(scratch.flags, 64 * word, AND_CLOSED)
+        scratch.damaged[word] = take_flags(scratch.flags, word)
+        scratch.lost[word] = 0
+        anywhere |= scratch.damaged[word]
+    return anywhere != 0
 
 
 @kernel
-def trace_net(strips: Strips, net: Net, scratch: NetScratch, open: I64, before: I64, layer: I64) -> None:
-    """Fill `layer` with `before` and all that the leg reaches from it."""
-    find_damage(strips, net, open, before, layer, scratch.damaged)
-    subtrees = _doubt_subtrees(net, open, scratch)
-    _reconnect(net, scratch, subtrees)
-    for index in range(subtrees):
-        top = scratch.subtrees[index]
-        for node in range(top, net.end[top]):
-            slot = net.slot[node]
-            layer[slot >> 6] &= ~(int(scratch.level[node] == UNREACHED) << (slot & 63))
-            scratch.level[node] = net.level[node]
+def remove_lost(net: Net, lost: I64, before: I64, layer: I64) -> None:
+    """Clear the lost nodes from the layer or, if they are the greater part, write it afresh from the others."""
+    nodes, count = len(net.slot), 0
+    for word in range(len(lost)):
+        count += count_bits(lost[word])
+    if 2 * count < nodes + len(layer) // 4:
+        for word in range(len(lost)):
+            bits = lost[word]
+            while bits:
+                clear_bit(layer, net.slot[64 * word + lowest_bit(bits)])
+                bits = without_lowest(bits)
+        return
+    for word in range(0, len(layer), LANES):
+        store(layer, word, load(before, word))
+    for word in range(len(lost)):
+        bits = ~lost[word] if word < nodes >> 6 else ~lost[word] & ~(-1 << (nodes & 63))
+        while bits:
+            set_bit(layer, net.slot[64 * word + lowest_bit(bits)])
+            bits = without_lowest(bits)
+
+
+@kernel
+def feed_dead_ends(net: Net, closed: I64, layer: I64) -> None:
+    """A dead end passes nothing on, so it joins no pieces. It is reached if it is open and any feeder is reached."""
+    for index in range(len(net.dead_ends)):
+        node = net.dead_ends[index]
+        for edge in range(net.in_first[node], net.in_first[node + 1]):
+            if bit_at(layer, net.slot[net.in_node[edge]]) and not bit_at(closed, node):
+                set_bit(layer, net.slot[node])

@@ -1,121 +1,83 @@
-"""A two-way net with no limit, such as rail: only connection matters, so whole subtrees move as one.
+"""What a two-way net with no limit loses, such as rail: only connection matters, so whole lines move as one.
 
-Closed nodes break the forest of nets.py into *pieces*, each a few runs of node numbers. Piece 0 is all
-that still hangs from a start. The edges outside the forest join pieces, by union and find, and a
-piece that never joins piece 0 is lost. No search visits the nodes one by one.
+A *segment* is a line of consecutive nodes, within one word of bits, of which only the last may be a
+junction. Damage breaks the forest of segments into *pieces*. The edges outside the forest, `joins`, link
+pieces by union and find, and a piece that is never linked to the starts is lost.
 """
 
-from fastsupply.kernels.compiler import inline, kernel
-from fastsupply.kernels.nets import CLOSED, Net, NetScratch, find_damage
-from fastsupply.kernels.planes import Strips, bit_at, clear_bit, set_bit
-from fastsupply.kernels.spans import I32, I64, part
-from fastsupply.kernels.vectors import LANES, load, lowest_bit, store, without_lowest
+from fastsupply.kernels.compiler import entry, inline, kernel
+from fastsupply.kernels.nets import Net, NetScratch
+from fastsupply.kernels.spans import I32, I64
+from fastsupply.kernels.vectors import choose, highest_bit, lowest_bit, shift_down
 
-RUN_START, RUN_END, JOINED, ENCLOSING, CHILD, LOST, LISTS = range(7)
+# Two pieces that are not segments: all that hangs from a start, and the segments whose last node is closed.
+SUPPLIED, BLOCKED, FIRST_SEGMENT = range(3)
+
+
+@entry
+def cut_segments(net: Net, segment_of: I32) -> int:
+    """Fill in a net's joins and its segments, whose arrays have room to spare, and count those."""
+    count, joins = FIRST_SEGMENT, 0
+    for node in range(len(net.end)):
+        begins = node & 63 == 0 or net.end[node] != net.end[node - 1] or net.level[node] != net.level[node - 1] + 1
+        if begins or net.cross_first[node - 1] != net.cross_first[node]:
+            # Climb from the segment before to the one that this hangs from.
+            parent = count - 1
+            while parent >= FIRST_SEGMENT and net.end[net.segment_first[parent]] <= node:
+                parent = net.segment_parent[parent]
+            net.segment_first[count], net.segment_parent[count] = node, parent if net.level[node] else SUPPLIED
+            count += 1
+        segment_of[node] = count - 1
+        for edge in range(net.cross_first[node], net.cross_first[node + 1]):
+            if net.cross_from[edge] < node:
+                net.joins[joins], net.joins[joins + 1] = segment_of[net.cross_from[edge]], count - 1
+                joins += 2
+    net.segment_first[count] = len(net.end)
+    return count
 
 
 @inline
-def _list(scratch: NetScratch, which: int) -> I32:
-    return part(scratch.lists, which, len(scratch.level) + 1)
+def _bits_of(net: Net, bits: I64, segment: int) -> int:
+    """A segment's own bits, moved down to bit 0."""
+    first = net.segment_first[segment]
+    return shift_down(bits[first >> 6], first & 63) & _whole(net, segment)
 
 
 @inline
-def _root(joined: I32, piece: int) -> int:
-    while joined[piece] != piece:
-        joined[piece] = joined[joined[piece]]
-        piece = joined[piece]
-    return piece
+def _whole(net: Net, segment: int) -> int:
+    return shift_down(-1, 64 + net.segment_first[segment] - net.segment_first[segment + 1])
+
+
+@inline
+def _root(piece: I32, segment: int) -> int:
+    while piece[segment] != segment:
+        piece[segment] = piece[piece[segment]]
+        segment = piece[segment]
+    return segment
 
 
 @kernel
-def _label_pieces(net: Net, scratch: NetScratch, open: I64) -> int:
-    """Label each node under a damaged one with its piece: its top node plus one. List the runs and count them."""
-    label, joined = scratch.level, _list(scratch, JOINED)
-    starts, ends = _list(scratch, RUN_START), _list(scratch, RUN_END)
-    # A stack of the damaged nodes that enclose `at`, and for each the top of the piece in hand.
-    enclosing, child = _list(scratch, ENCLOSING), _list(scratch, CHILD)
-    runs = depth = at = 0
-    set_bit(scratch.damaged, len(label))  # one past the last node, to finish the last runs
-    for word in range(len(scratch.damaged)):
-        bits = scratch.damaged[word]
-        scratch.damaged[word] = 0
-        while bits:
-            node = 64 * word + lowest_bit(bits)
-            bits = without_lowest(bits)
-            if node < at:
-                continue
-            while depth and at < node:
-                if at >= net.end[enclosing[depth - 1]]:
-                    depth -= 1
-                    continue
-                top = child[depth - 1]
-                if top < 0 or at >= net.end[top]:
-                    top = child[depth - 1] = at
-                joined[top + 1] = top + 1
-                starts[runs], ends[runs] = at, min(net.end[top], node)
-                for below in range(at, ends[runs]):
-                    label[below] = top + 1
-                at = ends[runs]
-                runs += 1
-            if node == len(label):
-                break
-            enclosing[depth], child[depth], at = node, -1, node
-            depth += 1
-            # A start that was lost but is open heads a piece. A closed node is a run in no piece,
-            # along with its whole subtree if nothing else leads in or out of that.
-            if not bit_at(open, net.slot[node]):
-                sealed = net.cross_first[node] == net.cross_first[net.end[node]] and len(net.dead_ends) == 0
-                at = net.end[node] if sealed else node + 1
-                label[node], starts[runs], ends[runs] = CLOSED, node, at
-                runs += 1
-    return runs
-
-
-@kernel
-def _remove_lost(strips: Strips, net: Net, scratch: NetScratch, runs: int, before: I64, layer: I64) -> None:
-    """Clear the lost nodes from the layer or, if they are the greater part, write it afresh from the others."""
-    label, joined = scratch.level, _list(scratch, JOINED)
-    starts, ends, lost = _list(scratch, RUN_START), _list(scratch, RUN_END), _list(scratch, LOST)
-    count = nodes = 0
-    for run in range(runs):
-        piece = label[starts[run]]
-        if piece == CLOSED or _root(joined, piece):
-            lost[count] = run
-            count, nodes = count + 1, nodes + ends[run] - starts[run]
-    if 2 * nodes < len(label) + strips.words // 4:
-        for index in range(count):
-            for node in range(starts[lost[index]], ends[lost[index]]):
-                clear_bit(layer, net.slot[node])
-        return
-    for word in range(0, strips.words, LANES):
-        store(layer, word, load(before, word))
-    for index in range(count + 1):
-        for node in range(ends[lost[index - 1]] if index else 0, starts[lost[index]] if index < count else len(label)):
-            set_bit(layer, net.slot[node])
-
-
-@kernel
-def trace_in_pieces(strips: Strips, net: Net, scratch: NetScratch, open: I64, before: I64, layer: I64) -> None:
-    """Fill `layer` with `before` and all that the leg reaches from it."""
-    find_damage(strips, net, open, before, layer, scratch.damaged)
-    runs = _label_pieces(net, scratch, open)
-    label, joined = scratch.level, _list(scratch, JOINED)
-    starts, ends = _list(scratch, RUN_START), _list(scratch, RUN_END)
-    for run in range(runs):
-        piece = label[starts[run]]
-        if piece != CLOSED:
-            for edge in range(net.cross_first[starts[run]], net.cross_first[ends[run]]):
-                other = label[net.cross_from[edge]]
-                if other != piece and other != CLOSED:
-                    one, two = _root(joined, piece), _root(joined, other)
-                    joined[max(one, two)] = min(one, two)
-    _remove_lost(strips, net, scratch, runs, before, layer)
-    for index in range(len(net.dead_ends)):
-        node = net.dead_ends[index]
-        for edge in range(net.in_first[node], net.in_first[node + 1]):
-            feeder = label[net.in_node[edge]]
-            if label[node] != CLOSED and feeder != CLOSED and not _root(joined, feeder):
-                set_bit(layer, net.slot[node])
-    for run in range(runs):
-        for node in range(starts[run], ends[run]):
-            label[node] = 0
+def find_lost_pieces(net: Net, scratch: NetScratch) -> None:
+    """`piece` is that of each segment's last node. It never has a higher number than the segment."""
+    piece, segments = scratch.piece, len(net.segment_parent)
+    piece[SUPPLIED], piece[BLOCKED] = SUPPLIED, BLOCKED
+    for segment in range(FIRST_SEGMENT, segments):
+        above, last = piece[net.segment_parent[segment]], net.segment_first[segment + 1] - 1
+        parted = (_bits_of(net, scratch.damaged, segment) != 0) | (above == BLOCKED)
+        blocked = scratch.closed[last >> 6] >> (last & 63) & 1 != 0
+        piece[segment] = choose(blocked, BLOCKED, choose(parted, segment, above))
+    for join in range(0, len(net.joins), 2):
+        one, two = piece[net.joins[join]], piece[net.joins[join + 1]]
+        if (one != two) & (one != BLOCKED) & (two != BLOCKED):
+            one, two = _root(piece, one), _root(piece, two)
+            piece[max(one, two)] = min(one, two)
+    for segment in range(FIRST_SEGMENT, segments):
+        piece[segment] = piece[piece[segment]]
+        # The nodes before any damage go with the segment above, and those past all closed ones with the last.
+        damaged, closed = _bits_of(net, scratch.damaged, segment), _bits_of(net, scratch.closed, segment)
+        head = choose(damaged != 0, ~(-1 << lowest_bit(damaged | 1 << 63)), -1)
+        tail = choose(closed != 0, -2 << highest_bit(closed | 1), -1)
+        kept = choose(piece[net.segment_parent[segment]] == SUPPLIED, head, 0)
+        kept |= choose(piece[segment] == SUPPLIED, tail, 0)
+        first = net.segment_first[segment]
+        scratch.lost[first >> 6] |= (_whole(net, segment) & ~kept) << (first & 63)

@@ -10,7 +10,8 @@ from numba import types
 from numba.extending import intrinsic
 
 from fastsupply.kernels.compiler import entry
-from fastsupply.kernels.solve import PHASES, Plan, Scratch, run_task, tasks_in
+from fastsupply.kernels.nets import Worker
+from fastsupply.kernels.solve import Plan, Scratch, phase_at, run_task, stages_of, tasks_in
 from fastsupply.kernels.spans import I32, I64, U8, element_pointer
 
 # The counters that the threads share, a cache line apart.
@@ -38,28 +39,29 @@ def _read(_: Any, counters: Any, index: Any) -> Any:
 
 @entry
 def join_solve(
+    worker: Worker,
     plan: Plan,
     scratch: Scratch,
     hexes: I64,
     slots: I32,
-    planes: I64,
+    layers: I64,
     supplied: U8,
     counters: I64,
     shares: int,
-    window: I64,
+    is_caller: int,
 ) -> bool:
-    """As `solve`, with each phase cut into `shares`. Every thread has its own `window`, and the rest in common."""
+    """As `solve`, with each phase cut into `shares`. Only the caller waits for the end, so only its result counts."""
     task, earlier = _add(counters, TAKEN, 1), 0
-    for phase in range(PHASES):
-        tasks = tasks_in(phase, shares)
+    for stage in range(stages_of(plan)):
+        tasks = tasks_in(phase_at(plan, stage)[0], shares)
         while task < earlier + tasks:
             while _read(counters, DONE) < earlier:
                 pass
-            if not run_task(plan, scratch, hexes, slots, planes, supplied, window, phase, task - earlier, shares):
+            if not run_task(plan, scratch, worker, hexes, slots, layers, supplied, stage, task - earlier, shares):
                 _add(counters, FAULTS, 1)
             _add(counters, DONE, 1)
             task = _add(counters, TAKEN, 1)
         earlier += tasks
-    while _read(counters, DONE) < earlier:
+    while is_caller and _read(counters, DONE) < earlier:
         pass
     return _read(counters, FAULTS) == 0

@@ -1,23 +1,24 @@
-"""One whole solve: locate and mark the units, close hexes, trace the nets, spread the dense legs, read the units.
+"""One whole solve: locate and mark the units, close hexes, repair the nets, spread the dense legs, read the units.
 
-Each phase is one or more tasks that touch different memory, so that threads can share them.
+Each phase is one or more tasks that write to different memory, so that threads can share them.
 """
 
 from fastsupply.kernels.compiler import entry, inline, kernel
-from fastsupply.kernels.dense import DenseLeg, search_further, search_tiles, step
-from fastsupply.kernels.nets import Net, NetScratch, trace_net
-from fastsupply.kernels.pieces import trace_in_pieces
-from fastsupply.kernels.planes import Strips, bit_at, set_bit, share_halos, slot_of
+from fastsupply.kernels.dense import TILE, WINDOW, DenseLeg, spread_dense, step
+from fastsupply.kernels.nets import Net, NetScratch, Worker, feed_dead_ends, flag_damage, gather_damage, remove_lost
+from fastsupply.kernels.pieces import find_lost_pieces
+from fastsupply.kernels.planes import Strips, share_halos
+from fastsupply.kernels.rescue import doubt_subtrees, rescue, spare_rescued
 from fastsupply.kernels.spans import I32, I64, U8, part
 from fastsupply.kernels.structs import Struct
-from fastsupply.kernels.vectors import LANES, any_bit, load, prefetch, splat, store, store_narrow, where_negative
+from fastsupply.kernels.units import locate_units, mark_units, read_units
+from fastsupply.kernels.vectors import LANES, any_bit, load, splat, store
 
 # What a unit does to its hex. Each role but the last marks a plane of its own.
 COVERS, OCCUPIES, CONTROLS, BYSTANDER = range(4)
-# The planes of a result. Each net's layer follows SOURCES, and the dense legs' reach comes last.
-OPEN, SOURCES = range(2)
-LOCATE, MARK, CLOSE, TRACE, SPREAD, READ, PHASES = range(7)
-_UNITS_AHEAD = 48
+# The phases. DAMAGE to REMOVE come once for each net.
+LOCATE, MARK, CLOSE, DAMAGE, DOUBT, RESCUE, REMOVE, HALOS, SPREAD, READ = range(10)
+_NET_PHASES = HALOS - DAMAGE
 
 
 class Plan(Struct):
@@ -29,8 +30,9 @@ class Plan(Struct):
     zoc: I64  # a stencil
     nets: list[Net]
     dense: list[DenseLeg]
+    tiles: I32  # pairs of a first and a last word; supply never comes outside them, wherever the units are
     role: U8  # by unit
-    # Lists of units, each in the order of their hexes in the scenario, so as to sweep a plane once.
+    # Lists of units.
     by_role: I32
     first_of_role: I64
     friends: I32
@@ -40,56 +42,35 @@ class Scratch(Struct):
     """Working memory for one solve at a time."""
 
     marks: I64  # a plane for each role that marks
-    window: I64
+    # Planes that stay empty outside the tiles.
+    open: I64
+    sources: I64
     nets: list[NetScratch]
+    worker: Worker  # the calling thread's
 
 
-@kernel
-def _locate_units(strips: Strips, hexes: I64, slots: I32, first: int, last: int) -> bool:
-    """Each unit's slot. Returns whether every hex was in range; any that was not counts as off the map."""
-    faults, top = splat(0), splat(strips.hexes - 1)
-    whole = first + ((last - first) & -LANES)
-    for unit in range(first, whole, LANES):
-        four = load(hexes, unit)
-        faults |= (four + 1) | (top - four)
-        store_narrow(slots, unit, where_negative(four | (top - four), strips.nowhere, slot_of(strips, four)))
-    in_range = not any_bit(faults >> 63)
-    for unit in range(whole, last):
-        hex = hexes[unit]
-        in_range &= -1 <= hex < strips.hexes
-        slots[unit] = slot_of(strips, hex) if 0 <= hex < strips.hexes else strips.nowhere
-    return in_range
-
-
-@inline
-def _clear(plane: I64, first: int, last: int) -> None:
-    for word in range(first, last, LANES):
-        store(plane, word, splat(0))
+@entry
+def list_tiles(strips: Strips, starts: I64, margin: int, tiles: I32) -> int:
+    """Cover every word within `margin`, a whole number of vectors, of `starts`. Returns the length of `tiles`."""
+    share_halos(strips, starts)
+    count = covered = 0
+    for word in range(0, strips.words, LANES):
+        if any_bit(load(starts, word)):
+            low, high = max(word - margin, covered), min(word + LANES + margin, strips.words)
+            # A short gap costs less to search than a new tile does.
+            if count and low - covered <= 2 * margin and low - tiles[count - 2] < TILE:
+                count, low = count - 2, tiles[count - 2]
+            for first in range(low, high, TILE):
+                tiles[count], tiles[count + 1] = first, min(first + TILE, high)
+                count += 2
+            covered = high
+    return count
 
 
 @inline
-def _copy(source: I64, target: I64, first: int, last: int) -> None:
-    for word in range(first, last, LANES):
-        store(target, word, load(source, word))
-
-
-@inline
-def _prefetching_until(slots: I32, first: int, last: int) -> int:
-    """A list of units jumps about in `slots`. Prefetching pays only once those have outgrown the cache."""
-    return max(last - _UNITS_AHEAD, first) if len(slots) > 50_000 else first
-
-
-@kernel
-def _mark_units(plan: Plan, slots: I32, role: int, plane: I64) -> None:
-    _clear(plane, 0, len(plane))
-    units, first, last = plan.by_role, plan.first_of_role[role], plan.first_of_role[role + 1]
-    far = _prefetching_until(slots, first, last)
-    for index in range(first, far):
-        prefetch(slots, units[index + _UNITS_AHEAD])
-        set_bit(plane, slots[units[index]])
-    for index in range(far, last):
-        set_bit(plane, slots[units[index]])
-    share_halos(plan.strips, plane)
+def _mark_role(plan: Plan, marks: I64, slots: I32, role: int) -> None:
+    plane = part(marks, role, plan.strips.size)
+    mark_units(plan.strips, plan.by_role, slots, plane, plan.first_of_role[role], plan.first_of_role[role + 1])
 
 
 @kernel
@@ -109,105 +90,111 @@ def _close_hexes(plan: Plan, marks: I64, open: I64, sources: I64, first: int, la
         before, here = here, after
 
 
-@kernel
-def _trace_nets(plan: Plan, scratch: Scratch, planes: I64) -> None:
-    strips = plan.strips
-    for number in range(len(planes) // strips.size):
-        _clear(part(planes, number, strips.size), strips.words, strips.size)
-    open, layer = part(planes, OPEN, strips.size), part(planes, SOURCES, strips.size)
-    for index in range(len(plan.nets)):
-        before, layer = layer, part(planes, SOURCES + 1 + index, strips.size)
-        if plan.nets[index].two_way:
-            trace_in_pieces(strips, plan.nets[index], scratch.nets[index], open, before, layer)
-        else:
-            trace_net(strips, plan.nets[index], scratch.nets[index], open, before, layer)
-    share_halos(strips, layer)
+@entry
+def close_everywhere(plan: Plan, slots: I32, marks: I64, open: I64, sources: I64) -> None:
+    """The open hexes and sources of the whole map, which a solve neither needs nor keeps."""
+    for role in range(BYSTANDER):
+        _mark_role(plan, marks, slots, role)
+    _close_hexes(plan, marks, open, sources, 0, plan.strips.words)
+    if len(plan.nets) == 0:  # the dense legs start here
+        share_halos(plan.strips, sources)
 
 
-@kernel
-def spread_dense(
-    strips: Strips, legs: list[DenseLeg], open: I64, start: I64, reach: I64, first: int, last: int, window: I64
-) -> None:
-    """Fill words `first` to `last` of `reach` with `start` and all that any of `legs` reaches from it.
-
-    A leg longer than the halo needs the whole range at once, and a `window` the size of a plane.
-    """
-    _copy(start, reach, first, last)
-    for index in range(len(legs)):
-        leg = legs[index]
-        if leg.limit <= strips.halo:
-            search_tiles(strips, leg, open, start, reach, first, last, window)
-        else:
-            _copy(start, window, 0, strips.size)
-            search_further(strips, leg, open, window, leg.limit)
-            for word in range(0, strips.words, LANES):
-                store(reach, word, load(reach, word) | load(window, word))
+@inline
+def stages_of(plan: Plan) -> int:
+    return READ + 1 + _NET_PHASES * (len(plan.nets) - 1)
 
 
-@kernel
-def _read_units(friends: I32, slots: I32, reach: I64, supplied: U8, first: int, last: int) -> None:
-    far = _prefetching_until(slots, first, last)
-    for index in range(first, far):
-        prefetch(slots, friends[index + _UNITS_AHEAD])
-        prefetch(supplied, friends[index + _UNITS_AHEAD])
-        supplied[friends[index]] = bit_at(reach, slots[friends[index]])
-    for index in range(far, last):
-        supplied[friends[index]] = bit_at(reach, slots[friends[index]])
+@inline
+def phase_at(plan: Plan, stage: int) -> tuple[int, int]:
+    """The phase that comes at a stage of the solve, and how many nets are finished before it."""
+    if stage < DAMAGE:
+        return stage, 0
+    finished = min((stage - DAMAGE) // _NET_PHASES, len(plan.nets))
+    return stage - _NET_PHASES * (finished - (finished == len(plan.nets))), finished
 
 
 @inline
 def tasks_in(phase: int, shares: int) -> int:
-    return BYSTANDER if phase == MARK else 1 if phase == TRACE else shares
+    return BYSTANDER if phase == MARK else 1 if phase == DOUBT or phase == REMOVE or phase == HALOS else shares
 
 
 @inline
 def _share_of(total: int, task: int, shares: int) -> tuple[int, int]:
-    """One of `shares` parts of a range, cut between vectors."""
-    if shares == 1:
-        return 0, total
-    each = (total // shares + LANES) & -LANES
-    return min(task * each, total), min(task * each + each, total)
+    return (0, total) if shares == 1 else (total * task // shares, total * (task + 1) // shares)
 
 
-@kernel
+@inline
+def _repair(
+    net: Net, scratch: NetScratch, worker: Worker, before: I64, layer: I64, phase: int, task: int, shares: int
+) -> None:
+    if phase == DOUBT:
+        if gather_damage(scratch):
+            if net.two_way:
+                find_lost_pieces(net, scratch)
+            else:
+                doubt_subtrees(net, scratch)
+    elif phase == RESCUE:
+        if not net.two_way:
+            first, last = _share_of(len(scratch.lost), task, shares)
+            rescue(net, scratch, worker, first, last)
+    else:
+        if not net.two_way:
+            spare_rescued(scratch)
+        remove_lost(net, scratch.lost, before, layer)
+        feed_dead_ends(net, scratch.closed, layer)
+
+
+@inline
 def run_task(
     plan: Plan,
     scratch: Scratch,
+    worker: Worker,
     hexes: I64,
     slots: I32,
-    planes: I64,
+    layers: I64,
     supplied: U8,
-    window: I64,
-    phase: int,
+    stage: int,
     task: int,
     shares: int,
 ) -> bool:
     """Returns False if it found a hex out of range. Later tasks are safe to run all the same."""
-    strips, size = plan.strips, plan.strips.size
-    open, last_net = part(planes, OPEN, size), SOURCES + len(plan.nets)
-    start, reach = part(planes, last_net, size), part(planes, last_net + 1, size)
-    total = len(slots) if phase == LOCATE else len(plan.friends) if phase == READ else strips.words
+    strips, tiles, open = plan.strips, plan.tiles, scratch.open
+    phase, number = phase_at(plan, stage)
+    before = part(layers, number - 1, strips.size) if number else scratch.sources
+    layer = part(layers, number, strips.size)
+    total = len(slots) if phase == LOCATE else len(plan.friends) if phase == READ else len(tiles) // 2
     first, last = _share_of(total, task, shares)
     if phase == LOCATE:
-        return _locate_units(strips, hexes, slots, first, last)
+        return locate_units(strips, hexes, slots, first, last)
     if phase == MARK:
-        _mark_units(plan, slots, task, part(scratch.marks, task, size))
+        _mark_role(plan, scratch.marks, slots, task)
     elif phase == CLOSE:
-        _close_hexes(plan, scratch.marks, open, part(planes, SOURCES, size), first, last)
-    elif phase == TRACE:
-        _trace_nets(plan, scratch, planes)
-    elif phase == SPREAD:
-        spread_dense(strips, plan.dense, open, start, reach, first, last, window)
+        for at in range(2 * first, 2 * last, 2):
+            _close_hexes(plan, scratch.marks, open, scratch.sources, tiles[at], tiles[at + 1])
+    elif phase == DAMAGE:
+        net, flags = plan.nets[number], scratch.nets[number].flags
+        for at in range(2 * first, 2 * last, 2):
+            flag_damage(net, flags, worker, open, before, layer, tiles[at], tiles[at + 1])
+    elif phase <= REMOVE:
+        _repair(plan.nets[number], scratch.nets[number], worker, before, layer, phase, task, shares)
+    elif phase == HALOS:
+        share_halos(strips, before)
+    elif phase == READ:
+        read_units(plan.friends, slots, layer, supplied, first, last)
+    elif len(worker.window) > WINDOW:  # some leg is longer than the halo, and there is one thread
+        spread_dense(strips, plan.dense, open, before, layer, 0, strips.words, worker.window)
     else:
-        _read_units(plan.friends, slots, reach, supplied, first, last)
+        for at in range(2 * first, 2 * last, 2):
+            spread_dense(strips, plan.dense, open, before, layer, tiles[at], tiles[at + 1], worker.window)
     return True
 
 
 @entry
-def solve(plan: Plan, scratch: Scratch, hexes: I64, slots: I32, planes: I64, supplied: U8) -> bool:
-    """Fill `slots`, `planes` and the friendly units of `supplied`, or return False if a hex is out of range."""
-    for phase in range(PHASES):
-        for task in range(tasks_in(phase, 1)):
-            if not run_task(plan, scratch, hexes, slots, planes, supplied, scratch.window, phase, task, 1):
+def solve(plan: Plan, scratch: Scratch, hexes: I64, slots: I32, layers: I64, supplied: U8) -> bool:
+    """Fill `slots`, and `layers` and `supplied`, which come zeroed. Returns False if a hex is out of range."""
+    for stage in range(stages_of(plan)):
+        for task in range(tasks_in(phase_at(plan, stage)[0], 1)):
+            if not run_task(plan, scratch, scratch.worker, hexes, slots, layers, supplied, stage, task, 1):
                 return False
     return True

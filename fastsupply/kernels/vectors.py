@@ -14,6 +14,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
+from fastsupply.kernels.compiler import inline
 from fastsupply.kernels.spans import INT64, element_pointer
 
 LANES = 4
@@ -149,6 +150,34 @@ def lowest_bit(_: Any, word: Any) -> Any:
     """The position of the lowest set bit of a word that is not zero."""
     true = ir.IntType(1)(1)
     return types.int64(types.int64), lambda context, builder, signature, args: builder.cttz(args[0], true)
+
+
+@intrinsic
+def highest_bit(_: Any, word: Any) -> Any:
+    """The position of the highest set bit of a word that is not zero."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.sub(INT64(63), builder.ctlz(arguments[0], ir.IntType(1)(1)))
+
+    return types.int64(types.int64), generate
+
+
+@intrinsic
+def choose(_: Any, test: Any, if_so: Any, if_not: Any) -> Any:
+    """`if_so if test else if_not`, which LLVM is told not to turn into a branch."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        chosen = builder.select(*arguments)
+        chosen.set_metadata("unpredictable", builder.module.add_metadata([]))
+        return chosen
+
+    return types.int64(types.boolean, types.int64, types.int64), generate
+
+
+@inline
+def bits_below(count: int) -> int:
+    """A word with its lowest `count` bits set. `count` may be negative, or past 64."""
+    return choose(count < 64, ~(-1 << (max(count, 0) & 63)), -1)
 
 
 @intrinsic

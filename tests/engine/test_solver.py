@@ -8,7 +8,6 @@ import pytest
 import fastsupply as fs
 from fastsupply import eastfront
 from fastsupply.benchmark.baseline import ScipyBaseline
-from fastsupply.engine import layout
 from fastsupply.engine import solver as solver_module
 from fastsupply.engine.chain import Chain, Leg
 from tests.eastfront.strategies import random_position
@@ -83,10 +82,9 @@ def test_threads_may_share_a_solver(solver):
 def test_threads_within_one_solve_change_nothing(monkeypatch, side, shape):
     monkeypatch.setattr(solver_module, "WORDS_A_THREAD", 50)
     monkeypatch.setattr(solver_module, "usable_cores", lambda: 3)
-    monkeypatch.setattr(layout, "CACHED_WORDS", 50)
     scenario, rng = eastfront.generate(*shape, seed=1), np.random.default_rng(0)
     shared, alone = scenario.solver(side, threads=3), scenario.solver(side)
-    assert shared._helpers == 2
+    assert len(shared._helpers) == 2
     baseline = ScipyBaseline(alone._chain)
     for _ in range(10):
         hexes = np.where(rng.random(len(scenario.units)) < 0.3, -1, scenario.units.hex)

@@ -5,12 +5,13 @@ last such neighbour are forgotten, and then searched again from the nodes that r
 """
 
 from fastsupply.kernels.compiler import inline, kernel
-from fastsupply.kernels.nets import CLOSED, UNREACHED, Net, node_at
+from fastsupply.kernels.nets import UNLIMITED, Net, node_at
 from fastsupply.kernels.planes import bit_at
 from fastsupply.kernels.search.state import OPEN_PLANE, SOURCE_PLANE, State, flip_and_list, plane, write
 from fastsupply.kernels.spans import I64, rest
 
 TOUCHED, QUEUED = 1, 2
+CLOSED, UNREACHED = -1, UNLIMITED + 1  # levels
 
 
 @inline

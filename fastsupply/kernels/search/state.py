@@ -7,13 +7,12 @@ undone either by the log, which is quick, or by the opposite move, which lets th
 
 from fastsupply.kernels.compiler import inline
 from fastsupply.kernels.planes import Strips
-from fastsupply.kernels.solve import BYSTANDER, OPEN, SOURCES, Plan
+from fastsupply.kernels.solve import BYSTANDER, Plan
 from fastsupply.kernels.spans import I32, I64, U8, part
 from fastsupply.kernels.structs import Struct, Variable
 
-# The planes: one a role, then those of a solve's result.
-RESULT = BYSTANDER + 1
-OPEN_PLANE, SOURCE_PLANE = RESULT + OPEN, RESULT + SOURCES
+# The planes: one a role, the open hexes, the open sources, then a solve's layers.
+OPEN_PLANE, SOURCE_PLANE = BYSTANDER + 1, BYSTANDER + 2
 FRAME = 4  # words a move: the unit, the hex it left, the log's length and the count before it
 
 

@@ -1,10 +1,10 @@
 """Redo the dense legs in windows round the hexes that changed, and keep the count in step."""
 
 from fastsupply.kernels.compiler import inline, kernel
-from fastsupply.kernels.dense import TILE, WINDOW, search_window
+from fastsupply.kernels.dense import TILE, WINDOW, search_window, spread_dense
 from fastsupply.kernels.planes import bit_at, set_bit
 from fastsupply.kernels.search.state import OPEN_PLANE, State, bucket_of, plane, reach_plane, twin_of, write
-from fastsupply.kernels.solve import BYSTANDER, COVERS, spread_dense
+from fastsupply.kernels.solve import BYSTANDER, COVERS
 from fastsupply.kernels.spans import I64, part, rest
 from fastsupply.kernels.vectors import LANES, load, lowest_bit, shift_down, store, without_lowest
 

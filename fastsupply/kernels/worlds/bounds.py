@@ -6,8 +6,9 @@ doubt, and only they and the *cone* of hexes that can feed them are searched wor
 """
 
 from fastsupply.kernels.compiler import inline, kernel
+from fastsupply.kernels.dense import spread_dense
 from fastsupply.kernels.planes import bit_at, share_halos
-from fastsupply.kernels.solve import BYSTANDER, CONTROLS, COVERS, OCCUPIES, spread_dense
+from fastsupply.kernels.solve import BYSTANDER, CONTROLS, COVERS, OCCUPIES
 from fastsupply.kernels.spans import I32, I64, part
 from fastsupply.kernels.vectors import LANES, any_bit, load, splat, store
 from fastsupply.kernels.worlds.block import (

@@ -1,0 +1,77 @@
+"""What a net loses if it has a limit, such as road, or steps that run one way.
+
+Every node under a damaged one is doubted. A search from the edges that enter the doubted nodes from
+outside rescues some, and the rest are lost. Threads each take some of those edges and search by
+themselves: whatever any of them reaches is rescued.
+"""
+
+from fastsupply.kernels.compiler import inline, kernel
+from fastsupply.kernels.nets import FLAGGED, Net, NetScratch, Worker, take_flags
+from fastsupply.kernels.planes import bit_at
+from fastsupply.kernels.vectors import bits_below, highest_bit, lowest_bit, without_lowest
+
+
+@kernel
+def doubt_subtrees(net: Net, scratch: NetScratch) -> None:
+    """Mark every node under a damaged one as lost, for now."""
+    covered = 0
+    for word in range(len(scratch.damaged)):
+        bits, doubted = scratch.damaged[word], bits_below(covered - 64 * word)
+        while bits:
+            bit = lowest_bit(bits)
+            bits = without_lowest(bits)
+            covered = max(covered, net.end[64 * word + bit])
+            doubted |= bits_below(covered - 64 * word) & -1 << bit
+        scratch.lost[word] = doubted
+
+
+@inline
+def _in_doubt(scratch: NetScratch, node: int) -> int:
+    return (scratch.lost[node >> 6] & ~scratch.closed[node >> 6]) >> (node & 63) & 1
+
+
+@inline
+def _offer(worker: Worker, node: int, left: int, tail: int, count: int) -> tuple[int, int]:
+    """Reach a node with `left` steps to spare, if that beats its best. Returns the lengths of the queue and the list.
+
+    `steps_left` holds twice one more than that number, plus one while the node is queued.
+    """
+    best = worker.steps_left[node]
+    if left < best >> 1:
+        return tail, count
+    worker.steps_left[node] = 2 * left + 3
+    worker.queue[tail & (len(worker.queue) - 1)] = worker.listed[count] = node
+    return tail + (~best & 1), count + (best == 0)
+
+
+@kernel
+def rescue(net: Net, scratch: NetScratch, worker: Worker, first: int, last: int) -> None:
+    """Flag what can be reached by the edges that enter the doubted nodes of words `first` to `last`."""
+    head = tail = count = 0
+    # With no limit, a step costs nothing, and no node is searched twice.
+    cost = int(net.limit < len(net.slot))
+    for word in range(first, last):
+        doubted = scratch.lost[word] & ~scratch.closed[word]
+        if doubted:
+            low, high = 64 * word + lowest_bit(doubted), 64 * word + highest_bit(doubted)
+            for edge in range(net.cross_first[low], net.cross_first[high + 1]):
+                origin, node = net.cross_from[edge], net.cross_to[edge]
+                if doubted >> (node & 63) & ~bit_at(scratch.lost, origin) & 1:
+                    tail, count = _offer(worker, node, cost * (net.limit - net.level[origin] - 1), tail, count)
+    while head < tail:
+        node = worker.queue[head & (len(worker.queue) - 1)]
+        head += 1
+        worker.steps_left[node] -= 1
+        left = (worker.steps_left[node] >> 1) - 1 - cost
+        for edge in range(net.out_first[node], net.out_first[node + 1]):
+            if _in_doubt(scratch, net.out_node[edge]):
+                tail, count = _offer(worker, net.out_node[edge], left, tail, count)
+    for index in range(count):
+        worker.steps_left[worker.listed[index]] = 0
+        scratch.flags[worker.listed[index]] = FLAGGED
+
+
+@kernel
+def spare_rescued(scratch: NetScratch) -> None:
+    for word in range(len(scratch.lost)):
+        scratch.lost[word] &= ~take_flags(scratch.flags, word)
