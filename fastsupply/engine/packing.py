@@ -76,6 +76,8 @@ def _pack_net(layout: Layout, leg: Leg, starts: NDArray[np.integer]) -> Net:
         cross_first=_int32(count + 1),
         cross_from=_int32(edges),
         cross_to=_int32(edges),
+        segment_ends=np.zeros(count // 64 + 1, np.int64),
+        first_segment=_int32(count // 64 + 1),
         segment_first=_int32(0),
         segment_parent=_int32(0),
         joins=_int32(0),
@@ -154,8 +156,8 @@ def new_scratch(plan: Plan) -> Scratch:
     def for_net(net: Net) -> NetScratch:
         words = len(net.hex) // 64 + 1
         damaged, closed, lost = np.zeros((3, words), np.int64)
-        flags, piece = np.zeros(64 * words, np.uint8), _int32(len(net.segment_first))
-        return NetScratch(flags=flags, damaged=damaged, closed=closed, lost=lost, piece=piece)
+        flags, (piece, doubted) = np.zeros(64 * words, np.uint8), np.zeros((2, len(net.segment_first)), np.int32)
+        return NetScratch(flags=flags, damaged=damaged, closed=closed, lost=lost, piece=piece, doubted=doubted)
 
     return Scratch(
         marks=aligned_zeros(BYSTANDER * plan.strips.size),

@@ -3,7 +3,8 @@
 Units only ever take supply away, so the net is searched once with no units on the map. Its nodes
 are the hexes reached, numbered in preorder of that search's forest: the hexes that drew their
 supply through node n are exactly n to `end[n]`. A solve flags the *damaged* nodes, which are closed
-or have stopped being starts, works out which nodes are lost (rescue.py or pieces.py), and removes them.
+or have stopped being starts, and *doubts* all under them. It wins back those that have another way to
+a start (rescue.py or pieces.py), and removes the rest from the layer.
 
 Damage falls at random, so a branch on it would be mispredicted. These loops use masks and lists instead.
 """
@@ -16,6 +17,7 @@ from fastsupply.kernels.structs import Struct
 from fastsupply.kernels.vectors import (
     LANES,
     any_bit,
+    bits_below,
     count_bits,
     load,
     lowest_bit,
@@ -54,6 +56,8 @@ class Net(Struct):
     cross_from: I32
     cross_to: I32
     # If two-way, the segments of pieces.py.
+    segment_ends: I64  # a bit a node
+    first_segment: I32  # by word of nodes
     segment_first: I32
     segment_parent: I32
     joins: I32
@@ -65,7 +69,9 @@ class NetScratch(Struct):
     damaged: I64
     closed: I64
     lost: I64
-    piece: I32  # by segment
+    # For pieces.py.
+    piece: I32  # by segment; zero between solves
+    doubted: I32
 
 
 class Worker(Struct):
@@ -122,15 +128,20 @@ def take_flags(flags: U8, word: int) -> int:
 
 
 @kernel
-def gather_damage(scratch: NetScratch) -> bool:
-    """Turn the flags into `damaged` and `closed`, and empty `lost`. Returns whether there is any damage."""
-    anywhere = 0
+def doubt_subtrees(net: Net, scratch: NetScratch) -> None:
+    """Turn the flags into `damaged` and `closed`, and mark every node under a damaged one as lost, for now."""
     for word in range(len(scratch.damaged)):
         scratch.closed[word] = test_bytes(scratch.flags, 64 * word, AND_CLOSED)
         scratch.damaged[word] = take_flags(scratch.flags, word)
-        scratch.lost[word] = 0
-        anywhere |= scratch.damaged[word]
-    return anywhere != 0
+    covered = 0
+    for word in range(len(scratch.damaged)):
+        bits, doubted = scratch.damaged[word], bits_below(covered - 64 * word)
+        while bits:
+            bit = lowest_bit(bits)
+            bits = without_lowest(bits)
+            covered = max(covered, net.end[64 * word + bit])
+            doubted |= bits_below(covered - 64 * word) & -1 << bit
+        scratch.lost[word] = doubted
 
 
 @kernel

@@ -7,8 +7,9 @@ pieces by union and find, and a piece that is never linked to the starts is lost
 
 from fastsupply.kernels.compiler import entry, inline, kernel
 from fastsupply.kernels.nets import Net, NetScratch
+from fastsupply.kernels.planes import set_bit
 from fastsupply.kernels.spans import I32, I64
-from fastsupply.kernels.vectors import choose, highest_bit, lowest_bit, shift_down
+from fastsupply.kernels.vectors import choose, count_bits, highest_bit, lowest_bit, shift_down, without_lowest
 
 # Two pieces that are not segments: all that hangs from a start, and the segments whose last node is closed.
 SUPPLIED, BLOCKED, FIRST_SEGMENT = range(3)
@@ -19,8 +20,9 @@ def cut_segments(net: Net, segment_of: I32) -> int:
     """Fill in a net's joins and its segments, whose arrays have room to spare, and count those."""
     count, joins = FIRST_SEGMENT, 0
     for node in range(len(net.end)):
-        begins = node & 63 == 0 or net.end[node] != net.end[node - 1] or net.level[node] != net.level[node - 1] + 1
-        if begins or net.cross_first[node - 1] != net.cross_first[node]:
+        if node & 63 == 0:
+            net.first_segment[node >> 6] = count
+        if node & 63 == 0 or net.end[node] != net.end[node - 1] or net.cross_first[node - 1] != net.cross_first[node]:
             # Climb from the segment before to the one that this hangs from.
             parent = count - 1
             while parent >= FIRST_SEGMENT and net.end[net.segment_first[parent]] <= node:
@@ -33,6 +35,8 @@ def cut_segments(net: Net, segment_of: I32) -> int:
                 net.joins[joins], net.joins[joins + 1] = segment_of[net.cross_from[edge]], count - 1
                 joins += 2
     net.segment_first[count] = len(net.end)
+    for segment in range(FIRST_SEGMENT, count):
+        set_bit(net.segment_ends, net.segment_first[segment + 1] - 1)
     return count
 
 
@@ -57,21 +61,37 @@ def _root(piece: I32, segment: int) -> int:
 
 
 @kernel
-def find_lost_pieces(net: Net, scratch: NetScratch) -> None:
-    """`piece` is that of each segment's last node. It never has a higher number than the segment."""
-    piece, segments = scratch.piece, len(net.segment_parent)
-    piece[SUPPLIED], piece[BLOCKED] = SUPPLIED, BLOCKED
-    for segment in range(FIRST_SEGMENT, segments):
-        above, last = piece[net.segment_parent[segment]], net.segment_first[segment + 1] - 1
-        parted = (_bits_of(net, scratch.damaged, segment) != 0) | (above == BLOCKED)
-        blocked = scratch.closed[last >> 6] >> (last & 63) & 1 != 0
-        piece[segment] = choose(blocked, BLOCKED, choose(parted, segment, above))
-    for join in range(0, len(net.joins), 2):
+def _label_pieces(net: Net, scratch: NetScratch) -> int:
+    """List the segments whose last node is doubted, and give each the piece of that node. Returns how many."""
+    piece, count = scratch.piece, 0
+    for word in range(len(scratch.lost)):
+        bits = scratch.lost[word] & net.segment_ends[word]
+        while bits:
+            bit = lowest_bit(bits)
+            bits = without_lowest(bits)
+            segment = net.first_segment[word] + count_bits(net.segment_ends[word] & ~(-1 << bit))
+            above = piece[net.segment_parent[segment]]
+            parted = (_bits_of(net, scratch.damaged, segment) != 0) | (above == BLOCKED)
+            piece[segment] = choose(scratch.closed[word] >> bit & 1 != 0, BLOCKED, choose(parted, segment, above))
+            scratch.doubted[count] = segment
+            count += 1
+    return count
+
+
+@kernel
+def join_pieces(net: Net, scratch: NetScratch) -> None:
+    """Take back from `lost` the nodes of each piece that is linked to the starts."""
+    piece = scratch.piece
+    piece[BLOCKED] = BLOCKED
+    count = _label_pieces(net, scratch)
+    for join in range(0, len(net.joins) if count else 0, 2):
         one, two = piece[net.joins[join]], piece[net.joins[join + 1]]
-        if (one != two) & (one != BLOCKED) & (two != BLOCKED):
+        if choose((one == BLOCKED) | (two == BLOCKED), 0, one ^ two):
             one, two = _root(piece, one), _root(piece, two)
             piece[max(one, two)] = min(one, two)
-    for segment in range(FIRST_SEGMENT, segments):
+    for index in range(count):
+        segment = scratch.doubted[index]
+        # Links run to lower numbers, so this one step finds the root.
         piece[segment] = piece[piece[segment]]
         # The nodes before any damage go with the segment above, and those past all closed ones with the last.
         damaged, closed = _bits_of(net, scratch.damaged, segment), _bits_of(net, scratch.closed, segment)
@@ -80,4 +100,6 @@ def find_lost_pieces(net: Net, scratch: NetScratch) -> None:
         kept = choose(piece[net.segment_parent[segment]] == SUPPLIED, head, 0)
         kept |= choose(piece[segment] == SUPPLIED, tail, 0)
         first = net.segment_first[segment]
-        scratch.lost[first >> 6] |= (_whole(net, segment) & ~kept) << (first & 63)
+        scratch.lost[first >> 6] &= ~((_whole(net, segment) & kept) << (first & 63))
+    for index in range(count):
+        piece[scratch.doubted[index]] = SUPPLIED

@@ -1,28 +1,13 @@
 """What a net loses if it has a limit, such as road, or steps that run one way.
 
-Every node under a damaged one is doubted. A search from the edges that enter the doubted nodes from
-outside rescues some, and the rest are lost. Threads each take some of those edges and search by
-themselves: whatever any of them reaches is rescued.
+A search from the edges that enter the doubted nodes from outside rescues some, and the rest are lost.
+Threads each take some of those edges and search by themselves: whatever any of them reaches is rescued.
 """
 
 from fastsupply.kernels.compiler import inline, kernel
 from fastsupply.kernels.nets import FLAGGED, Net, NetScratch, Worker, take_flags
 from fastsupply.kernels.planes import bit_at
-from fastsupply.kernels.vectors import bits_below, highest_bit, lowest_bit, without_lowest
-
-
-@kernel
-def doubt_subtrees(net: Net, scratch: NetScratch) -> None:
-    """Mark every node under a damaged one as lost, for now."""
-    covered = 0
-    for word in range(len(scratch.damaged)):
-        bits, doubted = scratch.damaged[word], bits_below(covered - 64 * word)
-        while bits:
-            bit = lowest_bit(bits)
-            bits = without_lowest(bits)
-            covered = max(covered, net.end[64 * word + bit])
-            doubted |= bits_below(covered - 64 * word) & -1 << bit
-        scratch.lost[word] = doubted
+from fastsupply.kernels.vectors import highest_bit, lowest_bit, prefetch
 
 
 @inline
@@ -52,6 +37,10 @@ def rescue(net: Net, scratch: NetScratch, worker: Worker, first: int, last: int)
     cost = int(net.limit < len(net.slot))
     for word in range(first, last):
         doubted = scratch.lost[word] & ~scratch.closed[word]
+        ahead = net.cross_first[min(64 * (word + 6), len(net.slot))]
+        prefetch(net.cross_first, 64 * (word + 12))
+        prefetch(net.cross_from, ahead)
+        prefetch(net.cross_to, ahead)
         if doubted:
             low, high = 64 * word + lowest_bit(doubted), 64 * word + highest_bit(doubted)
             for edge in range(net.cross_first[low], net.cross_first[high + 1]):
@@ -61,6 +50,9 @@ def rescue(net: Net, scratch: NetScratch, worker: Worker, first: int, last: int)
     while head < tail:
         node = worker.queue[head & (len(worker.queue) - 1)]
         head += 1
+        if head + 8 < tail:
+            prefetch(net.out_first, worker.queue[(head + 8) & (len(worker.queue) - 1)])
+            prefetch(net.out_node, net.out_first[worker.queue[(head + 4) & (len(worker.queue) - 1)]])
         worker.steps_left[node] -= 1
         left = (worker.steps_left[node] >> 1) - 1 - cost
         for edge in range(net.out_first[node], net.out_first[node + 1]):

@@ -5,10 +5,10 @@ Each phase is one or more tasks that write to different memory, so that threads 
 
 from fastsupply.kernels.compiler import entry, inline, kernel
 from fastsupply.kernels.dense import TILE, WINDOW, DenseLeg, spread_dense, step
-from fastsupply.kernels.nets import Net, NetScratch, Worker, feed_dead_ends, flag_damage, gather_damage, remove_lost
-from fastsupply.kernels.pieces import find_lost_pieces
+from fastsupply.kernels.nets import Net, NetScratch, Worker, doubt_subtrees, feed_dead_ends, flag_damage, remove_lost
+from fastsupply.kernels.pieces import join_pieces
 from fastsupply.kernels.planes import Strips, share_halos
-from fastsupply.kernels.rescue import doubt_subtrees, rescue, spare_rescued
+from fastsupply.kernels.rescue import rescue, spare_rescued
 from fastsupply.kernels.spans import I32, I64, U8, part
 from fastsupply.kernels.structs import Struct
 from fastsupply.kernels.units import locate_units, mark_units, read_units
@@ -129,17 +129,15 @@ def _repair(
     net: Net, scratch: NetScratch, worker: Worker, before: I64, layer: I64, phase: int, task: int, shares: int
 ) -> None:
     if phase == DOUBT:
-        if gather_damage(scratch):
-            if net.two_way:
-                find_lost_pieces(net, scratch)
-            else:
-                doubt_subtrees(net, scratch)
+        doubt_subtrees(net, scratch)
     elif phase == RESCUE:
         if not net.two_way:
             first, last = _share_of(len(scratch.lost), task, shares)
             rescue(net, scratch, worker, first, last)
     else:
-        if not net.two_way:
+        if net.two_way:
+            join_pieces(net, scratch)
+        else:
             spare_rescued(scratch)
         remove_lost(net, scratch.lost, before, layer)
         feed_dead_ends(net, scratch.closed, layer)
