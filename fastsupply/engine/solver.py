@@ -14,7 +14,7 @@ from fastsupply.engine.supply import Supply
 from fastsupply.engine.threads import MAX_THREADS, Helper, usable_cores
 from fastsupply.errors import ScenarioError, integer_array, whole_number, within
 from fastsupply.kernels import solve as kernels
-from fastsupply.kernels.shared_solve import COUNTERS, join_solve
+from fastsupply.kernels.shared_solve import count_counters, join_solve
 
 WORDS_A_THREAD = 8192  # some 400,000 hexes; for fewer, starting a thread costs more than it saves
 Result = TypeVar("Result", bound=Supply)
@@ -64,11 +64,11 @@ class Solver(Generic[Result]):
         return self._result(self, slots, planes, supplied)
 
     def _solve_shared(self, scratch: kernels.Scratch, *arrays: Any) -> bool:
-        join, counters = join_solve.compiled, np.zeros(COUNTERS, np.int64)
-        arguments = (self._plan, scratch, *arrays, counters, 8 * (len(self._helpers) + 1))
-        for helper in self._helpers:
-            helper.offer(join, *arguments, False)
-        return join(scratch.worker, *arguments, True)
+        join, threads = join_solve.compiled, len(self._helpers) + 1
+        arguments = (self._plan, scratch, *arrays, np.zeros(count_counters(self._plan, threads), _INT64), threads)
+        for thread, helper in enumerate(self._helpers, 1):
+            helper.offer(join, *arguments, thread)
+        return join(scratch.worker, *arguments, 0)
 
     def solve_many(self, positions: Any) -> NDArray[np.bool_]:
         """`Supply.supplied` for each of [worlds, units] positions, as bool [worlds, units]."""

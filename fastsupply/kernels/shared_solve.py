@@ -1,7 +1,8 @@
 """One solve on several threads.
 
-Each thread takes the next task, and waits only for the tasks of earlier phases. Nobody waits for a
-thread that has not begun, so the caller alone can finish the job, and a late helper finds nothing to do.
+Each thread has its own run of tasks in every phase, so that its part of the map stays in its cache, and
+afterwards takes what others have left. Nobody waits for a thread that has not begun, so the caller alone
+can finish the job, and a late helper finds nothing to do.
 """
 
 from typing import Any
@@ -9,13 +10,19 @@ from typing import Any
 from numba import types
 from numba.extending import intrinsic
 
-from fastsupply.kernels.compiler import entry
+from fastsupply.kernels.compiler import entry, inline
 from fastsupply.kernels.nets import Worker
-from fastsupply.kernels.solve import Plan, Scratch, phase_at, run_task, stages_of, tasks_in
+from fastsupply.kernels.solve import Plan, Scratch, run_task, share_of, stages_of, tasks_in
 from fastsupply.kernels.spans import I32, I64, U8, element_pointer
 
-# The counters that the threads share, a cache line apart.
-TAKEN, DONE, FAULTS, COUNTERS = 0, 8, 16, 17
+# The counters that the threads share, a cache line apart. There is one of tasks TAKEN for each stage and thread.
+LINE = 8
+DONE, FAULTS, TAKEN = range(0, 3 * LINE, LINE)
+_TASKS_A_THREAD = 8
+
+
+def count_counters(plan: Plan, threads: int) -> int:
+    return TAKEN + LINE * stages_of.py_func(plan) * threads  # type: ignore[attr-defined]
 
 
 @intrinsic
@@ -37,6 +44,15 @@ def _read(_: Any, counters: Any, index: Any) -> Any:
     return types.int64(counters, types.int64), generate
 
 
+@inline
+def _begins(counters: I64) -> bool:
+    """Whether the caller sets to work within some milliseconds. It may have been interrupted."""
+    for _ in range(20_000_000):  # noqa: SIM110
+        if _read(counters, DONE):
+            return True
+    return False
+
+
 @entry
 def join_solve(
     worker: Worker,
@@ -47,21 +63,33 @@ def join_solve(
     layers: I64,
     supplied: U8,
     counters: I64,
-    shares: int,
-    is_caller: int,
+    threads: int,
+    thread: int,
 ) -> bool:
-    """As `solve`, with each phase cut into `shares`. Only the caller waits for the end, so only its result counts."""
-    task, earlier = _add(counters, TAKEN, 1), 0
+    """As `solve`. Thread 0 is the caller: it does each phase that cannot be split, and only its result counts."""
+    shares, earlier = _TASKS_A_THREAD * threads, 1
+    if thread == 0:
+        _add(counters, DONE, 1)
+    elif not _begins(counters):
+        return False
     for stage in range(stages_of(plan)):
-        tasks = tasks_in(phase_at(plan, stage)[0], shares)
-        while task < earlier + tasks:
+        tasks = tasks_in(plan, stage, shares)
+        if thread == 0 or tasks > 1:
             while _read(counters, DONE) < earlier:
                 pass
-            if not run_task(plan, scratch, worker, hexes, slots, layers, supplied, stage, task - earlier, shares):
-                _add(counters, FAULTS, 1)
-            _add(counters, DONE, 1)
-            task = _add(counters, TAKEN, 1)
+            done = 0
+            for turn in range(threads):
+                owner = (thread + turn) % threads
+                first, last = share_of(tasks, owner, threads)
+                while True:
+                    task = first + _add(counters, TAKEN + LINE * (stage * threads + owner), 1)
+                    if task >= last:
+                        break
+                    if not run_task(plan, scratch, worker, hexes, slots, layers, supplied, stage, task, shares):
+                        _add(counters, FAULTS, 1)
+                    done += 1
+            _add(counters, DONE, done)
         earlier += tasks
-    while is_caller and _read(counters, DONE) < earlier:
+    while thread == 0 and _read(counters, DONE) < earlier:
         pass
     return _read(counters, FAULTS) == 0

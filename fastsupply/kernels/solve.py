@@ -115,12 +115,15 @@ def phase_at(plan: Plan, stage: int) -> tuple[int, int]:
 
 
 @inline
-def tasks_in(phase: int, shares: int) -> int:
+def tasks_in(plan: Plan, stage: int, shares: int) -> int:
+    phase, number = phase_at(plan, stage)
+    if phase == RESCUE and plan.nets[number].two_way:
+        return 0
     return BYSTANDER if phase == MARK else 1 if phase == DOUBT or phase == REMOVE or phase == HALOS else shares
 
 
 @inline
-def _share_of(total: int, task: int, shares: int) -> tuple[int, int]:
+def share_of(total: int, task: int, shares: int) -> tuple[int, int]:
     return (0, total) if shares == 1 else (total * task // shares, total * (task + 1) // shares)
 
 
@@ -131,9 +134,8 @@ def _repair(
     if phase == DOUBT:
         doubt_subtrees(net, scratch)
     elif phase == RESCUE:
-        if not net.two_way:
-            first, last = _share_of(len(scratch.lost), task, shares)
-            rescue(net, scratch, worker, first, last)
+        first, last = share_of(len(scratch.lost), task, shares)
+        rescue(net, scratch, worker, first, last)
     else:
         if net.two_way:
             join_pieces(net, scratch)
@@ -162,7 +164,7 @@ def run_task(
     before = part(layers, number - 1, strips.size) if number else scratch.sources
     layer = part(layers, number, strips.size)
     total = len(slots) if phase == LOCATE else len(plan.friends) if phase == READ else len(tiles) // 2
-    first, last = _share_of(total, task, shares)
+    first, last = share_of(total, task, shares)
     if phase == LOCATE:
         return locate_units(strips, hexes, slots, first, last)
     if phase == MARK:
@@ -192,7 +194,7 @@ def run_task(
 def solve(plan: Plan, scratch: Scratch, hexes: I64, slots: I32, layers: I64, supplied: U8) -> bool:
     """Fill `slots`, and `layers` and `supplied`, which come zeroed. Returns False if a hex is out of range."""
     for stage in range(stages_of(plan)):
-        for task in range(tasks_in(phase_at(plan, stage)[0], 1)):
+        for task in range(tasks_in(plan, stage, 1)):
             if not run_task(plan, scratch, scratch.worker, hexes, slots, layers, supplied, stage, task, 1):
                 return False
     return True

@@ -5,7 +5,7 @@ from fastsupply.kernels.planes import Strips, bit_at, set_bit, share_halos, slot
 from fastsupply.kernels.spans import I32, I64, U8
 from fastsupply.kernels.vectors import LANES, any_bit, load, prefetch, splat, store, store_narrow, where_negative
 
-_UNITS_AHEAD = 64
+_UNITS_AHEAD = 128
 _CACHED_WORDS = 1 << 17
 
 
