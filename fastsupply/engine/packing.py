@@ -69,6 +69,7 @@ def _pack_net(layout: Layout, leg: Leg, starts: NDArray[np.integer]) -> Net:
         slot=_int32(count),
         level=_int32(count),
         end=_int32(count),
+        root_word=_int32(count // 64 + 1),
         out_first=_int32(count + 1),
         out_node=_int32(edges),
         in_first=_int32(count + 1),
@@ -97,7 +98,7 @@ def _pack_net(layout: Layout, leg: Leg, starts: NDArray[np.integer]) -> Net:
 def _tiles(layout: Layout, sources: Plane, nets: list[Net], longest_leg: int) -> NDArray[np.int32]:
     strips = layout.strips
     if longest_leg > strips.halo:  # it may cross whole strips
-        return np.arange(0, strips.words + TILE, TILE, np.int32).clip(0, strips.words).repeat(2)[1:-1]
+        return np.arange(0, strips.words + TILE, TILE, dtype=np.int32).clip(0, strips.words).repeat(2)[1:-1]
     starts, tiles = sources.copy(), _int32(strips.words // 2)
     for net in nets:
         starts |= net.nodes
@@ -156,8 +157,8 @@ def new_scratch(plan: Plan) -> Scratch:
     def for_net(net: Net) -> NetScratch:
         words = len(net.hex) // 64 + 1
         damaged, closed, lost = np.zeros((3, words), np.int64)
-        flags, (piece, doubted) = np.zeros(64 * words, np.uint8), np.zeros((2, len(net.segment_first)), np.int32)
-        return NetScratch(flags=flags, damaged=damaged, closed=closed, lost=lost, piece=piece, doubted=doubted)
+        flags, piece = np.zeros(64 * words, np.uint8), _int32(len(net.segment_parent))
+        return NetScratch(flags=flags, damaged=damaged, closed=closed, lost=lost, piece=piece)
 
     return Scratch(
         marks=aligned_zeros(BYSTANDER * plan.strips.size),

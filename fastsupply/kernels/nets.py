@@ -28,7 +28,7 @@ from fastsupply.kernels.vectors import (
 )
 
 UNLIMITED = 2**30
-FLAGGED, AND_CLOSED = 1, 2
+DAMAGED, CLOSED, RESCUED = 1, 2, 4  # flags
 
 
 class Net(Struct):
@@ -46,6 +46,7 @@ class Net(Struct):
     slot: I32
     level: I32  # steps from a start, with no units on the map
     end: I32
+    root_word: I32  # by word of nodes, the word where the tree of its first node begins
     # Edges by the node that they leave, and by the node that they enter.
     out_first: I32
     out_node: I32
@@ -69,9 +70,7 @@ class NetScratch(Struct):
     damaged: I64
     closed: I64
     lost: I64
-    # For pieces.py.
     piece: I32  # by segment; zero between solves
-    doubted: I32
 
 
 class Worker(Struct):
@@ -112,36 +111,33 @@ def flag_damage(net: Net, flags: U8, worker: Worker, open: I64, before: I64, lay
         at = pending[head & (TILE - 1)]
         head += 1
         word, bit = first + at, lowest_bit(damage[at])
-        flags[node_at(net, word, bit)] = FLAGGED | AND_CLOSED * (~open[word] >> bit & 1)
+        flags[node_at(net, word, bit)] = DAMAGED | CLOSED * (~open[word] >> bit & 1)
         damage[at] = without_lowest(damage[at])
         pending[tail & (TILE - 1)] = at
         tail += damage[at] != 0
 
 
 @inline
-def take_flags(flags: U8, word: int) -> int:
-    """The flags of 64 nodes as bits. Wipes them."""
-    flagged = test_bytes(flags, 64 * word, FLAGGED)
+def wipe_flags(flags: U8, word: int) -> None:
     store(flags, 64 * word, splat(0))
     store(flags, 64 * word + 32, splat(0))
-    return flagged
 
 
 @kernel
-def doubt_subtrees(net: Net, scratch: NetScratch) -> None:
-    """Turn the flags into `damaged` and `closed`, and mark every node under a damaged one as lost, for now."""
-    for word in range(len(scratch.damaged)):
-        scratch.closed[word] = test_bytes(scratch.flags, 64 * word, AND_CLOSED)
-        scratch.damaged[word] = take_flags(scratch.flags, word)
+def doubt_subtrees(net: Net, scratch: NetScratch, first: int, last: int) -> None:
+    """For words of nodes `first` to `last`, turn the flags into bits, and count all under the damage as lost."""
     covered = 0
-    for word in range(len(scratch.damaged)):
-        bits, doubted = scratch.damaged[word], bits_below(covered - 64 * word)
+    for word in range(net.root_word[first], last):
+        bits = damaged = test_bytes(scratch.flags, 64 * word, DAMAGED)
+        doubted = bits_below(covered - 64 * word)
         while bits:
             bit = lowest_bit(bits)
             bits = without_lowest(bits)
             covered = max(covered, net.end[64 * word + bit])
             doubted |= bits_below(covered - 64 * word) & -1 << bit
-        scratch.lost[word] = doubted
+        if word >= first:
+            scratch.damaged[word], scratch.lost[word] = damaged, doubted
+            scratch.closed[word] = test_bytes(scratch.flags, 64 * word, CLOSED)
 
 
 @kernel

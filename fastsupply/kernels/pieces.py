@@ -6,9 +6,9 @@ pieces by union and find, and a piece that is never linked to the starts is lost
 """
 
 from fastsupply.kernels.compiler import entry, inline, kernel
-from fastsupply.kernels.nets import Net, NetScratch
+from fastsupply.kernels.nets import CLOSED, Net, NetScratch, wipe_flags
 from fastsupply.kernels.planes import set_bit
-from fastsupply.kernels.spans import I32, I64
+from fastsupply.kernels.spans import I32
 from fastsupply.kernels.vectors import choose, count_bits, highest_bit, lowest_bit, shift_down, without_lowest
 
 # Two pieces that are not segments: all that hangs from a start, and the segments whose last node is closed.
@@ -41,15 +41,9 @@ def cut_segments(net: Net, segment_of: I32) -> int:
 
 
 @inline
-def _bits_of(net: Net, bits: I64, segment: int) -> int:
-    """A segment's own bits, moved down to bit 0."""
-    first = net.segment_first[segment]
-    return shift_down(bits[first >> 6], first & 63) & _whole(net, segment)
-
-
-@inline
-def _whole(net: Net, segment: int) -> int:
-    return shift_down(-1, 64 + net.segment_first[segment] - net.segment_first[segment + 1])
+def _bits_of(net: Net, segment: int, last_bit: int) -> int:
+    """The bits that a segment's nodes have in their word."""
+    return -1 << (net.segment_first[segment] & 63) & shift_down(-1, 63 - last_bit)
 
 
 @inline
@@ -60,46 +54,69 @@ def _root(piece: I32, segment: int) -> int:
     return segment
 
 
+@inline
+def _segment_ending(net: Net, word: int, bit: int) -> int:
+    return net.first_segment[word] + count_bits(net.segment_ends[word] & ~(-1 << bit))
+
+
 @kernel
-def _label_pieces(net: Net, scratch: NetScratch) -> int:
-    """List the segments whose last node is doubted, and give each the piece of that node. Returns how many."""
-    piece, count = scratch.piece, 0
-    for word in range(len(scratch.lost)):
+def label_pieces(net: Net, scratch: NetScratch, first: int, last: int) -> None:
+    """Link each doubted segment in words `first` to `last` to the piece of its last node: its own, or an earlier one."""
+    piece, ours = scratch.piece, net.first_segment[first]
+    for word in range(first, last):
         bits = scratch.lost[word] & net.segment_ends[word]
         while bits:
             bit = lowest_bit(bits)
             bits = without_lowest(bits)
-            segment = net.first_segment[word] + count_bits(net.segment_ends[word] & ~(-1 << bit))
-            above = piece[net.segment_parent[segment]]
-            parted = (_bits_of(net, scratch.damaged, segment) != 0) | (above == BLOCKED)
+            segment = _segment_ending(net, word, bit)
+            parent = net.segment_parent[segment]
+            if (parent < ours) & (parent != SUPPLIED):  # another thread labels it
+                above = BLOCKED if scratch.flags[net.segment_first[parent + 1] - 1] & CLOSED else parent
+            else:
+                above = piece[parent]
+            parted = (scratch.damaged[word] & _bits_of(net, segment, bit) != 0) | (above == BLOCKED)
             piece[segment] = choose(scratch.closed[word] >> bit & 1 != 0, BLOCKED, choose(parted, segment, above))
-            scratch.doubted[count] = segment
-            count += 1
-    return count
 
 
 @kernel
-def join_pieces(net: Net, scratch: NetScratch) -> None:
-    """Take back from `lost` the nodes of each piece that is linked to the starts."""
-    piece = scratch.piece
+def join_pieces(net: Net, piece: I32) -> None:
+    """Afterwards each segment links straight to the first piece that it is connected with."""
     piece[BLOCKED] = BLOCKED
-    count = _label_pieces(net, scratch)
-    for join in range(0, len(net.joins) if count else 0, 2):
+    for join in range(0, len(net.joins), 2):
         one, two = piece[net.joins[join]], piece[net.joins[join + 1]]
         if choose((one == BLOCKED) | (two == BLOCKED), 0, one ^ two):
             one, two = _root(piece, one), _root(piece, two)
             piece[max(one, two)] = min(one, two)
-    for index in range(count):
-        segment = scratch.doubted[index]
-        # Links run to lower numbers, so this one step finds the root.
+    for segment in range(len(piece)):
         piece[segment] = piece[piece[segment]]
-        # The nodes before any damage go with the segment above, and those past all closed ones with the last.
-        damaged, closed = _bits_of(net, scratch.damaged, segment), _bits_of(net, scratch.closed, segment)
-        head = choose(damaged != 0, ~(-1 << lowest_bit(damaged | 1 << 63)), -1)
-        tail = choose(closed != 0, -2 << highest_bit(closed | 1), -1)
-        kept = choose(piece[net.segment_parent[segment]] == SUPPLIED, head, 0)
-        kept |= choose(piece[segment] == SUPPLIED, tail, 0)
-        first = net.segment_first[segment]
-        scratch.lost[first >> 6] &= ~((_whole(net, segment) & kept) << (first & 63))
-    for index in range(count):
-        piece[scratch.doubted[index]] = SUPPLIED
+
+
+@kernel
+def spare_joined(net: Net, scratch: NetScratch, first: int, last: int) -> None:
+    """Take back from words `first` to `last` of `lost` the nodes of each piece that is joined to the starts."""
+    piece = scratch.piece
+    for word in range(first, last):
+        wipe_flags(scratch.flags, word)
+        bits, damaged, closed, kept = (
+            scratch.lost[word] & net.segment_ends[word],
+            scratch.damaged[word],
+            scratch.closed[word],
+            0,
+        )
+        while bits:
+            bit = lowest_bit(bits)
+            bits = without_lowest(bits)
+            segment = _segment_ending(net, word, bit)
+            whole = _bits_of(net, segment, bit)
+            # The nodes before any damage go with the segment above, and those past all closed ones with the last.
+            head = choose(damaged & whole != 0, ~(-1 << lowest_bit(damaged & whole | 1 << bit)), -1)
+            tail = choose(closed & whole != 0, -2 << highest_bit(closed & whole | 1), -1)
+            kept |= whole & choose(piece[net.segment_parent[segment]] == SUPPLIED, head, 0)
+            kept |= whole & choose(piece[segment] == SUPPLIED, tail, 0)
+        scratch.lost[word] &= ~kept
+
+
+@inline
+def forget_pieces(piece: I32) -> None:
+    for segment in range(len(piece)):
+        piece[segment] = SUPPLIED

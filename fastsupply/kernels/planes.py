@@ -86,6 +86,26 @@ def share_halos(strips: Strips, plane: I64) -> None:
         store(plane, word + length, load(plane, word + length) | (left >> core))
 
 
+@kernel
+def fetch_halos(strips: Strips, plane: I64, first: int, last: int) -> None:
+    """As `share_halos`, for words `first` to `last` alone, of a plane that has none. It writes to no others."""
+    length, core = strips.length, strips.core
+    word, end = max(first, length), min(last, strips.count * length)
+    while word + LANES <= end:
+        store(plane, word, load(plane, word) | load(plane, word - length) >> core)
+        word += LANES
+    while word < end:
+        plane[word] |= shift_down(plane[word - length], core)
+        word += 1
+    word, end = max(first, 0), min(last, (strips.count - 1) * length)
+    while word + LANES <= end:
+        store(plane, word, load(plane, word) | load(plane, word + length) << core)
+        word += LANES
+    while word < end:
+        plane[word] |= plane[word + length] << core
+        word += 1
+
+
 @inline
 def _pack_word(strips: Strips, values: U8, strip: int, y: int, mask: int) -> int:
     """One word of `values & mask != 0`, where `values` is [y, x]."""

@@ -5,9 +5,9 @@ Threads each take some of those edges and search by themselves: whatever any of 
 """
 
 from fastsupply.kernels.compiler import inline, kernel
-from fastsupply.kernels.nets import FLAGGED, Net, NetScratch, Worker, take_flags
+from fastsupply.kernels.nets import RESCUED, Net, NetScratch, Worker, wipe_flags
 from fastsupply.kernels.planes import bit_at
-from fastsupply.kernels.vectors import highest_bit, lowest_bit, prefetch
+from fastsupply.kernels.vectors import highest_bit, lowest_bit, prefetch, test_bytes
 
 
 @inline
@@ -60,10 +60,11 @@ def rescue(net: Net, scratch: NetScratch, worker: Worker, first: int, last: int)
                 tail, count = _offer(worker, net.out_node[edge], left, tail, count)
     for index in range(count):
         worker.steps_left[worker.listed[index]] = 0
-        scratch.flags[worker.listed[index]] = FLAGGED
+        scratch.flags[worker.listed[index]] = RESCUED
 
 
 @kernel
 def spare_rescued(scratch: NetScratch) -> None:
     for word in range(len(scratch.lost)):
-        scratch.lost[word] &= ~take_flags(scratch.flags, word)
+        scratch.lost[word] &= ~test_bytes(scratch.flags, 64 * word, RESCUED)
+        wipe_flags(scratch.flags, word)

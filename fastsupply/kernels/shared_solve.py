@@ -18,7 +18,6 @@ from fastsupply.kernels.spans import I32, I64, U8, element_pointer
 # The counters that the threads share, a cache line apart. There is one of tasks TAKEN for each stage and thread.
 LINE = 8
 DONE, FAULTS, TAKEN = range(0, 3 * LINE, LINE)
-_TASKS_A_THREAD = 8
 
 
 def count_counters(plan: Plan, threads: int) -> int:
@@ -47,7 +46,7 @@ def _read(_: Any, counters: Any, index: Any) -> Any:
 @inline
 def _begins(counters: I64) -> bool:
     """Whether the caller sets to work within some milliseconds. It may have been interrupted."""
-    for _ in range(20_000_000):  # noqa: SIM110
+    for _ in range(20_000_000):
         if _read(counters, DONE):
             return True
     return False
@@ -67,13 +66,13 @@ def join_solve(
     thread: int,
 ) -> bool:
     """As `solve`. Thread 0 is the caller: it does each phase that cannot be split, and only its result counts."""
-    shares, earlier = _TASKS_A_THREAD * threads, 1
+    earlier = 1
     if thread == 0:
         _add(counters, DONE, 1)
     elif not _begins(counters):
         return False
     for stage in range(stages_of(plan)):
-        tasks = tasks_in(plan, stage, shares)
+        tasks = tasks_in(plan, stage, threads)
         if thread == 0 or tasks > 1:
             while _read(counters, DONE) < earlier:
                 pass
@@ -85,7 +84,7 @@ def join_solve(
                     task = first + _add(counters, TAKEN + LINE * (stage * threads + owner), 1)
                     if task >= last:
                         break
-                    if not run_task(plan, scratch, worker, hexes, slots, layers, supplied, stage, task, shares):
+                    if not run_task(plan, scratch, worker, hexes, slots, layers, supplied, stage, task, tasks):
                         _add(counters, FAULTS, 1)
                     done += 1
             _add(counters, DONE, done)

@@ -6,8 +6,8 @@ Each phase is one or more tasks that write to different memory, so that threads 
 from fastsupply.kernels.compiler import entry, inline, kernel
 from fastsupply.kernels.dense import TILE, WINDOW, DenseLeg, spread_dense, step
 from fastsupply.kernels.nets import Net, NetScratch, Worker, doubt_subtrees, feed_dead_ends, flag_damage, remove_lost
-from fastsupply.kernels.pieces import join_pieces
-from fastsupply.kernels.planes import Strips, share_halos
+from fastsupply.kernels.pieces import forget_pieces, join_pieces, label_pieces, spare_joined
+from fastsupply.kernels.planes import Strips, fetch_halos, share_halos
 from fastsupply.kernels.rescue import rescue, spare_rescued
 from fastsupply.kernels.spans import I32, I64, U8, part
 from fastsupply.kernels.structs import Struct
@@ -17,7 +17,8 @@ from fastsupply.kernels.vectors import LANES, any_bit, load, splat, store
 # What a unit does to its hex. Each role but the last marks a plane of its own.
 COVERS, OCCUPIES, CONTROLS, BYSTANDER = range(4)
 # The phases. DAMAGE to REMOVE come once for each net.
-LOCATE, MARK, CLOSE, DAMAGE, DOUBT, RESCUE, REMOVE, HALOS, SPREAD, READ = range(10)
+LOCATE, MARK, CLOSE, DAMAGE, DOUBT, JOIN, RESCUE, REMOVE, HALOS, SPREAD, READ = range(11)
+_TASKS_A_THREAD = 8
 _NET_PHASES = HALOS - DAMAGE
 
 
@@ -68,9 +69,10 @@ def list_tiles(strips: Strips, starts: I64, margin: int, tiles: I32) -> int:
 
 
 @inline
-def _mark_role(plan: Plan, marks: I64, slots: I32, role: int) -> None:
+def _mark_role(plan: Plan, marks: I64, slots: I32, role: int) -> I64:
     plane = part(marks, role, plan.strips.size)
-    mark_units(plan.strips, plan.by_role, slots, plane, plan.first_of_role[role], plan.first_of_role[role + 1])
+    mark_units(plan.by_role, slots, plane, plan.first_of_role[role], plan.first_of_role[role + 1])
+    return plane
 
 
 @kernel
@@ -94,7 +96,7 @@ def _close_hexes(plan: Plan, marks: I64, open: I64, sources: I64, first: int, la
 def close_everywhere(plan: Plan, slots: I32, marks: I64, open: I64, sources: I64) -> None:
     """The open hexes and sources of the whole map, which a solve neither needs nor keeps."""
     for role in range(BYSTANDER):
-        _mark_role(plan, marks, slots, role)
+        share_halos(plan.strips, _mark_role(plan, marks, slots, role))
     _close_hexes(plan, marks, open, sources, 0, plan.strips.words)
     if len(plan.nets) == 0:  # the dense legs start here
         share_halos(plan.strips, sources)
@@ -115,11 +117,14 @@ def phase_at(plan: Plan, stage: int) -> tuple[int, int]:
 
 
 @inline
-def tasks_in(plan: Plan, stage: int, shares: int) -> int:
+def tasks_in(plan: Plan, stage: int, threads: int) -> int:
     phase, number = phase_at(plan, stage)
-    if phase == RESCUE and plan.nets[number].two_way:
-        return 0
-    return BYSTANDER if phase == MARK else 1 if phase == DOUBT or phase == REMOVE or phase == HALOS else shares
+    if phase == MARK:
+        return BYSTANDER
+    if phase == JOIN or phase == REMOVE:
+        return int(phase == REMOVE or plan.nets[number].two_way != 0)
+    # A task of DOUBT reads again the start of its first tree, which may be most of the net.
+    return threads if threads == 1 or phase == DOUBT else _TASKS_A_THREAD * threads
 
 
 @inline
@@ -129,16 +134,22 @@ def share_of(total: int, task: int, shares: int) -> tuple[int, int]:
 
 @inline
 def _repair(
-    net: Net, scratch: NetScratch, worker: Worker, before: I64, layer: I64, phase: int, task: int, shares: int
+    net: Net, scratch: NetScratch, worker: Worker, before: I64, layer: I64, phase: int, first: int, last: int
 ) -> None:
     if phase == DOUBT:
-        doubt_subtrees(net, scratch)
+        doubt_subtrees(net, scratch, first, last)
+        if net.two_way:
+            label_pieces(net, scratch, first, last)
+    elif phase == JOIN:
+        join_pieces(net, scratch.piece)
     elif phase == RESCUE:
-        first, last = share_of(len(scratch.lost), task, shares)
-        rescue(net, scratch, worker, first, last)
+        if net.two_way:
+            spare_joined(net, scratch, first, last)
+        else:
+            rescue(net, scratch, worker, first, last)
     else:
         if net.two_way:
-            join_pieces(net, scratch)
+            forget_pieces(scratch.piece)
         else:
             spare_rescued(scratch)
         remove_lost(net, scratch.lost, before, layer)
@@ -168,7 +179,9 @@ def run_task(
     if phase == LOCATE:
         return locate_units(strips, hexes, slots, first, last)
     if phase == MARK:
-        _mark_role(plan, scratch.marks, slots, task)
+        marks = _mark_role(plan, scratch.marks, slots, task)
+        for at in range(0, len(tiles), 2):
+            fetch_halos(strips, marks, tiles[at] - 1, tiles[at + 1] + 1)
     elif phase == CLOSE:
         for at in range(2 * first, 2 * last, 2):
             _close_hexes(plan, scratch.marks, open, scratch.sources, tiles[at], tiles[at + 1])
@@ -177,9 +190,11 @@ def run_task(
         for at in range(2 * first, 2 * last, 2):
             flag_damage(net, flags, worker, open, before, layer, tiles[at], tiles[at + 1])
     elif phase <= REMOVE:
-        _repair(plan.nets[number], scratch.nets[number], worker, before, layer, phase, task, shares)
+        first, last = share_of(len(scratch.nets[number].lost), task, shares)
+        _repair(plan.nets[number], scratch.nets[number], worker, before, layer, phase, first, last)
     elif phase == HALOS:
-        share_halos(strips, before)
+        for at in range(2 * first, 2 * last, 2):
+            fetch_halos(strips, before, tiles[at], tiles[at + 1])
     elif phase == READ:
         read_units(plan.friends, slots, layer, supplied, first, last)
     elif len(worker.window) > WINDOW:  # some leg is longer than the halo, and there is one thread

@@ -1,7 +1,7 @@
 """Between the list of units and the bit planes."""
 
 from fastsupply.kernels.compiler import inline, kernel
-from fastsupply.kernels.planes import Strips, bit_at, set_bit, share_halos, slot_of
+from fastsupply.kernels.planes import Strips, bit_at, set_bit, slot_of
 from fastsupply.kernels.spans import I32, I64, U8
 from fastsupply.kernels.vectors import LANES, any_bit, load, prefetch, splat, store, store_narrow, where_negative
 
@@ -33,8 +33,8 @@ def _prefetching_until(plane: I64, first: int, last: int) -> int:
 
 
 @kernel
-def mark_units(strips: Strips, units: I32, slots: I32, plane: I64, first: int, last: int) -> None:
-    """Fill `plane` with the hexes of `units[first:last]`."""
+def mark_units(units: I32, slots: I32, plane: I64, first: int, last: int) -> None:
+    """Fill `plane`, without halos, with the hexes of `units[first:last]`."""
     for word in range(0, len(plane), LANES):
         store(plane, word, splat(0))
     far = _prefetching_until(plane, first, last)
@@ -43,7 +43,6 @@ def mark_units(strips: Strips, units: I32, slots: I32, plane: I64, first: int, l
         set_bit(plane, slots[units[index]])
     for index in range(far, last):
         set_bit(plane, slots[units[index]])
-    share_halos(strips, plane)
 
 
 @kernel

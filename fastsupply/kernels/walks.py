@@ -81,6 +81,11 @@ def number_nodes(strips: Strips, net: Net, hexes: I32, parents: I32, levels: I32
         next_child[found] = node + 1
         net.hex[node], net.slot[node], net.level[node] = hexes[found], slot, levels[found]
         set_bit(net.nodes, slot)
+    root = 0
+    for node in range(0, count, 64):
+        while net.end[root] <= node:
+            root = net.end[root]
+        net.root_word[node >> 6] = root >> 6
     rank = 0
     for word in range(strips.words):
         net.rank_of_word[word] = rank
