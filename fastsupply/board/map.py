@@ -75,7 +75,7 @@ class Map(Value):
 
     def _hexes(self, terrain: Terrain) -> NDArray[np.bool_]:
         """The hexes that hold any of `terrain`."""
-        return self.terrain & int(terrain) != 0
+        return (self.terrain & int(terrain)).astype(bool)
 
     def _sides(self, features: Hexside) -> NDArray[np.uint8]:
         """A 6-bit mask per hex: the sides that have any of `features`."""

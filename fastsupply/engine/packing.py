@@ -23,7 +23,7 @@ def confine(chain: Chain) -> Chain:
     enterable = chain.grid._inner_sides * chain.passable
 
     def confined(legs: tuple[Leg, ...]) -> tuple[Leg, ...]:
-        return tuple(replace(leg, steps=leg.steps & enterable) for leg in legs)
+        return tuple(Leg(leg.name, leg.steps & enterable, leg.limit) for leg in legs)
 
     return replace(
         chain,

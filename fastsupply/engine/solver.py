@@ -1,5 +1,6 @@
 """One side's supply rules on one map, packed once and solved for any position."""
 
+from functools import cached_property
 from typing import Any, Generic, TypeVar
 
 import numpy as np
@@ -37,7 +38,6 @@ class Solver(Generic[Result]):
         worthwhile = self._layout.strips.words // WORDS_A_THREAD if self._threads > 1 and fits_halo(self._plan) else 0
         helpers = worthwhile and min(self._threads, worthwhile, usable_cores()) - 1
         self._helpers = [Helper(new_worker(self._plan)) for _ in range(helpers)]
-        self._batcher = Batcher(self)
         # As `Spares` does, without the microsecond that a `with` costs.
         self._idle_scratch: list[kernels.Scratch] = []
 
@@ -73,6 +73,11 @@ class Solver(Generic[Result]):
     def solve_many(self, positions: Any) -> NDArray[np.bool_]:
         """`Supply.supplied` for each of [worlds, units] positions, as bool [worlds, units]."""
         return self._batcher.solve(self._positions(positions), self._threads)
+
+    @cached_property
+    def _batcher(self) -> Batcher:
+        """It refers back to the solver, which without one is freed as soon as it is dropped."""
+        return Batcher(self)
 
     def _positions(self, positions: Any) -> NDArray[Any]:
         shape = self._position_shape

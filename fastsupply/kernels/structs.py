@@ -27,6 +27,7 @@ from fastsupply.kernels.spans import INT64, SpanType, make_span
 
 # An integer field that kernels may assign. All other fields are constant during a call.
 Variable = Annotated[int, types.int64]
+_view_of = (c_char * 0).from_buffer
 
 
 class StructType(types.Type):
@@ -47,8 +48,13 @@ def numba_type(hint: Any) -> Any:
 
 
 def _address_of(values: Any) -> int:
-    """`values.ctypes.data`, in a third of the time where the buffer protocol allows."""
-    return addressof(c_char.from_buffer(values)) if values.size and values.flags.writeable else values.ctypes.data
+    """`values.ctypes.data` of a contiguous array, in a third of the time if it is writable."""
+    try:
+        return addressof(_view_of(values))
+    except TypeError:
+        if not values.flags.c_contiguous:
+            raise
+        return values.ctypes.data
 
 
 def aligned_zeros(size: int) -> np.ndarray:
@@ -76,7 +82,11 @@ class Struct:
             setattr(cls, name, property(lambda self, at=cls._fields[name][0]: self._header[at]))  # type: ignore[misc]
 
     def __init__(self, **values: Any) -> None:
-        header = array("q", [word for name in self._fields for word in self._words(name, values[name])])
+        words: list[int] = []
+        for name in self._fields:
+            value = values[name]
+            words += (value, 0) if type(value) is int and name not in self._dtypes else self._words(name, value)
+        header = array("q", words)
         self.__dict__.update(values, _header=header, _address=header.buffer_info()[0])
 
     def __setattr__(self, name: str, value: Any) -> None:
@@ -86,8 +96,8 @@ class Struct:
 
     def _words(self, name: str, value: Any) -> tuple[int, int]:
         if name in self._dtypes:
-            if value.dtype != self._dtypes[name] or not value.flags.c_contiguous:
-                raise TypeError(f"{name} must be a contiguous array of {self._dtypes[name]}")
+            if value.dtype != self._dtypes[name]:
+                raise TypeError(f"{name} must be an array of {self._dtypes[name]}")
             return _address_of(value), value.size
         if isinstance(value, list):
             addresses = self.__dict__[f"_{name}"] = array("q", [item._address for item in value])

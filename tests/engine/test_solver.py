@@ -1,6 +1,6 @@
 import pickle
+import weakref
 from concurrent.futures import ThreadPoolExecutor
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -8,9 +8,9 @@ import pytest
 import fastsupply as fs
 from fastsupply import eastfront
 from fastsupply.benchmark.baseline import ScipyBaseline
-from fastsupply.engine import solver as solver_module
 from fastsupply.engine.chain import Chain, Leg
 from tests.eastfront.strategies import random_position
+from tests.engine.chains import random_chain, solver_of
 
 SCENARIO = eastfront.generate(50, 70, seed=2)
 HEXES = SCENARIO.units.hex
@@ -77,51 +77,36 @@ def test_threads_may_share_a_solver(solver):
     assert all(np.array_equal(a.loc, solver.solve(hexes).loc) for a, hexes in zip(shared, positions, strict=True))
 
 
-@pytest.mark.parametrize("side", ["axis", "soviet"])
-@pytest.mark.parametrize("shape", [(300, 400), (3, 5000), (5000, 70)])
-def test_threads_within_one_solve_change_nothing(monkeypatch, side, shape):
-    monkeypatch.setattr(solver_module, "WORDS_A_THREAD", 50)
-    monkeypatch.setattr(solver_module, "usable_cores", lambda: 3)
-    scenario, rng = eastfront.generate(*shape, seed=1), np.random.default_rng(0)
-    shared, alone = scenario.solver(side, threads=3), scenario.solver(side)
-    assert len(shared._helpers) == 2
-    baseline = ScipyBaseline(alone._chain)
-    for _ in range(10):
-        hexes = np.where(rng.random(len(scenario.units)) < 0.3, -1, scenario.units.hex)
-        assert np.array_equal(shared.solve(hexes).layers, alone.solve(hexes).layers)
-        assert np.array_equal(shared.solve(hexes).supplied, baseline.supplied(hexes))
-    hexes[-1] = -5
-    with pytest.raises(fs.ScenarioError, match="is -5"):
-        shared.solve(hexes)
+def test_a_dropped_solver_is_freed_without_the_collector():
+    dropped = weakref.ref(SCENARIO.solver("axis"))
+    assert dropped() is None
+
+
+def test_planes_too_large_for_the_cache():
+    """Past 2**17 words, the loops over units take their prefetching path."""
+    grid, rng, count = fs.Grid(2600, 2600, "odd-q"), np.random.default_rng(0), 3000
+    corner = np.zeros(grid.shape, bool)
+    corner[-60:, -60:] = True
+    sides = np.where(corner, 63, 0).astype(np.uint8)
+    friendly, always = rng.random(count) < 0.9, np.ones(count, bool)
+    sources = corner & (rng.random(grid.shape) < 0.01)
+    chain = Chain(grid, corner, sources, sides, (), (Leg("last", sides, 7),), friendly, always, always)
+    hexes = rng.choice(np.flatnonzero(corner), count)
+    solver = solver_of(chain, hexes)
+    assert solver._plan.strips.size > 2**17
+    small = fs.Grid(60, 60, "odd-q")
+    cropped = [each[-60:, -60:].copy() for each in (corner, sources, sides)]
+    same = Chain(small, *cropped, (), (Leg("last", cropped[2], 7),), friendly, always, always)
+    expected = ScipyBaseline(same).supplied((hexes // 2600 - 2540) * 60 + hexes % 2600 - 2540)
+    assert 0 < expected.sum() < friendly.sum()
+    assert np.array_equal(solver.solve(hexes).supplied, expected)
 
 
 @pytest.mark.parametrize("seed", range(40))
 def test_chains_that_east_front_never_builds(seed):
-    """One-way steps on unlimited nets, several such nets, and no net at all."""
     rng, grid, count = np.random.default_rng(seed), fs.Grid(20, 70, "even-r"), 60
-
-    def steps(share):
-        return np.packbits(rng.random((*grid.shape, 6)) < share, axis=2, bitorder="little")[..., 0]
-
-    def two_way(share):
-        marked = fs.Map(grid, np.zeros(grid.shape, int), (rng.random((*grid.shape, 6)) < share / 2).astype(int))
-        return marked._sides(fs.Hexside.RAIL) & ~grid._facing(rng.random(grid.shape) < 0.03)
-
-    nets = [Leg(f"net {n}", rng.choice([steps, two_way])(0.33), rng.choice([None, None, 4])) for n in range(seed % 4)]
-    chain = Chain(
-        grid=grid,
-        passable=rng.random(grid.shape) < 0.97,
-        sources=rng.random(grid.shape) < 0.01,
-        zoc=steps(0.5),
-        nets=tuple(nets),
-        dense=tuple(Leg("last", steps(0.4), rng.choice([2, 5, None])) for _ in range(1 + seed % 3)),
-        friendly=rng.random(count) < 0.6,
-        covers=rng.random(count) < 0.8,
-        controls=rng.random(count) < 0.8,
-    )
-    positions = rng.integers(-1, grid.size, (60, count))
-    holder = SimpleNamespace(units=SimpleNamespace(hex=positions[0]))
-    solver, baseline = fs.Solver(chain, fs.Supply, holder, "ours", 1), ScipyBaseline(chain)
+    chain, positions = random_chain(rng, grid, count, seed % 4, 1 + seed % 3), rng.integers(-1, grid.size, (60, count))
+    solver, baseline = solver_of(chain, positions[0]), ScipyBaseline(chain)
     expected, search = [baseline.supplied(hexes) for hexes in positions], solver.search()
     assert np.array_equal([solver.solve(hexes).supplied for hexes in positions], expected)
     assert np.array_equal(solver.solve_many(positions), expected)

@@ -1,0 +1,101 @@
+"""Several threads within one solve."""
+
+import multiprocessing
+import pickle
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+import fastsupply as fs
+from fastsupply import eastfront
+from fastsupply.benchmark.baseline import ScipyBaseline
+from fastsupply.benchmark.rates import jittered
+from fastsupply.engine import solver as solver_module
+from fastsupply.engine import threads
+from fastsupply.engine.chain import Chain, Leg
+from tests.engine.chains import random_chain, solver_of
+
+SCENARIO = eastfront.generate(150, 200, seed=3)
+
+
+@pytest.fixture(autouse=True)
+def any_map_is_worth_three_threads(monkeypatch):
+    monkeypatch.setattr(solver_module, "WORDS_A_THREAD", 1)
+    monkeypatch.setattr(solver_module, "usable_cores", lambda: 3)
+
+
+@pytest.mark.parametrize("side", ["axis", "soviet"])
+@pytest.mark.parametrize("shape", [(300, 400), (3, 5000), (5000, 70)])
+def test_threads_within_one_solve_change_nothing(side, shape):
+    scenario, rng = eastfront.generate(*shape, seed=1), np.random.default_rng(0)
+    shared, alone = scenario.solver(side, threads=3), scenario.solver(side)
+    assert len(shared._helpers) == 2
+    baseline = ScipyBaseline(alone._chain)
+    for _ in range(10):
+        hexes = np.where(rng.random(len(scenario.units)) < 0.3, -1, scenario.units.hex)
+        assert np.array_equal(shared.solve(hexes).layers, alone.solve(hexes).layers)
+        assert np.array_equal(shared.solve(hexes).supplied, baseline.supplied(hexes))
+    hexes[-1] = -5
+    with pytest.raises(fs.ScenarioError, match="is -5"):
+        shared.solve(hexes)
+
+
+@pytest.mark.parametrize("seed", range(48))
+def test_chains_of_every_kind(seed):
+    rng, grid = np.random.default_rng(seed), fs.Grid(*[(60, 150), (3, 400), (9, 9)][seed % 3], "odd-q")
+    count = grid.size // 20
+    chain, positions = random_chain(rng, grid, count, seed % 4, 2, (2, 5)), rng.integers(-1, grid.size, (8, count))
+    shared, alone, baseline = solver_of(chain, positions[0], 3), solver_of(chain, positions[0]), ScipyBaseline(chain)
+    assert shared._helpers
+    for hexes in positions:
+        result = shared.solve(hexes)
+        assert np.array_equal(result.supplied, baseline.supplied(hexes))
+        assert np.array_equal(result.layers, alone.solve(hexes).layers)
+
+
+@pytest.mark.parametrize("limit", [None, 1000])
+@pytest.mark.parametrize("length", [63, 64, 65, 128, 192])
+def test_a_line_cut_at_each_hex_wherever_its_words_of_nodes_end(length, limit):
+    grid, yes = fs.Grid(1, length, "odd-r"), np.ones(2, bool)
+    sides, nowhere = np.full(grid.shape, 63, np.uint8), np.zeros(grid.shape, np.uint8)
+    source, line, last = np.arange(length)[None] == 0, Leg("line", sides, limit), Leg("last", nowhere, 1)
+    solver = solver_of(Chain(grid, sides > 0, source, nowhere, (line,), (last,), ~yes, yes, yes), [-1, -1], 3)
+    for cut in range(length):
+        assert np.array_equal(solver.solve([cut, length - 1])._layer("line")[0], np.arange(length) < cut)
+
+
+def test_callers_may_share_a_solver_and_its_helpers():
+    shared, alone = SCENARIO.solver("soviet", threads=3), SCENARIO.solver("soviet")
+    positions = jittered(SCENARIO, 100)
+    with ThreadPoolExecutor(3) as pool:
+        for hexes, result in zip(positions, pool.map(shared.solve, positions), strict=True):
+            assert np.array_equal(result.layers, alone.solve(hexes).layers)
+
+
+def test_helpers_leave_when_idle_and_come_back(monkeypatch):
+    monkeypatch.setattr(threads, "LINGER", 0.05)
+    solver, expected, seen = SCENARIO.solver("axis", threads=2), SCENARIO.solve("axis").loc, set()
+    for _ in range(2):
+        assert np.array_equal(solver.solve(SCENARIO.units.hex).loc, expected)
+        thread = solver._helpers[0]._thread
+        thread.join(60)
+        assert not thread.is_alive()
+        seen.add(thread)
+    assert len(seen) == 2
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+@pytest.mark.skipif("fork" not in multiprocessing.get_all_start_methods(), reason="this system cannot fork")
+def test_a_solver_with_helpers_survives_a_fork_and_a_pickle():
+    solver, hexes = SCENARIO.solver("axis", threads=2), SCENARIO.units.hex
+    expected = solver.solve(hexes).loc
+    assert np.array_equal(pickle.loads(pickle.dumps(solver)).solve(hexes).loc, expected)
+
+    def in_child():
+        assert np.array_equal(solver.solve(hexes).loc, expected)
+
+    child = multiprocessing.get_context("fork").Process(target=in_child, daemon=True)
+    child.start()
+    child.join(60)
+    assert child.exitcode == 0
