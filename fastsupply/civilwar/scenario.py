@@ -22,7 +22,9 @@ from fastsupply.whatif import hazards
 from fastsupply.whatif.events import Event, WhatIf
 
 HEX_MARKERS = ("rail_cuts", "captured", "blockaded", "town_and_port", "west_edge_towns")
-UNIT_PROPERTIES = ("kind", "strength", "points", "capacity", "carrier", "hexside")
+_COUNT = count_up_to(MAX_POINTS)
+UNIT_CHECKS = {"kind": one_of(KINDS), "strength": _COUNT, "points": _COUNT, "capacity": _COUNT, "carrier": a_name}
+UNIT_PROPERTIES = (*UNIT_CHECKS, "hexside")  # whose check needs the map
 _STANDARD_RULES, _NOTHING_HAPPENS = Rules(), WhatIf()
 
 
@@ -92,10 +94,9 @@ class Scenario(BaseScenario):
         self._begin(map, units, title)
         instance("rules", rules, Rules)
         instance("what_if", what_if, WhatIf)
-        grid, count = map.grid, count_up_to(MAX_POINTS)
-        checks = (one_of(KINDS), count, count, count, a_name, self._hexside)
+        grid = map.grid
         self._set(
-            units=units._fitted(grid, SIDES, dict(zip(UNIT_PROPERTIES, checks, strict=True))),
+            units=units._fitted(grid, SIDES, UNIT_CHECKS | {"hexside": self._hexside}),
             sources=hexes_by_side("sources", sources, SIDES, grid),
             control=hexes_by_side("control", control, SIDES, grid),
             tables=checked_tables(tables),

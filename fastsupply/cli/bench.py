@@ -6,9 +6,9 @@ import typer
 
 from fastsupply import eastfront
 from fastsupply.benchmark.rates import duration, measure
-from fastsupply.cli.options import Format, Style, open_scenario, parse_size
+from fastsupply.cli.options import Format, Style, chosen_side, open_scenario, parse_size
 from fastsupply.cli.output import print_rows
-from fastsupply.errors import ScenarioError, choose, located
+from fastsupply.errors import ScenarioError
 
 
 def bench(
@@ -24,8 +24,7 @@ def bench(
     if file is not None and size is not None:
         raise typer.BadParameter("give a FILE or a --size, not both")
     scenario = eastfront.generate(*parse_size(size or "200x300"), seed=1) if file is None else open_scenario(file)
-    with located("--side"):
-        side = choose("side", side or scenario.sides[0], scenario.sides)
+    side = chosen_side(scenario, side or scenario.sides[0])
     if not (scenario.units.hex >= 0).any():
         raise ScenarioError(f"{file}: it has no unit on the map to move")
     times = dict(measure(scenario, side, threads))

@@ -65,6 +65,11 @@ def open_game(file: str, kind: Any, weather: str | None = None, units: Path | No
     return scenario
 
 
+def chosen_side(scenario: Any, side: str) -> str:
+    with located("--side"):
+        return scenario._side(side)
+
+
 def thread_count(threads: int | None) -> int:
     return usable_cores() if threads is None else threads
 

@@ -7,9 +7,19 @@ import numpy as np
 import typer
 
 from fastsupply.cli.games import commands_for
-from fastsupply.cli.options import File, Format, Style, Threads, UnitsFile, Weather, open_scenario, thread_count
+from fastsupply.cli.options import (
+    File,
+    Format,
+    Style,
+    Threads,
+    UnitsFile,
+    Weather,
+    chosen_side,
+    open_scenario,
+    thread_count,
+)
 from fastsupply.cli.output import Row, print_json, print_rows
-from fastsupply.errors import choose, located
+from fastsupply.errors import located
 
 _ALWAYS_SHOWN = ("id", "side", "hex", "supplied", "via", "loc_length")
 
@@ -37,8 +47,7 @@ def solve(
 ) -> None:
     """Show which units are in supply."""
     scenario = open_scenario(file, weather, units)
-    with located("--side"):
-        sides = scenario.sides if side is None else [choose("side", side, scenario.sides)]
+    sides = scenario.sides if side is None else [chosen_side(scenario, side)]
     by_unit: dict[int, Row] = {}
     totals, columns = [], list(_ALWAYS_SHOWN[:-1])
     for name in sides:

@@ -5,9 +5,19 @@ from typing import Annotated
 import numpy as np
 import typer
 
-from fastsupply.cli.options import File, Format, Side, Style, Threads, UnitsFile, Weather, open_scenario, thread_count
+from fastsupply.cli.options import (
+    File,
+    Format,
+    Side,
+    Style,
+    Threads,
+    UnitsFile,
+    Weather,
+    chosen_side,
+    open_scenario,
+    thread_count,
+)
 from fastsupply.cli.output import print_rows
-from fastsupply.errors import choose, located
 
 
 def threats(
@@ -24,8 +34,7 @@ def threats(
 ) -> None:
     """List the hexes where one enemy unit would cut off the most of a side's units."""
     scenario = open_scenario(file, weather, units)
-    with located("--side"):
-        side = choose("side", side, scenario.sides)
+    side = chosen_side(scenario, side)
     search = scenario.solver(side, threads=thread_count(threads)).search()
     scores = (search.reliefs() if relief else search.threats()).ravel()
     hexes = np.flatnonzero(scores)

@@ -11,9 +11,20 @@ import numpy as np
 import typer
 
 from fastsupply import whatif
-from fastsupply.cli.options import File, Format, Seed, Side, Style, Threads, UnitsFile, open_scenario, thread_count
+from fastsupply.cli.options import (
+    File,
+    Format,
+    Seed,
+    Side,
+    Style,
+    Threads,
+    UnitsFile,
+    chosen_side,
+    open_scenario,
+    thread_count,
+)
 from fastsupply.cli.output import Row, print_json, print_rows
-from fastsupply.errors import choose, located
+from fastsupply.errors import located
 
 TOP_INFLUENCES = 10
 _COLUMNS = {
@@ -84,8 +95,7 @@ def what_if(
     if "influences" in sections and not watched:
         raise typer.BadParameter("--show influences needs --unit")
     scenario = open_scenario(file, units=units)
-    with located("--side"):
-        side = choose("side", side, scenario.sides)
+    side = chosen_side(scenario, side)
     if scenario.what_if == whatif.WhatIf():
         print(f"fastsupply: {file} has no [what_if] table, so every world is the same", file=sys.stderr)
     with located(file), _progress_bar(worlds) as progress:

@@ -14,6 +14,7 @@ from fastsupply.formats.table import Table
 
 FORMAT = 1
 _GAMES = {"east-front": eastfront, "civil-war": civilwar, "colonial": colonial}
+_OTHER_FORMATS = (".csv", ".tsv", ".json", ".tmj", ".tmx", ".xml", ".yaml", ".yml", ".html", ".png", ".svg")
 
 
 def _path(path: str | os.PathLike[str]) -> Path:
@@ -84,6 +85,8 @@ def save(scenario: Any, path: str | os.PathLike[str], *, like: str | os.PathLike
     `like` is a TOML file that the scenario grew from. Only what differs is rewritten, so its comments stay.
     """
     path = _path(path)
+    if path.suffix.lower() in _OTHER_FORMATS:
+        raise ScenarioError(f"{path}: a scenario is not saved as {path.suffix}; end the name in .toml or .npz")
     with located(path), reporting_os_errors(), write_atomically(path) as file:
         if _is_binary(path):
             npz_file.write(_document(scenario, binary=True), file)

@@ -16,7 +16,7 @@ from fastsupply.board.grid import Grid, parse_label
 from fastsupply.board.hexsets import directions, hex_mask, hexside_pairs, words
 from fastsupply.board.map import ROUTES, Hexside, Map, Terrain
 from fastsupply.board.numbering import Numbering
-from fastsupply.board.units import MAX_NAME_LENGTH, MAX_UNITS, Units
+from fastsupply.board.units import MAX_NAME_LENGTH, MAX_UNITS, Properties, Units
 from fastsupply.errors import ScenarioError, choose, located, shown, within
 from fastsupply.formats.npz_file import StoredArray
 from fastsupply.formats.table import REQUIRED, Readers, Table, convert, expect, names
@@ -188,8 +188,9 @@ class BoardReader(LabelReader):
                         hexsides[pairs[:, 0], directions(self.grid, pairs)] |= np.uint8(kind)
         return hexsides.reshape(*self.grid.shape, 6)
 
-    def units(self, top: Table, sides: Collection[str] | None, properties: Readers) -> Units:
-        """`sides` is None where the scenario names them. The game's scenario checks the properties' values."""
+    def units(self, top: Table, sides: Collection[str] | None, checks: Properties) -> Units:
+        """`sides` is None where the scenario names them."""
+        properties: Readers = {key: partial(check, key) for key, check in checks.items()}
         if isinstance(columns := top.values.get("units"), dict) and isinstance(columns.get("hex"), StoredArray):
             return self._unit_columns(top.table("units", (*UNIT_KEYS, "sides", *properties)), properties)
         read_side = str if sides is None else lambda value: choose("side", value, sides)

@@ -3,12 +3,13 @@
 from typing import Any
 
 from fastsupply.civilwar.rules import SIDES, Rules
-from fastsupply.civilwar.scenario import HEX_MARKERS, UNIT_PROPERTIES, Scenario
+from fastsupply.civilwar.scenario import HEX_MARKERS, UNIT_CHECKS, UNIT_PROPERTIES, Scenario
 from fastsupply.formats.board_reader import BoardReader, read_options
 from fastsupply.formats.board_writer import BoardWriter, plain, without_empties
-from fastsupply.formats.table import Table, as_given
+from fastsupply.formats.table import Table
 from fastsupply.formats.what_if import read_what_if, write_what_if
 
+__all__ = ["UNIT_PROPERTIES", "Scenario", "read", "write"]
 _KEYS = ("format", "rules", "title", "turn", "options", "map", "sources", "control", "markers", "tables", "pool")
 
 
@@ -16,11 +17,11 @@ def read(top: Table) -> Scenario:
     top.only((*_KEYS, "rail_used", "dropped", "broadcasts", "units", "what_if"))
     board = BoardReader(top)
 
-    def hexside(value: Any) -> Any:
+    def hexside(_: str, value: Any) -> Any:
         pairs = board.hexsides(value).tolist()
         return pairs[0] if len(pairs) == 1 else value
 
-    units = board.units(top, SIDES, dict.fromkeys(UNIT_PROPERTIES, as_given) | {"hexside": hexside})
+    units = board.units(top, SIDES, UNIT_CHECKS | {"hexside": hexside})
     return Scenario(
         board.map,
         units,

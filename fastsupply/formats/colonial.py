@@ -25,7 +25,7 @@ def read(top: Table) -> Scenario:
     store_keys = dict.fromkeys(("supply", "transport", "allotment"), as_given)
     return Scenario(
         board.map,
-        board.units(top, None, dict.fromkeys(UNIT_PROPERTIES, as_given)),
+        board.units(top, None, UNIT_PROPERTIES),
         sources={side: sources.take(side, board.hexes) for side in sources.spellings()},
         **top.table("markers").given(dict.fromkeys(HEX_MARKERS, board.hexes)),
         stores={side: Stores(**stores.table(side).given(store_keys)) for side in stores.spellings()},

@@ -8,7 +8,7 @@ from fastsupply.eastfront.scenario import HEX_MARKERS, HEXSIDE_MARKERS, Scenario
 from fastsupply.errors import choose
 from fastsupply.formats.board_reader import BoardReader, read_options
 from fastsupply.formats.board_writer import BoardWriter, without_empties
-from fastsupply.formats.table import Readers, Table, as_given, names
+from fastsupply.formats.table import Readers, Table, names
 from fastsupply.formats.what_if import read_what_if, write_what_if
 
 _KEYS = (
@@ -36,7 +36,7 @@ def read(top: Table) -> Scenario:
     attack_keys: Readers = {"id": str, "units": names, "priority": int, "odds": str, "side": str}
     return Scenario(
         board.map,
-        board.units(top, SIDES, dict.fromkeys(UNIT_PROPERTIES, as_given)),
+        board.units(top, SIDES, UNIT_PROPERTIES),
         **{name: table.given(dict.fromkeys(SIDES, board.hexes)) for name, table in by_side.items()},
         pools={side: Pool(**pools.table(side).given(pool_keys, ["counters"])) for side in SIDES if side in pools},
         attack_supply=[

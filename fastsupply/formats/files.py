@@ -19,12 +19,17 @@ def reporting_os_errors() -> Iterator[None]:
         raise ScenarioError(error.strerror or str(error)) from None
 
 
-def read_text(path: Path, limit: int, advice: str = "") -> str:
-    """A UTF-8 file of at most `limit` bytes."""
+def read_bytes(path: Path, limit: int, advice: str = "") -> bytes:
     with path.open("rb") as file:
         data = file.read(limit + 1)
     if len(data) > limit:
         raise ScenarioError(f"the file is past the limit of {limit >> 20} MB{advice}")
+    return data
+
+
+def read_text(path: Path, limit: int, advice: str = "") -> str:
+    """A UTF-8 file of at most `limit` bytes."""
+    data = read_bytes(path, limit, advice)
     try:
         return data.decode("utf-8-sig")
     except UnicodeDecodeError as error:

@@ -99,6 +99,37 @@ def test_staggering_survives_renumbering_and_objects_land_in_their_hexes(write, 
     assert plain.units.hex.tolist() == list(range(12))
 
 
+@pytest.mark.parametrize(
+    ("alignment", "x", "y"),
+    [("unspecified", 0, 120), ("topleft", 0, 0), ("center", 80, 60), ("bottom", 80, 120), ("right", 160, 60)],
+)
+def test_a_tile_object_follows_its_tileset(write, alignment, x, y):
+    """The object's centre is that of hex 0201, at (80, 60)."""
+    given = '<properties><property name="side" value="soviet"/><property name="zoc" value="false"/></properties>'
+    tileset = f'<tileset firstgid="9" objectalignment="{alignment}"><tile id="1" type="unit">{given}</tile></tileset>'
+    own = '<properties><property name="side" value="axis"/></properties>'
+    thing = f'<object name="u" gid="{0x80000000 + 10}" x="{x}" y="{y}" width="160" height="120">{own}</object>'
+    body = f'{layer()}{tileset}<objectgroup name="counters">{thing}</objectgroup>'
+    assert fs.import_map(write("a.tmx", tmx(body)), legend=LEGEND).units == fs.Units(["axis"], [6], id=["u"], zoc=False)
+
+
+@pytest.mark.parametrize(
+    ("example", "side", "column"),
+    [("spearhead", "axis", "marker"), ("civil-war", "union", "kind"), ("colonial", "british", "arm")],
+)
+def test_a_bad_property_in_a_csv_is_placed_by_its_line(write, example, side, column):
+    with pytest.raises(fs.ScenarioError, match=rf"units\.csv.*line 2.*{column}.*bogus"):
+        fs.load(example_path(example), units=write("units.csv", f"id,side,hex,{column}\nu,{side},0101,bogus\n"))
+
+
+@pytest.mark.parametrize("name", ["map.tmx", "units.CSV", "next.json"])
+def test_a_scenario_is_not_saved_over_a_file_of_another_format(write, name):
+    path = write(name, "precious")
+    with pytest.raises(fs.ScenarioError, match=r"end the name in \.toml or \.npz"):
+        fs.save(fs.load(example_path("pocket")), path)
+    assert path.read_text() == "precious"
+
+
 def test_an_infinite_map_and_named_tiles(write):
     write("set.tsx", '<tileset><tile id="0" type="Woods"/><tile id="1" class="sea"/></tileset>')
     chunks = '<chunk x="-2" y="-2" width="2" height="2">0,0,0,1</chunk><chunk x="0" y="0" width="2" height="2">0,2,0,0</chunk>'

@@ -14,23 +14,12 @@ from fastsupply.errors import ScenarioError, fold, located, shown
 from fastsupply.formats.csv_file import typed
 from fastsupply.formats.imports import tiled_file
 from fastsupply.formats.imports.draft import Draft, Labelling, Place
+from fastsupply.formats.imports.tiled_file import Node, class_of, properties_of
+from fastsupply.formats.imports.tilesets import Tilesets
 from fastsupply.formats.table import PlacedTable
 
 MAX_TILES = 100_000_000  # over all layers
 MAX_GROUP_DEPTH = 50
-Node = dict[str, Any]
-
-
-def _properties(node: Node) -> dict[str, str]:
-    return {
-        fold(each["name"]): str(each["value"])
-        for each in node.get("properties", [])
-        if each.get("value") not in (None, "")
-    }
-
-
-def _class_of(node: Node) -> str:
-    return node.get("class") or node.get("type") or ""
 
 
 def _layers(parent: Node, offset: complex = 0, depth: int = 0) -> Iterator[tuple[Node, complex]]:
@@ -45,27 +34,13 @@ def _layers(parent: Node, offset: complex = 0, depth: int = 0) -> Iterator[tuple
             yield from _layers(layer, moved, depth + 1) if layer["type"] == "group" else [(layer, moved)]
 
 
-def _tile_names(document: Node, folder: Path) -> dict[int, str]:
-    """By global id: a tile's `terrain` property, or else its class. A tileset that is missing names nothing."""
-    names = {}
-    for entry in document.get("tilesets", []):
-        tileset = entry
-        if "source" in entry and (path := folder / entry["source"]).is_file():
-            with located(path):
-                tileset = tiled_file.parse(path)
-        for tile in tileset.get("tiles", []):
-            if name := _properties(tile).get("terrain") or _class_of(tile):
-                names[int(entry["firstgid"]) + int(tile["id"])] = name
-    return names
-
-
 class _Reader:
     def __init__(self, document: Node, folder: Path, labelling: Labelling) -> None:
         if document.get("orientation") != "hexagonal":
             raise ScenarioError(
                 f"its orientation is {shown(document.get('orientation'))}; only hexagonal maps are read"
             )
-        self.layers, self.names = list(_layers(document)), _tile_names(document, folder)
+        self.layers, self.tilesets = list(_layers(document)), Tilesets(document, folder)
         self.blocks: list[tuple[Any, ...]] = [
             (
                 layer,
@@ -117,7 +92,8 @@ class _Reader:
             kinds, starts = np.unique(ids[order], return_index=True)
             hexes = ((rows - self.top) * grid.columns + columns - self.left)[order]
             for tile, group in zip(kinds.tolist(), np.split(hexes, starts[1:]), strict=False):
-                self.draft.hexes[(str(tile), self.names[tile]) if tile in self.names else (str(tile),)].append(group)
+                name = self.tilesets.name(tile)
+                self.draft.hexes[(str(tile), name) if name else (str(tile),)].append(group)
         for layer, offset in self.layers:
             for thing in layer.get("objects", []):
                 with located(f"layer {shown(layer.get('name', ''))}, object {thing.get('id', '')}"):
@@ -160,8 +136,9 @@ class _Reader:
             return
         if "template" in thing:
             raise ScenarioError("it is made from a template, which is not read; detach it in Tiled")
-        draft, name, properties = self.draft, thing.get("name", ""), _properties(layer) | _properties(thing)
-        kind = _class_of(thing) or layer.get("class") or layer.get("name", "")
+        draft, name, tile = self.draft, thing.get("name", ""), int(thing.get("gid", 0)) & tiled_file.ID_BITS
+        properties = properties_of(layer) | self.tilesets.properties(tile) | properties_of(thing)
+        kind = class_of(thing) or self.tilesets.name(tile) or layer.get("class") or layer.get("name", "")
         corner, turn = (
             complex(float(thing["x"]), float(thing["y"])) + offset,
             cmath.rect(1, math.radians(float(thing.get("rotation", 0)))),
@@ -172,8 +149,8 @@ class _Reader:
             steps = draft.pairs(pairwise(draft.walk([*map(self._place, points)])))
             draft.lines[kind,].append((steps, self._crossed(points)))
             return
-        # A tile object hangs from its bottom left corner, and any other from its top left.
-        size = complex(float(thing.get("width", 0)), float(thing.get("height", 0)) * (-1 if "gid" in thing else 1))
+        right, down = self.tilesets.towards_centre(tile) if tile else (1, 1)
+        size = complex(float(thing.get("width", 0)) * right, float(thing.get("height", 0)) * down)
         hex = draft.index(self._place(self._scaled(corner + turn * size / 2)))
         if hex < 0:
             raise ScenarioError("it lies off the map")

@@ -11,16 +11,30 @@ from xml.etree.ElementTree import Element
 import numpy as np
 from defusedxml import ElementTree
 
-from fastsupply.errors import ScenarioError, shown
+from fastsupply.errors import ScenarioError, fold, shown
+from fastsupply.formats.files import read_bytes
 
 MAX_BYTES = 64 << 20
-_ID_BITS = 0x0FFFFFFF  # the other four flip the tile, or turn it by 60 or 120 degrees
+ID_BITS = 0x0FFFFFFF  # the other four flip the tile, or turn it by 60 or 120 degrees
 _LISTS = {"tileset": "tilesets", "tile": "tiles", "object": "objects", "chunk": "chunks"}
 _LAYERS = {"layer": "tilelayer", "objectgroup": "objectgroup", "group": "group"}
+Node = dict[str, Any]
 
 
-def _from_xml(element: Element) -> dict[str, Any]:
-    node: dict[str, Any] = dict(element.attrib)
+def properties_of(node: Node) -> dict[str, str]:
+    return {
+        fold(each["name"]): str(each["value"])
+        for each in node.get("properties", [])
+        if each.get("value") not in (None, "")
+    }
+
+
+def class_of(node: Node) -> str:
+    return node.get("class") or node.get("type") or ""
+
+
+def _from_xml(element: Element) -> Node:
+    node: Node = dict(element.attrib)
     for child in element:
         if child.tag in _LAYERS:
             node.setdefault("layers", []).append(_from_xml(child) | {"type": _LAYERS[child.tag]})
@@ -41,12 +55,9 @@ def _from_xml(element: Element) -> dict[str, Any]:
     return node
 
 
-def parse(path: Path) -> dict[str, Any]:
+def parse(path: Path) -> Node:
     """A map or a tileset."""
-    with path.open("rb") as file:
-        data = file.read(MAX_BYTES + 1)
-    if len(data) > MAX_BYTES:
-        raise ScenarioError(f"the file is past the limit of {MAX_BYTES >> 20} MB")
+    data = read_bytes(path, MAX_BYTES)
     try:
         return (
             json.loads(data)
@@ -59,7 +70,7 @@ def parse(path: Path) -> dict[str, Any]:
         raise ScenarioError(f"not readable as a Tiled file: {error}") from None
 
 
-def tile_ids(layer: dict[str, Any], data: Any, count: int) -> np.ndarray:
+def tile_ids(layer: Node, data: Any, count: int) -> np.ndarray:
     """The `count` global tile ids of a layer, or of one of its chunks."""
     if isinstance(data, str) and layer.get("encoding") == "base64":
         raw, compression = base64.b64decode(data), layer.get("compression") or ""
@@ -74,4 +85,4 @@ def tile_ids(layer: dict[str, Any], data: Any, count: int) -> np.ndarray:
         ids = np.array(re.findall(r"[^\s,]+", data) if isinstance(data, str) else data, np.uint32)
     if ids.shape != (count,):
         raise ScenarioError(f"it should hold {count:,} tiles, but holds {'more' if ids.size > count else ids.size}")
-    return ids & _ID_BITS
+    return ids & ID_BITS
