@@ -37,11 +37,12 @@ def test_floors(report, note, work):
         TABLE, "`solve`: the dense levels over the hexes reached, at first-level cache speed", work.name, vectors, solve
     )
 
-    # All that a solve must read once: the position, and the masks of the zones of control and of each dense leg.
-    words = np.concatenate([work.positions[0], plan.zoc, *(leg.stencil for leg in plan.dense)])
+    # A solve skips the tiles that supply never enters, so only the masks of the hexes reached count.
+    masks = np.concatenate([plan.zoc, *(leg.stencil for leg in plan.dense)])
+    words = np.concatenate([work.positions[0], masks[: len(masks) * reachable // work.scenario.map.terrain.size]])
     passes = 1 + 2_000_000 // len(words)
     memory = best_seconds(lambda: read(words, passes)) / passes
-    note(TABLE, "`solve`: reading the position and the masks once", work.name, memory, solve)
+    note(TABLE, "`solve`: reading the position and the masks of the hexes reached", work.name, memory, solve)
 
     worlds = work.jittered(min(8192, max(6_200_000 // len(plan.role), 4)))
     reading = best_seconds(lambda: read(worlds.ravel(), 1)) / len(worlds)
