@@ -126,18 +126,21 @@ def wipe_flags(flags: U8, word: int) -> None:
 @kernel
 def doubt_subtrees(net: Net, scratch: NetScratch, first: int, last: int) -> None:
     """For words of nodes `first` to `last`, turn the flags into bits, and count all under the damage as lost."""
+    # A loop of its own: with a branch between a test and its store, LLVM's AVX2 code copies byte by byte.
+    for word in range(first, last):
+        scratch.damaged[word] = test_bytes(scratch.flags, 64 * word, DAMAGED)
+        scratch.closed[word] = test_bytes(scratch.flags, 64 * word, CLOSED)
     covered = 0
     for word in range(net.root_word[first], last):
-        bits = damaged = test_bytes(scratch.flags, 64 * word, DAMAGED)
         doubted = bits_below(covered - 64 * word)
+        bits = test_bytes(scratch.flags, 64 * word, DAMAGED) & ~doubted  # damage under damage adds nothing
         while bits:
             bit = lowest_bit(bits)
             bits = without_lowest(bits)
             covered = max(covered, net.end[64 * word + bit])
             doubted |= bits_below(covered - 64 * word) & -1 << bit
         if word >= first:
-            scratch.damaged[word], scratch.lost[word] = damaged, doubted
-            scratch.closed[word] = test_bytes(scratch.flags, 64 * word, CLOSED)
+            scratch.lost[word] = doubted
 
 
 @kernel
