@@ -3,7 +3,7 @@
 from fastsupply.kernels.compiler import inline, kernel
 from fastsupply.kernels.planes import Strips, bit_at, set_bit, slot_of
 from fastsupply.kernels.spans import I32, I64, U8
-from fastsupply.kernels.vectors import LANES, any_bit, load, prefetch, splat, store, store_narrow, where_negative
+from fastsupply.kernels.vectors import LANES, any_bit, load, prefetch, splat, store, store_narrow
 
 _UNITS_AHEAD = 128
 _CACHED_WORDS = 1 << 17
@@ -17,7 +17,7 @@ def locate_units(strips: Strips, hexes: I64, slots: I32, first: int, last: int) 
     for unit in range(first, whole, LANES):
         four = load(hexes, unit)
         faults |= (four + 1) | (top - four)
-        store_narrow(slots, unit, where_negative(four | (top - four), strips.nowhere, slot_of(strips, four)))
+        store_narrow(slots, unit, slot_of(strips, four), four | (top - four), strips.nowhere)
     in_range = not any_bit(faults >> 63)
     for unit in range(whole, last):
         hex = hexes[unit]

@@ -229,27 +229,21 @@ def store_bits_as_bytes(_: Any, span: Any, index: Any, word: Any) -> Any:
 
 
 @intrinsic
-def store_narrow(_: Any, span: Any, index: Any, vector: Any) -> Any:
-    """Store each word's low half in a span of int32."""
+def store_narrow(_: Any, span: Any, index: Any, vector: Any, test: Any, otherwise: Any) -> Any:
+    """Store each word's low half in a span of int32, or the number `otherwise` where `test` is negative."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        halves = builder.trunc(arguments[2], ir.VectorType(ir.IntType(32), LANES))
+        narrow = ir.VectorType(ir.IntType(32), LANES)
+        wide = ir.VectorType(narrow.element, 2 * LANES)
+        words, tests = (builder.bitcast(arguments[at], wide) for at in (2, 3))
+        halves, signs = _shuffle(builder, words, words, range(0, 8, 2)), _shuffle(builder, tests, tests, range(1, 8, 2))
+        others = broadcast(builder, builder.trunc(arguments[4], narrow.element))
+        halves = builder.select(builder.icmp_signed("<", signs, narrow(None)), others, halves)
         pointer = element_pointer(context, builder, signature, arguments, LANES)
-        builder.store(halves, builder.bitcast(pointer, halves.type.as_pointer()), align=4)
+        builder.store(halves, builder.bitcast(pointer, narrow.as_pointer()), align=4)
         return context.get_dummy_value()
 
-    return types.none(span, types.int64, _vector), generate
-
-
-@intrinsic
-def where_negative(_: Any, test: Any, if_so: Any, if_not: Any) -> Any:
-    """For each word, the number `if_so` where `test` is negative, and otherwise the word of `if_not`."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        negative = builder.icmp_signed("<", arguments[0], _WORDS(None))
-        return builder.select(negative, broadcast(builder, arguments[1]), arguments[2])
-
-    return _vector(_vector, types.int64, _vector), generate
+    return types.none(span, types.int64, _vector, _vector, types.int64), generate
 
 
 @intrinsic

@@ -2,7 +2,7 @@
 
 from fastsupply.kernels.compiler import entry, inline, kernel
 from fastsupply.kernels.spans import I32, I64, U8, part, rest
-from fastsupply.kernels.vectors import LANES, any_bit, load, prefetch, splat, store_narrow, where_negative
+from fastsupply.kernels.vectors import LANES, any_bit, load, prefetch, splat, store_narrow
 from fastsupply.kernels.worlds.block import WORLDS, BlockPlan, BlockScratch, first_worlds, row_of_hex
 from fastsupply.kernels.worlds.bounds import trace_block
 
@@ -20,7 +20,7 @@ def _find_rows(hexes: I64, count: int, last_hex: int, found: I32) -> bool:
         four = load(hexes, unit)
         fault = (four + 1) | (splat(last_hex) - four)
         faults |= fault
-        store_narrow(found, unit, where_negative(fault, 0, row_of_hex(four)))
+        store_narrow(found, unit, row_of_hex(four), fault, 0)
     in_range = not any_bit(faults >> 63)
     for unit in range(count & -LANES, count):
         hex = hexes[unit]
