@@ -23,8 +23,9 @@ def bench(
     """Measure solves, batches and moves on this machine, against scipy."""
     if file is not None and size is not None:
         raise typer.BadParameter("give a FILE or a --size, not both")
-    scenario = eastfront.generate(*parse_size(size or "200x300"), seed=1) if file is None else open_scenario(file)
-    side = chosen_side(scenario, side or scenario.sides[0])
+    shape = (200, 300) if size is None else parse_size(size)
+    scenario = eastfront.generate(*shape, seed=1) if file is None else open_scenario(file)
+    side = scenario.sides[0] if side is None else chosen_side(scenario, side)
     if not (scenario.units.hex >= 0).any():
         raise ScenarioError(f"{file}: it has no unit on the map to move")
     times = dict(measure(scenario, side, threads))

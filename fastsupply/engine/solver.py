@@ -1,6 +1,6 @@
 """One side's supply rules on one map, packed once and solved for any position."""
 
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Generic, TypeVar
 
 import numpy as np
@@ -37,7 +37,7 @@ class Solver(Generic[Result]):
         # Helpers spin while they wait, so there must be a core for each.
         worthwhile = self._layout.strips.words // WORDS_A_THREAD if self._threads > 1 and fits_halo(self._plan) else 0
         helpers = worthwhile and min(self._threads, worthwhile, usable_cores()) - 1
-        self._helpers = [Helper(new_worker(self._plan)) for _ in range(helpers)]
+        self._helpers = [Helper(partial(new_worker, self._plan)) for _ in range(helpers)]
         # As `Spares` does, without the microsecond that a `with` costs.
         self._idle_scratch: list[kernels.Scratch] = []
 

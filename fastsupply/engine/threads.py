@@ -10,6 +10,7 @@ from typing import Any, Generic, TypeVar
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
+Jobs = queue.SimpleQueue[tuple[Callable[..., Any], tuple[Any, ...]]]
 MAX_THREADS = 1024
 LINGER = 1.0  # seconds
 
@@ -29,35 +30,39 @@ def run_each(work: Callable[[Item], Outcome], items: Iterable[Item]) -> list[Out
 
 
 class Helper(Generic[Item]):
-    """A thread that joins in work which its caller could finish alone, with `memory` of its own.
+    """A thread that joins in work which its caller could finish alone.
 
     A new thread often starts on the caller's core and waits there for milliseconds, so this one stays
     for the next call. It leaves when idle, and is started again when needed, as it is after a fork.
+
+    There is no lock, which Ctrl-C or a fork could leave held. So two threads may get started; each has its
+    own jobs and memory, and the spare one leaves.
     """
 
-    def __init__(self, memory: Item) -> None:
-        self._memory, self._starting = memory, threading.Lock()
-        self._thread: threading.Thread | None = None
-        self._jobs = queue.SimpleQueue[tuple[Callable[..., Any], tuple[Any, ...]]]()
+    def __init__(self, new_memory: Callable[[], Item]) -> None:
+        self._new_memory = new_memory
+        self._latest: tuple[threading.Thread | None, Jobs] = None, Jobs()
 
     def offer(self, work: Callable[..., Any], *arguments: Any) -> None:
         """Perhaps run `work(memory, *arguments)`. Nobody waits for it."""
-        if self._starting.acquire(blocking=False):
+        thread, jobs = self._latest
+        if not (thread and thread.is_alive()):
+            jobs = Jobs()
+            thread = threading.Thread(target=self._serve, args=(jobs,), name="fastsupply helper", daemon=True)
             try:
-                if not (self._thread and self._thread.is_alive()):
-                    self._jobs = queue.SimpleQueue()
-                    self._thread = threading.Thread(target=self._serve, name="fastsupply helper", daemon=True)
-                    self._thread.start()
-                if self._jobs.empty():
-                    self._jobs.put((work, arguments))
-            finally:
-                self._starting.release()
+                thread.start()
+            except RuntimeError:  # the system allows no more threads, or Python is exiting
+                return
+            self._latest = thread, jobs
+        if jobs.empty():
+            jobs.put((work, arguments))
 
-    def _serve(self) -> None:
+    def _serve(self, jobs: Jobs) -> None:
+        memory = self._new_memory()
         with suppress(queue.Empty):
             while True:
-                work, arguments = self._jobs.get(timeout=LINGER)
-                work(self._memory, *arguments)
+                work, arguments = jobs.get(timeout=LINGER)
+                work(memory, *arguments)
                 del arguments  # so that a result is freed as soon as its owner drops it
 
 

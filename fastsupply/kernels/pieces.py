@@ -3,6 +3,9 @@
 A *segment* is a line of consecutive nodes, within one word of bits, of which only the last may be a
 junction. Damage breaks the forest of segments into *pieces*. The edges outside the forest, `joins`, link
 pieces by union and find, and a piece that is never linked to the starts is lost.
+
+`piece[segment]` is the piece of the segment's last node. It is SUPPLIED between solves, so only doubted
+segments need a label.
 """
 
 from fastsupply.kernels.compiler import entry, inline, kernel
@@ -109,6 +112,7 @@ def spare_joined(net: Net, scratch: NetScratch, first: int, last: int) -> None:
             segment = _segment_ending(net, word, bit)
             whole = _bits_of(net, segment, bit)
             # The nodes before any damage go with the segment above, and those past all closed ones with the last.
+            # The extra bits only keep zero from `lowest_bit` and `highest_bit`.
             head = choose(damaged & whole != 0, ~(-1 << lowest_bit(damaged & whole | 1 << bit)), -1)
             tail = choose(closed & whole != 0, -2 << highest_bit(closed & whole | 1), -1)
             kept |= whole & choose(piece[net.segment_parent[segment]] == SUPPLIED, head, 0)

@@ -56,6 +56,7 @@ def slot_of(strips: Strips, hex: int) -> int:
     row = row_of(strips, hex)
     column = hex - _times(row, strips.columns)
     x, y = (row, column) if strips.transposed else (column, row)
+    # The first and last strips also own their outer halos.
     past_halo = min(max(x, strips.halo), strips.last_core) - strips.halo
     strip = _times(past_halo, strips.strip_factor) >> strips.strip_shift
     return _times(strip, strips.across) + (y << 6) + x

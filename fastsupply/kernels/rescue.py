@@ -19,7 +19,7 @@ def _in_doubt(scratch: NetScratch, node: int) -> int:
 def _offer(worker: Worker, node: int, left: int, tail: int, count: int) -> tuple[int, int]:
     """Reach a node with `left` steps to spare, if that beats its best. Returns the lengths of the queue and the list.
 
-    `steps_left` holds twice one more than that number, plus one while the node is queued.
+    `steps_left` holds `2 * (left + 1) + queued`, and so 0 for a node not yet reached.
     """
     best = worker.steps_left[node]
     if left < best >> 1:

@@ -16,6 +16,7 @@ from fastsupply.kernels.solve import Plan, Scratch, run_task, share_of, stages_o
 from fastsupply.kernels.spans import I32, I64, U8, element_pointer
 
 # The counters that the threads share, a cache line apart. There is one of tasks TAKEN for each stage and thread.
+# DONE is the barrier: it counts 1 when the caller begins, and then every finished task of every stage.
 LINE = 8
 DONE, FAULTS, TAKEN = range(0, 3 * LINE, LINE)
 
@@ -66,7 +67,7 @@ def join_solve(
     thread: int,
 ) -> bool:
     """As `solve`. Thread 0 is the caller: it does each phase that cannot be split, and only its result counts."""
-    earlier = 1
+    earlier = 1  # what DONE must reach before this stage may start
     if thread == 0:
         _add(counters, DONE, 1)
     elif not _begins(counters):

@@ -1,6 +1,6 @@
 """One whole solve: locate and mark the units, close hexes, repair the nets, spread the dense legs, read the units.
 
-Each phase is one or more tasks that write to different memory, so that threads can share them.
+A *stage* is one run of a phase, since the phases of a net come once for each. It is cut into tasks that threads can share.
 """
 
 from fastsupply.kernels.compiler import entry, inline, kernel
@@ -109,7 +109,10 @@ def stages_of(plan: Plan) -> int:
 
 @inline
 def phase_at(plan: Plan, stage: int) -> tuple[int, int]:
-    """The phase that comes at a stage of the solve, and how many nets are finished before it."""
+    """The phase that comes at a stage of the solve, and how many nets are finished before it.
+
+    With two nets, stages 3 to 7 and 8 to 12 are both DAMAGE to REMOVE, and 13 is HALOS.
+    """
     if stage < DAMAGE:
         return stage, 0
     finished = min((stage - DAMAGE) // _NET_PHASES, len(plan.nets))
@@ -169,7 +172,10 @@ def run_task(
     task: int,
     shares: int,
 ) -> bool:
-    """Returns False if it found a hex out of range. Later tasks are safe to run all the same."""
+    """Do part `task` of a stage that is cut into `shares`. It fills `layer` from `before`: the last one, or the sources.
+
+    Returns False if it found a hex out of range. Later tasks are safe to run all the same.
+    """
     strips, tiles, open = plan.strips, plan.tiles, scratch.open
     phase, number = phase_at(plan, stage)
     before = part(layers, number - 1, strips.size) if number else scratch.sources

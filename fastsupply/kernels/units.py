@@ -16,7 +16,7 @@ def locate_units(strips: Strips, hexes: I64, slots: I32, first: int, last: int) 
     whole = first + ((last - first) & -LANES)
     for unit in range(first, whole, LANES):
         four = load(hexes, unit)
-        faults |= (four + 1) | (top - four)
+        faults |= (four + 1) | (top - four)  # negative below -1 and past the top
         store_narrow(slots, unit, slot_of(strips, four), four | (top - four), strips.nowhere)
     in_range = not any_bit(faults >> 63)
     for unit in range(whole, last):

@@ -2,6 +2,8 @@
 
 import multiprocessing
 import pickle
+import queue
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -78,11 +80,45 @@ def test_helpers_leave_when_idle_and_come_back(monkeypatch):
     solver, expected, seen = SCENARIO.solver("axis", threads=2), SCENARIO.solve("axis").loc, set()
     for _ in range(2):
         assert np.array_equal(solver.solve(SCENARIO.units.hex).loc, expected)
-        thread = solver._helpers[0]._thread
+        thread, _ = solver._helpers[0]._latest
         thread.join(60)
         assert not thread.is_alive()
         seen.add(thread)
     assert len(seen) == 2
+
+
+def test_a_helper_interrupted_as_it_starts_shares_no_memory_with_the_next(monkeypatch):
+    helper, seen, release, start = (
+        threads.Helper(object),
+        queue.SimpleQueue(),
+        threading.Event(),
+        threading.Thread.start,
+    )
+
+    def hold(memory):
+        seen.put(memory)
+        release.wait(60)
+
+    def interrupted_start(thread):
+        start(thread)
+        thread._args[0].put((hold, ()))
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(threading.Thread, "start", interrupted_start)
+        helper.offer(hold)
+    helper.offer(hold)
+    memories = seen.get(timeout=60), seen.get(timeout=60)
+    release.set()
+    assert memories[0] is not memories[1]
+
+
+def test_the_caller_solves_alone_if_no_thread_can_start(monkeypatch):
+    def refuse(_):
+        raise RuntimeError("can't start new thread")
+
+    monkeypatch.setattr(threading.Thread, "start", refuse)
+    assert np.array_equal(SCENARIO.solver("axis", threads=3).solve(SCENARIO.units.hex).loc, SCENARIO.solve("axis").loc)
 
 
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
