@@ -1,5 +1,6 @@
 """The `fastsupply` command."""
 
+import io
 import os
 import sys
 from typing import Annotated
@@ -55,6 +56,8 @@ def _options(
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # as our files are, whatever the locale
     try:
         app(prog_name="fastsupply")
     except ScenarioError as error:

@@ -1,5 +1,7 @@
 import csv
+import io
 import json
+import sys
 
 import pytest
 
@@ -77,6 +79,8 @@ def test_listings(cli):
         (["solve", "example:spearhead", "--weather", "mudd"], "--weather: unknown weather"),
         (["solve", "example:spearhead", "--format", "xml"], "'xml' is not one of"),
         (["explain", "example:spearhead", "3 Pzz"], "did you mean '3 Pz'"),
+        (["bench", "--size", ""], "ROWSxCOLUMNS"),
+        (["bench", "--side", ""], "unknown side"),
         (["generate", "--size", "big"], "ROWSxCOLUMNS"),
         (["generate", "--size", "100000x100000"], "past the limit"),
         (["generate", "--seed", "-1"], "seed must be"),
@@ -98,6 +102,13 @@ def test_threats_lists_the_worst_hexes_first(cli, name, flags):
     assert [row["count"] for row in hexes["hexes"]] == sorted(scores[scores > 0], reverse=True) != []
     for row in hexes["hexes"]:
         assert len(row["units"]) == row["count"] == scores[scenario.map.grid.index(row["hex"])]
+
+
+def test_output_is_utf8_whatever_the_locale(cli, monkeypatch, tmp_path):
+    fs.save(fs.eastfront.generate(5, 5).replace(units=fs.Units(["axis"], [0], id=["Łódź"])), tmp_path / "game.toml")
+    monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(io.BytesIO(), "ascii", write_through=True))
+    assert cli("solve", tmp_path / "game.toml", "--format", "csv").code == 0
+    assert "Łódź,axis".encode() in sys.stdout.buffer.getvalue()
 
 
 @pytest.mark.parametrize("what", [["--size", "20x30"], ["example:diagram-1-blocked-road"]])
