@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,6 +9,7 @@ from numpy.typing import NDArray
 
 from fastsupply.board.numbering import Numbering
 from fastsupply.errors import ScenarioError, as_array, choose, flag, integer_array, shown, whole_number, within
+from fastsupply.lazy import cached
 from fastsupply.values import Value, read_only
 
 MAX_HEXES = 200_000_000
@@ -148,7 +148,7 @@ class Grid(Value):
         printed = self._origin[0 if self._flat_top else 1]
         return int(printed % 2 == self.layout.startswith("odd"))
 
-    @cached_property
+    @cached
     def _steps(self) -> NDArray[np.int64]:
         """[row & 1, column & 1, direction] -> (row step, column step)."""
         by_line = np.array(_FLAT_TOP if self._flat_top else _POINTY_TOP)
@@ -181,7 +181,7 @@ class Grid(Value):
                     there.append(slice(start + shift, stop + shift, stride))
                 yield direction, tuple(here), tuple(there)
 
-    @cached_property
+    @cached
     def _side_of_shift(self) -> list[tuple[int, int, NDArray[np.uint8]]]:
         """For each (row, column) shift, the side bit that it stands for in each line, or 0."""
         bits: dict[tuple[int, int], list[int]] = {}
@@ -201,7 +201,7 @@ class Grid(Value):
                 sides |= padded[1 + down : 1 + down + self.rows, 1 + right : 1 + right + self.columns] * bit
         return sides
 
-    @cached_property
+    @cached
     def _inner_sides(self) -> NDArray[np.uint8]:
         """A 6-bit mask per hex: the sides that have a neighbour."""
         return read_only(self._facing(np.ones(self.shape, bool)))

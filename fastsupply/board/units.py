@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import cached_property, partial
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -21,6 +21,7 @@ from fastsupply.errors import (
     whole_number,
     within,
 )
+from fastsupply.lazy import cached
 from fastsupply.values import Value, read_only
 
 MAX_UNITS = 20_000_000
@@ -125,7 +126,7 @@ class Units(Value):
     def __repr__(self) -> str:
         return f"<Units: {len(self)}>"
 
-    @cached_property
+    @cached
     def _index_of_id(self) -> dict[str, int]:
         return {name: index for index, name in enumerate(self.id)}
 

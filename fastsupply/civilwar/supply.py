@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +13,7 @@ from fastsupply.engine.chain import Hexes
 from fastsupply.engine.routes.explanation import RouteExplanation, enemies_in_the_way, hopeless
 from fastsupply.engine.routes.network import UNLIMITED
 from fastsupply.engine.routes.supply import RouteSupply
+from fastsupply.lazy import cached
 from fastsupply.values import read_only
 
 _BY_WATER, _BY_ANY = 0, 1
@@ -24,25 +24,25 @@ class Supply(RouteSupply):
 
     _layer_names = ("water", "rail", "water_chain", "chain")
 
-    @cached_property
+    @cached
     def water(self) -> Hexes:
         return self._within(self._costs[_BY_WATER], 0)
 
-    @cached_property
+    @cached
     def rail(self) -> Hexes:
         """By rail, water or any mixture."""
         return self._within(self._costs[_BY_ANY], 0)
 
-    @cached_property
+    @cached
     def water_chain(self) -> Hexes:
         """By a chain that uses no rail, and so no rail points."""
         return self._within(self._costs[_BY_WATER], self._network.limit)
 
-    @cached_property
+    @cached
     def chain(self) -> Hexes:
         return self._within(self._costs[_BY_ANY], self._network.limit)
 
-    @cached_property
+    @cached
     def via(self) -> tuple[str | None, ...]:
         """Each unit's kind of chain: "water" if it can do without rail, "rail", or None."""
         free = self.water_chain.take(self.position).tolist()
@@ -50,7 +50,7 @@ class Supply(RouteSupply):
             ("water" if is_free else "rail") if ok else None for ok, is_free in zip(self.supplied, free, strict=True)
         )
 
-    @cached_property
+    @cached
     def overland(self) -> NDArray[np.float64]:
         """The movement points in each unit's chain, infinite if it has none."""
         by_water, by_any = (self._points(costs).take(self.position) for costs in self._costs)

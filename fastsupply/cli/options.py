@@ -29,9 +29,13 @@ Side = Annotated[str, typer.Option(help="The side whose supply is traced.")]
 Weather = Annotated[str | None, typer.Option(help="Use this weather instead of the file's.")]
 Threads = Annotated[int | None, typer.Option(help="Threads to use.  [default: all cores]")]
 Next = Annotated[Path | None, typer.Option("--output", "-o", help="Where to write the next scenario.")]
-Rolls = Annotated[str | None, typer.Option("--dice", help="Civil War: your own rolls, in order, as in 3,5,1.")]
+Rolls = Annotated[str | None, typer.Option("--dice", help="Your own rolls, in order, as in 3,5,1.")]
 UnitsFile = Annotated[Path | None, typer.Option("--units", help="A CSV of units to use instead of the file's.")]
 Seed = Annotated[int, typer.Option(help="The same seed gives the same result.")]
+DiceSeed = Annotated[
+    int | None, typer.Option(help="Seeds the dice.  [default: made from the scenario and the command]")
+]
+TimeLimit = Annotated[float | None, typer.Option(metavar="SECONDS", help="How long to look for the best choice.")]
 
 
 def _path_of(file: str) -> Path:

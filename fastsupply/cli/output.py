@@ -4,9 +4,11 @@ import csv
 import json
 import sys
 from collections.abc import Sequence
+from fractions import Fraction
 from typing import Any
 
 from fastsupply.cli.options import Style
+from fastsupply.formats.board_writer import plain
 
 Row = dict[str, Any]
 
@@ -16,6 +18,8 @@ def _table_cell(value: Any) -> str:
         return "yes" if value else "no"
     if isinstance(value, float):
         return f"{value:.4f}"
+    if isinstance(value, Fraction):
+        return f"{float(value):.2f}".rstrip("0").rstrip(".")
     if isinstance(value, list | tuple):
         return ", ".join(map(_table_cell, value)) or "-"
     return "-" if value is None else str(value)
@@ -39,7 +43,7 @@ def print_table(columns: Sequence[str], rows: Sequence[Row]) -> None:
 
 
 def print_json(document: Any) -> None:
-    print(json.dumps(document))
+    print(json.dumps(document, default=plain))
 
 
 def print_rows(style: Style, name: str, columns: Sequence[str], rows: Sequence[Row], **more: Any) -> None:

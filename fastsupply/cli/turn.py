@@ -6,7 +6,18 @@ from typing import Annotated
 import typer
 
 from fastsupply.cli.games import commands_for
-from fastsupply.cli.options import File, Format, Next, Rolls, Style, UnitsFile, Weather, open_scenario
+from fastsupply.cli.options import (
+    DiceSeed,
+    File,
+    Format,
+    Next,
+    Rolls,
+    Style,
+    TimeLimit,
+    UnitsFile,
+    Weather,
+    open_scenario,
+)
 from fastsupply.errors import ScenarioError
 
 
@@ -14,21 +25,24 @@ def turn(
     file: File,
     output: Next = None,
     style: Format = Style.table,
-    side: Annotated[str | None, typer.Option(help="East Front: whose supply phase it is.")] = None,
+    side: Annotated[str | None, typer.Option(help="East Front and Civil War: the side that plays.")] = None,
     weather: Weather = None,
     units: UnitsFile = None,
     burn: Annotated[list[str] | None, typer.Option(metavar="COUNTER", help="East Front: burn a point.")] = None,
     rescue: Annotated[bool, typer.Option("--rescue", help="East Front: burn the fewest that rescue the most.")] = False,
     at: Annotated[str | None, typer.Option(metavar="HEX", help="East Front: where the allotment arrives.")] = None,
-    seed: Annotated[int | None, typer.Option(help="Civil War and colonial: seeds the dice.  [default: 0]")] = None,
+    seed: DiceSeed = None,
     dice: Rolls = None,
     propose: Annotated[bool, typer.Option("--propose", help="Civil War: make the best broadcasts.")] = False,
+    step: Annotated[list[str] | None, typer.Option(help="Civil War: play only this step; may repeat.")] = None,
+    time_limit: TimeLimit = None,
 ) -> None:
     """Play the supply steps of a turn, report what changed, and write the next scenario."""
     scenario = open_scenario(file, weather, units)
     play = commands_for(scenario).turn
     options = {"side": side, "burn": burn, "rescue": rescue, "at": at, "seed": seed, "dice": dice, "propose": propose}
+    options |= {"step": step, "time_limit": time_limit}
     given = {name: value for name, value in options.items() if value is not None and value is not False}
     for name in sorted(given.keys() - inspect.signature(play).parameters):
-        raise ScenarioError(f"{file}: --{name} does not apply to {scenario._game} rules")
+        raise ScenarioError(f"{file}: --{name.replace('_', '-')} does not apply to {scenario._game} rules")
     play(file, scenario, output, style, **given)

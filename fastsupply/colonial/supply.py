@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +15,7 @@ from fastsupply.engine.routes.explanation import RouteExplanation, enemies_in_th
 from fastsupply.engine.routes.network import UNLIMITED
 from fastsupply.engine.routes.supply import Costs, RouteSupply
 from fastsupply.errors import ScenarioError, choose, whole_number
+from fastsupply.lazy import cached
 
 _USUAL_FORMATION = {"infantry": "heavy-march", "cavalry": "march", "artillery": "march"}
 
@@ -25,17 +25,17 @@ class Supply(RouteSupply):
 
     _layer_names = ("line",)
 
-    @cached_property
+    @cached
     def line(self) -> Hexes:
         """Within one stage of a base."""
         return self._within(self._costs[0], self._network.reach)
 
-    @cached_property
+    @cached
     def points(self) -> NDArray[np.float64]:
         """A train's movement points from the nearest base; infinite where none can go."""
         return self._points(self._costs[0])
 
-    @cached_property
+    @cached
     def stages(self) -> NDArray[np.int64]:
         """The stages that reach each hex: 1 on the line, and 0 where no train can go."""
         stage = self._solver._scenario._stage / self._network.costs.unit
@@ -43,7 +43,7 @@ class Supply(RouteSupply):
             self._costs[0], lambda cost: np.maximum(-(cost * stage.denominator // -stage.numerator), 1), 0
         )
 
-    @cached_property
+    @cached
     def via(self) -> tuple[str | None, ...]:
         """How each unit is supplied: "base", "line", "carried", "detachment", or None."""
         costs = self._costs[0].take(self.position).tolist()

@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 
 from fastsupply.eastfront.diagnosis import LEG_WORDS, Diagnosis
 from fastsupply.engine.paths import trace
 from fastsupply.engine.supply import Supply
+from fastsupply.lazy import cached
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,7 +50,7 @@ class Explainer:
         self.supply, self.chain, self.side = supply, supply._solver._chain, supply._solver._side
         self.units, self.label = supply._solver._scenario.units, self.chain.grid.label
 
-    @cached_property
+    @cached
     def diagnosis(self) -> Diagnosis:
         return Diagnosis(self.supply)
 

@@ -1,13 +1,12 @@
 """An East Front result: the engine's layers under this game's names."""
 
-from functools import cached_property
-
 import numpy as np
 from numpy.typing import NDArray
 
 from fastsupply.eastfront.explanation import Explainer, Explanation
 from fastsupply.engine import supply
 from fastsupply.engine.chain import Hexes
+from fastsupply.lazy import cached
 
 
 class Supply(supply.Supply):
@@ -25,7 +24,7 @@ class Supply(supply.Supply):
     def loc(self) -> Hexes:
         return self._layer("loc")
 
-    @cached_property
+    @cached
     def loc_length(self) -> NDArray[np.int64]:
         """Each unit's shortest legal LOC: 0 on the net, -1 if it cannot trace."""
         return self._dense_lengths()
@@ -34,6 +33,6 @@ class Supply(supply.Supply):
         """How the unit with this id or index traces supply, or why it cannot."""
         return self._explainer.explain(unit)
 
-    @cached_property
+    @cached
     def _explainer(self) -> Explainer:
         return Explainer(self)

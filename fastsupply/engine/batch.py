@@ -1,6 +1,5 @@
 """`solve_many`: share the blocks of a batch of positions between threads."""
 
-from functools import cached_property
 from itertools import count
 from typing import TYPE_CHECKING, Any
 
@@ -12,6 +11,7 @@ from fastsupply.engine.threads import Spares, run_each
 from fastsupply.errors import ScenarioError
 from fastsupply.kernels.worlds.block import WORLDS, BlockPlan, BlockScratch
 from fastsupply.kernels.worlds.positions import GROUP, solve_block
+from fastsupply.lazy import cached
 
 if TYPE_CHECKING:
     from fastsupply.engine.solver import Solver
@@ -27,11 +27,11 @@ class Batcher:
         self._solver, self._units = solver, solver._position_shape[0]
         self._spares = Spares(self._new_memory)
 
-    @cached_property
+    @cached
     def _plan(self) -> BlockPlan:
         return pack_blocks(self._solver, Gates(self._solver._chain.grid.size))
 
-    @cached_property
+    @cached
     def _serial(self) -> "Solver[Any]":
         """The threads take whole worlds, so each solves alone."""
         serial = object.__new__(type(self._solver))

@@ -1,6 +1,6 @@
 """One side's supply rules on one map, packed once and solved for any position."""
 
-from functools import cached_property, partial
+from functools import partial
 from typing import Any, Generic, TypeVar
 
 import numpy as np
@@ -16,6 +16,7 @@ from fastsupply.engine.threads import MAX_THREADS, Helper, usable_cores
 from fastsupply.errors import ScenarioError, integer_array, whole_number, within
 from fastsupply.kernels import solve as kernels
 from fastsupply.kernels.shared_solve import count_counters, join_solve
+from fastsupply.lazy import cached
 
 WORDS_A_THREAD = 8192  # some 400,000 hexes; for fewer, starting a thread costs more than it saves
 Result = TypeVar("Result", bound=Supply)
@@ -74,7 +75,7 @@ class Solver(Generic[Result]):
         """`Supply.supplied` for each of [worlds, units] positions, as bool [worlds, units]."""
         return self._batcher.solve(self._positions(positions), self._threads)
 
-    @cached_property
+    @cached
     def _batcher(self) -> Batcher:
         """It refers back to the solver, which without one is freed as soon as it is dropped."""
         return Batcher(self)

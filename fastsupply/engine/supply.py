@@ -1,6 +1,5 @@
 """The result of one solve. Its layers stay packed until they are read."""
 
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -10,6 +9,7 @@ from fastsupply.engine.chain import Hexes
 from fastsupply.engine.layout import Plane, bits_at
 from fastsupply.kernels import dense
 from fastsupply.kernels.solve import BYSTANDER, close_everywhere
+from fastsupply.lazy import cached
 from fastsupply.values import Drawable, read_only
 
 if TYPE_CHECKING:
@@ -32,19 +32,19 @@ class Supply(Drawable):
         """Whether each unit traces supply. False for enemy units and those off the map."""
         return self._supplied
 
-    @cached_property
+    @cached
     def position(self) -> NDArray[np.int64]:
         """Each unit's flat index, or -1."""
         return read_only(self._solver._layout.hexes_of(self._slots))
 
-    @cached_property
+    @cached
     def via(self) -> tuple[str | None, ...]:
         """The earliest layer that reaches each unit, or None."""
         planes = (self._solver._plan.sources, *self._planes)
         missed = sum(~(bits_at(plane, self._slots) & self._supplied) for plane in planes)
         return tuple(np.array([*self._solver._chain.layer_names, None], object)[missed])
 
-    @cached_property
+    @cached
     def layers(self) -> NDArray[np.bool_]:
         """Each leg's layer, in order, as one bool [layers, rows, columns]."""
         return read_only(self._stacked())
@@ -52,7 +52,7 @@ class Supply(Drawable):
     def _stacked(self) -> NDArray[np.bool_]:
         return self._solver._layout.unpack(self._planes)
 
-    @cached_property
+    @cached
     def _open_and_sources(self) -> Plane:
         plan = self._solver._plan
         marks, planes = np.empty((BYSTANDER, plan.strips.size), np.int64), np.zeros((2, plan.strips.size), np.int64)
@@ -63,7 +63,7 @@ class Supply(Drawable):
         """The open hexes, the open sources, then each layer."""
         return self._open_and_sources[number] if number < 2 else self._planes[number - 2]
 
-    @cached_property
+    @cached
     def _unpacked(self) -> dict[int, Hexes]:
         return {}
 

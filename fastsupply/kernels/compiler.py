@@ -4,7 +4,7 @@ import hashlib
 import logging
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache, cached_property
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, get_type_hints
 
@@ -12,6 +12,7 @@ import numba
 from numba.core import event
 
 from fastsupply.kernels.structs import numba_type
+from fastsupply.lazy import cached
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -61,7 +62,7 @@ class entry:
         self.__doc__ = function.__doc__
         function.__qualname__ += f"_{fingerprint()}"
 
-    @cached_property
+    @cached
     def compiled(self) -> Callable[..., Any]:
         hints = get_type_hints(self.function, include_extras=True)
         del hints["return"]

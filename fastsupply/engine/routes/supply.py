@@ -2,7 +2,6 @@
 
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
@@ -12,6 +11,7 @@ from fastsupply.engine.chain import Hexes
 from fastsupply.engine.routes.network import StepCosts
 from fastsupply.kernels.routes import solve as kernels
 from fastsupply.kernels.routes.costs import CLOSED, UNREACHED, spread_from
+from fastsupply.lazy import cached
 from fastsupply.values import Drawable, read_only
 
 if TYPE_CHECKING:
@@ -38,7 +38,7 @@ class RouteSupply(Drawable):
         self._costs, self._at_sea = costs, at_sea
         self.position, self.supplied = hexes, supplied
 
-    @cached_property
+    @cached
     def layers(self) -> NDArray[np.bool_]:
         return read_only(np.array([getattr(self, name) for name in self._layer_names]))
 
@@ -89,7 +89,7 @@ class RouteSupply(Drawable):
             if other >= 0 and step and 0 <= costs[other] == cost - step:
                 yield OVERLAND, other
 
-    @cached_property
+    @cached
     def _links_by_target(self) -> tuple[np.ndarray, np.ndarray]:
         order = self._packed.link_to.argsort(kind="stable")
         return order, self._packed.link_to[order]

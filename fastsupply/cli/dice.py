@@ -1,0 +1,37 @@
+"""Where a command's dice come from: a seed, or the player's own rolls."""
+
+import hashlib
+import json
+import re
+import sys
+from typing import Any
+
+import numpy as np
+
+from fastsupply.errors import ScenarioError, shown
+from fastsupply.formats import _document
+
+
+def _digest(array: np.ndarray) -> str:
+    return hashlib.sha256(np.ascontiguousarray(array, array.dtype.newbyteorder("<"))).hexdigest()
+
+
+def chosen_seed(seed: int | None, scenario: Any, *command: object) -> int:
+    """`seed`, or else one that follows from the scenario and the command, so that each turn has its own dice."""
+    if seed is None:
+        text = json.dumps(
+            [_document(scenario, binary=True), command],
+            sort_keys=True,
+            default=lambda value: _digest(value) if isinstance(value, np.ndarray) else str(value),
+        )
+        seed = int.from_bytes(hashlib.sha256(text.encode()).digest()[:4])
+        print(f"fastsupply: rolling with --seed {seed}", file=sys.stderr)
+    return seed
+
+
+def parse_rolls(text: str, highest: int) -> list[int]:
+    """The rolls in `--dice`. Those of a die with one digit need no separator."""
+    words = re.findall(r"[^,;\s]" if highest < 10 else r"[^,;\s]+", text)
+    if not all(re.fullmatch("[0-9]{1,9}", word) and 1 <= int(word) <= highest for word in words):
+        raise ScenarioError(f"--dice: {shown(text)} is not a list of rolls from 1 to {highest}")
+    return [int(word) for word in words]
