@@ -43,7 +43,8 @@ def _fewest_that_rescue_most(
     needs = {tuple(np.flatnonzero(column).tolist()) for column in reach.covers(counters, hexes).T} - {()}
     for reaching in sorted(needs):
         programme.require({programme.variable(counter): 1 for counter in reaching}, least=1)
-    values = programme.maximise([{counter: -1 for reaching in needs for counter in reaching}])
+    useful = {counter for reaching in needs for counter in reaching}
+    values = programme.maximise([dict.fromkeys(useful, -1)], fallback=dict.fromkeys(useful, 1))
     return [counter for number, counter in enumerate(counters) if values.get(number)]
 
 

@@ -1,21 +1,63 @@
-"""Exact choices among whole numbers, by scipy's mixed-integer solver."""
+"""The best choices among whole numbers that scipy's mixed-integer solver finds in a given time."""
 
-from collections.abc import Hashable, Iterable, Mapping
+import pickle
+import subprocess
+import sys
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from math import inf
+from numbers import Real
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from time import monotonic, sleep, time
+from typing import Any
 
 import numpy as np
 
+from fastsupply.errors import ScenarioError, shown
+
 Terms = Mapping[Hashable, int]  # a coefficient for each variable
+Values = dict[Hashable, int]
+_Row = tuple[Terms, float, float]
+
+DEFAULT_TIME_LIMIT = 10.0
+MAX_TIME_LIMIT = 86_400
 # Goals are merged by weighting while the weights stay small enough for the solver's tolerances to be exact.
 _LARGEST_WEIGHT = 20_000
+# Nothing stops the solver from outside, and it looks at its clock only between steps. So only a short try at a
+# small programme runs in this process, and the rest in one that can be killed.
+_SHORT_TRY = 0.5  # seconds
+_SMALL = 20_000  # coefficients
+_GRACE = 2.0  # seconds past the deadline, for the solver to hand over what it has
+_CHILD = """
+import pathlib, pickle, sys, time
+file = pathlib.Path(sys.argv[1])
+sys.path[:], deadline, problem = pickle.loads(file.read_bytes())
+from scipy.optimize import milp
+result = milp(**pickle.loads(problem), options={"mip_rel_gap": 0, "time_limit": max(deadline - time.time(), 0.0)})
+file.write_bytes(pickle.dumps(result))
+"""
+
+
+def checked_time_limit(seconds: Any) -> float:
+    """Seconds, where None means the default."""
+    if seconds is None:
+        return DEFAULT_TIME_LIMIT
+    if isinstance(seconds, bool) or not isinstance(seconds, Real) or not 0 <= float(seconds) <= MAX_TIME_LIMIT:
+        raise ScenarioError(f"time_limit must be from 0 to {MAX_TIME_LIMIT:,} seconds, not {shown(seconds)}")
+    return float(seconds)
 
 
 class Programme:
-    """Variables are whole numbers from 0, under any hashable name."""
+    """Variables are whole numbers from 0, under any hashable name.
 
-    def __init__(self) -> None:
+    `time_limit` is in seconds, for the whole of one `maximise`. After it, `proven` says that no answer is better.
+    """
+
+    def __init__(self, *, time_limit: float | None = DEFAULT_TIME_LIMIT) -> None:
+        self._time_limit = checked_time_limit(time_limit)
         self._most: dict[Hashable, int] = {}
-        self._rows: list[tuple[Terms, float, float]] = []
+        self._rows: list[_Row] = []
+        self.proven = False
 
     def variable(self, name: Hashable, most: int = 1) -> Hashable:
         self._most[name] = most
@@ -24,13 +66,35 @@ class Programme:
     def require(self, terms: Terms, *, least: float = -inf, most: float = inf) -> None:
         self._rows.append((terms, least, most))
 
-    def maximise(self, goals: Iterable[Terms]) -> dict[Hashable, int]:
-        """The best values for the first goal, with ties broken by the next, and so on."""
-        values = dict.fromkeys(self._most, 0)
-        for goal in self._merged([goal for goal in goals if goal]):
-            values = self._solve(goal)
-            self.require(goal, least=sum(values[name] * weight for name, weight in goal.items()) - 0.5)
-        return values
+    def maximise(self, goals: Iterable[Terms], *, fallback: Mapping[Any, int] | None = None) -> Values:
+        """The best values found for the first goal, with ties broken by the next, and so on.
+
+        They meet every requirement exactly, and are no worse than `fallback`, which must meet them too.
+        A variable that it leaves out is 0.
+        """
+        goals = self._merged([goal for goal in goals if goal])
+        best = {name: int((fallback or {}).get(name, 0)) for name in self._most}
+        rows, self.proven = list(self._rows), True
+        if not self._meets(rows, best):
+            raise ValueError("the fallback does not meet the requirements")
+        if goals and self._time_limit:
+            import scipy.optimize  # noqa: F401  Slow to import, so it comes before the clock starts.
+        deadline = monotonic() + self._time_limit
+        for number, goal in enumerate(goals):
+            settled = _total(goal, best) == sum(max(weight, 0) * self._most[name] for name, weight in goal.items())
+            if not settled and monotonic() < deadline:
+                for result in _attempts(self._problem(goal, rows), deadline):
+                    found = dict(zip(self._most, np.rint(result.x).astype(int).tolist(), strict=True))
+                    if self._meets(rows, found):
+                        settled = bool(result.success) and _total(goal, found) >= _total(goal, best)
+                        best = max(found, best, key=lambda values: [_total(each, values) for each in goals[number:]])
+            self.proven &= settled
+            rows.append((goal, _total(goal, best) - 0.5, inf))
+        return best
+
+    def _meets(self, rows: list[_Row], values: Values) -> bool:
+        in_bounds = all(0 <= values[name] <= most for name, most in self._most.items())
+        return in_bounds and all(least <= _total(terms, values) <= most for terms, least, most in rows)
 
     def _merged(self, goals: list[Terms]) -> list[Terms]:
         merged: list[Terms] = []
@@ -42,25 +106,56 @@ class Programme:
             merged.append(goal)
         return merged
 
-    def _solve(self, goal: Terms) -> dict[Hashable, int]:
-        # These take longer to import than most commands take to run.
-        from scipy.optimize import Bounds, LinearConstraint, milp
+    def _problem(self, goal: Terms, rows: list[_Row]) -> dict[str, Any]:
+        """The arguments of scipy's `milp`."""
+        from scipy.optimize import Bounds, LinearConstraint
         from scipy.sparse import coo_array
 
         column = {name: number for number, name in enumerate(self._most)}
-        rows = [*self._rows, (goal, -inf, inf)]
+        rows = [*rows, (goal, -inf, inf)]
         entries = [
             (weight, row, column[name]) for row, (terms, _, _) in enumerate(rows) for name, weight in terms.items()
         ]
         weights, *places = np.array(entries).T
         matrix = coo_array((weights.astype(float), np.array(places, np.int32)), shape=(len(rows), len(column)))
-        result = milp(
-            [-goal.get(name, 0) for name in column],
-            integrality=np.ones(len(column)),
-            bounds=Bounds(0, list(self._most.values())),
-            constraints=LinearConstraint(matrix, [row[1] for row in rows], [row[2] for row in rows]),
-            options={"mip_rel_gap": 0},
-        )
-        if not result.success:
-            raise RuntimeError(f"the optimiser failed: {result.message}")
-        return dict(zip(column, np.rint(result.x).astype(int).tolist(), strict=True))
+        return {
+            "c": [-goal.get(name, 0) for name in column],
+            "integrality": np.ones(len(column)),
+            "bounds": Bounds(0, list(self._most.values())),
+            "constraints": LinearConstraint(matrix, [row[1] for row in rows], [row[2] for row in rows]),
+        }
+
+
+def _total(terms: Terms, values: Values) -> int:
+    return sum(int(weight) * values[name] for name, weight in terms.items())
+
+
+def _attempts(problem: dict[str, Any], deadline: float) -> Iterator[Any]:
+    """The solver's results that hold an answer."""
+    from scipy.optimize import milp
+
+    if problem["constraints"].A.nnz <= _SMALL:
+        seconds = min(_SHORT_TRY, max(deadline - monotonic(), 0.0))
+        result = milp(**problem, options={"mip_rel_gap": 0, "time_limit": seconds})
+        if result.x is not None:
+            yield result
+        if result.success:
+            return
+    if monotonic() < deadline and (result := _in_another_process(problem, deadline)) and result.x is not None:
+        yield result
+
+
+def _in_another_process(problem: dict[str, Any], deadline: float) -> Any:
+    """The solver's result, or None if it overruns or dies. Ctrl-C ends the process at once."""
+    with TemporaryDirectory(prefix="fastsupply-") as folder:
+        file = Path(folder, "programme")
+        file.write_bytes(pickle.dumps((sys.path, time() + deadline - monotonic(), pickle.dumps(problem))))
+        command, quiet = [sys.executable, "-P", "-c", _CHILD, str(file)], subprocess.DEVNULL
+        with subprocess.Popen(command, stdin=quiet, stdout=quiet, stderr=quiet) as child:
+            try:
+                # Short waits, since on Windows Ctrl-C does not end one.
+                while child.poll() is None and monotonic() < deadline + _GRACE:
+                    sleep(0.02)
+            finally:
+                child.kill()
+        return pickle.loads(file.read_bytes()) if child.returncode == 0 else None
