@@ -2,15 +2,17 @@
 
 import hashlib
 import logging
+import os
 from collections.abc import Callable
-from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, get_type_hints
 
 import numba
 from numba.core import event
+from numba.core.compiler_lock import global_compiler_lock
 
+from fastsupply.kernels.cache import keep_on_disk
 from fastsupply.kernels.structs import numba_type
 from fastsupply.lazy import cached
 
@@ -18,6 +20,11 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Kernels allocate nothing, so they need no reference counting.
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+# A fork waits for any compilation, since the child would inherit the compiler's lock and never see it released.
+if hasattr(os, "register_at_fork"):
+    _release = global_compiler_lock.release
+    os.register_at_fork(before=global_compiler_lock.acquire, after_in_parent=_release, after_in_child=_release)
 
 
 def kernel(function: Function) -> Function:
@@ -60,18 +67,19 @@ class entry:
     def __init__(self, function: Callable[..., Any]) -> None:
         self.function = function
         self.__doc__ = function.__doc__
+        self._dispatchers: list[Any] = []  # they own the code; threads that race to compile each add one
         function.__qualname__ += f"_{fingerprint()}"
 
     @cached
     def compiled(self) -> Callable[..., Any]:
         hints = get_type_hints(self.function, include_extras=True)
         del hints["return"]
-        self._dispatcher = numba.njit(nogil=True, **_OPTIONS)(self.function)
-        # Numba raises where no folder is writable. Compiling in each process still works.
-        with suppress(RuntimeError):
-            self._dispatcher.enable_caching()
+        dispatcher = numba.njit(nogil=True, **_OPTIONS)(self.function)
+        keep_on_disk(dispatcher)
         with event.install_listener("numba:compile", _CompileNotice()):
-            return self._dispatcher.compile(tuple(map(numba_type, hints.values())))
+            code = dispatcher.compile(tuple(map(numba_type, hints.values())))
+        self._dispatchers.append(dispatcher)
+        return code
 
     def __call__(self, *arguments: Any) -> Any:
         return self.compiled(*arguments)

@@ -9,7 +9,7 @@ import pytest
 INSPECT = """
 from fastsupply.kernels import dense
 dense.extend.compiled
-print(*dense.extend._dispatcher.inspect_asm().values())
+print(*dense.extend._dispatchers[0].inspect_asm().values())
 """
 
 OVERRUN = """
