@@ -13,7 +13,7 @@ from fastsupply.formats import _document
 
 
 def _digest(array: np.ndarray) -> str:
-    return hashlib.sha256(np.ascontiguousarray(array, array.dtype.newbyteorder("<"))).hexdigest()
+    return hashlib.sha256(np.ascontiguousarray(array, array.dtype.newbyteorder("<")).data).hexdigest()
 
 
 def chosen_seed(seed: int | None, scenario: Any, *command: object) -> int:

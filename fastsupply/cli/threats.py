@@ -18,6 +18,7 @@ from fastsupply.cli.options import (
     thread_count,
 )
 from fastsupply.cli.output import print_rows
+from fastsupply.cli.progress import progress_bar
 
 
 def threats(
@@ -36,7 +37,8 @@ def threats(
     scenario = open_scenario(file, weather, units)
     side = chosen_side(scenario, side)
     search = scenario.solver(side, threads=thread_count(threads)).search()
-    scores = (search.reliefs() if relief else search.threats()).ravel()
+    with progress_bar("hexes tried") as progress:
+        scores = (search.reliefs if relief else search.threats)(progress=progress).ravel()
     hexes = np.flatnonzero(scores)
     worst = hexes[np.argsort(-scores[hexes], kind="stable")][: top or None].tolist()
     affected = search.relieved if relief else search.victims

@@ -40,8 +40,8 @@ def turn(
     """Play the supply steps of a turn, report what changed, and write the next scenario."""
     scenario = open_scenario(file, weather, units)
     play = commands_for(scenario).turn
-    options = {"side": side, "burn": burn, "rescue": rescue, "at": at, "seed": seed, "dice": dice, "propose": propose}
-    options |= {"step": step, "time_limit": time_limit}
+    options: dict[str, object] = {"side": side, "burn": burn, "rescue": rescue, "at": at, "seed": seed, "dice": dice}
+    options |= {"propose": propose, "step": step, "time_limit": time_limit}
     given = {name: value for name, value in options.items() if value is not None and value is not False}
     for name in sorted(given.keys() - inspect.signature(play).parameters):
         raise ScenarioError(f"{file}: --{name.replace('_', '-')} does not apply to {scenario._game} rules")

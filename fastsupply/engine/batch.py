@@ -1,13 +1,12 @@
 """`solve_many`: share the blocks of a batch of positions between threads."""
 
-from itertools import count
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fastsupply.engine.blocks import Gates, new_block_scratch, pack_blocks
-from fastsupply.engine.threads import Spares, run_each
+from fastsupply.engine.threads import Spares, share_out
 from fastsupply.errors import ScenarioError
 from fastsupply.kernels.worlds.block import WORLDS, BlockPlan, BlockScratch
 from fastsupply.kernels.worlds.positions import GROUP, solve_block
@@ -58,16 +57,11 @@ class Batcher:
         supplied = np.zeros(positions.shape, bool)
         fits = self._solver._chain.grid.size <= MOST_BLOCK_HEXES and self._units <= MOST_BLOCK_UNITS
         step = WORLDS if fits else 1
-        firsts = count(0, step)
 
-        def work(_: int) -> bool:
-            while (first := next(firsts)) < len(positions):
-                block = slice(first, first + step)
-                solve = self._solve_block if len(positions[block]) >= FEWEST_BLOCK_WORLDS else self._solve_singly
-                if not solve(positions[block], supplied[block]):
-                    return False
-            return True
+        def work(_: int, block: slice) -> bool:
+            solve = self._solve_block if len(positions[block]) >= FEWEST_BLOCK_WORLDS else self._solve_singly
+            return solve(positions[block], supplied[block])
 
-        if not all(run_each(work, range(max(min(threads, -(-len(positions) // step)), 1)))):
+        if not share_out(work, range(max(min(threads, -(-len(positions) // step)), 1)), len(positions), step):
             self._solver._refuse("positions", positions)
         return supplied

@@ -1,6 +1,5 @@
 """Supply for a game AI: make and unmake moves, score candidates, find threats."""
 
-from itertools import count
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -9,7 +8,7 @@ from numpy.typing import NDArray
 from fastsupply.engine.layout import bits_at
 from fastsupply.engine.paths import lifelines
 from fastsupply.engine.search_state import TRIAL_ENEMY, TRIAL_FRIEND, copy_state, new_state
-from fastsupply.engine.threads import MAX_THREADS, run_each
+from fastsupply.engine.threads import MAX_THREADS, Progress, share_out
 from fastsupply.errors import ScenarioError, integer_array, whole_number, within
 from fastsupply.kernels.search import moves
 from fastsupply.kernels.search.handle import HandleType
@@ -111,14 +110,11 @@ class Search:
     @property
     def changed(self) -> NDArray[np.int64]:
         """The units that the last move not yet taken back put into supply or out of it."""
+        return self._changes(-1, -1) if self.depth else np.empty(0, np.int64)
+
+    def _changes(self, unit: int, hex: int) -> NDArray[np.int64]:
         state = self._state
-        if not state.depth:
-            return np.empty(0, np.int64)
-        unit = state.frames[FRAME * (state.depth - 1)]
-        hex = state.hex[unit]
-        # Playing the move again is cheaper than having every move keep its list.
-        self.pop()
-        self._push(unit, hex)
+        moves.list_changes(state, unit, hex)
         units, times = np.unique(state.changed_units[: state.changes], return_counts=True)
         return units[(times == 1) & (units < self._unit_count)].astype(np.int64)
 
@@ -135,7 +131,7 @@ class Search:
         hexes = np.ascontiguousarray(integer_array("hexes", hexes, units.shape), np.int64)
         return self._evaluate(self._unit_count, units, hexes, threads)
 
-    def threats(self, *, threads: int | None = None) -> NDArray[np.int64]:
+    def threats(self, *, threads: int | None = None, progress: Progress = None) -> NDArray[np.int64]:
         """[rows, columns]: the fall in count if a new enemy combat unit, with its zone of control, stood there.
 
         It is 0 on water and where a friendly unit stands.
@@ -145,12 +141,14 @@ class Search:
         # A unit can be cut off only by closing a hex of every path that it has, so of any one path.
         vital = lifelines(supply, supply.position[counted])
         near_vital = vital | (chain.grid._facing(vital & ~self._holding(COVERS)) != 0)
-        return -self._gains(TRIAL_ENEMY, near_vital & chain.passable & ~self._holding(COVERS, BYSTANDER), threads)
+        return -self._gains(
+            TRIAL_ENEMY, near_vital & chain.passable & ~self._holding(COVERS, BYSTANDER), threads, progress
+        )
 
-    def reliefs(self, *, threads: int | None = None) -> NDArray[np.int64]:
+    def reliefs(self, *, threads: int | None = None, progress: Progress = None) -> NDArray[np.int64]:
         """[rows, columns]: the rise in count if a new friendly combat unit, itself uncounted, stood there."""
         closed = self._solver._chain.passable & ~self._solver.solve(self.position)._open()
-        return self._gains(TRIAL_FRIEND, closed & ~self._holding(OCCUPIES, CONTROLS), threads)
+        return self._gains(TRIAL_FRIEND, closed & ~self._holding(OCCUPIES, CONTROLS), threads, progress)
 
     def victims(self, hex: int) -> NDArray[np.int64]:
         """The units behind `threats()` at this flat index."""
@@ -178,32 +176,31 @@ class Search:
         return self._solver._layout.unpack(np.bitwise_or.reduce([self._plane(role) for role in roles]))
 
     def _trial(self, trial_unit: int, hex: int) -> NDArray[np.int64]:
-        self._push(self._unit_count + trial_unit, hex)
-        try:
-            return self.changed
-        finally:
-            self.pop()
+        return self._changes(self._unit_count + trial_unit, hex)
 
-    def _gains(self, trial_unit: int, candidates: NDArray[np.bool_], threads: int | None) -> NDArray[np.int64]:
+    def _gains(
+        self, trial_unit: int, candidates: NDArray[np.bool_], threads: int | None, progress: Progress = None
+    ) -> NDArray[np.int64]:
         hexes = np.flatnonzero(candidates)
         units = np.full(len(hexes), self._unit_count + trial_unit)
         gains = np.zeros(candidates.shape, np.int64)
-        gains[candidates] = self._evaluate(len(self._state.hex), units, hexes, threads) - self.count
+        gains[candidates] = self._evaluate(len(self._state.hex), units, hexes, threads, progress) - self.count
         return gains
 
-    def _evaluate(self, movable: int, units: np.ndarray, hexes: np.ndarray, threads: int | None) -> NDArray[np.int64]:
+    def _evaluate(
+        self, movable: int, units: np.ndarray, hexes: np.ndarray, threads: int | None, progress: Progress = None
+    ) -> NDArray[np.int64]:
         threads = self._solver._threads if threads is None else whole_number("threads", threads, 1, MAX_THREADS)
-        counts, turns = np.empty(len(units), np.int64), count(0, MOVES_A_TURN)
+        counts = np.empty(len(units), np.int64)
 
-        def work(search: Search) -> bool:
-            while (first := next(turns)) < len(counts):
-                part = slice(first, first + MOVES_A_TURN)
-                if not moves.evaluate(search._state, movable, units[part], hexes[part], counts[part]):
-                    return False
-            return True
+        def work(search: Search, part: slice) -> bool:
+            return moves.evaluate(search._state, movable, units[part], hexes[part], counts[part])
 
         helpers = self._caught_up_helpers(min(threads - 1, (len(counts) - 1) // MOVES_A_TURN))
-        if not all(run_each(work, [self, *helpers])):
+        kept, self._helpers = self._helpers, []  # after an interrupt, their threads may still be at work
+        in_range = share_out(work, [self, *helpers], len(counts), MOVES_A_TURN, progress)
+        self._helpers = kept
+        if not in_range:
             within("units", units, 0, movable - 1)
             self._solver._refuse("hexes", hexes)
         return counts

@@ -6,11 +6,13 @@ import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from itertools import count
 from typing import Any, Generic, TypeVar
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 Jobs = queue.SimpleQueue[tuple[Callable[..., Any], tuple[Any, ...]]]
+Progress = Callable[[int, int], object] | None
 MAX_THREADS = 1024
 LINGER = 1.0  # seconds
 
@@ -27,6 +29,31 @@ def run_each(work: Callable[[Item], Outcome], items: Iterable[Item]) -> list[Out
     with ThreadPoolExecutor(len(others)) as pool:
         results = pool.map(work, others)
         return [work(first), *results]
+
+
+def share_out(
+    work: Callable[[Item, slice], bool], workers: Iterable[Item], total: int, size: int, progress: Progress = None
+) -> bool:
+    """Call `work(worker, part)` on parts of `range(total)`, with a thread for each worker, until one returns False.
+
+    Compiled code cannot be interrupted, so parts are short: `size` at most. If this thread is interrupted, the
+    others stop after the parts that they have in hand. `progress` is told how many are done, and of how many.
+    """
+    firsts, caller, stopped = count(0, size), threading.get_ident(), False
+
+    def take_parts(worker: Item) -> bool:
+        nonlocal stopped
+        try:
+            while not stopped and (first := next(firsts)) < total:
+                if not work(worker, slice(first, first + size)):
+                    return False
+                if progress is not None and threading.get_ident() == caller:
+                    progress(min(first + size, total), total)
+            return True
+        finally:
+            stopped = True
+
+    return all(run_each(take_parts, workers))
 
 
 class Helper(Generic[Item]):

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from fastsupply.engine.search import checked_weights
 from fastsupply.engine.search_state import TRIAL_ENEMY, TRIAL_FRIEND
-from fastsupply.engine.threads import MAX_THREADS, run_each
+from fastsupply.engine.threads import MAX_THREADS, Progress, share_out
 from fastsupply.errors import hex_array, integer_array, whole_number, within
 from fastsupply.kernels.routes import solve as kernels
 from fastsupply.values import read_only
@@ -89,17 +89,17 @@ class RouteSearch:
         within("units", units, 0, self._units - 1)
         return self._evaluate(units, hex_array("hexes", hexes, units.shape, self._hexes), threads)
 
-    def threats(self, *, threads: int | None = None) -> NDArray[np.int64]:
+    def threats(self, *, threads: int | None = None, progress: Progress = None) -> NDArray[np.int64]:
         supply, network = self._solver.solve(self.position), self._solver._network
         # To matter, an enemy must close a hex that supply reaches, or stand on a bank.
         reached = supply._within(supply._costs[-1], self._solver._unit_limit)
         near = reached | (network.grid._facing(reached) != 0) if network.zoc is not None else reached.copy()
         near.flat[self._solver._packed.banks] = True
-        return -self._gains(TRIAL_ENEMY, near & self._free(), threads)
+        return -self._gains(TRIAL_ENEMY, near & self._free(), threads, progress)
 
-    def reliefs(self, *, threads: int | None = None) -> NDArray[np.int64]:
+    def reliefs(self, *, threads: int | None = None, progress: Progress = None) -> NDArray[np.int64]:
         return self._gains(
-            TRIAL_FRIEND, self._solver._network.passable & ~self._solver.solve(self.position)._open(), threads
+            TRIAL_FRIEND, self._solver._network.passable & ~self._solver.solve(self.position)._open(), threads, progress
         )
 
     def victims(self, hex: int) -> NDArray[np.int64]:
@@ -120,28 +120,33 @@ class RouteSearch:
         position[self._units + trial_unit] = hex
         return np.flatnonzero(self._solved(position) != self._supplied)
 
-    def _gains(self, trial_unit: int, candidates: NDArray[np.bool_], threads: int | None) -> NDArray[np.int64]:
+    def _gains(
+        self, trial_unit: int, candidates: NDArray[np.bool_], threads: int | None, progress: Progress = None
+    ) -> NDArray[np.int64]:
         hexes, gains = np.flatnonzero(candidates), np.zeros(candidates.shape, np.int64)
-        gains[candidates] = self._evaluate(np.full(len(hexes), self._units + trial_unit), hexes, threads) - self.count
+        gains[candidates] = (
+            self._evaluate(np.full(len(hexes), self._units + trial_unit), hexes, threads, progress) - self.count
+        )
         return gains
 
-    def _evaluate(self, units: np.ndarray, hexes: np.ndarray, threads: int | None) -> NDArray[np.int64]:
+    def _evaluate(
+        self, units: np.ndarray, hexes: np.ndarray, threads: int | None, progress: Progress = None
+    ) -> NDArray[np.int64]:
         solver = self._solver
         threads = solver._threads if threads is None else whole_number("threads", threads, 1, MAX_THREADS)
 
-        def work(moves: np.ndarray) -> NDArray[np.int64]:
-            counts, supplied, position = (
-                np.empty(len(moves), np.int64),
-                np.empty(self._units, bool),
-                self._position.copy(),
-            )
+        moves = np.ascontiguousarray(np.stack([units, hexes], axis=1), np.int64)
+        counts = np.empty(len(moves), np.int64)
+
+        def work(_: int, part: slice) -> bool:
+            supplied, position = np.empty(self._units, bool), self._position.copy()
             with solver._spares.lent() as scratch:
                 plan, limit = solver._packed.plan, solver._unit_limit
-                kernels.evaluate(plan, scratch, position, limit, self._weights, moves, supplied, counts)
-            return counts
+                kernels.evaluate(plan, scratch, position, limit, self._weights, moves[part], supplied, counts[part])
+            return True
 
-        moves = np.ascontiguousarray(np.stack([units, hexes], axis=1), np.int64)
-        return np.concatenate(run_each(work, np.array_split(moves, max(min(threads, len(moves)), 1))))
+        share_out(work, range(max(min(threads, len(moves)), 1)), len(moves), 1 + 2**22 // self._hexes, progress)
+        return counts
 
     def __repr__(self) -> str:
         return f"<Search for {self._solver._side}: depth {self.depth}, count {self.count}>"

@@ -183,6 +183,25 @@ def pop(state: State) -> bool:
 
 
 @entry
+def list_changes(state: State, unit: int, hex: int) -> None:
+    """Fill `changed_units` for a move that is tried and taken back or, if `unit` is -1, for the last one made.
+
+    It is one call so that Ctrl-C cannot come between the two halves.
+    """
+    if unit < 0:
+        # Playing the move again is cheaper than having every move keep its list.
+        unit = state.frames[FRAME * (state.depth - 1)]
+        hex = state.hex[unit]
+        unmake(state)
+        make(state, unit, hex)
+    else:
+        _make_room_in_log(state)
+        origin, logged, count = state.hex[unit], state.logged, state.count
+        _move(state, unit, hex, False)
+        _undo(state, unit, origin, logged, count)
+
+
+@entry
 def evaluate(state: State, movable: int, units: I64, hexes: I64, counts: I64) -> bool:
     """The count after each move by itself. Stops and returns False at a unit or hex out of range."""
     _make_room_in_log(state)
