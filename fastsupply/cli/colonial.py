@@ -9,10 +9,13 @@ from typing import Annotated, Any
 import typer
 
 from fastsupply import colonial
+from fastsupply.cli.dice import chosen_seed, parse_rolls
 from fastsupply.cli.options import File, Format, Seed, Side, Style, open_game, write_next
 from fastsupply.cli.output import print_json, print_rows
-from fastsupply.errors import located
-from fastsupply.formats.board_writer import plain
+from fastsupply.cli.progress import progress_bar
+from fastsupply.colonial.dice import MOST_FACES
+from fastsupply.colonial.odds import Simulation
+from fastsupply.errors import ScenarioError, located
 
 
 def unit_columns(scenario: colonial.Scenario, supply: colonial.Supply, units: list[int]) -> dict[str, list[Any]]:
@@ -29,12 +32,18 @@ def _warn(warnings: Iterable[str]) -> None:
         print(f"fastsupply: warning: {warning}", file=sys.stderr)
 
 
-def turn(file: str, scenario: Any, output: Any, style: Style, seed: int = 0) -> None:
+def turn(file: str, scenario: Any, output: Any, style: Style, seed: int | None = None, dice: str | None = None) -> None:
+    if dice is not None and seed is not None:
+        raise ScenarioError("give --dice or --seed, not both")
+    rolls = None if dice is None else parse_rolls(dice, MOST_FACES)
+    seed = chosen_seed(seed, scenario, "turn") if rolls is None else 0
     with located(file):
-        week = colonial.play_week(scenario, seed=seed)
+        week = colonial.play_week(scenario, seed=seed, rolls=rolls)
     write_next(file, week.scenario, output)
     _warn(week.warnings)
-    print_rows(style, "log", ("day", "unit", "hex", "roll", "event"), [*map(asdict, week.log)], warnings=week.warnings)
+    # A table has the points in the event's words.
+    columns = ("day", "unit", "hex", "roll", "event", *["points"] * (style is Style.csv))
+    print_rows(style, "log", columns, [*map(asdict, week.log)], warnings=week.warnings)
 
 
 def sheet(file: File, side: Side, style: Format = Style.table) -> None:
@@ -44,12 +53,12 @@ def sheet(file: File, side: Side, style: Format = Style.table) -> None:
         found = colonial.sheet(scenario, side)
     _warn(found.warnings)
     if style is Style.json:
-        print_json(plain(asdict(found)))
+        print_json(asdict(found))
         return
-    rows = [plain(asdict(needs) | dict(needs.animals)) for needs in (*found.units, found.total)]
+    rows = [asdict(needs) | dict(needs.animals) for needs in (*found.units, found.total)]
     print_rows(style, "units", ("id", "formation", "supply", "transport", *found.total.animals), rows)
     if style is Style.table and found.activations:
-        rows = plain([*map(asdict, found.activations)])
+        rows = [*map(asdict, found.activations)]
         print()
         print_rows(style, "activations", list(rows[0]), rows)
 
@@ -66,9 +75,7 @@ def compare(
     """Colonial: a supply line against carrying everything, for one march."""
     scenario = open_game(file, colonial.Scenario)
     with located(file):
-        row = plain(
-            asdict(colonial.compare_march(scenario, unit, to, formation=formation, stay=stay, and_back=and_back))
-        )
+        row = asdict(colonial.compare_march(scenario, unit, to, formation=formation, stay=stay, and_back=and_back))
     print_rows(style, "marches", list(row), [row])
 
 
@@ -82,7 +89,10 @@ def odds(
     """Colonial: the chances of each unit's arrival day, stragglers and running out, under its orders."""
     scenario = open_game(file, colonial.Scenario)
     with located(file):
-        found = colonial.simulate(scenario, runs=runs, days=days, seed=seed)
+        simulation = Simulation(scenario, runs, days, seed)
+    _warn(simulation.warnings)
+    with progress_bar("runs", runs) as progress:
+        found = simulation.run(progress)
     rows = [asdict(each) for each in found]
     for row in rows:
         row["stragglers"] = [{"men": float(men), "probability": share} for men, share in row["stragglers"].items()]

@@ -1,20 +1,23 @@
 """The same march many times over."""
 
-from collections import Counter
-from collections.abc import Mapping
+import math
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 
 import numpy as np
+from numpy.typing import NDArray
 
-from fastsupply.colonial.columns import Columns
+from fastsupply.colonial.columns import MAX_DAYS, Columns
+from fastsupply.colonial.dice import Allotment, seeded_die
 from fastsupply.colonial.preparation import prepare
 from fastsupply.colonial.scenario import Scenario
 from fastsupply.colonial.tables import WEEK
 from fastsupply.errors import instance, whole_number
-from fastsupply.kernels.marches import ARRIVED, HUNGRY_DAYS, LOST, STATE, STRAGGLERS, run_marches
+from fastsupply.kernels.marches import ARRIVAL_DAY, MEN_MISSING, OUTCOME, WENT_HUNGRY, run_marches
 
-_BATCH = 200_000  # columns times runs
+_BATCH = 1_400_000  # columns times days times runs; Ctrl-C is heard between batches
+_VALUE_BITS = 32
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,34 +31,109 @@ class Odds:
     runs_out: float
 
 
+class _Tally:
+    """How often each column had each value. One sort counts all the columns, so time keeps in step with the runs."""
+
+    def __init__(self, columns: int) -> None:
+        self._firsts = np.arange(columns) << _VALUE_BITS
+        self._keys, self._times = np.zeros(0, np.int64), np.zeros(0, np.int64)
+        self._waiting: list[NDArray[np.int64]] = []
+
+    def add(self, values: NDArray[np.int64]) -> None:
+        """`values` is [runs, columns]."""
+        self._waiting.append((values + self._firsts).T.ravel())
+        if len(self._waiting) * values.size >= 16 * len(self._keys):
+            self._count()
+
+    def _count(self) -> None:
+        if self._waiting:
+            keys, times = np.unique(np.concatenate(self._waiting), return_counts=True)
+            merged = np.union1d(self._keys, keys)
+            totals = np.zeros(len(merged), np.int64)
+            totals[merged.searchsorted(self._keys)] = self._times
+            totals[merged.searchsorted(keys)] += times
+            self._keys, self._times, self._waiting = merged, totals, []
+
+    def by_column(self) -> list[dict[int, int]]:
+        """In the order of the values."""
+        self._count()
+        counts: list[dict[int, int]] = [{} for _ in self._firsts]
+        for key, times in zip(self._keys.tolist(), self._times.tolist(), strict=True):
+            column, value = divmod(key, 1 << _VALUE_BITS)
+            counts[column][value] = times
+        return counts
+
+
+class Simulation:
+    """Everything is checked, and `warnings` is known, before the first run."""
+
+    def __init__(self, scenario: Scenario, runs: int, days: int, seed: int) -> None:
+        instance("scenario", scenario, Scenario)
+        self._runs, self._days = whole_number("runs", runs, 1, 10**10), whole_number("days", days, 1, MAX_DAYS)
+        self._seed, self._allotments = whole_number("seed", seed, 0, 2**63 - 1), Allotment.by_side(scenario)
+        prepared = prepare(scenario, {side: allotment.most for side, allotment in self._allotments.items()})
+        self._columns = Columns(prepared)
+        self._chances = {side: allotment.chances() for side, allotment in self._allotments.items()}
+        # In the first week, only those rolls that pay for the orders.
+        self._paying = {
+            side: self._chances[side][: math.floor(margin) + 1] for side, margin in prepared.margins.items()
+        }
+        self.warnings = self._columns.warnings + [
+            f"the allotment of {side} is too small for its orders {1 - paying[-1]:.1%} of the time; the odds leave that out"
+            for side, paying in self._paying.items()
+            if len(paying) < len(self._chances[side])
+        ]
+
+    def _received(self, generator: np.random.Generator, first: int, runs: int) -> NDArray[np.int64]:
+        """[run, week, side], in each side's parts of a point."""
+        sides, die = self._columns.scenario.sides, seeded_die(self._seed)
+        received = np.zeros((runs, math.ceil(self._days / WEEK), len(sides)), np.int64)
+        for side, allotment in self._allotments.items():
+            account, short = self._columns.accounts[side], np.zeros(received.shape[:2], np.int64)
+            for weeks, chances in ((short[:, :1], self._paying[side]), (short[:, 1:], self._chances[side])):
+                weeks[:] = chances.searchsorted(generator.random(weeks.shape) * chances[-1])
+            if not first and (as_played := allotment.most - allotment.roll(die)[0]) < len(self._paying[side]):
+                short[0, 0] = int(as_played)
+            received[..., sides.index(side)] = account.whole(allotment.most) - short * account.parts
+        return received
+
+    def run(self, progress: Callable[[int], object] | None = None) -> tuple[Odds, ...]:
+        columns, runs, count = self._columns, self._runs, len(self._columns.units)
+        march, generator = columns.march(), np.random.default_rng(self._seed)
+        step = max(_BATCH // (max(count, len(columns.accounts), 1) * max(self._days, WEEK)), 1)
+        arrived, missing, hungry = _Tally(count), _Tally(count), np.zeros(count, np.int64)
+        for first in range(0, runs if count else 0, step):
+            outcomes = np.empty((min(step, runs - first), OUTCOME, count), np.int64)
+            received = self._received(generator, first, len(outcomes))
+            run_marches(march, self._seed, first, len(outcomes), self._days, received, outcomes)
+            arrived.add(outcomes[:, ARRIVAL_DAY])
+            missing.add(outcomes[:, MEN_MISSING])
+            hungry += outcomes[:, WENT_HUNGRY].sum(axis=0)
+            if progress is not None:
+                progress(first + len(outcomes))
+        odds = {
+            unit: Odds(
+                id=force.id,
+                arrival={
+                    day or None: days[day] / runs for day in sorted(days, key=lambda day: not day) if len(route) > 1
+                },
+                stragglers={Fraction(men, 100): times / runs for men, times in losses.items()},
+                mean_stragglers=sum(men * times for men, times in losses.items()) / (100 * runs),
+                runs_out=hungry_runs / runs,
+            )
+            for unit, force, route, days, losses, hungry_runs in zip(
+                columns.units,
+                columns.forces,
+                columns.routes,
+                arrived.by_column(),
+                missing.by_column(),
+                hungry.tolist(),
+                strict=True,
+            )
+        }
+        return tuple(odds[unit] for unit in sorted(odds))
+
+
 def simulate(scenario: Scenario, *, runs: int = 100_000, days: int = WEEK, seed: int = 0) -> tuple[Odds, ...]:
     """The odds for each unit on the map under its orders. The first run is the one that `play_week` plays with this seed."""
-    instance("scenario", scenario, Scenario)
-    runs, days = whole_number("runs", runs, 1, 10**10), whole_number("days", days, 1, 1000)
-    columns = Columns(prepare(scenario, whole_number("seed", seed, 0, 2**63 - 1)))
-    march, step = columns.march(), max(_BATCH // max(len(columns.units), 1), 1)
-    counts: list[list[Counter[int]]] = [[Counter(), Counter(), Counter()] for _ in columns.units]
-    for first in range(0, runs, step):
-        results = np.empty((min(step, runs - first), len(columns.units), STATE), np.int64)
-        run_marches(march, seed, first, len(results), days, results)
-        for tallies, states in zip(counts, results.transpose(1, 2, 0), strict=True):
-            outcomes = states[ARRIVED], states[STRAGGLERS] + states[LOST], np.minimum(states[HUNGRY_DAYS], 1)
-            for tally, values in zip(tallies, outcomes, strict=True):
-                tally.update(dict(np.transpose(np.unique(values, return_counts=True)).tolist()))
-    odds = {
-        unit: Odds(
-            id=force.id,
-            arrival={
-                day or None: arrivals[day] / runs
-                for day in sorted(arrivals, key=lambda day: day or days + 1)
-                if len(route) > 1
-            },
-            stragglers={Fraction(men, 100): missing[men] / runs for men in sorted(missing)},
-            mean_stragglers=sum(men * times for men, times in missing.items()) / (100 * runs),
-            runs_out=hungry[1] / runs,
-        )
-        for unit, force, route, (arrivals, missing, hungry) in zip(
-            columns.units, columns.forces, columns.routes, counts, strict=True
-        )
-    }
-    return tuple(odds[unit] for unit in sorted(odds))
+    return Simulation(scenario, runs, days, seed).run()

@@ -1,114 +1,140 @@
-"""The start of a week: the allotment, changes of formation, and who is fed."""
+"""The start of a week: changes of formation, loads, routes, and the transport for each line."""
 
-import random
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 
-from fastsupply.colonial.quartermaster import (
-    detachment_warnings,
-    forces_of,
-    in_formation,
-    shortfall,
-    weekly_draw,
-)
-from fastsupply.colonial.records import DICE, Force, Order
+from fastsupply.colonial.detachments import detachment_warnings
+from fastsupply.colonial.ground import Ground
+from fastsupply.colonial.quartermaster import Demand, forces_of, in_formation
+from fastsupply.colonial.records import MAX_ROUTE, Force, Order, rounded
 from fastsupply.colonial.scenario import Scenario
 from fastsupply.colonial.tables import FLYING, GARRISON
+from fastsupply.colonial.transport import working_stages
 from fastsupply.errors import ScenarioError
 
 
 @dataclass(frozen=True)
 class Prepared:
-    """`scenario` has the new formations and loads, and the week's supply paid for. `unfed` are the ids left out."""
+    """`scenario` as its orders leave it before anyone marches."""
 
     scenario: Scenario
-    unfed: frozenset[str]
-    notes: tuple[str, ...]
-    warnings: tuple[str, ...]
+    ground: Ground
+    # By unit's id.
+    forces: dict[str, Force] = field(default_factory=dict)  # those on the map, with their new formations and loads
+    routes: dict[str, list[int]] = field(default_factory=dict)  # from the unit's own hex
+    stops: dict[str, list[int]] = field(default_factory=dict)  # the place on its route of each destination
+    stages: dict[str, int] = field(default_factory=dict)  # of its line, that have their transport
+    # By side.
+    changed: dict[str, list[Force]] = field(default_factory=dict)
+    stocks: dict[str, Fraction] = field(default_factory=dict)  # less the loads, and before the allotment
+    margins: dict[str, Fraction] = field(default_factory=dict)  # how much less allotment would still pay for the orders
+    warnings: list[str] = field(default_factory=list)
 
 
-def _allotment(allotment: Fraction | str, dice: random.Random) -> tuple[Fraction, str]:
-    if not isinstance(allotment, str) or (match := DICE.fullmatch(allotment)) is None:
-        return Fraction(allotment), ""
-    rolls = [1 + int(int(match[2]) * dice.random()) for _ in range(int(match[1] or 1))]
-    return Fraction(sum(rolls) + int(match[3] or 0)), f" ({allotment} rolls {', '.join(map(str, rolls))})"
+def prepare(scenario: Scenario, received: Mapping[str, Fraction]) -> Prepared:
+    """`received` is the allotment of each side that has stores."""
+    prepared = Prepared(scenario, Ground(scenario))
+    for side in scenario.sides:
+        forces = {force.id: force for force in forces_of(scenario, side)}
+        orders = [order for order in scenario.orders if order.unit in forces]
+        prepared.forces.update(forces)
+        prepared.routes.update({name: [force.hex] for name, force in forces.items()})
+        _change_formations(prepared, side, list(forces.values()), orders, received.get(side, Fraction(0)))
+        for order in orders:
+            _plan_route(prepared, order)
+        _check_hand_overs(prepared, [order for order in orders if order.give_to is not None])
+        changed = [prepared.forces[name] for name in forces]
+        _share_transport(prepared, side, changed)
+        prepared.warnings.extend(detachment_warnings(prepared.ground, side, changed))
+    return prepared
 
 
-def _ordered(scenario: Scenario, side: str, force: Force, order: Order) -> Force:
-    at_base = scenario.sources[side].item(force.hex)
-    changed = replace(
-        in_formation(scenario, force, order.formation or force.formation), carried=force.carried + order.load
-    )
+def _ordered(ground: Ground, force: Force, order: Order) -> Force:
+    at_base = ground.at_base(force, [force.hex])[0]
+    changed = in_formation(ground.scenario, force, order.formation or force.formation)
+    changed = replace(changed, carried=force.carried + order.load, stages=order.stages or force.stages)
     if order.load and not at_base:
         raise ScenarioError(f"{force.id!r} can load supplies only at a base")
     if force.formation == FLYING != changed.formation and (force.rest or not at_base):
         raise ScenarioError(f"{force.id!r} stays a flying column until it is back at base and has rested")
-    if changed.formation == FLYING and order.route and at_base and not changed.carried:
-        raise ScenarioError(f"{force.id!r} is a flying column, and cannot set out with nothing; give the order a load")
+    if changed.formation == FLYING and (order.route or order.to) and at_base and not changed.stocked:
+        load = "less than a day's supply" if changed.carried else "nothing"
+        raise ScenarioError(f"{force.id!r} is a flying column, and cannot set out with {load}; give the order a load")
     return changed
 
 
-def prepare(scenario: Scenario, seed: int) -> Prepared:
-    dice, units, orders = random.Random(seed), scenario.units, {order.unit: order for order in scenario.orders}
-    stores, unfed, notes, warnings = dict(scenario.stores), set[str](), [], []
-    formations, carried = list(units.get("formation")), list(units.get("carried"))
-    for side in scenario.sides:
-        forces, stock = {force.id: force for force in forces_of(scenario, side)}, stores.get(side)
-        supply = Fraction(0)
-        if stock is not None:
-            received, rolled = _allotment(stock.allotment, dice)
-            supply = stock.supply + received
-            notes.append(f"{side} receives {received} points{rolled}, and has {supply}")
-        for order in (order for name, order in orders.items() if name in forces):
-            before, unit = forces[order.unit], units.index(order.unit)
-            after = forces[order.unit] = _ordered(scenario, side, before, order)
-            if after == before:
-                continue
-            supply -= order.load
-            if stock is not None and (order.load or after.formation != GARRISON):
-                short = zip(
-                    shortfall(list(forces.values()), supply, stock.transport),
-                    ("supply points", "transport assets"),
-                    strict=True,
-                )
-                if lacks := [f"{amount} {what}" for amount, what in short if amount]:
-                    raise ScenarioError(
-                        f"{after.id!r} cannot take the field as {after.formation}: {side} is short of {' and '.join(lacks)}"
-                    )
-            formations[unit], carried[unit] = after.formation, after.carried or None
-            notes.append(
-                f"{after.id} is in {after.formation} formation"
-                + f", and carries {after.carried} points" * bool(after.carried)
-            )
-        if stock is not None:
-            supply = _feed(scenario, side, list(forces.values()), supply, unfed)
-            stores[side] = replace(stock, supply=supply)
-            notes.append(f"{side} pays for the week, and has {supply} points left")
-            if lacking := shortfall(list(forces.values()), supply, stock.transport)[1]:
-                warnings.append(f"{side} is short of {lacking} transport assets for the units that it has in the field")
-        warnings += detachment_warnings(scenario, side)
-    warnings += [
-        f"there are no points for {name}, which is out of supply all week" for name in units.id if name in unfed
-    ]
-    after_orders = scenario.replace(
-        units=units.replace(formation=formations, carried=carried),
-        stores=stores,
-        orders=[replace(order, formation=None, load=0) for order in scenario.orders],
-    )
-    return Prepared(after_orders, frozenset(unfed), tuple(notes), tuple(warnings))
-
-
-def _feed(scenario: Scenario, side: str, forces: list[Force], supply: Fraction, unfed: set[str]) -> Fraction:
-    """Pay for each unit in turn, and return what is left."""
-    marching = {order.unit for order in scenario.orders if order.route}
-    for force in forces:
-        at_base = scenario.sources[side].item(force.hex)
-        # A unit that stays at base leaves its load alone, and a flying column in the field can be sent nothing.
-        due = force.needs("supply") if at_base and force.id not in marching else weekly_draw(force)
-        if force.formation == FLYING and not at_base:
+def _change_formations(
+    prepared: Prepared, side: str, forces: list[Force], orders: list[Order], received: Fraction
+) -> None:
+    stores, demand = prepared.scenario.stores.get(side), Demand(prepared.ground, forces)
+    stock, margin, prepared.changed[side] = stores.supply if stores else Fraction(0), received, []
+    for order in orders:
+        before = prepared.forces[order.unit]
+        after = prepared.forces[order.unit] = _ordered(prepared.ground, before, order)
+        if after == before:
             continue
-        if due > supply:
-            unfed.add(force.id)
-        else:
-            supply -= due
-    return supply
+        prepared.changed[side].append(after)
+        stock -= order.load
+        takes_field = order.load or after.formation not in (before.formation, GARRISON)
+        if stores is not None and (takes_field or after.stages > before.stages):
+            supply, transport = demand.with_change(before, after)
+            over = stock + received - supply if takes_field else margin
+            short = {"supply points": -over, "transport assets": transport - stores.transport}
+            if lacks := " and ".join(f"{amount} {what}" for what, amount in short.items() if amount > 0):
+                wish = f"take the field as {after.formation}" if takes_field else f"have {after.stages} stages"
+                raise ScenarioError(f"{after.id!r} cannot {wish}: {side} is short of {lacks}")
+            margin = min(margin, over)
+        demand.change(before, after)
+    if stores is not None:
+        prepared.stocks[side], prepared.margins[side] = stock, margin
+        if demand.transport > stores.transport:
+            lacking = rounded(demand.transport - stores.transport)
+            prepared.warnings.append(
+                f"{side} is short of {lacking} transport assets for the units that it has in the field"
+            )
+
+
+def _plan_route(prepared: Prepared, order: Order) -> None:
+    force, route, label = prepared.forces[order.unit], prepared.routes[order.unit], prepared.scenario.map.grid.label
+    route += order.route
+    stops = prepared.stops[order.unit] = []
+    for destination in order.to:
+        way = prepared.ground.way(force, route[-1], destination)
+        if not prepared.ground.is_open(force, way).all():
+            prepared.warnings.append(f"{force.id} has no way to {label(destination)} that is clear of the enemy")
+        route += way
+        stops.append(len(route) - 1)
+        if stops[-1] > MAX_ROUTE:
+            raise ScenarioError(
+                f"the way of {force.id!r} to {label(destination)} is past the limit of {MAX_ROUTE:,} hexes"
+            )
+
+
+def _check_hand_overs(prepared: Prepared, orders: list[Order]) -> None:
+    friends = {order.give_to for order in orders}
+    for order in orders:
+        giver, friend = prepared.forces[order.unit], prepared.forces[order.give_to or ""]
+        shared = sorted(set(prepared.routes[giver.id]).intersection(prepared.routes[friend.id]))
+        if friend.formation == FLYING and not prepared.ground.at_base(friend, shared).all():
+            raise ScenarioError(f"{giver.id!r} cannot hand supplies to {friend.id!r}, a flying column, in the field")
+        if not shared:
+            prepared.warnings.append(f"{giver.id} is to hand supplies to {friend.id}, but their routes do not meet")
+        elif not giver.carried and giver.id not in friends:
+            prepared.warnings.append(f"{giver.id} is to hand supplies to {friend.id}, but carries nothing")
+
+
+def _share_transport(prepared: Prepared, side: str, forces: list[Force]) -> None:
+    ground, stores = prepared.ground, prepared.scenario.stores.get(side)
+    prepared.stages.update({force.id: force.stages if force.has_line else 0 for force in forces})
+    if stores is None:
+        return
+    routes = prepared.routes
+    passed = {
+        force.id: ground.stages(force, routes[force.id])[~ground.at_base(force, routes[force.id])].tolist()
+        for force in forces
+    }
+    for name, stages in working_stages(prepared.scenario, forces, passed, stores.transport).items():
+        force, prepared.stages[name] = prepared.forces[name], stages
+        if force.carried < force.needs("supply") and any(stages < stage <= force.stages for stage in passed[name]):
+            prepared.warnings.append(f"the line to {name} has transport for {stages} of its {force.stages} stages")

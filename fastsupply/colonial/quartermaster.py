@@ -8,10 +8,13 @@ from fractions import Fraction
 import numpy as np
 
 from fastsupply.board.hexsets import one_hex
-from fastsupply.colonial.records import Force
+from fastsupply.colonial.detachments import detachment_warnings
+from fastsupply.colonial.ground import Ground
+from fastsupply.colonial.records import Force, Stores, rounded
 from fastsupply.colonial.scenario import Scenario
-from fastsupply.colonial.tables import DETACHMENT, FLYING, GARRISON, WEEK
-from fastsupply.errors import ScenarioError, choose, instance, whole_number
+from fastsupply.colonial.tables import DETACHMENT, GARRISON, WEEK, is_nothing
+from fastsupply.colonial.transport import transport_of
+from fastsupply.errors import ScenarioError, choose, flag, instance, whole_number
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,18 +49,6 @@ class Sheet:
     warnings: tuple[str, ...]
 
 
-def transport_of(force: Force) -> Fraction:
-    """Weekly transport shuttles one week's supply, so it is needed again for each stage, or for each week carried."""
-    supply = force.needs("supply")
-    loads = force.carried / supply if force.carried and supply else force.stages
-    return force.needs("integral") + force.needs("weekly") * (max(loads, 1) if force.formation == FLYING else loads)
-
-
-def weekly_draw(force: Force) -> Fraction:
-    """The points that a unit takes from its side's stores this week: what it does not carry."""
-    return max(force.needs("supply") - force.carried, Fraction(0))
-
-
 def forces_of(scenario: Scenario, side: str) -> list[Force]:
     return [
         scenario._forces[unit] for unit in np.flatnonzero((scenario.units.side == side) & (scenario.units.hex >= 0))
@@ -68,21 +59,34 @@ def in_formation(scenario: Scenario, force: Force, formation: str) -> Force:
     return replace(force, formation=formation, row=scenario._tables["formations"][force.arm][formation])
 
 
-def shortfall(forces: list[Force], supply: Fraction, transport: Fraction) -> tuple[Fraction, Fraction]:
-    lacking = sum(map(weekly_draw, forces)) - supply, sum(map(transport_of, forces)) - transport
-    return max(lacking[0], Fraction(0)), max(lacking[1], Fraction(0))
+class Demand:
+    """What one side's units ask of its stores this week, kept as running totals while they change one at a time."""
 
+    def __init__(self, ground: Ground, forces: list[Force]) -> None:
+        self._ground = ground
+        self.supply = sum(map(self._draw, forces), Fraction(0))
+        self.transport = sum((transport_of(ground.scenario, force) for force in forces), Fraction(0))
 
-def detachment_warnings(scenario: Scenario, side: str) -> list[str]:
-    forces, warnings = forces_of(scenario, side), []
-    for arm, each in (("infantry", 1), ("cavalry", 2)):
-        out = sum(force.formation == DETACHMENT for force in forces if force.arm == arm)
-        advised = math.floor(
-            sum(force.size for force in forces if force.arm == arm and force.formation != DETACHMENT) / each
+    def _draw(self, force: Force, wherever: bool = False) -> Fraction:
+        """What it does not carry, if the stores can reach it."""
+        reached = wherever or self._ground.reached(force)
+        return max(force.needs("supply") - force.carried, Fraction(0)) if reached else Fraction(0)
+
+    def with_change(self, before: Force, after: Force) -> tuple[Fraction, Fraction]:
+        """The supply and transport that must be on hand for a change, which include the unit's own wherever it is."""
+        scenario = self._ground.scenario
+        return (
+            self.supply - self._draw(before) + self._draw(after, wherever=True),
+            self.transport - transport_of(scenario, before) + transport_of(scenario, after),
         )
-        if out > advised:
-            warnings.append(f"{side} has {out} {arm} detachments out, and the advised limit is {advised}")
-    return warnings
+
+    def change(self, before: Force, after: Force) -> None:
+        self.transport = self.with_change(before, after)[1]
+        self.supply += self._draw(after) - self._draw(before)
+
+
+def _shortfall(stores: Stores, supply: Fraction, transport: Fraction) -> tuple[Fraction, Fraction]:
+    return max(supply - stores.supply, Fraction(0)), max(transport - stores.transport, Fraction(0))
 
 
 def _needs(scenario: Scenario, name: str, formation: str | None, supply: Fraction, transport: Fraction) -> Needs:
@@ -95,21 +99,27 @@ def sheet(scenario: Scenario, side: str) -> Sheet:
     instance("scenario", scenario, Scenario)
     side = scenario._side(side)
     forces, stores = forces_of(scenario, side), scenario.stores.get(side)
-    rows = [_needs(scenario, force.id, force.formation, force.needs("supply"), transport_of(force)) for force in forces]
-    totals = (sum((getattr(row, name) for row in rows), Fraction(0)) for name in ("supply", "transport"))
+    ground = Ground(scenario)
+    demand = Demand(ground, forces)
+    rows = [
+        _needs(scenario, force.id, force.formation, force.needs("supply"), transport_of(scenario, force))
+        for force in forces
+    ]
+    total = _needs(scenario, "total", None, sum((row.supply for row in rows), Fraction(0)), demand.transport)
     activations = []
     for force in (force for force in forces if force.formation == GARRISON):
         for formation in scenario._tables["formations"][force.arm]:
             if stores is not None and formation not in (GARRISON, DETACHMENT):
-                changed = [in_formation(scenario, each, formation) if each is force else each for each in forces]
-                supply, transport = shortfall(changed, stores.supply, stores.transport)
+                changed = in_formation(scenario, force, formation)
+                supply, transport = _shortfall(stores, *demand.with_change(force, changed))
                 short = {"supply_short": supply, "transport_short": transport}
                 activations.append(
                     Activation(id=force.id, formation=formation, possible=not (supply or transport), **short)
                 )
-    total, warnings = _needs(scenario, "total", None, *totals), tuple(detachment_warnings(scenario, side))
-    if stores is not None and any(lacking := shortfall(forces, stores.supply, stores.transport)):
-        warnings += (f"before its allotment, {side} is short of {lacking[0]} points and {lacking[1]} transport assets",)
+    warnings = tuple(detachment_warnings(ground, side, forces))
+    if stores is not None and any(lacking := _shortfall(stores, demand.supply, demand.transport)):
+        points, assets = map(rounded, lacking)
+        warnings += (f"before its allotment, {side} is short of {points} points and {assets} transport assets",)
     return Sheet(units=tuple(rows), total=total, activations=tuple(activations), warnings=warnings)
 
 
@@ -139,7 +149,10 @@ def compare_march(
     unit, grid = scenario.units.index(unit), scenario.map.grid
     force, goal = scenario._forces[unit], one_hex(grid, to)
     rows = scenario._tables["formations"][force.arm]
-    force = in_formation(scenario, force, choose(f"{force.arm} formation", formation or force.formation, rows))
+    if not is_nothing(formation):
+        force = in_formation(scenario, force, choose(f"{force.arm} formation", formation, rows))
+    if not (isinstance(and_back, int | np.integer) and and_back in (0, 1)):
+        and_back = flag("and_back", and_back)
     if force.hex < 0 or not force.row["movement"]:
         raise ScenarioError(
             f"{force.id!r} cannot march: it is {'off the map' if force.hex < 0 else 'in garrison; name a formation'}"
@@ -157,6 +170,6 @@ def compare_march(
         days=days,
         supply=eaten,
         stages=stages or None,
-        line_transport=transport_of(replace(force, carried=Fraction(0), stages=stages)) if stages else None,
-        carrying_transport=transport_of(replace(force, carried=eaten, stages=0)),
+        line_transport=transport_of(scenario, replace(force, carried=Fraction(0), stages=stages)) if stages else None,
+        carrying_transport=transport_of(scenario, replace(force, carried=eaten, stages=0)),
     )

@@ -7,12 +7,18 @@ from fractions import Fraction
 from typing import Any
 
 from fastsupply.board.units import Properties, Units, a_name, count_up_to, one_of
-from fastsupply.colonial.tables import ARMS, DEFAULTS, DETACHMENT, FLYING, GARRISON
+from fastsupply.colonial.tables import ARMS, DEFAULTS, DETACHMENT, FLYING, GARRISON, WEEK
 from fastsupply.errors import ScenarioError, flag, fraction, shown, whole_number
 
-MAX_STOCK = 1_000_000
+MAX_STOCK, MAX_STAGES, MAX_ROUTE = 1_000_000, 1000, 2000
 FORMATIONS = tuple(dict.fromkeys(name for rows in DEFAULTS["formations"].values() for name in rows))
 DICE = re.compile(r"([1-9][0-9]?)?d([1-9][0-9]{0,2})(?:\s*\+\s*([0-9]{1,6}))?", re.I)
+
+
+def rounded(points: Fraction) -> str:
+    """For a reader: to two places."""
+    text = f"{float(points):.2f}".rstrip("0").rstrip(".")
+    return "under 0.01" if points and text == "0" else text
 
 
 def _men(what: str, value: Any) -> Fraction:
@@ -29,8 +35,9 @@ UNIT_PROPERTIES: Properties = {
     "strength": lambda what, value: whole_number(what, value, 1, MAX_STOCK),
     "parent": a_name,
     "carried": lambda what, value: fraction(what, value, MAX_STOCK),
-    "stages": lambda what, value: whole_number(what, value, 1, 1000),
+    "stages": lambda what, value: whole_number(what, value, 1, MAX_STAGES),
     "morale": lambda what, value: whole_number(what, value, -5, 5),
+    "fieldcraft": lambda what, value: whole_number(what, value, -5, 5),
     "stragglers": _men,
     "lost": _men,
     "slowed": flag,
@@ -53,6 +60,7 @@ class Force:
     carried: Fraction = Fraction(0)
     stages: int = 1
     morale: int = 0
+    fieldcraft: int = 0
     stragglers: Fraction = Fraction(0)
     lost: Fraction = Fraction(0)
     slowed: bool = False
@@ -71,6 +79,16 @@ class Force:
         return self.row[column] * self.size
 
     @property
+    def ration(self) -> Fraction:
+        """A day's supply."""
+        return self.needs("supply") / WEEK
+
+    @property
+    def stocked(self) -> bool:
+        """Whether its load would feed it for a day."""
+        return bool(self.carried) and self.carried >= self.ration
+
+    @property
     def has_line(self) -> bool:
         """Whether a supply line can feed it."""
         return self.formation not in (FLYING, DETACHMENT)
@@ -78,13 +96,21 @@ class Force:
 
 @dataclass(frozen=True, kw_only=True)
 class Order:
-    """`route` is the hexes to enter, in order. `formation` changes it, and `load` adds carried points, at the week's start."""
+    """`route` is the hexes to enter, in order, and `to` the destinations to reach after them by the quickest way.
+
+    At the week's start `formation` and `stages` replace the unit's own, and `load` adds carried points.
+    On meeting the unit `give_to`, it hands over `give` points, or all that it carries.
+    """
 
     unit: str
     route: Any = ()
     forced: bool = False
     formation: str | None = None
     load: Any = 0
+    stages: int | None = None
+    to: Any = ()
+    give_to: str | None = None
+    give: Any = None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -2,7 +2,6 @@
 
 import difflib
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
 from fractions import Fraction
 from itertools import pairwise
 from types import MappingProxyType
@@ -11,32 +10,34 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsupply.board.hexsets import directions, one_hex, words
+from fastsupply.board.hexsets import directions
 from fastsupply.board.map import Hexside, Map, Terrain
 from fastsupply.board.scenario import BaseScenario, by_side, hexes_by_side
 from fastsupply.board.units import Units, check_name
+from fastsupply.colonial.orders import checked_orders
 from fastsupply.colonial.records import MAX_STOCK, UNIT_PROPERTIES, Force, Order, Stores, checked_stores
 from fastsupply.colonial.supply import Supply
 from fastsupply.colonial.tables import BARRED, DETACHMENT, GOING, Rules, checked_changes, merged
 from fastsupply.engine.chain import Hexes
 from fastsupply.engine.routes.network import UNLIMITED, Network, StepCosts
 from fastsupply.engine.routes.solver import RouteSolver
-from fastsupply.errors import ScenarioError, choose, flag, fold, fraction, instance, located, whole_number
+from fastsupply.errors import ScenarioError, fold, instance, located, whole_number
 from fastsupply.kernels.routes.solve import ANYWHERE
 from fastsupply.whatif import hazards
 from fastsupply.whatif.events import Event, WhatIf
 
 HEX_MARKERS = ("waterless", "hostile")
-MAX_SIDES, MAX_ROUTE = 100, 2000
+MAX_SIDES = 100
 _STANDARD_RULES, _NOTHING_HAPPENS = Rules(), WhatIf()
 
 
 def _named_sides(sources: Any, units: Units) -> tuple[str, ...]:
     """Those with an entry in `sources`, then any others that have units."""
-    instance("sources", sources or {}, Mapping)
-    for name in sources or {}:
+    sources = {} if sources is None else sources
+    instance("sources", sources, Mapping)
+    for name in sources:
         check_name("a side", name)
-    listed = {fold(name): name for name in sources or {}}
+    listed = {fold(name): name for name in sources}
     sides = dict(listed)
     for name in dict.fromkeys(units.side.tolist()):
         if fold(name) not in listed and (near := difflib.get_close_matches(fold(name), listed, 1, 0.8)):
@@ -64,6 +65,7 @@ class Scenario(BaseScenario):
         "what_if",
     )
     _game = "colonial"
+    _max_hexes = 20_000_000
     sources: Mapping[str, Hexes]
     waterless: Hexes
     hostile: Hexes
@@ -97,7 +99,6 @@ class Scenario(BaseScenario):
         self._begin(map, units, title)
         instance("rules", rules, Rules)
         instance("what_if", what_if, WhatIf)
-        instance("orders", orders, Iterable)
         sides, tables = _named_sides(sources, units), checked_changes(tables)
         self._set(
             sides=sides,
@@ -114,14 +115,7 @@ class Scenario(BaseScenario):
         self._set(_stage=self._tables["train"]["loaded"] * whole_number("line_days", rules.line_days, 1, 10_000))
         self._set_hex_sets(waterless=waterless, hostile=hostile)
         self._set(_forces=[self._checked_force(unit) for unit in range(len(units))])
-        checked: dict[str, Order] = {}
-        for number, order in enumerate(orders, 1):
-            instance(f"orders #{number}", order, Order)
-            with located(f"orders #{number} ({order.unit!r})"):
-                order = self._checked_order(order)
-                if checked.setdefault(order.unit, order) is not order:
-                    raise ScenarioError("that unit has an order already")
-        self._set(orders=tuple(checked.values()))
+        self._set(orders=checked_orders(self, orders))
 
     def _checked_force(self, unit: int) -> Force:
         units = self.units
@@ -143,42 +137,26 @@ class Scenario(BaseScenario):
                     )
         return force
 
-    def _checked_order(self, order: Order) -> Order:
-        force, grid = self._forces[self.units.index(order.unit)], self.map.grid
-        rows = self._tables["formations"][force.arm]
-        formation = None if order.formation is None else choose(f"{force.arm} formation", order.formation, rows)
-        if formation is not None and (formation == DETACHMENT) != (force.formation == DETACHMENT):
-            raise ScenarioError("a detachment is a unit of its own, with a parent; an order cannot make or end one")
-        given = words(order.route) if isinstance(order.route, str) else order.route
-        instance("route", given, Iterable)
-        route = [one_hex(grid, hex) for hex in given]
-        whole_number("the route's length", len(route), 0, MAX_ROUTE)
-        route = route[1:] if route[:1] == [force.hex] else route
-        if force.hex < 0:
-            raise ScenarioError("the unit is off the map")
-        if route and not rows[formation or force.formation]["movement"]:
-            raise ScenarioError(f"a unit in {formation or force.formation} does not move; give the order a formation")
-        for hex in np.array(route)[self._route_costs(force.arm, [force.hex, *route]) == 0]:
-            raise ScenarioError(f"the route enters {grid.label(hex)}, which is barred to {force.arm}")
-        forced, load = flag("forced", order.forced), fraction("load", order.load, MAX_STOCK)
-        return replace(order, unit=force.id, route=tuple(route), forced=forced, formation=formation, load=load)
-
     def _steps(self, arm: str) -> StepCosts:
-        """A step along a road is one level easier. Water is barred to all."""
+        """A step along a road is one level easier, and crosses a lake by a causeway. Water is barred to all."""
         if arm not in self._steps_by_arm:
             hexmap, costs = self.map, self._tables["costs"][arm]
             going = np.where(hexmap._hexes(Terrain.VERY_ROUGH), 2, hexmap._hexes(Terrain.ROUGH)).astype(np.int8)
-            kinds = np.maximum(
-                going[..., None] - (hexmap.hexsides & int(Hexside.MAIN_ROAD | Hexside.MINOR_ROAD) != 0), 0
-            )
-            kinds[hexmap._hexes(Terrain.WATER)] = len(GOING)
+            road = hexmap.hexsides & int(Hexside.MAIN_ROAD | Hexside.MINOR_ROAD) != 0
+            kinds = np.maximum(going[..., None] - road, 0)
+            prices = [None if costs[name] == BARRED else costs[name] for name in GOING]
+            if lake := costs["lake"]:
+                kinds[(hexmap.hexsides & int(Hexside.LAKE) != 0) & ~road] += len(GOING)
+                prices += [None if price is None or lake == BARRED else price + lake for price in prices]
+            kinds[hexmap._hexes(Terrain.WATER)] = len(prices)
             with located(f"tables.costs.{arm}"):
-                prices = [None if costs[name] == BARRED else costs[name] for name in GOING]
                 self._steps_by_arm[arm] = StepCosts.of(kinds, [*prices, None])
         return self._steps_by_arm[arm]
 
     def _route_costs(self, arm: str, hexes: list[int]) -> NDArray[np.uint8]:
         """Each step's cost, in the arm's `StepCosts.unit`, or 0 if it is barred."""
+        if len(hexes) < 2:
+            return np.zeros(0, np.uint8)
         steps, grid = np.array(list(pairwise(hexes)), np.int64).reshape(-1, 2), self.map.grid
         sides = (directions(grid, steps) + 3) % 6
         return self._steps(arm).entering[*np.divmod(steps[:, 1], grid.columns), sides]
@@ -191,7 +169,7 @@ class Scenario(BaseScenario):
         )
 
         def allowance(force: Force) -> int:
-            if force.carried or force.formation == DETACHMENT:
+            if force.stocked or force.formation == DETACHMENT:
                 return ANYWHERE
             return costs.within(self._stage * force.stages) if force.has_line else 0
 

@@ -8,16 +8,15 @@ from fractions import Fraction
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsupply.colonial.records import Force
-from fastsupply.colonial.tables import ARMS, DETACHMENT, FLYING
+from fastsupply.colonial.records import MAX_STAGES, Force, rounded
+from fastsupply.colonial.tables import ARMS, DETACHMENT, FLYING, USUAL_FORMATION, is_nothing
+from fastsupply.colonial.transport import line_transport
 from fastsupply.engine.chain import Hexes
 from fastsupply.engine.routes.explanation import RouteExplanation, enemies_in_the_way, hopeless
 from fastsupply.engine.routes.network import UNLIMITED
 from fastsupply.engine.routes.supply import Costs, RouteSupply
 from fastsupply.errors import ScenarioError, choose, whole_number
 from fastsupply.lazy import cached
-
-_USUAL_FORMATION = {"infantry": "heavy-march", "cavalry": "march", "artillery": "march"}
 
 
 class Supply(RouteSupply):
@@ -55,7 +54,7 @@ class Supply(RouteSupply):
             else DETACHMENT
             if force.formation == DETACHMENT
             else "carried"
-            if force.carried
+            if force.stocked
             else "line"
             for ok, cost, force in zip(self.supplied, costs, self._solver._scenario._forces, strict=True)
         )
@@ -64,10 +63,10 @@ class Supply(RouteSupply):
         """Days of march out from a line of so many stages, 0 on it; by default in heavy-march or march formation."""
         scenario, arm = self._solver._scenario, choose("arm", arm, ARMS)
         rows = scenario._tables["formations"][arm]
-        formation = choose(f"{arm} formation", formation or _USUAL_FORMATION[arm], rows)
+        formation = choose(f"{arm} formation", USUAL_FORMATION[arm] if is_nothing(formation) else formation, rows)
         if not rows[formation]["movement"]:
             raise ScenarioError(f"{arm} does not march in {formation} formation")
-        costs, steps = self._from_line(arm, whole_number("stages", stages, 1, 1000)), scenario._steps(arm)
+        costs, steps = self._from_line(arm, whole_number("stages", stages, 1, MAX_STAGES)), scenario._steps(arm)
         return self._points(costs, replace(steps, unit=steps.unit / rows[formation]["movement"]))
 
     def _from_line(self, arm: str, stages: int, limit: int = UNLIMITED) -> Costs:
@@ -87,25 +86,28 @@ class Supply(RouteSupply):
                 result, causes=(cause,) if cause else (*self._causes(force, hex), *enemies_in_the_way(self, unit))
             )
         if via == "line":
-            note = f"on its line, {self.points.item(hex):g} of {scenario._stage * force.stages} points from a base"
+            note = f"on its line, {self.points.item(hex):g} of {rounded(scenario._stage * force.stages)} points from a base"
             return replace(result, notes=(note,), legs=self._path(self._costs[0], (), hex))
         notes = {"base": "it is at a base", DETACHMENT: "a detachment needs no supply"}
-        return replace(result, notes=(notes.get(via) or f"it lives on the {force.carried} points that it carries",))
+        return replace(
+            result, notes=(notes.get(via) or f"it lives on the {rounded(force.carried)} points that it carries",)
+        )
 
     def _causes(self, force: Force, hex: int) -> Iterator[str]:
         scenario = self._solver._scenario
         if force.formation == FLYING:
-            yield "a flying column cannot be resupplied in the field, and it carries nothing"
+            load = "less than a day's supply" if force.carried else "nothing"
+            yield f"a flying column cannot be resupplied in the field, and it carries {load}"
         elif not (stages := self.stages.item(hex)):
             yield "no train can reach it"
         else:
-            extra = (stages - force.stages) * force.needs("weekly")
-            reach = f"its line reaches {scenario._stage * force.stages}"
+            extra = rounded(line_transport(scenario, force, stages) - line_transport(scenario, force, force.stages))
+            reach = f"its line reaches {rounded(scenario._stage * force.stages)}"
             yield f"it is {self.points.item(hex):g} points from a base, and {reach}; {stages} stages need {extra} more transport"
             if force.row["movement"]:
                 days = self.days(force.arm, formation=force.formation, stages=force.stages).item(hex)
                 yield (
-                    f"it is {Fraction(days).limit_denominator(1000)} days' march from its line"
+                    f"it is {rounded(Fraction(days))} days' march from its line"
                     if math.isfinite(days)
                     else "it has no way back to its line"
                 )

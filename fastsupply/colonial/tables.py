@@ -1,17 +1,21 @@
 """The rules' tables, and a scenario's changes to them."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Set
 from dataclasses import dataclass
 from fractions import Fraction
+from itertools import islice
 from types import MappingProxyType
 from typing import Any
 
-from fastsupply.errors import ScenarioError, fraction, keyed, located, whole_number
+import numpy as np
+
+from fastsupply.errors import ScenarioError, fraction, keyed, located, shown, whole_number
 from fastsupply.values import Options
 
 ARMS = ("infantry", "cavalry", "artillery")
 GOING = ("open", "rough", "very_rough")
 GARRISON, FLYING, DETACHMENT, BARRED = "garrison", "flying-column", "detachment", "barred"
+USUAL_FORMATION = {"infantry": "heavy-march", "cavalry": "march", "artillery": "march"}
 WEEK = 7
 
 
@@ -53,9 +57,9 @@ DEFAULTS: dict[str, Any] = {
         },
     },
     "costs": {
-        "infantry": {"open": 4, "rough": 6, "very_rough": 8},
-        "cavalry": {"open": 4, "rough": 8, "very_rough": BARRED},
-        "artillery": {"open": 4, "rough": BARRED, "very_rough": BARRED},
+        "infantry": {"open": 4, "rough": 6, "very_rough": 8, "lake": 0},
+        "cavalry": {"open": 4, "rough": 8, "very_rough": BARRED, "lake": 0},
+        "artillery": {"open": 4, "rough": BARRED, "very_rough": BARRED, "lake": 0},
     },
     "forced_march": {"infantry": 2, "cavalry": 4, "artillery": 2},
     "train": {"loaded": 8, "empty": 12},
@@ -63,8 +67,17 @@ DEFAULTS: dict[str, Any] = {
 }
 
 
+def in_order(what: str, given: Any, most: int) -> list[Any]:
+    """The items of a list, or of anything else that gives them in a set order."""
+    if isinstance(given, str | bytes | Set | Mapping) or not np.iterable(given):
+        raise ScenarioError(f"{what} must be a list, not {shown(given)}")
+    if len(items := list(islice(given, most + 1))) > most:
+        raise ScenarioError(f"{what} is past the limit of {most:,} entries")
+    return items
+
+
 def _percentages(value: Any) -> tuple[int, ...]:
-    if not isinstance(value, list | tuple) or len(value) != 6:
+    if len(value := in_order("it", value, 1000)) != 6:
         raise ScenarioError("expected six percentages, one for each face of the die")
     return tuple(whole_number("a percentage", each, 0, 100) for each in value)
 
@@ -74,16 +87,20 @@ def _checker(default: Any, path: tuple[str, ...]) -> Callable[[Any], Any]:
         return lambda given: keyed(given, {key: _checker(inner, (*path, key)) for key, inner in default.items()})
     if path[-1] == "stragglers":
         return _percentages
-    positive = path[0] in ("costs", "train", "transport_asset")
+    positive = path[0] in ("costs", "train", "transport_asset") and path[-1] != "lake"
     barrable = path[0] == "costs"
     return lambda given: (
         BARRED if barrable and str(given).casefold() == BARRED else fraction("it", given, 10_000, positive=positive)
     )
 
 
+def is_nothing(given: Any) -> bool:
+    return given is None or (isinstance(given, str | list | tuple) and not given)
+
+
 def checked_changes(given: Any) -> Mapping[str, Any]:
     with located("tables"):
-        return _checker(DEFAULTS, ())(given or {})
+        return _checker(DEFAULTS, ())({} if is_nothing(given) else given)
 
 
 def merged(changes: Any, default: Any = DEFAULTS) -> Any:

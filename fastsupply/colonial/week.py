@@ -1,32 +1,45 @@
 """Play one week, with a log of every roll."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any
 
 import numpy as np
 
-from fastsupply.colonial.columns import Columns, daily_ration, rations
-from fastsupply.colonial.preparation import prepare
+from fastsupply.colonial.columns import Columns
+from fastsupply.colonial.dice import Allotment, OwnRolls, seeded_die
+from fastsupply.colonial.preparation import Prepared, prepare
+from fastsupply.colonial.records import Order, rounded
 from fastsupply.colonial.scenario import Scenario
 from fastsupply.colonial.tables import WEEK
 from fastsupply.errors import instance, whole_number
 from fastsupply.kernels import marches
-from fastsupply.kernels.marches import ENTRY, STATE, run_marches
+from fastsupply.kernels.marches import ENTRY, OUTCOME, STATE, run_marches
 
 _HALTS = ("the next hex is closed to it", "it would be too far from its line", "it would be too far from its parent")
-_ROLLS = (marches.TRIED, marches.STRAGGLED, marches.LOSS_ROLL, marches.SLOW_ROLL)
+# The faces of each die behind an entry, and what it is rolled for.
+_DICE = {
+    marches.TRIED: ([100], "left-over movement"),
+    marches.STRAGGLED: ([6], "stragglers"),
+    marches.LOSS_ROLL: ([100], "losses in hostile country"),
+    marches.SLOW_ROLL: ([6, 6], "a flying column's pace"),
+}
 
 
 @dataclass(frozen=True, kw_only=True)
 class LogEntry:
-    """Day 0 is the week's preparation. `hex` is where the unit stands after that day's move."""
+    """Day 0 is the week's preparation. `hex` is where the unit stands after that day's move.
+
+    `points` is the exact figure, where `event` ends in a rounded one or tells of a hand-over.
+    """
 
     day: int
     unit: str | None = None
     hex: str | None = None
     roll: int | None = None
     event: str
+    points: Fraction | None = None
 
 
 @dataclass(frozen=True)
@@ -46,7 +59,7 @@ def _words(kind: int, first: int, second: int, passed: str) -> str:
         marches.LOSS_ROLL: f"hostile country, {second} or less: they are {'lost for good' if first <= second else 'safe'}",
         marches.SLOW_ROLL: f"2d6 for a flying column: {'it moves as light-march infantry' if second else 'no effect'}",
         marches.RECOVERED: f"{men} stragglers rejoin",
-        marches.RAN_OUT: "eats the last of its load; that transport is now idle",
+        marches.RAN_OUT: f"eats the last {'whole day ' * bool(first)}of its load; that transport is now idle",
         marches.HUNGRY: "is out of supply",
         marches.RESTING: f"rests; {first} more days",
         marches.RESTED: "has rested",
@@ -54,39 +67,103 @@ def _words(kind: int, first: int, second: int, passed: str) -> str:
     }[kind]
 
 
-def _after(columns: Columns, states: np.ndarray) -> Scenario:
+def _entry(columns: Columns, day: int, number: int, kind: int, place: int, first: int, second: int) -> LogEntry:
+    route, label, points = columns.routes[number], columns.scenario.map.grid.label, None
+    if kind == marches.GAVE:
+        points = columns.account_of(number).points(first)
+        event = f"hands {rounded(points)} points to {columns.forces[second].id}"
+    else:
+        passed = route[first : place + 1] if kind == marches.MOVED else ()
+        event = _words(kind, first, second, " ".join(map(label, passed)))
+    unit, roll = columns.forces[number].id, first if kind in _DICE else None
+    return LogEntry(day=day, unit=unit, hex=label(route[place]), roll=roll, event=event, points=points)
+
+
+def _orders_left(prepared: Prepared, states: dict[str, list[int]]) -> Iterable[Order]:
+    for order in prepared.scenario.orders:
+        state = states[order.unit]
+        at, reached_at = state[marches.AT], prepared.stops[order.unit]
+        to = [hex for hex, place in zip(order.to, reached_at, strict=True) if place > at]
+        left = Order(unit=order.unit, route=order.route[at:], forced=order.forced, to=to)
+        if state[marches.TO_GIVE]:
+            left = replace(left, give_to=order.give_to, give=order.give)
+        if left.route or left.to or left.give_to:
+            yield left
+
+
+def _after(prepared: Prepared, columns: Columns, states: list[list[int]], stocks: dict[str, Fraction]) -> Scenario:
     scenario = columns.scenario
-    hexes, left_to_go = scenario.units.hex.copy(), {}
-    changes: dict[str, list[Any]] = {
-        name: list(scenario.units.get(name)) for name in ("carried", "stragglers", "lost", "slowed", "rest")
-    }
-    for unit, force, route, state in zip(columns.units, columns.forces, columns.routes, states.tolist(), strict=True):
-        hexes[unit], left_to_go[force.id] = route[state[marches.AT]], tuple(route[state[marches.AT] + 1 :])
+    hexes = scenario.units.hex.copy()
+    names = ("formation", "stages", "carried", "stragglers", "lost", "slowed", "rest")
+    changes: dict[str, list[Any]] = {name: list(scenario.units.get(name)) for name in names}
+    for number, (unit, force, state) in enumerate(zip(columns.units, columns.forces, states, strict=True)):
+        hexes[unit] = columns.routes[number][state[marches.AT]]
         values = {
-            "carried": max(force.carried - (rations(force) - state[marches.RATIONS]) * daily_ration(force), 0),
+            "formation": force.formation,
+            "stages": force.stages,
+            "carried": columns.account_of(number).points(state[marches.LOAD], was=force.carried),
             "stragglers": Fraction(state[marches.STRAGGLERS], 100),
             "lost": Fraction(state[marches.LOST], 100),
             "slowed": bool(state[marches.SLOWED]),
             "rest": state[marches.REST],
         }
         for name, value in values.items():
-            if value != getattr(force, name):
+            if value != getattr(scenario._forces[unit], name):
                 changes[name][unit] = value or None
-    orders = [replace(order, route=left_to_go[order.unit]) for order in scenario.orders if left_to_go[order.unit]]
-    return scenario.replace(units=scenario.units.replace(hex=hexes, **changes), orders=orders, week=scenario.week + 1)
+    return scenario.replace(
+        units=scenario.units.replace(hex=hexes, **changes),
+        stores={side: replace(stores, supply=stocks[side]) for side, stores in scenario.stores.items()},
+        orders=_orders_left(prepared, {force.id: state for force, state in zip(columns.forces, states, strict=True)}),
+        week=scenario.week + 1,
+    )
 
 
-def play_week(scenario: Scenario, *, seed: int = 0) -> Week:
-    """Receive the allotment, carry out the orders for seven days, and leave the rest of each route for next week."""
+def _preparation_log(prepared: Prepared, received: dict[str, tuple[Fraction, str]]) -> Iterable[LogEntry]:
+    for side in prepared.scenario.sides:
+        if side in received:
+            points, rolled = received[side]
+            has = prepared.scenario.stores[side].supply + points
+            event = f"{side} receives {rounded(points)} points{rolled}, and has {rounded(has)}"
+            yield LogEntry(day=0, event=event, points=has)
+        for force in prepared.changed[side]:
+            line = f", with {force.stages} stages of line" * (force.has_line and force.stages > 1)
+            load = f", and carries {rounded(force.carried)} points" * bool(force.carried)
+            event = f"{force.id} is in {force.formation} formation{line}{load}"
+            yield LogEntry(day=0, event=event, points=force.carried or None)
+
+
+def play_week(scenario: Scenario, *, seed: int = 0, rolls: Iterable[int] | None = None) -> Week:
+    """Receive the allotment, carry out the orders for seven days, and leave the rest of each order for next week.
+
+    `rolls` are the player's own dice, one die each, in the order of the log. They take the place of `seed`.
+    """
     instance("scenario", scenario, Scenario)
-    prepared = prepare(scenario, whole_number("seed", seed, 0, 2**63 - 1))
-    columns, label = Columns(prepared), scenario.map.grid.label
-    march, states = columns.march(logged_days=WEEK), np.empty((len(columns.units), STATE), np.int64)
-    run_marches(march, seed, 0, 1, WEEK, states)
-    log = [LogEntry(day=0, event=note) for note in prepared.notes]
-    for day, number, kind, place, first, second in march.log[: march.logged].reshape(-1, ENTRY).tolist():
-        route = columns.routes[number]
-        event = _words(kind, first, second, " ".join(map(label, route[first : place + 1])))
-        roll = first if kind in _ROLLS else None
-        log.append(LogEntry(day=day, unit=columns.forces[number].id, hex=label(route[place]), roll=roll, event=event))
-    return Week(_after(columns, states), tuple(log), tuple(columns.warnings))
+    seed, own = whole_number("seed", seed, 0, 2**63 - 1), None if rolls is None else OwnRolls(rolls)
+    die = seeded_die(seed) if own is None else own.take
+    received = {side: allotment.roll(die) for side, allotment in Allotment.by_side(scenario).items()}
+    prepared = prepare(scenario, {side: points for side, (points, _) in received.items()})
+    columns = Columns(prepared)
+    march = columns.march(logged_days=WEEK, own_rolls=None if own is None else own.unused())
+    allotments = [columns.accounts[side].whole(received.get(side, [0])[0]) for side in scenario.sides]
+    outcomes = np.empty(OUTCOME * len(columns.units), np.int64)
+    run_marches(march, seed, 0, 1, WEEK, np.array(allotments, np.int64), outcomes)
+    entries, states = march.log[: march.logged].reshape(-1, ENTRY).tolist(), march.states.reshape(-1, STATE).tolist()
+    if own is not None:
+        for day, number, kind, *_ in entries:
+            for faces in _DICE[kind][0] if kind in _DICE else ():
+                own.take(faces, f"{columns.forces[number].id!r} on day {day} ({_DICE[kind][1]})")
+        own.finish()
+    log = [*_preparation_log(prepared, received), *(_entry(columns, *entry) for entry in entries)]
+    stocks = {}
+    for side, stock in zip(scenario.sides, march.stocks.tolist(), strict=True):
+        if side in received:
+            left = stocks[side] = columns.accounts[side].points(stock)
+            event = f"{side} has paid for the week, and has {rounded(left)} points left"
+            log.append(LogEntry(day=WEEK, event=event, points=left))
+    warnings = columns.warnings + [
+        f"there are no points for {force.id}"
+        + (", which is out of supply all week" if state[marches.HUNGRY_DAYS] == WEEK else " this week")
+        for force, state in zip(columns.forces, states, strict=True)
+        if state[marches.UNFED]
+    ]
+    return Week(_after(prepared, columns, states, stocks), tuple(log), tuple(warnings))

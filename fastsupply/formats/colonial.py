@@ -21,7 +21,13 @@ def read(top: Table) -> Scenario:
     def route(value: Any) -> list[int]:
         return [board.grid.index(word) for text in board._labels(value) for word in words(text)]
 
-    order_keys: Readers = {"unit": str, "route": route, "forced": bool, "formation": str, "load": as_given}
+    order_keys: Readers = {
+        **dict.fromkeys(("unit", "formation", "give_to"), str),
+        **dict.fromkeys(("route", "to"), route),
+        **dict.fromkeys(("load", "give"), as_given),
+        "forced": bool,
+        "stages": int,
+    }
     store_keys = dict.fromkeys(("supply", "transport", "allotment"), as_given)
     return Scenario(
         board.map,
@@ -51,7 +57,9 @@ def write(scenario: Scenario, binary: bool) -> dict[str, Any]:
         "stores": {side: board.record(stores) for side, stores in scenario.stores.items()},
         "units": board.units(scenario.units),
         "orders": [
-            without_empties(board.record(order) | {"route": " ".join(map(label, order.route))})
+            without_empties(
+                board.record(order) | {key: " ".join(map(label, getattr(order, key))) for key in ("route", "to")}
+            )
             for order in scenario.orders
         ],
         "what_if": write_what_if(scenario.what_if, scenario.map),

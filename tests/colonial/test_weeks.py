@@ -232,7 +232,7 @@ def test_leaving_garrison_needs_supply_and_transport_on_hand():
     ]
     after = week(("a", 0), orders=to(9, formation="heavy-march"), **stores("1/2", 3, 2)).scenario
     assert (after.stores["ours"].supply, after.orders, after.week) == (
-        Fraction(3, 2),
+        Fraction(5, 2) - Fraction(6, 7),  # its seventh day ends beyond the line
         (Order(unit="a", route=(8, 9)),),
         2,
     )

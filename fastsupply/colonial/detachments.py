@@ -1,0 +1,43 @@
+"""How many detachments are out, and how far from their parents."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastsupply.colonial.ground import Ground
+from fastsupply.colonial.records import Force
+from fastsupply.colonial.tables import DETACHMENT
+from fastsupply.errors import ScenarioError
+
+
+def _too_far_from(ground: Ground, force: Force) -> str:
+    return f"more than {ground.scenario.rules.detachment_days} days' movement from {force.parent!r}"
+
+
+def detachment_warnings(ground: Ground, side: str, forces: Sequence[Force]) -> list[str]:
+    scenario, warnings = ground.scenario, []
+    for arm, each in (("infantry", 1), ("cavalry", 2)):
+        out = sum(force.formation == DETACHMENT for force in forces if force.arm == arm)
+        advised = sum(force.size for force in forces if force.arm == arm and force.formation != DETACHMENT) // each
+        if out > advised:
+            warnings.append(f"{side} has {out} {arm} detachments out, and the advised limit is {advised}")
+    for force in (force for force in forces if force.formation == DETACHMENT):
+        parent = scenario._forces[scenario.units.index(force.parent or "")].hex
+        if parent < 0:
+            warnings.append(f"the detachment {force.id!r} has no parent on the map")
+        elif parent != force.hex and not ground.within(force, parent, scenario.rules.detachment_days, [force.hex])[0]:
+            place = scenario.map.grid.label(force.hex)
+            warnings.append(f"the detachment {force.id!r} at {place} is {_too_far_from(ground, force)}")
+    return warnings
+
+
+def near_parent(ground: Ground, force: Force, route: list[int], parents_route: list[int]) -> NDArray[np.bool_]:
+    """[the parent's place, its own]: whether it may be there."""
+    if len(route) == len(parents_route) == 1:
+        return np.ones((1, 1), bool)
+    near = np.array([ground.within(force, hex, ground.scenario.rules.detachment_days, route) for hex in parents_route])
+    if not near[-1, -1]:
+        raise ScenarioError(f"the detachment {force.id!r} would end its route {_too_far_from(ground, force)}")
+    # One that has fallen behind may catch up with a parent that is ahead of it.
+    return np.logical_or.accumulate(near[:, ::-1], axis=1)[:, ::-1] & np.logical_or.accumulate(near, axis=0)

@@ -1,0 +1,98 @@
+"""The map as each unit finds it at the start of a week: what feeds it, what is closed, and its ways across."""
+
+from collections.abc import Sequence
+from functools import cache, lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastsupply.colonial.records import Force
+from fastsupply.colonial.scenario import Scenario
+from fastsupply.colonial.supply import Supply
+from fastsupply.colonial.tables import DETACHMENT
+from fastsupply.engine.routes.network import UNLIMITED
+from fastsupply.errors import ScenarioError
+
+_KEPT_HEXES = 50_000_000  # in the distances from lines that are kept for reuse
+
+
+class Ground:
+    """Each search of the whole map is made once, however many units ask."""
+
+    def __init__(self, scenario: Scenario) -> None:
+        self.scenario = scenario
+        self._supply = cache(scenario.solve)
+        self._open = cache(lambda side: self._supply(side)._open())
+        self._supply_on_empty_map = cache(lambda side: scenario.solver(side).solve(np.full(len(scenario.units), -1)))
+        self._from_line = lru_cache(max(_KEPT_HEXES // scenario.map.grid.size, 1))(
+            lambda side, arm, stages: self._supply(side)._from_line(arm, stages).view(np.uint32)
+        )
+
+    def side_of(self, force: Force) -> str:
+        units = self.scenario.units
+        return str(units.side[units.index(force.id)])
+
+    def is_open(self, force: Force, hexes: Sequence[int]) -> NDArray[np.bool_]:
+        return self._open(self.side_of(force)).take(hexes)
+
+    def at_base(self, force: Force, hexes: Sequence[int]) -> NDArray[np.bool_]:
+        return self.scenario.sources[self.side_of(force)].take(hexes) & self.is_open(force, hexes)
+
+    def stages(self, force: Force, hexes: Sequence[int]) -> NDArray[np.int64]:
+        """The stage of line that each hex is in, or 0 if no train can go there."""
+        return self._supply(self.side_of(force)).stages.take(hexes)
+
+    def fed(self, force: Force, hexes: Sequence[int], stages: int) -> NDArray[np.bool_]:
+        """Where the stores reach it, with a line of so many stages."""
+        if force.formation == DETACHMENT:
+            return np.ones(len(hexes), bool)
+        needed = self.stages(force, hexes)
+        return self.at_base(force, hexes) | (force.has_line & (needed > 0) & (needed <= stages))
+
+    def reached(self, force: Force) -> bool:
+        """Whether the stores reach it where it stands, if its line has its transport."""
+        return bool(self.fed(force, [force.hex], force.stages)[0])
+
+    def from_line(self, force: Force, arm: str, stages: int, hexes: Sequence[int]) -> NDArray[np.int64]:
+        """In the arm's `StepCosts.unit`, and above any limit where there is no way."""
+        if (needed := self.stages(force, hexes)).min() > 0 and needed.max() <= stages:
+            return np.zeros(len(hexes), np.int64)
+        return self._from_line(self.side_of(force), arm, stages).take(hexes).astype(np.int64)
+
+    def within(self, force: Force, start: int, days: int, hexes: Sequence[int]) -> NDArray[np.bool_]:
+        """Which hexes are at most so many of its days' movement out from `start`."""
+        steps = self.scenario._steps(force.arm)
+        most = steps.within(days * force.row["movement"])
+        return self._supply(self.side_of(force))._spread([start], most, steps=steps).view(np.uint32).take(hexes) <= most
+
+    def way(self, force: Force, start: int, end: int) -> list[int]:
+        """The hexes to enter on a cheapest way: round the enemy if there is one, or else as if he were gone."""
+        side, label = self.side_of(force), self.scenario.map.grid.label
+        for supply in (self._supply, self._supply_on_empty_map):
+            if (found := self._cheapest(supply(side), force.arm, start, end)) is not None:
+                return found
+        raise ScenarioError(f"{force.id!r} cannot march to {label(end)}: {force.arm} has no way from {label(start)}")
+
+    def _cheapest(self, supply: Supply, arm: str, start: int, end: int) -> list[int] | None:
+        grid, steps = self.scenario.map.grid, self.scenario._steps(arm)
+        # Most ways are nearly straight, and need no search of the whole map.
+        nearby = min(
+            2 * int(grid.distance(start, end)) * max(int(steps.entering[divmod(end, grid.columns)].max()), 1), UNLIMITED
+        )
+        for limit in (nearby, UNLIMITED):
+            costs = supply._spread([start], limit, steps=steps)
+            if 0 <= costs[end] <= limit:
+                hexes = [end]
+                while (hex := hexes[-1]) != start:
+                    ways_in = zip(
+                        grid.neighbours(hex).tolist(), steps.entering[divmod(hex, grid.columns)].tolist(), strict=True
+                    )
+                    hexes.append(
+                        next(
+                            other
+                            for other, step in ways_in
+                            if other >= 0 and step and 0 <= costs[other] == costs[hex] - step
+                        )
+                    )
+                return hexes[-2::-1]
+        return None

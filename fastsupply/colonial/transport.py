@@ -1,0 +1,55 @@
+"""The transport that a unit needs, and how far each line runs when its side has too little."""
+
+from collections.abc import Mapping, Sequence
+from fractions import Fraction
+from typing import TYPE_CHECKING
+
+from fastsupply.colonial.records import Force
+from fastsupply.colonial.tables import FLYING, GARRISON, USUAL_FORMATION
+
+if TYPE_CHECKING:
+    from fastsupply.colonial.scenario import Scenario
+
+
+def _further_stage(scenario: "Scenario", force: Force) -> Fraction:
+    if force.formation == GARRISON and not force.row["weekly"]:
+        return scenario._tables["formations"][force.arm][USUAL_FORMATION[force.arm]]["weekly"] * force.size
+    return force.needs("weekly")
+
+
+def line_transport(scenario: "Scenario", force: Force, stages: int) -> Fraction:
+    """Weekly transport shuttles one week's supply over one stage."""
+    return force.needs("weekly") + _further_stage(scenario, force) * (stages - 1) if stages else Fraction(0)
+
+
+def _load_transport(force: Force) -> Fraction:
+    """Weekly transport, for each week carried."""
+    weeks = force.carried / supply if (supply := force.needs("supply")) else Fraction(0)
+    return force.needs("weekly") * (max(weeks, Fraction(1)) if force.formation == FLYING else weeks)
+
+
+def _needs_line(force: Force) -> bool:
+    return force.has_line and not 0 < force.needs("supply") <= force.carried
+
+
+def transport_of(scenario: "Scenario", force: Force) -> Fraction:
+    """Transport that an eaten load leaves idle works the line, so a unit needs only the greater of the two."""
+    line = line_transport(scenario, force, force.stages) if _needs_line(force) else 0
+    return force.needs("integral") + max(_load_transport(force), line)
+
+
+def working_stages(
+    scenario: "Scenario", forces: Sequence[Force], passed: Mapping[str, Sequence[int]], transport: Fraction
+) -> dict[str, int]:
+    """The stages that each unit's line has this week. `passed` has the stage of each hex that it may need one in."""
+    spare = max(transport - sum(force.needs("integral") + _load_transport(force) for force in forces), Fraction(0))
+    working = {}
+    for force in sorted((force for force in forces if force.has_line), key=lambda force: not _needs_line(force)):
+        own, further = _load_transport(force), _further_stage(scenario, force)
+        beyond_first = spare + own - force.needs("weekly")
+        stages = 0 if beyond_first < 0 else min(1 + beyond_first // further, force.stages) if further else force.stages
+        working[force.id] = stages
+        # No transport is spent on a stage that would not reach the unit.
+        used = max((stage for stage in passed[force.id] if stage <= stages), default=0)
+        spare -= max(line_transport(scenario, force, used) - own, Fraction(0))
+    return working
