@@ -1,65 +1,84 @@
 """Sending points from the pool to depots, trains and army headquarters."""
 
+import logging
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from fastsupply.civilwar.ledger import Books, Step
-from fastsupply.civilwar.rules import STORES
+from fastsupply.civilwar.ledger import UNPROVEN, Books, Step
+from fastsupply.civilwar.rules import BROADCAST, STORES
 from fastsupply.civilwar.scenario import Scenario
 from fastsupply.civilwar.stores import room
 from fastsupply.engine.optimise import Programme
-from fastsupply.errors import ScenarioError
-
-STEP = "broadcast"
+from fastsupply.errors import ScenarioError, instance
 
 
 def _most(books: Books, unit: int) -> tuple[int, str]:
-    """What a store may take this turn, and what sets that limit."""
-    space, limit = room(books, unit), books.scenario.rules.depot_limit
-    if books.scenario._kinds[unit] == "depot" and limit < space:
-        return limit, f"a depot takes at most {limit} a turn"
+    """What a store may still take this turn, and what sets that limit."""
+    scenario, space = books.scenario, room(books, unit)
+    limit, had = scenario.rules.depot_limit, books.received.get(scenario.units.id[unit], 0)
+    if scenario._kinds[unit] == "depot" and limit - had < space:
+        return max(limit - had, 0), f"a depot takes at most {limit} a turn" + f", and it has had {had}" * bool(had)
     return space, f"it has room for {space}"
+
+
+def standing_orders(scenario: Scenario, side: str) -> dict[str, int]:
+    """The side's part of `scenario.broadcasts`."""
+    units = scenario.units
+    return {name: points for name, points in scenario.broadcasts.items() if units.side[units.index(name)] == side}
 
 
 def broadcast(scenario: Scenario, side: str, orders: Mapping[str, int] | None = None) -> Step:
     """Carry out a side's orders, which map a unit's id to its points; by default those in `scenario.broadcasts`."""
-    books = Books(scenario, side, STEP)
-    units, supply = scenario.units, scenario.solve(side)
-    own = {name: points for name, points in scenario.broadcasts.items() if units.side[units.index(name)] == books.side}
+    books = Books(scenario, side, BROADCAST)
+    if orders is not None:
+        instance("orders", orders, Mapping)
+    units, own = scenario.units, standing_orders(scenario, books.side)
+    by_water, by_any = scenario.solve(side)._unit_points == 0
     for name, points in (own if orders is None else scenario.replace(broadcasts=orders).broadcasts).items():
-        unit = units.index(name)
-        hex, refusal = int(units.hex[unit]), f"broadcast of {points} to {name!r}"
+        unit, refusal = units.index(name), f"broadcast of {points} to {name!r}"
         if units.side[unit] != books.side or scenario._kinds[unit] not in STORES:
             raise ScenarioError(f"{refusal}: only a friendly depot, supply train or army HQ can take points")
-        if hex < 0 or not supply.rail.item(hex):
+        if not by_any[unit]:
             raise ScenarioError(f"{refusal}: no chain of rail and water alone reaches it")
-        rail = 0 if supply.water.item(hex) else points
+        rail = 0 if by_water[unit] else points
         limits = [_most(books, unit), (books.balances[books.pool], f"the pool has {books.balances[books.pool]} left")]
         limits += [(books.rail_left(), f"{books.rail_left()} rail points are left")] if rail else []
         for _, reason in (limit for limit in limits if points > limit[0]):
             raise ScenarioError(f"{refusal}: {reason}")
         books.post(books.pool, -points, rail=rail, note=f"to {name} by {'rail' if rail else 'water'}")
-        books.post(("unit", unit), points, hex=hex)
+        books.post(("unit", unit), points, hex=int(books.stations[unit]))
+        if scenario._kinds[unit] == "depot":
+            books.received[name] = books.received.get(name, 0) + points
     step = books.close()
     others = {name: points for name, points in scenario.broadcasts.items() if name not in own}
-    return Step(step.scenario.replace(broadcasts=others), step.ledger)
+    return replace(step, scenario=step.scenario.replace(broadcasts=others))
 
 
-def propose_broadcasts(scenario: Scenario, side: str) -> dict[str, int]:
+def best_orders(scenario: Scenario, side: str, time_limit: float | None) -> tuple[dict[str, int], bool]:
+    """The orders of `propose_broadcasts`, and whether they are proven best."""
+    books, programme = Books(scenario, side, BROADCAST), Programme(time_limit=time_limit)
+    by_water, by_any = scenario.solve(side)._unit_points == 0
+    most = {unit: _most(books, unit)[0] for unit in np.flatnonzero(np.isin(scenario._kinds, STORES) & by_any).tolist()}
+    everything: dict[Any, int] = {programme.variable(unit, points): 1 for unit, points in most.items()}
+    by_rail: dict[Any, int] = {unit: 1 for unit in most if not by_water[unit]}
+    mobile: dict[Any, int] = {unit: 1 for unit in most if scenario._kinds[unit] != "depot"}
+    pool, rail = books.balances[books.pool], books.rail_left() if by_rail else 0
+    programme.require(everything, most=pool)
+    programme.require(by_rail, most=rail)
+    greedy = {}
+    for unit in sorted(most, key=lambda unit: (unit not in mobile, unit in by_rail)):
+        greedy[unit] = min(most[unit], pool, rail if unit in by_rail else pool)
+        pool, rail = pool - greedy[unit], rail - greedy[unit] * (unit in by_rail)
+    values = programme.maximise([everything, mobile, dict.fromkeys(by_rail, -1)], fallback=greedy)
+    return {scenario.units.id[unit]: values[unit] for unit in most if values[unit]}, programme.proven
+
+
+def propose_broadcasts(scenario: Scenario, side: str, *, time_limit: float | None = None) -> dict[str, int]:
     """Orders that send the most points; then the most to trains and army headquarters; then use the least rail."""
-    books = Books(scenario, side, STEP)
-    units, supply, programme = scenario.units, scenario.solve(side), Programme()
-    reached = (
-        np.isin(scenario._kinds, STORES) & (units.side == books.side) & (units.hex >= 0) & supply.rail.take(units.hex)
-    )
-    stores = np.flatnonzero(reached).tolist()
-    everything: dict[Any, int] = {programme.variable(unit, _most(books, unit)[0]): 1 for unit in stores}
-    by_rail: dict[Any, int] = {unit: 1 for unit in stores if not supply.water.item(units.hex[unit])}
-    programme.require(everything, most=books.balances[books.pool])
-    if by_rail:
-        programme.require(by_rail, most=books.rail_left())
-    mobile: dict[Any, int] = {unit: 1 for unit in stores if scenario._kinds[unit] != "depot"}
-    values = programme.maximise([everything, mobile, dict.fromkeys(by_rail, -1)])
-    return {units.id[unit]: values[unit] for unit in stores if values[unit]}
+    orders, proven = best_orders(scenario, side, time_limit)
+    if not proven:
+        logging.getLogger("fastsupply").warning("fastsupply: the %s broadcasts are %s", side, UNPROVEN)
+    return orders

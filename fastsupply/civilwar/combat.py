@@ -2,14 +2,18 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from numbers import Real
+
+import numpy as np
 
 from fastsupply.board.scenario import by_side
+from fastsupply.civilwar.arguments import listed
 from fastsupply.civilwar.ledger import Books, Dice, Entry
 from fastsupply.civilwar.maintenance import strengths
-from fastsupply.civilwar.rules import MAX_POINTS
+from fastsupply.civilwar.rules import HEADQUARTERS, MAX_POINTS
 from fastsupply.civilwar.scenario import Scenario
 from fastsupply.civilwar.tables import band
-from fastsupply.errors import ScenarioError, instance, whole_number
+from fastsupply.errors import ScenarioError, instance, shown, whole_number
 
 STEP = "combat supply"
 
@@ -45,12 +49,15 @@ def combat_supply(
 ) -> Battle:
     """Both sides of a battle between `units` roll and pay, the side of the first unit first.
 
-    A side's combat factors are its units' strength, unless `factors` gives them.
+    A headquarters brings the troops on its roster. A side's combat factors are its units' strength, unless `factors` gives them.
     """
     instance("scenario", scenario, Scenario)
     instance("dice", dice, Dice)
     every, stations, strength, troops = scenario.units, scenario._stations(), strengths(scenario), scenario._troops()
-    fighting = list(dict.fromkeys(map(every.index, units)))
+    named = list(dict.fromkeys(map(every.index, listed("units", units))))
+    fighting = scenario._carriers.with_rosters(named, np.isin(scenario._kinds, HEADQUARTERS), stations)
+    if isinstance(intensity, bool) or not isinstance(intensity, str | Real):
+        raise ScenarioError(f"intensity must be a name or a number, not {shown(intensity)}")
     given = by_side("factors", factors, scenario.sides, lambda value: whole_number("it", value, 1, MAX_POINTS))
     for unit in (unit for unit in fighting if stations[unit] < 0):
         raise ScenarioError(f"{every.id[unit]!r} is off the map")

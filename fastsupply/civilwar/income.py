@@ -6,8 +6,8 @@ import numpy as np
 
 from fastsupply.board.map import Hexside, Terrain
 from fastsupply.civilwar.ledger import Books, Step
-from fastsupply.civilwar.network import network
-from fastsupply.civilwar.rules import UNION
+from fastsupply.civilwar.network import NAVIGABLE, network
+from fastsupply.civilwar.rules import INCOME, UNION
 from fastsupply.civilwar.scenario import Scenario
 from fastsupply.civilwar.supply import Supply
 from fastsupply.civilwar.tables import for_turn
@@ -38,16 +38,31 @@ def _union_towns(scenario: Scenario, supply: Supply, held: Hexes) -> Account:
             yield hex, [], "captured town, but no Union rail to the north edge"
 
 
+def _with_way_out(scenario: Scenario, supply: Supply, cities: Hexes) -> set[int]:
+    """The cities that rail or river joins to another held town of any kind, or to another hex on the map's edge."""
+    edge = np.ones(cities.shape, bool)
+    edge[1:-1, 1:-1] = False
+    ends = edge | (scenario.map._hexes(_TOWNS | Terrain.DOT_TOWN) & scenario.control[supply._solver._side])
+    on_a_way = scenario.map._sides(Hexside.RAIL | NAVIGABLE) != 0
+    found: set[int] = set()
+    for city in np.flatnonzero(cities & on_a_way).tolist():
+        if city not in found:
+            joined = supply._within(supply._spread([city], 0, ["rail", "river"]), 0)
+            if np.count_nonzero(joined & ends) > 1:  # the city is one of them
+                found.update(np.flatnonzero(joined & cities).tolist())
+    return found
+
+
 def _confederate_towns(scenario: Scenario, supply: Supply, held: Hexes) -> Account:
     cities, coast = held & scenario.map._hexes(Terrain.MAJOR_CITY), scenario.map._hexes(Terrain.COAST)
     joined = _joined(supply, cities, "rail", "river")
+    with_way_out = _with_way_out(scenario, supply, cities)
     western = scenario.west_edge_towns & _by_rail_from_edge(scenario, supply, np.s_[:, 0])
     for hex in np.flatnonzero(held).tolist():
         if western.item(hex):
             link = "rail to the west edge"
         elif cities.item(hex):
-            linked = supply._within(supply._spread([hex], 0, ["rail", "river"]), 0).sum() > 1
-            link = "a major city" if linked else ""
+            link = "a major city" if hex in with_way_out else ""
         else:
             link = "joined to a major city" if joined.item(hex) else ""
         if not link:
@@ -63,7 +78,7 @@ def _confederate_towns(scenario: Scenario, supply: Supply, held: Hexes) -> Accou
 
 def income(scenario: Scenario, side: str) -> Step:
     """Add a side's income to its pool. It costs no rail points, and only river transports open rivers for it."""
-    books = Books(scenario, side, "income")
+    books = Books(scenario, side, INCOME)
     side = books.side
 
     def figure(name: str) -> int:

@@ -1,18 +1,22 @@
 """Dice, and the books that every step keeps."""
 
 import random
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from fastsupply.civilwar.arguments import listed
 from fastsupply.civilwar.rules import AFLOAT, STORES
 from fastsupply.civilwar.scenario import Scenario
 from fastsupply.civilwar.tables import for_turn
 from fastsupply.errors import ScenarioError, instance, whole_number
+from fastsupply.lazy import cached
 
 POOL, GROUND = "pool", "ground"
+UNPROVEN = "not proven best: the time limit ran out"
 Account = tuple[str, Any]  # (POOL, side), (GROUND, hex) or ("unit", index)
 
 
@@ -21,7 +25,7 @@ class Dice:
 
     def __init__(self, *, seed: int = 0, rolls: Iterable[int] | None = None) -> None:
         self._random = random.Random(whole_number("seed", seed, 0, 2**64 - 1))
-        self._given = None if rolls is None else [whole_number("a roll", roll, 1, 6) for roll in rolls]
+        self._given = None if rolls is None else [whole_number("a roll", n, 1, 6) for n in listed("rolls", rolls)]
         self._used = 0
 
     def roll(self, purpose: str) -> int:
@@ -54,10 +58,14 @@ class Entry:
 
 @dataclass(frozen=True)
 class Step:
-    """The next scenario, and the entries that explain every difference in points."""
+    """The next scenario, and the entries that explain every difference in points.
+
+    `proven` is false if the time limit ran out before some choice was proven best.
+    """
 
     scenario: Scenario
     ledger: tuple[Entry, ...]
+    proven: bool = True
 
 
 class Books:
@@ -71,6 +79,8 @@ class Books:
         self.balances |= {(GROUND, hex): points for hex, points in scenario.dropped.items()}
         self.balances |= {("unit", unit): points or 0 for unit, points in enumerate(scenario.units.get("points"))}
         self.rail_used, self.entries = scenario.rail_used[self.side], list[Entry]()
+        self.stations, self.capacities = scenario._stations(), scenario.units.get("capacity")
+        self.received, self.proven = dict(scenario.received), True
 
     def rail_left(self) -> int:
         budget = for_turn(self.scenario.tables, self.step, self.scenario.turn, "rail_points", self.side)
@@ -85,17 +95,28 @@ class Books:
         label = None if hex is None else self.scenario.map.grid.label(hex)
         self.entries.append(Entry(side=self.side, step=self.step, hex=label, account=name, points=points, **details))
 
-    def stores_near(self, hexes: Iterable[int]) -> list[Account]:
+    def note_proof(self, proven: bool) -> None:
+        if not proven:
+            self.proven = False
+            self.post(None, note=UNPROVEN)
+
+    @cached
+    def _stores_by_hex(self) -> dict[int, list[int]]:
+        stores = defaultdict(list)
+        for unit in np.flatnonzero((self.scenario.units.side == self.side) & np.isin(self.scenario._kinds, STORES)):
+            stores[int(self.stations[unit])].append(int(unit))
+        return stores
+
+    @cached
+    def _enemy_hexes(self) -> set[int]:
+        enemies = (self.scenario.units.side != self.side) & ~np.isin(self.scenario._kinds, AFLOAT)
+        return set(self.stations[enemies].tolist())
+
+    def stores_near(self, hexes: list[int]) -> list[Account]:
         """The side's stores in or beside these hexes, after any dropped points that no enemy stands on."""
-        scenario, units = self.scenario, self.scenario.units
-        hexes = list(hexes)
-        near = set(hexes) | set(scenario.map.grid.neighbours(hexes).ravel().tolist()) - {-1}
-        here = np.flatnonzero(np.isin(units.hex, list(near)))
-        enemy = {
-            units.hex[unit] for unit in here if units.side[unit] != self.side and scenario._kinds[unit] not in AFLOAT
-        }
-        own = [int(unit) for unit in here if units.side[unit] == self.side and scenario._kinds[unit] in STORES]
-        accounts: list[Account] = [*((GROUND, hex) for hex in sorted(near - enemy)), *(("unit", unit) for unit in own)]
+        near = {*hexes, *self.scenario.map.grid.neighbours(hexes).ravel().tolist()} - {-1}
+        accounts: list[Account] = [(GROUND, hex) for hex in sorted(near) if hex not in self._enemy_hexes]
+        accounts += sorted(("unit", unit) for hex in near for unit in self._stores_by_hex.get(hex, ()))
         return [account for account in accounts if self.balances.get(account)]
 
     def close(self, **unit_changes: Any) -> Step:
@@ -106,5 +127,6 @@ class Books:
             pool={side: self.balances[POOL, side] for side in scenario.sides},
             dropped={key: points for (kind, key), points in self.balances.items() if kind == GROUND},
             rail_used={**scenario.rail_used, self.side: self.rail_used},
+            received=self.received,
         )
-        return Step(after, tuple(self.entries))
+        return Step(after, tuple(self.entries), self.proven)

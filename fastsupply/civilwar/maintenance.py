@@ -1,5 +1,6 @@
 """Feeding the troops, and the attrition of those that go short."""
 
+import heapq
 from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any
@@ -7,12 +8,11 @@ from typing import Any
 import numpy as np
 
 from fastsupply.civilwar.ledger import Account, Books, Dice, Step
+from fastsupply.civilwar.rules import MAINTENANCE
 from fastsupply.civilwar.scenario import Scenario
 from fastsupply.civilwar.tables import band, needed
-from fastsupply.engine.optimise import Programme
+from fastsupply.engine.optimise import Programme, checked_time_limit
 from fastsupply.errors import instance
-
-STEP = "maintenance"
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ def strengths(scenario: Scenario) -> list[int]:
 
 def _stacks(books: Books, dice: Dice) -> list[_Stack]:
     """In the order of their labels, which is the order of the dice."""
-    scenario, strength, stations = books.scenario, strengths(books.scenario), books.scenario._stations()
+    scenario, strength, stations = books.scenario, strengths(books.scenario), books.stations
     members = defaultdict(list)
     for unit in np.flatnonzero(scenario._troops() & (scenario.units.side == books.side) & (stations >= 0)).tolist():
         if strength[unit]:
@@ -41,21 +41,43 @@ def _stacks(books: Books, dice: Dice) -> list[_Stack]:
     for hex in sorted(members, key=lambda hex: divmod(hex, scenario.map.grid.columns)[::-1]):
         total = sum(strength[unit] for unit in members[hex])
         roll = dice.roll(f"{books.side} maintenance at {scenario.map.grid.label(hex)}")
-        due = band(scenario.tables, STEP, "consumption", total)["points"][roll - 1]
-        loss = min(band(scenario.tables, STEP, "attrition", total)["loss"], total)
-        chain = "water" if supply.water_chain.item(hex) else "rail" if supply.chain.item(hex) else None
+        due = band(scenario.tables, MAINTENANCE, "consumption", total)["points"][roll - 1]
+        loss = min(band(scenario.tables, MAINTENANCE, "attrition", total)["loss"], total)
+        chain = next(filter(None, (supply.via[unit] for unit in members[hex])), None)
         stacks.append(_Stack(hex, members[hex], total, roll, due, loss, chain))
     return stacks
 
 
-def _payments(books: Books, stacks: list[_Stack]) -> dict[int, dict[Account, int]]:
+def _greedy(books: Books, stacks: list[_Stack], accounts: dict[int, list[Account]]) -> dict[Any, int]:
+    """The programme's values if hexes draw in turn, by the strength that a point saves. None is left that could pay."""
+    balances, rail, values = dict(books.balances), books.rail_left() if _by_rail(stacks) else 0, dict[Any, int]()
+    for stack in sorted(stacks, key=lambda stack: -stack.loss / stack.due):
+        owing, shares = stack.due, {}
+        for account in accounts[stack.hex]:
+            by_rail = account == books.pool and stack.chain == "rail"
+            shares[account] = min(owing, balances[account], rail if by_rail else owing)
+            owing -= shares[account]
+        if not owing:
+            values[stack.hex] = 1
+            rail -= shares[books.pool] if stack.chain == "rail" else 0
+            for account, points in shares.items():
+                values[stack.hex, account] = points
+                balances[account] -= points
+    return values
+
+
+def _by_rail(stacks: list[_Stack]) -> bool:
+    return any(stack.chain == "rail" for stack in stacks)
+
+
+def _payments(books: Books, stacks: list[_Stack], time_limit: float) -> dict[int, dict[Account, int]]:
     """Who pays what to each hex that is paid in full, so that the least strength is lost."""
-    programme = Programme()
+    programme = Programme(time_limit=time_limit)
     drawn: dict[Account, dict[Any, int]] = defaultdict(dict)
     by_rail, local_on_chain, stores = {}, {}, {}
+    accounts = {stack.hex: [books.pool] * bool(stack.chain) + books.stores_near([stack.hex]) for stack in stacks}
     for stack in stacks:
-        accounts = [books.pool] * (stack.chain is not None) + books.stores_near([stack.hex])
-        flows = {account: programme.variable((stack.hex, account), stack.due) for account in accounts}
+        flows = {account: programme.variable((stack.hex, account), stack.due) for account in accounts[stack.hex]}
         programme.require(
             dict.fromkeys(flows.values(), 1) | {programme.variable(stack.hex): -stack.due}, least=0, most=0
         )
@@ -72,21 +94,34 @@ def _payments(books: Books, stacks: list[_Stack]) -> dict[int, dict[Account, int
         programme.require(by_rail, most=books.rail_left())
     # Paying is not optional where it is possible, and a hex on a chain turns to stores only when the pool fails.
     goals: list[Any] = [{stack.hex: stack.loss for stack in stacks}, {stack.hex: 1 for stack in stacks}, local_on_chain]
-    values = programme.maximise(goals)
+    values = programme.maximise(goals, fallback=_greedy(books, stacks, accounts))
+    books.note_proof(programme.proven)
     return {
         hex: {account: values[flow] for account, flow in flows.items()} for hex, flows in stores.items() if values[hex]
     }
 
 
-def maintenance(scenario: Scenario, side: str, dice: Dice) -> Step:
+def _after_attrition(stack: _Stack, strength: list[int]) -> dict[int, int]:
+    """What is left of each unit that loses strength: it falls a point at a time on the strongest."""
+    strongest, left = [(-strength[unit], unit) for unit in stack.units], {}
+    heapq.heapify(strongest)
+    for _ in range(stack.loss):
+        negative, unit = strongest[0]
+        heapq.heapreplace(strongest, (negative + 1, unit))
+        left[unit] = -negative - 1
+    return left
+
+
+def maintenance(scenario: Scenario, side: str, dice: Dice, *, time_limit: float | None = None) -> Step:
     """Roll for each of a side's hexes with troops, pay what is due, and take attrition where it cannot be paid."""
-    books = Books(scenario, side, STEP)
+    books = Books(scenario, side, MAINTENANCE)
     instance("dice", dice, Dice)
+    time_limit = checked_time_limit(time_limit)
     for table in ("consumption", "attrition"):
-        needed(scenario.tables, STEP, table)
+        needed(scenario.tables, MAINTENANCE, table)
     stacks, units = _stacks(books, dice), scenario.units
-    payments = _payments(books, [stack for stack in stacks if stack.due])
-    left, strength = strengths(scenario), list(units.get("strength"))
+    payments = _payments(books, [stack for stack in stacks if stack.due], time_limit)
+    before, strength = strengths(scenario), list(units.get("strength"))
     hexes, carriers = units.hex.copy(), list(units.get("carrier"))
     for stack in stacks:
         details: dict[str, Any] = {"hex": stack.hex, "roll": stack.roll}
@@ -99,10 +134,9 @@ def maintenance(scenario: Scenario, side: str, dice: Dice) -> Step:
                 if points:
                     books.post(account, -points, rail=points * (how == "rail chain"), note=f"{need}; {how}", **details)
         else:
-            for _ in range(stack.loss):
-                unit = max(stack.units, key=left.__getitem__)
-                strength[unit] = left[unit] = left[unit] - 1
-                if not left[unit]:
+            for unit, left in _after_attrition(stack, before).items():
+                strength[unit] = left
+                if not left:
                     hexes[unit], carriers[unit] = -1, None
             books.post(None, strength_lost=stack.loss, note=f"{need}; unpaid", **details)
     return books.close(strength=strength, hex=hexes, carrier=carriers)

@@ -4,8 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from fastsupply.board.grid import ALL_SIDES
-from fastsupply.board.map import Hexside, Map, Terrain
+from fastsupply.board.map import ROUTES, Hexside, Map, Terrain
 from fastsupply.civilwar.rules import AFLOAT, SIDES, TRANSPORTS, UNION
 from fastsupply.civilwar.tables import BARRED, TERRAINS, needed
 from fastsupply.engine.chain import Hexes, Sides
@@ -18,23 +17,28 @@ NAVIGABLE = Hexside.NAVIGABLE_RIVER | Hexside.TIDAL_RIVER
 WATER_MODES = ("river", "coast", "sea")
 ALL_MODES = (*WATER_MODES, "rail")
 _ROADS = Hexside.MAIN_ROAD | Hexside.MINOR_ROAD
+_WATERS = {"river": NAVIGABLE | Hexside.MAJOR_RIVER, "lake": Hexside.LAKE}
 
 
-def infantry_costs(hexmap: Map, table: dict) -> StepCosts:
-    """A hex costs its dearest listed terrain, or else `clear`. A road replaces that; an unbridged river adds to it."""
+def infantry_costs(hexmap: Map, table: dict, *, routes: bool = True) -> StepCosts:
+    """A hex costs its dearest listed terrain, or else `clear`. A road replaces that; unbridged water adds to it.
+
+    With no `routes`, the costs are those of the same map without any, in the same measure.
+    """
     prices: dict[str, Any] = {key: np.inf if cost == BARRED else cost for key, cost in table.items()}
-    mixes, kinds = np.unique(hexmap.terrain, return_inverse=True)
-    base = [
+    mixes, mix_of = np.unique(hexmap.terrain, return_inverse=True)
+    costs: list[Any] = [
         max((prices[key] for key, kind in TERRAINS.items() if mix & kind and key in prices), default=prices["clear"])
         for mix in mixes.tolist()
     ]
-    costs: list[Any] = [*base, *(cost + prices.get("river", 0) for cost in base), prices.get("road", prices["clear"])]
-    unbridged = (hexmap.hexsides & int(NAVIGABLE | Hexside.MAJOR_RIVER) != 0) & (
-        hexmap.hexsides & int(_ROADS | Hexside.RAIL) == 0
-    )
-    kinds = kinds.reshape(*hexmap.grid.shape, 1).astype(np.uint16) + unbridged * np.uint16(len(base))
+    hexsides = hexmap.hexsides if routes else hexmap.hexsides & ~np.uint8(ROUTES)
+    kinds = mix_of.reshape(*hexmap.grid.shape, 1).astype(np.uint16).repeat(6, axis=2)
+    for key in (key for key in _WATERS if key in prices):
+        kinds += ((hexsides & int(_WATERS[key]) != 0) & (hexsides & int(ROUTES) == 0)) * np.uint16(len(costs))
+        costs += [cost + prices[key] for cost in costs]
     if "road" in prices:
-        kinds[hexmap.hexsides & int(_ROADS) != 0] = len(costs) - 1
+        kinds[hexsides & int(_ROADS) != 0] = len(costs)
+    costs.append(prices.get("road", prices["clear"]))
     return StepCosts.of(kinds, [None if cost == np.inf else cost for cost in costs])
 
 
@@ -65,7 +69,7 @@ def network(scenario: "Scenario", side: str, carriers: tuple[str, ...] = TRANSPO
         friendly=friendly,
         occupies=~np.isin(kinds, AFLOAT),
         allowance=np.full(len(units), limit),
-        zoc=land * ALL_SIDES if rules.zoc_blocks else None,
+        zoc=_within(hexmap, land) if rules.zoc_blocks else None,
         covers=scenario._troops(),
         controls=scenario._troops() & units.zoc,
         lines=(("rail", usable_rail(scenario, side)), ("coast", _within(hexmap, coast))),
@@ -82,4 +86,5 @@ def network(scenario: "Scenario", side: str, carriers: tuple[str, ...] = TRANSPO
         sails=working & is_naval,
         passes=(WATER_MODES, ALL_MODES),
         links_anywhere=rules.overland_anywhere,
+        riders=scenario._carriers if (scenario._carriers.carrier >= 0).any() else None,
     )

@@ -9,6 +9,8 @@ MAX_POINTS = 1_000_000
 TRANSPORTS = ("river-transport", "naval-transport")
 AFLOAT = (*TRANSPORTS, "naval")
 STORES = ("depot", "supply-train", "army-hq")
+HEADQUARTERS = ("army-hq", "headquarters")
+STEPS = INCOME, MAINTENANCE, BROADCAST = ("income", "maintenance", "broadcast")
 KINDS = ("combat", *STORES, "headquarters", "leader", "siege-train", "railway-repair", *AFLOAT)
 
 

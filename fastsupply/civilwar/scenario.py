@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from types import MappingProxyType
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,15 +11,19 @@ from fastsupply.board.hexsets import directions, hexside_pairs, one_hex
 from fastsupply.board.map import Hexside, Map, Terrain
 from fastsupply.board.scenario import BaseScenario, by_side, hexes_by_side
 from fastsupply.board.units import Units, a_name, count_up_to, one_of
-from fastsupply.civilwar.network import NAVIGABLE, network
-from fastsupply.civilwar.rules import KINDS, MAX_POINTS, SIDES, STORES, TRANSPORTS, Rules
+from fastsupply.civilwar.arguments import listed
+from fastsupply.civilwar.carriers import Carriers
+from fastsupply.civilwar.network import NAVIGABLE, infantry_costs, network
+from fastsupply.civilwar.rules import AFLOAT, HEADQUARTERS, KINDS, MAX_POINTS, SIDES, STEPS, STORES, TRANSPORTS, Rules
 from fastsupply.civilwar.supply import Supply
 from fastsupply.civilwar.tables import checked_tables
 from fastsupply.engine.chain import Hexes
+from fastsupply.engine.routes.network import StepCosts
 from fastsupply.engine.routes.solver import RouteSolver
-from fastsupply.errors import ScenarioError, instance, located, whole_number
+from fastsupply.errors import ScenarioError, choose, instance, located, whole_number
 from fastsupply.whatif import hazards
 from fastsupply.whatif.events import Event, WhatIf
+from fastsupply.whatif.route_job import OVERLAND_LEG
 
 HEX_MARKERS = ("rail_cuts", "captured", "blockaded", "town_and_port", "west_edge_towns")
 _COUNT = count_up_to(MAX_POINTS)
@@ -30,6 +34,12 @@ _STANDARD_RULES, _NOTHING_HAPPENS = Rules(), WhatIf()
 
 def _points(value: Any) -> int:
     return whole_number("points", value, 0, MAX_POINTS)
+
+
+def checked_steps(given: Any) -> tuple[str, ...]:
+    """One step of a turn or several, in the order of play."""
+    names = {choose("step", name, STEPS) for name in ([given] if isinstance(given, str) else listed("steps", given))}
+    return tuple(step for step in STEPS if step in names)
 
 
 class Scenario(BaseScenario):
@@ -50,7 +60,10 @@ class Scenario(BaseScenario):
         "rules",
         "title",
         "what_if",
+        "played",
+        "received",
     )
+    _max_hexes = 20_000_000
     _game, sides = "Civil War", SIDES
     sources: Mapping[str, Hexes]
     control: Mapping[str, Hexes]
@@ -67,7 +80,10 @@ class Scenario(BaseScenario):
     turn: int
     rules: Rules
     what_if: WhatIf
+    played: Mapping[str, tuple[str, ...]]
+    received: Mapping[str, int]
     _kinds: NDArray[np.str_]
+    _carriers: Carriers
 
     def __init__(
         self,
@@ -90,6 +106,8 @@ class Scenario(BaseScenario):
         rules: Rules = _STANDARD_RULES,
         title: str = "",
         what_if: WhatIf = _NOTHING_HAPPENS,
+        played: Mapping[str, Any] | None = None,
+        received: Mapping[str, int] | None = None,
     ) -> None:
         self._begin(map, units, title)
         instance("rules", rules, Rules)
@@ -110,18 +128,32 @@ class Scenario(BaseScenario):
         for name, given in (("pool", pool), ("rail_used", rail_used)):
             self._set(**{name: MappingProxyType(dict.fromkeys(SIDES, 0) | by_side(name, given, SIDES, _points))})
         self._set_points("dropped", dropped, lambda hex: one_hex(grid, hex))
-        self._set_points("broadcasts", broadcasts, lambda name: units.id[units.index(name)])
+        for name, given in (("broadcasts", broadcasts), ("received", received)):
+            self._set_points(name, given, lambda name: units.id[units.index(name)])
+        self._set(played=MappingProxyType(dict.fromkeys(SIDES, ()) | by_side("played", played, SIDES, checked_steps)))
         for hex in np.flatnonzero(np.all(list(self.control.values()), axis=0)).tolist():
             raise ScenarioError(f"control: both sides hold {grid.label(hex)}")
-        for unit, name in enumerate(units.id):
-            if self._kinds[unit] != "combat" or any(self.units.get(key)[unit] for key in UNIT_PROPERTIES[2:]):
-                with located(f"unit {name!r}"):
-                    self._check_unit(unit)
+        for unit, properties in enumerate(zip(*(self.units.get(key) for key in UNIT_PROPERTIES[2:]), strict=True)):
+            if self._kinds[unit] != "combat" or any(properties):
+                with located(f"unit {units.id[unit]!r}"):
+                    self._check_unit(unit, *properties)
+        carrier = np.array([units.index(name) if name else -1 for name in self.units.get("carrier")], np.int64)
+        self._set(_carriers=Carriers(carrier, np.isin(self._kinds, AFLOAT), self._kinds == "naval-transport"))
+
+    def replace(self, **changes: Any) -> Self:
+        """A new scenario with these arguments changed. Another `turn` begins with nothing played or received."""
+        if "turn" in changes and whole_number("turn", changes["turn"], 1, MAX_POINTS) != self.turn:
+            changes = {"played": None, "received": None} | changes
+        if self.received and isinstance(changes.get("units"), Units):
+            ids = set(changes["units"].id)
+            changes.setdefault("received", {name: points for name, points in self.received.items() if name in ids})
+        return super().replace(**changes)
 
     def _set_points(self, name: str, given: Any, key_of: Any) -> None:
-        instance(name, given or {}, Mapping)
+        given = {} if given is None or (isinstance(given, list | tuple) and not given) else given
+        instance(name, given, Mapping)
         points: dict[Any, int] = {}
-        for key, value in (given or {}).items():
+        for key, value in given.items():
             with located(f"{name}.{key}"):
                 if key_of(key) in points:
                     raise ScenarioError("it is given twice")
@@ -134,9 +166,8 @@ class Scenario(BaseScenario):
             raise ScenarioError(f"{what} must be one hexside, as in 1537/1637")
         return int(pairs[0, 0]), int(pairs[0, 1])
 
-    def _check_unit(self, unit: int) -> None:
+    def _check_unit(self, unit: int, points: Any, capacity: Any, carrier: Any, berth: Any) -> None:
         units, grid, kind, hex = self.units, self.map.grid, self._kinds[unit], int(self.units.hex[unit])
-        points, capacity, carrier, berth = (units.get(key)[unit] for key in UNIT_PROPERTIES[2:])
         if points and kind not in (*STORES, *TRANSPORTS):
             raise ScenarioError(f"a {kind} unit holds no points")
         capacity = self.tables.get("capacities", {}).get(kind) if capacity is None else capacity
@@ -144,10 +175,7 @@ class Scenario(BaseScenario):
             raise ScenarioError(f"it holds {points} points, and its capacity is {capacity}")
         if carrier is not None:
             other = units.index(carrier)
-            if (
-                self._kinds[other] not in ("army-hq", "headquarters", *TRANSPORTS)
-                or units.side[other] != units.side[unit]
-            ):
+            if self._kinds[other] not in (*HEADQUARTERS, *TRANSPORTS) or units.side[other] != units.side[unit]:
                 raise ScenarioError(f"its carrier {carrier!r} is not a friendly headquarters or transport")
         if berth is not None and kind not in TRANSPORTS:
             raise ScenarioError("only a transport stands on a hexside")
@@ -171,16 +199,12 @@ class Scenario(BaseScenario):
     def _empty(self) -> NDArray[np.bool_]:
         """By unit: it holds no points, and carries nobody."""
         empty = np.array([not points for points in self.units.get("points")], bool)
-        empty[[self.units.index(carrier) for carrier in self.units.get("carrier") if carrier]] = False
+        empty[self._carriers.carrier[self._carriers.carrier >= 0]] = False
         return empty
 
     def _stations(self) -> NDArray[np.int64]:
         """Each unit's hex or, if it has none and is carried, its carrier's."""
-        hexes, carriers = self.units.hex.copy(), self.units.get("carrier")
-        for _ in range(2):  # troops on the roster of a headquarters that is aboard a transport
-            for unit in np.flatnonzero(hexes < 0):
-                hexes[unit] = hexes[self.units.index(carriers[unit])] if carriers[unit] else -1
-        return hexes
+        return self._carriers.stations(self.units.hex)
 
     def solver(self, side: str, *, threads: int = 1) -> RouteSolver[Supply]:
         """Pack all that does not move, once, to solve many positions of these units."""
@@ -195,4 +219,8 @@ class Scenario(BaseScenario):
         return hazards.places_at_risk(self.map, event, lambda: list(self.sources.values()))
 
     def _lost_steps(self, solver: Any, kind: str, places: NDArray[np.int64]) -> NDArray[np.int64]:
-        return hazards.lost_steps(self.map, kind, places, solver._packed.mode_bits["rail"].bit_length() - 1)
+        legs = [solver._packed.mode_bits["rail"].bit_length() - 1, *[OVERLAND_LEG] * (kind == "blow-bridge")]
+        return np.hstack([hazards.lost_steps(self.map, kind, places, leg) for leg in legs])
+
+    def _unbridged_costs(self) -> StepCosts:
+        return infantry_costs(self.map, self.tables["infantry_costs"], routes=False)

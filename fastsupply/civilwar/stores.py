@@ -1,5 +1,6 @@
 """Dropping points, and taking them up."""
 
+from fastsupply.board.map import Terrain
 from fastsupply.civilwar.ledger import GROUND, Books, Step
 from fastsupply.civilwar.rules import MAX_POINTS, STORES
 from fastsupply.civilwar.scenario import Scenario
@@ -10,7 +11,7 @@ from fastsupply.errors import ScenarioError, instance, whole_number
 def room(books: Books, unit: int) -> int:
     """How many more points a depot, train or army headquarters can hold."""
     scenario = books.scenario
-    kind, capacity = str(scenario._kinds[unit]), scenario.units.get("capacity")[unit]
+    kind, capacity = str(scenario._kinds[unit]), books.capacities[unit]
     if capacity is None:
         capacity = MAX_POINTS if kind == "depot" else needed(scenario.tables, books.step, "capacities", kind)
     return capacity - books.balances["unit", unit]
@@ -21,9 +22,12 @@ def _books_of(scenario: Scenario, name: str | int, step: str, kinds: tuple[str, 
     units, unit = scenario.units, scenario.units.index(name)
     if scenario._kinds[unit] not in kinds:
         raise ScenarioError(f"{units.id[unit]!r} cannot {step} points: it is not a {' or '.join(kinds)}")
-    if units.hex[unit] < 0:
+    books = Books(scenario, units.side[unit], step)
+    if (hex := int(books.stations[unit])) < 0:
         raise ScenarioError(f"{units.id[unit]!r} is off the map")
-    return Books(scenario, units.side[unit], step), unit, int(units.hex[unit])
+    if units.hex[unit] < 0 and scenario.map.terrain.item(hex) & Terrain.WATER:
+        raise ScenarioError(f"{units.id[unit]!r} cannot {step} points at sea")
+    return books, unit, hex
 
 
 def _transfer(books: Books, unit: int, hex: int, points: int) -> Step:

@@ -7,11 +7,12 @@ from typing import Any
 
 from fastsupply.board.map import Terrain
 from fastsupply.board.scenario import by_side
+from fastsupply.civilwar.arguments import is_list
 from fastsupply.civilwar.rules import MAX_POINTS, SIDES
 from fastsupply.errors import ScenarioError, fraction, instance, keyed, located, whole_number
 
 TERRAINS = {str(kind.name).lower(): kind for kind in Terrain if kind != Terrain.WATER}
-COST_KEYS = ("clear", *TERRAINS, "road", "river")
+COST_KEYS = ("clear", *TERRAINS, "road", "river", "lake")
 BARRED = "barred"
 
 
@@ -20,13 +21,13 @@ def _points(value: Any) -> int:
 
 
 def _listed(value: Any) -> list[Any]:
-    if not isinstance(value, list | tuple) or not value:
+    if not is_list(value) or not len(value):
         raise ScenarioError("expected a list that is not empty")
     return list(value)
 
 
 def _by_turn(value: Any) -> int | tuple[int, ...]:
-    return tuple(map(_points, _listed(value))) if isinstance(value, list | tuple) else _points(value)
+    return tuple(map(_points, _listed(value))) if is_list(value) else _points(value)
 
 
 def _costs(value: Any) -> Mapping[str, Any]:
@@ -80,9 +81,10 @@ _CHECKS: dict[str, Callable[[Any], Any]] = {
 
 
 def checked_tables(given: Any) -> Mapping[str, Any]:
-    instance("tables", given or {}, Mapping)
+    given = {} if given is None or (isinstance(given, list | tuple) and not given) else given
+    instance("tables", given, Mapping)
     with located("tables"):
-        return keyed(given or {}, _CHECKS)
+        return keyed(given, _CHECKS)
 
 
 def needed(tables: Mapping[str, Any], step: str, *keys: str) -> Any:

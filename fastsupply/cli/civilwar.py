@@ -8,10 +8,13 @@ from typing import Annotated, Any
 import typer
 
 from fastsupply import civilwar
-from fastsupply.civilwar.ledger import Step
-from fastsupply.cli.options import File, Format, Next, Rolls, Seed, Style, open_game, write_next
+from fastsupply.civilwar.ledger import Books, Step
+from fastsupply.civilwar.rules import MAINTENANCE, STEPS
+from fastsupply.civilwar.turn import agenda
+from fastsupply.cli.dice import chosen_seed, parse_rolls
+from fastsupply.cli.options import DiceSeed, File, Format, Next, Rolls, Style, open_game, write_next
 from fastsupply.cli.output import print_rows
-from fastsupply.errors import ScenarioError, located, shown
+from fastsupply.errors import ScenarioError, located
 
 _LEDGER = ("side", "step", "hex", "roll", "account", "points", "rail", "strength_lost", "note")
 
@@ -21,29 +24,55 @@ def unit_columns(scenario: civilwar.Scenario, supply: civilwar.Supply, units: li
     return {"overland": [int(each) if each is not None and each.is_integer() else each for each in points]}
 
 
-def _dice(seed: int, rolls: str | None) -> civilwar.Dice:
-    if rolls is not None and not re.fullmatch(r"[1-6,;\s]*", rolls):
-        raise ScenarioError(f"--dice: {shown(rolls)} is not a list of rolls from 1 to 6")
-    return civilwar.Dice(seed=seed, rolls=None if rolls is None else map(int, re.findall("[1-6]", rolls)))
+def _dice(seed: int | None, rolls: str | None, scenario: civilwar.Scenario, *command: object) -> civilwar.Dice:
+    if rolls is not None:
+        return civilwar.Dice(seed=seed or 0, rolls=parse_rolls(rolls, 6))
+    return civilwar.Dice(seed=chosen_seed(seed, scenario, *command))
 
 
-def _print_ledger(style: Style, before: civilwar.Scenario, step: Step) -> None:
-    print_rows(style, "ledger", _LEDGER, [*map(asdict, step.ledger)], pool=dict(step.scenario.pool))
+def _print_ledger(style: Style, before: civilwar.Scenario, step: Step, **more: Any) -> None:
+    print_rows(style, "ledger", _LEDGER, [*map(asdict, step.ledger)], pool=dict(step.scenario.pool), **more)
     if style is Style.table:
         print(
             "", *(f"{side} pool: {before.pool[side]} to {step.scenario.pool[side]}" for side in before.sides), sep="\n"
         )
 
 
+def _print_what_is_left(scenario: civilwar.Scenario) -> None:
+    for side in scenario.sides:
+        steps = ", ".join(step for step in STEPS if step not in scenario.played[side]) or "nothing"
+        try:
+            rail = f", and {Books(scenario, side, 'turn').rail_left()} rail points left"
+        except ScenarioError:  # a side that has used no rail need have no budget
+            rail = ""
+        print(f"{side} has {steps} still to play in turn {scenario.turn}{rail}")
+
+
 def turn(
-    file: str, scenario: Any, output: Any, style: Style, seed: int = 0, dice: str | None = None, propose: bool = False
+    file: str,
+    scenario: Any,
+    output: Any,
+    style: Style,
+    seed: int | None = None,
+    dice: str | None = None,
+    propose: bool = False,
+    side: str | None = None,
+    step: list[str] | None = None,
+    time_limit: float | None = None,
 ) -> None:
-    rolled = _dice(seed, dice)
     with located(file):
-        step = civilwar.play_turn(scenario, rolled, propose=propose)
+        pairs = agenda(scenario, side, step)
+    if seed is None and all(name != MAINTENANCE for _, name in pairs):
+        seed = 0  # nothing is rolled, so there is no seed to print
+    rolled = _dice(seed, dice, scenario, "turn", pairs)
+    with located(file):
+        result = civilwar.play_turn(scenario, rolled, propose=propose, side=side, steps=step, time_limit=time_limit)
         rolled._finish()
-    write_next(file, step.scenario, output)
-    _print_ledger(style, scenario, step)
+    after = result.scenario
+    write_next(file, after, output)
+    _print_ledger(style, scenario, result, turn=after.turn, played=dict(after.played), proven=result.proven)
+    if style is Style.table and after.turn == scenario.turn:
+        _print_what_is_left(after)
 
 
 def battle(
@@ -51,16 +80,19 @@ def battle(
     units: Annotated[list[str], typer.Argument(metavar="UNIT...", help="Both sides' units, the attacker's first.")],
     intensity: Annotated[str, typer.Option(help="The chit, as the combat_supply table names it.")],
     factors: Annotated[list[str] | None, typer.Option(metavar="SIDE=N", help="[default: the units' strength]")] = None,
-    seed: Seed = 0,
+    seed: DiceSeed = None,
     dice: Rolls = None,
     style: Format = Style.table,
     output: Next = None,
 ) -> None:
     """Civil War: roll and pay both sides' combat supply for one battle."""
-    scenario, rolled = open_game(file, civilwar.Scenario), _dice(seed, dice)
+    scenario = open_game(file, civilwar.Scenario)
     given = [re.fullmatch(r"(.+)=([0-9]{1,9})", each) for each in factors or []]
     if not all(given):
         raise typer.BadParameter("write --factors as in union=12")
+    with located(file):
+        named = [scenario.units.index(unit) for unit in units]
+    rolled = _dice(seed, dice, scenario, "battle", named, intensity.casefold())
     with located(file):
         result = civilwar.combat_supply(
             scenario, units, intensity, rolled, factors={m[1]: int(m[2]) for m in given if m}

@@ -14,7 +14,7 @@ _KEYS = ("format", "rules", "title", "turn", "options", "map", "sources", "contr
 
 
 def read(top: Table) -> Scenario:
-    top.only((*_KEYS, "rail_used", "dropped", "broadcasts", "units", "what_if"))
+    top.only((*_KEYS, "rail_used", "dropped", "broadcasts", "played", "received", "units", "what_if"))
     board = BoardReader(top)
 
     def hexside(_: str, value: Any) -> Any:
@@ -27,7 +27,8 @@ def read(top: Table) -> Scenario:
         units,
         **{name: top.table(name).given(dict.fromkeys(SIDES, board.hexes)) for name in ("sources", "control")},
         **top.table("markers").given(dict.fromkeys(HEX_MARKERS, board.hexes)),
-        **{name: top.take(name, dict, None) for name in ("tables", "pool", "rail_used", "broadcasts")},
+        **{name: top.take(name, dict, None) for name in ("tables", "pool", "rail_used", "broadcasts", "received")},
+        played=top.take("played", dict, None),
         dropped=top.take("dropped", board.by_hex, None),
         turn=top.take("turn", int, 1),
         rules=read_options(top, Rules),
@@ -48,6 +49,8 @@ def write(scenario: Scenario, binary: bool) -> dict[str, Any]:
         "tables": plain(scenario.tables),
         "pool": dict(scenario.pool),
         "rail_used": {side: used for side, used in scenario.rail_used.items() if used},
+        "played": {side: list(steps) for side, steps in scenario.played.items() if steps},
+        "received": dict(scenario.received),
         "dropped": {label(hex): points for hex, points in scenario.dropped.items()},
         "broadcasts": dict(scenario.broadcasts),
         "units": board.units(scenario.units, {"hexside": lambda pair: "/".join(map(label, pair))}),

@@ -7,10 +7,36 @@ from fastsupply import Hexside, Terrain
 from tests.geometry import neighbour_table
 
 RIVER = Hexside.NAVIGABLE_RIVER | Hexside.TIDAL_RIVER
+ROAD = Hexside.MAIN_ROAD | Hexside.MINOR_ROAD
+SHIPS = ("naval", "naval-transport", "river-transport")
+
+
+def line_of_carriers(units, unit):
+    """The unit, its carrier, that one's carrier, and so on."""
+    line = [unit]
+    while (name := units.get("carrier")[line[-1]]) and units.id.index(name) not in line:
+        line.append(units.id.index(name))
+    return line
+
+
+def standing(units, hexes, eliminated=()):
+    """Each unit's hex, which is its carrier's if it has none."""
+
+    def hex_of(unit):
+        for each in line_of_carriers(units, unit):
+            if each in eliminated:
+                break
+            if hexes[each] >= 0:
+                return int(hexes[each])
+        return -1
+
+    return [hex_of(unit) for unit in range(len(units))]
 
 
 class Reference:
-    def __init__(self, scenario, side, hexes=None):
+    """`eliminated` are the units that a what-if has removed."""
+
+    def __init__(self, scenario, side, hexes=None, eliminated=()):
         self.scenario, self.side, self.rules = scenario, side, scenario.rules
         self.neighbours = neighbour_table(scenario.map.grid)
         self.terrain, units = scenario.map.terrain.ravel().tolist(), scenario.units
@@ -21,16 +47,15 @@ class Reference:
             for way, b in enumerate(row)
             if b is not None
         }
-        self.hexes = [int(hex) for hex in (units.hex if hexes is None else hexes)]
+        self.hexes = standing(units, units.hex if hexes is None else hexes, eliminated)
         kinds = [kind or "combat" for kind in units.get("kind")]
         placed = [(unit, hex, kinds[unit], units.side[unit] == side) for unit, hex in enumerate(self.hexes) if hex >= 0]
-        self.occupied = {
-            hex for _, hex, kind, own in placed if not own and "naval" not in kind and "transport" not in kind
-        }
+        self.occupied = {hex for _, hex, kind, own in placed if not own and kind not in SHIPS}
         self.closed = self.occupied | {hex for hex, kind in enumerate(self.terrain) if kind & Terrain.WATER}
         troops = [(unit, hex, own) for unit, hex, kind, own in placed if kind == "combat" and units.combat[unit]]
         if self.rules.zoc_blocks:
-            zone = {other for unit, hex, own in troops if not own and units.zoc[unit] for other in self.neighbours[hex]}
+            ashore = [each for each in troops if not self.terrain[each[1]] & Terrain.WATER]
+            zone = {other for unit, hex, own in ashore if not own and units.zoc[unit] for other in self.neighbours[hex]}
             self.closed |= zone - {hex for _, hex, own in troops if own}
         empty = [
             each
@@ -39,10 +64,18 @@ class Reference:
         ]
         self.at_sea = any(kind == "naval-transport" and self.terrain[hex] & Terrain.WATER for _, hex, kind, _ in empty)
         self.opened = set().union(*(self._stretch(*each[:3]) for each in empty if each[2].endswith("transport")))
-        self.by_water, self.by_any = self._costs(rail=False), self._costs(rail=True)
         own = [hex if owner == side else None for owner, hex in zip(units.side, self.hexes, strict=True)]
-        self.via = ["water" if hex in self.by_water else "rail" if hex in self.by_any else None for hex in own]
-        self.overland = [float(self.by_water.get(hex, self.by_any.get(hex, inf))) for hex in own]
+        for unit, hex, kind, is_own in placed:
+            vessels = [each for each in line_of_carriers(units, unit) if kinds[each] == "naval-transport"]
+            aboard = kind not in SHIPS and vessels and self.hexes[vessels[0]] == hex
+            if is_own and aboard and self.terrain[hex] & Terrain.WATER:
+                own[unit] = "sea"
+        by_water, by_any = self._costs(rail=False), self._costs(rail=True)
+        self.by_water, self.by_any = (
+            {node: cost for node, cost in costs.items() if isinstance(node, int)} for costs in (by_water, by_any)
+        )
+        self.via = ["water" if place in by_water else "rail" if place in by_any else None for place in own]
+        self.overland = [float(by_water.get(place, by_any.get(place, inf))) for place in own]
         self.supplied = [via is not None for via in self.via]
 
     def meet(self, one, other):
@@ -65,12 +98,13 @@ class Reference:
     def step_cost(self, start, end):
         table = {key: inf if cost == "barred" else cost for key, cost in self.scenario.tables["infantry_costs"].items()}
         features = self.features[frozenset((start, end))]
-        if "road" in table and features & (Hexside.MAIN_ROAD | Hexside.MINOR_ROAD):
+        if "road" in table and features & ROAD:
             return table["road"]
         listed = [table[kind.name.lower()] for kind in Terrain(self.terrain[end]) if kind.name.lower() in table]
-        bridged = features & (Hexside.RAIL | Hexside.MAIN_ROAD | Hexside.MINOR_ROAD)
+        bridged = features & (Hexside.RAIL | ROAD)
         ford = table.get("river", 0) if features & (RIVER | Hexside.MAJOR_RIVER) and not bridged else 0
-        return max(listed or [table["clear"]]) + ford
+        lake = table.get("lake", 0) if features & Hexside.LAKE and not bridged else 0
+        return max(listed or [table["clear"]]) + ford + lake
 
     def links(self, rail):
         held = self.scenario.control[self.side] & ~self.scenario.rail_cuts
@@ -105,4 +139,4 @@ class Reference:
                     total = costs[start] + cost
                     if total <= self.rules.overland_limit and total < costs.get(end, inf):
                         costs[end], changed = total, True
-        return {node: cost for node, cost in costs.items() if isinstance(node, int)}
+        return costs

@@ -324,6 +324,6 @@ def test_the_command_line_plays_the_same_turn_and_keeps_comments(cli, tmp_path, 
 
 def test_messages_for_carried_troops_and_a_side_with_no_strength():
     scenario = theatre(("h", "0101", HQ), ("p", None, {"carrier": "h"}), ("c", "0201"))
-    assert "it is fed wherever h is" in str(scenario.solve("union").explain("p"))
+    assert "p at 0101 is in supply\n  it is with h" in str(scenario.solve("union").explain("p"))
     with pytest.raises(fs.ScenarioError, match="the union units in this battle have no strength"):
-        civilwar.combat_supply(scenario, ["h", "c"], 1, Dice())
+        civilwar.combat_supply(theatre(("h", "0101", HQ), ("c", "0201")), ["h", "c"], 1, Dice())

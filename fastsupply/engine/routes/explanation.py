@@ -7,9 +7,16 @@ import numpy as np
 from fastsupply.engine.routes.supply import RouteSupply
 
 
+class Exemption(str):
+    """A cause that is no lack of supply, since the question does not arise."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class RouteExplanation:
-    """`legs` are (mode, places) from the source outward; a place is a label, or a hexside as `a/b`."""
+    """`legs` are (mode, places) from the source outward; a place is a label, or a hexside as `a/b`.
+
+    Each of `remedies` is a list of actions that together restore supply.
+    """
 
     unit: str
     hex: str | None
@@ -18,19 +25,23 @@ class RouteExplanation:
     legs: tuple[tuple[str, tuple[str, ...]], ...] = ()
     notes: tuple[str, ...] = ()
     causes: tuple[str, ...] = ()
+    remedies: tuple[tuple[str, ...], ...] = ()
 
     def __str__(self) -> str:
         place = f" at {self.hex}" if self.hex else ""
+        if self.causes and isinstance(self.causes[0], Exemption):
+            return f"{self.unit}{place}: {self.causes[0]}"
         head = f"{self.unit}{place} is {'in' if self.supplied else 'out of'} supply"
         legs = [f"{mode:8}  {' '.join(places)}" for mode, places in self.legs]
-        return "\n  ".join([head, *self.notes, *self.causes, *legs])
+        remedies = [f"{'or' if n else 'remedy'}: {'; '.join(actions)}" for n, actions in enumerate(self.remedies)]
+        return "\n  ".join([head, *self.notes, *self.causes, *remedies, *legs])
 
 
 def hopeless(supply: RouteSupply, unit: int) -> str | None:
     """The cause, if it needs no search to find."""
-    network, units, hex = supply._network, supply._solver._scenario.units, int(supply.position[unit])
+    network, units, hex = supply._network, supply._solver._scenario.units, int(supply._stations[unit])
     if not network.friendly[unit]:
-        return f"it is {units.side[unit]}, and this is {supply._solver._side} supply"
+        return Exemption(f"it is {units.side[unit]}, and this is {supply._solver._side} supply")
     if hex < 0:
         return "it is off the map"
     if not network.passable.item(hex):

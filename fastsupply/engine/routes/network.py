@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -60,6 +61,14 @@ class Channels:
     berth: NDArray[np.integer]  # [units, 2]: the hexside that it prefers, or -1s
 
 
+class Riders(Protocol):
+    """Where the units that others carry stand. Those at sea are supplied as the hub is."""
+
+    def stations(self, positions: NDArray[np.int64], gone: Flags | bool = False) -> NDArray[np.int64]: ...
+
+    def at_sea(self, stations: NDArray[np.int64], land: Hexes) -> Flags: ...
+
+
 @dataclass(frozen=True, eq=False)
 class Network:
     """Supply leaves the open `sources` by free links of several modes, and by steps that cost up to `limit` in all."""
@@ -85,6 +94,8 @@ class Network:
     sails: Flags | None = None
     passes: tuple[tuple[str, ...], ...] = ((),)  # the modes of each search; the last decides who is supplied
     links_anywhere: bool = False
+    riders: Riders | None = None
+    later_costs: StepCosts | None = None  # a what-if may write some of these into the graph's steps
 
 
 def _pairs(grid: Grid, sides: Sides) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -211,10 +222,12 @@ class PackedNetwork:
         grid, steps = self.grid, step_table(self.grid, costs, self.nodes)
         steps[self.link_from, LINKED] = 1
         prices = np.flatnonzero(np.bincount(steps[:, :6].ravel()))
-        prices, ring = prices[prices > 0].tolist(), 1 << int(costs.entering.max()).bit_length()
+        dearest = max(costs.entering.max(), (self.network.later_costs or costs).entering.max())
+        prices, ring = prices[prices > 0].tolist(), 1 << int(dearest).bit_length()
         # A wave passes over the whole map at every cost, so it loses where there are very many of them.
         suits = len(prices) <= MOST_WAVE_COSTS and ring <= 16 and not self.network.links_anywhere
         suits &= self.network.limit <= MOST_WAVE_SPAN or max(grid.shape) <= MOST_WAVE_SPAN
+        suits &= self.network.later_costs is None
 
         def stencil(price: int) -> NDArray[np.int64]:
             sides = np.packbits(costs.entering == price, axis=2, bitorder="little")[..., 0]
@@ -243,7 +256,7 @@ class PackedNetwork:
     def new_scratch(self) -> RouteScratch:
         return RouteScratch(
             queues=self.new_queues(self.graph),
-            marks=np.zeros(self.grid.size, np.uint8),
+            marks=np.zeros(self.nodes, np.uint8),
             opened=np.zeros(len(self.banks), np.uint8),
             flood=np.zeros(len(self.banks), np.int32),
             live=np.ones(len(self.plan.sources), np.uint8),

@@ -139,6 +139,9 @@ class RouteSearch:
         counts = np.empty(len(moves), np.int64)
 
         def work(_: int, part: slice) -> bool:
+            if solver._network.riders is not None:
+                counts[part] = self._evaluate_whole(moves[part])
+                return True
             supplied, position = np.empty(self._units, bool), self._position.copy()
             with solver._spares.lent() as scratch:
                 plan, limit = solver._packed.plan, solver._unit_limit
@@ -147,6 +150,15 @@ class RouteSearch:
 
         share_out(work, range(max(min(threads, len(moves)), 1)), len(moves), 1 + 2**22 // self._hexes, progress)
         return counts
+
+    def _evaluate_whole(self, moves: np.ndarray) -> NDArray[np.int64]:
+        """A move may take riders along, which the kernel does not know of, so each becomes a whole position."""
+        counts = []
+        for some in np.array_split(moves, 1 + len(moves) * len(self._position) // 2**18):
+            positions = self._position[None].repeat(len(some), axis=0)
+            positions[np.arange(len(some)), some[:, 0]] = some[:, 1]
+            counts.append(self._solver._solve_worlds(positions)[:, : self._units] @ self._weights)
+        return np.concatenate(counts)
 
     def __repr__(self) -> str:
         return f"<Search for {self._solver._side}: depth {self.depth}, count {self.count}>"

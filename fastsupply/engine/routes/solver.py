@@ -34,9 +34,11 @@ class RouteSolver(Generic[Result]):
         hexes = hex_array("hexes", hexes, (self._units,), self._network.grid.size)
         costs = np.empty((len(self._network.passes), self._packed.nodes), np.int32)
         supplied = np.empty(self._units, bool)
+        stations = self._stations(hexes)
+        nodes = self._nodes(stations)
         with self._spares.lent() as scratch:
-            at_sea = kernels.solve(self._packed.plan, scratch, hexes, self._network.limit, costs, supplied)
-        return self._result(self, read_only(hexes), costs, read_only(supplied), at_sea)
+            at_sea = kernels.solve(self._packed.plan, scratch, nodes, self._network.limit, costs, supplied)
+        return self._result(self, read_only(hexes), stations, nodes, costs, read_only(supplied), at_sea)
 
     def solve_many(self, positions: Any) -> NDArray[np.bool_]:
         """`supplied` for each of [worlds, units] positions, as bool [worlds, units]."""
@@ -58,9 +60,29 @@ class RouteSolver(Generic[Result]):
             positions = np.empty((0, self._units))
         return hex_array("positions", positions, (None, self._units), self._network.grid.size)
 
-    def _solve_worlds(self, positions: NDArray[np.int64], shut: Any = (), reached: Any = None) -> NDArray[np.bool_]:
+    def _stations(self, positions: NDArray[np.int64], gone: Any = False) -> NDArray[np.int64]:
+        """Where the units stand. A search's trial units may follow the scenario's."""
+        if self._network.riders is None:
+            return positions
+        stations = positions.copy()
+        stations[..., : self._units] = self._network.riders.stations(positions[..., : self._units], gone)
+        return stations
+
+    def _nodes(self, stations: NDArray[np.int64]) -> NDArray[np.int64]:
+        """The node whose cost decides each unit's supply: its hex, or the hub for a friend aboard at sea."""
+        network = self._network
+        if network.riders is None:
+            return stations
+        nodes, at_sea = stations.copy(), network.riders.at_sea(stations[..., : self._units], network.passable)
+        nodes[..., : self._units][at_sea & network.friendly] = self._packed.nodes - 1
+        return nodes
+
+    def _solve_worlds(self, positions: NDArray[np.int64]) -> NDArray[np.bool_]:
+        return self._solve_stations(self._stations(positions))
+
+    def _solve_stations(self, stations: NDArray[np.int64], shut: Any = (), reached: Any = None) -> NDArray[np.bool_]:
         """See `kernels.solve_worlds`."""
-        supplied, plan = np.empty(positions.shape, bool), self._packed.plan
+        positions, supplied, plan = self._nodes(stations), np.empty(stations.shape, bool), self._packed.plan
         shut, reached = np.array(shut, np.int32, order="C"), np.empty(0, np.int64) if reached is None else reached
         with self._spares.lent() as scratch:
             limit, reach = self._unit_limit, self._network.reach

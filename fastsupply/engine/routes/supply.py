@@ -1,6 +1,6 @@
 """The result of one solve of a Network: the cost of every hex in each pass, and paths."""
 
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -30,6 +30,8 @@ class RouteSupply(Drawable):
         self,
         solver: "RouteSolver[Any]",
         hexes: NDArray[np.int64],
+        stations: NDArray[np.int64],
+        nodes: NDArray[np.int64],
         costs: Costs,
         supplied: NDArray[np.bool_],
         at_sea: bool,
@@ -37,6 +39,7 @@ class RouteSupply(Drawable):
         self._solver, self._network, self._packed = solver, solver._network, solver._packed
         self._costs, self._at_sea = costs, at_sea
         self.position, self.supplied = hexes, supplied
+        self._stations, self._nodes = stations, nodes  # see the solver's methods of these names
 
     @cached
     def layers(self) -> NDArray[np.bool_]:
@@ -77,22 +80,25 @@ class RouteSupply(Drawable):
 
     def _feeders(self, costs: Costs, modes: int, node: int) -> Iterator[tuple[str, int]]:
         """The mode and origin of each way into `node` that is as cheap as any."""
-        packed, grid, cost = self._packed, self._network.grid, costs[node]
+        grid, cost = self._network.grid, costs[node]
         if cost == 0 or self._network.links_anywhere:
-            order, targets = self._links_by_target
-            for link in order[targets.searchsorted(node) : targets.searchsorted(node, "right")]:
-                if packed.link_mode[link] & modes and costs[packed.link_from[link]] == cost:
-                    mode = next(name for name, bit in packed.mode_bits.items() if bit == packed.link_mode[link])
-                    yield mode, int(packed.link_from[link])
-        for side, other in enumerate(grid.neighbours(node).tolist() if node < grid.size else ()):
+            for bit, mode, origin in self._links_into.get(node, ()):
+                if bit & modes and costs[origin] == cost:
+                    yield mode, origin
+        for side, other in enumerate(grid.neighbours(node).tolist() if cost and node < grid.size else ()):
             step = int(self._network.costs.entering[*divmod(node, grid.columns), side])
             if other >= 0 and step and 0 <= costs[other] == cost - step:
                 yield OVERLAND, other
 
     @cached
-    def _links_by_target(self) -> tuple[np.ndarray, np.ndarray]:
-        order = self._packed.link_to.argsort(kind="stable")
-        return order, self._packed.link_to[order]
+    def _links_into(self) -> dict[int, list[tuple[int, str, int]]]:
+        """For each node that supply reaches, the bit, mode and origin of each link into it."""
+        packed, names = self._packed, {bit: mode for mode, bit in self._packed.mode_bits.items()}
+        live = self._costs[-1].view(np.uint32)[packed.link_to] < UNREACHED
+        links = defaultdict(list)
+        for origin, target, bit in np.array([packed.link_from, packed.link_to, packed.link_mode]).T[live].tolist():
+            links[target].append((bit, names[bit], origin))
+        return links
 
     def _path(self, costs: Costs, modes: Sequence[str], hex: int) -> tuple[tuple[str, tuple[str, ...]], ...]:
         """A cheapest way from a source to a hex that `costs` reaches: each leg's mode, and its hexes and hexsides."""
@@ -117,5 +123,5 @@ class RouteSupply(Drawable):
         return "/".join(map(grid.label, [node] if node < grid.size else self._packed.banks[node - grid.size]))
 
     def __repr__(self) -> str:
-        on_map = np.count_nonzero(self._network.friendly & (self.position >= 0))
+        on_map = np.count_nonzero(self._network.friendly & (self._stations >= 0))
         return f"<Supply for {self._solver._side}: {np.count_nonzero(self.supplied)} of {on_map} units>"

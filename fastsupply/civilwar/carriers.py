@@ -1,0 +1,42 @@
+"""Where the units on a roster, or aboard a transport, stand."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+Integers = NDArray[np.int64]
+
+
+class Carriers:
+    """`carrier` is by unit, and -1 for none. The methods take one position, or [worlds, units] of them."""
+
+    def __init__(self, carrier: Integers, afloat: NDArray[np.bool_], seagoing: NDArray[np.bool_]) -> None:
+        self.carrier = carrier
+        vessel = self._first_above(seagoing)
+        self._passengers = np.flatnonzero(seagoing[vessel] & ~afloat)
+        self._vessels = vessel[self._passengers]
+
+    def _first_above(self, wanted: NDArray[np.bool_]) -> Integers:
+        """For each unit, the first that is `wanted` of itself, its carrier and so on up; or else the topmost."""
+        above = np.where(wanted | (self.carrier < 0), np.arange(len(self.carrier)), self.carrier)
+        for _ in range(len(self.carrier).bit_length()):  # each round doubles the reach, so even a ring ends
+            above, before = np.take_along_axis(above, above, -1), above
+            if np.array_equal(above, before):
+                break
+        return above
+
+    def stations(self, positions: Integers, gone: NDArray[np.bool_] | bool = False) -> Integers:
+        """Each unit's hex or, if it has none and is not `gone` for good, its carrier's station."""
+        return np.take_along_axis(positions, self._first_above((positions >= 0) | gone), -1)
+
+    def at_sea(self, stations: Integers, land: NDArray[np.bool_]) -> NDArray[np.bool_]:
+        """The land units that are with their naval transport in a water hex."""
+        at_sea, hexes = np.zeros(stations.shape, bool), stations[..., self._passengers]
+        at_sea[..., self._passengers] = (hexes >= 0) & (hexes == stations[..., self._vessels]) & ~land.take(hexes)
+        return at_sea
+
+    def with_rosters(self, units: list[int], headquarters: NDArray[np.bool_], stations: Integers) -> list[int]:
+        """These units, then those that stand with a headquarters among them and are on its roster."""
+        named = np.zeros(len(self.carrier), bool)
+        named[units] = True
+        listed = (self.carrier >= 0) & headquarters[self.carrier] & (stations == stations[self.carrier])
+        return units + np.flatnonzero(named[self._first_above(named | ~listed)] & ~named).tolist()
