@@ -106,13 +106,10 @@ class Obstacles:
             occupied, theirs = self._on_banks
             held = (occupied & ~np.isin(rivers.banks, cleared)) | (theirs & ~np.isin(rivers.banks, taken))
             uncut = held.sum(axis=1) < (1 if self.scenario.rules.either_bank_cuts else 2)
-            working = list(self._empty)
-            for run in runs:
-                if (rivers.stretches(uncut, working)[run] >= 0).all():
-                    continue
-                openers = rivers.stretches(uncut, self._loaded)[run]
-                if (unit := int(openers[0])) >= 0 and (openers == unit).all():
-                    working.append(unit)
+            opened, openers = rivers.stretches(uncut, self._empty) >= 0, rivers.stretches(uncut, self._loaded)
+            for run in (run for run in runs if not opened[run].all()):
+                if (unit := int(openers[run[0]])) >= 0 and (openers[run] == unit).all():
+                    opened[openers == unit] = True
                     yield f"the water route needs an empty transport; loaded: {ids[unit]}", f"unload {ids[unit]}"
                 else:
                     place = self._hexside(run[0])

@@ -1,6 +1,5 @@
 """The chain of supply, by relaxing every step until nothing changes. It shares no logic with the package."""
 
-from fractions import Fraction
 from math import inf
 
 from fastsupply import Hexside, Terrain
@@ -40,6 +39,9 @@ class Reference:
         self.scenario, self.side, self.rules = scenario, side, scenario.rules
         self.neighbours = neighbour_table(scenario.map.grid)
         self.terrain, units = scenario.map.terrain.ravel().tolist(), scenario.units
+        # The tests' costs are whole numbers and halves, which floats hold exactly.
+        costs = scenario.tables["infantry_costs"]
+        self.table = {key: inf if cost == "barred" else float(cost) for key, cost in costs.items()}
         hexsides = scenario.map.hexsides.reshape(-1, 6).tolist()
         self.features = {
             frozenset((a, b)): hexsides[a][way]
@@ -70,6 +72,8 @@ class Reference:
             aboard = kind not in SHIPS and vessels and self.hexes[vessels[0]] == hex
             if is_own and aboard and self.terrain[hex] & Terrain.WATER:
                 own[unit] = "sea"
+        pairs = [(a, b) for a, row in enumerate(self.neighbours) for b in row if b is not None]
+        self.steps = [(a, b, self.step_cost(a, b)) for a, b in pairs]
         by_water, by_any = self._costs(rail=False), self._costs(rail=True)
         self.by_water, self.by_any = (
             {node: cost for node, cost in costs.items() if isinstance(node, int)} for costs in (by_water, by_any)
@@ -78,9 +82,10 @@ class Reference:
         self.overland = [float(by_water.get(place, by_any.get(place, inf))) for place in own]
         self.supplied = [via is not None for via in self.via]
 
-    def meet(self, one, other):
-        """Two hexsides share a corner if their three hexes all touch."""
-        return len(one ^ other) == 2 and one ^ other in self.features
+    def meeting(self, pair):
+        """The hexsides that share a corner with this one, which is where three hexes all touch."""
+        thirds = set.intersection(*(set(self.neighbours[hex]) for hex in pair)) - {None}
+        return {frozenset((hex, third)) for hex in pair for third in thirds}
 
     def _stretch(self, unit, hex, kind):
         water = Hexside.TIDAL_RIVER if kind == "naval-transport" else RIVER
@@ -91,13 +96,12 @@ class Reference:
         berth = frozenset(self.scenario.units.get("hexside")[unit] or ())
         choices = [berth] if hex in berth else [frozenset((hex, other)) for other in self.neighbours[hex]]
         stretch = {next((pair for pair in choices if pair in fit), None)} & uncut
-        while more := {pair for pair in uncut - stretch if any(self.meet(pair, other) for other in stretch)}:
+        while more := {other for pair in stretch for other in self.meeting(pair)} & uncut - stretch:
             stretch |= more
         return stretch
 
     def step_cost(self, start, end):
-        table = {key: inf if cost == "barred" else cost for key, cost in self.scenario.tables["infantry_costs"].items()}
-        features = self.features[frozenset((start, end))]
+        table, features = self.table, self.features[frozenset((start, end))]
         if "road" in table and features & ROAD:
             return table["road"]
         listed = [table[kind.name.lower()] for kind in Terrain(self.terrain[end]) if kind.name.lower() in table]
@@ -115,15 +119,15 @@ class Reference:
             if pair <= coast and (self.at_sea or not self.rules.coast_needs_transport):
                 yield tuple(pair)
         for pair in self.opened:
-            yield from ((pair, other) for other in (*pair, *(each for each in self.opened if self.meet(pair, each))))
+            yield from ((pair, other) for other in (*pair, *(self.meeting(pair) & self.opened)))
         if self.side == "union" and self.at_sea:
             yield from (("sea", hex) for hex in coast)
 
     def _costs(self, rail):
         moves = [(a, b, 0) for link in self.links(rail) for a, b in (link, link[::-1])]
-        moves += [(a, b, self.step_cost(a, b)) for a, row in enumerate(self.neighbours) for b in row if b is not None]
+        moves += self.steps
         costs = {
-            hex: Fraction(0)
+            hex: 0
             for hex in range(len(self.terrain))
             if self.scenario.sources[self.side].flat[hex] and hex not in self.closed
         }

@@ -11,6 +11,7 @@ LAYOUTS = ("odd-q", "even-q", "odd-r", "even-r")
 OPTIONS = ("overland_anywhere", "coast_needs_transport", "either_bank_cuts", "zoc_blocks")
 CARRIERS = ("army-hq", "headquarters", "river-transport", "naval-transport")
 KINDS = (*["combat"] * 6, "leader", "depot", "naval", *CARRIERS, "naval-transport")
+FLEET = ["naval-transport", "naval-transport", "army-hq", "combat"]
 WATER = fs.Terrain.WATER.value
 
 
@@ -26,9 +27,11 @@ def random_map(rng, most):
     return fs.Map(grid, terrain, hexsides)
 
 
-def random_units(rng, hexmap):
+def random_units(rng, hexmap, with_fleet):
     grid, count = hexmap.grid, int(rng.integers(2, 18))
     kinds, sides = rng.choice(KINDS, count).tolist(), rng.choice(SIDES, count)
+    if with_fleet:
+        kinds[:4], sides[:4] = FLEET[:count], "union"
     hexes = np.where(rng.random(count) < 0.05, -1, rng.integers(grid.size, size=count))
     berths, carriers, sea = [None] * count, [None] * count, np.flatnonzero(hexmap.terrain & WATER)
     for unit in (unit for unit, kind in enumerate(kinds) if kind.endswith("transport")):
@@ -45,6 +48,8 @@ def random_units(rng, hexmap):
         if len(choices := np.flatnonzero(able & (sides == sides[unit]))):
             carrier = rng.choice(choices)
             carriers[unit], hexes[unit] = str(carrier), rng.choice([-1, -1, -1, hexes[carrier], hexes[unit]])
+    if with_fleet and count >= len(FLEET):
+        carriers[2:4], hexes[2:4] = ["1", str(rng.choice([1, 2]))], -1
     points = [1 if kind.endswith("transport") and rng.random() < 0.2 else None for kind in kinds]
     zoc = rng.random(count) < 0.8
     return fs.Units(sides, hexes, zoc=zoc, kind=kinds, hexside=berths, points=points, carrier=carriers)
@@ -59,7 +64,7 @@ def random_scenario(seed, most):
     costs = {key: [1, 2, 3, "1/2", "barred"][rng.integers(5)] for key in keys if rng.random() < 0.7}
     return civilwar.Scenario(
         hexmap,
-        random_units(rng, hexmap),
+        random_units(rng, hexmap, with_fleet=seed % 3 == 1),
         sources={side: rng.integers(grid.size, size=2) for side in SIDES},
         control={side: owner == number for number, side in enumerate(SIDES)},
         rail_cuts=rng.random(grid.shape) < 0.05,
