@@ -1,18 +1,13 @@
 """The best choices among whole numbers that scipy's mixed-integer solver finds in a given time."""
 
-import pickle
-import subprocess
-import sys
-from collections.abc import Hashable, Iterable, Iterator, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from math import inf
 from numbers import Real
-from pathlib import Path
-from tempfile import TemporaryDirectory
-from time import monotonic, sleep, time
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
+from fastsupply.engine.highs import Highs, Problem
 from fastsupply.errors import ScenarioError, shown
 
 Terms = Mapping[Hashable, int]  # a coefficient for each variable
@@ -23,26 +18,13 @@ DEFAULT_TIME_LIMIT = 10.0
 MAX_TIME_LIMIT = 86_400
 # Goals are merged by weighting while the weights stay small enough for the solver's tolerances to be exact.
 _LARGEST_WEIGHT = 20_000
-# Nothing stops the solver from outside, and it looks at its clock only between steps. So only a short try at a
-# small programme runs in this process, and the rest in one that can be killed.
-_SHORT_TRY = 0.5  # seconds
-_SMALL = 20_000  # coefficients
-_GRACE = 2.0  # seconds past the deadline, for the solver to hand over what it has
-_CHILD = """
-import pathlib, pickle, sys, time
-file = pathlib.Path(sys.argv[1])
-sys.path[:], deadline, problem = pickle.loads(file.read_bytes())
-from scipy.optimize import milp
-result = milp(**pickle.loads(problem), options={"mip_rel_gap": 0, "time_limit": max(deadline - time.time(), 0.0)})
-file.write_bytes(pickle.dumps(result))
-"""
 
 
 def checked_time_limit(seconds: Any) -> float:
     """Seconds, where None means the default."""
     if seconds is None:
         return DEFAULT_TIME_LIMIT
-    if isinstance(seconds, bool) or not isinstance(seconds, Real) or not 0 <= float(seconds) <= MAX_TIME_LIMIT:
+    if isinstance(seconds, bool) or not isinstance(seconds, Real) or not 0 <= cast(float, seconds) <= MAX_TIME_LIMIT:
         raise ScenarioError(f"time_limit must be from 0 to {MAX_TIME_LIMIT:,} seconds, not {shown(seconds)}")
     return float(seconds)
 
@@ -77,19 +59,16 @@ class Programme:
         rows, self.proven = list(self._rows), True
         if not self._meets(rows, best):
             raise ValueError("the fallback does not meet the requirements")
-        if goals and self._time_limit:
-            import scipy.optimize  # noqa: F401  Slow to import, so it comes before the clock starts.
-        deadline = monotonic() + self._time_limit
-        for number, goal in enumerate(goals):
-            settled = _total(goal, best) == sum(max(weight, 0) * self._most[name] for name, weight in goal.items())
-            if not settled and monotonic() < deadline:
-                for result in _attempts(self._problem(goal, rows), deadline):
+        with Highs(self._time_limit) as solver:
+            for number, goal in enumerate(goals):
+                settled = _total(goal, best) == sum(max(weight, 0) * self._most[name] for name, weight in goal.items())
+                for result in solver.answers(self._problem(goal, rows)) if not settled and solver.has_time() else ():
                     found = dict(zip(self._most, np.rint(result.x).astype(int).tolist(), strict=True))
                     if self._meets(rows, found):
                         settled = bool(result.success) and _total(goal, found) >= _total(goal, best)
                         best = max(found, best, key=lambda values: [_total(each, values) for each in goals[number:]])
-            self.proven &= settled
-            rows.append((goal, _total(goal, best) - 0.5, inf))
+                self.proven &= settled
+                rows.append((goal, _total(goal, best) - 0.5, inf))
         return best
 
     def _meets(self, rows: list[_Row], values: Values) -> bool:
@@ -106,8 +85,7 @@ class Programme:
             merged.append(goal)
         return merged
 
-    def _problem(self, goal: Terms, rows: list[_Row]) -> dict[str, Any]:
-        """The arguments of scipy's `milp`."""
+    def _problem(self, goal: Terms, rows: list[_Row]) -> Problem:
         from scipy.optimize import Bounds, LinearConstraint
         from scipy.sparse import coo_array
 
@@ -128,34 +106,3 @@ class Programme:
 
 def _total(terms: Terms, values: Values) -> int:
     return sum(int(weight) * values[name] for name, weight in terms.items())
-
-
-def _attempts(problem: dict[str, Any], deadline: float) -> Iterator[Any]:
-    """The solver's results that hold an answer."""
-    from scipy.optimize import milp
-
-    if problem["constraints"].A.nnz <= _SMALL:
-        seconds = min(_SHORT_TRY, max(deadline - monotonic(), 0.0))
-        result = milp(**problem, options={"mip_rel_gap": 0, "time_limit": seconds})
-        if result.x is not None:
-            yield result
-        if result.success:
-            return
-    if monotonic() < deadline and (result := _in_another_process(problem, deadline)) and result.x is not None:
-        yield result
-
-
-def _in_another_process(problem: dict[str, Any], deadline: float) -> Any:
-    """The solver's result, or None if it overruns or dies. Ctrl-C ends the process at once."""
-    with TemporaryDirectory(prefix="fastsupply-") as folder:
-        file = Path(folder, "programme")
-        file.write_bytes(pickle.dumps((sys.path, time() + deadline - monotonic(), pickle.dumps(problem))))
-        command, quiet = [sys.executable, "-P", "-c", _CHILD, str(file)], subprocess.DEVNULL
-        with subprocess.Popen(command, stdin=quiet, stdout=quiet, stderr=quiet) as child:
-            try:
-                # Short waits, since on Windows Ctrl-C does not end one.
-                while child.poll() is None and monotonic() < deadline + _GRACE:
-                    sleep(0.02)
-            finally:
-                child.kill()
-        return pickle.loads(file.read_bytes()) if child.returncode == 0 else None
