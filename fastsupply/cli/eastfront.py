@@ -1,16 +1,23 @@
 """The commands that only East Front has, and its part in the shared ones."""
 
-from dataclasses import asdict
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from dataclasses import asdict, replace
 from enum import StrEnum
+from threading import Event, Thread
+from time import monotonic
 from typing import Annotated, Any
 
 import typer
 
 from fastsupply import eastfront
-from fastsupply.cli.options import File, Format, Next, Style, UnitsFile, Weather, open_game, write_next
+from fastsupply.cli.options import File, Format, Next, Style, TimeLimit, UnitsFile, Weather, open_game, write_next
 from fastsupply.cli.output import Row, print_rows
+from fastsupply.cli.progress import BETWEEN_LINES
 from fastsupply.eastfront import pool as actions
-from fastsupply.errors import ScenarioError, located
+from fastsupply.engine.optimise import checked_time_limit
+from fastsupply.errors import ScenarioError, choose, located
 
 
 class Action(StrEnum):
@@ -20,15 +27,47 @@ class Action(StrEnum):
     spend = "spend"
     lose = "lose"
     receive = "receive"
+    next_turn = "next-turn"
 
 
-_OPERANDS = {"merge": "COUNTER COUNTER", "move": "COUNTER HEX", "receive": "SIDE"}
+_OPERANDS = {"merge": "COUNTER COUNTER", "move": "COUNTER HEX", "receive": "SIDE", "next-turn": ""}
+_QUIET_FOR = 3.0  # seconds
+
+
+@contextmanager
+def _searching(goal: str, time_limit: float | None) -> Iterator[None]:
+    """Show signs of life if the work inside is slow."""
+    done, start = Event(), monotonic()
+    with located("--time-limit"):
+        seconds = checked_time_limit(time_limit)
+
+    def report() -> None:
+        pause = _QUIET_FOR
+        while not done.wait(pause):
+            print(f"fastsupply: looking for {goal}: {monotonic() - start:.0f} s of about {seconds:g}", file=sys.stderr)
+            pause = BETWEEN_LINES
+
+    reporter = Thread(target=report)
+    reporter.start()
+    try:
+        yield
+    finally:
+        done.set()
+        reporter.join()
+
+
+def _warn_unless(proven: bool, doubt: str) -> None:
+    if not proven:
+        print(
+            f"fastsupply: time ran out, so this is not proven best; {doubt} with a longer --time-limit", file=sys.stderr
+        )
 
 
 def unit_columns(scenario: eastfront.Scenario, supply: eastfront.Supply, units: list[int]) -> dict[str, list[Any]]:
     """What `solve` shows beside the columns that every game has."""
     markers = scenario.units.get("marker")
-    marked = [unit for unit in units if markers[unit]]
+    fed = {name for _, name in scenario._fed}
+    marked = [unit for unit in units if markers[unit] or scenario.units.id[unit] in fed]
     effects = dict(zip(marked, eastfront.unit_effects(scenario, units=marked), strict=True))
     return {
         "loc_length": [length if length >= 0 else None for length in supply.loc_length[units].tolist()],
@@ -46,32 +85,54 @@ def turn(
     burn: Any = (),
     rescue: bool = False,
     at: str | None = None,
+    time_limit: float | None = None,
 ) -> None:
-    with located(file):
-        if side is None:
-            raise ScenarioError("say whose supply phase it is: --side axis or --side soviet")
-        phase = eastfront.supply_phase(scenario, side, burn=burn, rescue=rescue, at=at)
+    if side is None:
+        raise ScenarioError(f"{file}: say whose supply phase it is: --side axis or --side soviet")
+    watched = _searching("the fewest points to burn", time_limit) if rescue else nullcontext()
+    with watched, located(file):
+        phase = eastfront.supply_phase(scenario, side, burn=burn, rescue=rescue, at=at, time_limit=time_limit)
     write_next(file, phase.scenario, output)
-    print_rows(style, "changes", ("kind", "id", "hex", "before", "after", "note"), [*map(asdict, phase.changes)])
+    rows = [*map(asdict, phase.changes)]
+    print_rows(style, "changes", ("kind", "id", "hex", "before", "after", "note"), rows, proven=phase.proven)
+    _warn_unless(phase.proven, "fewer points might rescue as many")
+
+
+def _declining(scenario: eastfront.Scenario, names: list[str]) -> eastfront.Scenario:
+    attacks = {each.id: each for each in scenario.attacks}
+    with located("--decline"):
+        declined = {choose("attack", name, attacks) for name in names}
+    return scenario.replace(
+        attacks=[replace(each, declines_supply=True) if name in declined else each for name, each in attacks.items()]
+    )
 
 
 def attack(
-    file: File, style: Format = Style.table, output: Next = None, weather: Weather = None, units: UnitsFile = None
+    file: File,
+    style: Format = Style.table,
+    output: Next = None,
+    weather: Weather = None,
+    units: UnitsFile = None,
+    decline: Annotated[
+        list[str] | None, typer.Option(metavar="ATTACK", help="Make this attack without supply.")
+    ] = None,
+    time_limit: TimeLimit = None,
 ) -> None:
     """Find the best use of attack supply for the file's [[attacks]]; --output spends it."""
     scenario = open_game(file, eastfront.Scenario, weather, units)
-    with located(file):
+    with _searching("the best allocation", time_limit), located(file):
         if not scenario.attacks:
             raise ScenarioError("it declares no [[attacks]]")
-        allocation = eastfront.allocate(scenario)
+        allocation = eastfront.allocate(_declining(scenario, decline) if decline else scenario, time_limit=time_limit)
     write_next(file, allocation.scenario, output)
     rows: list[Row] = []
     for result in allocation.attacks:
-        notes = [f"{name} is out of reach" for name in result.out_of_reach]
+        notes = ["declines supply"] if result.declined else [f"{name} is out of reach" for name in result.out_of_reach]
         notes += ["too few points in reach"] * (not result.supplied and not notes)
-        notes += ["at 9:1 or more, spending is usually needless"] * result.probably_needless
+        notes += ["at 9:1 or more, spending is usually needless"] * (result.probably_needless and not result.declined)
         rows.append(asdict(result) | {"penalties": result.effects.phrases(), "notes": notes})
-    print_rows(style, "attacks", ("id", "supplied", "spent", "notes", "penalties"), rows)
+    print_rows(style, "attacks", ("id", "supplied", "spent", "notes", "penalties"), rows, proven=allocation.proven)
+    _warn_unless(allocation.proven, "a better allocation might be found")
 
 
 def pool(
@@ -85,7 +146,7 @@ def pool(
 ) -> None:
     """Act on attack-supply counters, and list them afterwards.
 
-    merge COUNTER COUNTER, mobilise COUNTER, move COUNTER HEX, spend COUNTER, lose COUNTER, receive SIDE.
+    merge COUNTER COUNTER, mobilise COUNTER, move COUNTER HEX, spend COUNTER, lose COUNTER, receive SIDE, next-turn.
     """
     if (by_rail and action is not Action.move) or (at is not None and action is not Action.receive):
         raise typer.BadParameter("--by-rail goes with move, and --at with receive")
@@ -93,10 +154,11 @@ def pool(
     if action is not None:
         wanted = _OPERANDS.get(action, "COUNTER")
         if len(operands or []) != len(wanted.split()):
-            raise typer.BadParameter(f"write: {action} {wanted}")
+            raise typer.BadParameter(f"write: {action} {wanted}".rstrip())
         options = {"move": {"by_rail": by_rail}, "receive": {"at": at}}.get(action, {})
+        act: Any = eastfront.next_turn if action is Action.next_turn else getattr(actions, action)
         with located(file):
-            scenario = getattr(actions, action)(scenario, *operands or [], **options)  # type: ignore[arg-type]
+            scenario = act(scenario, *operands or [], **options)  # type: ignore[arg-type]
     if action is not None or output is not None:
         write_next(file, scenario, output)
     rows = [asdict(counter) | {"hex": scenario.map.grid.label(counter.hex)} for counter in scenario.attack_supply]

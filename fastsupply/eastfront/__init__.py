@@ -6,11 +6,12 @@ from fastsupply.eastfront.counters import Attack, AttackSupply, Pool
 from fastsupply.eastfront.effects import advance_markers, attack_effects, defence_modifiers, marker_codes, unit_effects
 from fastsupply.eastfront.explanation import Explanation
 from fastsupply.eastfront.generator import generate
-from fastsupply.eastfront.phase import supply_phase
+from fastsupply.eastfront.phase import next_turn, supply_phase
 from fastsupply.eastfront.reach import attack_reach
 from fastsupply.eastfront.rules import Rules
 from fastsupply.eastfront.scenario import Scenario
 from fastsupply.eastfront.supply import Supply
+from fastsupply.eastfront.turns import TurnRecord
 
 __all__ = [
     "Attack",
@@ -20,6 +21,7 @@ __all__ = [
     "Rules",
     "Scenario",
     "Supply",
+    "TurnRecord",
     "advance_markers",
     "allocate",
     "attack_effects",
@@ -27,6 +29,7 @@ __all__ = [
     "defence_modifiers",
     "generate",
     "marker_codes",
+    "next_turn",
     "pool",
     "supply_phase",
     "unit_effects",

@@ -1,15 +1,16 @@
 """The best way to spend attack supply on the declared attacks."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 
-import numpy as np
-
 from fastsupply.eastfront import pool
-from fastsupply.eastfront.counters import Attack, AttackSupply, ratio
-from fastsupply.eastfront.effects import AttackEffects, attack_effects
+from fastsupply.eastfront.choices import Need, essential
+from fastsupply.eastfront.counters import ratio
+from fastsupply.eastfront.effects import AttackEffects, Attackers
 from fastsupply.eastfront.reach import CounterReach
 from fastsupply.eastfront.scenario import Scenario
-from fastsupply.engine.optimise import Programme
+from fastsupply.eastfront.spending import Claim, best_spending
+from fastsupply.engine.optimise import checked_time_limit
 from fastsupply.errors import ScenarioError, instance
 
 OVERWHELMING_ODDS = 9
@@ -17,7 +18,7 @@ OVERWHELMING_ODDS = 9
 
 @dataclass(frozen=True, kw_only=True)
 class AttackResult:
-    """`out_of_reach` are the units that no counter reaches. If there are none, an unsupplied attack lacked points."""
+    """`out_of_reach` are the units that no counter reaches. Any other unsupplied attack `declined`, or lacked points."""
 
     id: str
     supplied: bool
@@ -25,65 +26,82 @@ class AttackResult:
     out_of_reach: tuple[str, ...]
     probably_needless: bool
     effects: AttackEffects
+    declined: bool = False
 
 
 @dataclass(frozen=True)
 class Allocation:
-    """`scenario` is the next one: the points are spent, and the attacks, being made, are gone."""
+    """`scenario` is the next one: the points are spent, and the attacks, being made, are gone.
+
+    `proven` is false if time ran out before the allocation was shown to be the best.
+    """
 
     attacks: tuple[AttackResult, ...]
     scenario: Scenario
+    proven: bool = True
 
 
-def _best_spending(attacks: list[Attack], counters: list[AttackSupply], covers: list[np.ndarray]) -> list[list[int]]:
-    """The counters spent on each attack. `covers[a]` is bool [counters, units of attack a]."""
-    programme, spendings = Programme(), []
-    priorities: dict[int, dict] = {priority: {} for priority in sorted({each.priority for each in attacks})[::-1]}
-    for number, (attack, cover) in enumerate(zip(attacks, covers, strict=True)):
-        if cover.any(axis=0).all():
-            priorities[attack.priority][programme.variable(number)] = 1
-            spendings += [(number, counter) for counter in np.flatnonzero(cover.any(axis=1)).tolist()]
-            for reaching in {tuple(np.flatnonzero(column).tolist()) for column in cover.T}:
-                programme.require({(number, counter): 1 for counter in reaching} | {number: -1}, least=0)
-    by_counter: dict[int, dict] = {}
-    for spending in spendings:
-        by_counter.setdefault(spending[1], {})[programme.variable(spending)] = 1
-    for counter, uses in by_counter.items():
-        programme.require(uses, most=counters[counter].points)
-    values = programme.maximise([*priorities.values(), dict.fromkeys(spendings, -1)])
-    spent: list[list[int]] = [[] for _ in attacks]
-    for number, counter in filter(values.get, spendings):
-        spent[number].append(counter)
-    return spent
+def _needs(scenario: Scenario) -> dict[str, Need]:
+    """For each attacking unit, the hexes of the counters that reach it."""
+    units = scenario.units
+    needs: dict[str, Need] = {}
+    for side in dict.fromkeys(str(attack.side) for attack in scenario.attacks):
+        hexes = {}
+        for attack in (attack for attack in scenario.attacks if attack.side == side):
+            for name in attack.units:
+                hexes[name] = units.hex.item(units.index(name))
+                if hexes[name] < 0:
+                    raise ScenarioError(f"attack {attack.id!r}: {name!r} is off the map")
+        sites = (counter.hex for counter in scenario.attack_supply if counter.side == side)
+        reaching = CounterReach(scenario, side).sites_reaching(sites, hexes.values())
+        needs |= {name: reaching[hex] for name, hex in hexes.items()}
+    return needs
 
 
-def _allocate_side(scenario: Scenario, side: str, attacks: list[Attack]) -> list[AttackResult]:
-    units, counters = scenario.units, [counter for counter in scenario.attack_supply if counter.side == side]
-    hexes = np.array([units.hex[units.index(name)] for attack in attacks for name in attack.units])
-    for attack in attacks:
-        for name in (name for name in attack.units if units.hex[units.index(name)] < 0):
-            raise ScenarioError(f"attack {attack.id!r}: {name!r} is off the map")
-    ends = np.cumsum([len(attack.units) for attack in attacks])
-    covers = np.split(CounterReach(scenario, side).covers(counters, hexes), ends[:-1], axis=1)
-    return [
+def _spend(scenario: Scenario, needs: dict[str, Need], seconds: float) -> tuple[dict[str, tuple[str, ...]], bool]:
+    """The counters spent on each attack that could be supplied, and whether that is proven best."""
+
+    # The two sides' counters may share a hex, so a site is numbered by both.
+    def site(side: str | None, hex: int) -> int:
+        return 2 * hex + (side == "soviet")
+
+    # A counter's place in the scenario for each of its points, with the first on top.
+    points: dict[int, list[int]] = defaultdict(list)
+    for place, counter in reversed(list(enumerate(scenario.attack_supply))):
+        points[site(counter.side, counter.hex)] += [place] * counter.points
+    claims = {
+        attack.id: Claim(
+            attack.priority,
+            essential(frozenset(site(attack.side, hex) for hex in needs[name]) for name in attack.units),
+        )
+        for attack in scenario.attacks
+        if not attack.declines_supply and all(needs[name] for name in attack.units)
+    }
+    plan, proven = best_spending([*claims.values()], {site: len(held) for site, held in points.items()}, seconds)
+    places = (sorted(points[site].pop() for site in sites) for sites in plan)
+    counters = (tuple(scenario.attack_supply[place].id for place in each) for each in places)
+    return dict(zip(claims, counters, strict=True)), proven
+
+
+def allocate(scenario: Scenario, *, time_limit: float | None = None) -> Allocation:
+    """Supply the most attacks of the highest priority, then of the next, and so on, with the fewest points.
+
+    `time_limit` is the seconds for which to look for that; by default 10.
+    """
+    instance("scenario", scenario, Scenario)
+    seconds, needs, attackers = checked_time_limit(time_limit), _needs(scenario), Attackers(scenario.units)
+    spent, proven = _spend(scenario, needs, seconds)
+    results = tuple(
         AttackResult(
             id=attack.id,
-            supplied=bool(spent),
-            spent=tuple(counters[counter].id for counter in spent),
-            out_of_reach=tuple(attack.units[place] for place in np.flatnonzero(~cover.any(axis=0))),
+            supplied=bool(spent.get(attack.id)),
+            spent=spent.get(attack.id, ()),
+            out_of_reach=tuple(name for name in attack.units if not needs[name]),
             probably_needless=attack.odds is not None and ratio(attack.odds) >= OVERWHELMING_ODDS,
-            effects=attack_effects(scenario, attack.units, bool(spent)),
+            effects=attackers.effects([*map(scenario.units.index, attack.units)], bool(spent.get(attack.id))),
+            declined=attack.declines_supply,
         )
-        for attack, cover, spent in zip(attacks, covers, _best_spending(attacks, counters, covers), strict=True)
-    ]
-
-
-def allocate(scenario: Scenario) -> Allocation:
-    """Supply the most attacks of the highest priority, then of the next, and so on, with the fewest points."""
-    instance("scenario", scenario, Scenario)
-    results: dict[str, AttackResult] = {}
-    for side in scenario.sides:
-        if attacks := [attack for attack in scenario.attacks if attack.side == side]:
-            results |= {result.id: result for result in _allocate_side(scenario, side, attacks)}
-    after = pool.spend(scenario, [counter for result in results.values() for counter in result.spent])
-    return Allocation(tuple(results[attack.id] for attack in scenario.attacks), after.replace(attacks=()))
+        for attack in scenario.attacks
+    )
+    after = pool.spend(scenario, [counter for result in results for counter in result.spent])
+    return Allocation(results, after.replace(attacks=()), proven)

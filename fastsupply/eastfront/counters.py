@@ -13,8 +13,9 @@ from fastsupply.board.hexsets import one_hex
 from fastsupply.board.records import checked_records
 from fastsupply.board.scenario import by_side
 from fastsupply.board.units import Units
+from fastsupply.eastfront.arguments import listed
 from fastsupply.eastfront.rules import SIDES
-from fastsupply.errors import ScenarioError, choose, instance, shown, whole_number
+from fastsupply.errors import ScenarioError, choose, flag, instance, shown, whole_number
 
 MOBILE, DUMP = 1, 2
 MAX_COUNTERS = 10_000
@@ -42,13 +43,17 @@ class Pool:
 
 @dataclass(frozen=True)
 class Attack:
-    """A higher `priority` is served first. `odds` is such as "3:1". `side` defaults to the first unit's."""
+    """A higher `priority` is served first. `odds` is such as "3:1". `side` defaults to the first unit's.
+
+    An attack that `declines_supply` is made without it, whatever is in reach.
+    """
 
     id: str
     units: tuple[str, ...]
     priority: int = 1
     odds: str | None = None
     side: str | None = None
+    declines_supply: bool = False
 
 
 def ratio(odds: str) -> Fraction:
@@ -87,9 +92,9 @@ def checked_attacks(given: Iterable[Attack], units: Units) -> tuple[Attack, ...]
     committed: dict[int, str] = {}
 
     def check(attack: Attack) -> Attack:
-        if not isinstance(attack.units, list | tuple) or not attack.units:
+        members = [units.index(name) for name in listed("units", attack.units)]
+        if not members:
             raise ScenarioError(f"units must list at least one unit's id, not {shown(attack.units)}")
-        members = [units.index(name) for name in attack.units]
         side = choose("side", attack.side or units.side[members[0]], SIDES)
         for unit in members:
             if units.side[unit] != side:
@@ -102,6 +107,7 @@ def checked_attacks(given: Iterable[Attack], units: Units) -> tuple[Attack, ...]
             instance("odds", odds, str)
             ratio(odds)
         priority = whole_number("priority", attack.priority, -(10**9), 10**9)
-        return Attack(attack.id, tuple(units.id[unit] for unit in members), priority, odds, side)
+        declines = flag("declines_supply", attack.declines_supply)
+        return Attack(attack.id, tuple(units.id[unit] for unit in members), priority, odds, side, declines)
 
     return checked_records("attacks", given, Attack, check, MAX_COUNTERS)

@@ -7,10 +7,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fastsupply.board.units import Units
+from fastsupply.eastfront.arguments import listed
 from fastsupply.eastfront.legs import SideRules
 from fastsupply.eastfront.rules import EMERGENCY, MARKERS, OUT_OF_SUPPLY
 from fastsupply.eastfront.scenario import Scenario
 from fastsupply.errors import ScenarioError, as_array, flag, instance, integer_array, within
+from fastsupply.lazy import cached
 
 MOVEMENT_LOSS = 2
 DEFENDER_OUT_OF_SUPPLY = -1  # to the attacker's die
@@ -53,6 +56,7 @@ class UnitEffects:
     may_fire_in_defence: bool
     fires_only_with_attack_supply: bool
     surrender_modifier_applies: bool
+    fed: bool = False  # by a burnt point, this turn
 
     def phrases(self) -> list[str]:
         allowance = "" if self.movement is None else f" to {self.movement}"
@@ -63,6 +67,7 @@ class UnitEffects:
             "fires only with attack supply": self.fires_only_with_attack_supply,
             f"attacked at {DEFENDER_OUT_OF_SUPPLY}": not self.counts_as_supplied,
             "surrender modifier": self.surrender_modifier_applies,
+            "fed by a burnt point": self.fed,
         }
         return [phrase for phrase, applies in said.items() if applies]
 
@@ -81,7 +86,7 @@ def unit_effects(scenario: Scenario, *, units: Iterable[str | int] | None = None
     """The effects on these units; by default on every unit, in scenario order."""
     instance("scenario", scenario, Scenario)
     every = scenario.units
-    wanted = range(len(every)) if units is None else [every.index(unit) for unit in units]
+    wanted = range(len(every)) if units is None else [every.index(unit) for unit in listed("units", units)]
     markers, kinds, allowances = (every.get(name) for name in ("marker", "kind", "movement"))
     at_risk = [unit for unit in wanted if markers[unit] and every.side[unit] == "soviet" and every.hex[unit] >= 0]
     surrenders = dict(zip(at_risk, _in_axis_zone(scenario, at_risk).tolist(), strict=True))
@@ -101,6 +106,7 @@ def unit_effects(scenario: Scenario, *, units: Iterable[str | int] | None = None
             may_fire_in_defence=not (out and kinds[unit] == "artillery"),
             fires_only_with_attack_supply=out and kinds[unit] == "artillery",
             surrender_modifier_applies=surrenders.get(unit, False),
+            fed=bool(scenario._fed) and (every.side[unit], every.id[unit]) in scenario._fed,
         )
 
     return list(map(effects, wanted))
@@ -108,6 +114,7 @@ def unit_effects(scenario: Scenario, *, units: Iterable[str | int] | None = None
 
 def defence_modifiers(scenario: Scenario, side: str) -> NDArray[np.int8]:
     """[rows, columns]: the attacker's die modifier against this side's stack in each hex, -1 or 0."""
+    instance("scenario", scenario, Scenario)
     units, modifiers = scenario.units, np.zeros(scenario.map.grid.shape, np.int8)
     out = (marker_codes(scenario) == _CODES.index(OUT_OF_SUPPLY)) & (units.side == scenario._side(side))
     modifiers.flat[units.hex[out & (units.hex >= 0)]] = DEFENDER_OUT_OF_SUPPLY
@@ -131,27 +138,36 @@ class AttackEffects:
         return penalties + [f"no integrity bonus for {division}" for division in self.no_integrity_bonus]
 
 
+class Attackers:
+    """What is looked up once for any number of attacks."""
+
+    def __init__(self, units: Units) -> None:
+        self._units = units
+        self._markers, self._kinds, self._divisions = (units.get(name) for name in ("marker", "kind", "division"))
+
+    @cached
+    def _mobile_divisions(self) -> set[str]:
+        return {
+            division
+            for division, kind, side in zip(self._divisions, self._kinds, self._units.side, strict=True)
+            if division and kind in ("panzer", "motorized") and side == "axis"
+        }
+
+    def effects(self, members: Sequence[int], supplied: bool) -> AttackEffects:
+        units, short = self._units, [] if supplied else members
+        out = [unit for unit in short if self._markers[unit] == OUT_OF_SUPPLY and units.side[unit] == "axis"]
+        denied = dict.fromkeys(self._divisions[unit] for unit in out)
+        return AttackEffects(
+            die_modifier=0 if supplied else NO_ATTACK_SUPPLY,
+            artillery_support=supplied,
+            extra_loss_on_starred_results=not supplied,
+            silent_artillery=tuple(units.id[unit] for unit in short if self._kinds[unit] == "artillery"),
+            no_integrity_bonus=tuple(division for division in denied if division in self._mobile_divisions),
+        )
+
+
 def attack_effects(scenario: Scenario, units: Iterable[str | int], supplied: bool) -> AttackEffects:
     """The effects on an attack by these units, with attack supply or without."""
     instance("scenario", scenario, Scenario)
-    every, supplied = scenario.units, flag("supplied", supplied)
-    members = [every.index(unit) for unit in units]
-    markers, kinds, divisions = (every.get(name) for name in ("marker", "kind", "division"))
-    short = [] if supplied else members
-    denied = [divisions[unit] for unit in short if markers[unit] == OUT_OF_SUPPLY and every.side[unit] == "axis"]
-    mobile = (
-        {
-            division
-            for division, kind, side in zip(divisions, kinds, every.side, strict=True)
-            if division and kind in ("panzer", "motorized") and side == "axis"
-        }
-        if denied
-        else set()
-    )
-    return AttackEffects(
-        die_modifier=0 if supplied else NO_ATTACK_SUPPLY,
-        artillery_support=supplied,
-        extra_loss_on_starred_results=not supplied,
-        silent_artillery=tuple(every.id[unit] for unit in short if kinds[unit] == "artillery"),
-        no_integrity_bonus=tuple(division for division in dict.fromkeys(denied) if division in mobile),
-    )
+    members = [scenario.units.index(unit) for unit in listed("units", units)]
+    return Attackers(scenario.units).effects(members, flag("supplied", supplied))

@@ -16,6 +16,7 @@ class Explanation:
     `legs` maps "rail", "road" and "loc" to the hexes of each leg that is not empty, from the source outward.
     `too_far` says by how much an open LOC falls short. `obstacles` is another way to mend it: all that
     blocks the path that is easiest to open. `blockers` are the enemy units on that path.
+    `applies` is false for an enemy unit or one off the map. `fed` says that a burnt point has fed it this turn.
     """
 
     unit: str
@@ -27,6 +28,8 @@ class Explanation:
     too_far: tuple[str, ...] = ()
     obstacles: tuple[str, ...] = ()
     blockers: tuple[str, ...] = ()
+    applies: bool = True
+    fed: bool = False
 
     @property
     def causes(self) -> tuple[str, ...]:
@@ -34,7 +37,12 @@ class Explanation:
 
     def __str__(self) -> str:
         place = f" at {self.hex}" if self.hex else ""
-        lines = [f"{self.unit}{place} is {'in' if self.supplied else 'out of'} supply", *self.too_far]
+        if not self.applies:
+            return f"{self.unit}{place} is not traced: {', '.join(self.causes)}"
+        failure = "cannot trace supply, but a burnt point has fed it this turn" if self.fed else "is out of supply"
+        lines = [f"{self.unit}{place} {'is in supply' if self.supplied else failure}", *self.too_far]
+        if self.too_far:
+            lines[-1] += ", so move it there"
         if self.too_far and self.obstacles:
             lines += ["or, to bring supply to where it stands:", *(f"  {line}" for line in self.obstacles)]
         else:
@@ -58,22 +66,24 @@ class Explainer:
         unit = self.units.index(name)
         hex = int(self.supply.position[unit])
         result = Explanation(unit=self.units.id[unit], hex=self.label(hex) if hex >= 0 else None, supplied=False)
+        if not self.chain.friendly[unit]:
+            whose = f"it is {self.units.side[unit]}, and this is {self.side} supply"
+            return replace(result, applies=False, obstacles=(whose,))
+        if hex < 0:
+            return replace(result, applies=False, obstacles=("it is off the map",))
+        result = replace(result, fed=(self.side, result.unit) in self.supply._solver._scenario._fed)
         if self.supply.supplied[unit]:
             legs = {leg: tuple(map(self.label, hexes)) for leg, hexes in trace(self.supply, hex)}
             source = next((hexes[0] for hexes in legs.values()), result.hex)
             length = len(legs["loc"]) - 1 if "loc" in legs else 0
             return replace(result, supplied=True, source=source, legs=legs, loc_length=length)
-        if cause := self._hopeless(unit, hex):
+        if cause := self._hopeless(hex):
             return replace(result, obstacles=(cause,))
         too_far = self.diagnosis.too_far(hex)
         obstacles, blockers = self.diagnosis.obstacles(hex, reachable=bool(too_far))
         return replace(result, too_far=too_far, obstacles=obstacles, blockers=blockers)
 
-    def _hopeless(self, unit: int, hex: int) -> str | None:
-        if not self.chain.friendly[unit]:
-            return f"it is {self.units.side[unit]}, and this is {self.side} supply"
-        if hex < 0:
-            return "it is off the map"
+    def _hopeless(self, hex: int) -> str | None:
         if not self.chain.passable.item(hex):
-            return f"{self.label(hex)} is water, which no supply enters"
+            return f"{self.label(hex)} is water, which no supply enters{self.diagnosis.move_to_nearest(hex)}"
         return None if self.chain.sources.any() else f"the {self.side} side has no source on land"

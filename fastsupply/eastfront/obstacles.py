@@ -15,18 +15,25 @@ from fastsupply.engine.supply import Supply
 LEGS = ("loc", "road", "rail")  # in the order that a search back from the unit meets them
 MAX_STATES = 60_000
 # Roughly how hard a player finds each to mend. Terrain, which he cannot mend, costs the most.
-_EFFORT = {"unusable rail": 2, "too long": 3, "zone": 4, "occupied": 5, "blown bridge": 6}
+_EFFORT = {"unusable rail": 2, "zone": 4, "occupied": 5, "blown bridge": 6}
 _TERRAIN_EFFORT = 12
+_EXTRA_HEX_EFFORT = 3  # for each hex by which the unit must come to meet its supply
 
 
 @dataclass(frozen=True)
 class Obstacle:
     leg: str
-    kind: str  # "occupied", "zone", "too long", or the name of a bar in SideRules
+    kind: str  # "occupied", "zone", or the name of a bar in SideRules
     hex: int  # the hex that supply cannot enter
     origin: int  # the hex that it would come from
-    length: int = 0  # if too long: the leg's length from `origin` on, and its limit
-    limit: int = 0
+
+
+@dataclass(frozen=True)
+class Way:
+    """From the source outward. Once the obstacles are gone, every leg is legal but for the length of the LOC."""
+
+    obstacles: list[Obstacle]
+    loc: list[int]
 
 
 class _State(NamedTuple):
@@ -36,8 +43,27 @@ class _State(NamedTuple):
     shortened: bool
 
 
+@dataclass(frozen=True, slots=True)
+class _Trail:
+    """A state, what blocks the step from it towards the unit, and the rest of the way there."""
+
+    state: _State
+    obstacles: tuple[Obstacle, ...]
+    onward: "_Trail | None"
+
+
+def _way(trail: _Trail | None) -> Way:
+    way = Way([], [])
+    while trail is not None:
+        way.obstacles.extend(reversed(trail.obstacles))
+        if trail.state.leg == 0:
+            way.loc.append(trail.state.hex)
+        trail = trail.onward
+    return way
+
+
 class ObstacleFinder:
-    """A cheapest-first search back from the unit, in which every rule but water may be broken at a price."""
+    """A cheapest-first search back from the unit, in which whatever a player can mend is passed at a price."""
 
     def __init__(self, rules: SideRules, supply: Supply, occupied: np.ndarray) -> None:
         self.rules, self.occupied = rules, occupied
@@ -60,13 +86,14 @@ class ObstacleFinder:
             return ()
         return (Obstacle(leg, "occupied" if self.occupied.item(hex) else "zone", hex, hex),)
 
-    def _moves(self, state: _State, long_loc: bool) -> Iterator[tuple[_State, tuple[Obstacle, ...]]]:
+    def _moves(self, state: _State, long_loc: bool) -> Iterator[tuple[_State, tuple[Obstacle, ...], int]]:
+        """Each state nearer the source, what blocks the step from it, and any effort besides."""
         leg, hex, name = state.leg, state.hex, LEGS[state.leg]
         closed = self.closure(name, hex)
         if leg + 1 < len(LEGS):
-            yield _State(leg + 1, hex, 0, False), ()
+            yield _State(leg + 1, hex, 0, False), (), 0
         elif self.sources.item(hex):
-            yield _State(len(LEGS), hex, 0, False), self.closure("source", hex)
+            yield _State(len(LEGS), hex, 0, False), self.closure("source", hex), 0
         row, column = divmod(hex, self.rules.grid.columns)
         for side, offset in enumerate(self.offsets[row & 1][column & 1]):
             origin = hex + offset
@@ -78,34 +105,30 @@ class ObstacleFinder:
             )
             limit = self.rules.shortened_limit if shortened else self.limits[leg]
             obstacles = (*closed, *(Obstacle(name, kind, hex, origin) for kind in broken))
-            if limit is not None and state.length >= limit:
-                if leg == 0 and not long_loc:
-                    continue
-                obstacles += (Obstacle(name, "too long", hex, origin, state.length + 1, limit),)
-            yield _State(leg, origin, 0 if limit is None else state.length + 1, shortened), obstacles
+            if limit is None or state.length < limit:
+                yield _State(leg, origin, 0 if limit is None else state.length + 1, shortened), obstacles, 0
+            elif leg == 0 and long_loc:
+                yield _State(leg, origin, self.limits[0], shortened), obstacles, _EXTRA_HEX_EFFORT
 
-    def find(self, hex: int) -> list[Obstacle]:
-        """The obstacles in order from the source outward. Empty if no way is near enough to name."""
-        # Nothing but moving the unit mends a LOC that is too long, so that way is the last resort.
-        return self._cheapest(hex, long_loc=False) or self._cheapest(hex, long_loc=True)
-
-    def _cheapest(self, hex: int, long_loc: bool) -> list[Obstacle]:
+    def find(self, hex: int, *, long_loc: bool) -> Way | None:
+        """None if no way is near enough to name. Only with `long_loc` may the LOC pass its limit."""
         order = count()
-        heap: list[tuple[int, int, _State, tuple[Obstacle, ...]]] = [(0, 0, _State(0, hex, 0, False), ())]
+        heap = [(0, next(order), _Trail(_State(0, hex, 0, False), (), None))]
         shortest: dict[tuple[int, int, bool], int] = {}
         while heap and len(shortest) < MAX_STATES:
-            effort, _, state, met = heapq.heappop(heap)
+            effort, _, trail = heapq.heappop(heap)
+            state = trail.state
             if state.leg == len(LEGS) or (state.leg == len(LEGS) - 1 and self._on_live_rail(state)):
-                return list(reversed(met))
+                return _way(trail)
             # A state that cost more is worth a look only if it has more of its leg left.
             place = (state.leg, state.hex, state.shortened)
             if state.length >= shortest.get(place, state.length + 1):
                 continue
             shortest[place] = state.length
-            for onward, obstacles in self._moves(state, long_loc):
-                added = sum(_EFFORT.get(obstacle.kind, _TERRAIN_EFFORT) for obstacle in obstacles)
-                heapq.heappush(heap, (effort + added, next(order), onward, met + obstacles))
-        return []
+            for earlier, obstacles, added in self._moves(state, long_loc):
+                added += sum(_EFFORT.get(obstacle.kind, _TERRAIN_EFFORT) for obstacle in obstacles)
+                heapq.heappush(heap, (effort + added, next(order), _Trail(earlier, obstacles, trail)))
+        return None
 
     def _on_live_rail(self, state: _State) -> bool:
         """With a limit on rail, only a source shows that the rest of the line is short enough."""

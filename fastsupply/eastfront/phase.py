@@ -1,19 +1,22 @@
 """One side's supply phase."""
 
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 
-from fastsupply.board.records import find
 from fastsupply.eastfront import pool
+from fastsupply.eastfront.arguments import listed
 from fastsupply.eastfront.counters import AttackSupply
 from fastsupply.eastfront.effects import advance_markers, marker_codes
 from fastsupply.eastfront.reach import CounterReach
+from fastsupply.eastfront.rescue import fewest_sites
 from fastsupply.eastfront.rules import EMERGENCY, MARKERS
 from fastsupply.eastfront.scenario import Scenario
+from fastsupply.eastfront.turns import TurnRecord
 from fastsupply.engine.chain import Hexes
-from fastsupply.engine.optimise import Programme
+from fastsupply.engine.optimise import checked_time_limit
 from fastsupply.errors import ScenarioError, flag, instance
 
 
@@ -31,45 +34,33 @@ class Change:
 
 @dataclass(frozen=True)
 class Phase:
+    """`proven` is false if time ran out before a rescue was shown to burn the fewest points."""
+
     scenario: Scenario
     changes: tuple[Change, ...]
+    proven: bool = True
 
 
-def _fewest_that_rescue_most(
-    reach: CounterReach, counters: list[AttackSupply], hexes: np.ndarray
-) -> list[AttackSupply]:
-    """Every counter has a point to burn, so all that any can reach is rescued: it is a least cover."""
-    programme = Programme()
-    needs = {tuple(np.flatnonzero(column).tolist()) for column in reach.covers(counters, hexes).T} - {()}
-    for reaching in sorted(needs):
-        programme.require({programme.variable(counter): 1 for counter in reaching}, least=1)
-    useful = {counter for reaching in needs for counter in reaching}
-    values = programme.maximise([dict.fromkeys(useful, -1)], fallback=dict.fromkeys(useful, 1))
-    return [counter for number, counter in enumerate(counters) if values.get(number)]
-
-
-def _burn(
-    scenario: Scenario, side: str, names: list[str], rescue: bool, traced: Hexes
-) -> tuple[list[AttackSupply], Hexes]:
-    """The counters burnt, and the hexes in supply once they are."""
-    burnt = [find("counter", name, scenario.attack_supply) for name in names]
-    reach = CounterReach(scenario, side, burnt=True)
-    for counter in burnt:
+def _check_burnable(counters: list[AttackSupply], side: str, reach: CounterReach) -> None:
+    for counter, times in Counter(counters).items():
         if counter.side != side:
             raise ScenarioError(f"{counter.id!r} is {counter.side}, and this is the {side} supply phase")
-        if burnt.count(counter) > 1:
+        if times > 1:
             raise ScenarioError(f"{counter.id!r} is named twice; a second point would reach no further")
-        if not reach.layer([counter]).any():
+        if not reach.is_open(counter.hex):
             raise ScenarioError(f"{counter.id!r} cannot be burnt: its hex is closed")
-    supplied = traced | reach.layer(burnt)
-    if rescue:
-        units = scenario.units
-        needy = np.union1d(
-            units.hex[(units.side == side) & (units.hex >= 0)], np.flatnonzero(scenario.strongpoints[side])
-        )
-        others = [counter for counter in scenario.attack_supply if counter.side == side and counter not in burnt]
-        burnt += _fewest_that_rescue_most(reach, others, needy[~supplied.take(needy)])
-    return burnt, traced | reach.layer(burnt)
+
+
+def _rescuers(
+    scenario: Scenario, side: str, reach: CounterReach, supplied: Hexes, seconds: float
+) -> tuple[list[AttackSupply], bool]:
+    """Every counter has a point to burn, so all that any can reach is rescued: it is a least cover."""
+    units = scenario.units
+    own = np.union1d(units.hex[(units.side == side) & (units.hex >= 0)], np.flatnonzero(scenario.strongpoints[side]))
+    first_in = {counter.hex: counter for counter in reversed(scenario.attack_supply) if counter.side == side}
+    needs = reach.sites_reaching(first_in, own[~supplied.take(own)].tolist())
+    sites, proven = fewest_sites(filter(None, needs.values()), seconds)
+    return [first_in[site] for site in sorted(sites)], proven
 
 
 def _counter_changes(before: Scenario, after: Scenario, note: str) -> list[Change]:
@@ -81,7 +72,9 @@ def _counter_changes(before: Scenario, after: Scenario, note: str) -> list[Chang
     ]
 
 
-def _mark(scenario: Scenario, side: str, traced: Hexes, supplied: Hexes) -> tuple[Scenario, list[Change]]:
+def _mark(
+    scenario: Scenario, side: str, traced: Hexes, supplied: Hexes, record: TurnRecord
+) -> tuple[Scenario, list[Change]]:
     units, label, names = scenario.units, scenario.map.grid.label, (None, *MARKERS)
 
     def why(hex: int) -> str:
@@ -103,35 +96,69 @@ def _mark(scenario: Scenario, side: str, traced: Hexes, supplied: Hexes) -> tupl
         units=units.replace(marker=[names[code] for code in new.tolist()]) if (new != old).any() else units,
         strongpoints={**scenario.strongpoints, side: scenario.strongpoints[side] & ~(failing & was_marked)},
         emergency_strongpoints={**scenario.emergency_strongpoints, side: failing & ~was_marked},
+        this_turn={**scenario.this_turn, side: record},
     ), changes
 
 
+def _allot(scenario: Scenario, side: str, at: str | int | None) -> tuple[Scenario, list[Change]]:
+    if side in scenario.pools and scenario.this_turn[side].allotment_received and at is None:
+        return scenario, [Change("allotment", None, None, scenario.pools[side].allotment, 0, "already received")]
+    after = pool.receive(scenario, side, at=at)
+    changes, allotment = _counter_changes(scenario, after, "received"), after.pools[side].allotment
+    if len(changes) < allotment:
+        full = sum(counter.side == side for counter in after.attack_supply) == after.pools[side].counters
+        why = "no counter is free" if full else "no source is open"
+        changes.append(Change("allotment", None, None, allotment, len(changes), f"the rest is lost: {why}"))
+    return after.replace(this_turn=after._recording(side, phase_to_come=False)), changes
+
+
 def supply_phase(
-    scenario: Scenario, side: str, *, burn: Iterable[str] = (), rescue: bool = False, at: str | int | None = None
+    scenario: Scenario,
+    side: str,
+    *,
+    burn: Iterable[str] = (),
+    rescue: bool = False,
+    at: str | int | None = None,
+    time_limit: float | None = None,
 ) -> Phase:
     """Remove overrun counters, trace, burn points, advance the side's markers, and receive its allotment.
 
-    `burn` names counters to spend as general supply. `rescue` adds the fewest more that rescue the most.
-    `at` is where the allotment arrives.
+    `burn` names counters to spend as general supply. `rescue` adds the fewest more that rescue the most, and
+    looks for them for `time_limit` seconds, by default 10. `at` is where the allotment arrives.
+    A side has one phase a turn, so if it has played one, this begins its next turn.
     """
     instance("scenario", scenario, Scenario)
-    side, names = scenario._side(side), [burn] if isinstance(burn, str) else list(burn)
-    pool.spend(scenario, dict.fromkeys(names))  # says so if one is unknown or overrun
+    side, rescue, seconds = scenario._side(side), flag("rescue", rescue), checked_time_limit(time_limit)
+    burnt = pool._usable(scenario, *listed("burn", burn))
     now = pool.remove_overrun(scenario)
     changes = _counter_changes(scenario, now, "overrun")
     supplied = traced = now.solve(side).loc
-    if flag("rescue", rescue) or names:
-        burnt, supplied = _burn(now, side, names, rescue, traced)
+    fed, proven = [], True
+    if rescue or burnt:
+        reach, units = CounterReach(now, side, burnt=True), now.units
+        _check_burnable(burnt, side, reach)
+        if rescue:
+            more, proven = _rescuers(now, side, reach, traced | reach.layer(each.hex for each in burnt), seconds)
+            burnt += more
+        in_reach = reach.layer(counter.hex for counter in burnt)
+        supplied = traced | in_reach
+        fed = [
+            units.id[unit]
+            for unit in np.flatnonzero((units.side == side) & (units.hex >= 0) & in_reach.take(units.hex))
+        ]
         now, before = pool.spend(now, [counter.id for counter in burnt]), now
         changes += _counter_changes(before, now, "burnt as general supply")
-    now, marked = _mark(now, side, traced, supplied)
+    so_far = now.this_turn[side]
+    record = TurnRecord(allotment_received=so_far.allotment_received and so_far.phase_to_come, fed=tuple(fed))
+    now, marked = _mark(now, side, traced, supplied, record)
     changes += marked
     if side in now.pools or at is not None:
-        now, before = pool.receive(now, side, at=at), now
-        arrivals, allotment = _counter_changes(before, now, "received"), now.pools[side].allotment
+        now, arrivals = _allot(now, side, at)
         changes += arrivals
-        if len(arrivals) < allotment:
-            full = sum(counter.side == side for counter in now.attack_supply) == now.pools[side].counters
-            why = "no counter is free" if full else "no source is open"
-            changes.append(Change("allotment", None, None, allotment, len(arrivals), f"the rest is lost: {why}"))
-    return Phase(now, tuple(changes))
+    return Phase(now, tuple(changes), proven)
+
+
+def next_turn(scenario: Scenario) -> Scenario:
+    """Begin a turn: neither side has had its allotment, and no unit is fed."""
+    instance("scenario", scenario, Scenario)
+    return scenario.replace(this_turn=None)

@@ -1,6 +1,6 @@
 """What a player may do with attack-supply counters. Each action returns the next scenario."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import count, islice
 
@@ -8,18 +8,29 @@ import numpy as np
 
 from fastsupply.board.hexsets import one_hex
 from fastsupply.board.map import Terrain
-from fastsupply.board.records import find
+from fastsupply.eastfront.arguments import listed
 from fastsupply.eastfront.counters import DUMP, MOBILE, AttackSupply
 from fastsupply.eastfront.scenario import Scenario
 from fastsupply.engine.paths import shortest_path
-from fastsupply.errors import ScenarioError, instance
+from fastsupply.errors import ScenarioError, choose, flag, fold, instance
 
 __all__ = ["lose", "merge", "mobilise", "move", "receive", "remove_overrun", "spend"]
 
 
-def _counter(scenario: Scenario, name: str) -> AttackSupply:
+def _counters(scenario: Scenario, names: list[str]) -> list[AttackSupply]:
     instance("scenario", scenario, Scenario)
-    return find("counter", name, scenario.attack_supply)
+    by_id = {counter.id: counter for counter in scenario.attack_supply}
+    spelling = (
+        {}
+        if all(isinstance(name, str) and name in by_id for name in names)
+        else {fold(name): name for name in reversed(by_id)}
+    )
+
+    def spelt(name: str) -> str:
+        found = isinstance(name, str) and (name if name in by_id else spelling.get(fold(name)))
+        return found or choose("counter", name, by_id)
+
+    return [by_id[spelt(name)] for name in names]
 
 
 def _changed(scenario: Scenario, changes: dict[str, AttackSupply | None]) -> Scenario:
@@ -41,16 +52,22 @@ def _bar(scenario: Scenario, side: str, hex: int) -> str | None:
     return enemy and f"the enemy unit {enemy!r} is in {label}"
 
 
-def _usable(scenario: Scenario, name: str) -> AttackSupply:
-    counter = _counter(scenario, name)
-    if enemy := _enemy_in(scenario, counter.side, counter.hex):
-        raise ScenarioError(f"{counter.id!r} has been overrun by {enemy!r}")
-    return counter
+def _overrun(scenario: Scenario, counters: Sequence[AttackSupply]) -> list[AttackSupply]:
+    units, hexes = scenario.units, [counter.hex for counter in counters]
+    lost = {side: np.isin(hexes, units.hex[units.side != side]) for side in {counter.side for counter in counters}}
+    return [counter for number, counter in enumerate(counters) if lost[counter.side][number]]
+
+
+def _usable(scenario: Scenario, *names: str) -> list[AttackSupply]:
+    counters = _counters(scenario, list(names))
+    for counter in _overrun(scenario, counters):
+        raise ScenarioError(f"{counter.id!r} has been overrun by {_enemy_in(scenario, counter.side, counter.hex)!r}")
+    return counters
 
 
 def merge(scenario: Scenario, first: str, second: str) -> Scenario:
     """Two mobile counters in one hex become a dump, with the first one's id."""
-    kept, freed = _usable(scenario, first), _usable(scenario, second)
+    kept, freed = _usable(scenario, first, second)
     faults = {
         "they are one counter": kept == freed,
         "they belong to different sides": kept.side != freed.side,
@@ -64,7 +81,7 @@ def merge(scenario: Scenario, first: str, second: str) -> Scenario:
 
 def mobilise(scenario: Scenario, dump: str) -> Scenario:
     """A dump becomes a mobile counter, and its other point is lost for good."""
-    counter = _usable(scenario, dump)
+    (counter,) = _usable(scenario, dump)
     if counter.points != DUMP:
         raise ScenarioError(f"{counter.id!r} is mobile already")
     return spend(scenario, [counter.id])
@@ -72,8 +89,8 @@ def mobilise(scenario: Scenario, dump: str) -> Scenario:
 
 def move(scenario: Scenario, counter: str, hex: str | int, *, by_rail: bool = False) -> Scenario:
     """Move a mobile counter. Distance is not checked, but `by_rail` needs an open, usable line."""
-    moving = _usable(scenario, counter)
-    grid = scenario.map.grid
+    (moving,) = _usable(scenario, counter)
+    grid, by_rail = scenario.map.grid, flag("by_rail", by_rail)
     hex = one_hex(grid, hex)
     if moving.points == DUMP:
         raise ScenarioError(f"{moving.id!r} is a dump, which cannot move; making it mobile loses a point")
@@ -92,8 +109,7 @@ def move(scenario: Scenario, counter: str, hex: str | int, *, by_rail: bool = Fa
 def spend(scenario: Scenario, counters: Iterable[str]) -> Scenario:
     """Take a point from each counter named; name a dump twice for both."""
     changes: dict[str, AttackSupply | None] = {}
-    for name in [counters] if isinstance(counters, str) else counters:
-        whole = _usable(scenario, name)
+    for whole in _usable(scenario, *listed("counters", counters)):
         left = changes.get(whole.id, whole)
         if left is None:
             raise ScenarioError(f"{whole.id!r} has no point left to spend")
@@ -103,13 +119,13 @@ def spend(scenario: Scenario, counters: Iterable[str]) -> Scenario:
 
 def lose(scenario: Scenario, counter: str) -> Scenario:
     """Destroy a counter, as when an enemy unit has passed through its hex."""
-    return _changed(scenario, {_counter(scenario, counter).id: None})
+    return _changed(scenario, {_counters(scenario, [counter])[0].id: None})
 
 
 def remove_overrun(scenario: Scenario) -> Scenario:
     """Destroy every counter, of either side, whose hex holds an enemy unit."""
     instance("scenario", scenario, Scenario)
-    overrun = [each.id for each in scenario.attack_supply if _enemy_in(scenario, each.side, each.hex)]
+    overrun = [each.id for each in _overrun(scenario, scenario.attack_supply)]
     return _changed(scenario, dict.fromkeys(overrun)) if overrun else scenario
 
 
@@ -125,11 +141,17 @@ def _default_entry(scenario: Scenario, side: str) -> int | None:
 
 
 def receive(scenario: Scenario, side: str, *, at: str | int | None = None) -> Scenario:
-    """Add the side's allotment as mobile counters, as far as it has counters off the map. The rest is lost."""
+    """Add the side's allotment as mobile counters, as far as it has counters off the map. The rest is lost.
+
+    A side has one allotment a turn.
+    """
     instance("scenario", scenario, Scenario)
     side = scenario._side(side)
     if side not in scenario.pools:
         raise ScenarioError(f"there is no [pools.{side}] table to give the {side} allotment")
+    if scenario.this_turn[side].allotment_received:
+        remedy = "begin the next with `fastsupply pool FILE next-turn`, or eastfront.next_turn"
+        raise ScenarioError(f"the {side} side has had this turn's allotment; {remedy}")
     pool = scenario.pools[side]
     hex = pool.entry if at is None else one_hex(scenario.map.grid, at)
     if hex is not None and (bar := _bar(scenario, side, hex)):
@@ -141,4 +163,7 @@ def receive(scenario: Scenario, side: str, *, at: str | int | None = None) -> Sc
     taken = {counter.id for counter in scenario.attack_supply}
     names = (name for number in count(1) if (name := f"{side}-supply-{number}") not in taken)
     arrivals = [AttackSupply(name, side, hex, MOBILE) for name in islice(names, min(pool.allotment, free))]
-    return scenario if hex is None else scenario.replace(attack_supply=[*scenario.attack_supply, *arrivals])
+    return scenario.replace(
+        attack_supply=[*scenario.attack_supply, *(() if hex is None else arrivals)],
+        this_turn=scenario._recording(side, allotment_received=True, phase_to_come=True),
+    )

@@ -38,3 +38,4 @@ class Rules(Options):
     swamp_exit_needs_route: bool = False
     routes_keep_full_loc: bool = False
     strongpoints_bar_entry: bool = False
+    attacks_trace_to_counter: bool = False

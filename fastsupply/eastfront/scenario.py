@@ -1,6 +1,7 @@
 """An East Front game at one moment."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -15,9 +16,11 @@ from fastsupply.eastfront.hazards import steps_lost_with_bridges
 from fastsupply.eastfront.legs import SideRules
 from fastsupply.eastfront.rules import SIDES, UNIT_PROPERTIES, WEATHERS, Rules
 from fastsupply.eastfront.supply import Supply
+from fastsupply.eastfront.turns import TurnRecord, checked_turn_records
 from fastsupply.engine.chain import Hexes
 from fastsupply.engine.solver import Solver
 from fastsupply.errors import ScenarioError, choose, flag, instance, located
+from fastsupply.lazy import cached
 from fastsupply.whatif import hazards
 from fastsupply.whatif.events import Event, WhatIf
 
@@ -37,7 +40,7 @@ class Scenario(BaseScenario):
         *("map", "units", "sources", "strongpoints", "emergency_strongpoints", "attack_supply", "pools", "attacks"),
         *HEX_MARKERS,
         *HEXSIDE_MARKERS,
-        *("weather", "frozen", "rules", "title", "what_if"),
+        *("weather", "frozen", "rules", "title", "what_if", "this_turn"),
     )
     sources: Mapping[str, Hexes]
     strongpoints: Mapping[str, Hexes]
@@ -54,6 +57,7 @@ class Scenario(BaseScenario):
     frozen: bool
     rules: Rules
     what_if: WhatIf
+    this_turn: Mapping[str, TurnRecord]
     _game, sides, _spends_points = "East Front", SIDES, False
 
     def __init__(
@@ -77,6 +81,7 @@ class Scenario(BaseScenario):
         rules: Rules = _STANDARD_RULES,
         title: str = "",
         what_if: WhatIf = _NOTHING_HAPPENS,
+        this_turn: Mapping[str, TurnRecord] | None = None,
     ) -> None:
         self._begin(map, units, title)
         instance("rules", rules, Rules)
@@ -89,6 +94,7 @@ class Scenario(BaseScenario):
             frozen=flag("frozen", frozen),
             rules=rules,
             what_if=what_if._fitted(map.grid, units, WEATHERS),
+            this_turn=checked_turn_records(this_turn),
         )
         marked = hexes_by_side("emergency_strongpoints", emergency_strongpoints, SIDES, map.grid)
         for side in SIDES:
@@ -110,6 +116,15 @@ class Scenario(BaseScenario):
     def solve(self, side: str, *, threads: int = 1) -> Supply:
         """One side's supply, with the units where they stand."""
         return self.solver(side, threads=threads).solve(self.units.hex)
+
+    def _recording(self, side: str, **facts: Any) -> dict[str, TurnRecord]:
+        """`this_turn`, with these facts of one side changed."""
+        return {**self.this_turn, side: replace(self.this_turn[side], **facts)}
+
+    @cached
+    def _fed(self) -> frozenset[tuple[str, str]]:
+        """The side and id of each unit that a burnt point has fed this turn."""
+        return frozenset((side, name) for side, record in self.this_turn.items() for name in record.fed)
 
     def _places_at_risk(self, event: Event) -> NDArray[np.int64]:
         return hazards.places_at_risk(self.map, event, lambda: [SideRules(self, side).sources() for side in SIDES])

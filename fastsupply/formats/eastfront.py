@@ -5,6 +5,7 @@ from typing import Any
 from fastsupply.eastfront.counters import Attack, AttackSupply, Pool
 from fastsupply.eastfront.rules import SIDES, UNIT_PROPERTIES, WEATHERS, Rules
 from fastsupply.eastfront.scenario import HEX_MARKERS, HEXSIDE_MARKERS, Scenario
+from fastsupply.eastfront.turns import TurnRecord
 from fastsupply.errors import choose
 from fastsupply.formats.board_reader import BoardReader, read_options
 from fastsupply.formats.board_writer import BoardWriter, without_empties
@@ -27,13 +28,22 @@ _BY_SIDE = ("sources", "strongpoints", "emergency_strongpoints")
 
 
 def read(top: Table) -> Scenario:
-    top.only((*_KEYS, "units", "what_if", "emergency_strongpoints", "pools", "attack_supply", "attacks"))
+    top.only((*_KEYS, "units", "what_if", "emergency_strongpoints", "pools", "attack_supply", "attacks", "this_turn"))
     board = BoardReader(top)
     markers = top.table("markers", HEX_MARKERS + HEXSIDE_MARKERS)
     by_side, pools = {name: top.table(name, SIDES) for name in _BY_SIDE}, top.table("pools", SIDES)
     pool_keys: Readers = {"counters": int, "allotment": int, "entry": board.hex}
     counter_keys: Readers = {"id": str, "side": str, "hex": board.hex, "points": int}
-    attack_keys: Readers = {"id": str, "units": names, "priority": int, "odds": str, "side": str}
+    attack_keys: Readers = {
+        "id": str,
+        "units": names,
+        "priority": int,
+        "odds": str,
+        "side": str,
+        "declines_supply": bool,
+    }
+    turn_keys: Readers = {"allotment_received": bool, "phase_to_come": bool, "fed": names}
+    this_turn = top.table("this_turn", SIDES)
     return Scenario(
         board.map,
         board.units(top, SIDES, UNIT_PROPERTIES),
@@ -50,6 +60,7 @@ def read(top: Table) -> Scenario:
         rules=read_options(top, Rules),
         title=top.take("title", str, ""),
         what_if=read_what_if(top, board),
+        this_turn={side: TurnRecord(**this_turn.table(side).given(turn_keys)) for side in SIDES if side in this_turn},
     )
 
 
@@ -66,6 +77,7 @@ def write(scenario: Scenario, binary: bool) -> dict[str, Any]:
         "markers": without_empties(markers),
         **{name: board.hex_sets(getattr(scenario, name)) for name in _BY_SIDE},
         "pools": {side: board.record(pool, ["entry"]) for side, pool in scenario.pools.items()},
+        "this_turn": without_empties({side: board.record(record) for side, record in scenario.this_turn.items()}),
         "units": board.units(scenario.units),
         "attack_supply": [board.record(counter) for counter in scenario.attack_supply],
         "attacks": [board.record(attack) for attack in scenario.attacks],

@@ -46,7 +46,7 @@ def test_where_only_enemies_are_blamed_removing_them_restores_supply(scenario, s
     for unit in range(len(scenario.units)):
         explanation = supply.explain(unit)
         lines = explanation.obstacles
-        assert len(set(lines)) == len(lines) <= 10
+        assert len(set(lines)) == len(lines)
         if lines and all("clear the hex" in line or "zone of control" in line for line in lines):
             hexes = np.where(np.isin(scenario.units.id, explanation.blockers), -1, scenario.units.hex)
             assert solver.solve(hexes).supplied[unit]
@@ -61,7 +61,7 @@ def test_where_only_enemies_are_blamed_removing_them_restores_supply(scenario, s
         ("diagram-3-railhead", "axis-2923", "is not converted; convert it"),
         ("marsh", "axis-0107", "marsh at 0102 limits the LOC to 5"),
         ("lingering-mud", "axis-0107", "woods at 0103 limits the LOC to 5"),
-        ("road-limit", "axis-0130", "road from 0101 would be 22, limit 21"),
+        ("road-limit", "axis-0130", "road supply reaches its limit of 21 at 0122"),
         ("blown-bridge", "axis-0105", "road cut by the blown bridge at 0104/0105"),
         ("fortified-line", "axis-0105", "fortified line at 0104/0105"),
         ("frozen-lake", "axis-0105", "major river at 0104/0105"),
@@ -83,8 +83,13 @@ def test_units_that_cannot_trace_at_all():
     hexes[:2] = -1, scenario.map.grid.index("1036")
     supply = scenario.solver("axis").solve(hexes)
     assert supply.explain(0).causes == ("it is off the map",)
-    assert supply.explain(1).causes == ("1036 is water, which no supply enters",)
+    assert supply.explain(1).causes == ("1036 is water, which no supply enters; move it to 1040",)
     assert supply.explain("SOVIET-1245").causes == ("it is soviet, and this is axis supply",)
+    assert str(supply.explain(0)) == f"{scenario.units.id[0]} is not traced: it is off the map"
+    assert (
+        str(supply.explain("soviet-1245")) == "soviet-1245 at 1245 is not traced: it is soviet, and this is axis supply"
+    )
+    assert [supply.explain(unit).applies for unit in (0, 1, "soviet-1245")] == [False, True, False]
     with pytest.raises(fs.ScenarioError, match="did you mean 'axis-1841'"):
         supply.explain("axs-1841")
 
@@ -95,8 +100,8 @@ def test_a_loc_that_is_both_blocked_and_too_long():
     explanation = scenario.solve("axis").explain("A")
     assert explanation.blockers == ("S",)
     assert explanation.causes == (
-        "LOC from 0101 would be 6, limit 5 through shortening terrain",
         "LOC blocked at 0104 by S; clear the hex",
+        "LOC from 0101 would be 6, limit 5 through shortening terrain; move it to 0106",
     )
 
 

@@ -1,0 +1,40 @@
+"""What a scenario remembers of the turn in progress."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from types import MappingProxyType
+
+from fastsupply.board.scenario import by_side
+from fastsupply.board.units import check_name
+from fastsupply.eastfront.arguments import listed
+from fastsupply.eastfront.rules import SIDES
+from fastsupply.errors import flag, instance
+
+
+@dataclass(frozen=True, kw_only=True)
+class TurnRecord:
+    """Whether a side has had its allotment, and the units that its burnt points have fed.
+
+    `phase_to_come` says that the allotment came ahead of the supply phase, which therefore gives none.
+    """
+
+    allotment_received: bool = False
+    phase_to_come: bool = False
+    fed: tuple[str, ...] = ()
+
+
+def checked_turn_records(given: Mapping[str, TurnRecord] | None) -> Mapping[str, TurnRecord]:
+    """A record for each side. `fed` may name a unit that has since been lost, so it is not held to the units."""
+
+    def check(record: TurnRecord) -> TurnRecord:
+        instance("it", record, TurnRecord)
+        fed = listed("fed", record.fed)
+        for name in fed:
+            check_name("an id in fed", name)
+        return TurnRecord(
+            allotment_received=flag("allotment_received", record.allotment_received),
+            phase_to_come=flag("phase_to_come", record.phase_to_come),
+            fed=tuple(dict.fromkeys(map(str, fed))),
+        )
+
+    return MappingProxyType(dict.fromkeys(SIDES, TurnRecord()) | by_side("this_turn", given, SIDES, check))
