@@ -3,10 +3,13 @@
 import difflib
 import operator
 import re
-from collections.abc import Callable, Collection, Iterator, Mapping
+import unicodedata
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from decimal import Decimal
 from fractions import Fraction
+from functools import lru_cache
+from itertools import islice
 from numbers import Real
 from types import MappingProxyType
 from typing import Any
@@ -32,18 +35,27 @@ def located(place: object) -> Iterator[None]:
 
 def shown(value: object) -> str:
     """A user's value, short enough for a message and safe for a terminal."""
-    text = repr(value.item() if isinstance(value, np.generic) else value)
+    if isinstance(value, int) and value.bit_length() > 1000:  # Python refuses to print the longest
+        return "a huge number"
+    text = str(value) if isinstance(value, Decimal) else repr(value.item() if isinstance(value, np.generic) else value)
+    text = re.sub(r"\s*\n\s*", " ", text[:200])
     return text if len(text) <= 60 else text[:57] + "..."
 
 
+def composed(name: str) -> str:
+    """The same text, whether an accent is part of its letter or follows it."""
+    return unicodedata.normalize("NFC", name)
+
+
+@lru_cache(maxsize=4096)
 def fold(name: str) -> str:
-    """Names match whatever their letter case, and whichever of `-`, `_` or a space joins their words."""
-    return re.sub(r"[-_\s]+", "-", name.strip().casefold())
+    """Names match whatever their letter case or encoding of accents, and whichever of `-`, `_` or a space joins words."""
+    return re.sub(r"[-_\s]+", "-", composed(unicodedata.normalize("NFD", name.strip()).casefold()))
 
 
 def unknown(kind: str, name: object, known: Collection[str]) -> ScenarioError:
     """The error for a name that is not among `known`, with the nearest one suggested."""
-    by_fold = {fold(option): option for option in list(known)[:20_000]}
+    by_fold = {fold(option): option for option in islice(known, 20_000)}
     nearest = difflib.get_close_matches(fold(str(name)[:200]), by_fold, n=1)
     message = f"unknown {kind} {shown(name)}"
     if nearest:
@@ -54,17 +66,26 @@ def unknown(kind: str, name: object, known: Collection[str]) -> ScenarioError:
 
 
 def choose(kind: str, name: object, known: Collection[str]) -> str:
-    """The member of `known` that `name` spells."""
+    """The member of `known` that `name` spells. A long list calls for a `NameIndex`."""
     if isinstance(name, str):
         if name in known:
             return name if type(name) is str else str(name)
+        wanted = fold(name)
         for option in known:
-            if fold(option) == fold(name):
+            if fold(option) == wanted:
                 return option
     raise unknown(kind, name, known)
 
 
+def int_if_whole(value: Any) -> Any:
+    """800.0 as 800, and anything else as it is."""
+    is_decimal = isinstance(value, float | np.floating) or (isinstance(value, Decimal) and value.is_finite())
+    # Past 2**53, a float may not be the number that was meant.
+    return int(value) if is_decimal and abs(float(value)) <= 2**53 and value == int(value) else value
+
+
 def whole_number(what: str, value: Any, lowest: int, highest: int) -> int:
+    value = int_if_whole(value) if isinstance(value, Decimal) else value  # as a file's 800.0 is read
     if isinstance(value, bool) or not isinstance(value, int | np.integer):
         raise ScenarioError(f"{what} must be a whole number, not {shown(value)}")
     if not lowest <= value <= highest:
@@ -81,6 +102,16 @@ def flag(what: str, value: object) -> bool:
 def instance(what: str, value: object, kind: type) -> None:
     if not isinstance(value, kind):
         raise ScenarioError(f"{what} must be a {kind.__name__}, not {type(value).__name__}")
+
+
+def listed(what: str, values: Any, most: int) -> list[Any]:
+    """A list from a list, tuple, array, pandas Series or other iterable, of which no more is read than is allowed."""
+    if isinstance(values, str | bytes) or not isinstance(values, Iterable) or getattr(values, "ndim", 1) != 1:
+        raise ScenarioError(f"{what} must be a list, not {shown(values)}")
+    items = list(islice(values, most + 1))
+    if len(items) > most:
+        raise ScenarioError(f"the number of {what} must be from 0 to {most:,}, and there are more")
+    return items
 
 
 def as_array(what: str, values: Any) -> NDArray[Any]:
@@ -122,7 +153,10 @@ def hex_array(what: str, values: Any, shape: tuple[int | None, ...], size: int) 
 def fraction(what: str, value: Any, highest: int, *, positive: bool = False) -> Fraction:
     """An exact number from 0, given as a number or as text such as "1/3". 0.1 means a tenth."""
     text = str(value).strip() if isinstance(value, str | Real | Decimal) else ""
-    if not re.fullmatch(r"[0-9]{1,18}(\.[0-9]{1,18}|/0*[1-9][0-9]{0,17})?", text):
+    if not isinstance(value, str) and re.fullmatch(r"[0-9.]+[eE][-+]?[0-9]{1,2}", text):
+        text = format(Decimal(text), "f")
+    # A fraction has room for any decimal, since that is how one is saved.
+    if not re.fullmatch(r"[0-9]{1,18}(\.[0-9]{1,22})?|[0-9]{1,60}/0{0,60}[1-9][0-9]{0,59}", text):
         raise ScenarioError(
             f'{what} must be a number that is not negative, or a fraction such as "1/3", not {shown(value)}'
         )

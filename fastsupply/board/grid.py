@@ -76,8 +76,10 @@ class Grid(Value):
             raise ScenarioError(f"a map of {rows:,} x {columns:,} hexes is past the limit of {MAX_HEXES:,}")
         self._set(numbering=numbering, _numbering=None if numbering is None else Numbering(numbering))
         self._set(rows_upward=flag("rows_upward", rows_upward))
+        if numbering is None and isinstance(first, str) and first.strip().isdecimal():
+            first = first.strip().zfill(len(first.strip()) + len(first.strip()) % 2)
         column, row = self._parse(first)
-        if rows_upward and row < rows - 1:
+        if self.rows_upward and row < rows - 1:
             raise ScenarioError(f"{rows} rows counted upward cannot end at {first!r}")
         first = first.strip()
         needed = len(str(max(column + columns, row + (1 if rows_upward else rows)) - 1))
@@ -110,7 +112,15 @@ class Grid(Value):
         return f"{column:0{self._digits}}{self._dot}{row:0{self._digits}}"
 
     def index(self, label: str) -> int:
-        """The flat index of the hex with this label."""
+        """The flat index of the hex with this label. A short one that is no hex as it stands has lost its leading zeros."""
+        try:
+            return self._index_as_written(label)
+        except ScenarioError:
+            if not (isinstance(label, str) and label.strip().isdecimal() and self.first.isdecimal()):
+                raise
+        return self._index_as_written(label.strip().zfill(len(self.first)))
+
+    def _index_as_written(self, label: str) -> int:
         column, row = self._parse(label)
         column, row = column - self._origin[0], self._origin[1] - row if self.rows_upward else row - self._origin[1]
         if not (0 <= column < self.columns and 0 <= row < self.rows):
@@ -129,6 +139,10 @@ class Grid(Value):
     def distance(self, start: Any, end: Any) -> NDArray[np.int64]:
         """Steps between flat indices over open ground. Arrays broadcast."""
         (line_a, along_a), (line_b, along_b) = self._axial(start), self._axial(end)
+        try:
+            np.broadcast_shapes(line_a.shape, line_b.shape)
+        except ValueError:
+            raise ScenarioError(f"start {list(line_a.shape)} and end {list(line_b.shape)} differ in shape") from None
         lines, along = line_a - line_b, along_a - along_b
         return (abs(lines) + abs(along) + abs(lines + along)) // 2
 

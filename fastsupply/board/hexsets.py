@@ -1,7 +1,7 @@
 """Sets of hexes and of hexsides, from any of the forms in which users give them."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -23,17 +23,24 @@ def words(text: str) -> list[str]:
 
 def _all_words(given: Any, forms: str) -> Iterator[str]:
     given = given.tolist() if isinstance(given, np.ndarray) else given
-    for item in given if isinstance(given, list | tuple | set | frozenset) else [given]:
+    is_list = isinstance(given, Iterable) and not isinstance(given, str | bytes | Mapping)
+    for item in given if is_list and getattr(given, "ndim", 1) == 1 else [given]:
         if not isinstance(item, str):
             ambiguous = ", which could be a label or an index" if isinstance(item, int | np.integer) else ""
             raise ScenarioError(f"found {shown(item)}{ambiguous}; give {forms}")
         yield from words(item)
 
 
+def _corners(grid: Grid, word: str) -> list[str]:
+    """A numbering may end its labels with a dot, which is then no part of the `..` after it."""
+    return re.split(r"(?<=\.)\.\." if grid.first.endswith(".") else r"\.\.", word, maxsplit=1)
+
+
 def hex_mask(grid: Grid, given: Any) -> NDArray[np.bool_]:
     """A read-only bool [rows, columns] from labels, a 1-D array of flat indices, or a 2-D bool mask."""
     forms = f"labels as text, a 1-D integer numpy array of flat indices, or a bool mask of shape {grid.shape}"
     mask = np.zeros(grid.shape, bool)
+    given = np.asarray(given) if getattr(given, "ndim", 0) == 2 else given  # a pandas DataFrame may be a mask
     if isinstance(given, np.ndarray) and given.dtype.kind not in "UOT":
         if given.dtype == bool and given.shape == grid.shape:
             np.not_equal(given.view(np.uint8), 0, out=mask)
@@ -44,7 +51,7 @@ def hex_mask(grid: Grid, given: Any) -> NDArray[np.bool_]:
             raise ScenarioError(f"found an array of {given.dtype} with shape {given.shape}; give {forms}")
         return read_only(mask)
     for word in dict.fromkeys(_all_words(given, forms)):
-        corners = [divmod(grid.index(label), grid.columns) for label in word.split("..", 1)]
+        corners = [divmod(grid.index(label), grid.columns) for label in _corners(grid, word)]
         rows, columns = zip(*corners, strict=True)
         mask[min(rows) : max(rows) + 1, min(columns) : max(columns) + 1] = True
     return read_only(mask)

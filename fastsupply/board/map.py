@@ -61,6 +61,7 @@ class Map(Value):
     terrain: NDArray[np.uint16]
     hexsides: NDArray[np.uint8]
     _sides_by_feature: dict[int, NDArray[np.uint8]]
+    _any_size = False  # it is from a saved file, which opens even if its game's limit is lower
 
     def __init__(self, grid: Grid, terrain: Any, hexsides: Any) -> None:
         instance("grid", grid, Grid)

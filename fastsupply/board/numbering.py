@@ -2,7 +2,7 @@
 
 import re
 
-from fastsupply.errors import ScenarioError, instance, shown
+from fastsupply.errors import ScenarioError, composed, instance, shown
 
 # Literal text may not hold what separates labels in a list.
 _TEXT = r"((?:[\w:_'-]|\.(?!\.))*)"
@@ -48,7 +48,7 @@ class Numbering:
             "([A-Z]{1,40})" if style.isalpha() else f"([0-9]{{{style if self._run_together else '1,9'}}})"
             for style in (first, second)
         ]
-        before, between, after = map(re.escape, self._texts)
+        before, between, after = (re.escape(composed(text)) for text in self._texts)
         self._label = re.compile(before + fields[0] + between + fields[1] + after, re.I | re.A)
 
     def label(self, column: int, row: int) -> str:
@@ -63,7 +63,7 @@ class Numbering:
 
     def parse(self, label: object) -> tuple[int, int]:
         """The printed column and row."""
-        match = self._label.fullmatch(label.strip()) if isinstance(label, str) else None
+        match = self._label.fullmatch(composed(label.strip())) if isinstance(label, str) else None
         numbers = {name: _number(match[at], style) for at, (name, style) in enumerate(self._fields, 1)} if match else {}
         if min(numbers.values(), default=-1) < 0:
             raise ScenarioError(f"{shown(label)} is not a hex label in the numbering {self.pattern}")

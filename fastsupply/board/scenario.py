@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Mapping
 from types import MappingProxyType
 from typing import Any, TypeVar
 
-from fastsupply.board.grid import Grid
+from fastsupply.board.grid import MAX_HEXES, Grid
 from fastsupply.board.hexsets import hex_mask
 from fastsupply.board.map import Map
 from fastsupply.board.units import Units
@@ -41,9 +41,18 @@ class BaseScenario(Value, Drawable):
     title: str
     _game: str
     _spends_points = True  # its solver works on a Network, and not on a Chain
+    _max_hexes = MAX_HEXES
+
+    @classmethod
+    def _check_size(cls, grid: Grid) -> None:
+        if grid.size > cls._max_hexes:
+            size = f"{grid.rows:,} x {grid.columns:,} hexes"
+            raise ScenarioError(f"a map of {size} is past the limit of {cls._max_hexes:,} for {cls._game} rules")
 
     def _begin(self, map: Map, units: Units, title: str) -> None:
         instance("map", map, Map)
+        if not map._any_size:
+            self._check_size(map.grid)
         instance("units", units, Units)
         instance("title", title, str)
         self._set(map=map, title=title)

@@ -9,12 +9,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastsupply.board.grid import MAX_HEXES, Grid
+from fastsupply.board.names import NameIndex
 from fastsupply.errors import (
     CONTROL_CHARACTER,
     ScenarioError,
     as_array,
     choose,
-    fold,
+    composed,
+    instance,
+    int_if_whole,
     integer_array,
     shown,
     unknown,
@@ -40,25 +43,50 @@ def check_name(what: str, name: object) -> None:
 
 
 def _column(what: str, values: Any, count: int) -> Sequence[Any]:
+    if hasattr(values, "isna") and values.ndim == 1:  # pandas, which has several kinds of blank
+        values = [None if blank else value for value, blank in zip(values.tolist(), values.isna(), strict=True)]
     if isinstance(values, np.ndarray) and values.ndim == 1:
         values = values.tolist()
-    if isinstance(values, str) or not isinstance(values, Sequence):
+    if isinstance(values, str | bytes) or not isinstance(values, Sequence):
         raise ScenarioError(f"{what} must be a list with one entry a unit, not {shown(values)}")
     if len(values) != count:
         raise ScenarioError(f"{what} has {len(values)} entries for {count} hexes")
     return values
 
 
+def _cell(value: Any) -> Any:
+    """A column of whole numbers with blanks in it is often held as floats, with NaN for a blank."""
+    if value is None or type(value) in (int, str):
+        return value
+    if isinstance(value, np.ndarray) and value.ndim:
+        return tuple(value.tolist())
+    if isinstance(value, float | np.floating) and np.isnan(value):
+        return None
+    return int(value) if isinstance(value, np.integer) else int_if_whole(value)
+
+
+def _hexes(values: Any) -> NDArray[Any]:
+    hexes = as_array("hex", values)
+    if hexes.dtype.kind in "fO" and hexes.ndim == 1 and len(hexes) <= MAX_UNITS:
+        hexes = as_array("hex", [int_if_whole(hex) for hex in hexes.tolist()])
+    if hexes.size and hexes.dtype.kind not in "iu":
+        advice = "give flat indices, as from grid.index(label), with -1 for off the map"
+        raise ScenarioError(f"hex must be integers, not {hexes.dtype}; {advice}")
+    return integer_array("hex", hexes, (None,))
+
+
 def _names(what: str, values: Any, count: int) -> list[str]:
     values = _column(what, values, count)
-    all_text = all(issubclass(kind, str) for kind in set(map(type, values)))
-    for name in dict.fromkeys(values) if all_text else values:
-        check_name(what, name)
-    return list(values)
+    if all(issubclass(kind, str) for kind in set(map(type, values))):
+        for name in dict.fromkeys(values):
+            check_name(what, name)
+        return list(values)
+    return [a_name(what, _cell(name)) for name in values]
 
 
 def _flags(what: str, values: Any, count: int) -> NDArray[np.bool_]:
     array = as_array(what, values)
+    array = as_array(what, array.tolist()) if array.dtype == object else array
     if (array.size and array.dtype != bool) or array.shape not in ((), (count,)):
         raise ScenarioError(f"{what} must be one bool, or {count} of them, not {array.dtype} {list(array.shape)}")
     return read_only(np.broadcast_to(array, count).astype(bool))
@@ -82,7 +110,7 @@ class Units(Value):
     def __init__(
         self, side: Any, hex: Any, *, id: Any = None, combat: Any = True, zoc: Any = True, **properties: Any
     ) -> None:
-        hexes = integer_array("hex", hex, (None,))
+        hexes = _hexes(hex)
         count = whole_number("the number of units", len(hexes), 0, MAX_UNITS)
         within("hex", hexes, -1, MAX_HEXES - 1)
         ids = tuple(map(str, range(count) if id is None else _names("id", id, count)))
@@ -98,12 +126,15 @@ class Units(Value):
             combat=_flags("combat", combat, count),
             zoc=_flags("zoc", zoc, count),
         )
-        columns = {name: tuple(_column(name, values, count)) for name, values in properties.items()}
-        self._set(_properties={name: values for name, values in columns.items() if values.count(None) < count})
+        columns = {name: tuple(map(_cell, _column(name, values, count))) for name, values in properties.items()}
+        self._set(
+            _properties={name: cells for name, cells in columns.items() if any(cell is not None for cell in cells)}
+        )
 
     def get(self, property: str) -> tuple[Any, ...]:
         """One of a game's properties, such as "marker", for each unit; None where it has none."""
-        return self._properties.get(property) or (None,) * len(self)
+        instance("a property's name", property, str)
+        return self._properties.get(property) or self._blanks
 
     def replace(self, **changes: Any) -> "Units":
         return Units(**self._arguments() | changes)
@@ -111,14 +142,10 @@ class Units(Value):
     def index(self, unit: str | int) -> int:
         """The index of the unit with this id, in any letter case. An index is checked and passed through."""
         if not isinstance(unit, str):
+            if not isinstance(unit, int | np.integer) or not len(self):
+                raise ScenarioError(f"{shown(unit)} is not the id or the index of a unit")
             return whole_number("a unit index", unit, 0, len(self) - 1)
-        if unit in self._index_of_id:
-            return self._index_of_id[unit]
-        wanted = fold(unit)
-        alike = [index for index, name in enumerate(self.id) if fold(name) == wanted]
-        if len(alike) != 1:
-            raise unknown("unit", unit, self.id)
-        return alike[0]
+        return self._ids.index("unit", unit)
 
     def __len__(self) -> int:
         return len(self.hex)
@@ -127,8 +154,12 @@ class Units(Value):
         return f"<Units: {len(self)}>"
 
     @cached
-    def _index_of_id(self) -> dict[str, int]:
-        return {name: index for index, name in enumerate(self.id)}
+    def _ids(self) -> NameIndex:
+        return NameIndex(self.id)
+
+    @cached
+    def _blanks(self) -> tuple[None, ...]:
+        return (None,) * len(self)
 
     def _arguments(self) -> dict[str, Any]:
         return super()._arguments() | self._properties
@@ -143,10 +174,19 @@ class Units(Value):
         for name, values in self._properties.items():
             if name not in properties:
                 raise unknown("unit property", name, properties)
-            checked = self._checked(values, partial(properties[name], name))
+            checked = self._spelt_alike(self._checked(values, partial(properties[name], name)))
             if any(new is not old for new, old in zip(checked, values, strict=True)):
                 changes[name] = checked
         return self.replace(**changes) if changes else self
+
+    def _spelt_alike(self, values: list[Any]) -> list[Any]:
+        """Names that differ only in how accents are encoded take the first one's form. An id stays as it is."""
+        first: dict[str, str] = {}
+        for unit, name in enumerate(values):
+            if isinstance(name, str) and not name.isascii():
+                spelling = first.setdefault(composed(name), name)
+                values[unit] = name if spelling == name or name in self._ids.exact else spelling
+        return values
 
     def _checked(self, values: Sequence[Any], check: Callable[[Any], Any]) -> list[Any]:
         checked: list[Any] = []
@@ -167,6 +207,6 @@ def count_up_to(most: int) -> Check:
 
 
 def a_name(what: str, value: Any) -> str:
-    value = str(value) if type(value) is int else value
+    value = str(value) if type(value) is int and value.bit_length() < 500 else value
     check_name(what, value)
     return value

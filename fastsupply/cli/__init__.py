@@ -1,7 +1,6 @@
 """The `fastsupply` command."""
 
 import io
-import os
 import sys
 from typing import Annotated
 
@@ -62,8 +61,12 @@ def main() -> None:
         app(prog_name="fastsupply")
     except ScenarioError as error:
         lines = (CONTROL_CHARACTER.sub("?", line) for line in str(error).split("\n"))
-        print("fastsupply:", os.linesep.join(lines), file=sys.stderr)
+        print("fastsupply:", "\n".join(lines), file=sys.stderr)
         sys.exit(2)
     except OSError as error:
         print(f"fastsupply: {error}", file=sys.stderr)
+        sys.exit(1)
+    except MemoryError as error:
+        cause = f" ({error})" if str(error) else ""
+        print(f"fastsupply: out of memory{cause}; try a smaller map, or fewer --threads", file=sys.stderr)
         sys.exit(1)

@@ -9,9 +9,9 @@ import typer
 from fastsupply import formats, whatif
 from fastsupply.cli.options import File, Seed, Threads, UnitsFile, Weather, open_scenario, thread_count
 from fastsupply.cli.scenarios import Output
-from fastsupply.errors import located
+from fastsupply.errors import ScenarioError, located
 from fastsupply.formats.imports import import_map
-from fastsupply.render import draw
+from fastsupply.render import draw, svg
 
 _TEMPLATE = Path(__file__).parents[1] / "examples" / "template.tmx"
 
@@ -72,6 +72,13 @@ def render(
     if side is None and (threats or what_if or unit is not None):
         raise typer.BadParameter("an overlay needs --side")
     subject = scenario = open_scenario(file, weather, units)
+    # An overlay may take long, so first refuse a picture that cannot be drawn.
+    if output.suffix.lower() not in (".svg", ".html", ".png"):
+        raise ScenarioError(f"{output}: a picture's name must end in .svg, .html or .png")
+    if output.suffix.lower() != ".png" and (hexes := scenario.map.grid.size) > svg.MAX_HEXES:
+        raise ScenarioError(
+            f"{output}: {hexes:,} hexes is past the limit of {svg.MAX_HEXES:,} for SVG and HTML; draw a PNG"
+        )
     overlay: dict[str, Any] = {}
     with located(file):
         if side is not None:

@@ -9,6 +9,7 @@ from typing import Any
 
 from fastsupply.cli.options import Style
 from fastsupply.formats.board_writer import plain
+from fastsupply.formats.csv_file import marked
 
 Row = dict[str, Any]
 
@@ -30,10 +31,7 @@ def _csv_cell(value: Any) -> Any:
         return str(value).lower()
     if isinstance(value, list | tuple):
         value = "; ".join(map(str, value))
-    # A spreadsheet would run this as a formula.
-    if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")):
-        return f"'{value}"
-    return value
+    return marked(value) if isinstance(value, str) else value
 
 
 def print_table(columns: Sequence[str], rows: Sequence[Row]) -> None:

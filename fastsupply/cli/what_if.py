@@ -1,5 +1,6 @@
 """The Monte Carlo command."""
 
+import logging
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -98,6 +99,8 @@ def what_if(
     side = chosen_side(scenario, side)
     if scenario.what_if == whatif.WhatIf():
         print(f"fastsupply: {file} has no [what_if] table, so every world is the same", file=sys.stderr)
+    # Dask logs tracebacks for failures that are reported here in a line. Importing it resets its loggers' levels.
+    logging.getLogger("distributed.client").disabled = True
     with located(file), _progress_bar(worlds) as progress:
         options: dict[str, Any] = {"worlds": worlds, "seed": seed, "width": width, "watch": watched, "dask": dask}
         outcome = whatif.run(scenario, side, threads=thread_count(threads), progress=progress, **options)
@@ -117,3 +120,5 @@ def what_if(
             print(f"{outcome.worlds:,} worlds, seed {seed}")
     if outcome.stopped == "interrupt":
         raise typer.Exit(130)
+    if outcome.stopped == "cluster":
+        raise typer.Exit(1)

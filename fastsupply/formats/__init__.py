@@ -2,15 +2,19 @@
 
 import logging
 import os
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from fastsupply.board.map import Map
 from fastsupply.errors import ScenarioError, choose, located, shown
 from fastsupply.formats import civilwar, colonial, eastfront, npz_file, toml_file
+from fastsupply.formats.board_reader import BoardReader, read_grid
 from fastsupply.formats.csv_file import read_units
 from fastsupply.formats.files import reporting_os_errors, write_atomically
 from fastsupply.formats.table import Table
+from fastsupply.formats.twin_sides import join_twin_sides
 
 FORMAT = 1
 _GAMES = {"east-front": eastfront, "civil-war": civilwar, "colonial": colonial}
@@ -18,16 +22,41 @@ _OTHER_FORMATS = (".csv", ".tsv", ".json", ".tmj", ".tmx", ".xml", ".yaml", ".ym
 
 
 def _path(path: str | os.PathLike[str]) -> Path:
-    if not isinstance(path, str | os.PathLike):
+    name = os.fspath(path) if isinstance(path, os.PathLike) else path
+    if not isinstance(name, str):
         raise ScenarioError(f"a file name must be text or a path, not {shown(path)}")
-    return Path(path)
+    with suppress(UnicodeEncodeError):
+        if name and b"\0" not in os.fsencode(name):
+            return Path(name)
+    raise ScenarioError(f"{shown(name)} cannot be the name of a file")
 
 
 def _is_binary(path: Path) -> bool:
     return path.suffix.lower() == ".npz"
 
 
-def _read(document: dict[str, Any], *, units: Any = None, more_units: Any = None) -> Any:
+def _game(rules: str) -> Any:
+    return _GAMES[choose("rules", rules, _GAMES)]
+
+
+def _check_size(top: Table, kind: Any, was_saved: Callable[[], bool]) -> None:
+    """Version 0.1.0 saved maps past their game's limit. Those files open, though they cannot be solved."""
+    grid = read_grid(top)
+    if grid.size > kind._max_hexes and was_saved():
+        top.values["map"] = BoardReader(top).map
+        top.values["map"]._set(_any_size=True)
+        return
+    with top.at("map"):
+        kind._check_size(grid)
+
+
+def _read(
+    document: dict[str, Any],
+    *,
+    units: Any = None,
+    more_units: Any = None,
+    was_saved: Callable[[], bool] = lambda: False,
+) -> Any:
     """`units` is a CSV file to take the place of the document's, and `more_units` one to add to them."""
     top = Table(document)
     version = top.take("format", int)
@@ -35,11 +64,19 @@ def _read(document: dict[str, Any], *, units: Any = None, more_units: Any = None
         raise ScenarioError(f"format {version} is newer than this fastsupply reads ({FORMAT}); upgrade fastsupply")
     if version < 1:
         raise ScenarioError(f"format {version} does not exist; write format = {FORMAT}")
-    game = _GAMES[choose("rules", top.take("rules", str), _GAMES)]
+    game = _game(top.take("rules", str))
+    if "map" in top and not isinstance(top.values["map"], Map):
+        _check_size(top, game.Scenario, was_saved)
+    join_twin_sides(top)
     for path, kept in ((units, []), (more_units, top.values.get("units", []))):
         if path is not None:
             top.values["units"] = kept + read_units(_path(path), game.UNIT_PROPERTIES)
     return game.read(top)
+
+
+def _read_text(text: str, units: Any = None) -> Any:
+    document = toml_file.parse(text)
+    return _read(document, units=units, was_saved=lambda: toml_file.is_as_saved(text, document))
 
 
 def load(path: str | os.PathLike[str], *, units: str | os.PathLike[str] | None = None) -> Any:
@@ -48,8 +85,8 @@ def load(path: str | os.PathLike[str], *, units: str | os.PathLike[str] | None =
     with located(path), reporting_os_errors():
         if _is_binary(path):
             with npz_file.read(path) as document:
-                return _read(document, units=units)
-        return _read(toml_file.parse(toml_file.text_of(path)), units=units)
+                return _read(document, units=units, was_saved=lambda: True)
+        return _read_text(toml_file.text_of(path), units)
 
 
 def _document(scenario: Any, binary: bool) -> dict[str, Any]:
@@ -70,10 +107,10 @@ def _edited(scenario: Any, original: Path) -> bytes:
 
     with located(original), reporting_os_errors():
         text = toml_file.text_of(original)
-        before = _read(toml_file.parse(text))
+        before = _read_text(text)
     text = edited(text, _document(before, binary=False), _document(scenario, binary=False))
     with suppress(ScenarioError):
-        if _read(toml_file.parse(text)) == scenario:
+        if _read_text(text) == scenario:
             return text.encode()
     logging.getLogger("fastsupply").warning("fastsupply: could not keep the comments and order of %s", original)
     return to_toml(scenario)

@@ -38,7 +38,13 @@ def _label(value: Any, width: int) -> str:
     raise ScenarioError(f"expected a hex label, found {shown(value)}")
 
 
-def _read_grid(table: Table) -> Grid:
+def _map_table(top: Table) -> Table:
+    return top.table("map", (*_GRID_KEYS, "terrain", "routes", "hexsides"), REQUIRED)
+
+
+def read_grid(top: Table) -> Grid:
+    """The map's size and numbering, for which no array is made."""
+    table = _map_table(top)
     corners = {key: table.take(key, lambda value: _label(value, 0).strip()) for key in ("first", "last")}
     plain = [key for key, label in corners.items() if "." not in label]
     # A corner in quotes shows the labels' width. A bare one may have lost a leading zero.
@@ -98,7 +104,7 @@ class LabelReader:
         short, readings = match[0], set()
         for label in (short, short.zfill(len(self.grid.first))):
             with suppress(ScenarioError):
-                readings.add(self.grid.label(self.grid.index(label)))
+                readings.add(self.grid.label(self.grid._index_as_written(label)))
         if len(readings) > 1:
             raise ScenarioError(f"{short} could be {' or '.join(sorted(readings))}; write it in full")
         return readings.pop() if readings else short
@@ -107,6 +113,8 @@ class LabelReader:
         return self.grid.index(self._labels([value])[0])
 
     def hexes(self, value: Any) -> NDArray[np.bool_]:
+        if isinstance(value, list) and any(isinstance(part, StoredArray) for part in value):  # twin sides' sources
+            return np.logical_or.reduce([self.hexes(part) for part in value])
         is_array = isinstance(value, StoredArray)
         return hex_mask(self.grid, value.read(self.grid.shape) if is_array else self._labels(value))
 
@@ -134,8 +142,8 @@ class BoardReader(LabelReader):
             super().__init__(hexmap.grid)
             self.map = hexmap
             return
-        table = top.table("map", (*_GRID_KEYS, "terrain", "routes", "hexsides"), REQUIRED)
-        super().__init__(grid := _read_grid(table))
+        table = _map_table(top)
+        super().__init__(grid := read_grid(top))
         if isinstance(table.values.get("terrain"), StoredArray):
             table.only((*_GRID_KEYS, "terrain", "hexsides"))
             terrain = table.take("terrain", lambda value: value.read(grid.shape))

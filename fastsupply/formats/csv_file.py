@@ -5,6 +5,7 @@ import difflib
 import io
 import logging
 import re
+from collections import Counter
 from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
@@ -14,9 +15,16 @@ from fastsupply.formats.files import read_text, reporting_os_errors
 from fastsupply.formats.table import PlacedTable
 
 MAX_BYTES = 32 << 20
+WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+SAVE_AS_CSV = 'in Excel, choose Save As and "CSV UTF-8"'
+# A spreadsheet's own mark for text, where it would otherwise see a formula, a number or a date.
+_TEXT_MARK = re.compile(r"^'(?='*(?:\s*[=+@-]|[0-9][0-9.,:/-]*$))")
+_DECIMAL_COMMA = re.compile(r"[+-]?[0-9]+,[0-9]+")
+_THOUSANDS = re.compile(r"([+-]?[1-9][0-9]{0,2})([.,])([0-9]{3})")
 _HEADER_WITHIN = 50  # rows
 _UNIT_ALIASES = {"name": "id", "unit": "id", "location": "hex", "position": "hex"}
-_TEXT_COLUMNS = ("id", "side", "hex", "division", "parent", "carrier", "hexside")
+_LABEL_COLUMNS = ("hex", "hexside")
+_NAME_COLUMNS = ("id", "side", "division", "parent", "carrier")
 _FLAG_COLUMNS = ("combat", "zoc", "slowed")
 _FLAGS = dict.fromkeys(("true", "yes", "y", "1"), True) | dict.fromkeys(("false", "no", "n", "0"), False)
 
@@ -41,11 +49,12 @@ def read_rows(
     known, rows = sorted({*optional, *set().union(*wanted)}), []
     with located(path), reporting_os_errors():
         try:
-            reader, header = _find_header(read_text(path, MAX_BYTES), wanted, aliases)
-            for name in filter(None, header):
-                if header.count(name) > 1:
+            reader, header = _find_header(read_text(path, MAX_BYTES, remedy=SAVE_AS_CSV), wanted, aliases)
+            absent = set(known) - set(header)
+            for name, times in Counter(filter(None, header)).items():
+                if times > 1:
                     raise ScenarioError(f"the column {shown(name)} is there twice")
-                if name not in known and difflib.get_close_matches(name, set(known) - set(header), 1, 0.66):
+                if name not in known and difflib.get_close_matches(name, absent, 1, 0.66):
                     raise unknown("column", name, known)
                 if name not in known:
                     logging.getLogger("fastsupply").warning("fastsupply: %s: ignoring the column %s", path, shown(name))
@@ -64,16 +73,41 @@ def read_rows(
     return rows
 
 
-def typed(column: str, cell: str) -> Any:
-    if column in _TEXT_COLUMNS:
-        # A spreadsheet's own mark for text, which our CSV output also uses.
-        return re.sub(r"^'(?=[=+@0-9-])", "", cell)
+def marked(text: str) -> str:
+    """`text` as a cell that a spreadsheet does not run as a formula, and that is read back as `text`."""
+    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) or _TEXT_MARK.match(text) else text
+
+
+def _number(cell: str, decimal_comma: bool) -> Any:
+    """A whole number as an int, and any other as text with a decimal point."""
+    if thousands := _THOUSANDS.fullmatch(cell):
+        if thousands[2] == "," or decimal_comma:
+            whole = thousands[1] + thousands[3]
+            raise ScenarioError(f"{shown(cell)} is ambiguous: write {whole} for thousands, or {cell}0 for a decimal")
+        return cell  # so a whole number is not read from 1.000
+    if whole_number := re.fullmatch(r"([+-]?[0-9]{1,18})(?:[.,]0+)?", cell):
+        return int(whole_number[1])
+    return cell.replace(",", ".") if _DECIMAL_COMMA.fullmatch(cell) else cell
+
+
+def typed(column: str, cell: str, decimal_comma: bool = False) -> Any:
+    """`decimal_comma` says that other cells of the file have one, so that a dot may mark thousands."""
+    if column in _LABEL_COLUMNS:
+        return re.sub(r"^'(?=['0-9-])", "", cell)
+    if column in _NAME_COLUMNS:
+        return _TEXT_MARK.sub("", cell)
     if column in _FLAG_COLUMNS:
-        return _FLAGS.get(cell.casefold(), cell)
-    return int(cell) if re.fullmatch(r"[+-]?[0-9]{1,18}", cell) else cell
+        return _FLAGS.get(re.sub(r"[.,]0+$", "", cell.casefold()), cell)
+    with located(column):
+        return _number(cell, decimal_comma)
 
 
 def read_units(path: Path, properties: Collection[str]) -> list[PlacedTable]:
     """Rows in the form of a document's `[[units]]`."""
     rows = read_rows(path, [{"id", "side", "hex"}], ("combat", "zoc", *properties), _UNIT_ALIASES)
-    return [PlacedTable({column: typed(column, cell) for column, cell in row.items()}, row.place) for row in rows]
+    text_columns = (*_LABEL_COLUMNS, *_NAME_COLUMNS)
+    commas = any(_DECIMAL_COMMA.fullmatch(row[column]) for row in rows for column in row if column not in text_columns)
+    for row in rows:
+        with located(row.place):
+            row.update({column: typed(column, cell, commas) for column, cell in row.items()})
+    return rows

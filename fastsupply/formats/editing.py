@@ -1,7 +1,7 @@
 """Write a changed scenario as an edit of the TOML that it came from, so that comments and order survive."""
 
 import re
-from collections.abc import MutableMapping
+from collections.abc import Collection, MutableMapping
 from typing import Any
 
 import tomlkit
@@ -15,8 +15,11 @@ _DELETED = "fastsupply-deleted-entry"
 _DELETED_LINES = re.compile(rf"^[ \t]*\[\[.*\n((?:[ \t]*(?:#.*)?\n)*?)[ \t]*{_DELETED} = true\n\n?", re.M)
 
 
-def _spelling(table: MutableMapping[str, Any], key: str) -> str | None:
-    return next((spelt for spelt in table if fold(spelt) == fold(key)), None)
+def _spellings(table: MutableMapping[str, Any], keys: Collection[str]) -> dict[str, str | None]:
+    """Each key as the table spells it. Two ids that differ only in case are two keys."""
+    written = set(table)
+    others = {fold(spelt): spelt for spelt in written if spelt not in keys}
+    return {key: key if key in written else others.get(fold(key)) for key in keys}
 
 
 def _item(value: Any, inline: bool) -> Any:
@@ -30,7 +33,7 @@ def _item(value: Any, inline: bool) -> Any:
         for entry in value:
             entries.append(_entry(entry, inline))
         return entries
-    return tomlkit.string(value, multiline="\n" in value) if isinstance(value, str) else value
+    return tomlkit.string(value, multiline="\n" in value and "\r" not in value) if isinstance(value, str) else value
 
 
 def _entry(values: dict[str, Any], inline: bool) -> Any:
@@ -95,8 +98,8 @@ def _edit_entries(entries: Any, old: list[dict[str, Any]], new: list[dict[str, A
 
 
 def _edit(table: Any, old: dict[str, Any], new: dict[str, Any], inline: bool) -> None:
-    for key in old | new:
-        before, after, spelt = old.get(key), new.get(key), _spelling(table, key)
+    for key, spelt in _spellings(table, old | new).items():
+        before, after = old.get(key), new.get(key)
         if before == after:
             continue
         sample = before or after

@@ -3,6 +3,7 @@
 import os
 import secrets
 import shutil
+import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -27,22 +28,34 @@ def read_bytes(path: Path, limit: int, advice: str = "") -> bytes:
     return data
 
 
-def read_text(path: Path, limit: int, advice: str = "") -> str:
+def read_text(path: Path, limit: int, advice: str = "", remedy: str = "save the file as UTF-8") -> str:
     """A UTF-8 file of at most `limit` bytes."""
     data = read_bytes(path, limit, advice)
     try:
-        return data.decode("utf-8-sig")
+        # No text holds a NUL, though UTF-8 allows it. UTF-16 and workbooks are full of them.
+        return data.replace(b"\0", b"\xff").decode("utf-8-sig")
     except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise ScenarioError(f"line {line} is not UTF-8 text; save the file as UTF-8") from None
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise ScenarioError(f"line {line} is not UTF-8 text; {remedy}") from None
+
+
+def _check_replaceable(path: Path) -> None:
+    try:
+        mode = path.stat().st_mode
+    except FileNotFoundError:
+        return
+    if not stat.S_ISREG(mode):
+        raise ScenarioError("it exists and is not an ordinary file")
+    # Renaming over a file needs no right to write it, and root has that right whatever the mode says.
+    if not mode & 0o222 or not os.access(path, os.W_OK):
+        raise ScenarioError("it is write-protected; choose another name, or make it writable")
 
 
 @contextmanager
 def write_atomically(path: Path) -> Iterator[BinaryIO]:
     """A file that replaces `path` only once it is whole."""
-    if path.exists() and not path.is_file():
-        raise ScenarioError("it exists and is not an ordinary file")
-    path = path.resolve()
+    _check_replaceable(path)
+    path = Path(os.path.realpath(path))
     draft = path.with_name(f".{secrets.token_hex(8)}.part")
     try:
         with draft.open("xb") as file:

@@ -35,7 +35,7 @@ class StoredArray:
     """An array in the archive. It is read only once its reader has said what size it may be."""
 
     def __init__(self, archive: zipfile.ZipFile, name: object) -> None:
-        self._archive, self._name = archive, f"{name}.npy"
+        self._archive, self._name = archive, zipfile.ZipInfo(f"{name}.npy").filename  # as Windows stores a backslash
 
     def read(self, shape: tuple[int | None, ...], longest: int = 0) -> NDArray[Any]:
         """Bools or integers of this shape, where None is any length up to `longest`."""
@@ -66,7 +66,9 @@ def read(path: Path) -> Iterator[dict[str, Any]]:
         archive = zipfile.ZipFile(path)
 
     def revive(table: dict[str, Any]) -> Any:
-        return StoredArray(archive, table["$array"]) if "$array" in table else table
+        # A side or a unit may be called $array too, but its value is then never a name.
+        name = table.get("$array")
+        return StoredArray(archive, name) if len(table) == 1 and isinstance(name, str) and name else table
 
     with archive:
         with _reporting_damage():
@@ -86,7 +88,7 @@ def write(document: dict[str, Any], file: BinaryIO) -> None:
             return {"$array": name}
         return value
 
-    text = json.dumps(set_aside(document, "")).encode()
+    text = json.dumps(set_aside(document, ""), ensure_ascii=False).encode(errors="surrogatepass")
     if len(text) > MAX_DOCUMENT_BYTES:
         raise ScenarioError(f"its text is past the limit of {MAX_DOCUMENT_BYTES >> 20} MB")
     # numpy's own savez_compressed has no level, and its default takes minutes on a large map.

@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager
 from decimal import Decimal
 from typing import Any
 
-from fastsupply.errors import ScenarioError, fold, located, shown, unknown
+from fastsupply.errors import ScenarioError, fold, int_if_whole, located, shown, unknown
 
 _TOP_KEYS = ("format", "rules", "title", "weather", "frozen")
 Reader = type | Callable[[Any], Any]  # a type to check a value against, or a function to convert it
@@ -23,10 +23,10 @@ _KIND_WORDS = {
 def expect(value: Any, kind: type) -> Any:
     if kind is str and type(value) in (int, Decimal):
         return str(value)
+    value = int_if_whole(value) if kind is int else value
     if type(value) is not kind and not (kind is dict and isinstance(value, dict)):
-        found = value if isinstance(value, Decimal) else shown(value)
         hint = "; head each entry with double brackets, as in [[units]]" if (kind, type(value)) == (list, dict) else ""
-        raise ScenarioError(f"expected {_KIND_WORDS[kind]}, found {found}{hint}")
+        raise ScenarioError(f"expected {_KIND_WORDS[kind]}, found {shown(value)}{hint}")
     return value
 
 

@@ -10,21 +10,36 @@ import numpy as np
 import tomli_w
 
 from fastsupply.errors import ScenarioError, shown
+from fastsupply.formats.csv_file import SAVE_AS_CSV, WORKBOOKS
 from fastsupply.formats.files import read_text
 
 MAX_BYTES = 32 << 20
 _USE_NPZ = "; a scenario this large belongs in a .npz file"
 # tomllib takes quadratic time over the parts of a dotted key.
-_DEEP_KEY = re.compile(r"""(?:\.[ \t]*(?:[\w-]++|"[^"\n.]*+"|'[^'\n.]*+')[ \t]*){32}""")
+_DEEP_KEY = re.compile(r"(?:\.[ \t]*+[\w-]++[ \t]*+){32}")
+_STRING_OR_COMMENT = re.compile(
+    r"""
+      "{3} (?: [^"\\]++ | \\. | "(?!"") )*+ "{0,5}
+    | '{3} (?: [^']++ | '(?!'') )*+ '{0,5}
+    | " (?: [^"\\\n]++ | \\. )*+ "?
+    | ' [^'\n]*+ '?
+    | \# [^\n]*+
+    """,
+    re.VERBOSE | re.DOTALL,
+)
 _LEADING_ZERO = re.compile(r"[=\[,]\s*0[0-9]|^\s*0[0-9]")
 
 
 def text_of(path: Path) -> str:
+    if path.suffix.lower() in WORKBOOKS:
+        return read_text(
+            path, MAX_BYTES, remedy=f"a workbook is not read, but units and terrain are, from CSV: {SAVE_AS_CSV}"
+        )
     return read_text(path, MAX_BYTES, _USE_NPZ)
 
 
 def parse(text: str) -> dict[str, Any]:
-    if _DEEP_KEY.search(text):
+    if _DEEP_KEY.search(_STRING_OR_COMMENT.sub("x", text)):
         raise ScenarioError("a dotted key is past the limit of 32 parts")
     try:
         # Decimal keeps the bare label 12.40 apart from 12.4.
@@ -58,12 +73,23 @@ def _entries(name: str, tables: list[dict[str, Any]]) -> list[str]:
     ]
 
 
+def _has_return(value: Any) -> bool:
+    """A multi-line string would not keep a carriage return."""
+    if isinstance(value, dict | list):
+        return any(map(_has_return, value.values() if isinstance(value, dict) else value))
+    return isinstance(value, str) and "\r" in value
+
+
+def _dumps(table: dict[str, Any]) -> str:
+    return tomli_w.dumps(table, multiline_strings=not _has_return(table))
+
+
 def _inline(value: Any) -> str:
     if isinstance(value, list):
         return "[" + ", ".join(map(_inline, value)) + "]"
     if isinstance(value, dict):
         return "{ " + ", ".join(f"{_inline(key)} = {_inline(inner)}" for key, inner in value.items()) + " }"
-    return tomli_w.dumps({"x": value}, multiline_strings=True).removeprefix("x = ").rstrip()
+    return _dumps({"x": value}).removeprefix("x = ").rstrip()
 
 
 def _set_aside_entries(table: dict[str, Any], prefix: str, entries: list[str]) -> dict[str, Any]:
@@ -79,12 +105,21 @@ def _set_aside_entries(table: dict[str, Any], prefix: str, entries: list[str]) -
 def encode(document: dict[str, Any]) -> bytes:
     entries: list[str] = []
     rest = _set_aside_entries(document, "", entries)
-    # Only lists of hexes are wrapped: a multi-line string would not keep a title's carriage returns.
     top = tomli_w.dumps({key: rest.pop(key) for key in ("format", "rules", "title") if key in rest})
     try:
-        data = "\n".join([top + tomli_w.dumps(rest, multiline_strings=True), *entries]).encode()
+        data = "\n".join([top + _dumps(rest), *entries]).encode()
     except UnicodeEncodeError as error:
         raise ScenarioError(f"{shown(error.object[error.start])} cannot be written as UTF-8") from None
     if len(data) > MAX_BYTES:
         raise ScenarioError(f"its TOML would be past the limit of {MAX_BYTES >> 20} MB{_USE_NPZ}")
     return data
+
+
+def is_as_saved(text: str, document: dict[str, Any]) -> bool:
+    """Whether `text`, whose document this is, is laid out exactly as `encode` lays it out."""
+    return _decimals_blanked(encode(document).decode()) == _decimals_blanked(text)
+
+
+def _decimals_blanked(text: str) -> str:
+    """A chance of 1e-05 is read as a Decimal, which prints as 0.00001."""
+    return re.sub(r"= [0-9][0-9.eE+-]*", "=", text.replace("\r\n", "\n"))

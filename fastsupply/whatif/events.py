@@ -12,7 +12,7 @@ import numpy as np
 from fastsupply.board.grid import Grid
 from fastsupply.board.hexsets import hex_mask, hexside_pairs
 from fastsupply.board.units import Units, check_name
-from fastsupply.errors import ScenarioError, choose, instance, located, shown, whole_number
+from fastsupply.errors import ScenarioError, choose, composed, instance, listed, located, shown, whole_number
 from fastsupply.values import Value, read_only
 
 MAX_EVENTS = 100_000
@@ -57,6 +57,16 @@ def _labelled(grid: Grid, hex: Any) -> int:
     return grid.index(hex)
 
 
+def _copied(places: Any) -> Any:
+    """So that an event does not change with what it was given, and an iterator serves more than one scenario."""
+    if isinstance(places, Mapping):
+        return MappingProxyType(dict(places))
+    if isinstance(places, np.ndarray):
+        return read_only(places.copy())
+    is_list = isinstance(places, Iterable) and not isinstance(places, str | bytes) and getattr(places, "ndim", 1) == 1
+    return list(places) if is_list else places
+
+
 class Event(Value):
     """One thing that may happen. A scenario checks it, and reads its sets of hexes back as flat indices."""
 
@@ -96,8 +106,7 @@ class Event(Value):
             rate=None if rate is None else _number("rate", rate, 1),
             within=None if within is None else whole_number("within", within, 0, MAX_WITHIN),
         )
-        self._set(to=MappingProxyType(dict(to)) if isinstance(to, Mapping) else to)
-        self._set(near=near, hexes=hexes, hexsides=hexsides)
+        self._set(to=_copied(to), near=near, hexes=_copied(hexes), hexsides=_copied(hexsides))
         for key in ("name", "one_of", "together", "unit"):
             if getattr(self, key) is not None:
                 check_name(key, getattr(self, key))
@@ -142,11 +151,11 @@ def bundles(events: Collection[Event]) -> list[list[tuple[float, list[int]]]]:
     """The independent groups of alternatives. Each alternative is a chance, and the events that then all happen."""
     members: dict[Any, list[tuple[int, Event]]] = {}
     for number, event in enumerate(events):
-        members.setdefault(number if event.together is None else event.together, []).append((number, event))
+        members.setdefault(number if event.together is None else composed(event.together), []).append((number, event))
     groups: dict[Any, list[tuple[float, list[int]]]] = {}
     for name, bundle in members.items():
         chances = {event.chance for _, event in bundle} - {None} or {1.0}
-        rivals: set[Any] = {event.one_of for _, event in bundle} - {None} or {bundle[0][0]}
+        rivals: set[Any] = {composed(event.one_of) for _, event in bundle if event.one_of} or {bundle[0][0]}
         for key, values in (("chance", chances), ("one_of", rivals)):
             if len(values) > 1:
                 raise ScenarioError(f"the events with together = {name!r} differ in {key}; give it once")
@@ -165,9 +174,7 @@ class WhatIf(Value):
     events: tuple[Event, ...]
 
     def __init__(self, *, weather: Mapping[str, float] | None = None, events: Iterable[Event] = ()) -> None:
-        instance("events", events, Iterable)
-        self._set(events=tuple(events), weather=None)
-        whole_number("the number of events", len(self.events), 0, MAX_EVENTS)
+        self._set(events=tuple(listed("events", events, MAX_EVENTS)), weather=None)
         for event in self.events:
             instance("an event", event, Event)
         bundles(self.events)

@@ -1,9 +1,13 @@
 """Where batches run. Each executor yields their counts in order, and keeps only a few in flight."""
 
+import logging
+import pickle
+import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager, suppress
+from operator import methodcaller
 from typing import Any
 
 from fastsupply.errors import ScenarioError, shown
@@ -11,28 +15,51 @@ from fastsupply.whatif.job import Counts, Job
 
 Batches = Iterable[tuple[int, int]]  # each one's number and size
 CONNECT_SECONDS = 5
+PATIENCE_SECONDS = 20  # for a worker to appear, or a scheduler to answer
 
 
-def _in_order(submit: Callable[[int, int], Any], batches: Batches, room: int) -> Iterator[Counts]:
+class ClusterLost(Exception):
+    """No more counts will come. The message says why."""
+
+
+def _in_order(
+    submit: Callable[[int, int], Any],
+    result: Callable[[Any], Counts],
+    abandon: Callable[[Any], object],
+    batches: Batches,
+    room: int,
+) -> Iterator[Counts]:
     pending: deque[Any] = deque()
     try:
         for batch in batches:
             pending.append(submit(*batch))
             if len(pending) >= room:
-                yield pending.popleft().result()
+                yield result(pending.popleft())
         while pending:
-            yield pending.popleft().result()
+            yield result(pending.popleft())
     finally:
         for future in pending:
-            future.cancel()
+            abandon(future)
 
 
 def on_threads(job: Job, batches: Batches, threads: int) -> Generator[Counts, None, None]:
     if threads == 1:
         yield from (job.count(*batch) for batch in batches)
         return
+
+    def submit(*batch: int) -> Future[Counts]:
+        try:
+            return pool.submit(job.count, *batch)
+        except RuntimeError as error:
+            raise MemoryError(f"no room for {threads} threads: {error}") from None
+
     with ThreadPoolExecutor(threads) as pool:
-        yield from _in_order(lambda *batch: pool.submit(job.count, *batch), batches, 2 * threads)
+        yield from _in_order(submit, Future.result, Future.cancel, batches, 2 * threads)
+
+
+def _close(client: Any) -> None:
+    with suppress(OSError):  # its scheduler may be gone
+        client.close(timeout=CONNECT_SECONDS)
 
 
 @contextmanager
@@ -42,34 +69,94 @@ def _client(dask: Any, workers: int) -> Iterator[Any]:
     except ImportError:
         raise ScenarioError('Dask is not installed; in the fastsupply folder, run: pip install ".[dask]"') from None
     if isinstance(dask, Client):
+        if dask.asynchronous or dask.status != "running":
+            raise ScenarioError("the Dask Client must be connected, and not asynchronous")
         yield dask
         return
-    if not isinstance(dask, str):
+    if not isinstance(dask, str) or not dask.strip():
         raise ScenarioError(f"dask must be 'local', a scheduler's address or a Client, not {shown(dask)}")
     with ExitStack() as stack:
         target: Any = dask
         if dask.casefold() == "local":
-            cluster = LocalCluster(n_workers=workers, threads_per_worker=1, host="127.0.0.1", dashboard_address=None)
-            target = stack.enter_context(cluster)
+            options = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": logging.CRITICAL}
+            target = stack.enter_context(LocalCluster(n_workers=workers, threads_per_worker=1, **options))
         try:
             client = Client(target, timeout=CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError) as error:
             raise ScenarioError(f"cannot reach a Dask scheduler at {shown(dask)}: {error}") from None
-        yield stack.enter_context(client)
+        stack.callback(_close, client)
+        yield client
 
 
-def _itself(job: Job) -> Job:
-    return job
+def _worker_threads(client: Any) -> int:
+    """How many there are, once there are any; or 0 if none comes."""
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while True:
+        try:
+            threads = sum(client.nthreads(callback_timeout=PATIENCE_SECONDS).values())
+        except (OSError, RuntimeError, AttributeError):  # the last two from a client that has closed itself
+            raise ClusterLost("the Dask scheduler was lost") from None
+        if threads or time.monotonic() > deadline:
+            return threads
+        time.sleep(0.1)
+
+
+def _result(client: Any, future: Any) -> Counts:
+    """Dask itself would wait for ever for a new worker, or for a scheduler that has stopped answering."""
+    seconds = 1.0
+    while True:
+        try:
+            return future.result(timeout=seconds)
+        except TimeoutError:
+            if future.status == "error":
+                raise
+        if not _worker_threads(client):
+            raise ClusterLost("the last Dask worker was lost")
+        if future.status == "finished":  # the time ran out in fetching it
+            seconds *= 2
+
+
+@contextmanager
+def _reporting_failures(client: Any) -> Iterator[None]:
+    from distributed import KilledWorker
+    from distributed.comm import CommClosedError
+
+    try:
+        yield
+    except KilledWorker:
+        raise ClusterLost("Dask workers kept dying, perhaps for lack of memory,") from None
+    except (CancelledError, CommClosedError):
+        raise ClusterLost("the Dask scheduler was lost, or cancelled the work,") from None
+    except ImportError as error:
+        raise ClusterLost(f"a Dask worker lacked a package ({error})") from None
+    except Exception:
+        if client.status != "running":
+            raise ClusterLost("the Dask scheduler was lost") from None
+        raise
+
+
+def _pickled(job: Job) -> bytes:
+    import cloudpickle  # which Dask depends on
+
+    try:
+        return cloudpickle.dumps(job)
+    except (TypeError, pickle.PicklingError) as error:
+        raise ScenarioError(f"the sampler cannot be sent to Dask workers: {error}") from None
 
 
 def on_dask(job: Job, batches: Batches, dask: Any, workers: int) -> Generator[Counts, None, None]:
-    with _client(dask, workers) as client:
-        try:
-            client.wait_for_workers(1, timeout=4 * CONNECT_SECONDS)
-        except TimeoutError:
-            raise ScenarioError(f"the Dask scheduler at {client.scheduler.address} has no workers") from None
+    """The tasks name only the standard library, so the scheduler, which unpickles them, does not need fastsupply."""
+    with _client(dask, workers) as client, _reporting_failures(client):
+        if not (threads := _worker_threads(client)):
+            raise ScenarioError(f"the Dask scheduler at {client.scheduler.address} has no workers")
         # As a task's result, not scattered data: each worker fetches it once, and if every worker
         # that holds it dies the scheduler can make it again.
-        shipped = client.submit(_itself, job, pure=False)
-        room = 4 * max(sum(client.nthreads().values()), 1)
-        yield from _in_order(lambda *batch: client.submit(Job.count, shipped, *batch, pure=False), batches, room)
+        shipped = client.submit(pickle.loads, _pickled(job), pure=False)
+
+        def submit(*batch: int) -> Any:
+            return client.submit(methodcaller("count", *batch), shipped, pure=False)
+
+        # Unlike cancel, release does not wait for the scheduler.
+        yield from _in_order(
+            submit, lambda future: _result(client, future), methodcaller("release"), batches, 4 * threads
+        )

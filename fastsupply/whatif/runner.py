@@ -1,13 +1,16 @@
 """Run a scenario's what-if."""
 
+import logging
 from collections.abc import Callable, Iterable
 from contextlib import closing
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any
 
+from fastsupply.board.scenario import BaseScenario
+from fastsupply.board.units import MAX_UNITS
 from fastsupply.engine.threads import MAX_THREADS
-from fastsupply.errors import ScenarioError, choose, shown, whole_number
-from fastsupply.whatif.executors import on_dask, on_threads
+from fastsupply.errors import ScenarioError, choose, listed, located, shown, whole_number
+from fastsupply.whatif.executors import ClusterLost, on_dask, on_threads
 from fastsupply.whatif.job import Counts, Job, Sampler
 from fastsupply.whatif.outcome import Outcome, wilson
 from fastsupply.whatif.route_job import RouteJob
@@ -17,7 +20,11 @@ MAX_WORLDS = 10**13
 
 def _watched_units(scenario: Any, side: str, watch: Iterable[str | int] | str) -> list[int]:
     units = scenario.units
-    watched = list(dict.fromkeys(map(units.index, [watch] if isinstance(watch, str | int) else watch)))
+    with located("watch"):
+        names = (
+            [watch] if isinstance(watch, str | Integral) else listed("units", () if watch is None else watch, MAX_UNITS)
+        )
+        watched = list(dict.fromkeys(map(units.index, names)))
     for unit in watched:
         if units.side[unit] != side:
             raise ScenarioError(f"{units.id[unit]!r} is {units.side[unit]}, and this is {side} supply")
@@ -44,16 +51,16 @@ def run(
 ) -> Outcome:
     """Sample `worlds` worlds from `scenario.what_if`, and count who is in supply.
 
-    It stops sooner once every unit's interval is at most `width` wide, or on Ctrl-C; `Outcome.stopped`
-    says which. `sampler(rng, n)` may give the [n, units] positions that the events then act on. `dask` is
-    "local", a scheduler's address or a Client. `progress` is called with the number of worlds done.
+    It stops sooner once every unit's interval is at most `width` wide, on Ctrl-C, or if the cluster is lost;
+    `Outcome.stopped` says which. `sampler(rng, n)` may give the [n, units] positions that the events then act on.
+    `dask` is "local", a scheduler's address or a Client. `progress` is called with the number of worlds done.
     """
-    if not hasattr(scenario, "what_if"):
+    if not issubclass(type(scenario), BaseScenario):
         raise ScenarioError(f"a what-if needs a Scenario, not {type(scenario).__name__}")
     side = choose("side", side, scenario.sides)
     worlds = whole_number("worlds", worlds, 1, MAX_WORLDS)
     threads = whole_number("threads", threads, 1, MAX_THREADS)
-    if width is not None and not (isinstance(width, Real) and 0 < width <= 1):
+    if width is not None and (isinstance(width, bool) or not (isinstance(width, Real) and 0 < width <= 1)):
         raise ScenarioError(f"width must be above 0 and at most 1, not {shown(width)}")
     for name, function in (("sampler", sampler), ("progress", progress)):
         if function is not None and not callable(function):
@@ -77,4 +84,9 @@ def run(
                     break
     except KeyboardInterrupt:
         stopped = "interrupt"
+    except ClusterLost as loss:
+        if not total.worlds:
+            raise ScenarioError(f"{loss} before any world was counted") from None
+        logging.getLogger("fastsupply").warning(f"fastsupply: {loss} after {total.worlds:,} of {worlds:,} worlds")
+        stopped = "cluster"
     return Outcome(job, total, stopped)

@@ -33,7 +33,7 @@ def test_a_hexside_marked_from_one_side_is_marked_on_both(grid):
         (lambda: fs.Units(["axis"], [1, 2]), "side has 1 entries for 2 hexes"),
         (lambda: fs.Units("axis", [1, 2, 3, 4]), "side must be a list"),
         (lambda: fs.Units([["axis"]], [1]), "side must be text"),
-        (lambda: fs.Units(["axis"], [1.0]), "hex must be integers"),
+        (lambda: fs.Units(["axis"], [1.5]), "hex must be integers"),
         (lambda: fs.Units(["axis"], [-2]), r"hex\[0\] is -2"),
         (lambda: fs.Units(["axis"], np.array([2**64 - 1], np.uint64)), "is 18446744073709551615"),
         (lambda: fs.Units(["axis"] * 2, [1, 2], id=["a", "a"]), "duplicate id 'a'"),

@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from fastsupply import formats
-from fastsupply.errors import ScenarioError, choose, located
+from fastsupply.errors import ScenarioError, choose, flag, instance, located
+from fastsupply.formats.csv_file import SAVE_AS_CSV, WORKBOOKS
 from fastsupply.formats.files import reporting_os_errors
 from fastsupply.formats.imports import spreadsheets, text_mapper, tiled
 from fastsupply.formats.imports.draft import Draft, Labelling
@@ -16,6 +17,8 @@ FilePath = str | os.PathLike[str]
 
 def _draft(path: Path, labelling: Labelling) -> Draft:
     suffix = path.suffix.lower()
+    if suffix in WORKBOOKS:
+        raise ScenarioError(f"{path}: a workbook is not read; {SAVE_AS_CSV}")
     if suffix in (".csv", ".tsv"):
         return spreadsheets.draft_for(path, labelling)
     if labelling.layout is not None:
@@ -48,12 +51,17 @@ def import_map(
     out are an error, unless `unknown` is "clear".
     """
     path, key = formats._path(path), Legend(legend, choose("choice for unknown names", unknown, ("error", "clear")))
-    draft = _draft(path, Labelling(layout, first, numbering, rows_upward))
+    for name, text in (("layout", layout), ("first", first), ("numbering", numbering)):
+        if text is not None:
+            instance(name, text, str)
+    units, terrain, hexsides = (None if file is None else formats._path(file) for file in (units, terrain, hexsides))
+    check_size = formats._game(rules).Scenario._check_size
+    draft = _draft(path, Labelling(layout, first, numbering, flag("rows_upward", rows_upward), check_size))
     if terrain is not None:
-        spreadsheets.add_terrain(draft, formats._path(terrain))
+        spreadsheets.add_terrain(draft, terrain)
     if hexsides is not None:
-        spreadsheets.add_hexsides(draft, formats._path(hexsides))
+        spreadsheets.add_hexsides(draft, hexsides)
     with located(path):
-        document = {"format": formats.FORMAT, "rules": rules, "title": path.stem, "map": key.apply(draft)}
+        document = {"format": formats.FORMAT, "rules": str(rules), "title": path.stem, "map": key.apply(draft)}
         document |= {"sources": draft.sources, "units": draft.units}
         return formats._read(document, more_units=units)

@@ -1,6 +1,7 @@
 """A foreign map, with its features still under their own names."""
 
 from collections import defaultdict
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Any
@@ -10,6 +11,7 @@ import numpy as np
 from fastsupply.board.grid import Grid
 from fastsupply.board.numbering import Numbering
 from fastsupply.errors import ScenarioError
+from fastsupply.lazy import cached
 
 MAX_HEXES = 25_000_000
 MAX_PATH_HEXES = 2_000_000
@@ -17,14 +19,24 @@ Names = tuple[str, ...]  # what the legend may call a thing; an error suggests t
 Place = tuple[int, int]  # a column and a row of the grid, perhaps outside it
 
 
+def check_lines(lines: Iterable[list[Place]]) -> None:
+    """Refuse, before any is walked, lines whose waypoints are too far apart in all."""
+    total = 0
+    for waypoints in lines:
+        total += sum(abs(a[0] - b[0]) + abs(a[1] - b[1]) for a, b in pairwise(waypoints))
+        if total > MAX_PATH_HEXES:
+            raise ScenarioError(f"its lines are past the limit of {MAX_PATH_HEXES:,} hexes in all")
+
+
 @dataclass(frozen=True)
 class Labelling:
-    """The user's say in how the hexes are numbered."""
+    """The user's say in how the hexes are numbered, and the game's in how many there may be."""
 
     layout: str | None
     first: str | None
     numbering: str | None
     rows_upward: bool
+    check_size: Callable[[Grid], None]
 
     def grid(self, rows: int, columns: int, flat_top: bool, first_line_shifted: bool, origin: Place) -> Grid:
         """`origin` is the printed number of the first column and row, if `first` does not say."""
@@ -40,7 +52,9 @@ class Labelling:
             "rows_upward": self.rows_upward,
         }
         grids = (Grid(rows, columns, f"{parity}-{'q' if flat_top else 'r'}", **options) for parity in ("odd", "even"))
-        return next(grid for grid in grids if grid._first_line_shifted == first_line_shifted)
+        grid = next(grid for grid in grids if grid._first_line_shifted == first_line_shifted)
+        self.check_size(grid)
+        return grid
 
 
 @dataclass
@@ -51,16 +65,17 @@ class Draft:
     lines: dict[Names, list[tuple[Any, Any]]] = field(default_factory=lambda: defaultdict(list))
     sources: dict[str, list[str]] = field(default_factory=dict)
     units: list[dict[str, Any]] = field(default_factory=list)
-    _walked: int = 0
+
+    @cached
+    def _steps(self) -> list[Any]:
+        return self.grid._steps.tolist()
 
     def index(self, place: Place) -> int:
         column, row = place
         return row * self.grid.columns + column if 0 <= column < self.grid.columns and 0 <= row < self.grid.rows else -1
 
     def around(self, place: Place) -> list[Place]:
-        return [
-            (place[0] + right, place[1] + down) for down, right in self.grid._steps[place[1] & 1, place[0] & 1].tolist()
-        ]
+        return [(place[0] + right, place[1] + down) for down, right in self._steps[place[1] & 1][place[0] & 1]]
 
     def centre(self, place: Place) -> complex:
         """Neighbours are 1 apart."""
@@ -70,15 +85,11 @@ class Draft:
 
     def walk(self, waypoints: list[Place]) -> list[Place]:
         """Join waypoints that need not be adjacent, each step to the neighbour nearest the next one."""
-        self._walked += sum(abs(a[0] - b[0]) + abs(a[1] - b[1]) for a, b in pairwise(waypoints))
-        if self._walked > MAX_PATH_HEXES:
-            raise ScenarioError(f"its lines are past the limit of {MAX_PATH_HEXES:,} hexes in all")
         path = waypoints[:1]
         for goal in waypoints[1:]:
+            aim = self.centre(goal)
             while path[-1] != goal:
-                path.append(
-                    min(self.around(path[-1]), key=lambda place: round(abs(self.centre(place) - self.centre(goal)), 9))
-                )
+                path.append(min(self.around(path[-1]), key=lambda place: round(abs(self.centre(place) - aim), 9)))
         return path
 
     def pairs(self, places: Any) -> np.ndarray:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from fastsupply.errors import ScenarioError, shown
 from fastsupply.formats.files import read_text
-from fastsupply.formats.imports.draft import Draft, Labelling, Place
+from fastsupply.formats.imports.draft import Draft, Labelling, Place, check_lines
 
 MAX_BYTES = 32 << 20
 _POINT = r"(-?[0-9]{1,6})\.(-?[0-9]{1,6})|(-?[0-9]{2})(-?[0-9]{2})"
@@ -43,6 +43,7 @@ def read(path: Path, labelling: Labelling) -> Draft:
             )
     if not hexes:
         raise ScenarioError("it has no hexes; is it a Text Mapper map? (Tiled's end in .tmx, .tmj or .json)")
+    check_lines(places for places, _ in paths)
     columns, rows = zip(*(place for place, _ in hexes), strict=True)
     left, top = min(columns), min(rows)
     # Text Mapper raises its odd columns. Negative numbers move up, by an even amount for columns.

@@ -13,7 +13,7 @@ import numpy as np
 from fastsupply.errors import ScenarioError, fold, located, shown
 from fastsupply.formats.csv_file import typed
 from fastsupply.formats.imports import tiled_file
-from fastsupply.formats.imports.draft import Draft, Labelling, Place
+from fastsupply.formats.imports.draft import Draft, Labelling, Place, check_lines
 from fastsupply.formats.imports.tiled_file import Node, class_of, properties_of
 from fastsupply.formats.imports.tilesets import Tilesets
 from fastsupply.formats.table import PlacedTable
@@ -85,6 +85,11 @@ class _Reader:
 
     def read(self) -> Draft:
         grid = self.draft.grid
+        check_lines(
+            [*map(self._place, self._outline(thing, offset))]
+            for layer, offset in self.layers
+            for thing in layer.get("objects", [])
+        )
         for columns, rows, ids in self._tiles():
             if len(ids) and (columns.max() - self.left >= grid.columns or rows.max() - self.top >= grid.rows):
                 raise ScenarioError("a layer is larger than the map")
@@ -131,6 +136,17 @@ class _Reader:
                         sides.append((place, other))
         return draft.pairs(sides)
 
+    def _pixel(self, thing: Node, offset: complex, within: complex) -> complex:
+        """Where a point of an object lies on the map."""
+        turn = cmath.rect(1, math.radians(float(thing.get("rotation", 0))))
+        return complex(float(thing["x"]), float(thing["y"])) + offset + turn * within
+
+    def _outline(self, thing: Node, offset: complex) -> list[complex]:
+        """Empty unless the object is a line."""
+        outline = thing.get("polyline") or thing.get("polygon") or []
+        outline = outline + outline[:1] if "polygon" in thing else outline
+        return [self._scaled(self._pixel(thing, offset, complex(float(at["x"]), float(at["y"])))) for at in outline]
+
     def _add_object(self, layer: Node, thing: Node, offset: complex) -> None:
         if "text" in thing:
             return
@@ -139,19 +155,13 @@ class _Reader:
         draft, name, tile = self.draft, thing.get("name", ""), int(thing.get("gid", 0)) & tiled_file.ID_BITS
         properties = properties_of(layer) | self.tilesets.properties(tile) | properties_of(thing)
         kind = class_of(thing) or self.tilesets.name(tile) or layer.get("class") or layer.get("name", "")
-        corner, turn = (
-            complex(float(thing["x"]), float(thing["y"])) + offset,
-            cmath.rect(1, math.radians(float(thing.get("rotation", 0)))),
-        )
-        if outline := thing.get("polyline") or thing.get("polygon"):
-            outline = outline + outline[:1] if "polygon" in thing else outline
-            points = [self._scaled(corner + turn * complex(float(each["x"]), float(each["y"]))) for each in outline]
+        if points := self._outline(thing, offset):
             steps = draft.pairs(pairwise(draft.walk([*map(self._place, points)])))
             draft.lines[kind,].append((steps, self._crossed(points)))
             return
         right, down = self.tilesets.towards_centre(tile) if tile else (1, 1)
         size = complex(float(thing.get("width", 0)) * right, float(thing.get("height", 0)) * down)
-        hex = draft.index(self._place(self._scaled(corner + turn * size / 2)))
+        hex = draft.index(self._place(self._scaled(self._pixel(thing, offset, size / 2))))
         if hex < 0:
             raise ScenarioError("it lies off the map")
         if fold(kind) in ("unit", "units"):
