@@ -56,7 +56,7 @@ def fold(name: str) -> str:
 def unknown(kind: str, name: object, known: Collection[str]) -> ScenarioError:
     """The error for a name that is not among `known`, with the nearest one suggested."""
     by_fold = {fold(option): option for option in islice(known, 20_000)}
-    nearest = difflib.get_close_matches(fold(str(name)[:200]), by_fold, n=1)
+    nearest = difflib.get_close_matches(fold(name[:200] if isinstance(name, str) else shown(name)), by_fold, n=1)
     message = f"unknown {kind} {shown(name)}"
     if nearest:
         message += f"; did you mean {by_fold[nearest[0]]!r}?"

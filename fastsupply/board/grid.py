@@ -91,9 +91,17 @@ class Grid(Value):
         self._set(_origin=(column, row), _digits=digits, _dot=dot)
         self._set(first=self.label(0))
         self.label(self.size - 1)  # a numbering may have no room for it
+        if self._numbering is not None and self._numbering.may_clash:
+            for hex in (*range(columns), *range(0, self.size, columns)):
+                if self._parse(self.label(hex)) != self._printed(hex):
+                    raise ScenarioError(f"numbering {numbering!r} is ambiguous: {self.label(hex)} has two readings")
 
     def _parse(self, label: object) -> tuple[int, int]:
         return parse_label(label) if self._numbering is None else self._numbering.parse(label)
+
+    def _printed(self, index: int) -> tuple[int, int]:
+        row, column = divmod(index, self.columns)
+        return self._origin[0] + column, self._origin[1] + (-row if self.rows_upward else row)
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -105,8 +113,7 @@ class Grid(Value):
 
     def label(self, index: int) -> str:
         """The label printed on the hex with this flat index."""
-        row, column = divmod(whole_number("a hex index", index, 0, self.size - 1), self.columns)
-        column, row = self._origin[0] + column, self._origin[1] + (-row if self.rows_upward else row)
+        column, row = self._printed(whole_number("a hex index", index, 0, self.size - 1))
         if self._numbering is not None:
             return self._numbering.label(column, row)
         return f"{column:0{self._digits}}{self._dot}{row:0{self._digits}}"

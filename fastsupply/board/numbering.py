@@ -42,6 +42,10 @@ class Numbering:
         first, second = (style for _, style in self._fields)
         # With nothing between two fields of a kind, only fixed widths can tell where one ends.
         self._run_together = not match[4] and first.isalpha() == second.isalpha()
+        # Nor is a separator that could be part of a field any help.
+        self.may_clash = match[4].isalnum()
+        if match[4].isdecimal() and first.isdecimal() and second.isdecimal():
+            self._run_together, self.may_clash = True, False
         if self._run_together and not (first.isdecimal() and second.isdecimal()):
             raise ScenarioError(f"numbering {shown(pattern)} is ambiguous: give both fields a width, or a separator")
         fields = [

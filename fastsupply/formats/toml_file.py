@@ -116,10 +116,10 @@ def encode(document: dict[str, Any]) -> bytes:
 
 
 def is_as_saved(text: str, document: dict[str, Any]) -> bool:
-    """Whether `text`, whose document this is, is laid out exactly as `encode` lays it out."""
-    return _decimals_blanked(encode(document).decode()) == _decimals_blanked(text)
+    """Whether `text`, whose document this is, has just the lines that `encode` gives it."""
+    return _lines(encode(document).decode()) == _lines(text)
 
 
-def _decimals_blanked(text: str) -> str:
-    """A chance of 1e-05 is read as a Decimal, which prints as 0.00001."""
-    return re.sub(r"= [0-9][0-9.eE+-]*", "=", text.replace("\r\n", "\n"))
+def _lines(text: str) -> list[str]:
+    """Numbers are left out, since a chance of 1e-05 is read as a Decimal, which prints as 0.00001."""
+    return sorted(re.sub(r"= [0-9][0-9.eE+-]*", "= 0", text).splitlines())

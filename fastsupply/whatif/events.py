@@ -35,7 +35,7 @@ def _number(what: str, value: Any, highest: float) -> float:
         raise ScenarioError(f"{what} must be a number, not {shown(value)}")
     if value != value or not 0 <= value <= highest:  # type: ignore[operator]
         wanted = "from 0 to 1" if highest == 1 else "finite and not negative, and at most 1e300"
-        raise ScenarioError(f"{what} must be {wanted}, not {value}")
+        raise ScenarioError(f"{what} must be {wanted}, not {shown(value)}")
     return float(value)
 
 
