@@ -16,7 +16,7 @@ from fastsupply.board.grid import Grid, parse_label
 from fastsupply.board.hexsets import directions, hex_mask, hexside_pairs, words
 from fastsupply.board.map import ROUTES, Hexside, Map, Terrain
 from fastsupply.board.numbering import Numbering
-from fastsupply.board.units import MAX_NAME_LENGTH, MAX_UNITS, Properties, Units
+from fastsupply.board.units import MAX_NAME_LENGTH, MAX_UNITS, Properties, Units, a_name
 from fastsupply.errors import ScenarioError, choose, located, shown, within
 from fastsupply.formats.npz_file import StoredArray
 from fastsupply.formats.table import REQUIRED, Readers, Table, convert, expect, names
@@ -204,7 +204,7 @@ class BoardReader(LabelReader):
         read_side = str if sides is None else lambda value: choose("side", value, sides)
         rows = [
             (
-                unit.take("id", str),
+                unit.take("id", lambda value: a_name("id", expect(value, str))),
                 unit.take("side", read_side),
                 unit.take("hex", self.hex, -1),
                 unit.take("combat", bool, True),

@@ -7,6 +7,7 @@ import logging
 import re
 from collections import Counter
 from collections.abc import Collection, Mapping
+from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +22,7 @@ SAVE_AS_CSV = 'in Excel, choose Save As and "CSV UTF-8"'
 _TEXT_MARK = re.compile(r"^'(?='*(?:\s*[=+@-]|[0-9][0-9.,:/-]*$))")
 _DECIMAL_COMMA = re.compile(r"[+-]?[0-9]+,[0-9]+")
 _THOUSANDS = re.compile(r"([+-]?[1-9][0-9]{0,2})([.,])([0-9]{3})")
+_SPACED_THOUSANDS = re.compile(r"[+-]?[1-9][0-9]{0,2}(\s[0-9]{3})+([.,][0-9]+)?")
 _HEADER_WITHIN = 50  # rows
 _UNIT_ALIASES = {"name": "id", "unit": "id", "location": "hex", "position": "hex"}
 _LABEL_COLUMNS = ("hex", "hexside")
@@ -85,6 +87,10 @@ def _number(cell: str, decimal_comma: bool) -> Any:
             whole = thousands[1] + thousands[3]
             raise ScenarioError(f"{shown(cell)} is ambiguous: write {whole} for thousands, or {cell}0 for a decimal")
         return cell  # so a whole number is not read from 1.000
+    if re.fullmatch(r"[+-]?[0-9]{1,18}([.,][0-9]{1,18})?[eE][+-]?[0-9]{1,2}", cell):
+        cell = format(Decimal(cell.replace(",", ".")), "f")
+    if _SPACED_THOUSANDS.fullmatch(cell):
+        cell = "".join(cell.split())
     if whole_number := re.fullmatch(r"([+-]?[0-9]{1,18})(?:[.,]0+)?", cell):
         return int(whole_number[1])
     return cell.replace(",", ".") if _DECIMAL_COMMA.fullmatch(cell) else cell

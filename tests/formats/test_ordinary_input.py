@@ -28,6 +28,7 @@ def test_numbers_as_spreadsheets_write_them(read_units):
     units = read_units("0,5;800.0", "0,125;800,00", "1/3;800", "2.5;+8")
     assert units.get("size") == (Fraction(1, 2), Fraction(1, 8), Fraction(1, 3), Fraction(5, 2))
     assert [(type(strength), strength) for strength in units.get("strength")] == [(int, 800)] * 3 + [(int, 8)]
+    assert read_units("5E-01;1\u00a0200", "2,5e0;1,2E+03") == read_units("1/2;1200", "5/2;1200")
     assert read_units("1.125;8").get("size") == (Fraction(9, 8),)
 
 

@@ -152,7 +152,7 @@ class _Reader:
             return
         if "template" in thing:
             raise ScenarioError("it is made from a template, which is not read; detach it in Tiled")
-        draft, name, tile = self.draft, thing.get("name", ""), int(thing.get("gid", 0)) & tiled_file.ID_BITS
+        draft, name, tile = self.draft, thing.get("name") or "", int(thing.get("gid", 0)) & tiled_file.ID_BITS
         properties = properties_of(layer) | self.tilesets.properties(tile) | properties_of(thing)
         kind = class_of(thing) or self.tilesets.name(tile) or layer.get("class") or layer.get("name", "")
         if points := self._outline(thing, offset):
