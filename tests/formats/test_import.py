@@ -299,7 +299,7 @@ def test_printed_numberings(tmp_path, numbering, upward, first, last):
     ("numbering", "first", "message"),
     [
         ("{row}{column}", "11", "ambiguous"),
-        ("{row}0{column}", "101", "two readings"),
+        ("{row}1{column}", "111", "two readings"),
         ("{row} {column}", "1 1", "must have one"),
         ("{row:1}{column:1}", "11", "cannot be written"),
     ],
