@@ -1,5 +1,9 @@
 """Which units are in supply on a hex wargame map: exact, and fast."""
 
+from importlib import import_module as _import_module
+from typing import Any as _Any
+
+from fastsupply import whatif
 from fastsupply.board.grid import Grid
 from fastsupply.board.map import Hexside, Map, Terrain
 from fastsupply.board.units import Units
@@ -10,13 +14,16 @@ from fastsupply.errors import ScenarioError
 from fastsupply.examples import example
 from fastsupply.formats import load, save
 from fastsupply.formats.imports import import_map
+from fastsupply.game.registry import PACKAGES as _PACKAGES
+from fastsupply.game.scenario import Scenario
 from fastsupply.render import draw
+from fastsupply.version import __version__ as __version__
 
-__version__ = "0.1.0"
 __all__ = [
     "Grid",
     "Hexside",
     "Map",
+    "Scenario",
     "ScenarioError",
     "Search",
     "Solver",
@@ -28,4 +35,18 @@ __all__ = [
     "import_map",
     "load",
     "save",
+    "whatif",
 ]
+_GAMES = {package.rpartition(".")[2]: package for package in _PACKAGES.values()}
+__all__ += list(_GAMES)
+
+
+def __getattr__(name: str) -> _Any:
+    """A game's package is imported when it is first named."""
+    if name not in _GAMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return _import_module(_GAMES[name])
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *_GAMES})

@@ -3,28 +3,29 @@
 import timeit
 from collections.abc import Callable, Iterator
 from itertools import cycle
-from typing import Any
 
 import numpy as np
+
+from fastsupply.game.scenario import Scenario
 
 MOST_BASELINE_HEXES = 5_000_000  # scipy needs about 400 bytes a hex
 MOVES = 20_000
 
 
-def _stepped(scenario: Any, units: np.ndarray, directions: np.ndarray) -> np.ndarray:
+def _stepped(scenario: Scenario, units: np.ndarray, directions: np.ndarray) -> np.ndarray:
     """Where `units` end up after one step. Those at the edge, or off the map, stay."""
     hexes = scenario.units.hex[units]
     moved = scenario.map.grid.neighbours(hexes.clip(0))[np.arange(len(units)), directions]
     return np.where((moved < 0) | (hexes < 0), hexes, moved)
 
 
-def jittered(scenario: Any, count: int) -> np.ndarray:
+def jittered(scenario: Scenario, count: int) -> np.ndarray:
     """[count, units]: in each position, every unit on the map has moved one hex at random."""
     units = np.arange(len(scenario.units))
     return _stepped(scenario, units, np.random.default_rng(1).integers(6, size=(count, len(units)), dtype=np.uint8))
 
 
-def random_moves(scenario: Any, count: int) -> tuple[np.ndarray, np.ndarray]:
+def random_moves(scenario: Scenario, count: int) -> tuple[np.ndarray, np.ndarray]:
     """One-hex moves of both sides' units."""
     rng = np.random.default_rng(1)
     units = rng.choice(np.flatnonzero(scenario.units.hex >= 0), count)
@@ -43,7 +44,7 @@ def duration(seconds: float) -> str:
     return f"{float(f'{seconds / (scale or 1e-9):.3g}'):g} {unit}"
 
 
-def measure(scenario: Any, side: str, threads: int) -> Iterator[tuple[str, float]]:
+def measure(scenario: Scenario, side: str, threads: int) -> Iterator[tuple[str, float]]:
     """Seconds for each workload. The scipy baseline comes first, where there is one."""
     from fastsupply.benchmark.baseline import ScipyBaseline  # scipy is slow to import
 

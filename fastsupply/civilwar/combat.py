@@ -6,7 +6,6 @@ from numbers import Real
 
 import numpy as np
 
-from fastsupply.board.scenario import by_side
 from fastsupply.civilwar.arguments import listed
 from fastsupply.civilwar.ledger import Books, Dice, Entry
 from fastsupply.civilwar.maintenance import strengths
@@ -14,6 +13,7 @@ from fastsupply.civilwar.rules import HEADQUARTERS, MAX_POINTS
 from fastsupply.civilwar.scenario import Scenario
 from fastsupply.civilwar.tables import band
 from fastsupply.errors import ScenarioError, instance, shown, whole_number
+from fastsupply.game.scenario import by_side
 
 STEP = "combat supply"
 

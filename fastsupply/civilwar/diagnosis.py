@@ -70,8 +70,8 @@ class Diagnosis:
             hexes.append(next(other for other, cost in steps if 0 <= costs.item(other) == here - cost))
         return hexes
 
-    def remedies(self, hex: int | None) -> tuple[tuple[str, ...], list[tuple[str, ...]]]:
-        """The causes and the remedies for a hex that is out of supply, or with None for the open sea."""
+    def remedies(self, hex: int | None) -> tuple[tuple[str, ...], list[tuple[str, ...]], tuple[str, ...]]:
+        """The causes, remedies and blockers for a hex that is out of supply, or with None for the open sea."""
         found, causes = self._blocked(hex), list[str]()
         remedies = [remedy.actions for remedy in found]
         if hex is not None:
@@ -89,7 +89,7 @@ class Diagnosis:
         causes += [cause for remedy in found for cause in remedy.causes]
         if not causes:
             causes = ["no way leads to it" if self._supply.chain.any() else "no department is open"]
-        return tuple(dict.fromkeys(causes)), remedies
+        return tuple(dict.fromkeys(causes)), remedies, found[0].blockers if found else ()
 
     def _last_legs(self, hex: int) -> Iterator[tuple[int, int, tuple[int, ...]]]:
         """The overland legs that end at `hex`, fewest obstacles first: those past its first hex, its cost, its hexes."""

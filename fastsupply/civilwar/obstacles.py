@@ -33,6 +33,7 @@ class Remedy:
     causes: tuple[str, ...]
     actions: tuple[str, ...]
     deeds: frozenset[tuple[str, int]]
+    blockers: tuple[str, ...]  # the enemies in the hexes to clear
 
 
 class Obstacles:
@@ -97,7 +98,8 @@ class Obstacles:
             causes.append(cause)
             actions.append(action)
             deeds.add((action, -1))
-        return Remedy(tuple(causes), tuple(actions), frozenset(deeds))
+        blockers = tuple(name for hex in clear for name in self._enemies[hex])
+        return Remedy(tuple(causes), tuple(actions), frozenset(deeds), blockers)
 
     def _transports(self, way: Way, cleared: list[int], taken: list[int]) -> Iterable[tuple[str, str]]:
         """The cause and the action for each transport that is still lacking once those hexes are won."""

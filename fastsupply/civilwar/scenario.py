@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 
 from fastsupply.board.hexsets import directions, hexside_pairs, one_hex
 from fastsupply.board.map import Hexside, Map, Terrain
-from fastsupply.board.scenario import BaseScenario, by_side, hexes_by_side
 from fastsupply.board.units import Units, a_name, count_up_to, one_of
 from fastsupply.civilwar.arguments import listed
 from fastsupply.civilwar.carriers import Carriers
@@ -21,8 +20,10 @@ from fastsupply.engine.chain import Hexes
 from fastsupply.engine.routes.network import StepCosts
 from fastsupply.engine.routes.solver import RouteSolver
 from fastsupply.errors import ScenarioError, choose, instance, located, whole_number
+from fastsupply.game.events import Event, WhatIf
+from fastsupply.game.scenario import Scenario as BaseScenario
+from fastsupply.game.scenario import by_side, hexes_by_side
 from fastsupply.whatif import hazards
-from fastsupply.whatif.events import Event, WhatIf
 from fastsupply.whatif.route_job import OVERLAND_LEG
 
 HEX_MARKERS = ("rail_cuts", "captured", "blockaded", "town_and_port", "west_edge_towns")
@@ -64,7 +65,8 @@ class Scenario(BaseScenario):
         "received",
     )
     _max_hexes = 20_000_000
-    _game, sides = "Civil War", SIDES
+    rules_key = "civil-war"
+    sides = SIDES
     sources: Mapping[str, Hexes]
     control: Mapping[str, Hexes]
     rail_cuts: Hexes

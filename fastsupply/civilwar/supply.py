@@ -9,8 +9,9 @@ from fastsupply.civilwar.diagnosis import Diagnosis
 from fastsupply.civilwar.network import ALL_MODES, WATER_MODES
 from fastsupply.civilwar.rules import AFLOAT, UNION
 from fastsupply.engine.chain import Hexes
-from fastsupply.engine.routes.explanation import Exemption, RouteExplanation, hopeless
 from fastsupply.engine.routes.supply import RouteSupply
+from fastsupply.game.explanation import joined
+from fastsupply.game.route_explanation import Exemption, RouteExplanation, hopeless
 from fastsupply.lazy import cached
 from fastsupply.values import read_only
 
@@ -79,15 +80,16 @@ class Supply(RouteSupply):
         if via is None:
             if cause := self._plain_cause(unit, at_sea):
                 return replace(result, causes=(cause,))
-            causes, remedies = self._diagnosis.remedies(None if at_sea else hex)
-            return replace(result, causes=causes, remedies=tuple(remedies))
+            causes, remedies, blockers = self._diagnosis.remedies(None if at_sea else hex)
+            return replace(result, causes=causes, remedies=tuple(remedies), blockers=blockers)
         which = _BY_WATER if via == "water" else _BY_ANY
         kind = "no rail, so it is free" if via == "water" else "rail, so each point costs a rail point"
         note = f"its chain uses {kind}; {self.overland[unit]:g} movement points overland"
         legs = self._path(self._costs[which], (WATER_MODES, ALL_MODES)[which], int(self._nodes[unit]))
         if at_sea:
             legs = (*legs[:-1], ("sea", (*legs[-1][1], self._name(hex))))
-        return replace(result, legs=legs, notes=(*result.notes, note))
+        path = joined(places for _, places in legs) or (self._name(hex),)
+        return replace(result, legs=legs, path=path, notes=(*result.notes, note))
 
     def _plain_cause(self, unit: int, at_sea: bool) -> str | None:
         """The cause, if it needs no search to find."""

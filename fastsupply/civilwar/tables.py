@@ -6,10 +6,10 @@ from types import MappingProxyType
 from typing import Any
 
 from fastsupply.board.map import Terrain
-from fastsupply.board.scenario import by_side
 from fastsupply.civilwar.arguments import is_list
 from fastsupply.civilwar.rules import MAX_POINTS, SIDES
 from fastsupply.errors import ScenarioError, fraction, instance, keyed, located, whole_number
+from fastsupply.game.scenario import by_side
 
 TERRAINS = {str(kind.name).lower(): kind for kind in Terrain if kind != Terrain.WATER}
 COST_KEYS = ("clear", *TERRAINS, "road", "river", "lake")

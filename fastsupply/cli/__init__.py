@@ -2,13 +2,15 @@
 
 import io
 import sys
+from collections.abc import Callable
 from typing import Annotated
 
 import typer
 
-import fastsupply
-from fastsupply.cli import bench, civilwar, colonial, eastfront, maps, scenarios, supply, threats, turn, what_if
+from fastsupply.cli import bench, maps, scenarios, supply, threats, turn, what_if
 from fastsupply.errors import CONTROL_CHARACTER, ScenarioError
+from fastsupply.game.registry import all_games
+from fastsupply.version import __version__
 
 app = typer.Typer(
     help="Which units are in supply on a hex wargame map.",
@@ -17,23 +19,17 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for command in (
+_commands: tuple[Callable[..., None], ...] = (
     supply.solve,
     supply.explain,
     threats.threats,
     what_if.what_if,
-    turn.turn,
-    eastfront.attack,
-    eastfront.pool,
-    civilwar.battle,
-    civilwar.stores,
-    colonial.sheet,
-    colonial.compare,
-    colonial.odds,
+    turn.turn_command(all_games()),
+    *(command for game in all_games() for command in game.commands().own),
     scenarios.example,
-    scenarios.generate,
     bench.bench,
-):
+)
+for command in _commands:
     app.command()(command)
 app.command("import")(maps.import_)
 app.command()(maps.render)
@@ -41,7 +37,7 @@ app.command()(maps.render)
 
 def _show_version(wanted: bool) -> None:
     if wanted:
-        print(f"fastsupply {fastsupply.__version__}")
+        print(f"fastsupply {__version__}")
         raise typer.Exit
 
 

@@ -4,11 +4,11 @@ from typing import Annotated
 
 import typer
 
-from fastsupply import eastfront
 from fastsupply.benchmark.rates import duration, measure
 from fastsupply.cli.options import Format, Style, chosen_side, open_scenario, parse_size
 from fastsupply.cli.output import print_rows
 from fastsupply.errors import ScenarioError
+from fastsupply.game.registry import all_games
 
 
 def bench(
@@ -24,7 +24,8 @@ def bench(
     if file is not None and size is not None:
         raise typer.BadParameter("give a FILE or a --size, not both")
     shape = (200, 300) if size is None else parse_size(size)
-    scenario = eastfront.generate(*shape, seed=1) if file is None else open_scenario(file)
+    generate = next(game.generate for game in all_games() if game.generate)
+    scenario = generate(*shape, seed=1) if file is None else open_scenario(file)
     side = scenario.sides[0] if side is None else chosen_side(scenario, side)
     if not (scenario.units.hex >= 0).any():
         raise ScenarioError(f"{file}: it has no unit on the map to move")

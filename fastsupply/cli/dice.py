@@ -4,19 +4,19 @@ import hashlib
 import json
 import re
 import sys
-from typing import Any
 
 import numpy as np
 
 from fastsupply.errors import ScenarioError, shown
 from fastsupply.formats import _document
+from fastsupply.game.scenario import Scenario
 
 
 def _digest(array: np.ndarray) -> str:
     return hashlib.sha256(np.ascontiguousarray(array, array.dtype.newbyteorder("<")).data).hexdigest()
 
 
-def chosen_seed(seed: int | None, scenario: Any, *command: object) -> int:
+def chosen_seed(seed: int | None, scenario: Scenario, *command: object) -> int:
     """`seed`, or else one that follows from the scenario and the command, so that each turn has its own dice."""
     if seed is None:
         text = json.dumps(

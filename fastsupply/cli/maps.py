@@ -6,14 +6,23 @@ from typing import Annotated, Any
 
 import typer
 
-from fastsupply import formats, whatif
-from fastsupply.cli.options import File, Seed, Threads, UnitsFile, Weather, open_scenario, thread_count
-from fastsupply.cli.scenarios import Output
+from fastsupply import whatif
+from fastsupply.cli.options import (
+    File,
+    Output,
+    Seed,
+    Threads,
+    UnitsFile,
+    Weather,
+    in_words,
+    open_scenario,
+    thread_count,
+    write_scenario,
+)
 from fastsupply.errors import ScenarioError, located
-from fastsupply.formats.imports import import_map
+from fastsupply.formats.imports import TEMPLATE, import_map
+from fastsupply.game.registry import DEFAULT_RULES, PACKAGES
 from fastsupply.render import draw, svg
-
-_TEMPLATE = Path(__file__).parents[1] / "examples" / "template.tmx"
 
 
 def import_(
@@ -25,7 +34,7 @@ def import_(
     unknown: Annotated[
         str, typer.Option(metavar="error|clear", help="What to do with names not in the legend.")
     ] = "error",
-    rules: Annotated[str, typer.Option(help="east-front, civil-war or colonial.")] = "east-front",
+    rules: Annotated[str, typer.Option(help=f"{in_words(list(PACKAGES), 'or')}.")] = DEFAULT_RULES,
     units: Annotated[Path | None, typer.Option(help="A CSV of units to add.")] = None,
     terrain: Annotated[Path | None, typer.Option(help="A CSV of terrain to add.")] = None,
     hexsides: Annotated[Path | None, typer.Option(help="A CSV of routes and hexsides to add.")] = None,
@@ -39,16 +48,13 @@ def import_(
     if template != (file is None) or (template and output):
         raise typer.BadParameter("give a FILE to import, or --template alone")
     if file is None:
-        sys.stdout.buffer.write(_TEMPLATE.read_bytes())
+        sys.stdout.buffer.write(TEMPLATE.read_bytes())
         return
     options: dict[str, Any] = {"legend": legend, "unknown": unknown, "rules": rules, "units": units, "terrain": terrain}
     scenario = import_map(
         file, hexsides=hexsides, layout=layout, first=first, numbering=numbering, rows_upward=rows_upward, **options
     )
-    if output is None:
-        sys.stdout.buffer.write(formats.to_toml(scenario))
-    else:
-        formats.save(scenario, output)
+    write_scenario(scenario, output)
 
 
 def render(
@@ -71,7 +77,8 @@ def render(
         raise typer.BadParameter("choose --threats or --what-if")
     if side is None and (threats or what_if or unit is not None):
         raise typer.BadParameter("an overlay needs --side")
-    subject = scenario = open_scenario(file, weather, units)
+    scenario = open_scenario(file, weather, units)
+    subject: object = scenario
     # An overlay may take long, so first refuse a picture that cannot be drawn.
     if output.suffix.lower() not in (".svg", ".html", ".png"):
         raise ScenarioError(f"{output}: a picture's name must end in .svg, .html or .png")

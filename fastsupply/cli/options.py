@@ -2,16 +2,19 @@
 
 import re
 import sys
+from collections.abc import Sequence
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from fastsupply.engine.threads import usable_cores
 from fastsupply.errors import ScenarioError, located, shown
-from fastsupply.examples import example_path, files
-from fastsupply.formats import load, save
+from fastsupply.formats import load, save, to_toml
+from fastsupply.game.contract import GameScenario
+from fastsupply.game.registry import example_files, example_path, game_for
+from fastsupply.game.scenario import Scenario
 
 
 class Style(StrEnum):
@@ -29,6 +32,9 @@ Side = Annotated[str, typer.Option(help="The side whose supply is traced.")]
 Weather = Annotated[str | None, typer.Option(help="Use this weather instead of the file's.")]
 Threads = Annotated[int | None, typer.Option(help="Threads to use.  [default: all cores]")]
 Next = Annotated[Path | None, typer.Option("--output", "-o", help="Where to write the next scenario.")]
+Output = Annotated[
+    Path | None, typer.Option("--output", "-o", help="A .toml or .npz file to write.  [default: print TOML]")
+]
 Rolls = Annotated[str | None, typer.Option("--dice", help="Your own rolls, in order, as in 3,5,1.")]
 UnitsFile = Annotated[Path | None, typer.Option("--units", help="A CSV of units to use instead of the file's.")]
 Seed = Annotated[int, typer.Option(help="The same seed gives the same result.")]
@@ -39,12 +45,12 @@ TimeLimit = Annotated[float | None, typer.Option(metavar="SECONDS", help="How lo
 
 
 def _path_of(file: str) -> Path:
-    if file in files() and not Path(file).exists():
+    if file in example_files() and not Path(file).exists():
         raise ScenarioError(f"{file}: no such file; for the shipped example, write example:{file}")
     return example_path(file.removeprefix("example:")) if file.startswith("example:") else Path(file)
 
 
-def write_next(file: str, scenario: Any, output: Path | None) -> None:
+def write_next(file: str, scenario: Scenario, output: Path | None) -> None:
     """Save the scenario that `file` has become, keeping its comments."""
     if output is None:
         print("fastsupply: nothing is saved without --output", file=sys.stderr)
@@ -52,24 +58,34 @@ def write_next(file: str, scenario: Any, output: Path | None) -> None:
         save(scenario, output, like=_path_of(file))
 
 
-def open_scenario(file: str, weather: str | None = None, units: Path | None = None) -> Any:
+def write_scenario(scenario: Scenario, output: Path | None) -> None:
+    """Save a new scenario, or else print it."""
+    if output is None:
+        sys.stdout.buffer.write(to_toml(scenario))
+    else:
+        save(scenario, output)
+
+
+def open_scenario(file: str, weather: str | None = None, units: Path | None = None) -> Scenario:
     scenario = load(_path_of(file), units=units)
     if weather is None:
         return scenario
     with located("--weather"):
-        if not hasattr(scenario, "weather"):
-            raise ScenarioError(f"{scenario._game} rules have no weather")
+        if not scenario.weathers:
+            raise ScenarioError(f"{scenario.game.title} rules have no weather")
         return scenario.replace(weather=weather)
 
 
-def open_game(file: str, kind: Any, weather: str | None = None, units: Path | None = None) -> Any:
+def open_game(
+    file: str, kind: type[GameScenario], weather: str | None = None, units: Path | None = None
+) -> GameScenario:
     scenario = open_scenario(file, weather, units)
     if not isinstance(scenario, kind):
-        raise ScenarioError(f"{file}: this command is for {kind._game} scenarios")
+        raise ScenarioError(f"{file}: this command is for {game_for(kind.rules_key).title} scenarios")
     return scenario
 
 
-def chosen_side(scenario: Any, side: str) -> str:
+def chosen_side(scenario: Scenario, side: str) -> str:
     with located("--side"):
         return scenario._side(side)
 
@@ -83,3 +99,8 @@ def parse_size(size: str) -> tuple[int, int]:
     if match is None:
         raise ScenarioError(f"--size: {shown(size)} is not ROWSxCOLUMNS, as in 60x80")
     return int(match[1]), int(match[2])
+
+
+def in_words(names: Sequence[str], conjunction: str) -> str:
+    """As in "a, b or c"."""
+    return f"{', '.join(names[:-1])} {conjunction} {names[-1]}" if len(names) > 1 else "".join(names)

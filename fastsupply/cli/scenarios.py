@@ -1,20 +1,16 @@
-"""The commands that produce a scenario to start from."""
+"""The command that gives a shipped scenario to start from."""
 
 import sys
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from fastsupply import eastfront, examples, formats
-from fastsupply.cli.options import Seed, parse_size
+from fastsupply import formats
+from fastsupply.cli.options import Output
 from fastsupply.cli.output import print_table
 from fastsupply.errors import located
 from fastsupply.formats.files import reporting_os_errors, write_atomically
-
-Output = Annotated[
-    Path | None, typer.Option("--output", "-o", help="A .toml or .npz file to write.  [default: print TOML]")
-]
+from fastsupply.game.registry import example_files, example_path
 
 
 def example(
@@ -24,27 +20,15 @@ def example(
     """List the shipped scenarios, or write one."""
     if name is None:
         if output is not None:
-            raise typer.BadParameter(f"name the example to write: {', '.join(examples.files())}")
-        print_table(("name", "title"), [{"name": n, "title": examples.example(n).title} for n in examples.files()])
+            raise typer.BadParameter(f"name the example to write: {', '.join(example_files())}")
+        print_table(
+            ("name", "title"), [{"name": n, "title": formats.load(path).title} for n, path in example_files().items()]
+        )
     elif output is None:
-        sys.stdout.buffer.write(examples.example_path(name).read_bytes())
+        sys.stdout.buffer.write(example_path(name).read_bytes())
     elif output.suffix.lower() == ".npz":
-        formats.save(examples.example(name), output)
+        formats.save(formats.load(example_path(name)), output)
     else:
-        text = examples.example_path(name).read_bytes()
+        text = example_path(name).read_bytes()
         with located(output), reporting_os_errors(), write_atomically(output) as file:
             file.write(text)
-
-
-def generate(
-    size: Annotated[str, typer.Option(metavar="ROWSxCOLUMNS", help="The map's size in hexes.")] = "60x80",
-    seed: Seed = 0,
-    layout: Annotated[str, typer.Option(help="odd-q, even-q, odd-r or even-r.")] = "odd-q",
-    output: Output = None,
-) -> None:
-    """Make a random East Front scenario of any size."""
-    scenario = eastfront.generate(*parse_size(size), seed=seed, layout=layout)
-    if output is None:
-        sys.stdout.buffer.write(formats.to_toml(scenario))
-    else:
-        formats.save(scenario, output)

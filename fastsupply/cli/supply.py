@@ -1,12 +1,10 @@
 """The commands that trace supply."""
 
-from dataclasses import asdict
 from typing import Annotated, Any
 
 import numpy as np
 import typer
 
-from fastsupply.cli.games import commands_for
 from fastsupply.cli.options import (
     File,
     Format,
@@ -20,11 +18,12 @@ from fastsupply.cli.options import (
 )
 from fastsupply.cli.output import Row, print_json, print_rows
 from fastsupply.errors import located
+from fastsupply.game.scenario import Scenario
 
-_ALWAYS_SHOWN = ("id", "side", "hex", "supplied", "via", "loc_length")
+_ALWAYS_SHOWN = ("id", "side", "hex", "supplied", "via")
 
 
-def _unit_columns(scenario: Any, side: str, threads: int) -> tuple[list[int], dict[str, list[Any]]]:
+def _unit_columns(scenario: Scenario, side: str, threads: int) -> tuple[list[int], dict[str, list[Any]]]:
     units, label = scenario.units, scenario.map.grid.label
     own, supply = np.flatnonzero(units.side == side).tolist(), scenario.solve(side, threads=threads)
     return own, {
@@ -33,7 +32,7 @@ def _unit_columns(scenario: Any, side: str, threads: int) -> tuple[list[int], di
         "hex": [label(hex) if hex >= 0 else None for hex in units.hex[own].tolist()],
         "supplied": supply.supplied[own].tolist(),
         "via": [supply.via[unit] for unit in own],
-        **commands_for(scenario).unit_columns(scenario, supply, own),
+        **scenario.game.unit_columns(scenario, supply, own),
     }
 
 
@@ -49,7 +48,7 @@ def solve(
     scenario = open_scenario(file, weather, units)
     sides = scenario.sides if side is None else [chosen_side(scenario, side)]
     by_unit: dict[int, Row] = {}
-    totals, columns = [], list(_ALWAYS_SHOWN[:-1])
+    totals, columns = [], list(_ALWAYS_SHOWN)
     for name in sides:
         with located(file):
             own, table = _unit_columns(scenario, name, thread_count(threads))
@@ -58,9 +57,8 @@ def solve(
         totals.append(f"{name}: {sum(table['supplied'])} of {len(own)} in supply")
     rows = [by_unit[unit] for unit in sorted(by_unit)]
     if style is Style.table:
-        columns = [
-            name for name in columns if name in _ALWAYS_SHOWN or any(row[name] not in (None, []) for row in rows)
-        ]
+        always = (*_ALWAYS_SHOWN, *scenario.game.always_shown)
+        columns = [name for name in columns if name in always or any(row[name] not in (None, []) for row in rows)]
     print_rows(style, "units", columns, rows)
     if style is Style.table:
         print("", *totals, sep="\n")
@@ -80,6 +78,6 @@ def explain(
     with located(file):
         explanation = scenario.solve(scenario.units.side[index]).explain(index)
     if as_json:
-        print_json(asdict(explanation))
+        print_json(explanation.to_dict())
     else:
         print(explanation)

@@ -1,48 +1,54 @@
 """The command that plays a turn's supply steps, in any game."""
 
-import inspect
-from typing import Annotated
+from collections.abc import Callable, Sequence
+from inspect import Parameter, Signature, signature
+from typing import Annotated, Any
 
 import typer
 
-from fastsupply.cli.games import commands_for
-from fastsupply.cli.options import (
-    DiceSeed,
-    File,
-    Format,
-    Next,
-    Rolls,
-    Style,
-    TimeLimit,
-    UnitsFile,
-    Weather,
-    open_scenario,
-)
+from fastsupply.cli.options import File, Format, Next, Style, TimeLimit, UnitsFile, Weather, in_words, open_scenario
 from fastsupply.errors import ScenarioError
+from fastsupply.game.contract import Game
 
 
-def turn(
-    file: File,
-    output: Next = None,
-    style: Format = Style.table,
-    side: Annotated[str | None, typer.Option(help="East Front and Civil War: the side that plays.")] = None,
-    weather: Weather = None,
-    units: UnitsFile = None,
-    burn: Annotated[list[str] | None, typer.Option(metavar="COUNTER", help="East Front: burn a point.")] = None,
-    rescue: Annotated[bool, typer.Option("--rescue", help="East Front: burn the fewest that rescue the most.")] = False,
-    at: Annotated[str | None, typer.Option(metavar="HEX", help="East Front: where the allotment arrives.")] = None,
-    seed: DiceSeed = None,
-    dice: Rolls = None,
-    propose: Annotated[bool, typer.Option("--propose", help="Civil War: make the best broadcasts.")] = False,
-    step: Annotated[list[str] | None, typer.Option(help="Civil War: play only this step; may repeat.")] = None,
-    time_limit: TimeLimit = None,
-) -> None:
-    """Play the supply steps of a turn, report what changed, and write the next scenario."""
-    scenario = open_scenario(file, weather, units)
-    play = commands_for(scenario).turn
-    options: dict[str, object] = {"side": side, "burn": burn, "rescue": rescue, "at": at, "seed": seed, "dice": dice}
-    options |= {"propose": propose, "step": step, "time_limit": time_limit}
-    given = {name: value for name, value in options.items() if value is not None and value is not False}
-    for name in sorted(given.keys() - inspect.signature(play).parameters):
-        raise ScenarioError(f"{file}: --{name.replace('_', '-')} does not apply to {scenario._game} rules")
-    play(file, scenario, output, style, **given)
+def _options(game: Game[Any, Any]) -> dict[str, Parameter]:
+    play = game.commands().turn
+    parameters = signature(play).parameters if play else {}
+    return {name: each for name, each in parameters.items() if each.kind is Parameter.KEYWORD_ONLY}
+
+
+def turn_command(games: Sequence[Game[Any, Any]]) -> Callable[..., None]:
+    """`turn`, with the options of all these games. The first game to take an option describes it."""
+    by_side = in_words([game.title for game in games if "side" in _options(game)], "and")
+
+    def turn(
+        file: File,
+        output: Next = None,
+        style: Format = Style.table,
+        *,
+        side: Annotated[str | None, typer.Option(help=f"{by_side}: the side that plays.")] = None,
+        weather: Weather = None,
+        units: UnitsFile = None,
+        time_limit: TimeLimit = None,
+        **options: Any,
+    ) -> None:
+        """Play the supply steps of a turn, report what changed, and write the next scenario."""
+        scenario = open_scenario(file, weather, units)
+        game = scenario.game
+        if (play := game.commands().turn) is None:
+            raise ScenarioError(f"{file}: {game.title} rules have no turn to play")
+        options |= {"side": side, "time_limit": time_limit}
+        given = {name: value for name, value in options.items() if value is not None and value is not False}
+        for name in sorted(given.keys() - _options(game).keys()):
+            raise ScenarioError(f"{file}: --{name.replace('_', '-')} does not apply to {game.title} rules")
+        play(file, scenario, output, style, **given)
+
+    *shared, time_limit, _ = signature(turn).parameters.values()
+    parameters = {each.name: each for each in shared}
+    for game in games:
+        for name, option in _options(game).items():
+            parameters.setdefault(name, option)
+    parameters.pop(time_limit.name, None)
+    turn.__signature__ = Signature([*parameters.values(), time_limit])  # type: ignore[attr-defined]
+    turn.__annotations__ = {each.name: each.annotation for each in signature(turn).parameters.values()}
+    return turn

@@ -26,6 +26,7 @@ from fastsupply.cli.options import (
 )
 from fastsupply.cli.output import Row, print_json, print_rows
 from fastsupply.errors import located
+from fastsupply.game.scenario import Scenario
 
 TOP_INFLUENCES = 10
 _COLUMNS = {
@@ -52,7 +53,7 @@ def _progress_bar(worlds: int) -> Iterator[Callable[[int], None] | None]:
         yield lambda done: bar.update(done - bar.pos)
 
 
-def _rows(section: str, scenario: Any, side: str, outcome: whatif.Outcome, watched: list[str]) -> list[Row]:
+def _rows(section: str, scenario: Scenario, side: str, outcome: whatif.Outcome, watched: list[str]) -> list[Row]:
     units = scenario.units
     if section == "units":
         return [

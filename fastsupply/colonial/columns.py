@@ -7,17 +7,17 @@ from typing import Any
 
 import numpy as np
 
+from fastsupply.colonial import marches
 from fastsupply.colonial.accounts import Account
 from fastsupply.colonial.detachments import near_parent
 from fastsupply.colonial.dice import Allotment
+from fastsupply.colonial.marches import ENTRY, STATE, Column, March, Side
 from fastsupply.colonial.orders import hand_over_ranks
 from fastsupply.colonial.preparation import Prepared
 from fastsupply.colonial.records import MAX_ROUTE, Force, Order
 from fastsupply.colonial.tables import DETACHMENT, FLYING, WEEK
 from fastsupply.engine.routes.network import MAX_COST
 from fastsupply.errors import ScenarioError
-from fastsupply.kernels import marches
-from fastsupply.kernels.marches import ENTRY, STATE, Column, March, Side
 
 MAX_DAYS = 1000
 _MOST_ENTRIES_A_DAY = 12

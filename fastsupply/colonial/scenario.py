@@ -12,7 +12,6 @@ from numpy.typing import NDArray
 
 from fastsupply.board.hexsets import directions
 from fastsupply.board.map import Hexside, Map, Terrain
-from fastsupply.board.scenario import BaseScenario, by_side, hexes_by_side
 from fastsupply.board.units import Units, check_name
 from fastsupply.colonial.orders import checked_orders
 from fastsupply.colonial.records import MAX_STOCK, UNIT_PROPERTIES, Force, Order, Stores, checked_stores
@@ -22,9 +21,11 @@ from fastsupply.engine.chain import Hexes
 from fastsupply.engine.routes.network import UNLIMITED, Network, StepCosts
 from fastsupply.engine.routes.solver import RouteSolver
 from fastsupply.errors import ScenarioError, fold, instance, located, whole_number
+from fastsupply.game.events import Event, WhatIf
+from fastsupply.game.scenario import Scenario as BaseScenario
+from fastsupply.game.scenario import by_side, hexes_by_side
 from fastsupply.kernels.routes.solve import ANYWHERE
 from fastsupply.whatif import hazards
-from fastsupply.whatif.events import Event, WhatIf
 
 HEX_MARKERS = ("waterless", "hostile")
 MAX_SIDES = 100
@@ -64,7 +65,7 @@ class Scenario(BaseScenario):
         "title",
         "what_if",
     )
-    _game = "colonial"
+    rules_key = "colonial"
     _max_hexes = 20_000_000
     sources: Mapping[str, Hexes]
     waterless: Hexes

@@ -12,10 +12,11 @@ from fastsupply.colonial.records import MAX_STAGES, Force, rounded
 from fastsupply.colonial.tables import ARMS, DETACHMENT, FLYING, USUAL_FORMATION, is_nothing
 from fastsupply.colonial.transport import line_transport
 from fastsupply.engine.chain import Hexes
-from fastsupply.engine.routes.explanation import RouteExplanation, enemies_in_the_way, hopeless
 from fastsupply.engine.routes.network import UNLIMITED
 from fastsupply.engine.routes.supply import Costs, RouteSupply
 from fastsupply.errors import ScenarioError, choose, whole_number
+from fastsupply.game.explanation import joined
+from fastsupply.game.route_explanation import RouteExplanation, enemies_in_the_way, hopeless
 from fastsupply.lazy import cached
 
 
@@ -81,14 +82,18 @@ class Supply(RouteSupply):
         force, hex, via = scenario._forces[unit], int(self.position[unit]), self.via[unit]
         result = RouteExplanation(unit=force.id, hex=self._name(hex) if hex >= 0 else None, supplied=bool(via), via=via)
         if via is None:
-            cause = hopeless(self, unit)
-            return replace(
-                result, causes=(cause,) if cause else (*self._causes(force, hex), *enemies_in_the_way(self, unit))
-            )
+            if cause := hopeless(self, unit):
+                return replace(result, causes=(cause,))
+            enemies = {scenario.units.id[enemy]: self.position[enemy] for enemy in enemies_in_the_way(self, unit)}
+            cuts = [f"cut at {self._name(place)} by {name}; clear the hex" for name, place in enemies.items()]
+            return replace(result, causes=(*self._causes(force, hex), *cuts), blockers=tuple(enemies))
         if via == "line":
             note = f"on its line, {self.points.item(hex):g} of {rounded(scenario._stage * force.stages)} points from a base"
-            return replace(result, notes=(note,), legs=self._path(self._costs[0], (), hex))
-        notes = {"base": "it is at a base", DETACHMENT: "a detachment needs no supply"}
+            legs = self._path(self._costs[0], (), hex)
+            return replace(result, notes=(note,), legs=legs, path=joined(places for _, places in legs))
+        if via == "base":
+            return replace(result, notes=("it is at a base",), path=(self._name(hex),))
+        notes = {DETACHMENT: "a detachment needs no supply"}
         return replace(
             result, notes=(notes.get(via) or f"it lives on the {rounded(force.carried)} points that it carries",)
         )

@@ -11,11 +11,11 @@ from typing import Any
 from fastsupply.board.grid import Grid
 from fastsupply.board.hexsets import one_hex
 from fastsupply.board.records import checked_records
-from fastsupply.board.scenario import by_side
 from fastsupply.board.units import Units
 from fastsupply.eastfront.arguments import listed
 from fastsupply.eastfront.rules import SIDES
 from fastsupply.errors import ScenarioError, choose, flag, instance, shown, whole_number
+from fastsupply.game.scenario import by_side
 
 MOBILE, DUMP = 1, 2
 MAX_COUNTERS = 10_000

@@ -6,11 +6,12 @@ from dataclasses import dataclass, field, replace
 from fastsupply.eastfront.diagnosis import LEG_WORDS, Diagnosis
 from fastsupply.engine.paths import trace
 from fastsupply.engine.supply import Supply
+from fastsupply.game import explanation
 from fastsupply.lazy import cached
 
 
 @dataclass(frozen=True, kw_only=True)
-class Explanation:
+class Explanation(explanation.Explanation):
     """A supplied unit has `legs`; any other has `causes`. Hexes are printed labels.
 
     `legs` maps "rail", "road" and "loc" to the hexes of each leg that is not empty, from the source outward.
@@ -19,9 +20,6 @@ class Explanation:
     `applies` is false for an enemy unit or one off the map. `fed` says that a burnt point has fed it this turn.
     """
 
-    unit: str
-    hex: str | None
-    supplied: bool
     source: str | None = None
     legs: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     loc_length: int | None = None
@@ -34,6 +32,10 @@ class Explanation:
     @property
     def causes(self) -> tuple[str, ...]:
         return self.too_far + self.obstacles
+
+    @property
+    def path(self) -> tuple[str, ...]:
+        return explanation.joined([[self.source], *self.legs.values()]) if self.source else ()
 
     def __str__(self) -> str:
         place = f" at {self.hex}" if self.hex else ""

@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 
 from fastsupply.board.hexsets import hexside_pairs
 from fastsupply.board.map import Map
-from fastsupply.board.scenario import BaseScenario, hexes_by_side
 from fastsupply.board.units import Units
 from fastsupply.eastfront.counters import Attack, AttackSupply, Pool, checked_attacks, checked_counters, checked_pools
 from fastsupply.eastfront.hazards import steps_lost_with_bridges
@@ -20,9 +19,11 @@ from fastsupply.eastfront.turns import TurnRecord, checked_turn_records
 from fastsupply.engine.chain import Hexes
 from fastsupply.engine.solver import Solver
 from fastsupply.errors import ScenarioError, choose, flag, instance, located
+from fastsupply.game.events import Event, WhatIf
+from fastsupply.game.scenario import Scenario as BaseScenario
+from fastsupply.game.scenario import hexes_by_side
 from fastsupply.lazy import cached
 from fastsupply.whatif import hazards
-from fastsupply.whatif.events import Event, WhatIf
 
 HEX_MARKERS = ("converted", "rail_cuts", "captured")
 HEXSIDE_MARKERS = ("breaches", "blown_bridges")
@@ -58,7 +59,8 @@ class Scenario(BaseScenario):
     rules: Rules
     what_if: WhatIf
     this_turn: Mapping[str, TurnRecord]
-    _game, sides, _spends_points = "East Front", SIDES, False
+    rules_key = "east-front"
+    sides, weathers, _spends_points = SIDES, tuple(WEATHERS), False
 
     def __init__(
         self,

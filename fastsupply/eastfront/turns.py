@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from types import MappingProxyType
 
-from fastsupply.board.scenario import by_side
 from fastsupply.board.units import check_name
 from fastsupply.eastfront.arguments import listed
 from fastsupply.eastfront.rules import SIDES
 from fastsupply.errors import flag, instance
+from fastsupply.game.scenario import by_side
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -8,16 +8,17 @@ from pathlib import Path
 from typing import Any
 
 from fastsupply.board.map import Map
-from fastsupply.errors import ScenarioError, choose, located, shown
-from fastsupply.formats import civilwar, colonial, eastfront, npz_file, toml_file
+from fastsupply.errors import ScenarioError, located, shown
+from fastsupply.formats import npz_file, toml_file
 from fastsupply.formats.board_reader import BoardReader, read_grid
 from fastsupply.formats.csv_file import read_units
 from fastsupply.formats.files import reporting_os_errors, write_atomically
 from fastsupply.formats.table import Table
-from fastsupply.formats.twin_sides import join_twin_sides
+from fastsupply.formats.twin_sides import both_sources, join_twin_sides
+from fastsupply.game.registry import game_for
+from fastsupply.game.scenario import Scenario
 
 FORMAT = 1
-_GAMES = {"east-front": eastfront, "civil-war": civilwar, "colonial": colonial}
 _OTHER_FORMATS = (".csv", ".tsv", ".json", ".tmj", ".tmx", ".xml", ".yaml", ".yml", ".html", ".png", ".svg")
 
 
@@ -35,11 +36,7 @@ def _is_binary(path: Path) -> bool:
     return path.suffix.lower() == ".npz"
 
 
-def _game(rules: str) -> Any:
-    return _GAMES[choose("rules", rules, _GAMES)]
-
-
-def _check_size(top: Table, kind: Any, was_saved: Callable[[], bool]) -> None:
+def _check_size(top: Table, kind: type[Scenario], was_saved: Callable[[], bool]) -> None:
     """Version 0.1.0 saved maps past their game's limit. Those files open, though they cannot be solved."""
     grid = read_grid(top)
     if grid.size > kind._max_hexes and was_saved():
@@ -56,7 +53,7 @@ def _read(
     units: Any = None,
     more_units: Any = None,
     was_saved: Callable[[], bool] = lambda: False,
-) -> Any:
+) -> Scenario:
     """`units` is a CSV file to take the place of the document's, and `more_units` one to add to them."""
     top = Table(document)
     version = top.take("format", int)
@@ -64,17 +61,17 @@ def _read(
         raise ScenarioError(f"format {version} is newer than this fastsupply reads ({FORMAT}); upgrade fastsupply")
     if version < 1:
         raise ScenarioError(f"format {version} does not exist; write format = {FORMAT}")
-    game = _game(top.take("rules", str))
+    game = game_for(top.take("rules", str))
     if "map" in top and not isinstance(top.values["map"], Map):
-        _check_size(top, game.Scenario, was_saved)
-    join_twin_sides(top)
+        _check_size(top, game.scenario, was_saved)
+    join_twin_sides(top, "sources", both_sources)
     for path, kept in ((units, []), (more_units, top.values.get("units", []))):
         if path is not None:
-            top.values["units"] = kept + read_units(_path(path), game.UNIT_PROPERTIES)
+            top.values["units"] = kept + read_units(_path(path), game.unit_properties, game.any_unit_property)
     return game.read(top)
 
 
-def _read_text(text: str, units: Any = None) -> Any:
+def _read_text(text: str, units: Any = None) -> Scenario:
     document = toml_file.parse(text)
     return _read(document, units=units, was_saved=lambda: toml_file.is_as_saved(text, document))
 
@@ -89,20 +86,19 @@ def load(path: str | os.PathLike[str], *, units: str | os.PathLike[str] | None =
         return _read_text(toml_file.text_of(path), units)
 
 
-def _document(scenario: Any, binary: bool) -> dict[str, Any]:
-    for name, game in _GAMES.items():
-        if isinstance(scenario, game.Scenario):
-            if not binary:
-                toml_file.refuse_if_huge(scenario)
-            return {"format": FORMAT, "rules": name, **game.write(scenario, binary)}
-    raise ScenarioError(f"only a Scenario can be saved, not {type(scenario).__name__}")
+def _document(scenario: Scenario, binary: bool) -> dict[str, Any]:
+    if not isinstance(scenario, Scenario):
+        raise ScenarioError(f"only a Scenario can be saved, not {type(scenario).__name__}")
+    if not binary:
+        toml_file.refuse_if_huge(scenario)
+    return {"format": FORMAT, "rules": scenario.game.rules, **scenario.game.write(scenario, binary)}
 
 
-def to_toml(scenario: Any) -> bytes:
+def to_toml(scenario: Scenario) -> bytes:
     return toml_file.encode(_document(scenario, binary=False))
 
 
-def _edited(scenario: Any, original: Path) -> bytes:
+def _edited(scenario: Scenario, original: Path) -> bytes:
     from fastsupply.formats.editing import edited  # tomlkit is slow to import
 
     with located(original), reporting_os_errors():
@@ -116,7 +112,7 @@ def _edited(scenario: Any, original: Path) -> bytes:
     return to_toml(scenario)
 
 
-def save(scenario: Any, path: str | os.PathLike[str], *, like: str | os.PathLike[str] | None = None) -> None:
+def save(scenario: Scenario, path: str | os.PathLike[str], *, like: str | os.PathLike[str] | None = None) -> None:
     """Write a scenario so that it loads back equal: binary if the name ends in .npz, otherwise TOML.
 
     `like` is a TOML file that the scenario grew from. Only what differs is rewritten, so its comments stay.

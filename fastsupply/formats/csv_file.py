@@ -14,6 +14,7 @@ from typing import Any
 from fastsupply.errors import ScenarioError, fold, located, shown, unknown
 from fastsupply.formats.files import read_text, reporting_os_errors
 from fastsupply.formats.table import PlacedTable
+from fastsupply.game.contract import CellKind
 
 MAX_BYTES = 32 << 20
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
@@ -25,9 +26,7 @@ _THOUSANDS = re.compile(r"([+-]?[1-9][0-9]{0,2})([.,])([0-9]{3})")
 _SPACED_THOUSANDS = re.compile(r"[+-]?[1-9][0-9]{0,2}(\s[0-9]{3})+([.,][0-9]+)?")
 _HEADER_WITHIN = 50  # rows
 _UNIT_ALIASES = {"name": "id", "unit": "id", "location": "hex", "position": "hex"}
-_LABEL_COLUMNS = ("hex", "hexside")
-_NAME_COLUMNS = ("id", "side", "division", "parent", "carrier")
-_FLAG_COLUMNS = ("combat", "zoc", "slowed")
+UNIT_CELLS: dict[str, CellKind] = {"id": "name", "side": "name", "hex": "label", "combat": "flag", "zoc": "flag"}
 _FLAGS = dict.fromkeys(("true", "yes", "y", "1"), True) | dict.fromkeys(("false", "no", "n", "0"), False)
 
 
@@ -45,13 +44,19 @@ def _find_header(text: str, wanted: Collection[set[str]], aliases: Mapping[str, 
 
 
 def read_rows(
-    path: Path, wanted: Collection[set[str]], optional: Collection[str], aliases: Mapping[str, str]
+    path: Path,
+    wanted: Collection[set[str]],
+    optional: Collection[str],
+    aliases: Mapping[str, str],
+    any_column: bool = False,
 ) -> list[PlacedTable]:
     """Each row's cells that are not empty, by column. The header has every column of one of the sets in `wanted`."""
     known, rows = sorted({*optional, *set().union(*wanted)}), []
     with located(path), reporting_os_errors():
         try:
             reader, header = _find_header(read_text(path, MAX_BYTES, remedy=SAVE_AS_CSV), wanted, aliases)
+            if any_column:
+                known = sorted({*known, *filter(None, header)})
             absent = set(known) - set(header)
             for name, times in Counter(filter(None, header)).items():
                 if times > 1:
@@ -96,24 +101,26 @@ def _number(cell: str, decimal_comma: bool) -> Any:
     return cell.replace(",", ".") if _DECIMAL_COMMA.fullmatch(cell) else cell
 
 
-def typed(column: str, cell: str, decimal_comma: bool = False) -> Any:
+def typed(column: str, cell: str, kinds: Mapping[str, CellKind], decimal_comma: bool = False) -> Any:
     """`decimal_comma` says that other cells of the file have one, so that a dot may mark thousands."""
-    if column in _LABEL_COLUMNS:
+    kind = kinds.get(column)
+    if kind == "label":
         return re.sub(r"^'(?=['0-9-])", "", cell)
-    if column in _NAME_COLUMNS:
+    if kind == "name":
         return _TEXT_MARK.sub("", cell)
-    if column in _FLAG_COLUMNS:
+    if kind == "flag":
         return _FLAGS.get(re.sub(r"[.,]0+$", "", cell.casefold()), cell)
     with located(column):
         return _number(cell, decimal_comma)
 
 
-def read_units(path: Path, properties: Collection[str]) -> list[PlacedTable]:
+def read_units(path: Path, properties: Mapping[str, CellKind], any_property: bool) -> list[PlacedTable]:
     """Rows in the form of a document's `[[units]]`."""
-    rows = read_rows(path, [{"id", "side", "hex"}], ("combat", "zoc", *properties), _UNIT_ALIASES)
-    text_columns = (*_LABEL_COLUMNS, *_NAME_COLUMNS)
+    kinds = {**UNIT_CELLS, **properties}
+    rows = read_rows(path, [{"id", "side", "hex"}], kinds, _UNIT_ALIASES, any_property)
+    text_columns = [column for column, kind in kinds.items() if kind in ("label", "name")]
     commas = any(_DECIMAL_COMMA.fullmatch(row[column]) for row in rows for column in row if column not in text_columns)
     for row in rows:
         with located(row.place):
-            row.update({column: typed(column, cell, commas) for column, cell in row.items()})
+            row.update({column: typed(column, cell, kinds, commas) for column, cell in row.items()})
     return rows

@@ -12,6 +12,7 @@ import tomli_w
 from fastsupply.errors import ScenarioError, shown
 from fastsupply.formats.csv_file import SAVE_AS_CSV, WORKBOOKS
 from fastsupply.formats.files import read_text
+from fastsupply.game.scenario import Scenario
 
 MAX_BYTES = 32 << 20
 _USE_NPZ = "; a scenario this large belongs in a .npz file"
@@ -56,7 +57,7 @@ def parse(text: str) -> dict[str, Any]:
         raise ScenarioError(message) from None
 
 
-def refuse_if_huge(scenario: Any) -> None:
+def refuse_if_huge(scenario: Scenario) -> None:
     """Spare the wait for a text that is sure to be too long. Each hexside is counted from both sides."""
     if 2 * np.count_nonzero(scenario.map.hexsides) + 40 * len(scenario.units) > MAX_BYTES:
         raise ScenarioError(f"its TOML would be past the limit of {MAX_BYTES >> 20} MB{_USE_NPZ}")

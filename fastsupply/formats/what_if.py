@@ -9,7 +9,7 @@ from fastsupply.board.map import Map
 from fastsupply.formats.board_reader import BoardReader
 from fastsupply.formats.board_writer import BoardWriter, without_empties
 from fastsupply.formats.table import Table, as_given, expect
-from fastsupply.whatif.events import COMMON_KEYS, OWN_KEYS, Event, WhatIf
+from fastsupply.game.events import COMMON_KEYS, OWN_KEYS, Event, WhatIf
 
 
 def read_what_if(top: Table, board: BoardReader) -> WhatIf:

@@ -163,11 +163,10 @@ class Scene:
             )
 
     def _units(self) -> None:
-        view, scenario = self.view, self.view.scenario
+        view = self.view
         for unit in np.flatnonzero(view.position >= 0).tolist():
             self.stacks[int(view.position[unit])].append(unit)
-        for mask in getattr(scenario, "strongpoints", {}).values():
-            self._stamp("units", symbols.STRONGPOINT, mask, "strongpoint")
+        self._emblems(over_units=False)
         self._stamp(
             "units",
             symbols.CUT_OFF,
@@ -204,10 +203,13 @@ class Scene:
                 at = self.centres[hex] + 1j * size * (number - len(lines) / 2 + 0.85)
                 self.groups["units"].append(Text(line, at, size, INK if friendly[stack[0]] else PAPER))
         self._stamp("units", symbols.CROSS, cut)
-        points = [counter.hex for counter in getattr(scenario, "attack_supply", ())] + list(
-            getattr(scenario, "dropped", ())
-        )
-        self._stamp("units", symbols.POINTS, points, "supply points")
+        self._emblems(over_units=True)
+
+    def _emblems(self, over_units: bool) -> None:
+        scenario = self.view.scenario
+        for emblem in scenario.game.emblems(scenario):
+            if emblem.over_units == over_units:
+                self._stamp("units", emblem.symbol, emblem.hexes, emblem.words)
 
     def _frame(self, top: float) -> int:
         """Add the title and the legend, and return the picture's height."""

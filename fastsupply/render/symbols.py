@@ -112,7 +112,6 @@ ZONE: Symbol = [
 SOURCE: Symbol = [
     Mark(tuple(cmath.rect((11, 4.6)[n % 2], math.radians(36 * n - 90)) for n in range(11)), INK, 1.1, "#ffe14d")
 ]
-STRONGPOINT: Symbol = [Mark(ring(21, 8, 22.5), INK, 2.4)]
 POINTS: Symbol = [Mark(ring(6.5, 3, -90, at=-16 + 12j), INK, 1.2, "#ffe14d")]
 CUT_OFF: Symbol = [
     Mark(box(16.5), INK, 1, ORANGE),

@@ -4,18 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from fastsupply.board.scenario import BaseScenario
 from fastsupply.engine.chain import Hexes
 from fastsupply.engine.routes.supply import RouteSupply
 from fastsupply.engine.supply import Supply
 from fastsupply.errors import CONTROL_CHARACTER, ScenarioError, as_array
-
-# For each game: the layer that is all of supply, then those inside it, each with its words in the legend.
-_LAYERS = {
-    "East Front": {"loc": "in supply", "road": "road net", "rail": "rail net"},
-    "Civil War": {"chain": "on a chain", "rail": "rail net", "water": "all-water net"},
-    "colonial": {"line": "supply line"},
-}
+from fastsupply.game.explanation import Explanation
+from fastsupply.game.scenario import Scenario
 
 
 def printable(text: str) -> str:
@@ -25,10 +19,10 @@ def printable(text: str) -> str:
 
 class View:
     supply: Any
-    scenario: Any
+    scenario: Scenario
 
     def __init__(self, subject: Any, unit: str | int | None = None, values: Any = None, caption: str = "") -> None:
-        if not issubclass(type(subject), BaseScenario | Supply | RouteSupply):
+        if not issubclass(type(subject), Scenario | Supply | RouteSupply):
             raise ScenarioError(f"only a scenario or the result of a solve can be drawn, not {type(subject).__name__}")
         self.supply = getattr(subject, "_solver", None) and subject
         self.scenario = subject if self.supply is None else self.supply._solver._scenario
@@ -38,7 +32,7 @@ class View:
         self.layers: dict[str, Hexes] = {}
         self.zone, self.cut_off = np.zeros(self.grid.shape, bool), np.zeros(len(self.units), bool)
         self.sources = np.any([self.zone, *self.scenario.sources.values()], axis=0)
-        self.subtitle = f"{self.scenario._game} rules"
+        self.subtitle = f"{self.scenario.game.title} rules"
         if self.supply is not None:
             self._add_supply()
         if unit is not None and self.supply is None:
@@ -54,18 +48,19 @@ class View:
     def _add_supply(self) -> None:
         supply, solver = self.supply, self.supply._solver
         rules = solver._chain if isinstance(supply, Supply) else solver._network
-        self.side, self.position, self.sources = solver._side, supply.position, rules.sources
-        self.layers = {words: getattr(supply, name) for name, words in _LAYERS[self.scenario._game].items()}
+        self.side, self.sources = solver._side, rules.sources
+        self.position = getattr(supply, "_stations", supply.position)  # a unit on a roster is where its carrier is
+        self.layers = dict(self.scenario.game.layers(supply))
         own = rules.friendly & (self.position >= 0)
         self.cut_off = own & ~supply.supplied & rules.passable.take(self.position)  # a ship at sea is not
         if rules.zoc is not None:
             exerting = np.zeros(self.grid.shape, bool)
             exerting.flat[self.position[~rules.friendly & rules.controls & (self.position >= 0)]] = True
             self.zone = (self.grid._facing(exerting) & rules.zoc != 0) & ~exerting
-        weather = f", {self.scenario.weather}" if hasattr(self.scenario, "weather") else ""
+        weather = f", {self.scenario.weather}" if self.scenario.weathers else ""
         self.subtitle = f"{self.side} supply{weather}: {supply.supplied.sum()} of {own.sum()} units trace"
 
-    def path_of(self, explanation: Any) -> list[list[int]]:
+    def path_of(self, explanation: Explanation) -> list[list[int]]:
         """Each place on a unit's path, as its hex, or the two banks of its hexside."""
-        legs = dict(explanation.legs).items() if isinstance(explanation.legs, dict) else explanation.legs
-        return [[*map(self.grid.index, place.split("/"))] for _, places in legs for place in places]
+        places = explanation.path if len(explanation.path) > 1 else ()
+        return [[*map(self.grid.index, place.split("/"))] for place in places]

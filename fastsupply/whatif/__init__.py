@@ -1,6 +1,6 @@
 """Monte Carlo what-ifs. docs/what-if.md is the guide."""
 
-from fastsupply.whatif.events import Event, WhatIf
+from fastsupply.game.events import Event, WhatIf
 from fastsupply.whatif.outcome import Influence, Outcome
 from fastsupply.whatif.runner import run
 

@@ -8,7 +8,7 @@ from fastsupply.board.hexsets import directions
 from fastsupply.board.map import ROUTES, Hexside, Map
 from fastsupply.engine.blocks import Integers
 from fastsupply.errors import ScenarioError
-from fastsupply.whatif.events import Event
+from fastsupply.game.events import Event
 
 
 def _bridges(hexmap: Map, event: Event) -> Integers:

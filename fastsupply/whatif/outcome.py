@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastsupply.errors import ScenarioError
+from fastsupply.game.events import Event
 from fastsupply.values import read_only
-from fastsupply.whatif.events import Event
 from fastsupply.whatif.job import Counts, Job
 
 Fractions = NDArray[np.float64]

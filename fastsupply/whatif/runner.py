@@ -6,10 +6,10 @@ from contextlib import closing
 from numbers import Integral, Real
 from typing import Any
 
-from fastsupply.board.scenario import BaseScenario
 from fastsupply.board.units import MAX_UNITS
 from fastsupply.engine.threads import MAX_THREADS
 from fastsupply.errors import ScenarioError, choose, listed, located, shown, whole_number
+from fastsupply.game.scenario import Scenario
 from fastsupply.whatif.executors import ClusterLost, on_dask, on_threads
 from fastsupply.whatif.job import Counts, Job, Sampler
 from fastsupply.whatif.outcome import Outcome, wilson
@@ -18,7 +18,7 @@ from fastsupply.whatif.route_job import RouteJob
 MAX_WORLDS = 10**13
 
 
-def _watched_units(scenario: Any, side: str, watch: Iterable[str | int] | str) -> list[int]:
+def _watched_units(scenario: Scenario, side: str, watch: Iterable[str | int] | str) -> list[int]:
     units = scenario.units
     with located("watch"):
         names = (
@@ -37,7 +37,7 @@ def _widest(counts: Counts) -> float:
 
 
 def run(
-    scenario: Any,
+    scenario: Scenario,
     side: str,
     *,
     worlds: int = 100_000,
@@ -55,7 +55,7 @@ def run(
     `Outcome.stopped` says which. `sampler(rng, n)` may give the [n, units] positions that the events then act on.
     `dask` is "local", a scheduler's address or a Client. `progress` is called with the number of worlds done.
     """
-    if not issubclass(type(scenario), BaseScenario):
+    if not issubclass(type(scenario), Scenario):
         raise ScenarioError(f"a what-if needs a Scenario, not {type(scenario).__name__}")
     side = choose("side", side, scenario.sides)
     worlds = whole_number("worlds", worlds, 1, MAX_WORLDS)

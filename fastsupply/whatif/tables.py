@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from fastsupply.board.map import Terrain
 from fastsupply.engine.blocks import Gates, Integers, rows_of
 from fastsupply.errors import ScenarioError, located
+from fastsupply.game.events import Event, bundles
 from fastsupply.kernels.worlds.sampling import CERTAIN, Chances
-from fastsupply.whatif.events import Event, bundles
 
 MAX_OPTIONS = 20_000_000  # destinations and places at risk, over all events
 

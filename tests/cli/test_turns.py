@@ -5,7 +5,7 @@ import pytest
 
 import fastsupply as fs
 from fastsupply import eastfront
-from fastsupply.examples import example_path
+from fastsupply.game.registry import example_path
 
 TEXT = example_path("pocket").read_text()
 ANNOTATED = re.sub(r"^\[", lambda match: f"# note {match.start()}\n[", TEXT, flags=re.M).replace(

@@ -13,7 +13,7 @@ import pytest
 import fastsupply as fs
 from fastsupply import cli as command_line
 from fastsupply import colonial, eastfront, whatif
-from fastsupply.examples import example_path
+from fastsupply.game.registry import example_path
 
 SPEARHEAD = fs.example("spearhead")
 TOO_LARGE = 'format=1\nrules="{}"\n[map]\nlayout="odd-q"\nfirst="1.1"\nlast="20000.10000"'

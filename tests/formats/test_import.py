@@ -8,14 +8,14 @@ import numpy as np
 import pytest
 
 import fastsupply as fs
-from fastsupply.examples import example_path
+from fastsupply.formats.imports import TEMPLATE
+from fastsupply.game.registry import example_path
 
 TILES = np.array([[1, 2, 0, 3], [3, 1, 2, 1], [2, 2, 1, 3]], "<u4")
 FLIPPED = TILES | np.array([0x80000000, 0x40000000, 0x20000000, 0x10000000], "<u4") * (TILES > 0)
 LEGEND = {1: "clear", 2: "woods", 3: "marsh town"}
 TERRAIN = np.array([0, 0, fs.Terrain.WOODS, fs.Terrain.MARSH | fs.Terrain.TOWN])[TILES]
 PACK = {"": bytes, "zlib": zlib.compress, "gzip": gzip.compress}
-TEMPLATE = example_path("pocket").with_name("template.tmx")
 
 
 @pytest.fixture

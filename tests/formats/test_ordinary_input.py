@@ -7,7 +7,7 @@ import pytest
 
 import fastsupply as fs
 from fastsupply import civilwar, eastfront, whatif
-from fastsupply.examples import example_path
+from fastsupply.game.registry import example_path
 
 SPEARHEAD = fs.example("spearhead")
 GRID = SPEARHEAD.map.grid

@@ -100,7 +100,7 @@ def test_the_page_in_a_browser(tmp_path):
         page.goto((tmp_path / "a.html").as_uri())
         page.click('[data-hex="1644"]')
         assert "axis-1644 at 1644 is in supply" in page.inner_text("#answer")
-        assert page.eval_on_selector("#path", "line => line.points.length") == 11
+        assert page.eval_on_selector("#path", "line => line.points.length") == 10
         page.click('[data-hex="1841"]')
         assert page.inner_text("#answer").startswith(f"{NASTY} at 1841 is out of supply\n  LOC would be 9")
         page.get_by_label("hex numbers").uncheck()

@@ -14,7 +14,7 @@ from distributed import Client, LocalCluster
 
 import fastsupply as fs
 from fastsupply import whatif
-from fastsupply.examples import example_path
+from fastsupply.game.registry import example_path
 from fastsupply.whatif import Event, WhatIf, executors
 from tests.whatif.test_probabilities import BASE, CASES
 

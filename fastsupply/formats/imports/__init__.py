@@ -11,8 +11,10 @@ from fastsupply.formats.files import reporting_os_errors
 from fastsupply.formats.imports import spreadsheets, text_mapper, tiled
 from fastsupply.formats.imports.draft import Draft, Labelling
 from fastsupply.formats.imports.legend import Legend
+from fastsupply.game.registry import DEFAULT_RULES, game_for
 
 FilePath = str | os.PathLike[str]
+TEMPLATE = Path(__file__).with_name("template.tmx")
 
 
 def _draft(path: Path, labelling: Labelling) -> Draft:
@@ -36,7 +38,7 @@ def import_map(
     *,
     legend: Any = None,
     unknown: str = "error",
-    rules: str = "east-front",
+    rules: str = DEFAULT_RULES,
     units: FilePath | None = None,
     terrain: FilePath | None = None,
     hexsides: FilePath | None = None,
@@ -55,13 +57,13 @@ def import_map(
         if text is not None:
             instance(name, text, str)
     units, terrain, hexsides = (None if file is None else formats._path(file) for file in (units, terrain, hexsides))
-    check_size = formats._game(rules).Scenario._check_size
-    draft = _draft(path, Labelling(layout, first, numbering, flag("rows_upward", rows_upward), check_size))
+    game = game_for(rules)
+    draft = _draft(path, Labelling(layout, first, numbering, flag("rows_upward", rows_upward), game))
     if terrain is not None:
         spreadsheets.add_terrain(draft, terrain)
     if hexsides is not None:
         spreadsheets.add_hexsides(draft, hexsides)
     with located(path):
-        document = {"format": formats.FORMAT, "rules": str(rules), "title": path.stem, "map": key.apply(draft)}
-        document |= {"sources": draft.sources, "units": draft.units}
+        found = {"title": path.stem, "map": key.apply(draft), "sources": draft.sources, "units": draft.units}
+        document = {"format": formats.FORMAT, "rules": game.rules, **game.from_import(found)}
         return formats._read(document, more_units=units)

@@ -1,7 +1,7 @@
 """A foreign map, with its features still under their own names."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Any
@@ -11,6 +11,7 @@ import numpy as np
 from fastsupply.board.grid import Grid
 from fastsupply.board.numbering import Numbering
 from fastsupply.errors import ScenarioError
+from fastsupply.game.contract import Game
 from fastsupply.lazy import cached
 
 MAX_HEXES = 25_000_000
@@ -30,13 +31,13 @@ def check_lines(lines: Iterable[list[Place]]) -> None:
 
 @dataclass(frozen=True)
 class Labelling:
-    """The user's say in how the hexes are numbered, and the game's in how many there may be."""
+    """The user's say in how the hexes are numbered, and the game's in how many there may be and what units have."""
 
     layout: str | None
     first: str | None
     numbering: str | None
     rows_upward: bool
-    check_size: Callable[[Grid], None]
+    game: Game[Any, Any]
 
     def grid(self, rows: int, columns: int, flat_top: bool, first_line_shifted: bool, origin: Place) -> Grid:
         """`origin` is the printed number of the first column and row, if `first` does not say."""
@@ -53,7 +54,7 @@ class Labelling:
         }
         grids = (Grid(rows, columns, f"{parity}-{'q' if flat_top else 'r'}", **options) for parity in ("odd", "even"))
         grid = next(grid for grid in grids if grid._first_line_shifted == first_line_shifted)
-        self.check_size(grid)
+        self.game.scenario._check_size(grid)
         return grid
 
 

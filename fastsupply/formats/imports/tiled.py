@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from fastsupply.errors import ScenarioError, fold, located, shown
-from fastsupply.formats.csv_file import typed
+from fastsupply.formats.csv_file import UNIT_CELLS, typed
 from fastsupply.formats.imports import tiled_file
 from fastsupply.formats.imports.draft import Draft, Labelling, Place, check_lines
 from fastsupply.formats.imports.tiled_file import Node, class_of, properties_of
@@ -61,6 +61,7 @@ class _Reader:
         self.left, self.top, right, bottom = self._extent(document)
         first_shifted = (self.left if self.flat_top else self.top) % 2 == shifted_parity
         origin = (max(self.left, 0), max(self.top, 0))
+        self.cell_kinds = {**UNIT_CELLS, **labelling.game.unit_properties}
         self.draft = Draft(labelling.grid(bottom - self.top, right - self.left, self.flat_top, first_shifted, origin))
         self.tile = complex(int(document["tilewidth"]) & ~1, int(document["tileheight"]) & ~1)
         side, (width, height) = int(document["hexsidelength"]), (self.tile.real, self.tile.imag)
@@ -167,7 +168,10 @@ class _Reader:
         if fold(kind) in ("unit", "units"):
             given = {"id": name, **properties, "hex": draft.grid.label(hex)}
             draft.units.append(
-                PlacedTable({key: typed(key, value) for key, value in given.items()}, f"object {thing.get('id', '')}")
+                PlacedTable(
+                    {key: typed(key, value, self.cell_kinds) for key, value in given.items()},
+                    f"object {thing.get('id', '')}",
+                )
             )
         elif fold(kind) in ("source", "sources"):
             if not (side := properties.get("side") or name):

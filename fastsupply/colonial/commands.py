@@ -1,30 +1,22 @@
 """The commands that only colonial campaigns have, and their part in the shared ones."""
 
-import math
 import sys
 from collections.abc import Iterable
 from dataclasses import asdict
-from typing import Annotated, Any
+from pathlib import Path
+from typing import Annotated
 
 import typer
 
 from fastsupply import colonial
 from fastsupply.cli.dice import chosen_seed, parse_rolls
-from fastsupply.cli.options import File, Format, Seed, Side, Style, open_game, write_next
+from fastsupply.cli.options import DiceSeed, File, Format, Rolls, Seed, Side, Style, open_game, write_next
 from fastsupply.cli.output import print_json, print_rows
 from fastsupply.cli.progress import progress_bar
 from fastsupply.colonial.dice import MOST_FACES
 from fastsupply.colonial.odds import Simulation
 from fastsupply.errors import ScenarioError, located
-
-
-def unit_columns(scenario: colonial.Scenario, supply: colonial.Supply, units: list[int]) -> dict[str, list[Any]]:
-    hexes = scenario.units.hex[units].tolist()
-    points = [supply.points.item(hex) if hex >= 0 else math.inf for hex in hexes]
-    return {
-        "points": [None if math.isinf(each) else int(each) if each.is_integer() else each for each in points],
-        "stages": [supply.stages.item(hex) or None if hex >= 0 else None for hex in hexes],
-    }
+from fastsupply.game.contract import Commands
 
 
 def _warn(warnings: Iterable[str]) -> None:
@@ -32,7 +24,15 @@ def _warn(warnings: Iterable[str]) -> None:
         print(f"fastsupply: warning: {warning}", file=sys.stderr)
 
 
-def turn(file: str, scenario: Any, output: Any, style: Style, seed: int | None = None, dice: str | None = None) -> None:
+def turn(
+    file: str,
+    scenario: colonial.Scenario,
+    output: Path | None,
+    style: Style,
+    *,
+    seed: DiceSeed = None,
+    dice: Rolls = None,
+) -> None:
     if dice is not None and seed is not None:
         raise ScenarioError("give --dice or --seed, not both")
     rolls = None if dice is None else parse_rolls(dice, MOST_FACES)
@@ -103,3 +103,6 @@ def odds(
             for day, share in row["arrival"].items()
         ]
     print_rows(style, "units", ("id", "runs_out", "mean_stragglers", "arrival"), rows, runs=runs)
+
+
+COMMANDS = Commands(own=(sheet, compare, odds), turn=turn)

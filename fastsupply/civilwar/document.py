@@ -3,13 +3,12 @@
 from typing import Any
 
 from fastsupply.civilwar.rules import SIDES, Rules
-from fastsupply.civilwar.scenario import HEX_MARKERS, UNIT_CHECKS, UNIT_PROPERTIES, Scenario
+from fastsupply.civilwar.scenario import HEX_MARKERS, UNIT_CHECKS, Scenario
 from fastsupply.formats.board_reader import BoardReader, read_options
 from fastsupply.formats.board_writer import BoardWriter, plain, without_empties
 from fastsupply.formats.table import Table
 from fastsupply.formats.what_if import read_what_if, write_what_if
 
-__all__ = ["UNIT_PROPERTIES", "Scenario", "read", "write"]
 _KEYS = ("format", "rules", "title", "turn", "options", "map", "sources", "control", "markers", "tables", "pool")
 
 

@@ -1,20 +1,37 @@
 """A colonial scenario to and from its document."""
 
+import logging
 from typing import Any
 
 from fastsupply.board.hexsets import words
 from fastsupply.colonial.records import UNIT_PROPERTIES, Order, Stores
 from fastsupply.colonial.scenario import HEX_MARKERS, Scenario
 from fastsupply.colonial.tables import Rules
+from fastsupply.errors import ScenarioError, fraction
 from fastsupply.formats.board_reader import BoardReader, read_options
 from fastsupply.formats.board_writer import BoardWriter, plain, without_empties
 from fastsupply.formats.table import Readers, Table, as_given
+from fastsupply.formats.twin_sides import join_twin_sides
 from fastsupply.formats.what_if import read_what_if, write_what_if
 
+_warn = logging.getLogger("fastsupply").warning
 _KEYS = ("format", "rules", "title", "week", "options", "map", "sources", "markers", "tables", "stores", "units")
 
 
+def _both_stores(first: Any, second: Any) -> Any:
+    if not (isinstance(first, dict) and isinstance(second, dict)):
+        raise ScenarioError("a side is given twice")
+    stores = second | first
+    for key in first.keys() & second.keys():
+        try:
+            stores[key] = plain(fraction(key, first[key], 10**18) + fraction(key, second[key], 10**18))
+        except ScenarioError:
+            _warn("fastsupply: %s = %r is kept, and %r cannot be added to it", key, first[key], second[key])
+    return stores
+
+
 def read(top: Table) -> Scenario:
+    join_twin_sides(top, "stores", _both_stores)
     top.only((*_KEYS, "orders", "what_if"))
     board, sources, stores = BoardReader(top), top.table("sources"), top.table("stores")
 

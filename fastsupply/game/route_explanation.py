@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fastsupply.engine.routes.supply import RouteSupply
+from fastsupply.game.explanation import Explanation
 
 
 class Exemption(str):
@@ -12,20 +13,19 @@ class Exemption(str):
 
 
 @dataclass(frozen=True, kw_only=True)
-class RouteExplanation:
+class RouteExplanation(Explanation):
     """`legs` are (mode, places) from the source outward; a place is a label, or a hexside as `a/b`.
 
     Each of `remedies` is a list of actions that together restore supply.
     """
 
-    unit: str
-    hex: str | None
-    supplied: bool
     via: str | None = None
     legs: tuple[tuple[str, tuple[str, ...]], ...] = ()
     notes: tuple[str, ...] = ()
     causes: tuple[str, ...] = ()
     remedies: tuple[tuple[str, ...], ...] = ()
+    blockers: tuple[str, ...] = ()
+    path: tuple[str, ...] = ()
 
     def __str__(self) -> str:
         place = f" at {self.hex}" if self.hex else ""
@@ -49,10 +49,9 @@ def hopeless(supply: RouteSupply, unit: int) -> str | None:
     return None if network.sources.any() else f"the {supply._solver._side} side has no source"
 
 
-def enemies_in_the_way(supply: RouteSupply, unit: int) -> list[str]:
+def enemies_in_the_way(supply: RouteSupply, unit: int) -> list[int]:
     """If the unit would trace with no enemy on the map, some enemies whose removal is enough, none of them needless."""
     solver, position = supply._solver, supply.position.copy()
-    ids, label = solver._scenario.units.id, supply._network.grid.label
     enemies = np.flatnonzero(~supply._network.friendly & (position >= 0))
     position[enemies] = -1
     if not solver.solve_many([position])[0, unit]:
@@ -70,4 +69,4 @@ def enemies_in_the_way(supply: RouteSupply, unit: int) -> list[str]:
             else [each for half in np.array_split(group, 2) for each in put_back(half)]
         )
 
-    return [f"cut at {label(supply.position[enemy])} by {ids[enemy]}; clear the hex" for enemy in put_back(enemies)]
+    return put_back(enemies)

@@ -1,8 +1,8 @@
 """The commands that only the Civil War has, and its part in the shared ones."""
 
-import math
 import re
 from dataclasses import asdict
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -12,16 +12,12 @@ from fastsupply.civilwar.ledger import Books, Step
 from fastsupply.civilwar.rules import MAINTENANCE, STEPS
 from fastsupply.civilwar.turn import agenda
 from fastsupply.cli.dice import chosen_seed, parse_rolls
-from fastsupply.cli.options import DiceSeed, File, Format, Next, Rolls, Style, open_game, write_next
+from fastsupply.cli.options import DiceSeed, File, Format, Next, Rolls, Style, TimeLimit, open_game, write_next
 from fastsupply.cli.output import print_rows
 from fastsupply.errors import ScenarioError, located
+from fastsupply.game.contract import Commands
 
 _LEDGER = ("side", "step", "hex", "roll", "account", "points", "rail", "strength_lost", "note")
-
-
-def unit_columns(scenario: civilwar.Scenario, supply: civilwar.Supply, units: list[int]) -> dict[str, list[Any]]:
-    points = [each if math.isfinite(each) else None for each in supply.overland[units].tolist()]
-    return {"overland": [int(each) if each is not None and each.is_integer() else each for each in points]}
 
 
 def _dice(seed: int | None, rolls: str | None, scenario: civilwar.Scenario, *command: object) -> civilwar.Dice:
@@ -50,15 +46,16 @@ def _print_what_is_left(scenario: civilwar.Scenario) -> None:
 
 def turn(
     file: str,
-    scenario: Any,
-    output: Any,
+    scenario: civilwar.Scenario,
+    output: Path | None,
     style: Style,
-    seed: int | None = None,
-    dice: str | None = None,
-    propose: bool = False,
+    *,
     side: str | None = None,
-    step: list[str] | None = None,
-    time_limit: float | None = None,
+    seed: DiceSeed = None,
+    dice: Rolls = None,
+    propose: Annotated[bool, typer.Option("--propose", help="Civil War: make the best broadcasts.")] = False,
+    step: Annotated[list[str] | None, typer.Option(help="Civil War: play only this step; may repeat.")] = None,
+    time_limit: TimeLimit = None,
 ) -> None:
     with located(file):
         pairs = agenda(scenario, side, step)
@@ -119,3 +116,6 @@ def stores(
         step = civilwar.take(scenario, unit) if drop is None else civilwar.drop(scenario, unit, drop)
     write_next(file, step.scenario, output)
     _print_ledger(style, scenario, step)
+
+
+COMMANDS = Commands(own=(battle, stores), turn=turn)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import asdict, replace
 from enum import StrEnum
+from pathlib import Path
 from threading import Event, Thread
 from time import monotonic
 from typing import Annotated, Any
@@ -12,12 +13,27 @@ from typing import Annotated, Any
 import typer
 
 from fastsupply import eastfront
-from fastsupply.cli.options import File, Format, Next, Style, TimeLimit, UnitsFile, Weather, open_game, write_next
+from fastsupply.cli.options import (
+    File,
+    Format,
+    Next,
+    Output,
+    Seed,
+    Style,
+    TimeLimit,
+    UnitsFile,
+    Weather,
+    open_game,
+    parse_size,
+    write_next,
+    write_scenario,
+)
 from fastsupply.cli.output import Row, print_rows
 from fastsupply.cli.progress import BETWEEN_LINES
 from fastsupply.eastfront import pool as actions
 from fastsupply.engine.optimise import checked_time_limit
 from fastsupply.errors import ScenarioError, choose, located
+from fastsupply.game.contract import Commands
 
 
 class Action(StrEnum):
@@ -63,35 +79,23 @@ def _warn_unless(proven: bool, doubt: str) -> None:
         )
 
 
-def unit_columns(scenario: eastfront.Scenario, supply: eastfront.Supply, units: list[int]) -> dict[str, list[Any]]:
-    """What `solve` shows beside the columns that every game has."""
-    markers = scenario.units.get("marker")
-    fed = {name for _, name in scenario._fed}
-    marked = [unit for unit in units if markers[unit] or scenario.units.id[unit] in fed]
-    effects = dict(zip(marked, eastfront.unit_effects(scenario, units=marked), strict=True))
-    return {
-        "loc_length": [length if length >= 0 else None for length in supply.loc_length[units].tolist()],
-        "marker": [markers[unit] for unit in units],
-        "effects": [effects[unit].phrases() if unit in effects else [] for unit in units],
-    }
-
-
 def turn(
     file: str,
-    scenario: Any,
-    output: Any,
+    scenario: eastfront.Scenario,
+    output: Path | None,
     style: Style,
+    *,
     side: str | None = None,
-    burn: Any = (),
-    rescue: bool = False,
-    at: str | None = None,
-    time_limit: float | None = None,
+    burn: Annotated[list[str] | None, typer.Option(metavar="COUNTER", help="East Front: burn a point.")] = None,
+    rescue: Annotated[bool, typer.Option("--rescue", help="East Front: burn the fewest that rescue the most.")] = False,
+    at: Annotated[str | None, typer.Option(metavar="HEX", help="East Front: where the allotment arrives.")] = None,
+    time_limit: TimeLimit = None,
 ) -> None:
     if side is None:
         raise ScenarioError(f"{file}: say whose supply phase it is: --side axis or --side soviet")
     watched = _searching("the fewest points to burn", time_limit) if rescue else nullcontext()
     with watched, located(file):
-        phase = eastfront.supply_phase(scenario, side, burn=burn, rescue=rescue, at=at, time_limit=time_limit)
+        phase = eastfront.supply_phase(scenario, side, burn=burn or (), rescue=rescue, at=at, time_limit=time_limit)
     write_next(file, phase.scenario, output)
     rows = [*map(asdict, phase.changes)]
     print_rows(style, "changes", ("kind", "id", "hex", "before", "after", "note"), rows, proven=phase.proven)
@@ -163,3 +167,16 @@ def pool(
         write_next(file, scenario, output)
     rows = [asdict(counter) | {"hex": scenario.map.grid.label(counter.hex)} for counter in scenario.attack_supply]
     print_rows(style, "attack_supply", ("id", "side", "hex", "points"), rows)
+
+
+def generate(
+    size: Annotated[str, typer.Option(metavar="ROWSxCOLUMNS", help="The map's size in hexes.")] = "60x80",
+    seed: Seed = 0,
+    layout: Annotated[str, typer.Option(help="odd-q, even-q, odd-r or even-r.")] = "odd-q",
+    output: Output = None,
+) -> None:
+    """Make a random East Front scenario of any size."""
+    write_scenario(eastfront.generate(*parse_size(size), seed=seed, layout=layout), output)
+
+
+COMMANDS = Commands(own=(attack, pool, generate), turn=turn)

@@ -1,0 +1,11 @@
+"""The scenarios that ship in the wheel, each in its game's folder."""
+
+from typing import Any
+
+from fastsupply.formats import load
+from fastsupply.game.registry import example_path
+
+
+def example(name: str) -> Any:
+    """A shipped scenario. `fastsupply example` lists them."""
+    return load(example_path(name))
