@@ -17,6 +17,8 @@ from fastsupply.formats.imports import import_map
 from fastsupply.game.registry import PACKAGES as _PACKAGES
 from fastsupply.game.scenario import Scenario
 from fastsupply.render import draw
+from fastsupply.render import for_notebook as _for_notebook
+from fastsupply.values import Drawable as _Drawable
 from fastsupply.version import __version__ as __version__
 
 __all__ = [
@@ -39,6 +41,7 @@ __all__ = [
 ]
 _GAMES = {package.rpartition(".")[2]: package for package in _PACKAGES.values()}
 __all__ += list(_GAMES)
+_Drawable.notebook_hook = _for_notebook
 
 
 def __getattr__(name: str) -> _Any:

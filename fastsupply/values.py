@@ -1,13 +1,14 @@
 """Immutable objects that hold arrays and compare by content."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, fields
 from types import MappingProxyType
 from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
 
-from fastsupply.errors import flag, unknown, whole_number
+from fastsupply.checks import flag, whole_number
+from fastsupply.errors import unknown
 
 MAX_LIMIT = 10_000
 Array = TypeVar("Array", bound=np.ndarray)
@@ -93,9 +94,9 @@ class Options:
 
 
 class Drawable:
-    """Shows itself in a notebook."""
+    """Shows itself in a notebook. The top-level package installs `notebook_hook`, since drawing lies far above this."""
+
+    notebook_hook: ClassVar[Callable[["Drawable"], dict[str, Any]]]
 
     def _repr_mimebundle_(self, include: Any = None, exclude: Any = None) -> dict[str, Any]:
-        from fastsupply.render import _for_notebook  # the one import that points towards the edges
-
-        return _for_notebook(self)
+        return Drawable.notebook_hook(self)

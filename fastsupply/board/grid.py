@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastsupply.board.numbering import Numbering
-from fastsupply.errors import ScenarioError, as_array, choose, flag, integer_array, shown, whole_number, within
+from fastsupply.checks import as_array, choose, flag, integer_array, whole_number, within
+from fastsupply.errors import ScenarioError, shown
 from fastsupply.lazy import cached
 from fastsupply.values import Value, read_only
 

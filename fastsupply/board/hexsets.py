@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastsupply.board.grid import Grid
-from fastsupply.errors import ScenarioError, integer_array, shown, whole_number, within
+from fastsupply.checks import integer_array, whole_number, within
+from fastsupply.errors import ScenarioError, shown
 from fastsupply.values import read_only
 
 _SEPARATORS = re.compile(r"[\s,;]+")

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastsupply.board.grid import Grid
-from fastsupply.errors import instance, integer_array, within
+from fastsupply.checks import instance, integer_array, within
 from fastsupply.values import Value, read_only
 
 

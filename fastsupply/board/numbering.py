@@ -2,7 +2,8 @@
 
 import re
 
-from fastsupply.errors import ScenarioError, composed, instance, shown
+from fastsupply.checks import instance
+from fastsupply.errors import ScenarioError, composed, shown
 
 # Literal text may not hold what separates labels in a list.
 _TEXT = r"((?:[\w:_'-]|\.(?!\.))*)"

@@ -6,7 +6,8 @@ from typing import Any, TypeVar
 
 from fastsupply.board.names import NameIndex
 from fastsupply.board.units import check_name
-from fastsupply.errors import ScenarioError, instance, listed, located, shown
+from fastsupply.checks import instance, listed
+from fastsupply.errors import ScenarioError, located, shown
 from fastsupply.lazy import cached
 
 Record = TypeVar("Record")

@@ -10,20 +10,8 @@ from numpy.typing import NDArray
 
 from fastsupply.board.grid import MAX_HEXES, Grid
 from fastsupply.board.names import NameIndex
-from fastsupply.errors import (
-    CONTROL_CHARACTER,
-    ScenarioError,
-    as_array,
-    choose,
-    composed,
-    instance,
-    int_if_whole,
-    integer_array,
-    shown,
-    unknown,
-    whole_number,
-    within,
-)
+from fastsupply.checks import as_array, choose, instance, int_if_whole, integer_array, whole_number, within
+from fastsupply.errors import CONTROL_CHARACTER, ScenarioError, composed, shown, unknown
 from fastsupply.lazy import cached
 from fastsupply.values import Value, read_only
 

@@ -7,12 +7,13 @@ from typing import Any
 
 import numpy as np
 
+from fastsupply.checks import instance
 from fastsupply.civilwar.ledger import UNPROVEN, Books, Step
 from fastsupply.civilwar.rules import BROADCAST, STORES
 from fastsupply.civilwar.scenario import Scenario
 from fastsupply.civilwar.stores import room
-from fastsupply.engine.optimise import Programme
-from fastsupply.errors import ScenarioError, instance
+from fastsupply.errors import ScenarioError
+from fastsupply.milp.optimise import Programme
 
 
 def _most(books: Books, unit: int) -> tuple[int, str]:

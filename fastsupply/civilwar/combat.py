@@ -6,13 +6,14 @@ from numbers import Real
 
 import numpy as np
 
+from fastsupply.checks import instance, whole_number
 from fastsupply.civilwar.arguments import listed
 from fastsupply.civilwar.ledger import Books, Dice, Entry
 from fastsupply.civilwar.maintenance import strengths
 from fastsupply.civilwar.rules import HEADQUARTERS, MAX_POINTS
 from fastsupply.civilwar.scenario import Scenario
 from fastsupply.civilwar.tables import band
-from fastsupply.errors import ScenarioError, instance, shown, whole_number
+from fastsupply.errors import ScenarioError, shown
 from fastsupply.game.scenario import by_side
 
 STEP = "combat supply"

@@ -8,11 +8,12 @@ from typing import Any
 
 import numpy as np
 
+from fastsupply.checks import instance, whole_number
 from fastsupply.civilwar.arguments import listed
 from fastsupply.civilwar.rules import AFLOAT, STORES
 from fastsupply.civilwar.scenario import Scenario
 from fastsupply.civilwar.tables import for_turn
-from fastsupply.errors import ScenarioError, instance, whole_number
+from fastsupply.errors import ScenarioError
 from fastsupply.lazy import cached
 
 POOL, GROUND = "pool", "ground"

@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
+from fastsupply.checks import instance
 from fastsupply.civilwar.ledger import Account, Books, Dice, Step
 from fastsupply.civilwar.rules import MAINTENANCE
 from fastsupply.civilwar.scenario import Scenario
 from fastsupply.civilwar.tables import band, needed
-from fastsupply.engine.optimise import Programme, checked_time_limit
-from fastsupply.errors import instance
+from fastsupply.milp.optimise import Programme, checked_time_limit
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from fastsupply.board.hexsets import directions, hexside_pairs, one_hex
 from fastsupply.board.map import Hexside, Map, Terrain
 from fastsupply.board.units import Units, a_name, count_up_to, one_of
+from fastsupply.checks import choose, instance, whole_number
 from fastsupply.civilwar.arguments import listed
 from fastsupply.civilwar.carriers import Carriers
 from fastsupply.civilwar.network import NAVIGABLE, infantry_costs, network
@@ -19,7 +20,7 @@ from fastsupply.civilwar.tables import checked_tables
 from fastsupply.engine.chain import Hexes
 from fastsupply.engine.routes.network import StepCosts
 from fastsupply.engine.routes.solver import RouteSolver
-from fastsupply.errors import ScenarioError, choose, instance, located, whole_number
+from fastsupply.errors import ScenarioError, located
 from fastsupply.game.events import Event, WhatIf
 from fastsupply.game.scenario import Scenario as BaseScenario
 from fastsupply.game.scenario import by_side, hexes_by_side

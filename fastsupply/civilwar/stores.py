@@ -1,11 +1,12 @@
 """Dropping points, and taking them up."""
 
 from fastsupply.board.map import Terrain
+from fastsupply.checks import instance, whole_number
 from fastsupply.civilwar.ledger import GROUND, Books, Step
 from fastsupply.civilwar.rules import MAX_POINTS, STORES
 from fastsupply.civilwar.scenario import Scenario
 from fastsupply.civilwar.tables import needed
-from fastsupply.errors import ScenarioError, instance, whole_number
+from fastsupply.errors import ScenarioError
 
 
 def room(books: Books, unit: int) -> int:

@@ -6,9 +6,10 @@ from types import MappingProxyType
 from typing import Any
 
 from fastsupply.board.map import Terrain
+from fastsupply.checks import fraction, instance, keyed, whole_number
 from fastsupply.civilwar.arguments import is_list
 from fastsupply.civilwar.rules import MAX_POINTS, SIDES
-from fastsupply.errors import ScenarioError, fraction, instance, keyed, located, whole_number
+from fastsupply.errors import ScenarioError, located
 from fastsupply.game.scenario import by_side
 
 TERRAINS = {str(kind.name).lower(): kind for kind in Terrain if kind != Terrain.WATER}

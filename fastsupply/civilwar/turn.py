@@ -2,14 +2,15 @@
 
 from collections.abc import Iterable
 
+from fastsupply.checks import flag, instance
 from fastsupply.civilwar.broadcast import best_orders, broadcast, standing_orders
 from fastsupply.civilwar.income import income
 from fastsupply.civilwar.ledger import UNPROVEN, Dice, Entry, Step
 from fastsupply.civilwar.maintenance import maintenance
 from fastsupply.civilwar.rules import BROADCAST, INCOME, MAINTENANCE, SIDES, STEPS
 from fastsupply.civilwar.scenario import Scenario, checked_steps
-from fastsupply.engine.optimise import checked_time_limit
-from fastsupply.errors import ScenarioError, flag, instance
+from fastsupply.errors import ScenarioError
+from fastsupply.milp.optimise import checked_time_limit
 
 
 def agenda(scenario: Scenario, side: str | None, steps: Iterable[str] | str | None) -> list[tuple[str, str]]:

@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fastsupply.checks import whole_number
 from fastsupply.colonial.records import DICE
 from fastsupply.colonial.scenario import Scenario
 from fastsupply.colonial.tables import in_order
-from fastsupply.errors import ScenarioError, whole_number
+from fastsupply.errors import ScenarioError
 
 MOST_FACES, MOST_ROLLS = 999, 10_000_000
 Die = Callable[[int, str], int]  # takes the faces, and what the roll is for

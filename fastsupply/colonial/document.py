@@ -4,10 +4,11 @@ import logging
 from typing import Any
 
 from fastsupply.board.hexsets import words
+from fastsupply.checks import fraction
 from fastsupply.colonial.records import UNIT_PROPERTIES, Order, Stores
 from fastsupply.colonial.scenario import HEX_MARKERS, Scenario
 from fastsupply.colonial.tables import Rules
-from fastsupply.errors import ScenarioError, fraction
+from fastsupply.errors import ScenarioError
 from fastsupply.formats.board_reader import BoardReader, read_options
 from fastsupply.formats.board_writer import BoardWriter, plain, without_empties
 from fastsupply.formats.table import Readers, Table, as_given

@@ -8,13 +8,13 @@ from fractions import Fraction
 import numpy as np
 from numpy.typing import NDArray
 
+from fastsupply.checks import instance, whole_number
 from fastsupply.colonial.columns import MAX_DAYS, Columns
 from fastsupply.colonial.dice import Allotment, seeded_die
 from fastsupply.colonial.marches import ARRIVAL_DAY, MEN_MISSING, OUTCOME, WENT_HUNGRY, run_marches
 from fastsupply.colonial.preparation import prepare
 from fastsupply.colonial.scenario import Scenario
 from fastsupply.colonial.tables import WEEK
-from fastsupply.errors import instance, whole_number
 
 _BATCH = 1_400_000  # columns times days times runs; Ctrl-C is heard between batches
 _VALUE_BITS = 32

@@ -10,9 +10,10 @@ import numpy as np
 from fastsupply.board.grid import Grid
 from fastsupply.board.hexsets import one_hex, words
 from fastsupply.board.units import MAX_UNITS
+from fastsupply.checks import choose, flag, fraction, instance, whole_number
 from fastsupply.colonial.records import MAX_ROUTE, MAX_STAGES, MAX_STOCK, Force, Order
 from fastsupply.colonial.tables import DETACHMENT, in_order
-from fastsupply.errors import ScenarioError, choose, flag, fraction, instance, located, shown, whole_number
+from fastsupply.errors import ScenarioError, located, shown
 
 if TYPE_CHECKING:
     from fastsupply.colonial.scenario import Scenario

@@ -8,13 +8,14 @@ from fractions import Fraction
 import numpy as np
 
 from fastsupply.board.hexsets import one_hex
+from fastsupply.checks import choose, flag, instance, whole_number
 from fastsupply.colonial.detachments import detachment_warnings
 from fastsupply.colonial.ground import Ground
 from fastsupply.colonial.records import Force, Stores, rounded
 from fastsupply.colonial.scenario import Scenario
 from fastsupply.colonial.tables import DETACHMENT, GARRISON, WEEK, is_nothing
 from fastsupply.colonial.transport import transport_of
-from fastsupply.errors import ScenarioError, choose, flag, instance, whole_number
+from fastsupply.errors import ScenarioError
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -7,8 +7,9 @@ from fractions import Fraction
 from typing import Any
 
 from fastsupply.board.units import Properties, Units, a_name, count_up_to, one_of
+from fastsupply.checks import flag, fraction, whole_number
 from fastsupply.colonial.tables import ARMS, DEFAULTS, DETACHMENT, FLYING, GARRISON, WEEK
-from fastsupply.errors import ScenarioError, flag, fraction, shown, whole_number
+from fastsupply.errors import ScenarioError, shown
 
 MAX_STOCK, MAX_STAGES, MAX_ROUTE = 1_000_000, 1000, 2000
 FORMATIONS = tuple(dict.fromkeys(name for rows in DEFAULTS["formations"].values() for name in rows))

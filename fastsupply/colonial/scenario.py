@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from fastsupply.board.hexsets import directions
 from fastsupply.board.map import Hexside, Map, Terrain
 from fastsupply.board.units import Units, check_name
+from fastsupply.checks import instance, whole_number
 from fastsupply.colonial.orders import checked_orders
 from fastsupply.colonial.records import MAX_STOCK, UNIT_PROPERTIES, Force, Order, Stores, checked_stores
 from fastsupply.colonial.supply import Supply
@@ -20,7 +21,7 @@ from fastsupply.colonial.tables import BARRED, DETACHMENT, GOING, Rules, checked
 from fastsupply.engine.chain import Hexes
 from fastsupply.engine.routes.network import UNLIMITED, Network, StepCosts
 from fastsupply.engine.routes.solver import RouteSolver
-from fastsupply.errors import ScenarioError, fold, instance, located, whole_number
+from fastsupply.errors import ScenarioError, fold, located
 from fastsupply.game.events import Event, WhatIf
 from fastsupply.game.scenario import Scenario as BaseScenario
 from fastsupply.game.scenario import by_side, hexes_by_side

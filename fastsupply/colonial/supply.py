@@ -8,13 +8,14 @@ from fractions import Fraction
 import numpy as np
 from numpy.typing import NDArray
 
+from fastsupply.checks import choose, whole_number
 from fastsupply.colonial.records import MAX_STAGES, Force, rounded
 from fastsupply.colonial.tables import ARMS, DETACHMENT, FLYING, USUAL_FORMATION, is_nothing
 from fastsupply.colonial.transport import line_transport
 from fastsupply.engine.chain import Hexes
 from fastsupply.engine.routes.network import UNLIMITED
 from fastsupply.engine.routes.supply import Costs, RouteSupply
-from fastsupply.errors import ScenarioError, choose, whole_number
+from fastsupply.errors import ScenarioError
 from fastsupply.game.explanation import joined
 from fastsupply.game.route_explanation import RouteExplanation, enemies_in_the_way, hopeless
 from fastsupply.lazy import cached

@@ -9,7 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from fastsupply.errors import ScenarioError, fraction, keyed, located, shown, whole_number
+from fastsupply.checks import fraction, keyed, whole_number
+from fastsupply.errors import ScenarioError, located, shown
 from fastsupply.values import Options
 
 ARMS = ("infantry", "cavalry", "artillery")

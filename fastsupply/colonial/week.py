@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from fastsupply.checks import instance, whole_number
 from fastsupply.colonial import marches
 from fastsupply.colonial.columns import Columns
 from fastsupply.colonial.dice import Allotment, OwnRolls, seeded_die
@@ -15,7 +16,6 @@ from fastsupply.colonial.preparation import Prepared, prepare
 from fastsupply.colonial.records import Order, rounded
 from fastsupply.colonial.scenario import Scenario
 from fastsupply.colonial.tables import WEEK
-from fastsupply.errors import instance, whole_number
 
 _HALTS = ("the next hex is closed to it", "it would be too far from its line", "it would be too far from its parent")
 # The faces of each die behind an entry, and what it is rolled for.

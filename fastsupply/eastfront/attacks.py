@@ -3,6 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass
 
+from fastsupply.checks import instance
 from fastsupply.eastfront import pool
 from fastsupply.eastfront.choices import Need, essential
 from fastsupply.eastfront.counters import ratio
@@ -10,8 +11,8 @@ from fastsupply.eastfront.effects import AttackEffects, Attackers
 from fastsupply.eastfront.reach import CounterReach
 from fastsupply.eastfront.scenario import Scenario
 from fastsupply.eastfront.spending import Claim, best_spending
-from fastsupply.engine.optimise import checked_time_limit
-from fastsupply.errors import ScenarioError, instance
+from fastsupply.errors import ScenarioError
+from fastsupply.milp.optimise import checked_time_limit
 
 OVERWHELMING_ODDS = 9
 

@@ -13,6 +13,7 @@ from typing import Annotated, Any
 import typer
 
 from fastsupply import eastfront
+from fastsupply.checks import choose
 from fastsupply.cli.options import (
     File,
     Format,
@@ -31,9 +32,9 @@ from fastsupply.cli.options import (
 from fastsupply.cli.output import Row, print_rows
 from fastsupply.cli.progress import BETWEEN_LINES
 from fastsupply.eastfront import pool as actions
-from fastsupply.engine.optimise import checked_time_limit
-from fastsupply.errors import ScenarioError, choose, located
+from fastsupply.errors import ScenarioError, located
 from fastsupply.game.contract import Commands
+from fastsupply.milp.optimise import checked_time_limit
 
 
 class Action(StrEnum):

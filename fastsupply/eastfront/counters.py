@@ -12,9 +12,10 @@ from fastsupply.board.grid import Grid
 from fastsupply.board.hexsets import one_hex
 from fastsupply.board.records import checked_records
 from fastsupply.board.units import Units
+from fastsupply.checks import choose, flag, instance, whole_number
 from fastsupply.eastfront.arguments import listed
 from fastsupply.eastfront.rules import SIDES
-from fastsupply.errors import ScenarioError, choose, flag, instance, shown, whole_number
+from fastsupply.errors import ScenarioError, shown
 from fastsupply.game.scenario import by_side
 
 MOBILE, DUMP = 1, 2

@@ -2,11 +2,11 @@
 
 from typing import Any
 
+from fastsupply.checks import choose
 from fastsupply.eastfront.counters import Attack, AttackSupply, Pool
 from fastsupply.eastfront.rules import SIDES, UNIT_PROPERTIES, WEATHERS, Rules
 from fastsupply.eastfront.scenario import HEX_MARKERS, HEXSIDE_MARKERS, Scenario
 from fastsupply.eastfront.turns import TurnRecord
-from fastsupply.errors import choose
 from fastsupply.formats.board_reader import BoardReader, read_options
 from fastsupply.formats.board_writer import BoardWriter, without_empties
 from fastsupply.formats.table import Readers, Table, names

@@ -8,11 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastsupply.board.units import Units
+from fastsupply.checks import as_array, flag, instance, integer_array, within
 from fastsupply.eastfront.arguments import listed
 from fastsupply.eastfront.legs import SideRules
 from fastsupply.eastfront.rules import EMERGENCY, MARKERS, OUT_OF_SUPPLY
 from fastsupply.eastfront.scenario import Scenario
-from fastsupply.errors import ScenarioError, as_array, flag, instance, integer_array, within
+from fastsupply.errors import ScenarioError
 from fastsupply.lazy import cached
 
 MOVEMENT_LOSS = 2

@@ -6,8 +6,8 @@ from fastsupply.board.grid import Grid
 from fastsupply.board.landscape import highest, landscape, noise
 from fastsupply.board.map import Hexside, Terrain
 from fastsupply.board.units import Units
+from fastsupply.checks import whole_number
 from fastsupply.eastfront.scenario import Scenario
-from fastsupply.errors import whole_number
 
 HEXES_PER_UNIT = 20
 RAILHEAD_GAP = 12  # hexes between the Axis railheads and the front

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from fastsupply.checks import flag, instance
 from fastsupply.eastfront import pool
 from fastsupply.eastfront.arguments import listed
 from fastsupply.eastfront.counters import AttackSupply
@@ -16,8 +17,8 @@ from fastsupply.eastfront.rules import EMERGENCY, MARKERS
 from fastsupply.eastfront.scenario import Scenario
 from fastsupply.eastfront.turns import TurnRecord
 from fastsupply.engine.chain import Hexes
-from fastsupply.engine.optimise import checked_time_limit
-from fastsupply.errors import ScenarioError, flag, instance
+from fastsupply.errors import ScenarioError
+from fastsupply.milp.optimise import checked_time_limit
 
 
 @dataclass(frozen=True)

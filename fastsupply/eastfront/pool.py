@@ -8,11 +8,12 @@ import numpy as np
 
 from fastsupply.board.hexsets import one_hex
 from fastsupply.board.map import Terrain
+from fastsupply.checks import choose, flag, instance
 from fastsupply.eastfront.arguments import listed
 from fastsupply.eastfront.counters import DUMP, MOBILE, AttackSupply
 from fastsupply.eastfront.scenario import Scenario
 from fastsupply.engine.paths import shortest_path
-from fastsupply.errors import ScenarioError, choose, flag, fold, instance
+from fastsupply.errors import ScenarioError, fold
 
 __all__ = ["lose", "merge", "mobilise", "move", "receive", "remove_overrun", "spend"]
 

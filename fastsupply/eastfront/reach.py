@@ -7,12 +7,12 @@ from dataclasses import replace
 import numpy as np
 
 from fastsupply.board.grid import Grid
+from fastsupply.checks import flag, instance
 from fastsupply.eastfront.legs import SideRules
 from fastsupply.eastfront.scenario import Scenario
 from fastsupply.engine.chain import Hexes, Sides
 from fastsupply.engine.solver import Solver
 from fastsupply.engine.supply import Supply
-from fastsupply.errors import flag, instance
 
 
 def _backwards(grid: Grid, steps: Sides) -> Sides:

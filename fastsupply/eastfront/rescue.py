@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from time import monotonic
 
 from fastsupply.eastfront.choices import Need, essential, greedy_cover, independent_parts, needs_by_site, time_shares
-from fastsupply.engine.optimise import Programme
+from fastsupply.milp.optimise import Programme
 
 _SWAPS_A_NEED = 30
 _FEW_NEEDS = 50  # up to here the solver is quicker than any search

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from fastsupply.board.units import Properties, a_name, count_up_to, one_of
-from fastsupply.errors import choose
+from fastsupply.checks import choose
 from fastsupply.values import Options
 
 SIDES = ("axis", "soviet")

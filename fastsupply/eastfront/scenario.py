@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from fastsupply.board.hexsets import hexside_pairs
 from fastsupply.board.map import Map
 from fastsupply.board.units import Units
+from fastsupply.checks import choose, flag, instance
 from fastsupply.eastfront.counters import Attack, AttackSupply, Pool, checked_attacks, checked_counters, checked_pools
 from fastsupply.eastfront.hazards import steps_lost_with_bridges
 from fastsupply.eastfront.legs import SideRules
@@ -18,7 +19,7 @@ from fastsupply.eastfront.supply import Supply
 from fastsupply.eastfront.turns import TurnRecord, checked_turn_records
 from fastsupply.engine.chain import Hexes
 from fastsupply.engine.solver import Solver
-from fastsupply.errors import ScenarioError, choose, flag, instance, located
+from fastsupply.errors import ScenarioError, located
 from fastsupply.game.events import Event, WhatIf
 from fastsupply.game.scenario import Scenario as BaseScenario
 from fastsupply.game.scenario import hexes_by_side

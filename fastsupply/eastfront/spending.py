@@ -5,7 +5,7 @@ from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 
 from fastsupply.eastfront.choices import Need, greedy_cover, independent_parts, time_shares
-from fastsupply.engine.optimise import Programme
+from fastsupply.milp.optimise import Programme
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from types import MappingProxyType
 
 from fastsupply.board.units import check_name
+from fastsupply.checks import flag, instance
 from fastsupply.eastfront.arguments import listed
 from fastsupply.eastfront.rules import SIDES
-from fastsupply.errors import flag, instance
 from fastsupply.game.scenario import by_side
 
 

@@ -5,11 +5,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fastsupply.checks import integer_array, whole_number, within
 from fastsupply.engine.layout import bits_at
 from fastsupply.engine.paths import lifelines
 from fastsupply.engine.search_state import TRIAL_ENEMY, TRIAL_FRIEND, copy_state, new_state
 from fastsupply.engine.threads import MAX_THREADS, Progress, share_out
-from fastsupply.errors import ScenarioError, integer_array, whole_number, within
+from fastsupply.errors import ScenarioError
 from fastsupply.kernels.search import moves
 from fastsupply.kernels.search.handle import HandleType
 from fastsupply.kernels.search.state import FRAME, State

@@ -6,6 +6,7 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from fastsupply.checks import integer_array, whole_number, within
 from fastsupply.engine.batch import Batcher
 from fastsupply.engine.chain import Chain
 from fastsupply.engine.layout import Layout
@@ -13,7 +14,7 @@ from fastsupply.engine.packing import confine, dense_limit, fits_halo, new_scrat
 from fastsupply.engine.search import Search
 from fastsupply.engine.supply import Supply
 from fastsupply.engine.threads import MAX_THREADS, Helper, usable_cores
-from fastsupply.errors import ScenarioError, integer_array, whole_number, within
+from fastsupply.errors import ScenarioError
 from fastsupply.kernels import solve as kernels
 from fastsupply.kernels.shared_solve import count_counters, join_solve
 from fastsupply.lazy import cached

@@ -17,7 +17,8 @@ from fastsupply.board.hexsets import directions, hex_mask, hexside_pairs, words
 from fastsupply.board.map import ROUTES, Hexside, Map, Terrain
 from fastsupply.board.numbering import Numbering
 from fastsupply.board.units import MAX_NAME_LENGTH, MAX_UNITS, Properties, Units, a_name
-from fastsupply.errors import ScenarioError, choose, located, shown, within
+from fastsupply.checks import choose, within
+from fastsupply.errors import ScenarioError, located, shown
 from fastsupply.formats.npz_file import StoredArray
 from fastsupply.formats.table import REQUIRED, Readers, Table, convert, expect, names
 from fastsupply.values import Options

@@ -5,7 +5,8 @@ from contextlib import AbstractContextManager
 from decimal import Decimal
 from typing import Any
 
-from fastsupply.errors import ScenarioError, fold, int_if_whole, located, shown, unknown
+from fastsupply.checks import int_if_whole
+from fastsupply.errors import ScenarioError, fold, located, shown, unknown
 
 _TOP_KEYS = ("format", "rules", "title", "weather", "frozen")
 Reader = type | Callable[[Any], Any]  # a type to check a value against, or a function to convert it

@@ -12,7 +12,8 @@ import numpy as np
 from fastsupply.board.grid import Grid
 from fastsupply.board.hexsets import hex_mask, hexside_pairs
 from fastsupply.board.units import Units, check_name
-from fastsupply.errors import ScenarioError, choose, composed, instance, listed, located, shown, whole_number
+from fastsupply.checks import choose, instance, listed, whole_number
+from fastsupply.errors import ScenarioError, composed, located, shown
 from fastsupply.values import Value, read_only
 
 MAX_EVENTS = 100_000

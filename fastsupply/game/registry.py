@@ -5,7 +5,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from fastsupply.errors import choose
+from fastsupply.checks import choose
 from fastsupply.game.contract import Game
 
 # From a file's `rules` to the game's package.

@@ -12,9 +12,10 @@ from fastsupply.board.grid import MAX_HEXES, Grid
 from fastsupply.board.hexsets import hex_mask
 from fastsupply.board.map import Map
 from fastsupply.board.units import Units
+from fastsupply.checks import choose, instance
 from fastsupply.engine.routes.solver import RouteSolver
 from fastsupply.engine.solver import Solver
-from fastsupply.errors import ScenarioError, choose, instance, located
+from fastsupply.errors import ScenarioError, located
 from fastsupply.game.contract import Game
 from fastsupply.game.events import Event, WhatIf
 from fastsupply.game.explanation import Explanation

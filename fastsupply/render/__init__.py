@@ -29,7 +29,7 @@ def draw(
             file.write(picture)
 
 
-def _for_notebook(subject: Any) -> dict[str, Any]:
+def for_notebook(subject: Any) -> dict[str, Any]:
     view = View(subject)
     if view.grid.size <= _NOTEBOOK_HEXES:
         return {"image/svg+xml": svg.write(view).decode()}

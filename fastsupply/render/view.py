@@ -4,10 +4,11 @@ from typing import Any
 
 import numpy as np
 
+from fastsupply.checks import as_array
 from fastsupply.engine.chain import Hexes
 from fastsupply.engine.routes.supply import RouteSupply
 from fastsupply.engine.supply import Supply
-from fastsupply.errors import CONTROL_CHARACTER, ScenarioError, as_array
+from fastsupply.errors import CONTROL_CHARACTER, ScenarioError
 from fastsupply.game.explanation import Explanation
 from fastsupply.game.scenario import Scenario
 

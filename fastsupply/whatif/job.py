@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from fastsupply.checks import hex_array
 from fastsupply.engine.blocks import Gates, Integers, new_block_scratch, pack_blocks
 from fastsupply.engine.threads import Spares
-from fastsupply.errors import ScenarioError, hex_array
+from fastsupply.errors import ScenarioError
 from fastsupply.kernels.structs import aligned_zeros
 from fastsupply.kernels.vectors import LANES
 from fastsupply.kernels.worlds.block import WORLDS

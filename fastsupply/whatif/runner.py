@@ -7,8 +7,9 @@ from numbers import Integral, Real
 from typing import Any
 
 from fastsupply.board.units import MAX_UNITS
+from fastsupply.checks import choose, listed, whole_number
 from fastsupply.engine.threads import MAX_THREADS
-from fastsupply.errors import ScenarioError, choose, listed, located, shown, whole_number
+from fastsupply.errors import ScenarioError, located, shown
 from fastsupply.game.scenario import Scenario
 from fastsupply.whatif.executors import ClusterLost, on_dask, on_threads
 from fastsupply.whatif.job import Counts, Job, Sampler

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fastsupply.checks import hex_array, integer_array, whole_number, within
 from fastsupply.engine.search import checked_weights
 from fastsupply.engine.search_state import TRIAL_ENEMY, TRIAL_FRIEND
 from fastsupply.engine.threads import MAX_THREADS, Progress, share_out
-from fastsupply.errors import hex_array, integer_array, whole_number, within
 from fastsupply.kernels.routes import solve as kernels
 from fastsupply.values import read_only
 

@@ -5,11 +5,11 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from fastsupply.checks import hex_array, whole_number
 from fastsupply.engine.routes.network import Network, PackedNetwork, StepCosts
 from fastsupply.engine.routes.search import RouteSearch
 from fastsupply.engine.routes.supply import RouteSupply
 from fastsupply.engine.threads import MAX_THREADS, Spares, run_each
-from fastsupply.errors import hex_array, whole_number
 from fastsupply.kernels.routes import solve as kernels
 from fastsupply.kernels.routes.costs import Graph, Queues
 from fastsupply.values import read_only

@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from fastsupply import formats
-from fastsupply.errors import ScenarioError, choose, flag, instance, located
+from fastsupply.checks import choose, flag, instance
+from fastsupply.errors import ScenarioError, located
 from fastsupply.formats.csv_file import SAVE_AS_CSV, WORKBOOKS
 from fastsupply.formats.files import reporting_os_errors
 from fastsupply.formats.imports import spreadsheets, text_mapper, tiled

@@ -9,7 +9,8 @@ import tomli_w
 from fastsupply import formats
 from fastsupply.board.hexsets import directions, words
 from fastsupply.board.map import ROUTES, Hexside, Map, Terrain
-from fastsupply.errors import ScenarioError, choose, fold, located
+from fastsupply.checks import choose
+from fastsupply.errors import ScenarioError, fold, located
 from fastsupply.formats import toml_file
 from fastsupply.formats.board_reader import HEXSIDE_KEYS, ROUTE_KEYS, TERRAIN_KEYS
 from fastsupply.formats.files import reporting_os_errors

@@ -7,8 +7,8 @@ from typing import Any, cast
 
 import numpy as np
 
-from fastsupply.engine.highs import Highs, Problem
 from fastsupply.errors import ScenarioError, shown
+from fastsupply.milp.highs import Highs, Problem
 
 Terms = Mapping[Hashable, int]  # a coefficient for each variable
 Values = dict[Hashable, int]

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 import scipy.optimize
 
-from fastsupply.engine import highs
-from fastsupply.engine.optimise import Programme
+from fastsupply.milp import highs
+from fastsupply.milp.optimise import Programme
 
 
 def cover(sites, needs, size, time_limit):
