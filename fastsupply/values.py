@@ -41,21 +41,21 @@ def _rebuild(kind: type, arguments: dict[str, Any]) -> Any:
 
 
 class Value:
-    """Set once by its constructor, whose arguments `_fields` names. Solvers rely on that."""
+    """Set once by its constructor, whose arguments `argument_names` names. Solvers rely on that."""
 
-    _fields: ClassVar[tuple[str, ...]]
+    argument_names: ClassVar[tuple[str, ...]]
 
-    def _set(self, **values: Any) -> None:
+    def initialise(self, **values: Any) -> None:
         self.__dict__.update(values)
 
-    def _arguments(self) -> dict[str, Any]:
-        return {name: _thawed(getattr(self, name)) for name in self._fields}
+    def arguments(self) -> dict[str, Any]:
+        return {name: _thawed(getattr(self, name)) for name in self.argument_names}
 
     def replace(self, **changes: Any) -> Self:
         """A new object with these constructor arguments changed."""
-        for name in changes.keys() - self._fields:
-            raise unknown("argument", name, self._fields)
-        return type(self)(**self._arguments() | changes)
+        for name in changes.keys() - self.argument_names:
+            raise unknown("argument", name, self.argument_names)
+        return type(self)(**self.arguments() | changes)
 
     def __setattr__(self, name: str, value: object) -> None:
         raise AttributeError(f"a {type(self).__name__} cannot change; use replace({name}=...)")
@@ -63,10 +63,10 @@ class Value:
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, type(self)):
             return NotImplemented
-        return self is other or _same(self._arguments(), other._arguments())
+        return self is other or _same(self.arguments(), other.arguments())
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _rebuild, (type(self), self._arguments())
+        return _rebuild, (type(self), self.arguments())
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -89,7 +89,7 @@ class Options:
             raise unknown("option", name, values)
         return type(self)(**values | changes)
 
-    def _changes(self) -> dict[str, Any]:
+    def changes(self) -> dict[str, Any]:
         return {field.name: value for field in fields(self) if (value := getattr(self, field.name)) != field.default}
 
 

@@ -49,7 +49,7 @@ class Grid(Value):
     `numbering` is a pattern for labels that are not column then row, such as `{row:A}{column}`.
     """
 
-    _fields = ("rows", "columns", "layout", "first", "numbering", "rows_upward")
+    argument_names = ("rows", "columns", "layout", "first", "numbering", "rows_upward")
     rows: int
     columns: int
     layout: str
@@ -59,7 +59,7 @@ class Grid(Value):
     _numbering: Numbering | None
     _origin: tuple[int, int]
     _digits: int
-    _dot: str
+    dot: str
 
     def __init__(
         self,
@@ -75,8 +75,8 @@ class Grid(Value):
         columns = whole_number("columns", columns, 1, 10**18)
         if rows * columns > MAX_HEXES:
             raise ScenarioError(f"a map of {rows:,} x {columns:,} hexes is past the limit of {MAX_HEXES:,}")
-        self._set(numbering=numbering, _numbering=None if numbering is None else Numbering(numbering))
-        self._set(rows_upward=flag("rows_upward", rows_upward))
+        self.initialise(numbering=numbering, _numbering=None if numbering is None else Numbering(numbering))
+        self.initialise(rows_upward=flag("rows_upward", rows_upward))
         if numbering is None and isinstance(first, str) and first.strip().isdecimal():
             first = first.strip().zfill(len(first.strip()) + len(first.strip()) % 2)
         column, row = self._parse(first)
@@ -88,9 +88,9 @@ class Grid(Value):
             raise ScenarioError(f"numbering from {first!r} runs past the limit of nine digits")
         dot = "." if "." in first else ""
         digits = min(map(len, first.split("."))) if dot else max(len(first) // 2, needed)
-        self._set(rows=rows, columns=columns, layout=choose("layout", layout, LAYOUTS))
-        self._set(_origin=(column, row), _digits=digits, _dot=dot)
-        self._set(first=self.label(0))
+        self.initialise(rows=rows, columns=columns, layout=choose("layout", layout, LAYOUTS))
+        self.initialise(_origin=(column, row), _digits=digits, dot=dot)
+        self.initialise(first=self.label(0))
         self.label(self.size - 1)  # a numbering may have no room for it
         if self._numbering is not None and self._numbering.may_clash:
             for hex in (*range(columns), *range(0, self.size, columns)):
@@ -117,18 +117,18 @@ class Grid(Value):
         column, row = self._printed(whole_number("a hex index", index, 0, self.size - 1))
         if self._numbering is not None:
             return self._numbering.label(column, row)
-        return f"{column:0{self._digits}}{self._dot}{row:0{self._digits}}"
+        return f"{column:0{self._digits}}{self.dot}{row:0{self._digits}}"
 
     def index(self, label: str) -> int:
         """The flat index of the hex with this label. A short one that is no hex as it stands has lost its leading zeros."""
         try:
-            return self._index_as_written(label)
+            return self.index_as_written(label)
         except ScenarioError:
             if not (isinstance(label, str) and label.strip().isdecimal() and self.first.isdecimal()):
                 raise
-        return self._index_as_written(label.strip().zfill(len(self.first)))
+        return self.index_as_written(label.strip().zfill(len(self.first)))
 
-    def _index_as_written(self, label: str) -> int:
+    def index_as_written(self, label: str) -> int:
         column, row = self._parse(label)
         column, row = column - self._origin[0], self._origin[1] - row if self.rows_upward else row - self._origin[1]
         if not (0 <= column < self.columns and 0 <= row < self.rows):
@@ -139,7 +139,7 @@ class Grid(Value):
     def neighbours(self, hexes: Any) -> NDArray[np.int64]:
         """Flat indices [..., 6] of the hexes in directions 0 to 5, or -1 past the edge."""
         row, column = self._rows_and_columns(hexes)
-        steps = self._steps[row & 1, column & 1]
+        steps = self.shifts[row & 1, column & 1]
         row, column = row[..., None] + steps[..., 0], column[..., None] + steps[..., 1]
         inside = (row >= 0) & (row < self.rows) & (column >= 0) & (column < self.columns)
         return np.where(inside, row * self.columns + column, -1)
@@ -155,28 +155,28 @@ class Grid(Value):
         return (abs(lines) + abs(along) + abs(lines + along)) // 2
 
     def __hash__(self) -> int:
-        return hash(tuple(self._arguments().values()))
+        return hash(tuple(self.arguments().values()))
 
     def __repr__(self) -> str:
-        given = (f"{name}={value!r}" for name, value in self._arguments().items() if value)
+        given = (f"{name}={value!r}" for name, value in self.arguments().items() if value)
         return f"Grid({', '.join(given)})"
 
     @property
-    def _flat_top(self) -> bool:
+    def flat_top(self) -> bool:
         return self.layout.endswith("q")
 
     @property
-    def _first_line_shifted(self) -> int:
-        printed = self._origin[0 if self._flat_top else 1]
+    def first_line_shifted(self) -> int:
+        printed = self._origin[0 if self.flat_top else 1]
         return int(printed % 2 == self.layout.startswith("odd"))
 
     @cached
-    def _steps(self) -> NDArray[np.int64]:
+    def shifts(self) -> NDArray[np.int64]:
         """[row & 1, column & 1, direction] -> (row step, column step)."""
-        by_line = np.array(_FLAT_TOP if self._flat_top else _POINTY_TOP)
-        if self._first_line_shifted:
+        by_line = np.array(_FLAT_TOP if self.flat_top else _POINTY_TOP)
+        if self.first_line_shifted:
             by_line = by_line[::-1]
-        return read_only(np.stack([by_line, by_line], axis=0 if self._flat_top else 1))
+        return read_only(np.stack([by_line, by_line], axis=0 if self.flat_top else 1))
 
     def _rows_and_columns(self, hexes: Any) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
         array = as_array("hexes", hexes)
@@ -186,14 +186,14 @@ class Grid(Value):
 
     def _axial(self, hexes: Any) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
         row, column = self._rows_and_columns(hexes)
-        line, along = (column, row) if self._flat_top else (row, column)
-        return line, along - (line + self._first_line_shifted) // 2
+        line, along = (column, row) if self.flat_top else (row, column)
+        return line, along - (line + self.first_line_shifted) // 2
 
-    def _adjacent_slices(self) -> Iterator[tuple[int, tuple[slice, ...], tuple[slice, ...]]]:
+    def adjacent_slices(self) -> Iterator[tuple[int, tuple[slice, ...], tuple[slice, ...]]]:
         """(direction, here, there): slices that line hexes up with their neighbours, covering every pair."""
-        axis = int(self._flat_top)
+        axis = int(self.flat_top)
         for parity in (0, 1):
-            for direction, step in enumerate(self._steps[parity, parity].tolist()):
+            for direction, step in enumerate(self.shifts[parity, parity].tolist()):
                 here, there = [], []
                 for dimension, (length, shift) in enumerate(zip(self.shape, step, strict=True)):
                     start, stride = (parity, 2) if dimension == axis else (0, 1)
@@ -208,12 +208,12 @@ class Grid(Value):
         """For each (row, column) shift, the side bit that it stands for in each line, or 0."""
         bits: dict[tuple[int, int], list[int]] = {}
         for parity in (0, 1):
-            for direction, (down, right) in enumerate(self._steps[parity, parity].tolist()):
+            for direction, (down, right) in enumerate(self.shifts[parity, parity].tolist()):
                 bits.setdefault((down, right), [0, 0])[parity] = 1 << direction
-        parities = np.arange(self.columns)[None, :] & 1 if self._flat_top else np.arange(self.rows)[:, None] & 1
+        parities = np.arange(self.columns)[None, :] & 1 if self.flat_top else np.arange(self.rows)[:, None] & 1
         return [(*shift, np.array(pair, np.uint8)[parities]) for shift, pair in bits.items()]
 
-    def _facing(self, hexes: NDArray[np.bool_]) -> NDArray[np.uint8]:
+    def facing(self, hexes: NDArray[np.bool_]) -> NDArray[np.uint8]:
         """A 6-bit mask per hex: the sides whose neighbour is in `hexes`."""
         sides = np.zeros(self.shape, np.uint8)
         if hexes.any():
@@ -224,6 +224,6 @@ class Grid(Value):
         return sides
 
     @cached
-    def _inner_sides(self) -> NDArray[np.uint8]:
+    def inner_sides(self) -> NDArray[np.uint8]:
         """A 6-bit mask per hex: the sides that have a neighbour."""
-        return read_only(self._facing(np.ones(self.shape, bool)))
+        return read_only(self.facing(np.ones(self.shape, bool)))

@@ -52,7 +52,7 @@ def _add_rivers(grid: Grid, hexsides: NDArray[np.uint8], rng: Generator) -> None
     across -= band
     reach = (rows + 2 * noise(grid.shape, 9, rng) + 14 * across + 11 * band) // 28
     near_river = across < 0.4
-    for direction, here, there in grid._adjacent_slices():
+    for direction, here, there in grid.adjacent_slices():
         river = (band[here] != band[there]) | (reach[here] != reach[there]) & near_river[here] & near_river[there]
         hexsides[..., direction][here] |= river * np.uint8(Hexside.MAJOR_RIVER)
 
@@ -94,5 +94,5 @@ def landscape(grid: Grid, rng: Generator) -> Map:
     sizes = np.array([Terrain.TOWN, Terrain.CITY, Terrain.MAJOR_CITY])
     terrain.reshape(-1)[towns] = rng.choice(sizes, towns.shape, p=[0.75, 0.2, 0.05])
     draft = Map(grid, terrain, hexsides)
-    terrain[(terrain == Terrain.WATER) & (draft._sides(ROUTES) != 0)] = Terrain.SWAMP
+    terrain[(terrain == Terrain.WATER) & (draft.sides_with(ROUTES) != 0)] = Terrain.SWAMP
     return draft.replace(terrain=terrain)

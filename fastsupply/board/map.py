@@ -56,12 +56,12 @@ class Map(Value):
     A hexside marked from one side is marked on both. Marks on the map's outer edge are dropped.
     """
 
-    _fields = ("grid", "terrain", "hexsides")
+    argument_names = ("grid", "terrain", "hexsides")
     grid: Grid
     terrain: NDArray[np.uint16]
     hexsides: NDArray[np.uint8]
     _sides_by_feature: dict[int, NDArray[np.uint8]]
-    _any_size = False  # it is from a saved file, which opens even if its game's limit is lower
+    any_size = False  # it is from a saved file, which opens even if its game's limit is lower
 
     def __init__(self, grid: Grid, terrain: Any, hexsides: Any) -> None:
         instance("grid", grid, Grid)
@@ -69,16 +69,16 @@ class Map(Value):
         given = _flags("hexsides", hexsides, (*grid.shape, 6), Hexside).astype(np.uint8, copy=False)
         # One contiguous plane a direction, which is how every later pass reads them.
         planes = np.zeros((6, *grid.shape), np.uint8)
-        for direction, here, there in grid._adjacent_slices():
+        for direction, here, there in grid.adjacent_slices():
             planes[direction][here] = given[..., direction][here] | given[..., (direction + 3) % 6][there]
-        self._set(grid=grid, terrain=read_only(terrain), hexsides=np.moveaxis(read_only(planes), 0, -1))
-        self._set(_sides_by_feature={})
+        self.initialise(grid=grid, terrain=read_only(terrain), hexsides=np.moveaxis(read_only(planes), 0, -1))
+        self.initialise(_sides_by_feature={})
 
-    def _hexes(self, terrain: Terrain) -> NDArray[np.bool_]:
+    def hexes_with(self, terrain: Terrain) -> NDArray[np.bool_]:
         """The hexes that hold any of `terrain`."""
         return (self.terrain & int(terrain)).astype(bool)
 
-    def _sides(self, features: Hexside) -> NDArray[np.uint8]:
+    def sides_with(self, features: Hexside) -> NDArray[np.uint8]:
         """A 6-bit mask per hex: the sides that have any of `features`."""
         if features not in self._sides_by_feature:
             sides = np.zeros(self.grid.shape, np.uint8)

@@ -39,8 +39,8 @@ class Numbering:
                 "W{column:2}-{row:2}, with only letters, digits and .:_'- round them"
             )
         self.pattern, self._texts = pattern, (match[1], match[4], match[7])
-        self._fields = [(match[at].lower(), (match[at + 1] or "").upper()) for at in (2, 5)]
-        first, second = (style for _, style in self._fields)
+        self.argument_names = [(match[at].lower(), (match[at + 1] or "").upper()) for at in (2, 5)]
+        first, second = (style for _, style in self.argument_names)
         # With nothing between two fields of a kind, only fixed widths can tell where one ends.
         self._run_together = not match[4] and first.isalpha() == second.isalpha()
         # Nor is a separator that could be part of a field any help.
@@ -58,7 +58,7 @@ class Numbering:
 
     def label(self, column: int, row: int) -> str:
         parts = []
-        for name, style in self._fields:
+        for name, style in self.argument_names:
             number = column if name == "column" else row
             too_wide = self._run_together and len(str(number)) > int(style)
             if number < style.isalpha() or too_wide or (style == "A" and number > 26 * 40):
@@ -69,7 +69,11 @@ class Numbering:
     def parse(self, label: object) -> tuple[int, int]:
         """The printed column and row."""
         match = self._label.fullmatch(composed(label.strip())) if isinstance(label, str) else None
-        numbers = {name: _number(match[at], style) for at, (name, style) in enumerate(self._fields, 1)} if match else {}
+        numbers = (
+            {name: _number(match[at], style) for at, (name, style) in enumerate(self.argument_names, 1)}
+            if match
+            else {}
+        )
         if min(numbers.values(), default=-1) < 0:
             raise ScenarioError(f"{shown(label)} is not a hex label in the numbering {self.pattern}")
         return numbers["column"], numbers["row"]

@@ -87,13 +87,13 @@ class Units(Value):
     Any further argument is a property that some game gives its units, with None where a unit has none.
     """
 
-    _fields = ("side", "hex", "id", "combat", "zoc")
+    argument_names = ("side", "hex", "id", "combat", "zoc")
     side: NDArray[np.str_]
     hex: NDArray[np.int64]
     id: tuple[str, ...]
     combat: NDArray[np.bool_]
     zoc: NDArray[np.bool_]
-    _properties: dict[str, tuple[Any, ...]]
+    properties: dict[str, tuple[Any, ...]]
 
     def __init__(
         self, side: Any, hex: Any, *, id: Any = None, combat: Any = True, zoc: Any = True, **properties: Any
@@ -107,7 +107,7 @@ class Units(Value):
             first = ids.index(repeated)
             second = ids.index(repeated, first + 1)
             raise ScenarioError(f"duplicate id {repeated!r}: units {first + 1} and {second + 1} both have it")
-        self._set(
+        self.initialise(
             side=read_only(np.array(_names("side", side, count), dtype=str)),
             hex=read_only(hexes.astype(np.int64)),
             id=ids,
@@ -115,17 +115,17 @@ class Units(Value):
             zoc=_flags("zoc", zoc, count),
         )
         columns = {name: tuple(map(_cell, _column(name, values, count))) for name, values in properties.items()}
-        self._set(
-            _properties={name: cells for name, cells in columns.items() if any(cell is not None for cell in cells)}
+        self.initialise(
+            properties={name: cells for name, cells in columns.items() if any(cell is not None for cell in cells)}
         )
 
     def get(self, property: str) -> tuple[Any, ...]:
         """One of a game's properties, such as "marker", for each unit; None where it has none."""
         instance("a property's name", property, str)
-        return self._properties.get(property) or self._blanks
+        return self.properties.get(property) or self._blanks
 
     def replace(self, **changes: Any) -> "Units":
-        return Units(**self._arguments() | changes)
+        return Units(**self.arguments() | changes)
 
     def index(self, unit: str | int) -> int:
         """The index of the unit with this id, in any letter case. An index is checked and passed through."""
@@ -149,17 +149,17 @@ class Units(Value):
     def _blanks(self) -> tuple[None, ...]:
         return (None,) * len(self)
 
-    def _arguments(self) -> dict[str, Any]:
-        return super()._arguments() | self._properties
+    def arguments(self) -> dict[str, Any]:
+        return super().arguments() | self.properties
 
-    def _fitted(self, grid: Grid, sides: Iterable[str], properties: Properties) -> "Units":
+    def fitted(self, grid: Grid, sides: Iterable[str], properties: Properties) -> "Units":
         """These units, checked against a map and a game, and spelt as the game spells them."""
         within("units.hex", self.hex, -1, grid.size - 1)
         sides = tuple(sides)
         changes: dict[str, Any] = {}
         if not np.isin(self.side, sides).all():
             changes["side"] = self._checked(self.side.tolist(), lambda side: choose("side", side, sides))
-        for name, values in self._properties.items():
+        for name, values in self.properties.items():
             if name not in properties:
                 raise unknown("unit property", name, properties)
             checked = self._spelt_alike(self._checked(values, partial(properties[name], name)))

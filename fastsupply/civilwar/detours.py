@@ -70,7 +70,7 @@ class Detours:
 
     def _link_rail(self) -> None:
         obstacles = self._obstacles
-        origins, targets = self._steps(obstacles.scenario.map._sides(Hexside.RAIL))
+        origins, targets = self._steps(obstacles.scenario.map.sides_with(Hexside.RAIL))
         hexes, to_open, to_mend = np.unique(origins), obstacles.to_open, obstacles.to_mend
         self._link(node(Layer.HEX, hexes), node(Layer.RAIL, hexes), to_mend[hexes], Means.NO_RAIL)
         self._link(node(Layer.RAIL, origins), node(Layer.RAIL, targets), to_open[targets] + to_mend[targets])
@@ -88,8 +88,8 @@ class Detours:
 
     def _link_coasts(self) -> None:
         obstacles, scenario = self._obstacles, self._obstacles.scenario
-        coast = scenario.map._hexes(Terrain.COAST) & obstacles.land.reshape(self._grid.shape)
-        hexes, (origins, targets) = np.flatnonzero(coast), self._steps(coast * self._grid._facing(coast))
+        coast = scenario.map.hexes_with(Terrain.COAST) & obstacles.land.reshape(self._grid.shape)
+        hexes, (origins, targets) = np.flatnonzero(coast), self._steps(coast * self._grid.facing(coast))
         by_ship, has_sea = (0, 0) if obstacles.has_ship else (1, Means.NO_NEW_WATER), not obstacles.land.all()
         if has_sea or not scenario.rules.coast_needs_transport:
             boarding = by_ship if scenario.rules.coast_needs_transport else (0, 0)

@@ -31,7 +31,7 @@ class Diagnosis:
         levels = np.unique(self._spent[self._spent <= self._network.limit]) if self._network.links_anywhere else ()
         self._levels = sorted({0, *map(int, levels[:: len(levels) // _MOST_LEVELS + 1])})
         grid = self._network.grid
-        self._shifts = (grid._steps[..., 0] * grid.columns + grid._steps[..., 1]).tolist()
+        self._shifts = (grid.shifts[..., 0] * grid.columns + grid.shifts[..., 1]).tolist()
 
     def _tree(self, means: Means, level: int) -> Tree:
         if (means, level) not in self._trees:
@@ -42,7 +42,7 @@ class Diagnosis:
     def _steps_into(self, hex: int) -> Iterator[tuple[int, int]]:
         """Each land hex from which infantry can enter this one, and the cost."""
         row, column = divmod(hex, self._network.grid.columns)
-        inner, costs = self._network.grid._inner_sides.item(hex), self._network.costs.entering[row, column].tolist()
+        inner, costs = self._network.grid.inner_sides.item(hex), self._network.costs.entering[row, column].tolist()
         for side, shift in enumerate(self._shifts[row & 1][column & 1]):
             if costs[side] and inner >> side & 1 and self._obstacles.land[hex + shift]:
                 yield hex + shift, costs[side]

@@ -41,7 +41,7 @@ def write(scenario: Scenario, binary: bool) -> dict[str, Any]:
     document = {
         "title": scenario.title,
         "turn": scenario.turn,
-        "options": scenario.rules._changes(),
+        "options": scenario.rules.changes(),
         "map": board.map(),
         **{name: board.hex_sets(getattr(scenario, name)) for name in ("sources", "control")},
         "markers": board.hex_sets({name: getattr(scenario, name) for name in HEX_MARKERS}),

@@ -25,7 +25,7 @@ def _joined(supply: Supply, starts: Hexes, *modes: str) -> Hexes:
 def _by_rail_from_edge(scenario: Scenario, supply: Supply, edge: tuple[int | slice, ...]) -> Hexes:
     starts = np.zeros(scenario.map.grid.shape, bool)
     starts[edge] = True
-    on_line = scenario.map._sides(Hexside.RAIL) != 0
+    on_line = scenario.map.sides_with(Hexside.RAIL) != 0
     return _joined(supply, starts & on_line & scenario.control[supply._solver._side] & ~scenario.rail_cuts, "rail")
 
 
@@ -42,8 +42,8 @@ def _with_way_out(scenario: Scenario, supply: Supply, cities: Hexes) -> set[int]
     """The cities that rail or river joins to another held town of any kind, or to another hex on the map's edge."""
     edge = np.ones(cities.shape, bool)
     edge[1:-1, 1:-1] = False
-    ends = edge | (scenario.map._hexes(_TOWNS | Terrain.DOT_TOWN) & scenario.control[supply._solver._side])
-    on_a_way = scenario.map._sides(Hexside.RAIL | NAVIGABLE) != 0
+    ends = edge | (scenario.map.hexes_with(_TOWNS | Terrain.DOT_TOWN) & scenario.control[supply._solver._side])
+    on_a_way = scenario.map.sides_with(Hexside.RAIL | NAVIGABLE) != 0
     found: set[int] = set()
     for city in np.flatnonzero(cities & on_a_way).tolist():
         if city not in found:
@@ -54,7 +54,7 @@ def _with_way_out(scenario: Scenario, supply: Supply, cities: Hexes) -> set[int]
 
 
 def _confederate_towns(scenario: Scenario, supply: Supply, held: Hexes) -> Account:
-    cities, coast = held & scenario.map._hexes(Terrain.MAJOR_CITY), scenario.map._hexes(Terrain.COAST)
+    cities, coast = held & scenario.map.hexes_with(Terrain.MAJOR_CITY), scenario.map.hexes_with(Terrain.COAST)
     joined = _joined(supply, cities, "rail", "river")
     with_way_out = _with_way_out(scenario, supply, cities)
     western = scenario.west_edge_towns & _by_rail_from_edge(scenario, supply, np.s_[:, 0])
@@ -87,7 +87,7 @@ def income(scenario: Scenario, side: str) -> Step:
     if side == UNION:
         books.post(books.pool, figure("union_income"), note=f"turn {scenario.turn} on the chart")
     solver = RouteSolver(network(scenario, side, ("river-transport",)), Supply, scenario, side, 1)
-    held = scenario.map._hexes(_TOWNS) & scenario.control[side]
+    held = scenario.map.hexes_with(_TOWNS) & scenario.control[side]
     towns = _union_towns if side == UNION else _confederate_towns
     for hex, multiples, note in towns(scenario, solver.solve(scenario.units.hex), held):
         books.post(books.pool, sum(figure(f"{name}_multiple") for name in multiples), hex=hex, note=note)

@@ -74,7 +74,7 @@ class Books:
 
     def __init__(self, scenario: Scenario, side: str, step: str) -> None:
         instance("scenario", scenario, Scenario)
-        self.scenario, self.side, self.step = scenario, scenario._side(side), step
+        self.scenario, self.side, self.step = scenario, scenario.side_named(side), step
         self.pool: Account = (POOL, self.side)
         self.balances: dict[Account, int] = {(POOL, name): points for name, points in scenario.pool.items()}
         self.balances |= {(GROUND, hex): points for hex, points in scenario.dropped.items()}

@@ -44,19 +44,19 @@ def infantry_costs(hexmap: Map, table: dict, *, routes: bool = True) -> StepCost
 
 def _within(hexmap: Map, hexes: Hexes) -> Sides:
     """The sides that have one of `hexes` on both hands."""
-    return hexes * hexmap.grid._facing(hexes)
+    return hexes * hexmap.grid.facing(hexes)
 
 
 def usable_rail(scenario: "Scenario", side: str) -> Sides:
-    return scenario.map._sides(Hexside.RAIL) & _within(scenario.map, scenario.control[side] & ~scenario.rail_cuts)
+    return scenario.map.sides_with(Hexside.RAIL) & _within(scenario.map, scenario.control[side] & ~scenario.rail_cuts)
 
 
 def network(scenario: "Scenario", side: str, carriers: tuple[str, ...] = TRANSPORTS) -> Network:
     """`carriers` are the kinds of transport that count."""
     hexmap, units, rules, kinds = scenario.map, scenario.units, scenario.rules, scenario._kinds
-    land, friendly = ~hexmap._hexes(Terrain.WATER), units.side == side
+    land, friendly = ~hexmap.hexes_with(Terrain.WATER), units.side == side
     costs = infantry_costs(hexmap, needed(scenario.tables, "tracing supply", "infantry_costs"))
-    coast, limit = hexmap._hexes(Terrain.COAST) & land, costs.within(rules.overland_limit)
+    coast, limit = hexmap.hexes_with(Terrain.COAST) & land, costs.within(rules.overland_limit)
     working = friendly & scenario._empty() & np.isin(kinds, carriers)
     is_naval = kinds == "naval-transport"
     return Network(
@@ -75,7 +75,7 @@ def network(scenario: "Scenario", side: str, carriers: tuple[str, ...] = TRANSPO
         lines=(("rail", usable_rail(scenario, side)), ("coast", _within(hexmap, coast))),
         channels=Channels(
             mode="river",
-            classes=[hexmap._sides(NAVIGABLE), hexmap._sides(Hexside.TIDAL_RIVER)],
+            classes=[hexmap.sides_with(NAVIGABLE), hexmap.sides_with(Hexside.TIDAL_RIVER)],
             held=scenario.control[SIDES[1 - SIDES.index(side)]],
             banks_that_cut=1 if rules.either_bank_cuts else 2,
             carrier_class=np.where(working, is_naval, -1),

@@ -19,12 +19,12 @@ class Rivers:
     """`banks` and `corners` are [hexsides, 2]. `berths` gives the hexside of each of the side's transports."""
 
     def __init__(self, scenario: "Scenario", side: str, stations: NDArray[np.int64]) -> None:
-        grid, sides = scenario.map.grid, scenario.map._sides(NAVIGABLE)
+        grid, sides = scenario.map.grid, scenario.map.sides_with(NAVIGABLE)
         hexes = np.flatnonzero(sides)
         row, way = np.nonzero(sides.take(hexes)[:, None] >> np.arange(3) & 1)
         around = grid.neighbours(hexes)
         self.banks = np.stack([hexes[row], around[row, way]], axis=1)
-        self._tidal = scenario.map._sides(Hexside.TIDAL_RIVER).take(hexes[row]) >> way & 1 == 1
+        self._tidal = scenario.map.sides_with(Hexside.TIDAL_RIVER).take(hexes[row]) >> way & 1 == 1
         # A corner is known by the three hexes that meet there.
         trios = [np.sort(np.column_stack([self.banks, around[row, (way + turn) % 6]])) for turn in (1, -1)]
         self.corners = np.unique(np.vstack(trios), axis=0, return_inverse=True)[1].reshape(2, -1).T

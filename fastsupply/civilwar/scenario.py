@@ -47,7 +47,7 @@ def checked_steps(given: Any) -> tuple[str, ...]:
 class Scenario(BaseScenario):
     """A map, its units, each side's points, and the game's tables. It never changes: `replace` makes the next one."""
 
-    _fields = (
+    argument_names = (
         "map",
         "units",
         "sources",
@@ -65,7 +65,7 @@ class Scenario(BaseScenario):
         "played",
         "received",
     )
-    _max_hexes = 20_000_000
+    max_hexes = 20_000_000
     rules_key = "civil-war"
     sides = SIDES
     sources: Mapping[str, Hexes]
@@ -112,28 +112,30 @@ class Scenario(BaseScenario):
         played: Mapping[str, Any] | None = None,
         received: Mapping[str, int] | None = None,
     ) -> None:
-        self._begin(map, units, title)
+        self.initialise_board(map, units, title)
         instance("rules", rules, Rules)
         instance("what_if", what_if, WhatIf)
         grid = map.grid
-        self._set(
-            units=units._fitted(grid, SIDES, UNIT_CHECKS | {"hexside": self._hexside}),
+        self.initialise(
+            units=units.fitted(grid, SIDES, UNIT_CHECKS | {"hexside": self._hexside}),
             sources=hexes_by_side("sources", sources, SIDES, grid),
             control=hexes_by_side("control", control, SIDES, grid),
             tables=checked_tables(tables),
             turn=whole_number("turn", turn, 1, MAX_POINTS),
             rules=rules,
-            what_if=what_if._fitted(grid, units, ()),
+            what_if=what_if.fitted(grid, units, ()),
         )
-        self._set(_kinds=np.array([kind or "combat" for kind in self.units.get("kind")], str))
+        self.initialise(_kinds=np.array([kind or "combat" for kind in self.units.get("kind")], str))
         markers = (rail_cuts, captured, blockaded, town_and_port, west_edge_towns)
-        self._set_hex_sets(**dict(zip(HEX_MARKERS, markers, strict=True)))
+        self.initialise_hex_sets(**dict(zip(HEX_MARKERS, markers, strict=True)))
         for name, given in (("pool", pool), ("rail_used", rail_used)):
-            self._set(**{name: MappingProxyType(dict.fromkeys(SIDES, 0) | by_side(name, given, SIDES, _points))})
+            self.initialise(**{name: MappingProxyType(dict.fromkeys(SIDES, 0) | by_side(name, given, SIDES, _points))})
         self._set_points("dropped", dropped, lambda hex: one_hex(grid, hex))
         for name, given in (("broadcasts", broadcasts), ("received", received)):
             self._set_points(name, given, lambda name: units.id[units.index(name)])
-        self._set(played=MappingProxyType(dict.fromkeys(SIDES, ()) | by_side("played", played, SIDES, checked_steps)))
+        self.initialise(
+            played=MappingProxyType(dict.fromkeys(SIDES, ()) | by_side("played", played, SIDES, checked_steps))
+        )
         for hex in np.flatnonzero(np.all(list(self.control.values()), axis=0)).tolist():
             raise ScenarioError(f"control: both sides hold {grid.label(hex)}")
         for unit, properties in enumerate(zip(*(self.units.get(key) for key in UNIT_PROPERTIES[2:]), strict=True)):
@@ -141,7 +143,7 @@ class Scenario(BaseScenario):
                 with located(f"unit {units.id[unit]!r}"):
                     self._check_unit(unit, *properties)
         carrier = np.array([units.index(name) if name else -1 for name in self.units.get("carrier")], np.int64)
-        self._set(_carriers=Carriers(carrier, np.isin(self._kinds, AFLOAT), self._kinds == "naval-transport"))
+        self.initialise(_carriers=Carriers(carrier, np.isin(self._kinds, AFLOAT), self._kinds == "naval-transport"))
 
     def replace(self, **changes: Any) -> Self:
         """A new scenario with these arguments changed. Another `turn` begins with nothing played or received."""
@@ -161,7 +163,7 @@ class Scenario(BaseScenario):
                 if key_of(key) in points:
                     raise ScenarioError("it is given twice")
                 points[key_of(key)] = _points(value)
-        self._set(**{name: MappingProxyType({key: value for key, value in points.items() if value})})
+        self.initialise(**{name: MappingProxyType({key: value for key, value in points.items() if value})})
 
     def _hexside(self, what: str, given: Any) -> tuple[int, int]:
         pairs = hexside_pairs(self.map.grid, given if isinstance(given, str) else np.array([given]))
@@ -185,7 +187,10 @@ class Scenario(BaseScenario):
         if kind not in TRANSPORTS:
             return
         naval = kind == "naval-transport"
-        water, sides = "tidal" if naval else "navigable", self.map._sides(Hexside.TIDAL_RIVER if naval else NAVIGABLE)
+        water, sides = (
+            "tidal" if naval else "navigable",
+            self.map.sides_with(Hexside.TIDAL_RIVER if naval else NAVIGABLE),
+        )
         if berth is not None and not sides.item(berth[0]) >> directions(grid, np.array([berth]))[0] & 1:
             raise ScenarioError(
                 f"this transport is off navigable water: {'/'.join(map(grid.label, berth))} is not {water}"
@@ -211,19 +216,19 @@ class Scenario(BaseScenario):
 
     def solver(self, side: str, *, threads: int = 1) -> RouteSolver[Supply]:
         """Pack all that does not move, once, to solve many positions of these units."""
-        side = self._side(side)
+        side = self.side_named(side)
         return RouteSolver(network(self, side), Supply, self, side, threads)
 
     def solve(self, side: str, *, threads: int = 1) -> Supply:
         """One side's chains of supply, with the units where they stand."""
         return self.solver(side, threads=threads).solve(self.units.hex)
 
-    def _places_at_risk(self, event: Event) -> NDArray[np.int64]:
+    def places_at_risk(self, event: Event) -> NDArray[np.int64]:
         return hazards.places_at_risk(self.map, event, lambda: list(self.sources.values()))
 
-    def _lost_steps(self, solver: Any, kind: str, places: NDArray[np.int64]) -> NDArray[np.int64]:
+    def lost_steps(self, solver: Any, kind: str, places: NDArray[np.int64]) -> NDArray[np.int64]:
         legs = [solver._packed.mode_bits["rail"].bit_length() - 1, *[OVERLAND_LEG] * (kind == "blow-bridge")]
         return np.hstack([hazards.lost_steps(self.map, kind, places, leg) for leg in legs])
 
-    def _unbridged_costs(self) -> StepCosts:
+    def unbridged_costs(self) -> StepCosts:
         return infantry_costs(self.map, self.tables["infantry_costs"], routes=False)

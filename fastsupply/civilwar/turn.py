@@ -15,7 +15,7 @@ from fastsupply.milp.optimise import checked_time_limit
 
 def agenda(scenario: Scenario, side: str | None, steps: Iterable[str] | str | None) -> list[tuple[str, str]]:
     """The (side, step) pairs that `play_turn` would play, in order."""
-    sides = SIDES if side is None else (scenario._side(side),)
+    sides = SIDES if side is None else (scenario.side_named(side),)
     wanted = STEPS if steps is None else checked_steps(steps)
     if not wanted:
         raise ScenarioError(f"steps is empty; name one or more of {', '.join(STEPS)}")

@@ -8,7 +8,7 @@ import sys
 import numpy as np
 
 from fastsupply.errors import ScenarioError, shown
-from fastsupply.formats import _document
+from fastsupply.formats import document_of
 from fastsupply.game.scenario import Scenario
 
 
@@ -20,7 +20,7 @@ def chosen_seed(seed: int | None, scenario: Scenario, *command: object) -> int:
     """`seed`, or else one that follows from the scenario and the command, so that each turn has its own dice."""
     if seed is None:
         text = json.dumps(
-            [_document(scenario, binary=True), command],
+            [document_of(scenario, binary=True), command],
             sort_keys=True,
             default=lambda value: _digest(value) if isinstance(value, np.ndarray) else str(value),
         )

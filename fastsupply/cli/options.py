@@ -87,7 +87,7 @@ def open_game(
 
 def chosen_side(scenario: Scenario, side: str) -> str:
     with located("--side"):
-        return scenario._side(side)
+        return scenario.side_named(side)
 
 
 def thread_count(threads: int | None) -> int:

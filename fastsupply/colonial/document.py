@@ -37,7 +37,7 @@ def read(top: Table) -> Scenario:
     board, sources, stores = BoardReader(top), top.table("sources"), top.table("stores")
 
     def route(value: Any) -> list[int]:
-        return [board.grid.index(word) for text in board._labels(value) for word in words(text)]
+        return [board.grid.index(word) for text in board.labels(value) for word in words(text)]
 
     order_keys: Readers = {
         **dict.fromkeys(("unit", "formation", "give_to"), str),
@@ -67,7 +67,7 @@ def write(scenario: Scenario, binary: bool) -> dict[str, Any]:
     document = {
         "title": scenario.title,
         "week": scenario.week,
-        "options": scenario.rules._changes(),
+        "options": scenario.rules.changes(),
         "map": board.map(),
         "sources": {side: board.hexes(bases) for side, bases in scenario.sources.items()},
         "markers": board.hex_sets({name: getattr(scenario, name) for name in HEX_MARKERS}),

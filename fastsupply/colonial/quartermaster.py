@@ -98,7 +98,7 @@ def _needs(scenario: Scenario, name: str, formation: str | None, supply: Fractio
 def sheet(scenario: Scenario, side: str) -> Sheet:
     """The needs of a side's units on the map, and who could leave garrison with what is on hand."""
     instance("scenario", scenario, Scenario)
-    side = scenario._side(side)
+    side = scenario.side_named(side)
     forces, stores = forces_of(scenario, side), scenario.stores.get(side)
     ground = Ground(scenario)
     demand = Demand(ground, forces)

@@ -69,7 +69,7 @@ class Force:
 
     @classmethod
     def of(cls, units: Units, unit: int, tables: Mapping[str, Any]) -> "Force":
-        given = {key: value for key, values in units._properties.items() if (value := values[unit]) is not None}
+        given = {key: value for key, values in units.properties.items() if (value := values[unit]) is not None}
         arm, formation = given.get("arm", cls.arm), given.get("formation", cls.formation)
         rows = tables["formations"][arm]
         if formation not in rows:

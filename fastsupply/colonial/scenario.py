@@ -53,7 +53,7 @@ def _named_sides(sources: Any, units: Units) -> tuple[str, ...]:
 class Scenario(BaseScenario):
     """A map, its units, their orders and each side's stores. It never changes: `replace` makes the next one."""
 
-    _fields = (
+    argument_names = (
         "map",
         "units",
         "sources",
@@ -67,7 +67,7 @@ class Scenario(BaseScenario):
         "what_if",
     )
     rules_key = "colonial"
-    _max_hexes = 20_000_000
+    max_hexes = 20_000_000
     sources: Mapping[str, Hexes]
     waterless: Hexes
     hostile: Hexes
@@ -98,26 +98,26 @@ class Scenario(BaseScenario):
         title: str = "",
         what_if: WhatIf = _NOTHING_HAPPENS,
     ) -> None:
-        self._begin(map, units, title)
+        self.initialise_board(map, units, title)
         instance("rules", rules, Rules)
         instance("what_if", what_if, WhatIf)
         sides, tables = _named_sides(sources, units), checked_changes(tables)
-        self._set(
+        self.initialise(
             sides=sides,
-            units=units._fitted(map.grid, sides, UNIT_PROPERTIES),
+            units=units.fitted(map.grid, sides, UNIT_PROPERTIES),
             sources=hexes_by_side("sources", sources, sides, map.grid),
             stores=MappingProxyType(by_side("stores", stores, sides, checked_stores)),
             tables=tables,
             week=whole_number("week", week, 1, MAX_STOCK),
             rules=rules,
-            what_if=what_if._fitted(map.grid, units, ()),
+            what_if=what_if.fitted(map.grid, units, ()),
             _tables=merged(tables),
             _steps_by_arm={},
         )
-        self._set(_stage=self._tables["train"]["loaded"] * whole_number("line_days", rules.line_days, 1, 10_000))
-        self._set_hex_sets(waterless=waterless, hostile=hostile)
-        self._set(_forces=[self._checked_force(unit) for unit in range(len(units))])
-        self._set(orders=checked_orders(self, orders))
+        self.initialise(_stage=self._tables["train"]["loaded"] * whole_number("line_days", rules.line_days, 1, 10_000))
+        self.initialise_hex_sets(waterless=waterless, hostile=hostile)
+        self.initialise(_forces=[self._checked_force(unit) for unit in range(len(units))])
+        self.initialise(orders=checked_orders(self, orders))
 
     def _checked_force(self, unit: int) -> Force:
         units = self.units
@@ -143,14 +143,14 @@ class Scenario(BaseScenario):
         """A step along a road is one level easier, and crosses a lake by a causeway. Water is barred to all."""
         if arm not in self._steps_by_arm:
             hexmap, costs = self.map, self._tables["costs"][arm]
-            going = np.where(hexmap._hexes(Terrain.VERY_ROUGH), 2, hexmap._hexes(Terrain.ROUGH)).astype(np.int8)
+            going = np.where(hexmap.hexes_with(Terrain.VERY_ROUGH), 2, hexmap.hexes_with(Terrain.ROUGH)).astype(np.int8)
             road = hexmap.hexsides & int(Hexside.MAIN_ROAD | Hexside.MINOR_ROAD) != 0
             kinds = np.maximum(going[..., None] - road, 0)
             prices = [None if costs[name] == BARRED else costs[name] for name in GOING]
             if lake := costs["lake"]:
                 kinds[(hexmap.hexsides & int(Hexside.LAKE) != 0) & ~road] += len(GOING)
                 prices += [None if price is None or lake == BARRED else price + lake for price in prices]
-            kinds[hexmap._hexes(Terrain.WATER)] = len(prices)
+            kinds[hexmap.hexes_with(Terrain.WATER)] = len(prices)
             with located(f"tables.costs.{arm}"):
                 self._steps_by_arm[arm] = StepCosts.of(kinds, [*prices, None])
         return self._steps_by_arm[arm]
@@ -166,7 +166,7 @@ class Scenario(BaseScenario):
     def solver(self, side: str, *, threads: int = 1) -> RouteSolver[Supply]:
         """Pack all that does not move, once, to solve many positions of these units."""
         side, costs = (
-            self._side(side),
+            self.side_named(side),
             self._steps("artillery" if self.rules.trains_pay_artillery_costs else "infantry"),
         )
 
@@ -177,7 +177,7 @@ class Scenario(BaseScenario):
 
         network = Network(
             grid=self.map.grid,
-            passable=~self.map._hexes(Terrain.WATER),
+            passable=~self.map.hexes_with(Terrain.WATER),
             sources=self.sources[side],
             costs=costs,
             limit=UNLIMITED,
@@ -192,10 +192,10 @@ class Scenario(BaseScenario):
         """One side's supply, with the units where they stand. Every other side is its enemy."""
         return self.solver(side, threads=threads).solve(self.units.hex)
 
-    def _places_at_risk(self, event: Event) -> NDArray[np.int64]:
+    def places_at_risk(self, event: Event) -> NDArray[np.int64]:
         if event.kind != "lose-source":
             raise ScenarioError(f"{event.kind} does nothing under colonial rules")
         return hazards.places_at_risk(self.map, event, lambda: list(self.sources.values()))
 
-    def _lost_steps(self, solver: Any, kind: str, places: NDArray[np.int64]) -> NDArray[np.int64]:
+    def lost_steps(self, solver: Any, kind: str, places: NDArray[np.int64]) -> NDArray[np.int64]:
         return hazards.lost_steps(self.map, kind, places, rail_leg=0)

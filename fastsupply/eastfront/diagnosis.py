@@ -165,7 +165,7 @@ class Diagnosis:
 
     @cached
     def _routes(self) -> Sides:
-        return self.rules.map._sides(ROUTES)
+        return self.rules.map.sides_with(ROUTES)
 
     @cached
     def _wrong_gauge(self) -> np.ndarray:

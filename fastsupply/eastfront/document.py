@@ -72,7 +72,7 @@ def write(scenario: Scenario, binary: bool) -> dict[str, Any]:
         "title": scenario.title,
         "weather": scenario.weather,
         "frozen": scenario.frozen,
-        "options": scenario.rules._changes(),
+        "options": scenario.rules.changes(),
         "map": board.map(),
         "markers": without_empties(markers),
         **{name: board.hex_sets(getattr(scenario, name)) for name in _BY_SIDE},

@@ -117,7 +117,7 @@ def defence_modifiers(scenario: Scenario, side: str) -> NDArray[np.int8]:
     """[rows, columns]: the attacker's die modifier against this side's stack in each hex, -1 or 0."""
     instance("scenario", scenario, Scenario)
     units, modifiers = scenario.units, np.zeros(scenario.map.grid.shape, np.int8)
-    out = (marker_codes(scenario) == _CODES.index(OUT_OF_SUPPLY)) & (units.side == scenario._side(side))
+    out = (marker_codes(scenario) == _CODES.index(OUT_OF_SUPPLY)) & (units.side == scenario.side_named(side))
     modifiers.flat[units.hex[out & (units.hex >= 0)]] = DEFENDER_OUT_OF_SUPPLY
     return modifiers
 

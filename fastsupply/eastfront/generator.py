@@ -18,7 +18,7 @@ def generate(rows: int, columns: int, *, seed: int = 0, layout: str = "odd-q") -
     grid = Grid(rows, columns, layout)
     rng = np.random.default_rng(whole_number("seed", seed, 0, 2**64 - 1))
     hexmap = landscape(grid, rng)
-    land = ~hexmap._hexes(Terrain.WATER)
+    land = ~hexmap.hexes_with(Terrain.WATER)
 
     depth = max(3.0, columns / 16)  # of the fighting zone
     front = columns / 2 + 0.6 * depth * noise((rows, 1), 4 * depth, rng) + 2 * noise((rows, 1), 6, rng)
@@ -48,7 +48,7 @@ def generate(rows: int, columns: int, *, seed: int = 0, layout: str = "odd-q") -
         hexmap,
         units,
         sources={"axis": west_edge, "soviet": west_edge + columns - 1},
-        converted=(hexmap._sides(Hexside.RAIL) != 0) & (east_of_front <= -RAILHEAD_GAP),
-        captured=hexmap._hexes(Terrain.MAJOR_CITY) & ~soviet_held,
+        converted=(hexmap.sides_with(Hexside.RAIL) != 0) & (east_of_front <= -RAILHEAD_GAP),
+        captured=hexmap.hexes_with(Terrain.MAJOR_CITY) & ~soviet_held,
         title=f"Generated front, {rows} x {columns}, seed {seed}",
     )

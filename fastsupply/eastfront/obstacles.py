@@ -71,14 +71,14 @@ class ObstacleFinder:
         self.passable, self.open = chain.passable, supply._open()
         self.sources, self.rail = chain.sources, supply._layer("rail")
         self.lines = (
-            rules.grid._inner_sides,
-            rules.map._sides(Hexside.MAIN_ROAD),
-            rules.map._sides(Hexside.RAIL),
+            rules.grid.inner_sides,
+            rules.map.sides_with(Hexside.MAIN_ROAD),
+            rules.map.sides_with(Hexside.RAIL),
         )
         self.bars = (rules.loc_bars(), rules.road_bars(), rules.rail_bars())
         self.shortening = rules.shortening()
         self.limits = (rules.loc_limit, rules.road_limit, rules.rules.rail_limit)
-        steps = rules.grid._steps
+        steps = rules.grid.shifts
         self.offsets = (steps[..., 0] * rules.grid.columns + steps[..., 1]).tolist()
 
     def closure(self, leg: str, hex: int) -> tuple[Obstacle, ...]:

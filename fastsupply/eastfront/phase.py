@@ -129,7 +129,7 @@ def supply_phase(
     A side has one phase a turn, so if it has played one, this begins its next turn.
     """
     instance("scenario", scenario, Scenario)
-    side, rescue, seconds = scenario._side(side), flag("rescue", rescue), checked_time_limit(time_limit)
+    side, rescue, seconds = scenario.side_named(side), flag("rescue", rescue), checked_time_limit(time_limit)
     burnt = pool._usable(scenario, *listed("burn", burn))
     now = pool.remove_overrun(scenario)
     changes = _counter_changes(scenario, now, "overrun")

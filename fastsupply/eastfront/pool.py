@@ -147,7 +147,7 @@ def receive(scenario: Scenario, side: str, *, at: str | int | None = None) -> Sc
     A side has one allotment a turn.
     """
     instance("scenario", scenario, Scenario)
-    side = scenario._side(side)
+    side = scenario.side_named(side)
     if side not in scenario.pools:
         raise ScenarioError(f"there is no [pools.{side}] table to give the {side} allotment")
     if scenario.this_turn[side].allotment_received:

@@ -19,7 +19,7 @@ def _backwards(grid: Grid, steps: Sides) -> Sides:
     """The same steps, each taken the other way."""
     turned = np.zeros(grid.shape, np.uint8)
     for side in range(6):
-        turned |= grid._facing((steps >> (side + 3) % 6 & 1).astype(bool)) & np.uint8(1 << side)
+        turned |= grid.facing((steps >> (side + 3) % 6 & 1).astype(bool)) & np.uint8(1 << side)
     return turned
 
 
@@ -67,6 +67,6 @@ class CounterReach:
 def attack_reach(scenario: Scenario, side: str, *, burnt: bool = False) -> Hexes:
     """Bool [rows, columns]: within a LOC of any of the side's counters, or with `burnt`, their general supply."""
     instance("scenario", scenario, Scenario)
-    side = scenario._side(side)
+    side = scenario.side_named(side)
     reach = CounterReach(scenario, side, burnt=flag("burnt", burnt))
     return reach.layer(counter.hex for counter in scenario.attack_supply if counter.side == side)

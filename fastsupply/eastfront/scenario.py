@@ -38,7 +38,7 @@ class Scenario(BaseScenario):
     Hex sets read back as bool [rows, columns], and hexside sets as [n, 2] flat indices.
     """
 
-    _fields = (
+    argument_names = (
         *("map", "units", "sources", "strongpoints", "emergency_strongpoints", "attack_supply", "pools", "attacks"),
         *HEX_MARKERS,
         *HEXSIDE_MARKERS,
@@ -61,7 +61,7 @@ class Scenario(BaseScenario):
     what_if: WhatIf
     this_turn: Mapping[str, TurnRecord]
     rules_key = "east-front"
-    sides, weathers, _spends_points = SIDES, tuple(WEATHERS), False
+    sides, weathers, spends_points = SIDES, tuple(WEATHERS), False
 
     def __init__(
         self,
@@ -86,34 +86,34 @@ class Scenario(BaseScenario):
         what_if: WhatIf = _NOTHING_HAPPENS,
         this_turn: Mapping[str, TurnRecord] | None = None,
     ) -> None:
-        self._begin(map, units, title)
+        self.initialise_board(map, units, title)
         instance("rules", rules, Rules)
         instance("what_if", what_if, WhatIf)
-        self._set(
-            units=units._fitted(map.grid, SIDES, UNIT_PROPERTIES),
+        self.initialise(
+            units=units.fitted(map.grid, SIDES, UNIT_PROPERTIES),
             sources=hexes_by_side("sources", sources, SIDES, map.grid),
             strongpoints=hexes_by_side("strongpoints", strongpoints, SIDES, map.grid),
             weather=choose("weather", weather, WEATHERS),
             frozen=flag("frozen", frozen),
             rules=rules,
-            what_if=what_if._fitted(map.grid, units, WEATHERS),
+            what_if=what_if.fitted(map.grid, units, WEATHERS),
             this_turn=checked_turn_records(this_turn),
         )
         marked = hexes_by_side("emergency_strongpoints", emergency_strongpoints, SIDES, map.grid)
         for side in SIDES:
             for hex in np.flatnonzero(marked[side] & ~self.strongpoints[side]).tolist():
                 raise ScenarioError(f"emergency_strongpoints.{side}: it has no strongpoint in {map.grid.label(hex)}")
-        self._set(emergency_strongpoints=marked, attacks=checked_attacks(attacks, self.units))
-        self._set(attack_supply=checked_counters(attack_supply, map.grid))
-        self._set(pools=checked_pools(pools, map.grid, self.attack_supply))
-        self._set_hex_sets(converted=converted, rail_cuts=rail_cuts, captured=captured)
+        self.initialise(emergency_strongpoints=marked, attacks=checked_attacks(attacks, self.units))
+        self.initialise(attack_supply=checked_counters(attack_supply, map.grid))
+        self.initialise(pools=checked_pools(pools, map.grid, self.attack_supply))
+        self.initialise_hex_sets(converted=converted, rail_cuts=rail_cuts, captured=captured)
         for name, given in zip(HEXSIDE_MARKERS, (breaches, blown_bridges), strict=True):
             with located(name):
-                self._set(**{name: hexside_pairs(map.grid, given)})
+                self.initialise(**{name: hexside_pairs(map.grid, given)})
 
     def solver(self, side: str, *, threads: int = 1) -> Solver[Supply]:
         """Pack all that does not move, once, to solve many positions of these units."""
-        side = self._side(side)
+        side = self.side_named(side)
         return Solver(SideRules(self, side).chain(), Supply, self, side, threads)
 
     def solve(self, side: str, *, threads: int = 1) -> Supply:
@@ -129,10 +129,10 @@ class Scenario(BaseScenario):
         """The side and id of each unit that a burnt point has fed this turn."""
         return frozenset((side, name) for side, record in self.this_turn.items() for name in record.fed)
 
-    def _places_at_risk(self, event: Event) -> NDArray[np.int64]:
+    def places_at_risk(self, event: Event) -> NDArray[np.int64]:
         return hazards.places_at_risk(self.map, event, lambda: [SideRules(self, side).sources() for side in SIDES])
 
-    def _lost_steps(self, solver: Any, kind: str, places: NDArray[np.int64]) -> NDArray[np.int64]:
+    def lost_steps(self, solver: Any, kind: str, places: NDArray[np.int64]) -> NDArray[np.int64]:
         if kind == "blow-bridge":
             return steps_lost_with_bridges(self, solver._side, places)
         return hazards.lost_steps(self.map, kind, places, rail_leg=0)

@@ -68,9 +68,9 @@ class Layout:
 
     def __init__(self, grid: Grid, longest_leg: int, *, may_turn: bool = True) -> None:
         self.strips = _cut(grid, longest_leg, may_turn)
-        steps = grid._steps
+        steps = grid.shifts
         offsets = steps[..., 0] * grid.columns + steps[..., 1]
-        self.lattice = Lattice(strips=self.strips, offsets=offsets, inner=grid._inner_sides)
+        self.lattice = Lattice(strips=self.strips, offsets=offsets, inner=grid.inner_sides)
         self._shifts = np.ascontiguousarray(steps.swapaxes(0, 1)[..., ::-1] if self.strips.transposed else steps)
 
     def _oriented(self, array: NDArray[Any]) -> NDArray[Any]:

@@ -20,7 +20,7 @@ _ROLES = np.arange(BYSTANDER + 1)
 
 def confine(chain: Chain) -> Chain:
     """The same chain with no step that leaves the map or enters an impassable hex. Kernels rely on it."""
-    enterable = chain.grid._inner_sides * chain.passable
+    enterable = chain.grid.inner_sides * chain.passable
 
     def confined(legs: tuple[Leg, ...]) -> tuple[Leg, ...]:
         return tuple(Leg(leg.name, leg.steps & enterable, leg.limit) for leg in legs)

@@ -141,7 +141,7 @@ class Search:
         counted = supply.supplied & (self._state.weight[: self._unit_count] != 0)
         # A unit can be cut off only by closing a hex of every path that it has, so of any one path.
         vital = lifelines(supply, supply.position[counted])
-        near_vital = vital | (chain.grid._facing(vital & ~self._holding(COVERS)) != 0)
+        near_vital = vital | (chain.grid.facing(vital & ~self._holding(COVERS)) != 0)
         return -self._gains(
             TRIAL_ENEMY, near_vital & chain.passable & ~self._holding(COVERS, BYSTANDER), threads, progress
         )

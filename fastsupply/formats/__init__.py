@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from fastsupply.board.map import Map
-from fastsupply.errors import ScenarioError, located, shown
+from fastsupply.errors import ScenarioError, located
 from fastsupply.formats import npz_file, toml_file
 from fastsupply.formats.board_reader import BoardReader, read_grid
 from fastsupply.formats.csv_file import read_units
-from fastsupply.formats.files import reporting_os_errors, write_atomically
+from fastsupply.formats.files import checked_path, reporting_os_errors, write_atomically
 from fastsupply.formats.table import Table
 from fastsupply.formats.twin_sides import both_sources, join_twin_sides
 from fastsupply.game.registry import game_for
@@ -22,16 +22,6 @@ FORMAT = 1
 _OTHER_FORMATS = (".csv", ".tsv", ".json", ".tmj", ".tmx", ".xml", ".yaml", ".yml", ".html", ".png", ".svg")
 
 
-def _path(path: str | os.PathLike[str]) -> Path:
-    name = os.fspath(path) if isinstance(path, os.PathLike) else path
-    if not isinstance(name, str):
-        raise ScenarioError(f"a file name must be text or a path, not {shown(path)}")
-    with suppress(UnicodeEncodeError):
-        if name and b"\0" not in os.fsencode(name):
-            return Path(name)
-    raise ScenarioError(f"{shown(name)} cannot be the name of a file")
-
-
 def _is_binary(path: Path) -> bool:
     return path.suffix.lower() == ".npz"
 
@@ -39,15 +29,15 @@ def _is_binary(path: Path) -> bool:
 def _check_size(top: Table, kind: type[Scenario], was_saved: Callable[[], bool]) -> None:
     """Version 0.1.0 saved maps past their game's limit. Those files open, though they cannot be solved."""
     grid = read_grid(top)
-    if grid.size > kind._max_hexes and was_saved():
+    if grid.size > kind.max_hexes and was_saved():
         top.values["map"] = BoardReader(top).map
-        top.values["map"]._set(_any_size=True)
+        top.values["map"].initialise(any_size=True)
         return
     with top.at("map"):
-        kind._check_size(grid)
+        kind.check_size(grid)
 
 
-def _read(
+def read_document(
     document: dict[str, Any],
     *,
     units: Any = None,
@@ -67,26 +57,26 @@ def _read(
     join_twin_sides(top, "sources", both_sources)
     for path, kept in ((units, []), (more_units, top.values.get("units", []))):
         if path is not None:
-            top.values["units"] = kept + read_units(_path(path), game.unit_properties, game.any_unit_property)
+            top.values["units"] = kept + read_units(checked_path(path), game.unit_properties, game.any_unit_property)
     return game.read(top)
 
 
 def _read_text(text: str, units: Any = None) -> Scenario:
     document = toml_file.parse(text)
-    return _read(document, units=units, was_saved=lambda: toml_file.is_as_saved(text, document))
+    return read_document(document, units=units, was_saved=lambda: toml_file.is_as_saved(text, document))
 
 
 def load(path: str | os.PathLike[str], *, units: str | os.PathLike[str] | None = None) -> Any:
     """The scenario in a TOML or .npz file, as its game's Scenario. `units` is a CSV file to replace its own."""
-    path = _path(path)
+    path = checked_path(path)
     with located(path), reporting_os_errors():
         if _is_binary(path):
             with npz_file.read(path) as document:
-                return _read(document, units=units, was_saved=lambda: True)
+                return read_document(document, units=units, was_saved=lambda: True)
         return _read_text(toml_file.text_of(path), units)
 
 
-def _document(scenario: Scenario, binary: bool) -> dict[str, Any]:
+def document_of(scenario: Scenario, binary: bool) -> dict[str, Any]:
     if not isinstance(scenario, Scenario):
         raise ScenarioError(f"only a Scenario can be saved, not {type(scenario).__name__}")
     if not binary:
@@ -95,7 +85,7 @@ def _document(scenario: Scenario, binary: bool) -> dict[str, Any]:
 
 
 def to_toml(scenario: Scenario) -> bytes:
-    return toml_file.encode(_document(scenario, binary=False))
+    return toml_file.encode(document_of(scenario, binary=False))
 
 
 def _edited(scenario: Scenario, original: Path) -> bytes:
@@ -104,7 +94,7 @@ def _edited(scenario: Scenario, original: Path) -> bytes:
     with located(original), reporting_os_errors():
         text = toml_file.text_of(original)
         before = _read_text(text)
-    text = edited(text, _document(before, binary=False), _document(scenario, binary=False))
+    text = edited(text, document_of(before, binary=False), document_of(scenario, binary=False))
     with suppress(ScenarioError):
         if _read_text(text) == scenario:
             return text.encode()
@@ -117,11 +107,15 @@ def save(scenario: Scenario, path: str | os.PathLike[str], *, like: str | os.Pat
 
     `like` is a TOML file that the scenario grew from. Only what differs is rewritten, so its comments stay.
     """
-    path = _path(path)
+    path = checked_path(path)
     if path.suffix.lower() in _OTHER_FORMATS:
         raise ScenarioError(f"{path}: a scenario is not saved as {path.suffix}; end the name in .toml or .npz")
     with located(path), reporting_os_errors(), write_atomically(path) as file:
         if _is_binary(path):
-            npz_file.write(_document(scenario, binary=True), file)
+            npz_file.write(document_of(scenario, binary=True), file)
         else:
-            file.write(to_toml(scenario) if like is None or _is_binary(_path(like)) else _edited(scenario, _path(like)))
+            file.write(
+                to_toml(scenario)
+                if like is None or _is_binary(checked_path(like))
+                else _edited(scenario, checked_path(like))
+            )

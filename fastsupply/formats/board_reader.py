@@ -91,9 +91,9 @@ class LabelReader:
         digits = f"[0-9]{{1,{len(grid.first) - 1}}}"
         self._short_label = re.compile(rf"(?<![0-9])(?<![0-9]\.){digits}(?![0-9]|\.[0-9])")
 
-    def _labels(self, value: Any) -> list[str]:
+    def labels(self, value: Any) -> list[str]:
         items = value if isinstance(value, list) else [value]
-        if self.grid._dot and (bare := [item for item in items if type(item) is int]):
+        if self.grid.dot and (bare := [item for item in items if type(item) is int]):
             raise ScenarioError(f"{bare[0]} is ambiguous on a map whose labels are dotted, as in {self.grid.first}")
         labels = [_label(item, len(self.grid.first)) for item in items]
         return (
@@ -105,23 +105,23 @@ class LabelReader:
         short, readings = match[0], set()
         for label in (short, short.zfill(len(self.grid.first))):
             with suppress(ScenarioError):
-                readings.add(self.grid.label(self.grid._index_as_written(label)))
+                readings.add(self.grid.label(self.grid.index_as_written(label)))
         if len(readings) > 1:
             raise ScenarioError(f"{short} could be {' or '.join(sorted(readings))}; write it in full")
         return readings.pop() if readings else short
 
     def hex(self, value: Any) -> int:
-        return self.grid.index(self._labels([value])[0])
+        return self.grid.index(self.labels([value])[0])
 
     def hexes(self, value: Any) -> NDArray[np.bool_]:
         if isinstance(value, list) and any(isinstance(part, StoredArray) for part in value):  # twin sides' sources
             return np.logical_or.reduce([self.hexes(part) for part in value])
         is_array = isinstance(value, StoredArray)
-        return hex_mask(self.grid, value.read(self.grid.shape) if is_array else self._labels(value))
+        return hex_mask(self.grid, value.read(self.grid.shape) if is_array else self.labels(value))
 
     def hexsides(self, value: Any) -> NDArray[np.int64]:
         is_array = isinstance(value, StoredArray)
-        return hexside_pairs(self.grid, value.read((None, 2), 3 * self.grid.size) if is_array else self._labels(value))
+        return hexside_pairs(self.grid, value.read((None, 2), 3 * self.grid.size) if is_array else self.labels(value))
 
     def by_hex(self, value: Any) -> dict[str, Any]:
         """A table whose keys are labels."""
@@ -157,7 +157,7 @@ class BoardReader(LabelReader):
 
     def _chains(self, value: Any) -> Iterator[list[str]]:
         entries = value if isinstance(value, list) else [value]
-        chains = [[word for text in self._labels(entry) for word in words(text)] for entry in entries]
+        chains = [[word for text in self.labels(entry) for word in words(text)] for entry in entries]
         # A flat list of single labels can only mean one chain.
         if all(len(chain) == 1 and not isinstance(entry, list) for chain, entry in zip(chains, entries, strict=True)):
             chains = [[chain[0] for chain in chains]]

@@ -87,7 +87,7 @@ class BoardWriter:
         if self._binary:
             return table | {"terrain": hexmap.terrain, "hexsides": np.moveaxis(hexmap.hexsides, -1, 0)[:3]}
         features: dict[str, dict[str, Any]] = {
-            "terrain": {key: self.hexes(hexmap._hexes(kind)) for key, kind in TERRAIN_KEYS.items()},
+            "terrain": {key: self.hexes(hexmap.hexes_with(kind)) for key, kind in TERRAIN_KEYS.items()},
             "routes": {key: self._chains(kind) for key, kind in ROUTE_KEYS.items()},
             "hexsides": {key: self.hexsides(self._pairs(kind)) for key, kind in HEXSIDE_KEYS.items()},
         }
@@ -107,7 +107,7 @@ class BoardWriter:
         """`converters` give the written form of those properties that need one."""
         properties = {
             key: [None if value is None else (converters or {}).get(key, plain)(value) for value in values]
-            for key, values in units._properties.items()
+            for key, values in units.properties.items()
         }
         if self._binary:
             sides, codes = np.unique(units.side, return_inverse=True)

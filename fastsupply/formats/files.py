@@ -5,11 +5,11 @@ import secrets
 import shutil
 import stat
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from fastsupply.errors import ScenarioError
+from fastsupply.errors import ScenarioError, shown
 
 
 @contextmanager
@@ -67,3 +67,13 @@ def write_atomically(path: Path) -> Iterator[BinaryIO]:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def checked_path(path: str | os.PathLike[str]) -> Path:
+    name = os.fspath(path) if isinstance(path, os.PathLike) else path
+    if not isinstance(name, str):
+        raise ScenarioError(f"a file name must be text or a path, not {shown(path)}")
+    with suppress(UnicodeEncodeError):
+        if name and b"\0" not in os.fsencode(name):
+            return Path(name)
+    raise ScenarioError(f"{shown(name)} cannot be the name of a file")

@@ -50,7 +50,7 @@ def write_what_if(what_if: WhatIf, hexmap: Map) -> dict[str, Any]:
         return value
 
     events = [
-        {key: written(key, value) for key, value in event._arguments().items() if value is not None}
+        {key: written(key, value) for key, value in event.arguments().items() if value is not None}
         for event in what_if.events
     ]
     return without_empties({"weather": dict(what_if.weather or {}), "events": events})

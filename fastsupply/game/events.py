@@ -71,7 +71,7 @@ def _copied(places: Any) -> Any:
 class Event(Value):
     """One thing that may happen. A scenario checks it, and reads its sets of hexes back as flat indices."""
 
-    _fields = COMMON_KEYS + OWN_KEYS
+    argument_names = COMMON_KEYS + OWN_KEYS
     kind: str
     name: str | None
     chance: float | None
@@ -101,13 +101,13 @@ class Event(Value):
         hexsides: Any = None,
         rate: float | None = None,
     ) -> None:
-        self._set(kind=choose("kind", kind, KINDS), name=name, one_of=one_of, together=together, unit=unit)
-        self._set(
+        self.initialise(kind=choose("kind", kind, KINDS), name=name, one_of=one_of, together=together, unit=unit)
+        self.initialise(
             chance=None if chance is None else _number("chance", chance, 1),
             rate=None if rate is None else _number("rate", rate, 1),
             within=None if within is None else whole_number("within", within, 0, MAX_WITHIN),
         )
-        self._set(to=_copied(to), near=near, hexes=_copied(hexes), hexsides=_copied(hexsides))
+        self.initialise(to=_copied(to), near=near, hexes=_copied(hexes), hexsides=_copied(hexsides))
         for key in ("name", "one_of", "together", "unit"):
             if getattr(self, key) is not None:
                 check_name(key, getattr(self, key))
@@ -122,7 +122,7 @@ class Event(Value):
         if "to" in own and (("to" in given) == ("within" in given) or given >= {"to", "near"}):
             raise ScenarioError(f"{self.kind} needs either 'to', or 'within' and perhaps 'near'")
 
-    def _fitted(self, grid: Grid, units: Units) -> "Event":
+    def fitted(self, grid: Grid, units: Units) -> "Event":
         changes: dict[str, Any] = {}
         if self.unit is not None:
             changes["unit"] = units.id[units.index(self.unit)]
@@ -144,7 +144,7 @@ class Event(Value):
         return self.replace(**changes)
 
     def __repr__(self) -> str:
-        given = [f"{key}={value!r}" for key, value in self._arguments().items() if value is not None]
+        given = [f"{key}={value!r}" for key, value in self.arguments().items() if value is not None]
         return f"Event({', '.join(given)})"
 
 
@@ -170,24 +170,24 @@ def bundles(events: Collection[Event]) -> list[list[tuple[float, list[int]]]]:
 class WhatIf(Value):
     """`weather` gives each weather a weight; left out, the scenario's own holds."""
 
-    _fields = ("weather", "events")
+    argument_names = ("weather", "events")
     weather: Mapping[str, float] | None
     events: tuple[Event, ...]
 
     def __init__(self, *, weather: Mapping[str, float] | None = None, events: Iterable[Event] = ()) -> None:
-        self._set(events=tuple(listed("events", events, MAX_EVENTS)), weather=None)
+        self.initialise(events=tuple(listed("events", events, MAX_EVENTS)), weather=None)
         for event in self.events:
             instance("an event", event, Event)
         bundles(self.events)
         if weather is not None:
             instance("weather", weather, Mapping)
-            self._set(weather=_weights("weather", ((name, name, weight) for name, weight in weather.items())))
+            self.initialise(weather=_weights("weather", ((name, name, weight) for name, weight in weather.items())))
 
-    def _fitted(self, grid: Grid, units: Units, weathers: Collection[str]) -> "WhatIf":
+    def fitted(self, grid: Grid, units: Units, weathers: Collection[str]) -> "WhatIf":
         events = []
         for number, event in enumerate(self.events, 1):
             with located(f"what_if.events #{number}"):
-                events.append(event._fitted(grid, units))
+                events.append(event.fitted(grid, units))
         if self.weather is None:
             return WhatIf(events=events)
         with located("what_if"):
@@ -197,4 +197,4 @@ class WhatIf(Value):
             return WhatIf(weather=_weights("weather", named), events=events)
 
     def __repr__(self) -> str:
-        return f"WhatIf(weather={self._arguments()['weather']}, events={list(self.events)})"
+        return f"WhatIf(weather={self.arguments()['weather']}, events={list(self.events)})"

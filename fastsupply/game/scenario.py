@@ -67,8 +67,8 @@ class Scenario(Value, Drawable, ABC):
     weathers: tuple[str, ...] = ()  # what `weather` may be; rules that have any take it as an argument
     weather: str = ""
     rules_key: ClassVar[str]  # its game's, in the registry
-    _spends_points = True  # its solver works on a Network, and not on a Chain
-    _max_hexes = MAX_HEXES
+    spends_points = True  # its solver works on a Network, and not on a Chain
+    max_hexes = MAX_HEXES
 
     @property
     def game(self) -> Game[Self, Any]:
@@ -83,34 +83,34 @@ class Scenario(Value, Drawable, ABC):
         """One side's supply, with the units where they stand."""
 
     @abstractmethod
-    def _places_at_risk(self, event: Event) -> NDArray[np.int64]:
+    def places_at_risk(self, event: Event) -> NDArray[np.int64]:
         """The hexes, or pairs of hexes, that have something to lose by a what-if's event."""
 
     @abstractmethod
-    def _lost_steps(self, solver: Any, kind: str, places: NDArray[np.int64]) -> NDArray[np.int64]:
+    def lost_steps(self, solver: Any, kind: str, places: NDArray[np.int64]) -> NDArray[np.int64]:
         """What `solver` loses with each of those places, as `whatif.hazards.lost_steps` gives it."""
 
     @classmethod
-    def _check_size(cls, grid: Grid) -> None:
-        if grid.size > cls._max_hexes:
+    def check_size(cls, grid: Grid) -> None:
+        if grid.size > cls.max_hexes:
             size = f"{grid.rows:,} x {grid.columns:,} hexes"
             title = game_for(cls.rules_key).title
-            raise ScenarioError(f"a map of {size} is past the limit of {cls._max_hexes:,} for {title} rules")
+            raise ScenarioError(f"a map of {size} is past the limit of {cls.max_hexes:,} for {title} rules")
 
-    def _begin(self, map: Map, units: Units, title: str) -> None:
+    def initialise_board(self, map: Map, units: Units, title: str) -> None:
         instance("map", map, Map)
-        if not map._any_size:
-            self._check_size(map.grid)
+        if not map.any_size:
+            self.check_size(map.grid)
         instance("units", units, Units)
         instance("title", title, str)
-        self._set(map=map, title=title)
+        self.initialise(map=map, title=title)
 
-    def _set_hex_sets(self, **given: Any) -> None:
+    def initialise_hex_sets(self, **given: Any) -> None:
         for name, hexes in given.items():
             with located(name):
-                self._set(**{name: hex_mask(self.map.grid, hexes)})
+                self.initialise(**{name: hex_mask(self.map.grid, hexes)})
 
-    def _side(self, name: str) -> str:
+    def side_named(self, name: str) -> str:
         return choose("side", name, self.sides)
 
     def __repr__(self) -> str:

@@ -3,9 +3,8 @@
 import os
 from typing import Any
 
-from fastsupply import formats
 from fastsupply.errors import ScenarioError, located
-from fastsupply.formats.files import reporting_os_errors, write_atomically
+from fastsupply.formats.files import checked_path, reporting_os_errors, write_atomically
 from fastsupply.render import html, png, svg
 from fastsupply.render.view import View
 
@@ -19,7 +18,7 @@ def draw(
 
     `unit` adds that unit's path. `values` is a number for each hex, such as `threats()`, which `caption` explains.
     """
-    path, view = formats._path(path), View(subject, unit, values, caption)
+    path, view = checked_path(path), View(subject, unit, values, caption)
     with located(path), reporting_os_errors():
         writers = {".svg": svg.write, ".html": html.write, ".png": png.write}
         if path.suffix.lower() not in writers:

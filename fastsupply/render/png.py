@@ -58,18 +58,18 @@ def _overview_layers(view: View) -> list[tuple[str, str, np.ndarray]]:
         return mask
 
     layers = [
-        (str(kind.name).lower().replace("_", " "), colour, hexmap._hexes(kind))
+        (str(kind.name).lower().replace("_", " "), colour, hexmap.hexes_with(kind))
         for kind, colour in symbols.FILLS.items()
     ]
     layers.append(
         (
             "river",
             "#6aa9df",
-            hexmap._sides(Hexside.MAJOR_RIVER | Hexside.NAVIGABLE_RIVER | Hexside.TIDAL_RIVER) & 7 != 0,
+            hexmap.sides_with(Hexside.MAJOR_RIVER | Hexside.NAVIGABLE_RIVER | Hexside.TIDAL_RIVER) & 7 != 0,
         )
     )
-    layers.append(("rail or road", "#b9ab94", hexmap._sides(Hexside.RAIL | Hexside.MAIN_ROAD) != 0))
-    layers += [("out of reach", "", ~mask & ~hexmap._hexes(Terrain.WATER)) for _, mask in reach[:1]]
+    layers.append(("rail or road", "#b9ab94", hexmap.sides_with(Hexside.RAIL | Hexside.MAIN_ROAD) != 0))
+    layers += [("out of reach", "", ~mask & ~hexmap.hexes_with(Terrain.WATER)) for _, mask in reach[:1]]
     layers += [
         (words, colour, mask) for (words, mask), colour in zip(reach[1:], ("#4f93de", symbols.BLUE), strict=False)
     ]
@@ -105,8 +105,8 @@ def _overview(view: View, pillow: Any) -> Any:
         pixels[where] = rgb(colour) if colour else pixels[where] * 0.62
     pixels = pixels.repeat(block, 0).repeat(block, 1)
     if stride == 1:
-        lines = pixels.swapaxes(0, 1) if view.grid._flat_top else pixels
-        shifted = (np.arange(len(lines)) // block + view.grid._first_line_shifted) % 2 == 1
+        lines = pixels.swapaxes(0, 1) if view.grid.flat_top else pixels
+        shifted = (np.arange(len(lines)) // block + view.grid.first_line_shifted) % 2 == 1
         lines[shifted] = np.roll(lines[shifted], block // 2, axis=1)
     width = max(pixels.shape[1], 1400)
     size = width // 80

@@ -41,12 +41,12 @@ class Scene:
     """`groups` are drawn in order. The HTML page can switch each one off."""
 
     def __init__(self, view: View) -> None:
-        self.view, self.grid, self.flat_top = view, view.grid, view.grid._flat_top
+        self.view, self.grid, self.flat_top = view, view.grid, view.grid.flat_top
         self.groups: dict[str, list[Stamp | Text]] = defaultdict(list)
         self._key: list[tuple[str, Symbol]] = []
         rows, columns = np.divmod(np.arange(self.grid.size), self.grid.columns)
         line, along = (columns, rows) if self.flat_top else (rows, columns)
-        across, down = 1.5 * RADIUS * line, APART * (along + 0.5 * ((line + self.grid._first_line_shifted) & 1))
+        across, down = 1.5 * RADIUS * line, APART * (along + 0.5 * ((line + self.grid.first_line_shifted) & 1))
         self.centres = (across + 1j * down if self.flat_top else down + 1j * across) + complex(
             _MARGIN + RADIUS, _HEAD + RADIUS
         )
@@ -76,7 +76,7 @@ class Scene:
         self._stamp("terrain", [Mark(outline, fill=GROUND)], everywhere)
         for kind, colour in symbols.FILLS.items():
             self._stamp(
-                "terrain", [Mark(outline, fill=colour), *symbols.TERRAIN[kind]], hexmap._hexes(kind), _words(kind)
+                "terrain", [Mark(outline, fill=colour), *symbols.TERRAIN[kind]], hexmap.hexes_with(kind), _words(kind)
             )
         self._stamp("terrain", [Mark(outline, "#a9a590", 0.6)], everywhere)
         lift = -13.5j if self.flat_top else -11j
@@ -85,7 +85,7 @@ class Scene:
         ]
 
     def _supply(self) -> None:
-        view, land = self.view, ~self.view.scenario.map._hexes(Terrain.WATER)
+        view, land = self.view, ~self.view.scenario.map.hexes_with(Terrain.WATER)
         for words, reach in list(view.layers.items())[:1]:
             plain = [Mark(symbols.hexagon(self.flat_top), fill=GROUND)]
             self._key.append(
@@ -98,7 +98,7 @@ class Scene:
                 "out of reach",
                 plain + symbols.veil(self.flat_top),
             )
-            outside = self.grid._facing(~reach & land)
+            outside = self.grid.facing(~reach & land)
             for side, heading in enumerate(self.headings):
                 self._stamp("supply", symbols.border(heading), reach & (outside >> side & 1 == 1))
         self._stamp("zones of control", symbols.ZONE, view.zone & land, "enemy ZOC")
@@ -116,7 +116,7 @@ class Scene:
                     "routes and rivers", symbols.hexside(kind, self.headings[side]), where, _words(kind), sample
                 )
         for terrain, symbol in symbols.TOWNS.items():
-            self._stamp("routes and rivers", symbol, hexmap._hexes(terrain), _words(terrain))
+            self._stamp("routes and rivers", symbol, hexmap.hexes_with(terrain), _words(terrain))
 
     def _nets(self) -> None:
         view, nets = self.view, list(self.view.layers.items())[1:]

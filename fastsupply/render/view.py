@@ -57,7 +57,7 @@ class View:
         if rules.zoc is not None:
             exerting = np.zeros(self.grid.shape, bool)
             exerting.flat[self.position[~rules.friendly & rules.controls & (self.position >= 0)]] = True
-            self.zone = (self.grid._facing(exerting) & rules.zoc != 0) & ~exerting
+            self.zone = (self.grid.facing(exerting) & rules.zoc != 0) & ~exerting
         weather = f", {self.scenario.weather}" if self.scenario.weathers else ""
         self.subtitle = f"{self.side} supply{weather}: {supply.supplied.sum()} of {own.sum()} units trace"
 

@@ -12,9 +12,9 @@ from fastsupply.game.events import Event
 
 
 def _bridges(hexmap: Map, event: Event) -> Integers:
-    grid, routes = hexmap.grid, hexmap._sides(ROUTES)
+    grid, routes = hexmap.grid, hexmap.sides_with(ROUTES)
     if event.hexsides is None:
-        bridged = routes & hexmap._sides(Hexside.MAJOR_RIVER | Hexside.NAVIGABLE_RIVER | Hexside.TIDAL_RIVER)
+        bridged = routes & hexmap.sides_with(Hexside.MAJOR_RIVER | Hexside.NAVIGABLE_RIVER | Hexside.TIDAL_RIVER)
         hexes = np.flatnonzero(bridged)
         row, side = np.nonzero(bridged.take(hexes)[:, None] >> np.arange(3) & 1)
         if not len(row):
@@ -30,7 +30,7 @@ def places_at_risk(hexmap: Map, event: Event, sources: Callable[[], list[np.ndar
     if event.kind == "blow-bridge":
         return _bridges(hexmap, event)
     is_rail = event.kind == "cut-rail"
-    present = hexmap._sides(Hexside.RAIL) != 0 if is_rail else np.any(sources(), axis=0)
+    present = hexmap.sides_with(Hexside.RAIL) != 0 if is_rail else np.any(sources(), axis=0)
     hexes = np.flatnonzero(present) if event.hexes is None else event.hexes[present.take(event.hexes)]
     if not len(hexes):
         where = "on the map" if event.hexes is None else "in those hexes"

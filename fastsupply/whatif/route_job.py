@@ -31,7 +31,7 @@ class _Bridges:
         self.gates = numbers
         if not len(numbers):
             return
-        origins, targets, later = origins[numbers], targets[numbers], solver._scenario._unbridged_costs()
+        origins, targets, later = origins[numbers], targets[numbers], solver._scenario.unbridged_costs()
         sides = directions(network.grid, np.stack([origins, targets], axis=1))
         before, after = (costs.entering.reshape(-1, 6)[targets, (sides + 3) % 6] for costs in (network.costs, later))
         self.gates = numbers[before != after] + 1

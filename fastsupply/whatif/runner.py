@@ -66,7 +66,7 @@ def run(
     for name, function in (("sampler", sampler), ("progress", progress)):
         if function is not None and not callable(function):
             raise ScenarioError(f"{name} must be a function, not {shown(function)}")
-    kind = RouteJob if scenario._spends_points else Job
+    kind = RouteJob if scenario.spends_points else Job
     job = kind(scenario, side, whole_number("seed", seed, 0, 2**64 - 1), sampler, _watched_units(scenario, side, watch))
 
     size = job.batch_size

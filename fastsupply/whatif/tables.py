@@ -104,7 +104,7 @@ class EventTables:
         return len(self.moves[-1].hexes)
 
     def _add_hazard(self, number: int, event: Event) -> int:
-        places, draw = self.scenario._places_at_risk(event), self.draw_of[number]
+        places, draw = self.scenario.places_at_risk(event), self.draw_of[number]
         draws = np.full(len(places), draw)
         if event.rate is not None and len(places) <= MAX_OPTIONS:
             draws = len(self._draws) + np.arange(len(places))
@@ -115,7 +115,7 @@ class EventTables:
     def for_solver(self, solver: Any) -> tuple[Gates, Chances]:
         """The weather decides which steps a hazard takes away, so each weather's solver has its own."""
         gates = Gates(self.scenario.map.grid.size)
-        lost = [solver._scenario._lost_steps(solver, self.events[h.event].kind, h.places) for h in self.hazards]
+        lost = [solver._scenario.lost_steps(solver, self.events[h.event].kind, h.places) for h in self.hazards]
         draws = _joined([hazard.draws[steps[0]] for hazard, steps in zip(self.hazards, lost, strict=True)])
         codes = _joined([gates.code(*steps[1:]) for steps in lost], np.int64)
         gates.codes = np.unique(codes)

@@ -14,7 +14,7 @@ def random_chain(rng, grid, units, nets, dense, dense_limits=(2, 5, None)):
 
     def two_way(share):
         marked = fs.Map(grid, np.zeros(grid.shape, int), (rng.random((*grid.shape, 6)) < share / 2).astype(int))
-        return marked._sides(fs.Hexside.RAIL) & ~grid._facing(rng.random(grid.shape) < 0.03)
+        return marked._sides(fs.Hexside.RAIL) & ~grid.facing(rng.random(grid.shape) < 0.03)
 
     def net(name):
         return Leg(name, rng.choice([steps, two_way])(rng.choice([0.33, 0.5])), rng.choice([None, None, 4]))

@@ -49,7 +49,7 @@ def test_a_file_saved_before_its_game_had_a_limit_still_opens(tmp_path, monkeypa
     scenario = fs.example("colonial")
     scenario = scenario.replace(what_if=whatif.WhatIf(events=[whatif.Event("lose-source", rate=1e-5)]))
     fs.save(scenario, tmp_path / name)
-    monkeypatch.setattr(colonial.Scenario, "_max_hexes", 10)
+    monkeypatch.setattr(colonial.Scenario, "max_hexes", 10)
     assert fs.load(tmp_path / name) == fs.load(tmp_path / name).replace() == scenario
     with pytest.raises(fs.ScenarioError, match="past the limit of 10 for colonial rules"):
         scenario.replace()

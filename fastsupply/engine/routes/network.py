@@ -101,14 +101,14 @@ class Network:
 def _pairs(grid: Grid, sides: Sides) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The hex, side and neighbour of each bit of `sides`."""
     hexes = np.flatnonzero(sides)
-    row, side = np.nonzero((sides & grid._inner_sides).take(hexes)[:, None] >> np.arange(6) & 1)
+    row, side = np.nonzero((sides & grid.inner_sides).take(hexes)[:, None] >> np.arange(6) & 1)
     return hexes[row], side, grid.neighbours(hexes)[row, side]
 
 
 def step_table(grid: Grid, costs: StepCosts, nodes: int) -> NDArray[np.uint8]:
     table = np.zeros((nodes, STEP_BYTES), np.uint8)
     by_hex = table[: grid.size].reshape(*grid.shape, STEP_BYTES)
-    for side, here, there in grid._adjacent_slices():
+    for side, here, there in grid.adjacent_slices():
         by_hex[..., side][here] = costs.entering[..., (side + 3) % 6][there]
     by_hex[..., PARITY] = 2 * (np.arange(grid.rows)[:, None] & 1) + (np.arange(grid.columns) & 1)
     return table
@@ -161,7 +161,7 @@ class PackedNetwork:
         if entering is None:
             return np.zeros(0, np.uint8)
         leaving = np.zeros(self.grid.shape, np.uint8)
-        for side, here, there in self.grid._adjacent_slices():
+        for side, here, there in self.grid.adjacent_slices():
             leaving[here] |= (entering[there] >> (side + 3) % 6 & 1) << side
         return leaving
 
@@ -231,11 +231,11 @@ class PackedNetwork:
 
         def stencil(price: int) -> NDArray[np.int64]:
             sides = np.packbits(costs.entering == price, axis=2, bitorder="little")[..., 0]
-            return self._layout.stencil(sides & grid._inner_sides)
+            return self._layout.stencil(sides & grid.inner_sides)
 
         legs = [DenseLeg(limit=price, stencil=stencil(price)) for price in prices if suits]
         return Graph(
-            offsets=grid._steps[..., 0] * grid.columns + grid._steps[..., 1],
+            offsets=grid.shifts[..., 0] * grid.columns + grid.shifts[..., 1],
             steps=steps,
             ring=ring,
             waves=Waves(strips=self._layout.strips, ring=ring, legs=legs),

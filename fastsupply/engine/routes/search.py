@@ -93,7 +93,7 @@ class RouteSearch:
         supply, network = self._solver.solve(self.position), self._solver._network
         # To matter, an enemy must close a hex that supply reaches, or stand on a bank.
         reached = supply._within(supply._costs[-1], self._solver._unit_limit)
-        near = reached | (network.grid._facing(reached) != 0) if network.zoc is not None else reached.copy()
+        near = reached | (network.grid.facing(reached) != 0) if network.zoc is not None else reached.copy()
         near.flat[self._solver._packed.banks] = True
         return -self._gains(TRIAL_ENEMY, near & self._free(), threads, progress)
 

@@ -8,7 +8,7 @@ from fastsupply import formats
 from fastsupply.checks import choose, flag, instance
 from fastsupply.errors import ScenarioError, located
 from fastsupply.formats.csv_file import SAVE_AS_CSV, WORKBOOKS
-from fastsupply.formats.files import reporting_os_errors
+from fastsupply.formats.files import checked_path, reporting_os_errors
 from fastsupply.formats.imports import spreadsheets, text_mapper, tiled
 from fastsupply.formats.imports.draft import Draft, Labelling
 from fastsupply.formats.imports.legend import Legend
@@ -53,11 +53,11 @@ def import_map(
     `legend` is a dict, or a TOML file, from the map's names or tile ids to ours. Names that it leaves
     out are an error, unless `unknown` is "clear".
     """
-    path, key = formats._path(path), Legend(legend, choose("choice for unknown names", unknown, ("error", "clear")))
+    path, key = checked_path(path), Legend(legend, choose("choice for unknown names", unknown, ("error", "clear")))
     for name, text in (("layout", layout), ("first", first), ("numbering", numbering)):
         if text is not None:
             instance(name, text, str)
-    units, terrain, hexsides = (None if file is None else formats._path(file) for file in (units, terrain, hexsides))
+    units, terrain, hexsides = (None if file is None else checked_path(file) for file in (units, terrain, hexsides))
     game = game_for(rules)
     draft = _draft(path, Labelling(layout, first, numbering, flag("rows_upward", rows_upward), game))
     if terrain is not None:
@@ -67,4 +67,4 @@ def import_map(
     with located(path):
         found = {"title": path.stem, "map": key.apply(draft), "sources": draft.sources, "units": draft.units}
         document = {"format": formats.FORMAT, "rules": game.rules, **game.from_import(found)}
-        return formats._read(document, more_units=units)
+        return formats.read_document(document, more_units=units)

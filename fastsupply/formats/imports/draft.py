@@ -53,8 +53,8 @@ class Labelling:
             "rows_upward": self.rows_upward,
         }
         grids = (Grid(rows, columns, f"{parity}-{'q' if flat_top else 'r'}", **options) for parity in ("odd", "even"))
-        grid = next(grid for grid in grids if grid._first_line_shifted == first_line_shifted)
-        self.game.scenario._check_size(grid)
+        grid = next(grid for grid in grids if grid.first_line_shifted == first_line_shifted)
+        self.game.scenario.check_size(grid)
         return grid
 
 
@@ -69,7 +69,7 @@ class Draft:
 
     @cached
     def _steps(self) -> list[Any]:
-        return self.grid._steps.tolist()
+        return self.grid.shifts.tolist()
 
     def index(self, place: Place) -> int:
         column, row = place
@@ -80,9 +80,9 @@ class Draft:
 
     def centre(self, place: Place) -> complex:
         """Neighbours are 1 apart."""
-        line, along = place if self.grid._flat_top else place[::-1]
-        across, down = line * 3**0.5 / 2, along + 0.5 * ((line + self.grid._first_line_shifted) & 1)
-        return complex(across, down) if self.grid._flat_top else complex(down, across)
+        line, along = place if self.grid.flat_top else place[::-1]
+        across, down = line * 3**0.5 / 2, along + 0.5 * ((line + self.grid.first_line_shifted) & 1)
+        return complex(across, down) if self.grid.flat_top else complex(down, across)
 
     def walk(self, waypoints: list[Place]) -> list[Place]:
         """Join waypoints that need not be adjacent, each step to the neighbour nearest the next one."""

@@ -6,14 +6,13 @@ from typing import Any
 import numpy as np
 import tomli_w
 
-from fastsupply import formats
 from fastsupply.board.hexsets import directions, words
 from fastsupply.board.map import ROUTES, Hexside, Map, Terrain
 from fastsupply.checks import choose
 from fastsupply.errors import ScenarioError, fold, located
 from fastsupply.formats import toml_file
 from fastsupply.formats.board_reader import HEXSIDE_KEYS, ROUTE_KEYS, TERRAIN_KEYS
-from fastsupply.formats.files import reporting_os_errors
+from fastsupply.formats.files import checked_path, reporting_os_errors
 from fastsupply.formats.imports.draft import Draft, Names
 from fastsupply.formats.table import names
 
@@ -27,9 +26,9 @@ class Legend:
     def __init__(self, given: Any, unknown: str) -> None:
         self._unknown, place = unknown, "legend"
         if given is not None and not isinstance(given, Mapping):
-            place = formats._path(given)  # type: ignore[assignment]
+            place = checked_path(given)  # type: ignore[assignment]
             with located(place), reporting_os_errors():
-                given = toml_file.parse(toml_file.text_of(formats._path(given)))
+                given = toml_file.parse(toml_file.text_of(checked_path(given)))
                 given = next(
                     (table for key, table in given.items() if fold(key) == "legend" and isinstance(table, dict)), given
                 )
