@@ -46,6 +46,7 @@ class Value:
     argument_names: ClassVar[tuple[str, ...]]
 
     def initialise(self, **values: Any) -> None:
+        """For constructors alone."""
         self.__dict__.update(values)
 
     def arguments(self) -> dict[str, Any]:

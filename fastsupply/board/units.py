@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
+from types import MappingProxyType
 from typing import Any
 
 import numpy as np
@@ -93,7 +94,7 @@ class Units(Value):
     id: tuple[str, ...]
     combat: NDArray[np.bool_]
     zoc: NDArray[np.bool_]
-    properties: dict[str, tuple[Any, ...]]
+    properties: Mapping[str, tuple[Any, ...]]
 
     def __init__(
         self, side: Any, hex: Any, *, id: Any = None, combat: Any = True, zoc: Any = True, **properties: Any
@@ -115,9 +116,8 @@ class Units(Value):
             zoc=_flags("zoc", zoc, count),
         )
         columns = {name: tuple(map(_cell, _column(name, values, count))) for name, values in properties.items()}
-        self.initialise(
-            properties={name: cells for name, cells in columns.items() if any(cell is not None for cell in cells)}
-        )
+        given = {name: cells for name, cells in columns.items() if any(cell is not None for cell in cells)}
+        self.initialise(properties=MappingProxyType(given))
 
     def get(self, property: str) -> tuple[Any, ...]:
         """One of a game's properties, such as "marker", for each unit; None where it has none."""
@@ -150,7 +150,7 @@ class Units(Value):
         return (None,) * len(self)
 
     def arguments(self) -> dict[str, Any]:
-        return super().arguments() | self.properties
+        return {**super().arguments(), **self.properties}
 
     def fitted(self, grid: Grid, sides: Iterable[str], properties: Properties) -> "Units":
         """These units, checked against a map and a game, and spelt as the game spells them."""

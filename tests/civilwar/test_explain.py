@@ -65,6 +65,11 @@ def test_every_remedy_restores_supply(seed):
     supply, mendable = scenario.solve(side), mended_by_brute_force(scenario, side)
     for unit in np.flatnonzero(scenario.units.side == side).tolist():
         explanation = supply.explain(unit)
+        clearings = [
+            re.fullmatch(r"clear \S+ of (.+)", action) for remedy in explanation.remedies[:1] for action in remedy
+        ]
+        assert list(explanation.blockers) == [name for match in clearings if match for name in match[1].split(", ")]
+        assert explanation.path[-1:] == ((explanation.hex,) if explanation.supplied else ())
         if explanation.supplied or scenario.units.get("kind")[unit] in SHIPS:
             assert not explanation.remedies
         elif mendable[unit] and not scenario.rules.overland_anywhere:

@@ -81,6 +81,15 @@ def test_reach_equals_the_reference(rows, columns, layout, seed):
         == expected
     )
     assert [not supply.explain(unit).causes for unit in range(9)] == expected
+    for unit in np.flatnonzero(units.side == "ours").tolist():
+        blockers = [*map(units.index, supply.explain(unit).blockers)]
+
+        def traces_without(gone, unit=unit):
+            return solver.solve(np.where(np.isin(range(9), gone), -1, units.hex)).supplied[unit]
+
+        assert bool(blockers) == (not expected[unit] and traces_without(np.flatnonzero(units.side != "ours")))
+        assert not blockers or traces_without(blockers)
+        assert not any(traces_without([other for other in blockers if other != kept]) for kept in blockers)
 
 
 def test_a_what_if_agrees_with_every_world():

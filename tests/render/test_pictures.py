@@ -7,7 +7,9 @@ import pytest
 from PIL import Image
 
 import fastsupply as fs
+from fastsupply import civilwar
 from fastsupply.render import png
+from tests.civilwar.test_rules import HQ, theatre
 
 NASTY = "</script><img src=x onerror='document.title=1'>&$data"
 
@@ -120,3 +122,15 @@ def test_the_page_in_a_browser(tmp_path):
         assert view()[0] > zoomed[0] and view()[1] == zoomed[1]
         page.click("#fit")
         assert (view(), page.title().strip(), trouble) == (whole, NASTY, [])
+
+
+def test_troops_on_a_roster_are_counted_and_have_zones(tmp_path):
+    units = [
+        ("hq", "0102", HQ),
+        ("men", None, {"carrier": "hq"}),
+        ("c-hq", "0120", HQ),
+        ("c-men", None, {"carrier": "c-hq"}),
+    ]
+    fs.draw(theatre(*units, rules=civilwar.Rules(zoc_blocks=True)).solve("union"), tmp_path / "a.svg")
+    picture = (tmp_path / "a.svg").read_text(encoding="utf-8")
+    assert "2 of 2 units trace" in picture and "enemy ZOC" in picture

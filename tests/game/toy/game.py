@@ -1,0 +1,61 @@
+"""A game whose sides and unit properties come from the file. It borrows colonial tracing."""
+
+import fastsupply as fs
+from fastsupply import colonial
+from fastsupply.formats.board_reader import BoardReader
+from fastsupply.formats.board_writer import BoardWriter
+from fastsupply.game.contract import Emblem, Game
+from fastsupply.game.scenario import hexes_by_side
+from fastsupply.render.symbols import SOURCE
+
+
+class Scenario(fs.Scenario):
+    rules_key = "toy"
+    argument_names = ("map", "units", "sides", "sources", "title")
+    what_if = fs.whatif.WhatIf()
+
+    def __init__(self, map, units, sides, sources, title):
+        self.initialise_board(map, units, title)
+        self.initialise(units=units, sides=tuple(sides), sources=hexes_by_side("sources", sources, sides, map.grid))
+
+    def solver(self, side, *, threads=1):
+        units = fs.Units(self.units.side, self.units.hex, id=self.units.id)
+        return colonial.Scenario(self.map, units, sources=self.sources).solver(side)
+
+    def solve(self, side, *, threads=1):
+        return self.solver(side).solve(self.units.hex)
+
+    def places_at_risk(self, event):
+        raise NotImplementedError
+
+    def lost_steps(self, solver, kind, places):
+        raise NotImplementedError
+
+
+def read(top):
+    board, sides = BoardReader(top), top.take("sides", list)
+    names = {key for unit in top.values["units"] for key in unit} - {"id", "side", "hex"}
+    units = board.units(top, sides, dict.fromkeys(names, lambda name, value: value))
+    sources = top.table("sources").given(dict.fromkeys(sides, board.hexes))
+    return Scenario(board.map, units, sides, sources, top.take("title", str, ""))
+
+
+def write(scenario, binary):
+    board = BoardWriter(scenario.map, binary)
+    top = {"title": scenario.title, "sides": list(scenario.sides), "map": board.map()}
+    return top | {"sources": board.hex_sets(scenario.sources), "units": board.units(scenario.units)}
+
+
+GAME = Game(
+    rules="toy",
+    title="toy",
+    scenario=Scenario,
+    read=read,
+    write=write,
+    unit_properties={"badge": "name"},
+    any_unit_property=True,
+    layers=lambda supply: {"fed": supply.line},
+    unit_columns=lambda scenario, supply, units: {"range": [scenario.units.get("range")[unit] for unit in units]},
+    emblems=lambda scenario: [Emblem("toy shop", SOURCE, [0])],
+    from_import=lambda found: found | {"sides": ["red", "blue"]},
+)
