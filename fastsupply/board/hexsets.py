@@ -13,16 +13,16 @@ from fastsupply.errors import ScenarioError, shown
 from fastsupply.values import read_only
 
 _SEPARATORS = re.compile(r"[\s,;]+")
-_JOINERS = re.compile(r"(\.\.|/)")
+_JOINERS = re.compile(r"(\.\.|/|>)")
 
 
 def words(text: str) -> list[str]:
-    """Split a list on spaces, commas and semicolons, keeping `a .. b` and `a / b` whole."""
+    """Split a list on spaces, commas and semicolons, keeping `a .. b`, `a / b` and `a > b` whole."""
     joined = "".join(part.strip() for part in _JOINERS.split(text))
     return [word for word in _SEPARATORS.split(joined) if word]
 
 
-def _all_words(given: Any, forms: str) -> Iterator[str]:
+def all_words(given: Any, forms: str) -> Iterator[str]:
     given = given.tolist() if isinstance(given, np.ndarray) else given
     is_list = isinstance(given, Iterable) and not isinstance(given, str | bytes | Mapping)
     for item in given if is_list and getattr(given, "ndim", 1) == 1 else [given]:
@@ -51,7 +51,7 @@ def hex_mask(grid: Grid, given: Any) -> NDArray[np.bool_]:
         else:
             raise ScenarioError(f"found an array of {given.dtype} with shape {given.shape}; give {forms}")
         return read_only(mask)
-    for word in dict.fromkeys(_all_words(given, forms)):
+    for word in dict.fromkeys(all_words(given, forms)):
         corners = [divmod(grid.index(label), grid.columns) for label in _corners(grid, word)]
         rows, columns = zip(*corners, strict=True)
         mask[min(rows) : max(rows) + 1, min(columns) : max(columns) + 1] = True
@@ -71,14 +71,21 @@ def directions(grid: Grid, pairs: NDArray[np.int64]) -> NDArray[np.int64]:
     return matches.argmax(axis=1)
 
 
+def index_pairs(grid: Grid, given: NDArray[Any]) -> NDArray[np.int64]:
+    pairs = integer_array("hexsides", given if given.size else given.reshape(0, 2), (None, 2))
+    within("hexsides", pairs, 0, grid.size - 1)
+    return pairs.astype(np.int64)
+
+
 def hexside_pairs(grid: Grid, given: Any) -> NDArray[np.int64]:
     """Sorted, read-only [n, 2] flat indices, from `a/b` labels or from such an array."""
     if isinstance(given, np.ndarray) and given.dtype.kind not in "UOT":
-        pairs = integer_array("hexsides", given if given.size else given.reshape(0, 2), (None, 2))
-        within("hexsides", pairs, 0, grid.size - 1)
+        pairs = index_pairs(grid, given)
     else:
         indices = []
-        for word in _all_words(given, "text such as '1537/1637', or an integer numpy array [n, 2]"):
+        for word in all_words(given, "text such as '1537/1637', or an integer numpy array [n, 2]"):
+            if ">" in word:
+                raise ScenarioError(f"{shown(word)} is one-way, and this must be a whole hexside, as in 1537/1637")
             if word.count("/") != 1:
                 raise ScenarioError(f"{shown(word)} is not a hexside: write two neighbours, as in 1537/1637")
             indices.append([grid.index(label) for label in word.split("/")])

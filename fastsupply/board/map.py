@@ -1,14 +1,23 @@
-"""Terrain and hexsides as dense bitmask arrays."""
+"""A map: the fixed terrain and hexsides as dense bitmask arrays, and any others by name."""
 
+from collections.abc import Iterable, Iterator, Mapping
 from enum import IntFlag, auto
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from fastsupply.board.features import KINDS, SINGULAR, Feature, Kind, within_memory
 from fastsupply.board.grid import Grid
+from fastsupply.board.hexsets import hex_mask
+from fastsupply.board.steps import mask_of_steps, route_steps, step_pairs, steps_of_mask, two_way
+from fastsupply.board.units import check_name
 from fastsupply.checks import instance, integer_array, within
+from fastsupply.errors import ScenarioError, fold, located, shown, unknown
+from fastsupply.lazy import cached
 from fastsupply.values import Value, read_only
+
+MAX_NAMES = 1024  # of each kind
 
 
 # Saved files hold these values: add new members at the end only.
@@ -42,6 +51,21 @@ class Hexside(IntFlag):
 
 
 ROUTES = Hexside.RAIL | Hexside.MAIN_ROAD | Hexside.MINOR_ROAD
+TERRAIN_KEYS = {str(kind.name).lower(): kind for kind in Terrain}
+ROUTE_KEYS = {str(kind.name).lower(): kind for kind in Hexside if kind & ROUTES}
+HEXSIDE_KEYS = {str(kind.name).lower(): kind for kind in Hexside if not kind & ROUTES}
+FIXED_KEYS: dict[Kind, Mapping[str, Any]] = {"terrain": TERRAIN_KEYS, "routes": ROUTE_KEYS, "hexsides": HEXSIDE_KEYS}
+_FIXED = {(kind, fold(key)): flag for kind, keys in FIXED_KEYS.items() for key, flag in keys.items()}
+
+
+def fixed_flag(kind: Kind, name: str) -> Any:
+    """The member of `Terrain` or `Hexside` that has this kind and name, or None."""
+    return _FIXED.get((kind, fold(name)))
+
+
+def check_name_count(kind: Kind, count: int) -> None:
+    if count > MAX_NAMES:
+        raise ScenarioError(f"{count:,} {SINGULAR[kind]} names are past the limit of {MAX_NAMES:,}")
 
 
 def _flags(what: str, values: Any, shape: tuple[int, ...], kind: type[IntFlag]) -> NDArray[Any]:
@@ -50,20 +74,75 @@ def _flags(what: str, values: Any, shape: tuple[int, ...], kind: type[IntFlag]) 
     return array
 
 
+def read_feature(grid: Grid, kind: Kind, name: str, given: Any) -> Feature:
+    if kind == "terrain":
+        return Feature.of(grid, kind, name, hex_mask(grid, given))
+    steps = route_steps(grid, given) if kind == "routes" else step_pairs(grid, given)
+    return Feature.of(grid, kind, name, mask_of_steps(grid, steps))
+
+
+def _on_grid(grid: Grid, feature: Feature) -> Feature:
+    """`replace` may have given the map another grid."""
+    instance("a feature", feature, Feature)
+    with located(feature.kind):
+        check_name("a name", feature.name)
+    marks = feature.marks
+    if marks is None and fixed_flag(feature.kind, feature.name) is None:
+        raise unknown(SINGULAR[feature.kind], feature.name, FIXED_KEYS[feature.kind])
+    if marks is None or marks.grid == grid:
+        return feature
+    if marks.grid.shape != grid.shape:
+        raise ScenarioError(f"{shown(feature.name)} has shape {list(marks.grid.shape)}, not {list(grid.shape)}")
+    mask = marks.hexes() if feature.kind == "terrain" else marks.steps() & grid.inner_sides
+    return Feature.of(grid, feature.kind, feature.name, mask)
+
+
+def _into_bits(feature: Feature, terrain: NDArray[np.uint16], planes: NDArray[np.uint8]) -> Feature:
+    """Set a feature's bits, if the enums can say it."""
+    flag, marks = fixed_flag(feature.kind, feature.name), feature.marks
+    if flag is None or marks is None:
+        return feature
+    if feature.kind == "terrain":
+        terrain[marks.hexes()] |= np.uint16(flag)
+    else:
+        mask = marks.steps()
+        if not two_way(marks.grid, steps_of_mask(marks.grid, mask)).all():
+            return feature
+        hexes = np.flatnonzero(mask)
+        for direction, plane in enumerate(planes.reshape(6, -1)):
+            plane[hexes] |= (mask.reshape(-1)[hexes] >> direction & 1) * np.uint8(flag)
+    return Feature(feature.kind, feature.name, None)
+
+
+def _one_set_of_names(features: Iterable[Feature]) -> dict[str, Feature]:
+    by_fold: dict[str, Feature] = {}
+    for feature in features:
+        if (first := by_fold.setdefault(fold(feature.name), feature)) is not feature:
+            places = f"in {first.kind}" + f" and in {feature.kind}" * (first.kind != feature.kind)
+            raise ScenarioError(f"the name {shown(feature.name)} is defined twice, {places}")
+    return by_fold
+
+
 class Map(Value):
     """`terrain` is [rows, columns] of Terrain; `hexsides` is [rows, columns, 6] of Hexside.
 
     A hexside marked from one side is marked on both. Marks on the map's outer edge are dropped.
+    `missing` is the set of hexes that the map does not have. `from_features` makes a map with names of your own.
     """
 
-    argument_names = ("grid", "terrain", "hexsides")
+    argument_names = ("grid", "terrain", "hexsides", "missing", "_named")
     grid: Grid
     terrain: NDArray[np.uint16]
     hexsides: NDArray[np.uint8]
+    missing: NDArray[np.bool_]
+    has_missing: bool
+    _named: tuple[Feature, ...]
     _sides_by_feature: dict[int, NDArray[np.uint8]]
     any_size = False  # it is from a saved file, which opens even if its game's limit is lower
 
-    def __init__(self, grid: Grid, terrain: Any, hexsides: Any) -> None:
+    def __init__(
+        self, grid: Grid, terrain: Any, hexsides: Any, *, missing: Any = (), _named: Iterable[Feature] = ()
+    ) -> None:
         instance("grid", grid, Grid)
         terrain = _flags("terrain", terrain, grid.shape, Terrain).astype(np.uint16, order="C")
         given = _flags("hexsides", hexsides, (*grid.shape, 6), Hexside).astype(np.uint8, copy=False)
@@ -71,8 +150,141 @@ class Map(Value):
         planes = np.zeros((6, *grid.shape), np.uint8)
         for direction, here, there in grid.adjacent_slices():
             planes[direction][here] = given[..., direction][here] | given[..., (direction + 3) % 6][there]
+        named = [_into_bits(_on_grid(grid, feature), terrain, planes) for feature in _named]
+        with located("missing"):
+            mask = hex_mask(grid, missing)
+        has_missing = not (isinstance(missing, tuple) and not missing) and bool(mask.any())
         self.initialise(grid=grid, terrain=read_only(terrain), hexsides=np.moveaxis(read_only(planes), 0, -1))
-        self.initialise(_sides_by_feature={})
+        self.initialise(missing=mask, has_missing=has_missing, _named=tuple(named), _sides_by_feature={})
+        if named:
+            _one_set_of_names(self.features)
+            for kind in KINDS:
+                check_name_count(kind, len(self._names(kind)))
+
+    @classmethod
+    def from_features(
+        cls,
+        grid: Grid,
+        *,
+        terrain: Mapping[str, Any] | None = None,
+        routes: Mapping[str, Any] | None = None,
+        hexsides: Mapping[str, Any] | None = None,
+        missing: Any = (),
+    ) -> Self:
+        """A map from names to hexes, chains and hexsides, as in a file's `[map]`. An empty entry defines a name."""
+        instance("grid", grid, Grid)
+        tables = {
+            kind: table for kind, table in zip(KINDS, (terrain, routes, hexsides), strict=True) if table is not None
+        }
+        for kind, table in tables.items():
+            instance(kind, table, Mapping)
+            check_name_count(kind, len(table))
+
+        def features() -> Iterator[Feature]:
+            for kind, table in tables.items():
+                for name, given in table.items():
+                    with located(kind):
+                        check_name("a name", name)
+                    with located(f"{kind}.{name}"):
+                        feature = read_feature(grid, kind, str(name), given)
+                    yield feature
+
+        clear, open_sides = np.zeros(grid.shape, np.uint16), np.zeros((*grid.shape, 6), np.uint8)
+        return cls(grid, clear, open_sides, missing=missing, _named=within_memory(features()))
+
+    def arguments(self) -> dict[str, Any]:
+        arguments = super().arguments()
+        return {name: value for name, value in arguments.items() if name != "missing" or self.has_missing}
+
+    def __eq__(self, other: object) -> bool:
+        """Maps compare by what is drawn on them, and by their own names, whatever the order or spelling."""
+        if not isinstance(other, Map):
+            return NotImplemented
+        mine, theirs = ({(own.kind, fold(own.name)): own.marks for own in it.own_features} for it in (self, other))
+        return self is other or (
+            (self.grid, mine) == (other.grid, theirs)
+            and all(
+                np.array_equal(getattr(self, key), getattr(other, key)) for key in ("terrain", "hexsides", "missing")
+            )
+        )
+
+    @property
+    def written_features(self) -> tuple[Feature, ...]:
+        """Those that were given by name."""
+        return self._named
+
+    @property
+    def own_features(self) -> tuple[Feature, ...]:
+        """Those that the enums cannot say."""
+        return tuple(feature for feature in self._named if feature.marks is not None)
+
+    @cached
+    def features(self) -> tuple[Feature, ...]:
+        """Those that were given by name, then the others that are in the bits."""
+        terrain, sides = (int(np.bitwise_or.reduce(bits, axis=None)) for bits in (self.terrain, self.hexsides))
+        written = {fold(feature.name) for feature in self._named if feature.marks is None}
+        return self._named + tuple(
+            Feature(kind, key, None)
+            for kind, keys in FIXED_KEYS.items()
+            for key, flag in keys.items()
+            if flag & (terrain if kind == "terrain" else sides) and fold(key) not in written
+        )
+
+    @cached
+    def _by_fold(self) -> dict[str, Feature]:
+        return _one_set_of_names(self.features)
+
+    def _names(self, *kinds: Kind) -> tuple[str, ...]:
+        return tuple(feature.name for feature in self.features if feature.kind in kinds)
+
+    @property
+    def terrain_names(self) -> tuple[str, ...]:
+        return self._names("terrain")
+
+    @property
+    def route_names(self) -> tuple[str, ...]:
+        return self._names("routes")
+
+    @property
+    def hexside_names(self) -> tuple[str, ...]:
+        return self._names("hexsides")
+
+    def _feature(self, name: str, *kinds: Kind) -> Feature:
+        wanted = " or ".join(SINGULAR[kind] for kind in kinds)
+        if not isinstance(name, str) or (feature := self._by_fold.get(fold(name))) is None:
+            raise unknown(wanted, name, self._names(*kinds))
+        if feature.kind not in kinds:
+            raise ScenarioError(f"{shown(name)} is a {SINGULAR[feature.kind]}, not a {wanted}")
+        return feature
+
+    def hexes_named(self, name: str) -> NDArray[np.bool_]:
+        """Bool [rows, columns]: the hexes in which this terrain is drawn."""
+        marks = self._feature(name, "terrain").marks
+        return read_only(self.hexes_with(fixed_flag("terrain", name)) if marks is None else marks.hexes())
+
+    def steps_named(self, name: str) -> NDArray[np.uint8]:
+        """[rows, columns], in which bit d marks this route's or hexside's step that enters the hex by its side d."""
+        feature = self._feature(name, "routes", "hexsides")
+        marks = feature.marks
+        return self.sides_with(fixed_flag(feature.kind, name)) if marks is None else read_only(marks.steps())
+
+    def refuse_own_names(self) -> None:
+        """For a game that knows only the enums."""
+        for feature in self.own_features:
+            with located(f"map.{feature.kind}"):
+                if fixed_flag(feature.kind, feature.name) is None:
+                    raise unknown(SINGULAR[feature.kind], feature.name, FIXED_KEYS[feature.kind])
+                raise ScenarioError(f"{shown(feature.name)} has a one-way step, which these rules do not allow")
+
+    def with_fixed_names(self) -> Self:
+        """The map as such a game reads it from a file, without the file's spellings and empty entries."""
+        self.refuse_own_names()
+        plain = object.__new__(type(self))  # the arrays never change, so it shares them
+        plain.initialise(
+            **{key: getattr(self, key) for key in ("grid", "terrain", "hexsides", "missing", "has_missing")}
+        )
+        plain.initialise(_named=(), _sides_by_feature={})
+        return plain
 
     def hexes_with(self, terrain: Terrain) -> NDArray[np.bool_]:
         """The hexes that hold any of `terrain`."""

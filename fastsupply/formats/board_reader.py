@@ -6,27 +6,25 @@ from contextlib import suppress
 from dataclasses import fields
 from decimal import Decimal
 from functools import partial
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from fastsupply.board.features import KINDS, Feature, Kind, byte_count, within_memory
 from fastsupply.board.grid import Grid, parse_label
-from fastsupply.board.hexsets import directions, hex_mask, hexside_pairs, words
-from fastsupply.board.map import ROUTES, Hexside, Map, Terrain
+from fastsupply.board.hexsets import hex_mask, hexside_pairs
+from fastsupply.board.map import FIXED_KEYS, Map, check_name_count, read_feature
 from fastsupply.board.numbering import Numbering
-from fastsupply.board.units import MAX_NAME_LENGTH, MAX_UNITS, Properties, Units, a_name
+from fastsupply.board.steps import Steps, step_pairs
+from fastsupply.board.units import MAX_NAME_LENGTH, MAX_UNITS, Properties, Units, a_name, check_name
 from fastsupply.checks import choose, within
-from fastsupply.errors import ScenarioError, located, shown
+from fastsupply.errors import ScenarioError, shown
 from fastsupply.formats.npz_file import StoredArray
 from fastsupply.formats.table import REQUIRED, Readers, Table, convert, expect, names
 from fastsupply.values import Options
 
-TERRAIN_KEYS = {str(kind.name).lower(): kind for kind in Terrain}
-ROUTE_KEYS = {str(kind.name).lower(): kind for kind in Hexside if kind & ROUTES}
-HEXSIDE_KEYS = {str(kind.name).lower(): kind for kind in Hexside if not kind & ROUTES}
-_GRID_KEYS = ("layout", "first", "last", "numbering", "rows_upward")
+_GRID_KEYS = ("layout", "first", "last", "numbering", "rows_upward", "missing")
 UNIT_KEYS = ("id", "side", "hex", "combat", "zoc")
 
 
@@ -40,7 +38,9 @@ def _label(value: Any, width: int) -> str:
 
 
 def _map_table(top: Table) -> Table:
-    return top.table("map", (*_GRID_KEYS, "terrain", "routes", "hexsides"), REQUIRED)
+    table = top.table("map", default=REQUIRED)
+    is_binary = isinstance(table.values.get("terrain"), StoredArray)
+    return table.only((*_GRID_KEYS, "terrain", "named" if is_binary else "routes", "hexsides"))
 
 
 def read_grid(top: Table) -> Grid:
@@ -123,6 +123,12 @@ class LabelReader:
         is_array = isinstance(value, StoredArray)
         return hexside_pairs(self.grid, value.read((None, 2), 3 * self.grid.size) if is_array else self.labels(value))
 
+    def steps(self, value: Any) -> Steps:
+        """Ordered pairs, from hexsides that may be one-way: `a/b` gives two and `a>b` one."""
+        is_array = isinstance(value, StoredArray)
+        given = value.read((None, 2), 6 * self.grid.size) if is_array else self.labels(value)
+        return step_pairs(self.grid, given, ordered=True)
+
     def by_hex(self, value: Any) -> dict[str, Any]:
         """A table whose keys are labels."""
         entries = {}
@@ -136,66 +142,73 @@ class LabelReader:
 
 
 class BoardReader(LabelReader):
-    """Reads the `[map]` table, unless an importer has put a Map there; its methods then read other values."""
+    """Reads the `[map]` table, unless an importer has put a Map there; its methods then read other values.
 
-    def __init__(self, top: Table) -> None:
+    With `any_name`, the map's terrain, routes and hexsides may have any names, and steps may be one-way.
+    """
+
+    def __init__(self, top: Table, *, any_name: bool = False) -> None:
         if isinstance(hexmap := top.values.get("map"), Map):
             super().__init__(hexmap.grid)
             self.map = hexmap
             return
         table = _map_table(top)
         super().__init__(grid := read_grid(top))
+        missing = table.take("missing", self.hexes, ())
         if isinstance(table.values.get("terrain"), StoredArray):
-            table.only((*_GRID_KEYS, "terrain", "hexsides"))
             terrain = table.take("terrain", lambda value: value.read(grid.shape))
             planes = table.take("hexsides", lambda value: stored(value).read((3, *grid.shape)))
             hexsides = np.moveaxis(np.concatenate([planes, np.zeros_like(planes)]), 0, -1)
+            features = within_memory(self._stored_features(table))
         else:
-            terrain, hexsides = self._terrain(table), self._hexsides(table)
+            terrain, hexsides = np.zeros(grid.shape, np.uint16), np.zeros((*grid.shape, 6), np.uint8)
+            listed = {kind: table.table(kind, None if any_name else FIXED_KEYS[kind]) for kind in KINDS}
+            features = within_memory(self._listed_features(listed))
         with table.at():
-            self.map = Map(grid, terrain, hexsides)
+            self.map = Map(grid, terrain, hexsides, missing=missing, _named=features)
+        if not any_name and features:
+            self.map = self.map.with_fixed_names()
 
-    def _chains(self, value: Any) -> Iterator[list[str]]:
+    def _listed_features(self, listed: dict[Kind, Table]) -> Iterator[Feature]:
+        for kind, table in listed.items():
+            with table.at():
+                check_name_count(kind, len(table.values))
+                for name in table.spellings():
+                    check_name("a name", name)
+            for name in table.spellings():
+                yield table.take(name, partial(self._listed_feature, kind, name))
+
+    def _listed_feature(self, kind: Kind, name: str, value: Any) -> Feature:
+        if kind != "routes":
+            return read_feature(self.grid, kind, name, self.hexes(value) if kind == "terrain" else self.labels(value))
         entries = value if isinstance(value, list) else [value]
-        chains = [[word for text in self.labels(entry) for word in words(text)] for entry in entries]
-        # A flat list of single labels can only mean one chain.
-        if all(len(chain) == 1 and not isinstance(entry, list) for chain, entry in zip(chains, entries, strict=True)):
-            chains = [[chain[0] for chain in chains]]
-        yield from chains
+        chains = [self.labels(entry) if isinstance(entry, list) else self.labels(entry)[0] for entry in entries]
+        return read_feature(self.grid, kind, name, chains)
 
-    def _route_steps(self, value: Any) -> NDArray[np.int64]:
-        steps = [np.empty((0, 2), np.int64)]
-        for number, chain in enumerate(self._chains(value), 1):
-            with located(f"chain {number}"):
-                for word in (word for word in chain if ".." in word):
-                    raise ScenarioError(f"{shown(word)} is a rectangle; a route lists each of its hexes in order")
-                if len(chain) == 1:
-                    raise ScenarioError(f"{shown(chain[0])} is one hex; a route joins at least two")
-                steps.append(np.array(list(pairwise(map(self.grid.index, chain))), np.int64).reshape(-1, 2))
-                directions(self.grid, steps[-1])
-        return np.concatenate(steps)
+    def _stored_features(self, table: Table) -> Iterator[Feature]:
+        entries = table.tables("named", ("kind", "name", "at", "bytes"))
+        kinds = [entry.take("kind", lambda value: choose("kind", value, KINDS)) for entry in entries]
+        for kind in KINDS:
+            with table.at("named"):
+                check_name_count(kind, kinds.count(kind))
+        for kind, entry in zip(kinds, entries, strict=True):
+            name = entry.take("name", str)
+            yield self._stored_feature(kind, name, entry) if "bytes" in entry else Feature(kind, name, None)
 
-    def _terrain(self, table: Table) -> NDArray[np.uint16]:
-        terrain = np.zeros(self.grid.shape, np.uint16)
-        listed = table.table("terrain", TERRAIN_KEYS)
-        for key, kind in TERRAIN_KEYS.items():
-            if key in listed:
-                terrain[listed.take(key, self.hexes)] |= np.uint16(kind)
-        return terrain
-
-    def _hexsides(self, table: Table) -> NDArray[np.uint8]:
-        hexsides = np.zeros((self.grid.size, 6), np.uint8)
-        for name, keys, read in (
-            ("routes", ROUTE_KEYS, self._route_steps),
-            ("hexsides", HEXSIDE_KEYS, self.hexsides),
-        ):
-            listed = table.table(name, keys)
-            for key, kind in keys.items():
-                if key in listed:
-                    pairs = listed.take(key, read)
-                    with listed.at(key):
-                        hexsides[pairs[:, 0], directions(self.grid, pairs)] |= np.uint8(kind)
-        return hexsides.reshape(*self.grid.shape, 6)
+    def _stored_feature(self, kind: Kind, name: str, entry: Table) -> Feature:
+        grid, data = self.grid, np.zeros(byte_count(self.grid, kind), np.uint8)
+        at = entry.take("at", lambda value: stored(value).read((None,), len(data)), None)
+        values = entry.take("bytes", lambda value: stored(value).read(data.shape if at is None else at.shape))
+        with entry.at():
+            within("bytes", values, 0, 255 if kind == "terrain" else 63)
+            if at is not None:
+                within("at", at, 0, len(data) - 1)
+                if at.dtype == bool or (at[1:] <= at[:-1]).any():
+                    raise ScenarioError("`at` must be whole numbers in rising order")
+        data[slice(None) if at is None else at] = values
+        if kind == "terrain":
+            return Feature.of(grid, kind, name, np.unpackbits(data, count=grid.size))
+        return Feature.of(grid, kind, name, data.reshape(grid.shape) & grid.inner_sides)
 
     def units(self, top: Table, sides: Collection[str] | None, checks: Properties) -> Units:
         """`sides` is None where the scenario names them."""

@@ -9,9 +9,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsupply.board.map import Hexside, Map
+from fastsupply.board.features import KINDS, Feature
+from fastsupply.board.hexsets import directions
+from fastsupply.board.map import Map
+from fastsupply.board.steps import Steps, steps_of_mask, two_way
 from fastsupply.board.units import Units
-from fastsupply.formats.board_reader import HEXSIDE_KEYS, ROUTE_KEYS, TERRAIN_KEYS
 
 _WORDS_A_LINE = 12
 
@@ -33,7 +35,14 @@ def plain(value: Any) -> Any:
     return [plain(inner) for inner in value] if isinstance(value, tuple | list) else value
 
 
+def _stored(feature: Feature) -> dict[str, Any]:
+    arrays = {} if feature.marks is None else {"at": feature.marks.at, "bytes": feature.marks.values}
+    return {"kind": feature.kind, "name": feature.name} | {key: a for key, a in arrays.items() if a is not None}
+
+
 class BoardWriter:
+    """It writes whatever names the map has, since the scenario has already refused those that its game does not allow."""
+
     def __init__(self, hexmap: Map, binary: bool) -> None:
         self._map, self._grid, self._binary = hexmap, hexmap.grid, binary
 
@@ -55,15 +64,24 @@ class BoardWriter:
             return pairs
         return _wrapped(["/".join(map(self._grid.label, pair)) for pair in pairs.tolist()])
 
-    def _pairs(self, kind: Hexside) -> NDArray[np.int64]:
-        row, column, direction = np.nonzero(self._map.hexsides[..., :3] & int(kind))
-        hexes = row * self._grid.columns + column
-        return np.stack([hexes, self._grid.neighbours(hexes)[np.arange(len(hexes)), direction]], axis=1)
+    def _sides_and_one_way(self, steps: Steps) -> tuple[Steps, list[str]]:
+        """Each whole hexside once, by hex and then direction, and the other steps as text."""
+        both, sides = two_way(self._grid, steps), directions(self._grid, steps)
+        order = np.lexsort((sides, steps[:, 0]))
+        one_way = [">".join(map(self._grid.label, step)) for step in steps[~both].tolist()]
+        return steps[order[(both & (sides < 3))[order]]], one_way
 
-    def _chains(self, kind: Hexside) -> list[str]:
+    def steps(self, steps: Steps) -> Any:
+        """Ordered pairs. As text, a step and its reverse are one `a/b`, and a step alone is `a>b`."""
+        if self._binary and len(steps):
+            return steps
+        pairs, one_way = self._sides_and_one_way(steps)
+        return _wrapped(["/".join(map(self._grid.label, pair)) for pair in pairs.tolist()] + one_way)
+
+    def _chains(self, pairs: NDArray[np.int64]) -> list[str]:
         """Cover a route's steps with few chains, by starting at loose ends first."""
         links = defaultdict(list)
-        for first, second in self._pairs(kind).tolist():
+        for first, second in pairs.tolist():
             links[first].append(second)
             links[second].append(first)
         chains = []
@@ -84,14 +102,25 @@ class BoardWriter:
             "last": grid.label(grid.size - 1),
         }
         table |= {key: value for key in ("numbering", "rows_upward") if (value := getattr(grid, key))}
+        if hexmap.has_missing:
+            table["missing"] = self.hexes(hexmap.missing)
         if self._binary:
-            return table | {"terrain": hexmap.terrain, "hexsides": np.moveaxis(hexmap.hexsides, -1, 0)[:3]}
-        features: dict[str, dict[str, Any]] = {
-            "terrain": {key: self.hexes(hexmap.hexes_with(kind)) for key, kind in TERRAIN_KEYS.items()},
-            "routes": {key: self._chains(kind) for key, kind in ROUTE_KEYS.items()},
-            "hexsides": {key: self.hexsides(self._pairs(kind)) for key, kind in HEXSIDE_KEYS.items()},
+            table |= {"terrain": hexmap.terrain, "hexsides": np.moveaxis(hexmap.hexsides, -1, 0)[:3]}
+            return table | without_empties({"named": [_stored(feature) for feature in hexmap.written_features]})
+        listed: dict[str, Any] = {
+            kind: {feature.name: self._listed(feature) for feature in hexmap.features if feature.kind == kind}
+            for kind in KINDS
         }
-        return table | without_empties({name: without_empties(listed) for name, listed in features.items()})
+        return table | without_empties(listed)
+
+    def _listed(self, feature: Feature) -> Any:
+        if feature.kind == "terrain":
+            return self.hexes(self._map.hexes_named(feature.name))
+        steps = steps_of_mask(self._grid, self._map.steps_named(feature.name))
+        if feature.kind == "hexsides":
+            return self.steps(steps)
+        pairs, one_way = self._sides_and_one_way(steps)
+        return self._chains(pairs) + one_way
 
     def record(self, record: Any, hex_fields: Collection[str] = ("hex",)) -> dict[str, Any]:
         """A dataclass as a table, leaving out what has its default."""

@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -18,6 +19,7 @@ from numpy.typing import NDArray
 from fastsupply.errors import ScenarioError, shown
 
 MAX_DOCUMENT_BYTES = 32 << 20
+_PLAIN_NAME = re.compile(r"[\w. -]{1,200}")
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, ValueError, RuntimeError, SyntaxError, TokenError)
 
 
@@ -83,7 +85,11 @@ def write(document: dict[str, Any], file: BinaryIO) -> None:
     def set_aside(value: Any, name: str) -> Any:
         if isinstance(value, dict):
             return {key: set_aside(inner, f"{name}.{key}".lstrip(".")) for key, inner in value.items()}
+        if isinstance(value, list) and value and isinstance(value[0], dict):
+            return [set_aside(inner, f"{name}.{number}") for number, inner in enumerate(value)]
         if isinstance(value, np.ndarray):
+            if name in arrays or not _PLAIN_NAME.fullmatch(name):  # users' names may clash, or mean something to zip
+                name = f"#{len(arrays)}"
             arrays[name] = value
             return {"$array": name}
         return value

@@ -61,6 +61,8 @@ class Game(Generic[GameScenario, GameSupply]):
     """By their words in a legend: the layer that is all of supply, then up to two nets, each inside the one before."""
     any_unit_property: bool = False
     """A file may give its units properties of its own, so every column of a spreadsheet is read."""
+    any_name: bool = False
+    """A map may have terrain, routes and hexsides of any name, some one-way, and `import` keeps a file's own names."""
     unit_columns: Callable[[GameScenario, GameSupply, list[int]], Columns] = lambda scenario, supply, units: {}
     """What `solve` shows of these units, beside the columns of every game."""
     always_shown: Collection[str] = ()

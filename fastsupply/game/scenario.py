@@ -101,6 +101,8 @@ class Scenario(Value, Drawable, ABC):
         instance("map", map, Map)
         if not map.any_size:
             self.check_size(map.grid)
+        if map.own_features and not self.game.any_name:
+            map.refuse_own_names()
         instance("units", units, Units)
         instance("title", title, str)
         self.initialise(map=map, title=title)

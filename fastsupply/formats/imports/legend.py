@@ -7,11 +7,10 @@ import numpy as np
 import tomli_w
 
 from fastsupply.board.hexsets import directions, words
-from fastsupply.board.map import ROUTES, Hexside, Map, Terrain
+from fastsupply.board.map import HEXSIDE_KEYS, ROUTE_KEYS, ROUTES, TERRAIN_KEYS, Hexside, Map, Terrain
 from fastsupply.checks import choose
 from fastsupply.errors import ScenarioError, fold, located
 from fastsupply.formats import toml_file
-from fastsupply.formats.board_reader import HEXSIDE_KEYS, ROUTE_KEYS, TERRAIN_KEYS
 from fastsupply.formats.files import checked_path, reporting_os_errors
 from fastsupply.formats.imports.draft import Draft, Names
 from fastsupply.formats.table import names
