@@ -19,10 +19,10 @@ from fastsupply.cli.options import (
     thread_count,
     write_scenario,
 )
-from fastsupply.errors import ScenarioError, located
+from fastsupply.errors import located
 from fastsupply.formats.imports import TEMPLATE, import_map
 from fastsupply.game.registry import DEFAULT_RULES, PACKAGES
-from fastsupply.render import draw, svg
+from fastsupply.render import check_picture, draw
 
 
 def import_(
@@ -79,13 +79,7 @@ def render(
         raise typer.BadParameter("an overlay needs --side")
     scenario = open_scenario(file, weather, units)
     subject: object = scenario
-    # An overlay may take long, so first refuse a picture that cannot be drawn.
-    if output.suffix.lower() not in (".svg", ".html", ".png"):
-        raise ScenarioError(f"{output}: a picture's name must end in .svg, .html or .png")
-    if output.suffix.lower() != ".png" and (hexes := scenario.map.grid.size) > svg.MAX_HEXES:
-        raise ScenarioError(
-            f"{output}: {hexes:,} hexes is past the limit of {svg.MAX_HEXES:,} for SVG and HTML; draw a PNG"
-        )
+    check_picture(scenario, output)
     overlay: dict[str, Any] = {}
     with located(file):
         if side is not None:

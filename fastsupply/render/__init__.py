@@ -1,14 +1,25 @@
 """Pictures of a scenario and its supply. docs/pictures.md is the guide."""
 
 import os
+from pathlib import Path
 from typing import Any
 
 from fastsupply.errors import ScenarioError, located
 from fastsupply.formats.files import checked_path, reporting_os_errors, write_atomically
+from fastsupply.game.scenario import Scenario
 from fastsupply.render import html, png, svg
 from fastsupply.render.view import View
 
 _NOTEBOOK_HEXES = 10_000
+_FORMS = {".svg": svg, ".html": html, ".png": png}
+
+
+def check_picture(scenario: Scenario, path: Path) -> None:
+    """Refuse a picture that cannot be drawn. An overlay may take long, so its maker asks first."""
+    with located(path):
+        if path.suffix.lower() not in _FORMS:
+            raise ScenarioError("a picture's name must end in .svg, .html or .png")
+        _FORMS[path.suffix.lower()].check(scenario)
 
 
 def draw(
@@ -19,11 +30,9 @@ def draw(
     `unit` adds that unit's path. `values` is a number for each hex, such as `threats()`, which `caption` explains.
     """
     path, view = checked_path(path), View(subject, unit, values, caption)
+    check_picture(view.scenario, path)
     with located(path), reporting_os_errors():
-        writers = {".svg": svg.write, ".html": html.write, ".png": png.write}
-        if path.suffix.lower() not in writers:
-            raise ScenarioError("a picture's name must end in .svg, .html or .png")
-        picture = writers[path.suffix.lower()](view)
+        picture = _FORMS[path.suffix.lower()].write(view)
         with write_atomically(path) as file:
             file.write(picture)
 

@@ -6,19 +6,23 @@ from pathlib import Path
 from string import Template
 
 from fastsupply.errors import ScenarioError
+from fastsupply.game.scenario import Scenario
 from fastsupply.render import svg
+from fastsupply.render.scene import Scene
 from fastsupply.render.symbols import RADIUS
 from fastsupply.render.view import View
 
 MAX_UNITS = 10_000
 
 
+def check(scenario: Scenario) -> None:
+    if (units := len(scenario.units)) > MAX_UNITS:
+        raise ScenarioError(f"{units:,} units is past the limit of {MAX_UNITS:,} for HTML; draw an SVG or a PNG")
+    svg.check(scenario)
+
+
 def write(view: View) -> bytes:
-    if len(view.units) > MAX_UNITS:
-        raise ScenarioError(
-            f"{len(view.units):,} units is past the limit of {MAX_UNITS:,} for HTML; draw an SVG or a PNG"
-        )
-    scene = svg.scene_of(view)
+    scene = Scene(view)
 
     def describe(unit: int) -> dict[str, str]:
         name, side = view.units.id[unit], view.units.side[unit]

@@ -4,18 +4,23 @@ import cmath
 import math
 import textwrap
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from fastsupply.board.map import Hexside, Terrain
-from fastsupply.render import symbols
+from fastsupply.board.map import ROUTES, Hexside
+from fastsupply.render import looks, symbols
 from fastsupply.render.symbols import APART, GROUND, INK, PAPER, RADIUS, Mark, Symbol
 from fastsupply.render.view import View, printable
 
 _MARGIN, _HEAD, _LEGEND_CELL, _LEGEND_ROW, _LEAST_WIDTH = 14, 58, 165, 52, 700
+_LEGEND_INDENT, _LEGEND_LETTER = 2 * RADIUS + 6, 6
 _HEAT_STEPS = 6
+Sides = NDArray[np.uint8]
 
 
 @dataclass(frozen=True)
@@ -33,8 +38,8 @@ class Text:
     centred: bool = True
 
 
-def _words(kind: Any) -> str:
-    return kind.name.lower().replace("_", " ")
+def _shortened(text: str, room: int) -> str:
+    return text if len(text) <= room else text[: room - 3] + "..."
 
 
 class Scene:
@@ -43,7 +48,8 @@ class Scene:
     def __init__(self, view: View) -> None:
         self.view, self.grid, self.flat_top = view, view.grid, view.grid.flat_top
         self.groups: dict[str, list[Stamp | Text]] = defaultdict(list)
-        self._key: list[tuple[str, Symbol]] = []
+        self._key: dict[tuple[str, tuple[Mark, ...]], None] = {}  # a user's name may be one of our words too
+        self._looks = list(looks.own_looks(view.scenario.map))
         rows, columns = np.divmod(np.arange(self.grid.size), self.grid.columns)
         line, along = (columns, rows) if self.flat_top else (rows, columns)
         across, down = 1.5 * RADIUS * line, APART * (along + 0.5 * ((line + self.grid.first_line_shifted) & 1))
@@ -64,33 +70,42 @@ class Scene:
     def _stamp(self, group: str, symbol: Symbol, hexes: Any, key: str = "", shown_as: Symbol | None = None) -> None:
         """`hexes` is a mask or flat indices. The legend lists only what is on the map."""
         hexes = np.asarray(hexes)
-        places = self.centres[hexes.ravel() if hexes.dtype == bool else hexes.astype(np.int64)]
+        hexes = np.flatnonzero(hexes) if hexes.dtype == bool else hexes.astype(np.int64)
+        places = self.centres[hexes[self.view.present.take(hexes)]]
         if len(places):
             self.groups[group] += [Stamp(mark, places) for mark in symbol]
-            if key and key not in dict(self._key):
-                self._key.append((key, shown_as or symbol))
+            if key:
+                self._key[key, tuple(shown_as or symbol)] = None
 
     def _ground(self) -> None:
         hexmap, outline = self.view.scenario.map, symbols.hexagon(self.flat_top)
         everywhere = np.ones(self.grid.size, bool)
         self._stamp("terrain", [Mark(outline, fill=GROUND)], everywhere)
+        own = self.view.own_terrain(self._looks)
+        for look in own:
+            fill = [Mark(outline, fill=look.pale)]
+            self._stamp("terrain", fill, hexmap.hexes_named(name := look.feature.name), name, fill + look.badges())
         for kind, colour in symbols.FILLS.items():
             self._stamp(
-                "terrain", [Mark(outline, fill=colour), *symbols.TERRAIN[kind]], hexmap.hexes_with(kind), _words(kind)
+                "terrain",
+                [Mark(outline, fill=colour), *symbols.TERRAIN[kind]],
+                hexmap.hexes_with(kind),
+                self.view.words_for(kind),
             )
+        for look in own:
+            self._stamp("terrain", look.badges(), hexmap.hexes_named(look.feature.name))
         self._stamp("terrain", [Mark(outline, "#a9a590", 0.6)], everywhere)
         lift = -13.5j if self.flat_top else -11j
         self.groups["hex numbers"] += [
-            Text(self.grid.label(hex), at + lift, 7, "#55554d") for hex, at in enumerate(self.centres.tolist())
+            Text(self.grid.label(hex), complex(self.centres[hex]) + lift, 7, "#55554d")
+            for hex in np.flatnonzero(self.view.present).tolist()
         ]
 
     def _supply(self) -> None:
-        view, land = self.view, ~self.view.scenario.map.hexes_with(Terrain.WATER)
+        view, land = self.view, self.view.land
         for words, reach in list(view.layers.items())[:1]:
             plain = [Mark(symbols.hexagon(self.flat_top), fill=GROUND)]
-            self._key.append(
-                (words, [*plain, *(mark for heading in self.headings for mark in symbols.border(heading))])
-            )
+            self._key[words, (*plain, *(mark for heading in self.headings for mark in symbols.border(heading)))] = None
             self._stamp(
                 "supply",
                 symbols.veil(self.flat_top),
@@ -103,26 +118,42 @@ class Scene:
                 self._stamp("supply", symbols.border(heading), reach & (outside >> side & 1 == 1))
         self._stamp("zones of control", symbols.ZONE, view.zone & land, "enemy ZOC")
 
+    def _line(self, symbol_along: Callable[[complex], Symbol], is_route: bool, sides: Sides, words: str) -> None:
+        """`sides` marks each hexside from just one of its hexes."""
+        heading = 1 if is_route else 1j
+        sample = looks.moved(symbol_along(heading), -heading * APART / 2)
+        for side in range(6):
+            self._stamp("routes and rivers", symbol_along(self.headings[side]), sides >> side & 1 == 1, words, sample)
+
+    def _own_line(self, look: looks.Look, joined: Sides) -> None:
+        name, is_route = look.feature.name, look.feature.kind == "routes"
+        entering = self.view.scenario.map.steps_named(name) & joined
+        leaving = np.zeros_like(entering)
+        for side, here, there in self.grid.adjacent_slices():
+            leaving[here] |= (entering[there] >> (side + 3) % 6 & 1) << side
+        self._line(look.line, is_route, entering & leaving & 7, name)
+        one_way = entering & ~leaving
+        self._line(lambda heading: look.line(heading) + look.arrow(heading), is_route, one_way, f"{name}, one way")
+
     def _lines(self) -> None:
-        hexmap = self.view.scenario.map
+        hexmap, joined = self.view.scenario.map, self.grid.facing(self.view.present)
+        for look in (look for look in self._looks if look.feature.kind == "hexsides"):
+            self._own_line(look, joined)
         for kind in reversed(Hexside):
-            is_route = kind in (Hexside.RAIL, Hexside.MAIN_ROAD, Hexside.MINOR_ROAD)
-            sample = symbols.hexside(kind, 1 if is_route else 1j)
-            shift = APART / 2 * (1 if is_route else 1j)
-            sample = [Mark(tuple(point - shift for point in mark.points), mark.stroke, mark.width) for mark in sample]
-            for side in range(3):
-                where = hexmap.hexsides[..., side] & kind.value != 0
-                self._stamp(
-                    "routes and rivers", symbols.hexside(kind, self.headings[side]), where, _words(kind), sample
-                )
+            sides = hexmap.sides_with(kind) & joined & 7
+            self._line(partial(symbols.hexside, kind), bool(kind & ROUTES), sides, self.view.words_for(kind))
+        for look in (look for look in self._looks if look.feature.kind == "routes"):
+            self._own_line(look, joined)
         for terrain, symbol in symbols.TOWNS.items():
-            self._stamp("routes and rivers", symbol, hexmap.hexes_with(terrain), _words(terrain))
+            self._stamp("routes and rivers", symbol, hexmap.hexes_with(terrain), self.view.words_for(terrain))
 
     def _nets(self) -> None:
         view, nets = self.view, list(self.view.layers.items())[1:]
         for number, (words, layer) in enumerate(nets):
-            inner = nets[number + 1][1] if number + 1 < len(nets) else view.sources
-            self._stamp("nets and sources", symbols.NETS[number], layer & ~inner, words)
+            hidden = view.sources
+            if number + 1 < len(nets) and not ((inner := nets[number + 1][1]) & ~layer).any():
+                hidden = hidden | inner
+            self._stamp("nets and sources", looks.net(number), layer & ~hidden, words)
         self._stamp("nets and sources", symbols.SOURCE, view.sources, "source")
 
     def path_points(self, path: list[list[int]]) -> list[complex]:
@@ -151,9 +182,12 @@ class Scene:
                     Text(f"{values[hex]:.0%}" if is_chance else f"{values[hex]:.3g}", self.centres[hex] + 3.5j, 10)
                 )
         if points := self.path_points(view.path):
-            line = tuple(point - self.centres[0] for point in points)
+            start = int(view.present.argmax())
+            line = tuple(point - self.centres[start] for point in points)
             marks = [Mark(line, INK, 8), Mark(line, "#ff5ad1", 4.5)]
-            self._stamp("overlay", marks, [0], "its path", [Mark((-16, 16), mark.stroke, mark.width) for mark in marks])
+            self._stamp(
+                "overlay", marks, [start], "its path", [Mark((-16, 16), mark.stroke, mark.width) for mark in marks]
+            )
         if view.focus is not None and view.position[view.focus] >= 0:
             self._stamp(
                 "overlay",
@@ -213,19 +247,21 @@ class Scene:
 
     def _frame(self, top: float) -> int:
         """Add the title and the legend, and return the picture's height."""
-        room = int((self.width - 2 * _MARGIN) / 8.4)
-        title = self.view.title if len(self.view.title) <= room else self.view.title[: room - 3] + "..."
+        title = _shortened(self.view.title, int((self.width - 2 * _MARGIN) / 8.4))
         frame = self.groups["legend"]
         frame += [
             Text(title, complex(_MARGIN, 25), 16, centred=False),
             Text(printable(self.view.subtitle), complex(_MARGIN, 45), 13, centred=False),
         ]
-        per_row = (self.width - _MARGIN) // _LEGEND_CELL
-        for number, (words, symbol) in enumerate(self._key):
-            row, column = divmod(number, per_row)
+        per_row, row, column = (self.width - _MARGIN) // _LEGEND_CELL, 0, 0
+        for words, symbol in self._key:
+            words = _shortened(printable(words), int((per_row * _LEGEND_CELL - _LEGEND_INDENT) / _LEGEND_LETTER))
+            cells = math.ceil((_LEGEND_INDENT + _LEGEND_LETTER * len(words)) / _LEGEND_CELL)
+            row, column = (row + 1, 0) if column + cells > per_row else (row, column)
             at = complex(_MARGIN + RADIUS + column * _LEGEND_CELL, top + RADIUS + row * _LEGEND_ROW)
             frame += [
                 *(Stamp(mark, np.array([at])) for mark in symbol),
-                Text(printable(words), at + complex(RADIUS + 6, 4), 12, centred=False),
+                Text(words, at + complex(RADIUS + 6, 4), 12, centred=False),
             ]
-        return math.ceil(top + -(-len(self._key) // per_row) * _LEGEND_ROW + _MARGIN)
+            column += cells
+        return math.ceil(top + (row + bool(self._key)) * _LEGEND_ROW + _MARGIN)

@@ -5,6 +5,7 @@ from html import escape
 import numpy as np
 
 from fastsupply.errors import ScenarioError
+from fastsupply.game.scenario import Scenario
 from fastsupply.render.scene import Scene, Stamp, Text
 from fastsupply.render.symbols import PAPER
 from fastsupply.render.view import View
@@ -31,10 +32,9 @@ def _text(text: Text) -> str:
     return f'<text {place} font-size="{text.size:.3g}" fill="{text.colour}"{anchor}>{escape(text.words)}</text>'
 
 
-def scene_of(view: View) -> Scene:
-    if view.grid.size > MAX_HEXES:
-        raise ScenarioError(f"{view.grid.size:,} hexes is past the limit of {MAX_HEXES:,} for SVG and HTML; draw a PNG")
-    return Scene(view)
+def check(scenario: Scenario) -> None:
+    if (hexes := scenario.map.grid.size) > MAX_HEXES:
+        raise ScenarioError(f"{hexes:,} hexes is past the limit of {MAX_HEXES:,} for SVG and HTML; draw a PNG")
 
 
 def markup(scene: Scene) -> str:
@@ -54,4 +54,4 @@ def markup(scene: Scene) -> str:
 
 
 def write(view: View) -> bytes:
-    return markup(scene_of(view)).encode()
+    return markup(Scene(view)).encode()

@@ -1,9 +1,11 @@
 """What a picture shows, whichever the game."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
+from fastsupply.board.map import Hexside, Terrain, fixed_flag
 from fastsupply.checks import as_array
 from fastsupply.engine.chain import Hexes
 from fastsupply.engine.routes.supply import RouteSupply
@@ -11,6 +13,7 @@ from fastsupply.engine.supply import Supply
 from fastsupply.errors import CONTROL_CHARACTER, ScenarioError
 from fastsupply.game.explanation import Explanation
 from fastsupply.game.scenario import Scenario
+from fastsupply.render.looks import Look
 
 
 def printable(text: str) -> str:
@@ -45,6 +48,28 @@ class View:
             raise ScenarioError(
                 f"values must be numbers of shape {self.grid.shape}, not {self.values.dtype} {self.values.shape}"
             )
+        self._leave_out_missing()
+
+    def _leave_out_missing(self) -> None:
+        hexmap = self.scenario.map
+        self.present = ~hexmap.missing
+        # Where any name is allowed, water is only a name, and supply may cross it.
+        self.land = self.present if self.scenario.game.any_name else self.present & ~hexmap.hexes_with(Terrain.WATER)
+        if hexmap.has_missing:
+            self.position = np.where(hexmap.missing.take(self.position), -1, self.position)
+            self.cut_off = self.cut_off & (self.position >= 0)
+            self.values = None if self.values is None else np.where(self.present, self.values, 0)
+
+    def words_for(self, flag: Terrain | Hexside) -> str:
+        """For a legend: the name as the map has it."""
+        given = (each for each in self.scenario.map.written_features if each.marks is None)
+        names = (each.name for each in given if fixed_flag(each.kind, each.name) is flag)
+        return next(names, str(flag.name).lower().replace("_", " "))
+
+    def own_terrain(self, looks: Iterable[Look]) -> list[Look]:
+        """The widest first, so that its colour hides no other's."""
+        terrain, hexes = (look for look in looks if look.feature.kind == "terrain"), self.scenario.map.hexes_named
+        return sorted(terrain, key=lambda look: -int(np.count_nonzero(hexes(look.feature.name))))
 
     def _add_supply(self) -> None:
         supply, solver = self.supply, self.supply._solver
