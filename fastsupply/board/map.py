@@ -138,7 +138,6 @@ class Map(Value):
     has_missing: bool
     _named: tuple[Feature, ...]
     _sides_by_feature: dict[int, NDArray[np.uint8]]
-    any_size = False  # it is from a saved file, which opens even if its game's limit is lower
 
     def __init__(
         self, grid: Grid, terrain: Any, hexsides: Any, *, missing: Any = (), _named: Iterable[Feature] = ()
@@ -189,8 +188,12 @@ class Map(Value):
                         feature = read_feature(grid, kind, str(name), given)
                     yield feature
 
+        return cls.of(grid, within_memory(features()), missing)
+
+    @classmethod
+    def of(cls, grid: Grid, features: Iterable[Feature], missing: Any) -> Self:
         clear, open_sides = np.zeros(grid.shape, np.uint16), np.zeros((*grid.shape, 6), np.uint8)
-        return cls(grid, clear, open_sides, missing=missing, _named=within_memory(features()))
+        return cls(grid, clear, open_sides, missing=missing, _named=features)
 
     def arguments(self) -> dict[str, Any]:
         arguments = super().arguments()

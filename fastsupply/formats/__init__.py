@@ -10,7 +10,7 @@ from typing import Any
 from fastsupply.board.map import Map
 from fastsupply.errors import ScenarioError, located
 from fastsupply.formats import npz_file, toml_file
-from fastsupply.formats.board_reader import BoardReader, read_grid
+from fastsupply.formats.board_reader import read_grid
 from fastsupply.formats.csv_file import read_units
 from fastsupply.formats.files import checked_path, reporting_os_errors, write_atomically
 from fastsupply.formats.table import Table
@@ -27,24 +27,20 @@ def _is_binary(path: Path) -> bool:
 
 
 def _check_size(top: Table, kind: type[Scenario], was_saved: Callable[[], bool]) -> None:
-    """Version 0.1.0 saved maps past their game's limit. Those files open, though they cannot be solved."""
+    """A map past its game's limit can be built and saved, though not solved. A file that `save` wrote opens again."""
     grid = read_grid(top)
-    if grid.size > kind.max_hexes and was_saved():
-        top.values["map"] = BoardReader(top).map
-        top.values["map"].initialise(any_size=True)
-        return
-    with top.at("map"):
-        kind.check_size(grid)
+    if grid.size > kind.max_hexes and not was_saved():
+        with top.at("map"):
+            kind.check_size(grid)
 
 
 def read_document(
     document: dict[str, Any],
     *,
     units: Any = None,
-    more_units: Any = None,
     was_saved: Callable[[], bool] = lambda: False,
 ) -> Scenario:
-    """`units` is a CSV file to take the place of the document's, and `more_units` one to add to them."""
+    """`units` is a CSV file to take the place of the document's."""
     top = Table(document)
     version = top.take("format", int)
     if version > FORMAT:
@@ -55,9 +51,8 @@ def read_document(
     if "map" in top and not isinstance(top.values["map"], Map):
         _check_size(top, game.scenario, was_saved)
     join_twin_sides(top, "sources", both_sources)
-    for path, kept in ((units, []), (more_units, top.values.get("units", []))):
-        if path is not None:
-            top.values["units"] = kept + read_units(checked_path(path), game.unit_properties, game.any_unit_property)
+    if units is not None:
+        top.values["units"] = read_units(checked_path(units), game.unit_properties, game.any_unit_property)
     return game.read(top)
 
 

@@ -58,7 +58,7 @@ class Game(Generic[GameScenario, GameSupply]):
     unit_properties: Mapping[str, CellKind]
     """The columns that a spreadsheet of units may have, beside those of every game."""
     layers: Callable[[GameSupply], Mapping[str, NDArray[np.bool_]]]
-    """By their words in a legend: the layer that is all of supply, then up to two nets, each inside the one before."""
+    """By their words in a legend: the layer that is all of supply, then any number of nets, widest first."""
     any_unit_property: bool = False
     """A file may give its units properties of its own, so every column of a spreadsheet is read."""
     any_name: bool = False
@@ -71,6 +71,9 @@ class Game(Generic[GameScenario, GameSupply]):
     commands: Callable[[], Commands] = Commands
     """Called by the command line alone, so that nothing else imports typer."""
     from_import: Callable[[Document], Document] = lambda document: document
-    """Completes what `import` found (`title`, `map`, `sources` and `units`), so that `read` accepts it."""
+    """Completes what `import` found (`title`, `map`, `sources` and `units`), so that `read` accepts it.
+
+    With `any_name` it also finds `sides`, if the file names any.
+    """
     generate: Callable[..., GameScenario] | None = None
     """`generate(rows, columns, seed=...)` makes a random scenario."""

@@ -99,8 +99,6 @@ class Scenario(Value, Drawable, ABC):
 
     def initialise_board(self, map: Map, units: Units, title: str) -> None:
         instance("map", map, Map)
-        if not map.any_size:
-            self.check_size(map.grid)
         if map.own_features and not self.game.any_name:
             map.refuse_own_names()
         instance("units", units, Units)

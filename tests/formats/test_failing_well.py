@@ -51,8 +51,15 @@ def test_a_file_saved_before_its_game_had_a_limit_still_opens(tmp_path, monkeypa
     fs.save(scenario, tmp_path / name)
     monkeypatch.setattr(colonial.Scenario, "max_hexes", 10)
     assert fs.load(tmp_path / name) == fs.load(tmp_path / name).replace() == scenario
-    with pytest.raises(fs.ScenarioError, match="past the limit of 10 for colonial rules"):
-        scenario.replace()
+
+
+@pytest.mark.parametrize("name", ["colonial", "civil-war"])
+def test_a_scenario_past_its_games_limit_is_built_but_not_solved(monkeypatch, name):
+    scenario = fs.example(name)
+    monkeypatch.setattr(type(scenario), "max_hexes", 10)
+    assert scenario.replace(map=scenario.map.replace()) == scenario
+    with pytest.raises(fs.ScenarioError, match=r"past the limit of 10 for .* rules"):
+        scenario.solver(scenario.sides[0])
 
 
 def test_long_lines_are_refused_before_any_is_walked(tmp_path):

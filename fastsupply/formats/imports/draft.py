@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -58,12 +58,20 @@ class Labelling:
         return grid
 
 
+class Line(NamedTuple):
+    """The pairs of hexes that a line stands for if it is a route, and if it is a hexside feature."""
+
+    as_route: Any
+    as_hexsides: Any
+    route_share: float  # how much of it is drawn as a route would be, from 0 to 1
+    ordered: bool = False  # each pair is one step, and not both
+
+
 @dataclass
 class Draft:
     grid: Grid
     hexes: dict[Names, list[Any]] = field(default_factory=lambda: defaultdict(list))  # lists of flat indices
-    # For each line, the pairs of hexes that it stands for if it is a route, and if it is a hexside feature.
-    lines: dict[Names, list[tuple[Any, Any]]] = field(default_factory=lambda: defaultdict(list))
+    lines: dict[Names, list[Line]] = field(default_factory=lambda: defaultdict(list))
     sources: dict[str, list[str]] = field(default_factory=dict)
     units: list[dict[str, Any]] = field(default_factory=list)
 

@@ -15,32 +15,47 @@ from fastsupply.formats.files import checked_path, reporting_os_errors
 from fastsupply.formats.imports.draft import Draft, Names
 from fastsupply.formats.table import names
 
-_NOTHING = ("clear", "open", "ignore")
+NOTHING, MISSING = ("clear", "open", "ignore"), "missing"
+Entries = dict[str, list[str]]  # from a folded name or tile id to our words for it
 _LINE_KEYS = ROUTE_KEYS | HEXSIDE_KEYS
-_OURS: dict[str, Any] = dict.fromkeys(_NOTHING) | TERRAIN_KEYS | _LINE_KEYS
+_OURS: dict[str, Any] = dict.fromkeys(NOTHING) | TERRAIN_KEYS | _LINE_KEYS
 _MOST_LISTED = 500
 
 
+def read_legend(given: Any, any_name: bool) -> Entries:
+    """From a dict, a TOML file or None."""
+    place = "legend"
+    if given is not None and not isinstance(given, Mapping):
+        place = checked_path(given)  # type: ignore[assignment]
+        with located(place), reporting_os_errors():
+            given = toml_file.parse(toml_file.text_of(checked_path(given)))
+            given = next(
+                (table for key, table in given.items() if fold(key) == "legend" and isinstance(table, dict)), given
+            )
+    entries: Entries = {}
+    for name, value in (given or {}).items():
+        with located(f"{place}: {name}"):
+            # An entry that is still blank maps nothing.
+            if ours := [
+                word for text in names(value) for word in ([text] if fold(text) in map(fold, _OURS) else words(text))
+            ]:
+                entries[fold(str(name))] = ours if any_name else [choose("feature", w, [*_OURS, MISSING]) for w in ours]
+    return entries
+
+
+def meaning_of(entries: Entries, aliases: Names) -> list[str] | None:
+    return next((entries[fold(name)] for name in aliases if fold(name) in entries), None)
+
+
 class Legend:
-    def __init__(self, given: Any, unknown: str) -> None:
-        self._unknown, place = unknown, "legend"
-        if given is not None and not isinstance(given, Mapping):
-            place = checked_path(given)  # type: ignore[assignment]
-            with located(place), reporting_os_errors():
-                given = toml_file.parse(toml_file.text_of(checked_path(given)))
-                given = next(
-                    (table for key, table in given.items() if fold(key) == "legend" and isinstance(table, dict)), given
-                )
-        self._meanings: dict[str, list[Any]] = {}
-        for name, value in (given or {}).items():
-            with located(f"{place}: {name}"):
-                # An entry that is still blank maps nothing.
-                if ours := [
-                    word
-                    for text in names(value)
-                    for word in ([text] if fold(text) in map(fold, _OURS) else words(text))
-                ]:
-                    self._meanings[fold(str(name))] = [_OURS[choose("feature", word, _OURS)] for word in ours]
+    """For a game that knows only the enums."""
+
+    def __init__(self, entries: Entries, unknown: str) -> None:
+        self._entries, self._unknown = entries, unknown
+        self._meanings = {name: [_OURS.get(word) for word in ours] for name, ours in entries.items()}
+
+    def _is_missing(self, aliases: Names) -> bool:
+        return MISSING in (meaning_of(self._entries, aliases) or ())
 
     def _flags(self, aliases: Names, kind: Any, unmapped: dict[str, None]) -> int:
         # Our own names need no entry, where they suit: a hex called "lake" is not our hexside.
@@ -62,7 +77,10 @@ class Legend:
         terrain, hexsides = np.zeros(grid.size, np.uint16), np.zeros((grid.size, 6), np.uint8)
         for aliases, groups in draft.hexes.items():
             terrain[np.concatenate(groups).astype(np.int64)] |= self._flags(aliases, Terrain, unmapped)
+        missing = [group for aliases, groups in draft.hexes.items() if self._is_missing(aliases) for group in groups]
         for aliases, lines in draft.lines.items():
+            if self._is_missing(aliases):
+                raise ScenarioError(f"{aliases[-1]!r} is a line, so it cannot be missing; map it to something else")
             flags = self._flags(aliases, Hexside, unmapped)
             for which, bits in enumerate((flags & ROUTES.value, flags & ~ROUTES.value)):
                 pairs = np.concatenate([line[which] for line in lines])
@@ -77,4 +95,9 @@ class Legend:
                 f"# hexes: clear, {', '.join(TERRAIN_KEYS)}\n# lines: ignore, {', '.join(_LINE_KEYS)}\n"
                 + tomli_w.dumps({"legend": dict.fromkeys(listed[:_MOST_LISTED], "")}).rstrip()
             )
-        return Map(grid, terrain.reshape(grid.shape), hexsides.reshape(*grid.shape, 6))
+        return Map(
+            grid,
+            terrain.reshape(grid.shape),
+            hexsides.reshape(*grid.shape, 6),
+            missing=np.concatenate(missing) if missing else (),
+        )

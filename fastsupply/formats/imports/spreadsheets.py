@@ -11,7 +11,7 @@ from fastsupply.board.numbering import Numbering
 from fastsupply.errors import ScenarioError, located
 from fastsupply.formats.board_reader import LabelReader
 from fastsupply.formats.csv_file import read_rows
-from fastsupply.formats.imports.draft import Draft, Labelling
+from fastsupply.formats.imports.draft import Draft, Labelling, Line
 from fastsupply.formats.table import PlacedTable, Table
 
 
@@ -31,18 +31,18 @@ def add_terrain(draft: Draft, path: Path) -> None:
             draft.hexes[name,].append([hex])
 
 
-def add_hexsides(draft: Draft, path: Path) -> None:
+def add_hexsides(draft: Draft, path: Path, one_way: bool) -> None:
     labels, aliases = LabelReader(draft.grid), {"type": "feature", "kind": "feature", "hex1": "from", "hex2": "to"}
     for row in read_rows(path, [{"from", "to", "feature"}, {"hexside", "feature"}], (), aliases):
         table = Table(row, row.place)
         if "hexside" in row:
-            pairs = table.take("hexside", labels.hexsides)
+            pairs = table.take("hexside", labels.steps if one_way else labels.hexsides)
         else:
             pairs = np.array([[table.take(end, labels.hex) for end in ("from", "to")]])
         with table.at():
             directions(draft.grid, pairs)
         for name in _names(table.take("feature", str)):
-            draft.lines[name,].append((pairs, pairs))
+            draft.lines[name,].append(Line(pairs, pairs, "hexside" not in row, one_way and "hexside" in row))
 
 
 def draft_for(path: Path, labelling: Labelling) -> Draft:

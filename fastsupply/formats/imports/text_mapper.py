@@ -5,14 +5,15 @@ import re
 from itertools import pairwise
 from pathlib import Path
 
-from fastsupply.errors import ScenarioError, shown
+from fastsupply.errors import ScenarioError, fold, shown
 from fastsupply.formats.files import read_text
-from fastsupply.formats.imports.draft import Draft, Labelling, Place, check_lines
+from fastsupply.formats.imports.draft import Draft, Labelling, Line, Place, check_lines
 
 MAX_BYTES = 32 << 20
 _POINT = r"(-?[0-9]{1,6})\.(-?[0-9]{1,6})|(-?[0-9]{2})(-?[0-9]{2})"
 _PLACES = re.compile(rf"(?:{_POINT})(?:-(?:{_POINT}))*(?=\s|$)")
 _NEXT_POINT = re.compile(rf"(?:{_POINT})-?")
+_OBSTACLES = frozenset(("river", "stream", "canyon"))  # paths that are crossed, and not followed
 _LABEL = re.compile(r'".*|“.*|<.*|#.*')
 
 
@@ -54,5 +55,6 @@ def read(path: Path, labelling: Labelling) -> Draft:
             draft.hexes[name,].append([draft.index((column - left, row - top))])
     for places, name in paths:
         walked = draft.walk([(column - left, row - top) for column, row in places])
-        draft.lines[name,].append((draft.pairs(pairwise(walked)), draft.left_bank(walked)))
+        is_route = _OBSTACLES.isdisjoint(fold(name).split("-"))
+        draft.lines[name,].append(Line(draft.pairs(pairwise(walked)), draft.left_bank(walked), is_route))
     return draft

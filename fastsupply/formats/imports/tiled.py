@@ -13,13 +13,14 @@ import numpy as np
 from fastsupply.errors import ScenarioError, fold, located, shown
 from fastsupply.formats.csv_file import UNIT_CELLS, typed
 from fastsupply.formats.imports import tiled_file
-from fastsupply.formats.imports.draft import Draft, Labelling, Place, check_lines
+from fastsupply.formats.imports.draft import Draft, Labelling, Line, Place, check_lines
 from fastsupply.formats.imports.tiled_file import Node, class_of, properties_of
 from fastsupply.formats.imports.tilesets import Tilesets
 from fastsupply.formats.table import PlacedTable
 
 MAX_TILES = 100_000_000  # over all layers
 MAX_GROUP_DEPTH = 50
+_CENTRAL = 0.3  # a point this near a hex's centre is not on its side, which is 0.5 away
 
 
 def _layers(parent: Node, offset: complex = 0, depth: int = 0) -> Iterator[tuple[Node, complex]]:
@@ -158,7 +159,8 @@ class _Reader:
         kind = class_of(thing) or self.tilesets.name(tile) or layer.get("class") or layer.get("name", "")
         if points := self._outline(thing, offset):
             steps = draft.pairs(pairwise(draft.walk([*map(self._place, points)])))
-            draft.lines[kind,].append((steps, self._crossed(points)))
+            central = [abs(draft.centre(self._place(point)) - point) < _CENTRAL for point in points]
+            draft.lines[kind,].append(Line(steps, self._crossed(points), sum(central) / len(central)))
             return
         right, down = self.tilesets.towards_centre(tile) if tile else (1, 1)
         size = complex(float(thing.get("width", 0)) * right, float(thing.get("height", 0)) * down)
