@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from fastsupply.board.features import KINDS, SINGULAR, Feature, Kind, within_memory
 from fastsupply.board.grid import Grid
-from fastsupply.board.hexsets import hex_mask
+from fastsupply.board.hexsets import hex_mask, one_hex
 from fastsupply.board.steps import mask_of_steps, route_steps, step_pairs, steps_of_mask, two_way
 from fastsupply.board.units import check_name
 from fastsupply.checks import instance, integer_array, within
@@ -270,6 +270,12 @@ class Map(Value):
         feature = self._feature(name, "routes", "hexsides")
         marks = feature.marks
         return self.sides_with(fixed_flag(feature.kind, name)) if marks is None else read_only(marks.steps())
+
+    def present_hex(self, hex: Any) -> int:
+        """The flat index of a hex in which something is to stand, from a label or a flat index."""
+        if self.missing.item(index := one_hex(self.grid, hex)):
+            raise ScenarioError(f"hex {self.grid.label(index)} is missing from the map")
+        return index
 
     def refuse_own_names(self) -> None:
         """For a game that knows only the enums."""

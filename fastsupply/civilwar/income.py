@@ -87,7 +87,7 @@ def income(scenario: Scenario, side: str) -> Step:
     if side == UNION:
         books.post(books.pool, figure("union_income"), note=f"turn {scenario.turn} on the chart")
     solver = RouteSolver(network(scenario, side, ("river-transport",)), Supply, scenario, side, 1)
-    held = scenario.map.hexes_with(_TOWNS) & scenario.control[side]
+    held = scenario.map.hexes_with(_TOWNS) & scenario.control[side] & ~scenario.map.missing
     towns = _union_towns if side == UNION else _confederate_towns
     for hex, multiples, note in towns(scenario, solver.solve(scenario.units.hex), held):
         books.post(books.pool, sum(figure(f"{name}_multiple") for name in multiples), hex=hex, note=note)

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsupply.board.hexsets import directions, hexside_pairs, one_hex
+from fastsupply.board.hexsets import directions, hexside_pairs
 from fastsupply.board.map import Hexside, Map, Terrain
 from fastsupply.board.units import Units, a_name, count_up_to, one_of
 from fastsupply.checks import choose, instance, whole_number
@@ -130,7 +130,7 @@ class Scenario(BaseScenario):
         self.initialise_hex_sets(**dict(zip(HEX_MARKERS, markers, strict=True)))
         for name, given in (("pool", pool), ("rail_used", rail_used)):
             self.initialise(**{name: MappingProxyType(dict.fromkeys(SIDES, 0) | by_side(name, given, SIDES, _points))})
-        self._set_points("dropped", dropped, lambda hex: one_hex(grid, hex))
+        self._set_points("dropped", dropped, map.present_hex)
         for name, given in (("broadcasts", broadcasts), ("received", received)):
             self._set_points(name, given, lambda name: units.id[units.index(name)])
         self.initialise(
@@ -169,7 +169,7 @@ class Scenario(BaseScenario):
         pairs = hexside_pairs(self.map.grid, given if isinstance(given, str) else np.array([given]))
         if len(pairs) != 1:
             raise ScenarioError(f"{what} must be one hexside, as in 1537/1637")
-        return int(pairs[0, 0]), int(pairs[0, 1])
+        return self.map.present_hex(pairs[0, 0]), self.map.present_hex(pairs[0, 1])
 
     def _check_unit(self, unit: int, points: Any, capacity: Any, carrier: Any, berth: Any) -> None:
         units, grid, kind, hex = self.units, self.map.grid, self._kinds[unit], int(self.units.hex[unit])
@@ -217,6 +217,7 @@ class Scenario(BaseScenario):
     def solver(self, side: str, *, threads: int = 1) -> RouteSolver[Supply]:
         """Pack all that does not move, once, to solve many positions of these units."""
         side = self.side_named(side)
+        self.check_size(self.map.grid)
         return RouteSolver(network(self, side), Supply, self, side, threads)
 
     def solve(self, side: str, *, threads: int = 1) -> Supply:

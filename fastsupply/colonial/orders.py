@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from fastsupply.board.grid import Grid
-from fastsupply.board.hexsets import one_hex, words
+from fastsupply.board.hexsets import words
+from fastsupply.board.map import Map
 from fastsupply.board.units import MAX_UNITS
 from fastsupply.checks import choose, flag, fraction, instance, whole_number
 from fastsupply.colonial.records import MAX_ROUTE, MAX_STAGES, MAX_STOCK, Force, Order
@@ -46,10 +46,10 @@ def hand_over_ranks(orders: Collection[Order]) -> dict[str, int]:
         raise ScenarioError(f"orders: the supplies that {error.args[1][0]!r} hands over come back to it") from None
 
 
-def _hexes(what: str, grid: Grid, given: Any) -> list[int]:
+def _hexes(what: str, hexmap: Map, given: Any) -> list[int]:
     listed = in_order(what, words(given) if isinstance(given, str) else given, MAX_ROUTE)
     with located(what):
-        return [one_hex(grid, hex) for hex in listed]
+        return [hexmap.present_hex(hex) for hex in listed]
 
 
 def _checked(scenario: "Scenario", order: Order) -> Order:
@@ -58,9 +58,9 @@ def _checked(scenario: "Scenario", order: Order) -> Order:
     formation = None if order.formation is None else choose(f"{force.arm} formation", order.formation, rows)
     if formation is not None and (formation == DETACHMENT) != (force.formation == DETACHMENT):
         raise ScenarioError("a detachment is a unit of its own, with a parent; an order cannot make or end one")
-    route = _hexes("route", grid, order.route)
+    route = _hexes("route", scenario.map, order.route)
     route = route[1:] if route[:1] == [force.hex] else route
-    to = _hexes("to", grid, [order.to] if isinstance(order.to, int | np.integer) else order.to)
+    to = _hexes("to", scenario.map, [order.to] if isinstance(order.to, int | np.integer) else order.to)
     if force.hex < 0:
         raise ScenarioError("the unit is off the map")
     if (route or to) and not rows[formation or force.formation]["movement"]:

@@ -7,7 +7,6 @@ from fractions import Fraction
 
 import numpy as np
 
-from fastsupply.board.hexsets import one_hex
 from fastsupply.checks import choose, flag, instance, whole_number
 from fastsupply.colonial.detachments import detachment_warnings
 from fastsupply.colonial.ground import Ground
@@ -148,7 +147,7 @@ def compare_march(
     """A supply line against carrying everything, for the quickest march to a hex, a `stay` of days, and perhaps back."""
     instance("scenario", scenario, Scenario)
     unit, grid = scenario.units.index(unit), scenario.map.grid
-    force, goal = scenario._forces[unit], one_hex(grid, to)
+    force, goal = scenario._forces[unit], scenario.map.present_hex(to)
     rows = scenario._tables["formations"][force.arm]
     if not is_nothing(formation):
         force = in_formation(scenario, force, choose(f"{force.arm} formation", formation, rows))

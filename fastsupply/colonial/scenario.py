@@ -150,7 +150,7 @@ class Scenario(BaseScenario):
             if lake := costs["lake"]:
                 kinds[(hexmap.hexsides & int(Hexside.LAKE) != 0) & ~road] += len(GOING)
                 prices += [None if price is None or lake == BARRED else price + lake for price in prices]
-            kinds[hexmap.hexes_with(Terrain.WATER)] = len(prices)
+            kinds[hexmap.hexes_with(Terrain.WATER) | hexmap.missing] = len(prices)
             with located(f"tables.costs.{arm}"):
                 self._steps_by_arm[arm] = StepCosts.of(kinds, [*prices, None])
         return self._steps_by_arm[arm]
@@ -165,6 +165,7 @@ class Scenario(BaseScenario):
 
     def solver(self, side: str, *, threads: int = 1) -> RouteSolver[Supply]:
         """Pack all that does not move, once, to solve many positions of these units."""
+        self.check_size(self.map.grid)
         side, costs = (
             self.side_named(side),
             self._steps("artillery" if self.rules.trains_pay_artillery_costs else "infantry"),

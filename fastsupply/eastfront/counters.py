@@ -8,8 +8,7 @@ from fractions import Fraction
 from types import MappingProxyType
 from typing import Any
 
-from fastsupply.board.grid import Grid
-from fastsupply.board.hexsets import one_hex
+from fastsupply.board.map import Map
 from fastsupply.board.records import checked_records
 from fastsupply.board.units import Units
 from fastsupply.checks import choose, flag, instance, whole_number
@@ -64,21 +63,25 @@ def ratio(odds: str) -> Fraction:
     return Fraction(match[1]) / Fraction(match[2] or 1)
 
 
-def checked_counters(given: Iterable[AttackSupply], grid: Grid) -> tuple[AttackSupply, ...]:
+def checked_counters(given: Iterable[AttackSupply], hexmap: Map) -> tuple[AttackSupply, ...]:
     def check(counter: AttackSupply) -> AttackSupply:
         points = whole_number("points", counter.points, MOBILE, DUMP)
-        return replace(counter, side=choose("side", counter.side, SIDES), hex=one_hex(grid, counter.hex), points=points)
+        return replace(
+            counter, side=choose("side", counter.side, SIDES), hex=hexmap.present_hex(counter.hex), points=points
+        )
 
     return checked_records("attack_supply", given, AttackSupply, check, MAX_COUNTERS)
 
 
-def checked_pools(given: Mapping[str, Pool] | None, grid: Grid, counters: Iterable[AttackSupply]) -> Mapping[str, Pool]:
+def checked_pools(
+    given: Mapping[str, Pool] | None, hexmap: Map, counters: Iterable[AttackSupply]
+) -> Mapping[str, Pool]:
     def check(pool: Pool) -> Pool:
         instance("it", pool, Pool)
         return Pool(
             counters=whole_number("counters", pool.counters, 0, MAX_COUNTERS),
             allotment=whole_number("allotment", pool.allotment, 0, MAX_COUNTERS),
-            entry=None if pool.entry is None else one_hex(grid, pool.entry),
+            entry=None if pool.entry is None else hexmap.present_hex(pool.entry),
         )
 
     pools = by_side("pools", given, SIDES, check)

@@ -47,6 +47,8 @@ def _enemy_in(scenario: Scenario, side: str, hex: int) -> str | None:
 def _bar(scenario: Scenario, side: str, hex: int) -> str | None:
     """Why a counter cannot be in a hex, if it cannot."""
     label = scenario.map.grid.label(hex)
+    if scenario.map.missing.item(hex):
+        return f"{label} is missing from the map"
     if scenario.map.terrain.item(hex) & Terrain.WATER:
         return f"{label} is water"
     enemy = _enemy_in(scenario, side, hex)

@@ -101,11 +101,14 @@ class Scenario(BaseScenario):
         )
         marked = hexes_by_side("emergency_strongpoints", emergency_strongpoints, SIDES, map.grid)
         for side in SIDES:
+            for hex in np.flatnonzero(self.strongpoints[side] & map.missing).tolist() if map.has_missing else ():
+                with located(f"strongpoints.{side}"):
+                    map.present_hex(hex)
             for hex in np.flatnonzero(marked[side] & ~self.strongpoints[side]).tolist():
                 raise ScenarioError(f"emergency_strongpoints.{side}: it has no strongpoint in {map.grid.label(hex)}")
         self.initialise(emergency_strongpoints=marked, attacks=checked_attacks(attacks, self.units))
-        self.initialise(attack_supply=checked_counters(attack_supply, map.grid))
-        self.initialise(pools=checked_pools(pools, map.grid, self.attack_supply))
+        self.initialise(attack_supply=checked_counters(attack_supply, map))
+        self.initialise(pools=checked_pools(pools, map, self.attack_supply))
         self.initialise_hex_sets(converted=converted, rail_cuts=rail_cuts, captured=captured)
         for name, given in zip(HEXSIDE_MARKERS, (breaches, blown_bridges), strict=True):
             with located(name):

@@ -102,6 +102,11 @@ class Scenario(Value, Drawable, ABC):
         if map.own_features and not self.game.any_name:
             map.refuse_own_names()
         instance("units", units, Units)
+        if map.has_missing:
+            on_map = (units.hex >= 0) & (units.hex < map.grid.size)
+            for unit in np.flatnonzero(on_map & map.missing.take(units.hex, mode="clip")):
+                with located(f"unit {units.id[unit]!r}"):
+                    map.present_hex(units.hex[unit])
         instance("title", title, str)
         self.initialise(map=map, title=title)
 

@@ -150,3 +150,28 @@ def test_the_fixed_games_keep_missing_hexes(tmp_path, game, name):
     fs.save(scenario := game.Scenario(hexmap, NO_UNITS), tmp_path / name)
     assert (loaded := fs.load(tmp_path / name)) == scenario
     assert loaded.map.missing.sum() == 3
+
+
+@pytest.mark.parametrize(
+    ("entry", "message"),
+    [
+        ({"at": np.array([30]), "bytes": np.array([1])}, r"map.named #1: at\[0\] is 30"),
+        ({"at": np.array([4, 4]), "bytes": np.array([1, 2])}, "rising order"),
+        ({"at": np.array([4]), "bytes": np.array([64])}, r"bytes\[0\] is 64"),
+        ({"bytes": np.array([1])}, r"expected integers or bools \[30\]"),
+        ({}, "unknown route 'road'"),
+    ],
+)
+def test_a_damaged_feature_is_refused(tmp_path, entry, message):
+    table = BoardWriter(fs.Map.from_features(GRID), True).map() | {
+        "named": [{"kind": "routes", "name": "road"} | entry]
+    }
+    with pytest.raises(fs.ScenarioError, match=message):
+        through_file({"map": table}, tmp_path / "a.npz", lambda board, top: None)
+
+
+def test_sparse_names_take_little_memory():
+    grid = fs.Grid(500, 500, "odd-q")
+    plain = len(pickle.dumps(fs.Map.from_features(grid)))
+    named = fs.Map.from_features(grid, routes={f"road {n}": np.array([[n, n + 500]]) for n in range(256)})
+    assert len(pickle.dumps(named)) - plain < 256 * 200
