@@ -26,7 +26,7 @@ TABLE = "One position (against scipy)"
 def test_baseline(report, work, row, kind):
     if kind in (NetworkxBaseline, IgraphBaseline) and work.grid.size > 1_000_000:
         pytest.skip("minutes of work, and gigabytes")
-    baseline, positions = kind(work.solver._chain), cycle(work.positions)
+    baseline, positions = kind(work.solver.program), cycle(work.positions)
     for hexes in work.positions[:3]:
         assert np.array_equal(baseline.supplied(hexes), work.solver.solve(hexes).supplied)
     report.time(TABLE, row, work.name, lambda: baseline.supplied(next(positions)))
@@ -45,7 +45,7 @@ def test_solve_on_two_threads(report, work):
 def test_the_other_side(report, work):
     side = next(side for side in work.scenario.sides if side != work.side)
     solver, positions = work.scenario.solver(side), cycle(work.positions)
-    baseline = ScipyBaseline(solver._chain)
+    baseline = ScipyBaseline(solver.program)
     report.baseline("scipy, other side", work.name, best_seconds(lambda: baseline.supplied(next(positions))))
     assert np.array_equal(baseline.supplied(work.positions[0]), solver.solve(work.positions[0]).supplied)
     row = "`solve`, the other side (against its own baseline)"

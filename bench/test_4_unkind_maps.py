@@ -59,7 +59,7 @@ MAPS = {
 @pytest.mark.parametrize("name", MAPS)
 def test_unkind_map(note, name):
     work = Workload(name, MAPS[name]())
-    baseline, positions = QueueBaseline(work.solver._chain), cycle(work.positions)
+    baseline, positions = QueueBaseline(work.solver.program), cycle(work.positions)
     worlds, search, moves = np.array(work.positions), work.solver.search(), random_moves(work.scenario, 2000)
     assert np.array_equal(baseline.supplied(worlds[1]), work.solver.solve(worlds[1]).supplied)
     assert np.array_equal(baseline.supplied(worlds[1]), work.solver.solve_many(worlds)[1])

@@ -11,6 +11,9 @@ import fastsupply as fs
 from bench.workloads import SEED, SIZES
 from fastsupply import civilwar, colonial, eastfront
 from fastsupply.benchmark.rates import best_seconds, jittered
+from fastsupply.board.masks import between
+from fastsupply.engine.layout import Layout
+from fastsupply.engine.stages.lists import link_graph
 
 TABLE = "Other games, 200 x 300 (against scipy)"
 
@@ -32,9 +35,9 @@ class Steps:
         return dijkstra(self.graph, indices=np.flatnonzero(starts), min_only=True, limit=limit)
 
 
-def open_hexes(network, hexes):
-    is_open = network.passable.ravel().copy()
-    is_open[hexes[~network.friendly & network.occupies]] = False
+def open_hexes(program, hexes):
+    is_open = program.land.ravel().copy()
+    is_open[hexes[~program.friendly]] = False
     return is_open
 
 
@@ -61,33 +64,41 @@ class ChainBaseline:
     """Connected components for the stretches of river and for the two nets, then Dijkstra overland from each."""
 
     def __init__(self, solver):
-        self.network, self.packed = solver._network, solver._packed
-        self.steps, self.hexes = Steps(self.network.grid, self.network.costs), self.network.grid.size
+        self.program, scenario = solver.program, solver.scenario
+        grid = scenario.map.grid
+        self.steps, self.hexes, self.held = (
+            Steps(grid, self.program.costs),
+            grid.size,
+            scenario.control["confederate"].ravel(),
+        )
+        self.sources, self.rivers = scenario.sources["union"].ravel(), link_graph(Layout(grid, 1), self.program.rivers)
+        count, coast = len(self.rivers.kinds), scenario.map.hexes_with(fs.Terrain.COAST)
+        numbers, self.nodes = grid.size + np.arange(count), grid.size + count
 
-    def components(self, links):
-        ends = self.packed.link_from[links], self.packed.link_to[links]
-        return connected_components(
-            csr_array((np.ones(len(ends[0]), bool), ends), shape=(self.packed.nodes,) * 2), directed=False
-        )[1]
+        def pairs(sides):
+            hexes, side = np.nonzero(sides.reshape(-1, 1) >> np.arange(6) & 1)
+            return np.array([hexes, grid.neighbours(hexes)[np.arange(len(hexes)), side]])
+
+        self.corners = np.array([numbers.repeat(4), grid.size + self.rivers.joined.ravel()])
+        water = np.hstack([self.corners, [numbers.repeat(2), self.rivers.banks.ravel()], pairs(between(grid, coast))])
+        self.links = water, np.hstack([water, pairs(self.program.rail.mask)])
+
+    def components(self, links, usable):
+        ends = tuple(links[:, usable[links[0]] & usable[links[1]]])
+        graph = csr_array((np.ones(len(ends[0]), bool), ends), shape=(self.nodes,) * 2)
+        return connected_components(graph, directed=False)[1]
 
     def layers(self, hexes):
-        packed, network, size = self.packed, self.network, self.hexes
-        is_open = open_hexes(network, hexes)
-        held = network.channels.held.ravel() | (~is_open & network.passable.ravel())
-        usable = np.concatenate([is_open, ~held[packed.banks].all(axis=1), [False]])
-        stretch = self.components(
-            usable[packed.link_from] & usable[packed.link_to] & (np.minimum(packed.link_from, packed.link_to) >= size)
-        )
-        sides = packed.plan.channel_at[hexes[network.channels.carrier_class >= 0]]
+        program, size = self.program, self.hexes
+        is_open = open_hexes(program, hexes)
+        held = self.held | (~is_open & program.land.ravel())
+        usable = np.concatenate([is_open, ~held[self.rivers.banks].all(axis=1)])
+        stretch, sides = self.components(self.corners, usable), self.rivers.at[hexes[program.rivers.opens >= 0]] - 1
         berths = sides[np.arange(len(sides)), (sides >= 0).argmax(axis=1)]
         usable[size:] &= np.isin(stretch[size:], stretch[size + berths[berths >= 0]])
         self.steps.close(is_open)
-        nets = []
-        for modes in network.passes:
-            group = self.components(
-                usable[packed.link_from] & usable[packed.link_to] & (packed.link_mode & packed.bits(modes) != 0)
-            )[:size]
-            nets.append(np.isin(group, group[network.sources.ravel() & is_open]))
+        groups = [self.components(links, usable)[:size] for links in self.links]
+        nets = [np.isin(group, group[self.sources & is_open]) for group in groups]
         return [*nets, *(np.isfinite(self.steps.search(net, 3)) for net in nets)]
 
 
@@ -122,7 +133,7 @@ def test_colonial_reach(note, with_days):
     steps = {arm: Steps(front.map.grid, scenario._steps(arm)) for arm in {"infantry", *paces}}
 
     def baseline(hexes):
-        is_open = open_hexes(solver._network, hexes)
+        is_open = open_hexes(solver.program, hexes)
         for graph in steps.values():
             graph.close(is_open)
         points = steps["infantry"].search(scenario.sources["axis"].ravel() & is_open)

@@ -46,13 +46,13 @@ def duration(seconds: float) -> str:
 
 def measure(scenario: Scenario, side: str, threads: int) -> Iterator[tuple[str, float]]:
     """Seconds for each workload. The scipy baseline comes first, where there is one."""
-    from fastsupply.benchmark.baseline import ScipyBaseline  # scipy is slow to import
+    from fastsupply.benchmark.baseline import ScipyBaseline, has_baseline  # scipy is slow to import
 
     solver = scenario.solver(side, threads=threads)
     worlds = jittered(scenario, min(max(6_200_000 // len(scenario.units), 4), 8192))
     positions = cycle(list(worlds[:256]))
-    if scenario.map.grid.size <= MOST_BASELINE_HEXES and (chain := getattr(solver, "_chain", None)):
-        baseline = ScipyBaseline(chain)
+    if scenario.map.grid.size <= MOST_BASELINE_HEXES and has_baseline(solver.program):
+        baseline = ScipyBaseline(solver.program)
         if not np.array_equal(baseline.supplied(worlds[0]), solver.solve(worlds[0]).supplied):
             raise RuntimeError("the scipy baseline and the solver disagree; please report this scenario")
         yield "scipy baseline", best_seconds(lambda: baseline.supplied(next(positions)))

@@ -1,5 +1,7 @@
 """Where the units on a roster, or aboard a transport, stand."""
 
+from collections.abc import Iterator
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -7,7 +9,7 @@ Integers = NDArray[np.int64]
 
 
 class Carriers:
-    """`carrier` is by unit, and -1 for none. The methods take one position, or [worlds, units] of them."""
+    """`carrier` is by unit, and -1 for none."""
 
     def __init__(self, carrier: Integers, afloat: NDArray[np.bool_], seagoing: NDArray[np.bool_]) -> None:
         self.carrier = carrier
@@ -24,14 +26,19 @@ class Carriers:
                 break
         return above
 
-    def stations(self, positions: Integers, gone: NDArray[np.bool_] | bool = False) -> Integers:
-        """Each unit's hex or, if it has none and is not `gone` for good, its carrier's station."""
-        return np.take_along_axis(positions, self._first_above((positions >= 0) | gone), -1)
+    def stations(self, positions: Integers) -> Integers:
+        """Each unit's hex or, if it has none, its carrier's station."""
+        return np.take_along_axis(positions, self._first_above(positions >= 0), -1)
+
+    def passengers(self) -> Iterator[tuple[int, Integers]]:
+        """Each naval transport that has land units aboard, and those units."""
+        for vessel in np.unique(self._vessels).tolist():
+            yield vessel, self._passengers[self._vessels == vessel]
 
     def at_sea(self, stations: Integers, land: NDArray[np.bool_]) -> NDArray[np.bool_]:
         """The land units that are with their naval transport in a water hex."""
-        at_sea, hexes = np.zeros(stations.shape, bool), stations[..., self._passengers]
-        at_sea[..., self._passengers] = (hexes >= 0) & (hexes == stations[..., self._vessels]) & ~land.take(hexes)
+        at_sea, hexes = np.zeros(stations.shape, bool), stations[self._passengers]
+        at_sea[self._passengers] = (hexes >= 0) & (hexes == stations[self._vessels]) & ~land.take(hexes)
         return at_sea
 
     def with_rosters(self, units: list[int], headquarters: NDArray[np.bool_], stations: Integers) -> list[int]:

@@ -54,7 +54,7 @@ def combat_supply(
     """
     instance("scenario", scenario, Scenario)
     instance("dice", dice, Dice)
-    every, stations, strength, troops = scenario.units, scenario._stations(), strengths(scenario), scenario._troops()
+    every, stations, strength, troops = scenario.units, scenario.stations(), strengths(scenario), scenario._troops()
     named = list(dict.fromkeys(map(every.index, listed("units", units))))
     fighting = scenario._carriers.with_rosters(named, np.isin(scenario._kinds, HEADQUARTERS), stations)
     if isinstance(intensity, bool) or not isinstance(intensity, str | Real):

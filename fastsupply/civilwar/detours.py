@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastsupply.board.map import Hexside, Terrain
+from fastsupply.board.masks import Sides
 from fastsupply.civilwar.obstacles import Obstacles, Way
 from fastsupply.civilwar.rules import UNION
-from fastsupply.engine.chain import Sides
 
 _LENGTH = 1e-7  # added to each link's obstacles, so that the shorter way wins a tie
 
@@ -90,7 +90,10 @@ class Detours:
         obstacles, scenario = self._obstacles, self._obstacles.scenario
         coast = scenario.map.hexes_with(Terrain.COAST) & obstacles.land.reshape(self._grid.shape)
         hexes, (origins, targets) = np.flatnonzero(coast), self._steps(coast * self._grid.facing(coast))
-        by_ship, has_sea = (0, 0) if obstacles.has_ship else (1, Means.NO_NEW_WATER), not obstacles.land.all()
+        by_ship, has_sea = (
+            (0, 0) if obstacles.has_ship else (1, Means.NO_NEW_WATER),
+            (obstacles.scenario.map.hexes_with(Terrain.WATER) & ~obstacles.scenario.map.missing).any(),
+        )
         if has_sea or not scenario.rules.coast_needs_transport:
             boarding = by_ship if scenario.rules.coast_needs_transport else (0, 0)
             self._link(node(Layer.HEX, hexes), node(Layer.COAST, hexes), *boarding)

@@ -9,9 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastsupply.civilwar.detours import Detours, Layer, Means, Tree, node
-from fastsupply.civilwar.network import ALL_MODES
 from fastsupply.civilwar.obstacles import Obstacles, Remedy, Way
-from fastsupply.engine.routes.network import UNLIMITED
+from fastsupply.engine.paths import Costs
 from fastsupply.lazy import cached
 
 if TYPE_CHECKING:
@@ -23,14 +22,16 @@ _MOST_LEVELS = 8
 
 class Diagnosis:
     def __init__(self, supply: "Supply") -> None:
-        self._supply, self._network, self._scenario = supply, supply._network, supply._solver._scenario
-        self._obstacles = Obstacles(self._scenario, supply._solver._side, supply._stations)
+        self._supply, self._program, self._scenario = supply, supply.program, supply.solver.scenario
+        self._obstacles = Obstacles(self._scenario, supply.solver.side, supply.stations)
         self._detours, self._trees = Detours(self._obstacles), dict[tuple[Means, int], Tree]()
-        self._spent = supply._by_hex(supply._costs[-1]).take(self._detours.hexes).view(np.uint32)
+        self._costs, self._chain, self._grid = self._program.costs, self._program.by_any.whole, self._scenario.map.grid
+        self._limit = self._costs.within(self._scenario.rules.overland_limit)
+        self._spent = supply.costs_of(self._chain).multiples_of(self._costs.unit).take(self._detours.hexes)
         # Where movement points may come anywhere, a way can branch off a chain that has used some.
-        levels = np.unique(self._spent[self._spent <= self._network.limit]) if self._network.links_anywhere else ()
+        levels = np.unique(self._spent[self._spent <= self._limit]) if self._scenario.rules.overland_anywhere else ()
         self._levels = sorted({0, *map(int, levels[:: len(levels) // _MOST_LEVELS + 1])})
-        grid = self._network.grid
+        grid = self._grid
         self._shifts = (grid.shifts[..., 0] * grid.columns + grid.shifts[..., 1]).tolist()
 
     def _tree(self, means: Means, level: int) -> Tree:
@@ -41,8 +42,8 @@ class Diagnosis:
 
     def _steps_into(self, hex: int) -> Iterator[tuple[int, int]]:
         """Each land hex from which infantry can enter this one, and the cost."""
-        row, column = divmod(hex, self._network.grid.columns)
-        inner, costs = self._network.grid.inner_sides.item(hex), self._network.costs.entering[row, column].tolist()
+        row, column = divmod(hex, self._grid.columns)
+        inner, costs = self._grid.inner_sides.item(hex), self._costs.entering[row, column].tolist()
         for side, shift in enumerate(self._shifts[row & 1][column & 1]):
             if costs[side] and inner >> side & 1 and self._obstacles.land[hex + shift]:
                 yield hex + shift, costs[side]
@@ -50,39 +51,31 @@ class Diagnosis:
     @cached
     def _unlimited(self) -> NDArray[np.float64]:
         """By hex, the movement points of a chain with no limit."""
-        return self._supply._points(self._supply._spread(np.flatnonzero(self._network.sources), UNLIMITED, ALL_MODES))
+        return self._supply.costs_of(self._chain, unlimited=True).points()
 
     @cached
-    def _from_supply(self) -> NDArray[np.int32]:
-        """By hex, the cost overland from the nearest hex in supply."""
-        return self._supply._spread(np.flatnonzero(self._supply.chain), UNLIMITED)
+    def _from_supply(self) -> Costs:
+        """The cost overland from the nearest hex in supply."""
+        return self._supply.trace(self._program.overland, self._supply.chain)
 
     @cached
-    def _from_supply_through_enemies(self) -> NDArray[np.int32]:
-        unopposed = self._supply._solver.solve(np.where(self._network.friendly, self._supply.position, -1))
-        return unopposed._spread(np.flatnonzero(self._supply.chain), UNLIMITED)
-
-    def _march(self, hex: int, costs: NDArray[np.int32]) -> list[int]:
-        """The hexes from here down to where `costs` is 0, or none if there is no way."""
-        hexes = [hex] if 0 <= costs.item(hex) <= UNLIMITED else []
-        while hexes and (here := costs.item(hexes[-1])):
-            steps = self._steps_into(hexes[-1])
-            hexes.append(next(other for other, cost in steps if 0 <= costs.item(other) == here - cost))
-        return hexes
+    def _from_supply_through_enemies(self) -> Costs:
+        unopposed = self._supply.solver.solve(np.where(self._program.friendly, self._supply.position, -1))
+        return unopposed.trace(self._program.overland, self._supply.chain)
 
     def remedies(self, hex: int | None) -> tuple[tuple[str, ...], list[tuple[str, ...]], tuple[str, ...]]:
         """The causes, remedies and blockers for a hex that is out of supply, or with None for the open sea."""
         found, causes = self._blocked(hex), list[str]()
         remedies = [remedy.actions for remedy in found]
         if hex is not None:
-            label, limit = self._network.grid.label, self._scenario.rules.overland_limit
-            march = self._march(hex, self._from_supply)
+            label, limit = self._grid.label, self._scenario.rules.overland_limit
+            march = self._from_supply.hexes_to(hex)[::-1]
             if np.isfinite(points := self._unlimited.item(hex)):
                 nearest = f"; in supply at {label(march[-1])}" if march else ""
                 causes.append(f"overland would be {points:g} movement points, limit {limit}{nearest}")
             if march:
                 remedies.append((f"move to {label(march[-1])}",))
-            elif not found and (march := self._march(hex, self._from_supply_through_enemies)):
+            elif not found and (march := self._from_supply_through_enemies.hexes_to(hex)[::-1]):
                 found = [self._obstacles.remedy(Way(hexes=march))]
                 causes.append(f"no chain comes within {limit} movement points; in supply at {label(march[-1])}")
                 remedies.append((*found[0].actions, f"move to {label(march[-1])}"))
@@ -101,8 +94,8 @@ class Diagnosis:
                 cheapest[hexes[0]] = spent
                 yield leg
                 count += self._obstacles.to_open.item(hexes[0])
-                for other, cost in self._steps_into(hexes[0]) if spent < self._network.limit else ():
-                    if spent + cost < cheapest.get(other, self._network.limit + 1):
+                for other, cost in self._steps_into(hexes[0]) if spent < self._limit else ():
+                    if spent + cost < cheapest.get(other, self._limit + 1):
                         heapq.heappush(queue, (count, spent + cost, (other, *hexes)))
 
     def _blocked(self, hex: int | None) -> list[Remedy]:
@@ -113,7 +106,7 @@ class Diagnosis:
             if count > least + _SLACK:
                 break
             start = node(Layer.HEX, hexes[0]) if hexes else node(Layer.SEA)
-            level = max(level for level in self._levels if level + spent <= self._network.limit)
+            level = max(level for level in self._levels if level + spent <= self._limit)
             for means in Means:
                 tree = self._tree(means, level)
                 if (total := count + tree.obstacles_to(start)) < best.get(means, (inf,))[0]:

@@ -5,28 +5,33 @@ from collections.abc import Iterator
 import numpy as np
 
 from fastsupply.board.map import Hexside, Terrain
+from fastsupply.board.masks import Hexes
+from fastsupply.civilwar.chains import NAVIGABLE, chains
 from fastsupply.civilwar.ledger import Books, Step
-from fastsupply.civilwar.network import NAVIGABLE, network
 from fastsupply.civilwar.rules import INCOME, UNION
 from fastsupply.civilwar.scenario import Scenario
 from fastsupply.civilwar.supply import Supply
 from fastsupply.civilwar.tables import for_turn
-from fastsupply.engine.chain import Hexes
-from fastsupply.engine.routes.solver import RouteSolver
+from fastsupply.engine.program import Way
+from fastsupply.engine.solver import Solver
 
 _TOWNS = Terrain.MAJOR_CITY | Terrain.CITY | Terrain.TOWN
 Account = Iterator[tuple[int, list[str], str]]  # a hex, the multiples that it earns, and why
 
 
-def _joined(supply: Supply, starts: Hexes, *modes: str) -> Hexes:
-    return supply._within(supply._spread(np.flatnonzero(starts), 0, modes), 0)
+def _way(supply: Supply, *, rivers: bool) -> Way:
+    program = supply.program
+    return program.builder.way(
+        program.rail, open=program.overland.open, links=program.rivers if rivers else None
+    ).priceless
 
 
 def _by_rail_from_edge(scenario: Scenario, supply: Supply, edge: tuple[int | slice, ...]) -> Hexes:
     starts = np.zeros(scenario.map.grid.shape, bool)
     starts[edge] = True
     on_line = scenario.map.sides_with(Hexside.RAIL) != 0
-    return _joined(supply, starts & on_line & scenario.control[supply._solver._side] & ~scenario.rail_cuts, "rail")
+    starts &= on_line & scenario.control[supply.solver.side] & ~scenario.rail_cuts
+    return supply.trace(_way(supply, rivers=False), starts).within()
 
 
 def _union_towns(scenario: Scenario, supply: Supply, held: Hexes) -> Account:
@@ -38,16 +43,16 @@ def _union_towns(scenario: Scenario, supply: Supply, held: Hexes) -> Account:
             yield hex, [], "captured town, but no Union rail to the north edge"
 
 
-def _with_way_out(scenario: Scenario, supply: Supply, cities: Hexes) -> set[int]:
+def _with_way_out(scenario: Scenario, supply: Supply, way: Way, cities: Hexes) -> set[int]:
     """The cities that rail or river joins to another held town of any kind, or to another hex on the map's edge."""
     edge = np.ones(cities.shape, bool)
     edge[1:-1, 1:-1] = False
-    ends = edge | (scenario.map.hexes_with(_TOWNS | Terrain.DOT_TOWN) & scenario.control[supply._solver._side])
+    ends = edge | (scenario.map.hexes_with(_TOWNS | Terrain.DOT_TOWN) & scenario.control[supply.solver.side])
     on_a_way = scenario.map.sides_with(Hexside.RAIL | NAVIGABLE) != 0
     found: set[int] = set()
     for city in np.flatnonzero(cities & on_a_way).tolist():
         if city not in found:
-            joined = supply._within(supply._spread([city], 0, ["rail", "river"]), 0)
+            joined = supply.trace(way, np.arange(cities.size).reshape(cities.shape) == city).within()
             if np.count_nonzero(joined & ends) > 1:  # the city is one of them
                 found.update(np.flatnonzero(joined & cities).tolist())
     return found
@@ -55,8 +60,8 @@ def _with_way_out(scenario: Scenario, supply: Supply, cities: Hexes) -> set[int]
 
 def _confederate_towns(scenario: Scenario, supply: Supply, held: Hexes) -> Account:
     cities, coast = held & scenario.map.hexes_with(Terrain.MAJOR_CITY), scenario.map.hexes_with(Terrain.COAST)
-    joined = _joined(supply, cities, "rail", "river")
-    with_way_out = _with_way_out(scenario, supply, cities)
+    way = _way(supply, rivers=True)
+    joined, with_way_out = supply.trace(way, cities).within(), _with_way_out(scenario, supply, way, cities)
     western = scenario.west_edge_towns & _by_rail_from_edge(scenario, supply, np.s_[:, 0])
     for hex in np.flatnonzero(held).tolist():
         if western.item(hex):
@@ -86,7 +91,7 @@ def income(scenario: Scenario, side: str) -> Step:
 
     if side == UNION:
         books.post(books.pool, figure("union_income"), note=f"turn {scenario.turn} on the chart")
-    solver = RouteSolver(network(scenario, side, ("river-transport",)), Supply, scenario, side, 1)
+    solver = Solver(chains(scenario, side, transports=("river-transport",)), Supply, scenario, side, 1)
     held = scenario.map.hexes_with(_TOWNS) & scenario.control[side] & ~scenario.map.missing
     towns = _union_towns if side == UNION else _confederate_towns
     for hex, multiples, note in towns(scenario, solver.solve(scenario.units.hex), held):

@@ -80,7 +80,7 @@ class Books:
         self.balances |= {(GROUND, hex): points for hex, points in scenario.dropped.items()}
         self.balances |= {("unit", unit): points or 0 for unit, points in enumerate(scenario.units.get("points"))}
         self.rail_used, self.entries = scenario.rail_used[self.side], list[Entry]()
-        self.stations, self.capacities = scenario._stations(), scenario.units.get("capacity")
+        self.stations, self.capacities = scenario.stations(), scenario.units.get("capacity")
         self.received, self.proven = dict(scenario.received), True
 
     def rail_left(self) -> int:

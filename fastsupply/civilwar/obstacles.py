@@ -42,7 +42,7 @@ class Obstacles:
     def __init__(self, scenario: "Scenario", side: str, stations: NDArray[np.int64]) -> None:
         self.scenario, self.side, self._stations = scenario, side, stations
         units, grid, kinds = scenario.units, scenario.map.grid, scenario._kinds
-        self._label, self.land = grid.label, ~scenario.map.hexes_with(Terrain.WATER).ravel()
+        self._label, self.land = grid.label, ~(scenario.map.hexes_with(Terrain.WATER) | scenario.map.missing).ravel()
         own, placed, troops = units.side == side, stations >= 0, scenario._troops()
         self._enemies = defaultdict[int, list[str]](list)
         for unit in np.flatnonzero(~own & placed & ~np.isin(kinds, AFLOAT)).tolist():

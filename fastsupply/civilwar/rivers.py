@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastsupply.board.map import Hexside
-from fastsupply.civilwar.network import NAVIGABLE
+from fastsupply.board.masks import between
+from fastsupply.civilwar.chains import NAVIGABLE
 from fastsupply.civilwar.rules import TRANSPORTS
 
 if TYPE_CHECKING:
@@ -19,7 +20,8 @@ class Rivers:
     """`banks` and `corners` are [hexsides, 2]. `berths` gives the hexside of each of the side's transports."""
 
     def __init__(self, scenario: "Scenario", side: str, stations: NDArray[np.int64]) -> None:
-        grid, sides = scenario.map.grid, scenario.map.sides_with(NAVIGABLE)
+        grid = scenario.map.grid
+        sides = scenario.map.sides_with(NAVIGABLE) & between(grid, ~scenario.map.missing)
         hexes = np.flatnonzero(sides)
         row, way = np.nonzero(sides.take(hexes)[:, None] >> np.arange(3) & 1)
         around = grid.neighbours(hexes)

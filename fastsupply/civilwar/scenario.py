@@ -9,23 +9,21 @@ from numpy.typing import NDArray
 
 from fastsupply.board.hexsets import directions, hexside_pairs
 from fastsupply.board.map import Hexside, Map, Terrain
+from fastsupply.board.masks import Hexes
 from fastsupply.board.units import Units, a_name, count_up_to, one_of
 from fastsupply.checks import choose, instance, whole_number
 from fastsupply.civilwar.arguments import listed
 from fastsupply.civilwar.carriers import Carriers
-from fastsupply.civilwar.network import NAVIGABLE, infantry_costs, network
+from fastsupply.civilwar.chains import NAVIGABLE, Program, chains
 from fastsupply.civilwar.rules import AFLOAT, HEADQUARTERS, KINDS, MAX_POINTS, SIDES, STEPS, STORES, TRANSPORTS, Rules
 from fastsupply.civilwar.supply import Supply
 from fastsupply.civilwar.tables import checked_tables
-from fastsupply.engine.chain import Hexes
-from fastsupply.engine.routes.network import StepCosts
-from fastsupply.engine.routes.solver import RouteSolver
+from fastsupply.engine.program import Live
 from fastsupply.errors import ScenarioError, located
 from fastsupply.game.events import Event, WhatIf
+from fastsupply.game.hazards import Hazard, usual_hazard
 from fastsupply.game.scenario import Scenario as BaseScenario
 from fastsupply.game.scenario import by_side, hexes_by_side
-from fastsupply.whatif import hazards
-from fastsupply.whatif.route_job import OVERLAND_LEG
 
 HEX_MARKERS = ("rail_cuts", "captured", "blockaded", "town_and_port", "west_edge_towns")
 _COUNT = count_up_to(MAX_POINTS)
@@ -44,7 +42,7 @@ def checked_steps(given: Any) -> tuple[str, ...]:
     return tuple(step for step in STEPS if step in names)
 
 
-class Scenario(BaseScenario):
+class Scenario(BaseScenario[Supply]):
     """A map, its units, each side's points, and the game's tables. It never changes: `replace` makes the next one."""
 
     argument_names = (
@@ -67,6 +65,8 @@ class Scenario(BaseScenario):
     )
     max_hexes = 20_000_000
     rules_key = "civil-war"
+    result = Supply
+    batch_work = 2**15
     sides = SIDES
     sources: Mapping[str, Hexes]
     control: Mapping[str, Hexes]
@@ -210,26 +210,12 @@ class Scenario(BaseScenario):
         empty[self._carriers.carrier[self._carriers.carrier >= 0]] = False
         return empty
 
-    def _stations(self) -> NDArray[np.int64]:
+    def stations(self) -> NDArray[np.int64]:
         """Each unit's hex or, if it has none and is carried, its carrier's."""
         return self._carriers.stations(self.units.hex)
 
-    def solver(self, side: str, *, threads: int = 1) -> RouteSolver[Supply]:
-        """Pack all that does not move, once, to solve many positions of these units."""
-        side = self.side_named(side)
-        self.check_size(self.map.grid)
-        return RouteSolver(network(self, side), Supply, self, side, threads)
+    def program(self, side: str, live: Live | None = None) -> Program:
+        return chains(self, self.side_named(side), live)
 
-    def solve(self, side: str, *, threads: int = 1) -> Supply:
-        """One side's chains of supply, with the units where they stand."""
-        return self.solver(side, threads=threads).solve(self.units.hex)
-
-    def places_at_risk(self, event: Event) -> NDArray[np.int64]:
-        return hazards.places_at_risk(self.map, event, lambda: list(self.sources.values()))
-
-    def lost_steps(self, solver: Any, kind: str, places: NDArray[np.int64]) -> NDArray[np.int64]:
-        legs = [solver._packed.mode_bits["rail"].bit_length() - 1, *[OVERLAND_LEG] * (kind == "blow-bridge")]
-        return np.hstack([hazards.lost_steps(self.map, kind, places, leg) for leg in legs])
-
-    def unbridged_costs(self) -> StepCosts:
-        return infantry_costs(self.map, self.tables["infantry_costs"], routes=False)
+    def hazard(self, event: Event) -> Hazard:
+        return usual_hazard(self.map, event, lambda: list(self.sources.values()))

@@ -1,52 +1,66 @@
 """A Civil War result: which kind of chain reaches each hex."""
 
+from collections.abc import Iterator
 from dataclasses import replace
+from itertools import groupby, pairwise
+from operator import itemgetter
 
 import numpy as np
 from numpy.typing import NDArray
 
+from fastsupply.board.masks import Hexes
+from fastsupply.civilwar.chains import Chain, Program
 from fastsupply.civilwar.diagnosis import Diagnosis
-from fastsupply.civilwar.network import ALL_MODES, WATER_MODES
 from fastsupply.civilwar.rules import AFLOAT, UNION
-from fastsupply.engine.chain import Hexes
-from fastsupply.engine.routes.supply import RouteSupply
+from fastsupply.engine import supply
 from fastsupply.game.explanation import joined
 from fastsupply.game.route_explanation import Exemption, RouteExplanation, hopeless
 from fastsupply.lazy import cached
 from fastsupply.values import read_only
 
-_BY_WATER, _BY_ANY = 0, 1
+Place = tuple[int, ...]  # a hex, the banks of a river's hexside, or nothing for the open sea
 
 
-class Supply(RouteSupply):
+class Supply(supply.Supply[Program]):
     """The layers are bool [rows, columns]. `water` and `rail` use no movement points; the chains may."""
 
-    _layer_names = ("water", "rail", "water_chain", "chain")
-
-    @cached
+    @property
     def water(self) -> Hexes:
-        return self._within(self._costs[_BY_WATER], 0)
+        return self.layer("water")
 
-    @cached
+    @property
     def rail(self) -> Hexes:
         """By rail, water or any mixture."""
-        return self._within(self._costs[_BY_ANY], 0)
+        return self.layer("rail")
 
-    @cached
+    @property
     def water_chain(self) -> Hexes:
         """By a chain that uses no rail, and so no rail points."""
-        return self._within(self._costs[_BY_WATER], self._network.limit)
+        return self.layer("water_chain")
+
+    @property
+    def chain(self) -> Hexes:
+        return self.layer("chain")
 
     @cached
-    def chain(self) -> Hexes:
-        return self._within(self._costs[_BY_ANY], self._network.limit)
+    def _at_sea(self) -> NDArray[np.bool_]:
+        return self.solver.scenario._carriers.at_sea(self.stations, self.program.land) & self.program.friendly
+
+    def _port(self, chain: Chain) -> int:
+        """The coast hex from which a chain puts to sea most cheaply, or -1."""
+        ports = np.flatnonzero(self.hexes_in(self.program.sea) & self.hexes_in(chain.whole.area))
+        if not (len(ports) and self.hexes_in(chain.at_sea).any()):
+            return -1
+        return int(ports[self.costs_of(chain.whole).by_hex.take(ports).argmin()])
 
     @cached
     def _unit_points(self) -> NDArray[np.float64]:
         """[2, units]: the movement points of each unit's chain without rail, and of its shortest; or infinity."""
-        costs, unit = self._costs[:, self._nodes], self._network.costs.unit
-        reached = self.supplied & (costs >= 0) & (costs <= self._network.limit)
-        return np.where(reached, costs * float(unit.numerator) / unit.denominator, np.inf)
+        points = []
+        for chain in (self.program.by_water, self.program.by_any):
+            ends = np.where(self._at_sea, self._port(chain), self.stations) if self._at_sea.any() else self.stations
+            points.append(np.where(self.supplied & (ends >= 0), self.costs_of(chain.whole).points().take(ends), np.inf))
+        return np.array(points)
 
     @cached
     def via(self) -> tuple[str | None, ...]:
@@ -66,10 +80,10 @@ class Supply(RouteSupply):
 
     def explain(self, unit: str | int) -> RouteExplanation:
         """The unit's chain, all-water if it has one; or why it has none, and what would give it one."""
-        units = self._solver._scenario.units
+        units = self.solver.scenario.units
         unit = units.index(unit)
-        hex, via = int(self._stations[unit]), self.via[unit]
-        at_sea, is_carried = self._nodes[unit] != hex, self.position[unit] != hex
+        hex, via = int(self.stations[unit]), self.via[unit]
+        at_sea, is_carried = self._at_sea[unit], self.position[unit] != hex
         result = RouteExplanation(
             unit=units.id[unit],
             hex=self._name(hex) if hex >= 0 else None,
@@ -82,19 +96,48 @@ class Supply(RouteSupply):
                 return replace(result, causes=(cause,))
             causes, remedies, blockers = self._diagnosis.remedies(None if at_sea else hex)
             return replace(result, causes=causes, remedies=tuple(remedies), blockers=blockers)
-        which = _BY_WATER if via == "water" else _BY_ANY
+        chain = self.program.by_water if via == "water" else self.program.by_any
         kind = "no rail, so it is free" if via == "water" else "rail, so each point costs a rail point"
         note = f"its chain uses {kind}; {self.overland[unit]:g} movement points overland"
-        legs = self._path(self._costs[which], (WATER_MODES, ALL_MODES)[which], int(self._nodes[unit]))
+        steps = [*self._steps_to(chain, self._port(chain) if at_sea else hex)]
         if at_sea:
-            legs = (*legs[:-1], ("sea", (*legs[-1][1], self._name(hex))))
+            steps += [("sea", (self._port(chain),), ()), ("sea", (), (hex,))]
+        legs = tuple((mode, self._places([*run])) for mode, run in groupby(steps, itemgetter(0)))
         path = joined(places for _, places in legs) or (self._name(hex),)
         return replace(result, legs=legs, path=path, notes=(*result.notes, note))
+
+    def _name(self, hex: int) -> str:
+        return self.program.builder.grid.label(hex)
+
+    def _places(self, steps: list[tuple[str, Place, Place]]) -> tuple[str, ...]:
+        return tuple(
+            "/".join(map(self._name, place)) for place in (steps[0][1], *(end for _, _, end in steps)) if place
+        )
+
+    def _steps_to(self, chain: Chain, hex: int) -> Iterator[tuple[str, Place, Place]]:
+        """The mode, origin and end of each step of a cheapest chain."""
+        grid, costs = self.program.builder.grid, self.costs_of(chain.whole)
+        net = None if self.solver.scenario.rules.overland_anywhere else self.costs_of(chain.net)
+        for origin, end in pairwise(costs.path(hex, after=net)):
+            if not (origin and end):
+                mode = "sea"
+            elif len(origin) > 1 or len(end) > 1:
+                mode = "river"
+            elif costs.by_hex.item(end[0]) > costs.by_hex.item(origin[0]):
+                mode = "overland"
+            else:
+                side = grid.neighbours(end[0]).tolist().index(origin[0])
+                mode = (
+                    "rail"
+                    if chain is self.program.by_any and self.program.rail.mask.item(end[0]) >> side & 1
+                    else "coast"
+                )
+            yield mode, origin, end
 
     def _plain_cause(self, unit: int, at_sea: bool) -> str | None:
         """The cause, if it needs no search to find."""
         if at_sea:
-            return None if self._solver._side == UNION else "it is at sea, where only the Union has a chain"
-        if self._network.friendly[unit] and self._solver._scenario._kinds[unit] in AFLOAT:
+            return None if self.solver.side == UNION else "it is at sea, where only the Union has a chain"
+        if self.program.friendly[unit] and self.solver.scenario._kinds[unit] in AFLOAT:
             return Exemption("it is a ship, and needs no supply")
         return hopeless(self, unit)

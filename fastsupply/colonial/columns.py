@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from fastsupply.board.step_costs import MAX_COST
 from fastsupply.colonial import marches
 from fastsupply.colonial.accounts import Account
 from fastsupply.colonial.detachments import near_parent
@@ -16,7 +17,6 @@ from fastsupply.colonial.orders import hand_over_ranks
 from fastsupply.colonial.preparation import Prepared
 from fastsupply.colonial.records import MAX_ROUTE, Force, Order
 from fastsupply.colonial.tables import DETACHMENT, FLYING, WEEK
-from fastsupply.engine.routes.network import MAX_COST
 from fastsupply.errors import ScenarioError
 
 MAX_DAYS = 1000

@@ -10,7 +10,6 @@ from fastsupply.colonial.records import Force
 from fastsupply.colonial.scenario import Scenario
 from fastsupply.colonial.supply import Supply
 from fastsupply.colonial.tables import DETACHMENT
-from fastsupply.engine.routes.network import UNLIMITED
 from fastsupply.errors import ScenarioError
 
 _KEPT_HEXES = 50_000_000  # in the distances from lines that are kept for reuse
@@ -22,10 +21,10 @@ class Ground:
     def __init__(self, scenario: Scenario) -> None:
         self.scenario = scenario
         self._supply = cache(scenario.solve)
-        self._open = cache(lambda side: self._supply(side)._open())
+        self._open = cache(lambda side: (supply := self._supply(side)).hexes_in(supply.program.open))
         self._supply_on_empty_map = cache(lambda side: scenario.solver(side).solve(np.full(len(scenario.units), -1)))
         self._from_line = lru_cache(max(_KEPT_HEXES // scenario.map.grid.size, 1))(
-            lambda side, arm, stages: self._supply(side)._from_line(arm, stages).view(np.uint32)
+            lambda side, arm, stages: self._supply(side)._from_line(arm, stages).multiples_of(scenario._steps(arm).unit)
         )
 
     def side_of(self, force: Force) -> str:
@@ -57,13 +56,16 @@ class Ground:
         """In the arm's `StepCosts.unit`, and above any limit where there is no way."""
         if (needed := self.stages(force, hexes)).min() > 0 and needed.max() <= stages:
             return np.zeros(len(hexes), np.int64)
-        return self._from_line(self.side_of(force), arm, stages).take(hexes).astype(np.int64)
+        return self._from_line(self.side_of(force), arm, stages).take(hexes).clip(max=2**62).astype(np.int64)
 
     def within(self, force: Force, start: int, days: int, hexes: Sequence[int]) -> NDArray[np.bool_]:
         """Which hexes are at most so many of its days' movement out from `start`."""
-        steps = self.scenario._steps(force.arm)
-        most = steps.within(days * force.row["movement"])
-        return self._supply(self.side_of(force))._spread([start], most, steps=steps).view(np.uint32).take(hexes) <= most
+        return (
+            self._supply(self.side_of(force))
+            ._from_hex(force.arm, start, days * force.row["movement"])
+            .within()
+            .take(hexes)
+        )
 
     def way(self, force: Force, start: int, end: int) -> list[int]:
         """The hexes to enter on a cheapest way: round the enemy if there is one, or else as if he were gone."""
@@ -76,23 +78,8 @@ class Ground:
     def _cheapest(self, supply: Supply, arm: str, start: int, end: int) -> list[int] | None:
         grid, steps = self.scenario.map.grid, self.scenario._steps(arm)
         # Most ways are nearly straight, and need no search of the whole map.
-        nearby = min(
-            2 * int(grid.distance(start, end)) * max(int(steps.entering[divmod(end, grid.columns)].max()), 1), UNLIMITED
-        )
-        for limit in (nearby, UNLIMITED):
-            costs = supply._spread([start], limit, steps=steps)
-            if 0 <= costs[end] <= limit:
-                hexes = [end]
-                while (hex := hexes[-1]) != start:
-                    ways_in = zip(
-                        grid.neighbours(hex).tolist(), steps.entering[divmod(hex, grid.columns)].tolist(), strict=True
-                    )
-                    hexes.append(
-                        next(
-                            other
-                            for other, step in ways_in
-                            if other >= 0 and step and 0 <= costs[other] == costs[hex] - step
-                        )
-                    )
-                return hexes[-2::-1]
+        nearby = 2 * int(grid.distance(start, end)) * int(steps.entering[divmod(end, grid.columns)].max()) * steps.unit
+        for points in (nearby, None):
+            if hexes := supply._from_hex(arm, start, points).hexes_to(end):
+                return hexes[1:]
         return None

@@ -157,13 +157,12 @@ def compare_march(
         raise ScenarioError(
             f"{force.id!r} cannot march: it is {'off the map' if force.hex < 0 else 'in garrison; name a formation'}"
         )
-    supply, steps = scenario.solve(scenario.units.side[unit]), scenario._steps(force.arm)
+    supply = scenario.solve(scenario.units.side[unit])
     days = whole_number("stay", stay, 0, 10_000)
     for start, end in [(force.hex, goal), (goal, force.hex)][: 1 + and_back]:
-        costs = supply._spread([start], supply._network.limit, steps=steps)
-        if not supply._within(costs, supply._network.limit).item(end):
+        if (points := supply._from_hex(force.arm, start).points_at(end)) is None:
             raise ScenarioError(f"{force.arm} has no open way from {grid.label(start)} to {grid.label(end)}")
-        days += math.ceil(int(costs[end]) * steps.unit / force.row["movement"])
+        days += math.ceil(points / force.row["movement"])
     eaten, stages = force.needs("supply") * Fraction(days, WEEK), supply.stages.item(goal) if force.has_line else 0
     return Comparison(
         id=force.id,

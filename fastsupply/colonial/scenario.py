@@ -12,21 +12,21 @@ from numpy.typing import NDArray
 
 from fastsupply.board.hexsets import directions
 from fastsupply.board.map import Hexside, Map, Terrain
+from fastsupply.board.masks import Hexes
+from fastsupply.board.step_costs import StepCosts
 from fastsupply.board.units import Units, check_name
 from fastsupply.checks import instance, whole_number
+from fastsupply.colonial.lines import Program, lines
 from fastsupply.colonial.orders import checked_orders
 from fastsupply.colonial.records import MAX_STOCK, UNIT_PROPERTIES, Force, Order, Stores, checked_stores
 from fastsupply.colonial.supply import Supply
 from fastsupply.colonial.tables import BARRED, DETACHMENT, GOING, Rules, checked_changes, merged
-from fastsupply.engine.chain import Hexes
-from fastsupply.engine.routes.network import UNLIMITED, Network, StepCosts
-from fastsupply.engine.routes.solver import RouteSolver
+from fastsupply.engine.program import Live
 from fastsupply.errors import ScenarioError, fold, located
 from fastsupply.game.events import Event, WhatIf
+from fastsupply.game.hazards import Hazard, usual_hazard
 from fastsupply.game.scenario import Scenario as BaseScenario
 from fastsupply.game.scenario import by_side, hexes_by_side
-from fastsupply.kernels.routes.solve import ANYWHERE
-from fastsupply.whatif import hazards
 
 HEX_MARKERS = ("waterless", "hostile")
 MAX_SIDES = 100
@@ -50,7 +50,7 @@ def _named_sides(sources: Any, units: Units) -> tuple[str, ...]:
     return tuple(sides.values())
 
 
-class Scenario(BaseScenario):
+class Scenario(BaseScenario[Supply]):
     """A map, its units, their orders and each side's stores. It never changes: `replace` makes the next one."""
 
     argument_names = (
@@ -67,6 +67,8 @@ class Scenario(BaseScenario):
         "what_if",
     )
     rules_key = "colonial"
+    result = Supply
+    batch_work = 2**15
     max_hexes = 20_000_000
     sources: Mapping[str, Hexes]
     waterless: Hexes
@@ -163,40 +165,11 @@ class Scenario(BaseScenario):
         sides = (directions(grid, steps) + 3) % 6
         return self._steps(arm).entering[*np.divmod(steps[:, 1], grid.columns), sides]
 
-    def solver(self, side: str, *, threads: int = 1) -> RouteSolver[Supply]:
-        """Pack all that does not move, once, to solve many positions of these units."""
-        self.check_size(self.map.grid)
-        side, costs = (
-            self.side_named(side),
-            self._steps("artillery" if self.rules.trains_pay_artillery_costs else "infantry"),
-        )
+    def program(self, side: str, live: Live | None = None) -> Program:
+        """Every other side is its enemy."""
+        return lines(self, self.side_named(side), live)
 
-        def allowance(force: Force) -> int:
-            if force.stocked or force.formation == DETACHMENT:
-                return ANYWHERE
-            return costs.within(self._stage * force.stages) if force.has_line else 0
-
-        network = Network(
-            grid=self.map.grid,
-            passable=~self.map.hexes_with(Terrain.WATER),
-            sources=self.sources[side],
-            costs=costs,
-            limit=UNLIMITED,
-            reach=costs.within(self._stage),
-            friendly=self.units.side == side,
-            occupies=np.ones(len(self.units), bool),
-            allowance=np.array([allowance(force) for force in self._forces], np.int64),
-        )
-        return RouteSolver(network, Supply, self, side, threads)
-
-    def solve(self, side: str, *, threads: int = 1) -> Supply:
-        """One side's supply, with the units where they stand. Every other side is its enemy."""
-        return self.solver(side, threads=threads).solve(self.units.hex)
-
-    def places_at_risk(self, event: Event) -> NDArray[np.int64]:
+    def hazard(self, event: Event) -> Hazard:
         if event.kind != "lose-source":
             raise ScenarioError(f"{event.kind} does nothing under colonial rules")
-        return hazards.places_at_risk(self.map, event, lambda: list(self.sources.values()))
-
-    def lost_steps(self, solver: Any, kind: str, places: NDArray[np.int64]) -> NDArray[np.int64]:
-        return hazards.lost_steps(self.map, kind, places, rail_leg=0)
+        return usual_hazard(self.map, event, lambda: list(self.sources.values()))

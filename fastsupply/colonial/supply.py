@@ -8,79 +8,86 @@ from fractions import Fraction
 import numpy as np
 from numpy.typing import NDArray
 
+from fastsupply.board.masks import Hexes
 from fastsupply.checks import choose, whole_number
+from fastsupply.colonial.lines import Program
 from fastsupply.colonial.records import MAX_STAGES, Force, rounded
 from fastsupply.colonial.tables import ARMS, DETACHMENT, FLYING, USUAL_FORMATION, is_nothing
 from fastsupply.colonial.transport import line_transport
-from fastsupply.engine.chain import Hexes
-from fastsupply.engine.routes.network import UNLIMITED
-from fastsupply.engine.routes.supply import Costs, RouteSupply
+from fastsupply.engine import supply
+from fastsupply.engine.paths import Costs
 from fastsupply.errors import ScenarioError
 from fastsupply.game.explanation import joined
 from fastsupply.game.route_explanation import RouteExplanation, enemies_in_the_way, hopeless
 from fastsupply.lazy import cached
 
 
-class Supply(RouteSupply):
+class Supply(supply.Supply[Program]):
     """Arrays by hex are [rows, columns]."""
 
-    _layer_names = ("line",)
+    @property
+    def _trains(self) -> Costs:
+        return self.costs_of(self.program.trains)
 
-    @cached
+    @property
     def line(self) -> Hexes:
         """Within one stage of a base."""
-        return self._within(self._costs[0], self._network.reach)
+        return self.layer("line")
 
     @cached
     def points(self) -> NDArray[np.float64]:
         """A train's movement points from the nearest base; infinite where none can go."""
-        return self._points(self._costs[0])
+        return self._trains.points()
 
     @cached
     def stages(self) -> NDArray[np.int64]:
         """The stages that reach each hex: 1 on the line, and 0 where no train can go."""
-        stage = self._solver._scenario._stage / self._network.costs.unit
-        return self._looked_up(
-            self._costs[0], lambda cost: np.maximum(-(cost * stage.denominator // -stage.numerator), 1), 0
-        )
+        stage = self.solver.scenario._stage / self._trains.unit
+        return self._trains.converted(lambda cost: np.maximum(-(cost * stage.denominator // -stage.numerator), 1), 0)
 
     @cached
     def via(self) -> tuple[str | None, ...]:
         """How each unit is supplied: "base", "line", "carried", "detachment", or None."""
-        costs = self._costs[0].take(self.position).tolist()
+        at_base = self.units_in(self.program.bases).tolist()
         return tuple(
             None
             if not ok
             else "base"
-            if not cost
+            if home
             else DETACHMENT
             if force.formation == DETACHMENT
             else "carried"
             if force.stocked
             else "line"
-            for ok, cost, force in zip(self.supplied, costs, self._solver._scenario._forces, strict=True)
+            for ok, home, force in zip(self.supplied, at_base, self.solver.scenario._forces, strict=True)
         )
 
     def days(self, arm: str, *, formation: str | None = None, stages: int = 1) -> NDArray[np.float64]:
         """Days of march out from a line of so many stages, 0 on it; by default in heavy-march or march formation."""
-        scenario, arm = self._solver._scenario, choose("arm", arm, ARMS)
+        scenario, arm = self.solver.scenario, choose("arm", arm, ARMS)
         rows = scenario._tables["formations"][arm]
         formation = choose(f"{arm} formation", USUAL_FORMATION[arm] if is_nothing(formation) else formation, rows)
         if not rows[formation]["movement"]:
             raise ScenarioError(f"{arm} does not march in {formation} formation")
-        costs, steps = self._from_line(arm, whole_number("stages", stages, 1, MAX_STAGES)), scenario._steps(arm)
-        return self._points(costs, replace(steps, unit=steps.unit / rows[formation]["movement"]))
+        return self._from_line(arm, whole_number("stages", stages, 1, MAX_STAGES)).points(rows[formation]["movement"])
 
-    def _from_line(self, arm: str, stages: int, limit: int = UNLIMITED) -> Costs:
-        scenario = self._solver._scenario
-        line = self._within(self._costs[0], self._network.costs.within(scenario._stage * stages))
-        return self._spread(np.flatnonzero(line), limit, steps=scenario._steps(arm))
+    def _from_line(self, arm: str, stages: int) -> Costs:
+        line = self.line if stages == 1 else self._trains.within(self.solver.scenario._stage * stages)
+        return self.trace(self.program.march(arm), line)
+
+    def _from_hex(self, arm: str, hex: int, points: Fraction | None = None) -> Costs:
+        start = np.zeros(self.line.shape, bool)
+        start.flat[hex] = True
+        return self.trace(self.program.march(arm), start, points)
+
+    def _name(self, hex: int) -> str:
+        return self.program.builder.grid.label(hex)
 
     def explain(self, unit: str | int) -> RouteExplanation:
         """How the unit is supplied, with its train's way from a base, or why it is not."""
-        scenario = self._solver._scenario
+        scenario = self.solver.scenario
         unit = scenario.units.index(unit)
-        force, hex, via = scenario._forces[unit], int(self.position[unit]), self.via[unit]
+        force, hex, via = scenario._forces[unit], int(self.stations[unit]), self.via[unit]
         result = RouteExplanation(unit=force.id, hex=self._name(hex) if hex >= 0 else None, supplied=bool(via), via=via)
         if via is None:
             if cause := hopeless(self, unit):
@@ -90,7 +97,7 @@ class Supply(RouteSupply):
             return replace(result, causes=(*self._causes(force, hex), *cuts), blockers=tuple(enemies))
         if via == "line":
             note = f"on its line, {self.points.item(hex):g} of {rounded(scenario._stage * force.stages)} points from a base"
-            legs = self._path(self._costs[0], (), hex)
+            legs = (("overland", tuple(map(self._name, self._trains.hexes_to(hex)))),)
             return replace(result, notes=(note,), legs=legs, path=joined(places for _, places in legs))
         if via == "base":
             return replace(result, notes=("it is at a base",), path=(self._name(hex),))
@@ -100,7 +107,7 @@ class Supply(RouteSupply):
         )
 
     def _causes(self, force: Force, hex: int) -> Iterator[str]:
-        scenario = self._solver._scenario
+        scenario = self.solver.scenario
         if force.formation == FLYING:
             load = "less than a day's supply" if force.carried else "nothing"
             yield f"a flying column cannot be resupplied in the field, and it carries {load}"

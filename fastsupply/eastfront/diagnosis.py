@@ -2,16 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
 
 from fastsupply.board.map import ROUTES
-from fastsupply.eastfront.legs import SideRules
+from fastsupply.board.masks import Sides
+from fastsupply.eastfront.legs import Program
 from fastsupply.eastfront.obstacles import Obstacle, ObstacleFinder
-from fastsupply.engine.chain import Sides
-from fastsupply.engine.paths import shortest_path
 from fastsupply.engine.supply import Supply
 from fastsupply.lazy import cached
 
@@ -31,28 +29,28 @@ _CROSSINGS = {"major river": "bridge", "lake": "causeway"}
 
 
 class Diagnosis:
-    def __init__(self, supply: Supply) -> None:
-        self.supply, self.chain = supply, supply._solver._chain
-        self.rules = SideRules(supply._solver._scenario, supply._solver._side)
+    def __init__(self, supply: Supply[Program]) -> None:
+        self.supply, self.program = supply, supply.program
+        self.rules = supply.program.rules
         self.ids, self.grid, self.label = self.rules.scenario.units.id, self.rules.grid, self.rules.grid.label
         self.occupiers: dict[int, list[int]] = defaultdict(list)
-        enemies = np.flatnonzero(~self.chain.friendly & (supply.position >= 0))
+        enemies = np.flatnonzero(~self.program.friendly & (supply.position >= 0))
         for unit, hex in zip(enemies.tolist(), supply.position[enemies].tolist(), strict=True):
             self.occupiers[hex].append(unit)
-        self.covered = set(supply.position[self.chain.friendly & self.chain.covers].tolist())
+        self.covered = set(supply.position[self.program.friendly & self.rules.scenario.units.combat].tolist())
+        self._zoc, self._exerts = (
+            self.rules.zoc().mask,
+            self.rules.scenario.units.combat & self.rules.scenario.units.zoc,
+        )
         occupied = np.zeros(self.grid.size, bool)
         occupied[supply.position[enemies]] = True
         self.finder = ObstacleFinder(self.rules, supply, occupied)
 
     def too_far(self, hex: int) -> tuple[str, ...]:
         """If only its length is wrong with some LOC, say by how much."""
-        if not self.supply._open().item(hex):
+        if not self.supply.hexes_in(self.program.open).item(hex):
             return ()
-        full, unbarred = self.chain.dense[0], self.chain.dense[-1]
-        dry, direct = (
-            shortest_path(self.supply, replace(leg, limit=None), self.supply._layer("road"), hex)
-            for leg in (full, unbarred)
-        )
+        dry, direct = (self.supply.costs_of(self.program.locs[at], unlimited=True).hexes_to(hex) for at in (0, -1))
         if not direct:
             return ()
         # Blame the terrain if it alone is at fault, or if going round it would miss by more.
@@ -61,15 +59,17 @@ class Diagnosis:
             path, limit, terrain = dry, self.rules.loc_limit, []
         else:
             path, limit, terrain = direct, self.rules.shortened_limit, [next(self._shortening(direct))]
-        reach = self.supply._layer("loc")
+        reach = self.supply.layer("loc")
         beyond = next(entered for origin, entered in reversed(list(pairwise(path))) if reach.item(origin))
-        nearest = sorted(self.label(other) for other in self._beside(beyond, unbarred.steps) if reach.item(other))
+        nearest = sorted(
+            self.label(other) for other in self._beside(beyond, self.program.locs[-1].way.sides) if reach.item(other)
+        )
         verdict = f"LOC would be {len(path) - 1}, limit {limit}; in supply at {' or '.join(nearest)}"
         return (*self._end_of_road(path), *terrain, verdict)
 
     def _end_of_road(self, loc: list[int]) -> Iterator[str]:
         """Say so if a LOC starts along an open road, which only its limit can have stopped."""
-        if loc[0] in self._beside(loc[1], self.chain.nets[-1].steps):
+        if loc[0] in self._beside(loc[1], self.program.road.way.sides):
             yield f"road supply reaches its limit of {self.rules.road_limit} at {self.label(loc[0])}"
 
     def _shortening(self, path: list[int]) -> Iterator[str]:
@@ -91,7 +91,7 @@ class Diagnosis:
 
     @cached
     def _supplied_hexes(self) -> np.ndarray:
-        return np.flatnonzero(self.supply._layer("loc"))
+        return np.flatnonzero(self.supply.layer("loc"))
 
     def obstacles(self, hex: int, reachable: bool) -> tuple[tuple[str, ...], tuple[str, ...]]:
         """The lines that, all acted on, supply a unit in a hex, and the ids of the enemies that they name.
@@ -136,8 +136,8 @@ class Diagnosis:
 
     def _controllers(self, hex: int) -> list[int]:
         """The enemies whose zones of control close a hex."""
-        beside = () if hex in self.covered else self._beside(hex, self.chain.zoc)
-        return sorted(unit for other in beside for unit in self._occupiers(other) if self.chain.controls[unit])
+        beside = () if hex in self.covered else self._beside(hex, self._zoc)
+        return sorted(unit for other in beside for unit in self._occupiers(other) if self._exerts[unit])
 
     def _describe(self, leg: str, kind: str, enemies: tuple[int, ...], run: list[Obstacle]) -> Iterator[str]:
         if enemies:
@@ -169,7 +169,7 @@ class Diagnosis:
 
     @cached
     def _wrong_gauge(self) -> np.ndarray:
-        return self.rules.wrong_gauge()
+        return self.rules.wrong_gauge().fixed
 
     def _unusable_rail(self, hexes: list[int]) -> Iterator[str]:
         if cuts := [self.label(hex) for hex in hexes if self.rules.scenario.rail_cuts.item(hex)]:

@@ -79,7 +79,7 @@ def _in_axis_zone(scenario: Scenario, units: Sequence[int]) -> NDArray[np.bool_]
     controlled = np.zeros(grid.size + 1, bool)
     controlled[every.hex[(every.side == "axis") & every.combat & every.zoc & (every.hex >= 0)]] = True
     hexes = every.hex[list(units)]
-    sides = SideRules(scenario, "soviet").zoc().take(hexes)[:, None] >> np.arange(6) & 1
+    sides = SideRules(scenario, "soviet").zoc().mask.take(hexes)[:, None] >> np.arange(6) & 1
     return (controlled[grid.neighbours(hexes)] & (sides == 1)).any(axis=1)
 
 

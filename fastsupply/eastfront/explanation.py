@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from fastsupply.eastfront.diagnosis import LEG_WORDS, Diagnosis
-from fastsupply.engine.paths import trace
+from fastsupply.eastfront.legs import Program
 from fastsupply.engine.supply import Supply
 from fastsupply.game import explanation
 from fastsupply.lazy import cached
@@ -56,9 +56,9 @@ class Explanation(explanation.Explanation):
 
 
 class Explainer:
-    def __init__(self, supply: Supply) -> None:
-        self.supply, self.chain, self.side = supply, supply._solver._chain, supply._solver._side
-        self.units, self.label = supply._solver._scenario.units, self.chain.grid.label
+    def __init__(self, supply: Supply[Program]) -> None:
+        self.supply, self.program, self.side = supply, supply.program, supply.solver.side
+        self.units, self.label = supply.solver.scenario.units, self.program.builder.grid.label
 
     @cached
     def diagnosis(self) -> Diagnosis:
@@ -66,16 +66,16 @@ class Explainer:
 
     def explain(self, name: str | int) -> Explanation:
         unit = self.units.index(name)
-        hex = int(self.supply.position[unit])
+        hex = int(self.supply.stations[unit])
         result = Explanation(unit=self.units.id[unit], hex=self.label(hex) if hex >= 0 else None, supplied=False)
-        if not self.chain.friendly[unit]:
+        if not self.program.friendly[unit]:
             whose = f"it is {self.units.side[unit]}, and this is {self.side} supply"
             return replace(result, applies=False, obstacles=(whose,))
         if hex < 0:
             return replace(result, applies=False, obstacles=("it is off the map",))
-        result = replace(result, fed=(self.side, result.unit) in self.supply._solver._scenario._fed)
+        result = replace(result, fed=(self.side, result.unit) in self.supply.solver.scenario._fed)
         if self.supply.supplied[unit]:
-            legs = {leg: tuple(map(self.label, hexes)) for leg, hexes in trace(self.supply, hex)}
+            legs = {leg: tuple(map(self.label, hexes)) for leg, hexes in self._legs_to(hex)}
             source = next((hexes[0] for hexes in legs.values()), result.hex)
             length = len(legs["loc"]) - 1 if "loc" in legs else 0
             return replace(result, supplied=True, source=source, legs=legs, loc_length=length)
@@ -85,7 +85,17 @@ class Explainer:
         obstacles, blockers = self.diagnosis.obstacles(hex, reachable=bool(too_far))
         return replace(result, too_far=too_far, obstacles=obstacles, blockers=blockers)
 
+    def _legs_to(self, hex: int) -> list[tuple[str, list[int]]]:
+        """Those that are not empty, from the source outward, with the LOC at its shortest."""
+        legs = []
+        for name, choices in (("loc", self.program.locs), ("road", [self.program.road]), ("rail", [self.program.rail])):
+            path = min(filter(None, (self.supply.costs_of(leg).hexes_to(hex) for leg in choices)), key=len)
+            if len(path) > 1:
+                legs.append((name, path))
+            hex = path[0]
+        return legs[::-1]
+
     def _hopeless(self, hex: int) -> str | None:
-        if not self.chain.passable.item(hex):
+        if not self.program.land.item(hex):
             return f"{self.label(hex)} is water, which no supply enters{self.diagnosis.move_to_nearest(hex)}"
-        return None if self.chain.sources.any() else f"the {self.side} side has no source on land"
+        return None if self.program.sources.fixed.any() else f"the {self.side} side has no source on land"

@@ -9,7 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from fastsupply.board.map import Hexside
-from fastsupply.eastfront.legs import SideRules
+from fastsupply.board.masks import Sides
+from fastsupply.eastfront.legs import Program, Reasons, SideRules
 from fastsupply.engine.supply import Supply
 
 LEGS = ("loc", "road", "rail")  # in the order that a search back from the unit meets them
@@ -62,21 +63,25 @@ def _way(trail: _Trail | None) -> Way:
     return way
 
 
+def _masks(reasons: Reasons) -> dict[str, Sides]:
+    return {name: steps.mask for name, steps in reasons.items()}
+
+
 class ObstacleFinder:
     """A cheapest-first search back from the unit, in which whatever a player can mend is passed at a price."""
 
-    def __init__(self, rules: SideRules, supply: Supply, occupied: np.ndarray) -> None:
+    def __init__(self, rules: SideRules, supply: Supply[Program], occupied: np.ndarray) -> None:
         self.rules, self.occupied = rules, occupied
-        chain = supply._solver._chain
-        self.passable, self.open = chain.passable, supply._open()
-        self.sources, self.rail = chain.sources, supply._layer("rail")
+        program = supply.program
+        self.passable, self.open = program.land, supply.hexes_in(program.open)
+        self.sources, self.rail = program.sources.fixed, supply.layer("rail")
         self.lines = (
             rules.grid.inner_sides,
             rules.map.sides_with(Hexside.MAIN_ROAD),
             rules.map.sides_with(Hexside.RAIL),
         )
-        self.bars = (rules.loc_bars(), rules.road_bars(), rules.rail_bars())
-        self.shortening = rules.shortening()
+        self.bars = tuple(map(_masks, (rules.loc_bars(), rules.road_bars(), rules.rail_bars())))
+        self.shortening = _masks(rules.shortening())
         self.limits = (rules.loc_limit, rules.road_limit, rules.rules.rail_limit)
         steps = rules.grid.shifts
         self.offsets = (steps[..., 0] * rules.grid.columns + steps[..., 1]).tolist()

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from fastsupply.board.masks import Hexes
 from fastsupply.checks import flag, instance
 from fastsupply.eastfront import pool
 from fastsupply.eastfront.arguments import listed
@@ -16,7 +17,6 @@ from fastsupply.eastfront.rescue import fewest_sites
 from fastsupply.eastfront.rules import EMERGENCY, MARKERS
 from fastsupply.eastfront.scenario import Scenario
 from fastsupply.eastfront.turns import TurnRecord
-from fastsupply.engine.chain import Hexes
 from fastsupply.errors import ScenarioError
 from fastsupply.milp.optimise import checked_time_limit
 

@@ -12,7 +12,6 @@ from fastsupply.checks import choose, flag, instance
 from fastsupply.eastfront.arguments import listed
 from fastsupply.eastfront.counters import DUMP, MOBILE, AttackSupply
 from fastsupply.eastfront.scenario import Scenario
-from fastsupply.engine.paths import shortest_path
 from fastsupply.errors import ScenarioError, fold
 
 __all__ = ["lose", "merge", "mobilise", "move", "receive", "remove_overrun", "spend"]
@@ -100,10 +99,9 @@ def move(scenario: Scenario, counter: str, hex: str | int, *, by_rail: bool = Fa
     if bar := _bar(scenario, moving.side, hex):
         raise ScenarioError(f"{moving.id!r} cannot move there: {bar}")
     if by_rail:
-        supply, start = scenario.solve(moving.side), np.zeros(grid.size, bool)
-        start[moving.hex] = True
-        rail = replace(supply._solver._chain.nets[0], limit=None)
-        if not (supply._open().item(hex) and shortest_path(supply, rail, start, hex)):
+        supply, start = scenario.solve(moving.side), np.zeros(grid.shape, bool)
+        start.flat[moving.hex] = True
+        if supply.trace(supply.program.rail.way, start).points_at(hex) is None:
             ends = f"{grid.label(moving.hex)} to {grid.label(hex)}"
             raise ScenarioError(f"{moving.id!r} cannot move by rail: no open, usable line runs from {ends}")
     return _changed(scenario, {moving.id: replace(moving, hex=hex)})
@@ -135,7 +133,8 @@ def remove_overrun(scenario: Scenario) -> Scenario:
 def _default_entry(scenario: Scenario, side: str) -> int | None:
     """The open source nearest to the middle of the side's units."""
     grid, units = scenario.map.grid, scenario.units
-    sources = np.flatnonzero(scenario.solve(side)._layer("source"))
+    supply = scenario.solve(side)
+    sources = np.flatnonzero(supply.hexes_in(supply.program.open_sources))
     own = units.hex[(units.side == side) & (units.hex >= 0)]
     if not len(sources):
         return None

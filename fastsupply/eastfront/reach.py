@@ -2,47 +2,34 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import replace
 
 import numpy as np
 
-from fastsupply.board.grid import Grid
+from fastsupply.board.masks import Hexes
 from fastsupply.checks import flag, instance
-from fastsupply.eastfront.legs import SideRules
 from fastsupply.eastfront.scenario import Scenario
-from fastsupply.engine.chain import Hexes, Sides
-from fastsupply.engine.solver import Solver
-from fastsupply.engine.supply import Supply
-
-
-def _backwards(grid: Grid, steps: Sides) -> Sides:
-    """The same steps, each taken the other way."""
-    turned = np.zeros(grid.shape, np.uint8)
-    for side in range(6):
-        turned |= grid.facing((steps >> (side + 3) % 6 & 1).astype(bool)) & np.uint8(1 << side)
-    return turned
 
 
 class CounterReach:
     """LOCs between one side's counters and the hexes round them. A counter in a closed hex gives nothing."""
 
     def __init__(self, scenario: Scenario, side: str, *, burnt: bool = False) -> None:
-        rules = SideRules(scenario, side, loc_limit=scenario.rules.burnt_loc_limit if burnt else None)
-        self._grid, self._limit = rules.grid, rules.loc_limit
-        chain = replace(rules.chain(), nets=())
-        if scenario.rules.attacks_trace_to_counter and not burnt:
-            legs = tuple(replace(leg, steps=_backwards(self._grid, leg.steps)) for leg in chain.dense)
-            chain = replace(chain, dense=legs)
-        self._supply = Solver(chain, Supply, scenario, side, 1).solve(scenario.units.hex)
+        self._supply, self._grid = scenario.solve(side), scenario.map.grid
+        program, inward = self._supply.program, scenario.rules.attacks_trace_to_counter and not burnt
+        self._limit = scenario.rules.burnt_loc_limit if burnt else program.rules.loc_limit
+        self._locs = [
+            (program.builder.way(steps.reversed() if inward else steps, open=program.open), limit)
+            for steps, limit in program.rules.locs(self._limit)
+        ]
 
     def is_open(self, hex: int) -> bool:
-        return self._supply._open().item(hex)
+        return self._supply.hexes_in(self._supply.program.open).item(hex)
 
     def layer(self, sites: Iterable[int]) -> Hexes:
         """What counters in these hexes reach."""
         starts = np.zeros(self._grid.shape, bool)
         starts.flat[list(sites)] = True
-        return self._supply._dense_reach_from(starts)
+        return np.any([self._supply.trace(way, starts, limit).within() for way, limit in self._locs], axis=0)
 
     def sites_reaching(self, sites: Iterable[int], hexes: Iterable[int]) -> dict[int, frozenset[int]]:
         """For each of `hexes`, those of `sites` from which a counter reaches it."""

@@ -9,22 +9,21 @@ from numpy.typing import NDArray
 
 from fastsupply.board.hexsets import hexside_pairs
 from fastsupply.board.map import Map
+from fastsupply.board.masks import Hexes
 from fastsupply.board.units import Units
 from fastsupply.checks import choose, flag, instance
 from fastsupply.eastfront.counters import Attack, AttackSupply, Pool, checked_attacks, checked_counters, checked_pools
-from fastsupply.eastfront.hazards import steps_lost_with_bridges
-from fastsupply.eastfront.legs import SideRules
+from fastsupply.eastfront.legs import Program, SideRules
 from fastsupply.eastfront.rules import SIDES, UNIT_PROPERTIES, WEATHERS, Rules
 from fastsupply.eastfront.supply import Supply
 from fastsupply.eastfront.turns import TurnRecord, checked_turn_records
-from fastsupply.engine.chain import Hexes
-from fastsupply.engine.solver import Solver
+from fastsupply.engine.program import Live
 from fastsupply.errors import ScenarioError, located
 from fastsupply.game.events import Event, WhatIf
+from fastsupply.game.hazards import Hazard, usual_hazard
 from fastsupply.game.scenario import Scenario as BaseScenario
 from fastsupply.game.scenario import hexes_by_side
 from fastsupply.lazy import cached
-from fastsupply.whatif import hazards
 
 HEX_MARKERS = ("converted", "rail_cuts", "captured")
 HEXSIDE_MARKERS = ("breaches", "blown_bridges")
@@ -32,7 +31,7 @@ _STANDARD_RULES = Rules()
 _NOTHING_HAPPENS = WhatIf()
 
 
-class Scenario(BaseScenario):
+class Scenario(BaseScenario[Supply]):
     """A map, its units and its markers. It never changes: `replace` makes the next one.
 
     Hex sets read back as bool [rows, columns], and hexside sets as [n, 2] flat indices.
@@ -61,6 +60,7 @@ class Scenario(BaseScenario):
     what_if: WhatIf
     this_turn: Mapping[str, TurnRecord]
     rules_key = "east-front"
+    result = Supply
     sides, weathers, spends_points = SIDES, tuple(WEATHERS), False
 
     def __init__(
@@ -114,14 +114,8 @@ class Scenario(BaseScenario):
             with located(name):
                 self.initialise(**{name: hexside_pairs(map.grid, given)})
 
-    def solver(self, side: str, *, threads: int = 1) -> Solver[Supply]:
-        """Pack all that does not move, once, to solve many positions of these units."""
-        side = self.side_named(side)
-        return Solver(SideRules(self, side).chain(), Supply, self, side, threads)
-
-    def solve(self, side: str, *, threads: int = 1) -> Supply:
-        """One side's supply, with the units where they stand."""
-        return self.solver(side, threads=threads).solve(self.units.hex)
+    def program(self, side: str, live: Live | None = None) -> Program:
+        return SideRules(self, self.side_named(side), live).program()
 
     def _recording(self, side: str, **facts: Any) -> dict[str, TurnRecord]:
         """`this_turn`, with these facts of one side changed."""
@@ -132,10 +126,5 @@ class Scenario(BaseScenario):
         """The side and id of each unit that a burnt point has fed this turn."""
         return frozenset((side, name) for side, record in self.this_turn.items() for name in record.fed)
 
-    def places_at_risk(self, event: Event) -> NDArray[np.int64]:
-        return hazards.places_at_risk(self.map, event, lambda: [SideRules(self, side).sources() for side in SIDES])
-
-    def lost_steps(self, solver: Any, kind: str, places: NDArray[np.int64]) -> NDArray[np.int64]:
-        if kind == "blow-bridge":
-            return steps_lost_with_bridges(self, solver._side, places)
-        return hazards.lost_steps(self.map, kind, places, rail_leg=0)
+    def hazard(self, event: Event) -> Hazard:
+        return usual_hazard(self.map, event, lambda: [SideRules(self, side).sources().fixed for side in SIDES])

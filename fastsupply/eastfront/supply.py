@@ -3,31 +3,39 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from fastsupply.board.masks import Hexes
 from fastsupply.eastfront.explanation import Explainer, Explanation
+from fastsupply.eastfront.legs import Program
 from fastsupply.engine import supply
-from fastsupply.engine.chain import Hexes
 from fastsupply.lazy import cached
+from fastsupply.values import read_only
 
 
-class Supply(supply.Supply):
+class Supply(supply.Supply[Program]):
     """The layers are bool [rows, columns], and cumulative: open sources, then rail, road and loc."""
 
     @property
     def rail(self) -> Hexes:
-        return self._layer("rail")
+        return self.layer("rail")
 
     @property
     def road(self) -> Hexes:
-        return self._layer("road")
+        return self.layer("road")
 
     @property
     def loc(self) -> Hexes:
-        return self._layer("loc")
+        return self.layer("loc")
 
     @cached
     def loc_length(self) -> NDArray[np.int64]:
         """Each unit's shortest legal LOC: 0 on the net, -1 if it cannot trace."""
-        return self._dense_lengths()
+        lengths = [self.costs_of(leg).by_hex.take(self.position).astype(np.int64) for leg in self.program.locs]
+        return read_only(np.where(self.supplied, np.array(lengths).view(np.uint64).min(axis=0).view(np.int64), -1))
+
+    @cached
+    def via(self) -> tuple[str | None, ...]:
+        """The earliest of "source", "rail", "road" and "loc" that reaches each unit, or None."""
+        return self.first_to_hold({"source": self.program.sources, **self.program.layers})
 
     def explain(self, unit: str | int) -> Explanation:
         """How the unit with this id or index traces supply, or why it cannot."""

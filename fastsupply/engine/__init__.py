@@ -1,1 +1,1 @@
-"""A chain of legs, packed for the kernels. It knows no game."""
+"""Programs, their planner, and the one solver, result and search. It knows no game."""

@@ -6,14 +6,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastsupply.board.grid import MAX_HEXES, Grid
-from fastsupply.engine.chain import Hexes, Sides
+from fastsupply.board.masks import Hexes, Sides
 from fastsupply.kernels import planes
-from fastsupply.kernels.dense import MAX_HALO
+from fastsupply.kernels.planes import MAX_HALO, TILE
 from fastsupply.kernels.structs import aligned_zeros
 from fastsupply.kernels.vectors import LANES
-from fastsupply.kernels.walks import Lattice
 
 Plane = NDArray[np.int64]
+_LONGEST_GAP = 4  # vectors; a short gap costs less to search than a new tile does
 
 
 def _reciprocal(divisor: int) -> tuple[int, int]:
@@ -37,10 +37,12 @@ def _cut(grid: Grid, longest_leg: int, may_turn: bool) -> planes.Strips:
     owned = np.full(count, ((1 << core) - 1) << halo, np.uint64)
     owned[0] |= np.uint64((1 << halo) - 1)
     owned[-1] |= np.uint64(((1 << halo) - 1) << (64 - halo))
+    owned[-1] &= np.uint64((1 << (width - (count - 1) * core)) - 1)
     owned_plane = aligned_zeros(size)
     owned_plane[: count * length] = owned.view(np.int64).repeat(length)
     row_factor, row_shift = _reciprocal(grid.columns)
     strip_factor, strip_shift = _reciprocal(core)
+    shifts = grid.shifts
     return planes.Strips(
         hexes=grid.size,
         columns=grid.columns,
@@ -60,30 +62,30 @@ def _cut(grid: Grid, longest_leg: int, may_turn: bool) -> planes.Strips:
         strip_factor=strip_factor,
         strip_shift=strip_shift,
         owned=owned_plane,
+        shifts=np.ascontiguousarray(shifts.swapaxes(0, 1)[..., ::-1] if transposed else shifts),
+        inner=grid.inner_sides,
+        offsets=shifts[..., 0] * grid.columns + shifts[..., 1],
     )
 
 
 class Layout:
-    """The strips of one grid, with halos wide enough for its longest dense leg where that is possible."""
+    """The strips of one grid, with halos wide enough for its longest short leg."""
 
     def __init__(self, grid: Grid, longest_leg: int, *, may_turn: bool = True) -> None:
-        self.strips = _cut(grid, longest_leg, may_turn)
-        steps = grid.shifts
-        offsets = steps[..., 0] * grid.columns + steps[..., 1]
-        self.lattice = Lattice(strips=self.strips, offsets=offsets, inner=grid.inner_sides)
-        self._shifts = np.ascontiguousarray(steps.swapaxes(0, 1)[..., ::-1] if self.strips.transposed else steps)
+        self.grid, self.strips = grid, _cut(grid, longest_leg, may_turn)
 
     def _oriented(self, array: NDArray[Any]) -> NDArray[Any]:
         return np.ascontiguousarray(array.swapaxes(-1, -2) if self.strips.transposed else array)
 
-    def plane(self, hexes: Hexes) -> Plane:
-        plane = aligned_zeros(self.strips.size)
+    def plane(self, hexes: Hexes, out: Plane | None = None) -> Plane:
+        """With halos."""
+        plane = aligned_zeros(self.strips.size) if out is None else out
         planes.pack_hexes(self.strips, self._oriented(hexes), plane)
         return plane
 
     def stencil(self, steps: Sides) -> Plane:
         stencil = aligned_zeros(8 * self.strips.size)
-        planes.pack_steps(self.strips, self._oriented(steps), self._shifts, stencil)
+        planes.pack_steps(self.strips, self._oriented(steps), stencil)
         return stencil
 
     def unpack(self, packed: Plane) -> Hexes:
@@ -99,6 +101,44 @@ class Layout:
         x = strip * strips.core + (slots & 63)
         row, column = (x, y) if strips.transposed else (y, x)
         return np.where(slots == strips.nowhere, -1, row * strips.columns + column)
+
+    def slots_of(self, hexes: NDArray[np.integer]) -> NDArray[np.int32]:
+        strips = self.strips
+        row, column = np.divmod(hexes.astype(np.int64), strips.columns)
+        x, y = (row, column) if strips.transposed else (column, row)
+        strip = (x.clip(strips.halo, strips.last_core) - strips.halo) // strips.core
+        return (strip * strips.across + 64 * y + x).astype(np.int32)
+
+    def with_halos(self, plane: Plane) -> Plane:
+        strips, bits = self.strips, plane.view(np.uint64)
+        shared, overlap, core = bits.copy(), (strips.count - 1) * strips.length, np.uint64(strips.core)
+        shared[:overlap] |= bits[strips.length : strips.length + overlap] << core
+        shared[strips.length : strips.length + overlap] |= bits[:overlap] >> core
+        return shared.view(np.int64)
+
+    def widened(self, plane: Plane, steps: int) -> Plane:
+        """At least the hexes within `steps`, no more than the halo, of those in a plane."""
+        bits, done = self.with_halos(plane).view(np.uint64), 0
+        while done < steps:
+            more = min(done + 1, steps - done)
+            before = bits | bits << np.uint64(more) | bits >> np.uint64(more)
+            bits = before.copy()
+            bits[more:] |= before[:-more]
+            bits[:-more] |= before[more:]
+            done += more
+        return bits.view(np.int64) & self.strips.owned
+
+    def tiles(self, plane: Plane) -> NDArray[np.int32]:
+        """Pairs of a first and a last word, at most a TILE apart, that cover a plane and its halos."""
+        used = np.flatnonzero(self.with_halos(plane)[: self.strips.words]) // LANES
+        if not len(used):
+            return np.empty(0, np.int32)
+        gaps = np.flatnonzero(used[1:] - used[:-1] > _LONGEST_GAP)
+        firsts, lasts = [int(used[0]), *used[gaps + 1].tolist()], [*used[gaps].tolist(), int(used[-1])]
+        runs = ((LANES * first, LANES * last + LANES) for first, last in zip(firsts, lasts, strict=True))
+        return np.array(
+            [(at, min(at + TILE, last)) for first, last in runs for at in range(first, last, TILE)], np.int32
+        )
 
 
 def bits_at(plane: Plane, slots: NDArray[np.int32]) -> NDArray[np.bool_]:

@@ -1,61 +1,198 @@
-"""Single paths through a solved position."""
+"""The path finder: every hex's cost as a number, and single paths through a solved position."""
+
+from collections.abc import Callable, Sequence
+from fractions import Fraction
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsupply.engine.chain import Chain, Hexes, Leg
-from fastsupply.engine.packing import Forest
-from fastsupply.engine.supply import Supply
-from fastsupply.kernels import walks
+from fastsupply.board.masks import Hexes, Sides
+from fastsupply.engine.choice import suits_waves
+from fastsupply.engine.layout import Layout
+from fastsupply.engine.program import Area, Steps, Way
+from fastsupply.engine.program.legs import Points
+from fastsupply.engine.stages.lists import NO_LINKS, StepTable, link_graph
+from fastsupply.engine.stages.spreads import Priced, ring_for
+from fastsupply.kernels import lists, walks, wave_costs, waves, windows
+from fastsupply.kernels.run import NOTHING, Run
+from fastsupply.kernels.stencils import Stencil
+from fastsupply.kernels.structs import aligned_zeros
+from fastsupply.lazy import cached
+from fastsupply.values import read_only
+
+if TYPE_CHECKING:
+    from fastsupply.engine.supply import Supply
+
+# Waves sweep the whole map at every cost, so they lose where there are very many.
+_WIDEST_WAVE_MAP, _MOST_WAVES = 700, 2047
+_REACH, _ENTER, _LEAVE, _HUB, _STARTS = range(1, 6)  # planes; the open links follow the starts
+Place = tuple[int, ...]  # a hex, the two banks of a link, or nothing for the hub
 
 
-def shortest_path(supply: Supply, leg: Leg, starts: Hexes, end: int) -> list[int]:
-    """The hexes from one of `starts` to `end` along one leg, or none if the leg cannot do it."""
-    layout, size = supply._solver._layout, starts.size
-    came, path = np.zeros(size, np.uint8), np.empty(size, np.int32)
-    limit = size if leg.limit is None else leg.limit
-    count = walks.walk_back(layout.lattice, leg.steps, supply._open(), starts, end, limit, came, path)
-    return path[:count].tolist()
+class _PackedSteps:
+    def __init__(self, layout: Layout, way: Way, masks: list[Sides]) -> None:
+        self._layout, self._links = layout, way.links
+        self._priced = [(price, mask) for (price, _), mask in zip(way.prices, masks, strict=True)]
+
+    @cached
+    def table(self) -> StepTable:
+        links = link_graph(self._layout, self._links) if self._links else NO_LINKS
+        return StepTable(self._layout.grid, [Priced(price, mask, []) for price, mask in self._priced], links)
+
+    @cached
+    def stencils(self) -> list[Stencil]:
+        return [Stencil.partly(price=price, masks=self._layout.stencil(mask)) for price, mask in self._priced]
 
 
-def _stages_backwards(chain: Chain) -> list[tuple[tuple[Leg, ...], str]]:
-    """From the unit to the source: the legs to choose from at each stage, and the layer that they start on."""
-    stages = [*((leg,) for leg in chain.nets), chain.dense]
-    return list(zip(stages, chain.layer_names, strict=False))[::-1]
+def _mask_of(supply: "Supply[Any]", steps: Steps) -> Sides:
+    if steps.is_fixed:
+        return steps.mask
+    sides = [supply.hexes_in(area) for area in steps.by_side]
+    return np.packbits(sides, axis=0, bitorder="little")[0]
 
 
-def trace(supply: Supply, hex: int) -> list[tuple[str, list[int]]]:
-    """The legs that carry supply from a source to `hex`, which is in supply, with the last leg at its shortest.
+class Tracer:
+    """One way in one position."""
 
-    Each starts on the hex where the one before ended. Empty legs are left out.
-    """
-    legs = []
-    for choices, earlier in _stages_backwards(supply._solver._chain):
-        paths = (shortest_path(supply, leg, supply._layer(earlier), hex) for leg in choices)
-        path = min(filter(None, paths), key=len)
-        if len(path) > 1:
-            legs.append((choices[0].name, path))
-        hex = path[0]
-    return legs[::-1]
+    def __init__(self, supply: "Supply[Any]", way: Way) -> None:
+        planner, grid = supply.solver._planner, way.builder.grid
+        self.way, self.layout = way, planner.packed("plain layout", grid, lambda: Layout(grid, 1, may_turn=False))
+        supply.planes_of([area for area in way.inputs if isinstance(area, Area) and area.mask is None])
+        self.enter, self.leave, self.hub = map(supply.hexes_in, (way.enter, way.leave, way.hub))
+        self.open_links = (
+            supply.solver._planes_of([way.links], supply.position).ravel() if way.links else np.empty(0, np.int64)
+        )
+
+        def pack() -> _PackedSteps:
+            return _PackedSteps(self.layout, way, [_mask_of(supply, steps) for _, steps in way.prices])
+
+        self.steps = planner.packed("steps", way, pack) if all(steps.is_fixed for _, steps in way.prices) else pack()
+
+    def costs(self, starts: Sequence[tuple[int, Hexes]], limit: int | None) -> "Costs":
+        """`starts` come with what has been spent there already, in rising order."""
+        return Costs(self, starts, limit)
 
 
-def lifelines(supply: Supply, ends: NDArray[np.int64]) -> Hexes:
-    """The hexes of one legal path to each of `ends`, which are in supply."""
-    chain, layout = supply._solver._chain, supply._solver._layout
-    vital = np.zeros(chain.grid.size, bool)
-    for choices, earlier in _stages_backwards(chain):
-        starts = supply._layer(earlier).ravel()
-        onward = [ends[starts[ends]]]
-        ends = ends[~starts[ends]]
-        for leg in choices:
-            forest = Forest(layout, leg.steps * supply._open(), leg.limit, np.flatnonzero(starts))
-            found = forest.found_at[ends] - 1
-            used = np.zeros(len(forest.hexes), bool)
-            used[found[found >= 0]] = True
-            walks.mark_ancestors(forest.parents, used)
-            vital[forest.hexes[used]] = True
-            onward.append(forest.hexes[used & (forest.levels == 0)])
-            ends = ends[found < 0]
-        ends = np.concatenate(onward)
-    vital[ends] = True
-    return vital.reshape(chain.grid.shape)
+class Costs:
+    """The least cost of every hex, in multiples of `unit`. Nothing is searched until it is read."""
+
+    def __init__(self, tracer: Tracer, starts: Sequence[tuple[int, Hexes]], limit: int | None) -> None:
+        self._tracer, self._layout, self._limit, self.unit = tracer, tracer.layout, limit, tracer.way.unit
+        way, size, links = tracer.way, tracer.layout.strips.size, tracer.open_links
+        memory = aligned_zeros((_STARTS + len(starts)) * size + len(links))
+        memory[len(memory) - len(links) :] = links
+        leave, hub = NOTHING if way.leave.is_all else _LEAVE, NOTHING if way.hub.is_none else _HUB
+        numbers = np.arange(_STARTS, _STARTS + len(starts), dtype=np.int32)
+        masks = (tracer.enter, tracer.leave, tracer.hub, *(mask for _, mask in starts))
+        for number, mask in zip((_ENTER, leave, hub, *numbers.tolist()), masks, strict=True):
+            if number != NOTHING:
+                self._layout.plane(mask, memory[number * size : (number + 1) * size])
+        self._run = Run.partly(strips=self._layout.strips, memory=memory)
+        heads = np.array([head for head, _ in starts], np.int64)
+        self._fields: dict[str, Any] = {
+            "starts": numbers,
+            "heads": heads,
+            "enter": _ENTER,
+            "leave": leave,
+            "output": _REACH,
+        }
+        self._jumps = {"hub": hub, "open_links": _STARTS + len(starts) if len(links) else NOTHING}
+
+    def _by_waves(self) -> NDArray[np.int32] | None:
+        grid, size, prices = (
+            self._layout.grid,
+            self._layout.strips.size,
+            [price for price, _ in self._tracer.way.prices],
+        )
+        limit = _MOST_WAVES if self._limit is None else min(self._limit, _MOST_WAVES)
+        if self._tracer.way.jumps or not suits_waves(prices) or min(limit, max(grid.shape)) > _WIDEST_WAVE_MAP:
+            return None
+        ring, costs = ring_for(prices), np.full(grid.shape, -1, np.int32)
+        stencils, limits = self._tracer.steps.stencils, np.array([limit], np.int64)
+        leg = windows.Leg.partly(stencils=stencils, limits=limits, outputs=1, ring=ring, **self._fields)
+        rows, digits = aligned_zeros((waves.BUCKETS + ring) * size), aligned_zeros((limit + 1).bit_length() * size)
+        finished = wave_costs.find_costs(leg, waves.Waves(rows=rows, digits=digits), self._run, costs)
+        return costs if finished or limit == self._limit else None
+
+    @cached
+    def _graph(self) -> lists.Graph:
+        limits = np.array([lists.NO_LIMIT if self._limit is None else self._limit], np.int64)
+        return lists.Graph.partly(limits=limits, **self._tracer.steps.table.fields, **self._fields, **self._jumps)
+
+    @cached
+    def _by_lists(self) -> tuple[NDArray[np.int64], NDArray[np.int32]]:
+        """By node, its cost and the node before it."""
+        found = self._tracer.steps.table.new_lists(with_origins=True)
+        lists.find_costs(self._graph, found, self._run)
+        return (found.best >> 1) - 1, found.came_from
+
+    @cached
+    def by_hex(self) -> NDArray[Any]:
+        """Integers [rows, columns], with -1 where nothing reaches."""
+        grid, costs = self._layout.grid, self._by_waves()
+        return read_only(self._by_lists[0][: grid.size].reshape(grid.shape) if costs is None else costs)
+
+    def within(self, points: Points | None = None) -> Hexes:
+        reached = self.by_hex >= 0
+        return reached if points is None else reached & (self.by_hex <= np.int64(self._tracer.way.units(points)))
+
+    def multiples_of(self, unit: Fraction) -> NDArray[np.uint64]:
+        """In a smaller unit that divides its own, and above any limit where nothing reaches."""
+        return (self.by_hex.astype(np.int64) * max(int(self.unit / unit), 1)).view(np.uint64)
+
+    def points_at(self, hex: int) -> Fraction | None:
+        return self.by_hex.item(hex) * self.unit if self.by_hex.item(hex) >= 0 else None
+
+    def converted(self, convert: Callable[[np.ndarray], np.ndarray], unreached: float) -> np.ndarray:
+        """`convert` of each hex's cost, as 8-byte values. There are usually few costs, so it goes through a table."""
+        costs = self.by_hex
+        if costs.dtype != np.int32:
+            return read_only(np.where(costs >= 0, convert(costs), unreached))
+        table = np.append(convert(np.arange(costs.max() + 1)), unreached)
+        values = np.empty(costs.shape, table.dtype)
+        wave_costs.look_up(costs, table, values)
+        return read_only(values)
+
+    def points(self, per: Points = 1) -> NDArray[np.float64]:
+        """Divided by `per`, and infinite where nothing reaches."""
+        unit = self.unit / per
+        return self.converted(lambda whole: whole * float(unit.numerator) / unit.denominator, np.inf)
+
+    @cached
+    def _by_node(self) -> NDArray[np.int64]:
+        return self._by_lists[0] if self._tracer.way.jumps else self.by_hex.astype(np.int64).ravel()
+
+    def path(self, end: int, *, after: "Costs | None" = None) -> list[Place]:
+        """A cheapest way from a start to a hex, or an empty list if there is none.
+
+        `after` is a leg that costs nothing and reaches this one's starts. The way then begins at one of its starts.
+        """
+        first, hexes = after or self, self._layout.grid.size
+        costs, banks = (
+            self._by_node if after is None else np.append(self._by_node, after._by_node[hexes:]),
+            first._graph.links.banks,
+        )
+        if costs[end] < 0:
+            return []
+        onward, queue = np.zeros(len(costs) + 1, np.int32), np.empty(len(costs) + 1, np.int32)
+        hub = np.flatnonzero(first._tracer.hub).astype(np.int32) if first._graph.hub else queue[:0]
+        nodes = queue[
+            : walks.walk_back(first._graph, first._run, self._graph, self._run, costs, hub, end, onward, queue)
+        ].tolist()
+        return [
+            (node,) if node < hexes else tuple(banks[node - hexes].tolist()) if node < len(costs) else ()
+            for node in nodes
+        ]
+
+    def hexes_to(self, end: int) -> list[int]:
+        """`path`, for a way that only steps."""
+        return [place[0] for place in self.path(end)]
+
+    def ways_to(self, ends: Hexes) -> tuple[Hexes, Hexes]:
+        """The hexes of one cheapest way to each of `ends`, which it reaches; and those where the ways start."""
+        came_from, size = self._by_lists[1], ends.size
+        marked = np.zeros(len(came_from), bool)
+        walks.mark_ways(came_from, np.flatnonzero(ends), marked)
+        ways = marked[:size].reshape(ends.shape)
+        return ways, ways & (came_from[:size] < 0).reshape(ends.shape)

@@ -5,16 +5,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsupply.checks import integer_array, whole_number, within
-from fastsupply.engine.layout import bits_at
-from fastsupply.engine.paths import lifelines
+from fastsupply.checks import hex_array, integer_array, whole_number, within
+from fastsupply.engine.lifelines import telling_hexes
 from fastsupply.engine.search_state import TRIAL_ENEMY, TRIAL_FRIEND, copy_state, new_state
 from fastsupply.engine.threads import MAX_THREADS, Progress, share_out
 from fastsupply.errors import ScenarioError
 from fastsupply.kernels.search import moves
 from fastsupply.kernels.search.handle import HandleType
 from fastsupply.kernels.search.state import FRAME, State
-from fastsupply.kernels.solve import BYSTANDER, CONTROLS, COVERS, OCCUPIES
 from fastsupply.values import read_only
 
 if TYPE_CHECKING:
@@ -23,6 +21,7 @@ if TYPE_CHECKING:
 MAX_WEIGHT = 10**11  # so that no count overflows
 MAX_DEPTH = 10**9
 MOVES_A_TURN = 2048  # what a thread takes at a time
+_HEXES_A_TURN = 1 << 23
 _INTEGERS = frozenset([int, np.int64, np.int32])
 
 
@@ -43,12 +42,13 @@ class Search:
 
     def __init__(self, solver: "Solver[Any]", state: State) -> None:
         self._solver, self._state, self._address = solver, state, state._address
-        self._unit_count, self._hex_count = len(solver._plan.role), solver._chain.grid.size
+        self._unit_count, self._hex_count = state.units, state.run.strips.hexes
         self._helpers: list[Search] = []
 
     @classmethod
     def _starting(cls, solver: "Solver[Any]", hexes: Any, weights: Any) -> "Search":
-        return cls(solver, new_state(solver.solve(hexes), checked_weights(weights, solver._position_shape[0])))
+        hexes = hex_array("hexes", hexes, solver._position_shape, solver.program.builder.grid.size)
+        return cls(solver, new_state(solver._search_plan, hexes, checked_weights(weights, len(hexes))))
 
     def push(self, unit: int, hex: int) -> None:
         """Move a unit of either side, by index, to a flat index. -1 takes it off the map."""
@@ -76,7 +76,7 @@ class Search:
 
     def copy(self) -> "Search":
         """An independent search at the same position, with the same moves to take back."""
-        return Search(self._solver, copy_state(self._state))
+        return Search(self._solver, copy_state(self._solver._search_plan, self._state))
 
     def __copy__(self) -> "Search":
         return self.copy()
@@ -105,8 +105,12 @@ class Search:
 
     @property
     def supplied(self) -> NDArray[np.bool_]:
-        reached = bits_at(self._plane(-1), self._state.slot[: self._unit_count])
-        return read_only(reached & self._solver._chain.friendly)
+        return read_only(self._supplied(slice(self._unit_count)))
+
+    def _supplied(self, units: int | slice) -> Any:
+        run = self._state.run
+        slots, planes = run.slots[units], self._state.read[units].astype(np.int64)
+        return run.memory[planes * run.strips.size + (slots >> 6)] >> (slots & 63) & 1 != 0
 
     @property
     def changed(self) -> NDArray[np.int64]:
@@ -123,8 +127,7 @@ class Search:
         return self._state.hex.item(self._unit(unit))
 
     def is_supplied(self, unit: int) -> bool:
-        unit = self._unit(unit)
-        return bool(self._solver._chain.friendly[unit] and bits_at(self._plane(-1), self._state.slot[unit]))
+        return bool(self._supplied(self._unit(unit)))
 
     def evaluate(self, units: Any, hexes: Any, *, threads: int | None = None) -> NDArray[np.int64]:
         """The count after `units[i]` alone moves to `hexes[i]`. `threads` defaults to the solver's."""
@@ -137,69 +140,65 @@ class Search:
 
         It is 0 on water and where a friendly unit stands.
         """
-        chain, supply = self._solver._chain, self._solver.solve(self.position)
-        counted = supply.supplied & (self._state.weight[: self._unit_count] != 0)
-        # A unit can be cut off only by closing a hex of every path that it has, so of any one path.
-        vital = lifelines(supply, supply.position[counted])
-        near_vital = vital | (chain.grid.facing(vital & ~self._holding(COVERS)) != 0)
-        return -self._gains(
-            TRIAL_ENEMY, near_vital & chain.passable & ~self._holding(COVERS, BYSTANDER), threads, progress
-        )
+        return -self._gains(TRIAL_ENEMY, threads, progress)
 
     def reliefs(self, *, threads: int | None = None, progress: Progress = None) -> NDArray[np.int64]:
         """[rows, columns]: the rise in count if a new friendly combat unit, itself uncounted, stood there."""
-        closed = self._solver._chain.passable & ~self._solver.solve(self.position)._open()
-        return self._gains(TRIAL_FRIEND, closed & ~self._holding(OCCUPIES, CONTROLS), threads, progress)
+        return self._gains(TRIAL_FRIEND, threads, progress)
 
     def victims(self, hex: int) -> NDArray[np.int64]:
         """The units behind `threats()` at this flat index."""
-        hex = whole_number("hex", hex, 0, self._hex_count - 1)
-        chain = self._solver._chain
-        barred = not chain.passable.item(hex) or (chain.friendly & (self.position == hex)).any()
-        return self._trial(TRIAL_ENEMY, -1 if barred else hex)
+        return self._trial(TRIAL_ENEMY, hex)
 
     def relieved(self, hex: int) -> NDArray[np.int64]:
         """The units behind `reliefs()` at this flat index."""
-        return self._trial(TRIAL_FRIEND, whole_number("hex", hex, 0, self._hex_count - 1))
+        return self._trial(TRIAL_FRIEND, hex)
 
     def __repr__(self) -> str:
-        return f"<Search for {self._solver._side}: depth {self.depth}, count {self.count}>"
+        return f"<Search for {self._solver.side}: depth {self.depth}, count {self.count}>"
 
     def _unit(self, unit: Any) -> int:
         if not self._unit_count:
             raise ScenarioError("the scenario has no units")
         return whole_number("unit", unit, 0, self._unit_count - 1)
 
-    def _plane(self, number: int) -> NDArray[np.int64]:
-        return self._state.memory[: self._state.first_level[0]].reshape(-1, self._solver._layout.strips.size)[number]
-
-    def _holding(self, *roles: int) -> NDArray[np.bool_]:
-        return self._solver._layout.unpack(np.bitwise_or.reduce([self._plane(role) for role in roles]))
+    def _may_stand(self, trial_unit: int, hexes: NDArray[np.int64]) -> NDArray[np.bool_]:
+        """A new enemy is not tried where a friendly unit stands."""
+        program, position = self._solver.program, self.position
+        taken = position[program.friendly] if trial_unit == TRIAL_ENEMY else ()
+        return program.land.take(hexes) & ~np.isin(hexes, taken)
 
     def _trial(self, trial_unit: int, hex: int) -> NDArray[np.int64]:
-        return self._changes(self._unit_count + trial_unit, hex)
+        hex = whole_number("hex", hex, 0, self._hex_count - 1)
+        return self._changes(self._unit_count + trial_unit, hex if self._may_stand(trial_unit, np.array(hex)) else -1)
 
-    def _gains(
-        self, trial_unit: int, candidates: NDArray[np.bool_], threads: int | None, progress: Progress = None
-    ) -> NDArray[np.int64]:
-        hexes = np.flatnonzero(candidates)
-        units = np.full(len(hexes), self._unit_count + trial_unit)
-        gains = np.zeros(candidates.shape, np.int64)
-        gains[candidates] = self._evaluate(len(self._state.hex), units, hexes, threads, progress) - self.count
+    def _gains(self, trial_unit: int, threads: int | None, progress: Progress) -> NDArray[np.int64]:
+        solver, unit = self._solver, self._unit_count + trial_unit
+        telling = telling_hexes(solver.solve(self.position), solver._planner.reads, self._state.weight != 0, unit)
+        hexes, gains = np.flatnonzero(telling), np.zeros(telling.shape, np.int64)
+        hexes = hexes[self._may_stand(trial_unit, hexes)]
+        counts = self._evaluate(len(self._state.hex), np.full(len(hexes), unit), hexes, threads, progress)
+        gains.flat[hexes] = counts - self.count
         return gains
 
     def _evaluate(
         self, movable: int, units: np.ndarray, hexes: np.ndarray, threads: int | None, progress: Progress = None
     ) -> NDArray[np.int64]:
-        threads = self._solver._threads if threads is None else whole_number("threads", threads, 1, MAX_THREADS)
+        threads = self._solver.threads if threads is None else whole_number("threads", threads, 1, MAX_THREADS)
         counts = np.empty(len(units), np.int64)
 
         def work(search: Search, part: slice) -> bool:
             return moves.evaluate(search._state, movable, units[part], hexes[part], counts[part])
 
-        helpers = self._caught_up_helpers(min(threads - 1, (len(counts) - 1) // MOVES_A_TURN))
+        # Where some stage has no repair, a move may cost a whole solve.
+        a_turn = (
+            MOVES_A_TURN
+            if self._solver._search_plan.is_local
+            else min(1 + _HEXES_A_TURN // self._hex_count, MOVES_A_TURN)
+        )
+        helpers = self._caught_up_helpers(min(threads - 1, (len(counts) - 1) // a_turn))
         kept, self._helpers = self._helpers, []  # after an interrupt, their threads may still be at work
-        in_range = share_out(work, [self, *helpers], len(counts), MOVES_A_TURN, progress)
+        in_range = share_out(work, [self, *helpers], len(counts), a_turn, progress)
         self._helpers = kept
         if not in_range:
             within("units", units, 0, movable - 1)
@@ -213,7 +212,7 @@ class Search:
         for helper in helpers:
             for unit in np.flatnonzero(helper._state.hex != self._state.hex).tolist():
                 helper._push(unit, self._state.hex[unit])
-            helper._state.depth = helper._state.logged_depth = helper._state.logged = 0
+            helper._state.depth = helper._state.logged_depth = helper._state.run.logged = 0
         return helpers
 
 

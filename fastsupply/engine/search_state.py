@@ -1,85 +1,100 @@
 """Build and copy the state that the search kernels edit."""
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsupply.engine.packing import fits_halo
-from fastsupply.engine.supply import Supply
-from fastsupply.kernels.dense import WINDOW
+from fastsupply.engine.plan import Plan
+from fastsupply.engine.runs import Workspace
+from fastsupply.engine.stages.lists import LinksStage
+from fastsupply.kernels.run import NOTHING
 from fastsupply.kernels.search import moves
-from fastsupply.kernels.search.state import FRAME, OPEN_PLANE, State
-from fastsupply.kernels.solve import CONTROLS, COVERS, Plan
-from fastsupply.kernels.structs import aligned_zeros
+from fastsupply.kernels.search.state import FRAME, State
+from fastsupply.kernels.solve import solve
 
 # The units that `threats` and `reliefs` try out, counted from the end of the scenario's.
 TRIAL_ENEMY, TRIAL_FRIEND = 0, 1
 INITIAL_DEPTH = 65_536
 SPARE_LOG = 1 << 15  # words; a line of play that needs more is undone by opposite moves
-_MOST_OPENED = 14  # a move's two hexes and their neighbours
 
 
-def _blank_parts(plan: Plan, units: int, depth: int) -> dict[str, Any]:
+def _roles(plan: Plan) -> NDArray[np.int64]:
+    """[unit, word] of bits."""
+    roles = np.zeros((len(plan.program.friendly) + 2, len(plan.roles) // 64 + 1), np.uint64)
+    for number, members in enumerate(plan.roles, 1):
+        roles[members, number >> 6] |= np.uint64(1 << (number & 63))
+    for stage in plan.every_stage():
+        if isinstance(stage, LinksStage):
+            roles[stage.units, 0] |= np.uint64(1 << NOTHING)
+    return roles.view(np.int64)
+
+
+def _families(carrier: NDArray[np.int32]) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
+    """The riders, grouped by the topmost of their carriers; and for each carrier, where its group starts and ends."""
+    above, least = np.where(carrier < 0, np.arange(len(carrier)), carrier), np.arange(len(carrier))
+    for _ in range(len(carrier).bit_length()):  # each round doubles the reach. A ring is known by its least member.
+        above, least = above[above], np.minimum(least, least[above])
+    family, riders = least[above], np.flatnonzero(carrier >= 0)
+    riders = riders[family[riders].argsort(kind="stable")]
+    ends = np.stack([family[riders].searchsorted(family, side) for side in ("left", "right")], axis=1)
+    return riders.astype(np.int32), (ends * np.isin(np.arange(len(carrier)), carrier)[:, None]).astype(np.int32)
+
+
+def _blank_parts(plan: Plan, depth: int) -> tuple[Workspace, dict[str, object]]:
     """The fields that carry nothing from one move to the next, and an empty log."""
-    strips, sizes = plan.strips, [len(net.hex) for net in plan.nets]
-    flips = (len(sizes) + 2) * (_MOST_OPENED + sum(sizes))
-    longest_move = 2 * (2 * (flips + 2) + sum(sizes) + strips.words)
-    most_nodes = max(sizes, default=0)
-    return {
-        "plan": plan,
+    longest_move = 2 * (4 * len(plan.roles) + sum(stage.longest_change for stage in plan.stages))
+    space = Workspace(plan, log=longest_move + SPARE_LOG)
+    return space, {
+        "run": space.run,
         "frames": np.empty(FRAME * (depth + INITIAL_DEPTH), np.int64),
         "depth": depth,
         "logged_depth": depth,
-        "log": np.empty(longest_move + SPARE_LOG, np.int64),
-        "logged": 0,
         "longest_move": longest_move,
-        "flips": np.empty(flips, np.int32),
-        "flipped": 0,
-        "changed_units": np.empty(units + 1, np.int32),
+        "moved_roles": np.zeros(len(plan.roles) // 64 + 1, np.int64),
+        "changed_units": np.empty(3 * len(space.slots), np.int32),
         "changes": 0,
-        "dirty": np.zeros(strips.words // 64 + 1, np.int64),
-        "touched": np.empty(most_nodes, np.int32),
-        "old_level": np.empty(most_nodes, np.int32),
-        "node_flags": np.zeros(most_nodes, np.uint8),
-        "queue": np.empty(1 << most_nodes.bit_length(), np.int32),
-        "windows": aligned_zeros(2 * WINDOW),
-        "spare_planes": np.zeros(0 if fits_halo(plan) else 2 * strips.size + WINDOW, np.int64),
     }
 
 
-def new_state(supply: Supply, weights: NDArray[np.int64]) -> State:
-    plan = supply._solver._plan
-    strips, units = plan.strips, len(weights) + 2
-    planes = np.concatenate([supply._open_and_sources, supply._planes])
-    first_level = np.cumsum([(OPEN_PLANE + len(planes)) * strips.size, *(len(net.hex) for net in plan.nets)])
-    memory = aligned_zeros(first_level[-1])
-    memory[OPEN_PLANE * strips.size : first_level[0]] = planes.ravel()
+def new_state(plan: Plan, hexes: NDArray[np.int64], weights: NDArray[np.int64]) -> State:
+    """`hexes` have been checked."""
+    (space, blank), units, roles = _blank_parts(plan, 0), len(hexes), _roles(plan)
+    solve(space.job, hexes, space.slots, np.empty(0, np.int64), np.zeros(units, bool))
+    carrier, riders, family = np.empty(0, np.int32), np.empty(0, np.int32), np.zeros((units + 2, 2), np.int32)
+    if plan.program.carrier is not None:
+        carrier = np.append(plan.program.carrier, [-1, -1]).astype(np.int32)
+        riders, family = _families(carrier)
     state = State(
-        memory=memory,
-        first_level=first_level,
-        role=np.append(plan.role, np.array([CONTROLS, COVERS], np.uint8)),
+        units=units,
+        hex=np.append(hexes, [-1, -1]).astype(np.int32),
         weight=np.append(weights, [0, 0]),
-        hex=np.append(supply.position, [-1, -1]).astype(np.int32),
-        slot=np.append(supply._slots, [strips.nowhere] * 2).astype(np.int32),
-        first_unit=np.full(2 << units.bit_length(), -1, np.int32),
-        next_unit=np.empty(units, np.int32),
+        read=plan.by_unit(),
+        roles=roles,
+        role_words=roles.shape[1],
+        carrier=carrier,
+        family=family,
+        riders=riders,
+        read_planes=plan.changing(list(plan.reads)),
+        first_unit=np.full(2 << (units + 2).bit_length(), -1, np.int32),
+        next_unit=np.empty(units + 2, np.int32),
         count=0,
         key=0,
-        **_blank_parts(plan, units, 0),
+        push=moves.push.address,
+        pop=moves.pop.address,
+        **blank,  # type: ignore[arg-type]
     )
-    moves.start(state)
+    state.keep(space)
+    moves.start(state, np.array([number for number, stage in enumerate(plan.stages) if stage.levels], np.int64))
     return state
 
 
-def copy_state(state: State) -> State:
-    memory = aligned_zeros(len(state.memory))
-    memory[:] = state.memory
-    copy = State(
-        memory=memory,
-        **{name: getattr(state, name) for name in ("first_level", "role", "weight", "count", "key")},
-        **{name: getattr(state, name).copy() for name in ("hex", "slot", "first_unit", "next_unit")},
-        **_blank_parts(state.plan, len(state.hex), state.depth),
-    )
+def copy_state(plan: Plan, state: State) -> State:
+    space, blank = _blank_parts(plan, state.depth)
+    space.memory[:], space.slots[:] = state.run.memory, state.run.slots
+    for repair in space.repairs:
+        if repair is not None and hasattr(repair.private, "unknown"):
+            repair.private.unknown = 0
+    copies = {name: getattr(state, name).copy() for name in ("hex", "roles", "first_unit", "next_unit")}
+    copy = state.changed(**blank, **copies)
+    copy.keep(space)
     copy.frames[: FRAME * state.depth] = state.frames[: FRAME * state.depth]
     return copy

@@ -1,26 +1,32 @@
-"""One side's supply rules on one map, packed once and solved for any position."""
+"""One side's supply rules on one map, planned once and solved for any position."""
 
+from collections.abc import Sequence
 from functools import partial
-from typing import Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fastsupply.checks import integer_array, whole_number, within
-from fastsupply.engine.batch import Batcher
-from fastsupply.engine.chain import Chain
-from fastsupply.engine.layout import Layout
-from fastsupply.engine.packing import confine, dense_limit, fits_halo, new_scratch, new_worker, pack
+from fastsupply.engine.layout import Plane
+from fastsupply.engine.plan import Plan
+from fastsupply.engine.planner import Planner
+from fastsupply.engine.program import Program
+from fastsupply.engine.program.areas import Node
+from fastsupply.engine.runs import Workspace, new_worker
 from fastsupply.engine.search import Search
 from fastsupply.engine.supply import Supply
-from fastsupply.engine.threads import MAX_THREADS, Helper, usable_cores
+from fastsupply.engine.threads import MAX_THREADS, Helper, Spares, usable_cores
 from fastsupply.errors import ScenarioError
 from fastsupply.kernels import solve as kernels
 from fastsupply.kernels.shared_solve import count_counters, join_solve
 from fastsupply.lazy import cached
 
+if TYPE_CHECKING:
+    from fastsupply.engine.batch import Batcher
+
 WORDS_A_THREAD = 8192  # some 400,000 hexes; for fewer, starting a thread costs more than it saves
-Result = TypeVar("Result", bound=Supply)
+Result = TypeVar("Result", bound=Supply, covariant=True)
 
 _INT64, _INT32, _BOOL = np.dtype(np.int64), np.dtype(np.int32), np.dtype(bool)
 
@@ -28,58 +34,76 @@ _INT64, _INT32, _BOOL = np.dtype(np.int64), np.dtype(np.int32), np.dtype(bool)
 class Solver(Generic[Result]):
     """Made by a scenario's `solver`. It can be pickled, and shared between threads."""
 
-    def __init__(self, chain: Chain, result: type[Result], scenario: Any, side: str, threads: int) -> None:
-        self._threads = whole_number("threads", threads, 1, MAX_THREADS)
-        self._result, self._scenario, self._side = result, scenario, side
-        self._chain = confine(chain)
-        self._layout = Layout(chain.grid, max(dense_limit(chain, leg) for leg in chain.dense))
-        self._plan = pack(self._chain, self._layout)
-        self._position_shape = chain.friendly.shape
-        self._planes_shape = (len(chain.nets) + 1, self._layout.strips.size)
+    def __init__(self, program: Program, result: type[Result], scenario: Any, side: str, threads: int) -> None:
+        self.threads = whole_number("threads", threads, 1, MAX_THREADS)
+        self.program, self.scenario, self.side, self._result = program, scenario, side, result
+        self._planner = Planner(program)
+        self._plan, strips = self._planner.for_solves(), self._planner.layout.strips
+        self._position_shape, self._planes_shape = program.friendly.shape, (len(self._plan.kept), strips.size)
         # Helpers spin while they wait, so there must be a core for each.
-        worthwhile = self._layout.strips.words // WORDS_A_THREAD if self._threads > 1 and fits_halo(self._plan) else 0
-        helpers = worthwhile and min(self._threads, worthwhile, usable_cores()) - 1
+        worthwhile = strips.words // WORDS_A_THREAD if self.threads > 1 else 0
+        helpers = worthwhile and min(self.threads, worthwhile, usable_cores()) - 1
         self._helpers = [Helper(partial(new_worker, self._plan)) for _ in range(helpers)]
         # As `Spares` does, without the microsecond that a `with` costs.
-        self._idle_scratch: list[kernels.Scratch] = []
+        self._idle: list[Workspace] = []
+        self._probes: dict[tuple[Node, ...], Spares[Workspace]] = {}
 
     def solve(self, hexes: Any) -> Result:
         """Supply with each unit at its flat index in `hexes`, or off the map at -1."""
         shape = self._position_shape
         if type(hexes) is not np.ndarray or hexes.dtype is not _INT64 or hexes.shape != shape:
             hexes = integer_array("hexes", hexes, shape).astype(_INT64)
-        hexes = hexes.ravel()  # copies only if it is not contiguous
-        slots, supplied = np.empty(shape, _INT32), np.zeros(shape, _BOOL)
-        planes = np.zeros(self._planes_shape, _INT64)
+        # A rider's slot does not tell whether it has a hex of its own, so then the result keeps the position.
+        given = None if self.program.carrier is None else hexes.copy()
+        hexes = hexes.ravel() if given is None else given  # ravel copies only if it is not contiguous
+        slots, supplied, planes = np.empty(shape, _INT32), np.zeros(shape, _BOOL), np.empty(self._planes_shape, _INT64)
         try:
-            scratch = self._idle_scratch.pop()
+            space = self._idle.pop()
         except IndexError:
-            scratch = new_scratch(self._plan)
+            space = Workspace(self._plan)
         if self._helpers:
-            in_range = self._solve_shared(scratch, hexes, slots, planes, supplied)
+            in_range = self._solve_shared(space, hexes, slots, planes, supplied)
         else:
-            in_range = kernels.solve.compiled(self._plan, scratch, hexes, slots, planes, supplied)
-        self._idle_scratch.append(scratch)
+            in_range = kernels.solve.compiled(space.job, hexes, slots, planes, supplied)
+        self._idle.append(space)
         if not in_range:
             self._refuse("hexes", hexes)
         supplied.setflags(False)  # type: ignore[call-arg]  # the keyword costs as much as the call
-        return self._result(self, slots, planes, supplied)
+        return self._result(self, given, slots, planes, supplied)
 
-    def _solve_shared(self, scratch: kernels.Scratch, *arrays: Any) -> bool:
+    def _solve_shared(self, space: Workspace, *arrays: Any) -> bool:
         join, threads = join_solve.compiled, len(self._helpers) + 1
-        arguments = (self._plan, scratch, *arrays, np.zeros(count_counters(self._plan, threads), _INT64), threads)
+        arguments = (space.job, *arrays, np.zeros(count_counters(space.job, threads), _INT64), threads)
         for thread, helper in enumerate(self._helpers, 1):
             helper.offer(join, *arguments, thread)
-        return join(scratch.worker, *arguments, 0)
+        return join(space.worker, *arguments, 0)
+
+    def _planes_of(self, nodes: Sequence[Node], hexes: NDArray[np.int64]) -> Plane:
+        """Other nodes of the program, or new ones from its builder, in a position that has been checked."""
+        if (key := tuple(nodes)) not in self._probes:
+            self._probes[key] = Spares(partial(Workspace, self._planner.for_nodes(nodes)))
+        with self._probes[key].lent() as space:
+            planes = np.empty((len(space.plan.kept), self._planes_shape[1]), _INT64)
+            kernels.solve(space.job, hexes, space.slots, planes, np.empty(0, _BOOL))
+        return planes
 
     def solve_many(self, positions: Any) -> NDArray[np.bool_]:
         """`Supply.supplied` for each of [worlds, units] positions, as bool [worlds, units]."""
-        return self._batcher.solve(self._positions(positions), self._threads)
+        positions = self._positions(positions)
+        supplied = np.zeros(positions.shape, bool)
+        if not self._batcher.fill(positions, supplied, self.threads):
+            self._refuse("positions", positions)
+        return supplied
 
     @cached
-    def _batcher(self) -> Batcher:
-        """It refers back to the solver, which without one is freed as soon as it is dropped."""
-        return Batcher(self)
+    def _batcher(self) -> "Batcher":
+        from fastsupply.engine.batch import Batcher  # a single solve need not wait for its kernels to be defined
+
+        return Batcher(self._planner.for_counts())
+
+    @cached
+    def _search_plan(self) -> Plan:
+        return self._planner.for_counts(repairs=True)
 
     def _positions(self, positions: Any) -> NDArray[Any]:
         shape = self._position_shape
@@ -88,24 +112,24 @@ class Solver(Generic[Result]):
 
     def layers_many(self, positions: Any) -> NDArray[np.bool_]:
         """`Supply.layers` for each of [worlds, units] positions, as bool [worlds, layers, rows, columns]."""
-        positions = self._positions(positions)
-        within("positions", positions, -1, self._chain.grid.size - 1)
-        layers = np.empty((len(positions), len(self._chain.layer_names) - 1, *self._chain.grid.shape), bool)
+        positions, layout = self._positions(positions), self._planner.layout
+        within("positions", positions, -1, layout.grid.size - 1)
+        layers = np.empty((len(positions), len(self.program.layers), *layout.grid.shape), bool)
         for world, hexes in enumerate(positions):
-            layers[world] = self.solve(hexes)._stacked()
+            layers[world] = layout.unpack(self.solve(hexes)._planes)
         return layers
 
     def search(self, *, hexes: Any = None, weights: Any = None) -> Search:
         """A search from `hexes` (the scenario's by default), whose count weighs each unit by `weights` (1)."""
-        return Search._starting(self, self._scenario.units.hex if hexes is None else hexes, weights)
+        return Search._starting(self, self.scenario.units.hex if hexes is None else hexes, weights)
 
     def _refuse(self, what: str, hexes: np.ndarray) -> None:
         """Name the hex that a kernel found out of range."""
-        within(what, hexes, -1, self._chain.grid.size - 1)
+        within(what, hexes, -1, self.program.builder.grid.size - 1)
         raise ScenarioError(f"{what} changed while it was being read")
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self._chain, self._result, self._scenario, self._side, self._threads)
+        return partial(self.scenario.solver, threads=self.threads), (self.side,)
 
     def __repr__(self) -> str:
-        return f"<Solver for {self._side}: {self._position_shape[0]} units on {self._chain.grid!r}>"
+        return f"<Solver for {self.side}: {self._position_shape[0]} units on {self.program.builder.grid!r}>"

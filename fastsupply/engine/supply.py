@@ -1,28 +1,39 @@
 """The result of one solve. Its layers stay packed until they are read."""
 
-from typing import TYPE_CHECKING, Any
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsupply.engine.chain import Hexes
+from fastsupply.board.masks import Hexes
+from fastsupply.checks import choose
 from fastsupply.engine.layout import Plane, bits_at
-from fastsupply.kernels import dense
-from fastsupply.kernels.solve import BYSTANDER, close_everywhere
+from fastsupply.engine.program import Area, Leg, Program, Way
+from fastsupply.engine.program.legs import Points, Spread
 from fastsupply.lazy import cached
 from fastsupply.values import Drawable, read_only
 
 if TYPE_CHECKING:
+    from fastsupply.engine.paths import Costs, Tracer
     from fastsupply.engine.solver import Solver
 
+Rules = TypeVar("Rules", bound=Program, covariant=True)
 
-class Supply(Drawable):
+
+class Supply(Drawable, Generic[Rules]):
     """One side's supply in one position. Arrays by unit are in scenario order, and all are read-only."""
 
     def __init__(
-        self, solver: "Solver[Any]", slots: NDArray[np.int32], planes: Plane, supplied: NDArray[np.bool_]
+        self,
+        solver: "Solver[Any]",
+        given: NDArray[np.int64] | None,
+        slots: NDArray[np.int32],
+        planes: Plane,
+        supplied: NDArray[np.bool_],
     ) -> None:
-        self._solver = solver
+        self.solver = solver
+        self._given = given
         self._slots = slots
         self._planes = planes
         self._supplied = supplied
@@ -35,74 +46,106 @@ class Supply(Drawable):
     @cached
     def position(self) -> NDArray[np.int64]:
         """Each unit's flat index, or -1."""
-        return read_only(self._solver._layout.hexes_of(self._slots))
+        return read_only(self.solver._planner.layout.hexes_of(self._slots) if self._given is None else self._given)
 
     @cached
     def via(self) -> tuple[str | None, ...]:
-        """The earliest layer that reaches each unit, or None."""
-        planes = (self._solver._plan.sources, *self._planes)
-        missed = sum(~(bits_at(plane, self._slots) & self._supplied) for plane in planes)
-        return tuple(np.array([*self._solver._chain.layer_names, None], object)[missed])
+        """The earliest layer that reaches each unit that is supplied, or None."""
+        return self.first_to_hold(self.program.layers)
+
+    @property
+    def layer_names(self) -> tuple[str, ...]:
+        return tuple(self.program.layers)
+
+    def layer(self, name: str) -> Hexes:
+        """The hexes that one leg reaches, as bool [rows, columns]."""
+        return self.hexes_in(self.program.layers[choose("layer", name, self.program.layers)])
 
     @cached
     def layers(self) -> NDArray[np.bool_]:
-        """Each leg's layer, in order, as one bool [layers, rows, columns]."""
-        return read_only(self._stacked())
+        """Every layer, in order, as one bool [layers, rows, columns]."""
+        return read_only(self.solver._planner.layout.unpack(self._planes))
 
-    def _stacked(self) -> NDArray[np.bool_]:
-        return self._solver._layout.unpack(self._planes)
+    @property
+    def reach(self) -> Hexes:
+        """Where a unit would be supplied, as bool [rows, columns]."""
+        return self.hexes_in(self.program.reach)
 
-    @cached
-    def _open_and_sources(self) -> Plane:
-        plan = self._solver._plan
-        marks, planes = np.empty((BYSTANDER, plan.strips.size), np.int64), np.zeros((2, plan.strips.size), np.int64)
-        close_everywhere(plan, self._slots, marks, *planes)
-        return planes
-
-    def _plane(self, number: int) -> Plane:
-        """The open hexes, the open sources, then each layer."""
-        return self._open_and_sources[number] if number < 2 else self._planes[number - 2]
-
-    @cached
-    def _unpacked(self) -> dict[int, Hexes]:
-        return {}
-
-    def _hexes(self, plane: int) -> Hexes:
-        if plane not in self._unpacked:
-            self._unpacked[plane] = read_only(self._solver._layout.unpack(self._plane(plane)))
-        return self._unpacked[plane]
-
-    def _open(self) -> Hexes:
-        return self._hexes(0)
-
-    def _layer(self, name: str) -> Hexes:
-        return self._hexes(1 + self._solver._chain.layer_names.index(name))
-
-    def _dense_lengths(self) -> NDArray[np.int64]:
-        """The fewest steps of a dense leg that reach each unit, or -1."""
-        plan, start = self._solver._plan, self._plane(len(self._planes))
-        lengths = np.where(self._supplied & bits_at(start, self._slots), 0, -1)
-        waiting = np.flatnonzero(self._supplied & (lengths < 0))
-        reaches = [start.copy() for _ in plan.dense]
-        length = 0
-        while len(waiting):
-            length += 1
-            for leg, reach in zip(plan.dense, reaches, strict=True):
-                if length <= leg.limit:
-                    dense.extend(plan.strips, leg, self._plane(0), reach, 1)
-                    lengths[waiting[bits_at(reach, self._slots[waiting])]] = length
-            waiting = waiting[lengths[waiting] < 0]
-        return read_only(lengths)
-
-    def _dense_reach_from(self, starts: Hexes) -> Hexes:
-        """What the dense legs would reach from other starts. Those that are closed give nothing."""
-        plan, layout = self._solver._plan, self._solver._layout
-        start = layout.plane(starts & self._open())
-        reaches = [start.copy() for _ in plan.dense]
-        for leg, reach in zip(plan.dense, reaches, strict=True):
-            dense.extend(plan.strips, leg, self._plane(0), reach, leg.limit)
-        return layout.unpack(np.bitwise_or.reduce(reaches))
+    def explain(self, unit: str | int) -> Any:
+        """How the unit with this id or index traces supply, or why it cannot."""
+        raise NotImplementedError
 
     def __repr__(self) -> str:
-        on_map = np.count_nonzero(self._solver._chain.friendly & (self.position >= 0))
-        return f"<Supply for {self._solver._side}: {np.count_nonzero(self._supplied)} of {on_map} units>"
+        on_map = np.count_nonzero(self.program.friendly & (self.stations >= 0))
+        return f"<Supply for {self.solver.side}: {np.count_nonzero(self._supplied)} of {on_map} units>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self.solver.solve, (self.position,)
+
+    # The rest is for games and pictures.
+
+    @property
+    def program(self) -> Rules:
+        return cast(Rules, self.solver.program)
+
+    @cached
+    def stations(self) -> NDArray[np.int64]:
+        """Where each unit stands: as `position`, but with riders at their carriers, and -1 for a hex that the map lacks."""
+        hexes, present = self.solver._planner.layout.hexes_of(self._slots), self.program.builder.present
+        return read_only(hexes if present is None else np.where(present.take(hexes), hexes, -1))
+
+    @cached
+    def _known(self) -> dict[object, Any]:
+        return {}
+
+    @cached
+    def _packed(self) -> dict[Area, Plane]:
+        return dict(zip(self.program.layers.values(), self._planes, strict=True))
+
+    def planes_of(self, areas: Sequence[Area]) -> list[Plane]:
+        """Those that the solve did not keep take one more."""
+        if lacking := [area for area in dict.fromkeys(areas) if area not in self._packed]:
+            self._packed.update(zip(lacking, self.solver._planes_of(lacking, self.position), strict=True))
+        return [self._packed[area] for area in areas]
+
+    def hexes_in(self, area: Area) -> Hexes:
+        """Any area that the program's builder has made, in this position."""
+        if area not in self._known:
+            hexes = (
+                self.solver._planner.layout.unpack(self.planes_of([area])[0]) if area.mask is None else area.mask.view()
+            )
+            self._known[area] = read_only(hexes)
+        return self._known[area]
+
+    def units_in(self, area: Area) -> NDArray[np.bool_]:
+        """By unit of either side, whether it stands there."""
+        if area.mask is not None:
+            return area.mask.take(self.stations) & (self.stations >= 0)
+        return bits_at(self.planes_of([area])[0], self._slots)
+
+    def first_to_hold(self, areas: Any) -> tuple[str | None, ...]:
+        """For each unit that is supplied, the first name in a table of areas whose area it stands in."""
+        first = np.full(len(self._supplied), len(areas))
+        for number, area in reversed(list(enumerate(areas.values()))):
+            first[self.units_in(area) & self._supplied] = number
+        return tuple(np.array([*areas, None], object)[first])
+
+    def tracer(self, way: Way) -> "Tracer":
+        from fastsupply.engine.paths import Tracer  # a plain solve need not wait for its kernels to be defined
+
+        if way not in self._known:
+            self._known[way] = Tracer(self, way)
+        return self._known[way]
+
+    def trace(self, way: Way, starts: Hexes, limit: Points | None = None) -> "Costs":
+        """The least cost of every hex by a way, from those of `starts` that are open."""
+        return self.tracer(way).costs(
+            [(0, starts & self.hexes_in(way.open))], None if limit is None else way.units(limit)
+        )
+
+    def costs_of(self, leg: Leg | Spread, *, unlimited: bool = False) -> "Costs":
+        """The least cost of every hex on a leg, or on the same leg without its limit."""
+        if (key := (leg, unlimited)) not in self._known:
+            starts = [(head, self.hexes_in(area)) for head, area in leg.starts]
+            self._known[key] = self.tracer(leg.way).costs(starts, None if unlimited else leg.limit)
+        return self._known[key]

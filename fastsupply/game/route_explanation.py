@@ -1,10 +1,11 @@
-"""The explanation that games on a Network give."""
+"""An explanation whose path changes from one mode of travel to another."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from fastsupply.engine.routes.supply import RouteSupply
+from fastsupply.engine.supply import Supply
 from fastsupply.game.explanation import Explanation
 
 
@@ -37,22 +38,22 @@ class RouteExplanation(Explanation):
         return "\n  ".join([head, *self.notes, *self.causes, *remedies, *legs])
 
 
-def hopeless(supply: RouteSupply, unit: int) -> str | None:
+def hopeless(supply: Supply[Any], unit: int) -> str | None:
     """The cause, if it needs no search to find."""
-    network, units, hex = supply._network, supply._solver._scenario.units, int(supply._stations[unit])
-    if not network.friendly[unit]:
-        return Exemption(f"it is {units.side[unit]}, and this is {supply._solver._side} supply")
+    program, units, hex = supply.program, supply.solver.scenario.units, int(supply.stations[unit])
+    if not program.friendly[unit]:
+        return Exemption(f"it is {units.side[unit]}, and this is {supply.solver.side} supply")
     if hex < 0:
         return "it is off the map"
-    if not network.passable.item(hex):
-        return f"{network.grid.label(hex)} is water"
-    return None if network.sources.any() else f"the {supply._solver._side} side has no source"
+    if not program.land.item(hex):
+        return f"{program.builder.grid.label(hex)} is water"
+    return None if supply.hexes_in(program.sources).any() else f"the {supply.solver.side} side has no source"
 
 
-def enemies_in_the_way(supply: RouteSupply, unit: int) -> list[int]:
+def enemies_in_the_way(supply: Supply[Any], unit: int) -> list[int]:
     """If the unit would trace with no enemy on the map, some enemies whose removal is enough, none of them needless."""
-    solver, position = supply._solver, supply.position.copy()
-    enemies = np.flatnonzero(~supply._network.friendly & (position >= 0))
+    solver, position = supply.solver, supply.position.copy()
+    enemies = np.flatnonzero(~supply.program.friendly & (position >= 0))
     position[enemies] = -1
     if not solver.solve_many([position])[0, unit]:
         return []

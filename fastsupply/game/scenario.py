@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Mapping
 from types import MappingProxyType
-from typing import Any, ClassVar, Protocol, Self, TypeVar
+from typing import Any, ClassVar, Generic, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,16 +13,18 @@ from fastsupply.board.hexsets import hex_mask
 from fastsupply.board.map import Map
 from fastsupply.board.units import Units
 from fastsupply.checks import choose, instance
-from fastsupply.engine.routes.solver import RouteSolver
+from fastsupply.engine.program import Area, Builder, Live, Program
 from fastsupply.engine.solver import Solver
+from fastsupply.engine.supply import Supply
 from fastsupply.errors import ScenarioError, located
 from fastsupply.game.contract import Game
 from fastsupply.game.events import Event, WhatIf
-from fastsupply.game.explanation import Explanation
+from fastsupply.game.hazards import LOST_SOURCES, Hazard
 from fastsupply.game.registry import game_for
 from fastsupply.values import Drawable, Value
 
 Entry = TypeVar("Entry")
+Result = TypeVar("Result", bound=Supply[Any], covariant=True)
 
 
 def by_side(what: str, given: Any, sides: Collection[str], check: Callable[[Any], Entry]) -> dict[str, Entry]:
@@ -45,17 +47,7 @@ def hexes_by_side(what: str, given: Any, sides: Collection[str], grid: Grid) -> 
     return MappingProxyType({side: masks[side] if side in masks else hex_mask(grid, ()) for side in sides})
 
 
-class Result(Protocol):
-    """What the commands need of a game's `Supply`."""
-
-    @property
-    def supplied(self) -> NDArray[np.bool_]: ...
-    @property
-    def via(self) -> tuple[str | None, ...]: ...
-    def explain(self, unit: str | int) -> Explanation: ...
-
-
-class Scenario(Value, Drawable, ABC):
+class Scenario(Value, Drawable, ABC, Generic[Result]):
     """A game at one moment. It never changes: `replace` makes the next one. Each game has its own subclass."""
 
     map: Map
@@ -67,7 +59,8 @@ class Scenario(Value, Drawable, ABC):
     weathers: tuple[str, ...] = ()  # what `weather` may be; rules that have any take it as an argument
     weather: str = ""
     rules_key: ClassVar[str]  # its game's, in the registry
-    spends_points = True  # its solver works on a Network, and not on a Chain
+    result: type[Result]  # its own kind of Supply
+    batch_work = 2**20  # hexes times blocks in a what-if's batch, whose size decides the random numbers
     max_hexes = MAX_HEXES
 
     @property
@@ -75,20 +68,38 @@ class Scenario(Value, Drawable, ABC):
         return game_for(self.rules_key)
 
     @abstractmethod
-    def solver(self, side: str, *, threads: int = 1) -> Solver[Any] | RouteSolver[Any]:
-        """Pack all that does not move, once, to solve many positions of these units."""
+    def program(self, side: str, live: Live | None = None) -> Program:
+        """One side's rules, with the markers in `live` left free to change."""
 
     @abstractmethod
+    def hazard(self, event: Event) -> Hazard:
+        """The marker that a what-if's event changes, and where."""
+
+    def solver(self, side: str, *, threads: int = 1) -> Solver[Result]:
+        """Pack all that does not move, once, to solve many positions of these units."""
+        side = self.side_named(side)
+        self.check_size(self.map.grid)
+        return Solver(self.program(side), self.result, self, side, threads)
+
     def solve(self, side: str, *, threads: int = 1) -> Result:
         """One side's supply, with the units where they stand."""
+        return self.solver(side, threads=threads).solve(self.units.hex)
 
-    @abstractmethod
-    def places_at_risk(self, event: Event) -> NDArray[np.int64]:
-        """The hexes, or pairs of hexes, that have something to lose by a what-if's event."""
+    def builder(self, live: Live | None) -> Builder:
+        return Builder(self.map.grid, missing=self.map.missing if self.map.has_missing else None, live=live)
 
-    @abstractmethod
-    def lost_steps(self, solver: Any, kind: str, places: NDArray[np.int64]) -> NDArray[np.int64]:
-        """What `solver` loses with each of those places, as `whatif.hazards.lost_steps` gives it."""
+    @staticmethod
+    def unless_lost(build: Builder, sources: Area) -> Area:
+        """Those that a what-if's `lose-source` has spared."""
+        return (
+            sources & ~build.marker(LOST_SOURCES, np.zeros(build.grid.shape, bool))
+            if LOST_SOURCES in build.live
+            else sources
+        )
+
+    def stations(self) -> NDArray[np.int64]:
+        """Where each unit stands, if that can differ from its own hex."""
+        return self.units.hex
 
     @classmethod
     def check_size(cls, grid: Grid) -> None:

@@ -3,14 +3,19 @@
 import hashlib
 import logging
 import os
+import re
+import sys
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
+from types import MappingProxyType
 from typing import Any, TypeVar, get_type_hints
 
 import numba
-from numba.core import event
+from numba import types
+from numba.core import cgutils, event
 from numba.core.compiler_lock import global_compiler_lock
+from numba.extending import intrinsic
 
 from fastsupply.kernels.cache import keep_on_disk
 from fastsupply.kernels.structs import numba_type
@@ -38,11 +43,16 @@ def inline(function: Function) -> Function:
 
 
 @cache
-def fingerprint() -> str:
+def _source(module: str) -> bytes:
+    return Path(str(sys.modules[module].__file__)).read_bytes()
+
+
+@cache
+def fingerprint(module: str) -> str:
     """Numba's cache notices neither an edit to a callee in another file nor bounds checks. This does."""
-    digest = hashlib.sha256(str(numba.config.BOUNDSCHECK).encode())
-    for source in sorted(Path(__file__).parent.rglob("*.py")):
-        digest.update(source.read_bytes())
+    digest = hashlib.sha256(_source(module) + str(numba.config.BOUNDSCHECK).encode())
+    for imported in re.findall(rb"^from (fastsupply\.kernels\.[\w.]+) import", _source(module), re.MULTILINE):
+        digest.update(fingerprint(imported.decode()).encode())
     return digest.hexdigest()[:12]
 
 
@@ -61,25 +71,65 @@ class _CompileNotice(event.Listener):
         pass
 
 
-class entry:
-    """A kernel that Python calls. Its annotations are its one signature, and nothing dispatches on types."""
+class linked:
+    """A kernel that others `call` by its address, so that it is compiled only if some plan uses it.
+
+    Its annotations are its one signature, and nothing dispatches on types.
+    """
+
+    _options = MappingProxyType({"no_cpython_wrapper": True})
 
     def __init__(self, function: Callable[..., Any]) -> None:
         self.function = function
         self.__doc__ = function.__doc__
         self._dispatchers: list[Any] = []  # they own the code; threads that race to compile each add one
-        function.__qualname__ += f"_{fingerprint()}"
+        function.__qualname__ += f"_{fingerprint(function.__module__)}"
+
+    @cached
+    def _result(self) -> Any:
+        hints = get_type_hints(self.function, include_extras=True)
+        del hints["return"]
+        signature = tuple(map(numba_type, hints.values()))
+        dispatcher = numba.njit(**self._options, **_OPTIONS)(self.function)
+        keep_on_disk(dispatcher)
+        with event.install_listener("numba:compile", _CompileNotice()):
+            dispatcher.compile(signature)
+        self._dispatchers.append(dispatcher)
+        return dispatcher.overloads[signature]
+
+    @cached
+    def address(self) -> int:
+        return self._result.library.get_pointer_to_function(self._result.fndesc.llvm_func_name)
+
+
+class entry(linked):
+    """A kernel that Python calls."""
+
+    _options = MappingProxyType({"nogil": True})
 
     @cached
     def compiled(self) -> Callable[..., Any]:
-        hints = get_type_hints(self.function, include_extras=True)
-        del hints["return"]
-        dispatcher = numba.njit(nogil=True, **_OPTIONS)(self.function)
-        keep_on_disk(dispatcher)
-        with event.install_listener("numba:compile", _CompileNotice()):
-            code = dispatcher.compile(tuple(map(numba_type, hints.values())))
-        self._dispatchers.append(dispatcher)
-        return code
+        return self._result.entry_point
 
     def __call__(self, *arguments: Any) -> Any:
         return self.compiled(*arguments)
+
+
+@intrinsic
+def call(_: Any, address: Any, arguments: Any) -> Any:
+    """Call the kernel at an address with a tuple of arguments. A struct may be given as its address.
+
+    The result is the kernel's if that is an integer or a bool.
+    """
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        kinds, convention = list(arguments), context.call_conv
+        function = builder.inttoptr(values[0], convention.get_function_type(types.int64, kinds).as_pointer())
+        status, result = convention.call_function(
+            builder, function, types.int64, kinds, cgutils.unpack_tuple(builder, values[1])
+        )
+        with builder.if_then(status.is_error, likely=False):
+            convention.return_status_propagate(builder, status)
+        return result
+
+    return types.int64(types.int64, arguments), generate

@@ -7,13 +7,28 @@ steps never has to look outside its strip. A *slot* is `64 * word + bit` of a he
 
 `x` runs across the strips and `y` along them. They are column and row, or row and column if that
 takes fewer words.
+
+A plane that some stage steps through keeps its halos filled. In any other they are empty.
 """
 
 from fastsupply.kernels.compiler import entry, inline, kernel
-from fastsupply.kernels.spans import I64, U8
+from fastsupply.kernels.spans import I64, U8, part
 from fastsupply.kernels.structs import Struct
-from fastsupply.kernels.vectors import LANES, load, shift_down, store, store_bits_as_bytes, test_bytes
+from fastsupply.kernels.vectors import (
+    LANES,
+    Vector,
+    load,
+    shift_down,
+    splat,
+    store,
+    store_bits_as_bytes,
+    test_bytes,
+    words_above,
+    words_below,
+)
 
+MAX_HALO = 16  # any wider, and a hex would lie in three strips
+TILE = 256  # words: a tile's stencil, open hexes and reach fit the first-level cache together
 EVEN_BITS = 0x5555555555555555
 
 
@@ -36,7 +51,10 @@ class Strips(Struct):
     row_shift: int
     strip_factor: int
     strip_shift: int
-    owned: I64  # a plane of the bits that are not halo
+    owned: I64  # a plane of the hexes that are on the map, and not in a halo
+    shifts: I64  # [y & 1, x & 1, side] -> the neighbour's (dy, dx)
+    offsets: I64  # [row & 1, column & 1, side] -> the neighbour's flat index minus this hex's
+    inner: U8  # by hex, the sides that have a neighbour
 
 
 @inline
@@ -63,6 +81,20 @@ def slot_of(strips: Strips, hex: int) -> int:
 
 
 @inline
+def first_hex(strips: Strips, word: int) -> tuple[int, int]:
+    """The flat index of a word's lowest bit, and what each further bit adds to it."""
+    strip = (word & 0xFFFFFFFF) // (strips.length & 0xFFFFFFFF)
+    x, y = strip * strips.core, word - strip * strips.length
+    return (x * strips.columns + y, strips.columns) if strips.transposed else (y * strips.columns + x, 1)
+
+
+@inline
+def offsets_at(strips: Strips, hex: int) -> I64:
+    row = row_of(strips, hex)
+    return part(strips.offsets, 2 * (row & 1) + ((hex - row * strips.columns) & 1), 6)
+
+
+@inline
 def bit_at(plane: I64, slot: int) -> int:
     return (plane[slot >> 6] >> (slot & 63)) & 1
 
@@ -77,19 +109,15 @@ def clear_bit(plane: I64, slot: int) -> None:
     plane[slot >> 6] &= ~(1 << (slot & 63))
 
 
-@kernel
-def share_halos(strips: Strips, plane: I64) -> None:
-    """Where two strips overlap, give both every bit that either has."""
-    length, core = strips.length, strips.core
-    for word in range(0, (strips.count - 1) * length, LANES):
-        left, right = load(plane, word), load(plane, word + length)
-        store(plane, word, left | (right << core))
-        store(plane, word + length, load(plane, word + length) | (left >> core))
+@inline
+def clear_words(plane: I64, first: int, last: int) -> None:
+    for word in range(first, last, LANES):
+        store(plane, word, splat(0))
 
 
 @kernel
 def fetch_halos(strips: Strips, plane: I64, first: int, last: int) -> None:
-    """As `share_halos`, for words `first` to `last` alone, of a plane that has none. It writes to no others."""
+    """Give words `first` to `last` every bit that a neighbouring strip has where they overlap."""
     length, core = strips.length, strips.core
     word, end = max(first, length), min(last, strips.count * length)
     while word + LANES <= end:
@@ -128,28 +156,48 @@ def pack_hexes(strips: Strips, hexes: U8, plane: I64) -> None:
             plane[strip * strips.length + y] = _pack_word(strips, hexes, strip, y, 1)
 
 
+@inline
+def stencil_at(word: int) -> int:
+    """Where a word's first mask is. The other seven follow, a vector apart."""
+    return 8 * (word & -LANES) + (word & (LANES - 1))
+
+
+@inline
+def add_to_stencil(strips: Strips, stencil: I64, first: int, y: int, side: int, entered: int) -> None:
+    """Add the steps that enter the hexes of a word by one side, to the masks that start at `first`."""
+    for parity in range(2):
+        at = 2 * (6 * (2 * (y & 1) + parity) + side)
+        dy, dx = strips.shifts[at], strips.shifts[at + 1]
+        # `core` is even, so a bit's parity is its hex's. Masks sit on the hex stepped from.
+        bits = entered & (EVEN_BITS << parity)
+        cell = 3 * (dx + 1) + dy + 1
+        stencil[first + LANES * (cell - (cell > 4))] |= shift_down(bits, 1) if dx < 0 else bits << dx
+
+
 @entry
-def pack_steps(strips: Strips, sides: U8, shifts: I64, stencil: I64) -> None:
+def pack_steps(strips: Strips, sides: U8, stencil: I64) -> None:
     """Turn 6-bit masks [y, x] of the sides by which each hex may be entered into a stencil.
 
     A stencil treats the map as a square grid with eight neighbours, two of them always barred, so
     the search needs no parity test. It holds eight masks a word, interleaved by vector, in the order
-    that `dense.step` reads them. `shifts` is [y & 1, x & 1, side] -> the neighbour's (dy, dx).
+    that `step` reads them.
     """
     for strip in range(strips.count):
         for y in range(strips.length):
-            word = strip * strips.length + y
-            first = 8 * (word & -LANES) + (word & (LANES - 1))
+            first = stencil_at(strip * strips.length + y)
             for side in range(6):
-                entered = _pack_word(strips, sides, strip, y, 1 << side)
-                for parity in range(2):
-                    at = 2 * (6 * (2 * (y & 1) + parity) + side)
-                    dy, dx = shifts[at], shifts[at + 1]
-                    # `core` is even, so a bit's parity is its hex's. Masks sit on the hex stepped from.
-                    bits = entered & (EVEN_BITS << parity)
-                    bits = shift_down(bits, 1) if dx < 0 else bits << dx
-                    cell = 3 * (dx + 1) + dy + 1
-                    stencil[first + LANES * (cell - (cell > 4))] |= bits
+                add_to_stencil(strips, stencil, first, y, side, _pack_word(strips, sides, strip, y, 1 << side))
+
+
+@inline
+def step(stencil: I64, word: int, before: Vector, here: Vector, after: Vector) -> Vector:
+    """The hexes of the vector at `word` that one step enters, from those set in it and on either side."""
+    above, below = words_above(before, here), words_below(here, after)
+    at = 8 * word
+    from_left = above & load(stencil, at) | here & load(stencil, at + 4) | below & load(stencil, at + 8)
+    straight = above & load(stencil, at + 12) | below & load(stencil, at + 16)
+    from_right = above & load(stencil, at + 20) | here & load(stencil, at + 24) | below & load(stencil, at + 28)
+    return from_left << 1 | straight | from_right >> 1
 
 
 @entry

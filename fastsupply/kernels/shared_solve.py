@@ -11,18 +11,18 @@ from numba import types
 from numba.extending import intrinsic
 
 from fastsupply.kernels.compiler import entry, inline
-from fastsupply.kernels.nets import Worker
-from fastsupply.kernels.solve import Plan, Scratch, run_task, share_of, stages_of, tasks_in
+from fastsupply.kernels.run import Worker, share_of
+from fastsupply.kernels.solve import Job, count_phases, run_task, tasks_in
 from fastsupply.kernels.spans import I32, I64, U8, element_pointer
 
-# The counters that the threads share, a cache line apart. There is one of tasks TAKEN for each stage and thread.
-# DONE is the barrier: it counts 1 when the caller begins, and then every finished task of every stage.
+# The counters that the threads share, a cache line apart. There is one of tasks TAKEN for each phase and thread.
+# DONE is the barrier: it counts 1 when the caller begins, and then every finished task of every phase.
 LINE = 8
 DONE, FAULTS, TAKEN = range(0, 3 * LINE, LINE)
 
 
-def count_counters(plan: Plan, threads: int) -> int:
-    return TAKEN + LINE * stages_of.py_func(plan) * threads  # type: ignore[attr-defined]
+def count_counters(job: Job, threads: int) -> int:
+    return TAKEN + LINE * count_phases.py_func(job.run) * threads  # type: ignore[attr-defined]
 
 
 @intrinsic
@@ -56,24 +56,23 @@ def _begins(counters: I64) -> bool:
 @entry
 def join_solve(
     worker: Worker,
-    plan: Plan,
-    scratch: Scratch,
+    job: Job,
     hexes: I64,
     slots: I32,
-    layers: I64,
+    kept: I64,
     supplied: U8,
     counters: I64,
     threads: int,
     thread: int,
 ) -> bool:
     """As `solve`. Thread 0 is the caller: it does each phase that cannot be split, and only its result counts."""
-    earlier = 1  # what DONE must reach before this stage may start
+    earlier = 1  # what DONE must reach before this phase may start
     if thread == 0:
         _add(counters, DONE, 1)
     elif not _begins(counters):
         return False
-    for stage in range(stages_of(plan)):
-        tasks = tasks_in(plan, stage, threads)
+    for phase in range(count_phases(job.run)):
+        tasks = tasks_in(job, phase, threads)
         if thread == 0 or tasks > 1:
             while _read(counters, DONE) < earlier:
                 pass
@@ -82,10 +81,10 @@ def join_solve(
                 owner = (thread + turn) % threads
                 first, last = share_of(tasks, owner, threads)
                 while True:
-                    task = first + _add(counters, TAKEN + LINE * (stage * threads + owner), 1)
+                    task = first + _add(counters, TAKEN + LINE * (phase * threads + owner), 1)
                     if task >= last:
                         break
-                    if not run_task(plan, scratch, worker, hexes, slots, layers, supplied, stage, task, tasks):
+                    if not run_task(job, worker, hexes, slots, kept, supplied, phase, task, tasks):
                         _add(counters, FAULTS, 1)
                     done += 1
             _add(counters, DONE, done)

@@ -7,7 +7,7 @@ It keeps a header of two words a field: an integer's value, or an array's addres
 
 from array import array
 from ctypes import addressof, c_char
-from typing import Annotated, Any, ClassVar, dataclass_transform, get_args, get_origin, get_type_hints
+from typing import Annotated, Any, ClassVar, Self, dataclass_transform, get_args, get_origin, get_type_hints
 
 import numpy as np
 from numba import types
@@ -88,6 +88,20 @@ class Struct:
             words += (value, 0) if type(value) is int and name not in self._dtypes else self._words(name, value)
         header = array("q", words)
         self.__dict__.update(values, _header=header, _address=header.buffer_info()[0])
+
+    @classmethod
+    def partly(cls, **values: Any) -> Self:
+        """One whose other fields are zero or empty, for a kernel that does not read them."""
+        empty = {name: np.empty(0, dtype) for name, dtype in cls._dtypes.items() if name not in values}
+        return cls(**dict.fromkeys(cls._fields, 0) | empty | values)
+
+    def changed(self, **values: Any) -> Self:
+        """A new struct that shares the arrays which are not given."""
+        return type(self)(**{name: getattr(self, name) for name in self._fields} | values)
+
+    def keep(self, *owners: object) -> None:
+        """Hold on to whatever owns the addresses in this struct's tables."""
+        self.__dict__["_owners"] = owners
 
     def __setattr__(self, name: str, value: Any) -> None:
         at, header = self._fields[name][0], self.__dict__["_header"]

@@ -1,12 +1,29 @@
-"""Between the list of units and the bit planes."""
+"""Between the list of units and the bit planes. A *role* is a set of units, and its plane holds their hexes."""
 
 from fastsupply.kernels.compiler import inline, kernel
-from fastsupply.kernels.planes import Strips, bit_at, set_bit, slot_of
+from fastsupply.kernels.planes import Strips, bit_at, clear_words, fetch_halos, set_bit, slot_of
+from fastsupply.kernels.run import Run, plane
 from fastsupply.kernels.spans import I32, I64, U8
-from fastsupply.kernels.vectors import LANES, any_bit, load, prefetch, splat, store, store_narrow
+from fastsupply.kernels.structs import Struct
+from fastsupply.kernels.vectors import LANES, any_bit, load, prefetch, splat, store_narrow
 
 _UNITS_AHEAD = 128
 _CACHED_WORDS = 1 << 17
+
+
+class Group(Struct):
+    """Units that mark one plane, or that read one."""
+
+    plane: int
+    units: I32
+    halo_tiles: I32
+
+
+class Roster(Struct):
+    roles: list[Group]
+    reads: list[Group]
+    riders: I32  # the units that have a carrier
+    carrier: I32  # by unit, who it stands with while it has no hex itself, or -1
 
 
 @kernel
@@ -27,22 +44,34 @@ def locate_units(strips: Strips, hexes: I64, slots: I32, first: int, last: int) 
 
 
 @inline
-def _prefetching_until(plane: I64, first: int, last: int) -> int:
+def seat_riders(roster: Roster, slots: I32, nowhere: int) -> None:
+    for index in range(len(roster.riders)):
+        above = roster.riders[index]
+        for _ in range(len(roster.riders)):  # carriers may form a ring
+            if slots[above] != nowhere or roster.carrier[above] < 0:
+                break
+            above = roster.carrier[above]
+        slots[roster.riders[index]] = slots[above]
+
+
+@inline
+def _prefetching_until(hexes: I64, first: int, last: int) -> int:
     """Units jump about in a plane. Prefetching pays only once that has outgrown the cache."""
-    return max(last - _UNITS_AHEAD, first) if len(plane) > _CACHED_WORDS else first
+    return max(last - _UNITS_AHEAD, first) if len(hexes) > _CACHED_WORDS else first
 
 
 @kernel
-def mark_units(units: I32, slots: I32, plane: I64, first: int, last: int) -> None:
-    """Fill `plane`, without halos, with the hexes of `units[first:last]`."""
-    for word in range(0, len(plane), LANES):
-        store(plane, word, splat(0))
-    far = _prefetching_until(plane, first, last)
-    for index in range(first, far):
-        prefetch(plane, slots[units[index + _UNITS_AHEAD]] >> 6)
-        set_bit(plane, slots[units[index]])
-    for index in range(far, last):
-        set_bit(plane, slots[units[index]])
+def mark_role(role: Group, run: Run, slots: I32) -> None:
+    marks, units = plane(run, role.plane), role.units
+    clear_words(marks, 0, len(marks))
+    far = _prefetching_until(marks, 0, len(units))
+    for index in range(far):
+        prefetch(marks, slots[units[index + _UNITS_AHEAD]] >> 6)
+        set_bit(marks, slots[units[index]])
+    for index in range(far, len(units)):
+        set_bit(marks, slots[units[index]])
+    for at in range(0, len(role.halo_tiles), 2):
+        fetch_halos(run.strips, marks, role.halo_tiles[at], role.halo_tiles[at + 1])
 
 
 @kernel

@@ -132,6 +132,18 @@ def any_bit(_: Any, vector: Any) -> Any:
 
 
 @intrinsic
+def lanes_set(_: Any, vector: Any) -> Any:
+    """A number whose bit n says whether word n has any bit."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.zext(
+            builder.bitcast(builder.icmp_unsigned("!=", arguments[0], _WORDS(None)), ir.IntType(LANES)), INT64
+        )
+
+    return types.int64(_vector), generate
+
+
+@intrinsic
 def test_bytes(_: Any, span: Any, index: Any, mask: Any) -> Any:
     """A word whose bit n says whether byte `index + n` has any bit of `mask`."""
 

@@ -1,173 +1,115 @@
-"""Hex-at-a-time walks over 6-bit step masks. They build nets and find single paths; no solve uses them."""
+"""Single paths, from every node's cost. No solve uses these."""
 
-from fastsupply.kernels.compiler import entry, inline
-from fastsupply.kernels.nets import Net, node_at
-from fastsupply.kernels.planes import Strips, row_of, set_bit, slot_of
-from fastsupply.kernels.spans import I32, I64, U8, part
-from fastsupply.kernels.structs import Struct
-from fastsupply.kernels.vectors import count_bits, lowest_bit
-
-
-class Lattice(Struct):
-    strips: Strips
-    offsets: I64  # [row & 1, column & 1, side] -> the neighbour's flat index minus this hex's
-    inner: U8  # by hex, the sides that have a neighbour
+from fastsupply.kernels.compiler import entry, inline, kernel
+from fastsupply.kernels.lists import Graph
+from fastsupply.kernels.planes import bit_at, offsets_at, slot_of
+from fastsupply.kernels.run import NOTHING, Run, plane
+from fastsupply.kernels.spans import I32, I64, U8
 
 
 @inline
-def offsets_at(lattice: Lattice, hex: int) -> I64:
-    row = row_of(lattice.strips, hex)
-    return part(lattice.offsets, 2 * (row & 1) + ((hex - row * lattice.strips.columns) & 1), 6)
+def _visit(onward: I32, queue: I32, tail: int, node: int, following: int) -> int:
+    if onward[node]:
+        return tail
+    onward[node], queue[tail] = following + 1, node
+    return tail + 1
 
 
 @inline
-def exits(lattice: Lattice, steps: U8, hex: int) -> int:
-    """The sides by which a step may leave `hex`, given those by which each hex may be entered."""
-    offsets, inner, sides = offsets_at(lattice, hex), lattice.inner[hex], 0
+def _may_leave(graph: Graph, run: Run, hex: int) -> bool:
+    return graph.leave == NOTHING or bit_at(plane(run, graph.leave), slot_of(run.strips, hex)) != 0
+
+
+@inline
+def _starts_at(graph: Graph, run: Run, hex: int, cost: int) -> bool:
+    for index in range(len(graph.starts)):
+        if graph.heads[index] == cost and bit_at(plane(run, graph.starts[index]), slot_of(run.strips, hex)):
+            return True
+    return False
+
+
+@kernel
+def _visit_steps(graph: Graph, run: Run, costs: I64, onward: I32, queue: I32, tail: int, hex: int, free: bool) -> int:
+    """The origins of the steps into a hex that are as cheap as any way in: those that are free, or the others."""
+    offsets = offsets_at(run.strips, hex)
     for side in range(6):
-        if inner >> side & 1:
-            sides |= (steps[hex + offsets[side]] >> (side + 3) % 6 & 1) << side
-    return sides
-
-
-@entry
-def explore(
-    lattice: Lattice, steps: U8, limit: int, starts: I32, found_at: I32, hexes: I32, parents: I32, levels: I32
-) -> int:
-    """Search a net from `starts`, listing its hexes in the order found, and return how many there are.
-
-    `found_at` is zero on entry, and takes each hex's place in the list plus one. A start that
-    has no step in or out is left out.
-    """
-    count = 0
-    for index in range(len(starts)):
-        hex = starts[index]
-        if steps[hex] or exits(lattice, steps, hex):
-            hexes[count], parents[count], levels[count] = hex, -1, 0
-            count += 1
-            found_at[hex] = count
-    head = 0
-    while head < count and levels[head] < limit:
-        offsets, sides = offsets_at(lattice, hexes[head]), exits(lattice, steps, hexes[head])
-        while sides:
-            hex = hexes[head] + offsets[lowest_bit(sides)]
-            sides &= sides - 1
-            if not found_at[hex]:
-                hexes[count], parents[count], levels[count] = hex, head, levels[head] + 1
-                count += 1
-                found_at[hex] = count
-        head += 1
-    return count
-
-
-@entry
-def number_nodes(strips: Strips, net: Net, hexes: I32, parents: I32, levels: I32, spare: I32) -> None:
-    """Fill in a net's nodes, in preorder, from what `explore` listed. `spare` is two zeros a node."""
-    count = len(net.hex)
-    below, next_child = part(spare, 0, count), part(spare, 1, count)
-    for found in range(count - 1, -1, -1):
-        if parents[found] >= 0:
-            below[parents[found]] += below[found] + 1
-    next_root = 0
-    for found in range(count):
-        slot, parent = slot_of(strips, hexes[found]), parents[found]
-        node = next_root if parent < 0 else next_child[parent]
-        net.end[node] = node + below[found] + 1
-        if parent < 0:
-            next_root = net.end[node]
-            set_bit(net.roots, slot)
-        else:
-            next_child[parent] = net.end[node]
-        next_child[found] = node + 1
-        net.hex[node], net.slot[node], net.level[node] = hexes[found], slot, levels[found]
-        set_bit(net.nodes, slot)
-    root = 0
-    for node in range(0, count, 64):
-        while net.end[root] <= node:
-            root = net.end[root]
-        net.root_word[node >> 6] = root >> 6
-    rank = 0
-    for word in range(strips.words):
-        net.rank_of_word[word] = rank
-        rank += count_bits(net.nodes[word])
-    for node in range(count):
-        word, bit = net.slot[node] >> 6, net.slot[node] & 63
-        net.node_of_rank[net.rank_of_word[word] + count_bits(net.nodes[word] & ~(-1 << bit))] = node
+        origin, back = hex + offsets[side], (side + 3) % 6
+        if run.strips.inner[hex] >> side & 1 and graph.leaving[origin] >> back & 1 and costs[origin] >= 0:
+            price = graph.prices[graph.lists[6 * origin + back] if len(graph.lists) else len(graph.prices) - 1]
+            if (price == 0) == free and costs[origin] + price == costs[hex] and _may_leave(graph, run, origin):
+                tail = _visit(onward, queue, tail, origin, hex)
+    return tail
 
 
 @inline
-def _is_parent(net: Net, upper: int, lower: int) -> bool:
-    return upper < lower < net.end[upper] and net.level[lower] == net.level[upper] + 1
+def _sort(queue: I32, first: int, last: int) -> None:
+    for index in range(first + 1, last):
+        while index > first and queue[index - 1] > queue[index]:
+            queue[index - 1], queue[index], index = queue[index], queue[index - 1], index - 1
 
 
 @entry
-def link_nodes(lattice: Lattice, steps: U8, net: Net, found_at: I32) -> bool:
-    """Fill in a net's edges, whose arrays have room for every step into a node.
+def walk_back(
+    first: Graph,
+    first_run: Run,
+    last: Graph,
+    last_run: Run,
+    costs: I64,
+    hub_hexes: I32,
+    end: int,
+    onward: I32,
+    queue: I32,
+) -> int:
+    """Of the cheapest ways to `end`, find one with the fewest nodes. Leaves it in `queue`, and returns its length.
 
-    Returns False if the net is said to be two-way, but a step that runs one way leads on somewhere.
+    It keeps to the `first` graph for as long as it has cost nothing, and then to the `last`, which may be the same.
+    `costs` is by node, with -1 where nothing reaches. The hub is one node more. `onward` comes zeroed.
+    Ties go to free moves, from the lowest node first, and then to steps in the order of their sides.
     """
-    outs = ins = crosses = 0
-    for node in range(len(net.hex)):
-        hex = net.hex[node]
-        offsets, leaving, entering = offsets_at(lattice, hex), exits(lattice, steps, hex), steps[hex]
-        sides = leaving | entering
-        if net.two_way and leaving and entering & ~leaving:
-            return False
-        while sides:
-            side = lowest_bit(sides)
-            sides &= sides - 1
-            if not found_at[hex + offsets[side]]:
-                continue
-            slot = slot_of(lattice.strips, hex + offsets[side])
-            other = node_at(net, slot >> 6, slot & 63)
-            if leaving >> side & 1:
-                net.out_node[outs] = other
-                outs += 1
-            if entering >> side & 1:
-                net.in_node[ins] = other
-                ins += 1
-                in_forest = _is_parent(net, other, node) or _is_parent(net, node, other)
-                if not in_forest and (leaving or not net.two_way):
-                    net.cross_from[crosses], net.cross_to[crosses] = other, node
-                    crosses += 1
-        net.out_first[node + 1], net.in_first[node + 1], net.cross_first[node + 1] = outs, ins, crosses
-    return True
+    strips, links, hub = first_run.strips, first.links, len(costs)
+    head, tail = 0, _visit(onward, queue, 0, end, end)
+    while True:
+        node = queue[head]
+        head, free = head + 1, tail
+        cost = costs[onward[node] - 1 if node == hub else node]
+        graph, run = (last, last_run) if cost else (first, first_run)
+        if node == hub:
+            for index in range(len(hub_hexes)):
+                if costs[hub_hexes[index]] == cost and _may_leave(graph, run, hub_hexes[index]):
+                    tail = _visit(onward, queue, tail, hub_hexes[index], node)
+        elif node >= strips.hexes:
+            link = node - strips.hexes
+            for at in range(2 * link, 2 * link + 2):
+                if costs[links.banks[at]] == cost and _may_leave(graph, run, links.banks[at]):
+                    tail = _visit(onward, queue, tail, links.banks[at], node)
+            for at in range(4 * link, 4 * link + 4):
+                if costs[strips.hexes + links.joined[at]] == cost:
+                    tail = _visit(onward, queue, tail, strips.hexes + links.joined[at], node)
+        elif _starts_at(graph, run, node, cost):
+            break
+        else:
+            tail = _visit_steps(graph, run, costs, onward, queue, tail, node, True)
+            for side in range(6 if graph.open_links != NOTHING else 0):
+                link = strips.hexes + links.at[6 * node + side] - 1
+                if link >= strips.hexes and costs[link] == cost:
+                    tail = _visit(onward, queue, tail, link, node)
+            if bit_at(plane(run, graph.hub), slot_of(strips, node)):
+                tail = _visit(onward, queue, tail, hub, node)
+        _sort(queue, free, tail)
+        if node < strips.hexes:
+            tail = _visit_steps(graph, run, costs, onward, queue, tail, node, False)
+    length, queue[0] = 1, node
+    while node != end:
+        node = queue[length] = onward[node] - 1
+        length += 1
+    return length
 
 
 @entry
-def walk_back(lattice: Lattice, steps: U8, open: U8, goals: U8, end: int, limit: int, came: U8, path: I32) -> int:
-    """The shortest way to `end` from any goal, over open hexes. Returns its hex count, or 0 if past `limit`.
-
-    `came` is zero on entry. `path` is the queue first, and has room for every hex.
-    """
-    path[0], came[end] = end, 7
-    head, tail, level, level_end = 0, 1, 0, 1
-    while head < tail:
-        if head == level_end:
-            level, level_end = level + 1, tail
-        hex = path[head]
-        head += 1
-        if goals[hex]:
-            for index in range(level):
-                path[index] = hex
-                hex += offsets_at(lattice, hex)[came[hex] - 1]
-            path[level] = end
-            return level + 1
-        offsets, sides = offsets_at(lattice, hex), steps[hex] if level < limit else 0
-        while sides:
-            side = lowest_bit(sides)
-            sides &= sides - 1
-            other = hex + offsets[side]
-            if open[other] and not came[other]:
-                came[other] = (side + 3) % 6 + 1
-                path[tail] = other
-                tail += 1
-    return 0
-
-
-@entry
-def mark_ancestors(parents: I32, marked: U8) -> None:
-    """In a forest listed by `explore`, mark all that lies between a marked entry and its start."""
-    for found in range(len(marked) - 1, -1, -1):
-        if marked[found] and parents[found] >= 0:
-            marked[parents[found]] = 1
+def mark_ways(came_from: I32, ends: I64, marked: U8) -> None:
+    """Mark every node of the way by which a search came to each of `ends`."""
+    for index in range(len(ends)):
+        node = ends[index]
+        while node >= 0 and not marked[node]:
+            marked[node] = 1
+            node = came_from[node]

@@ -6,9 +6,8 @@ from typing import Any
 import numpy as np
 
 from fastsupply.board.map import Hexside, Terrain, fixed_flag
+from fastsupply.board.masks import Hexes
 from fastsupply.checks import as_array
-from fastsupply.engine.chain import Hexes
-from fastsupply.engine.routes.supply import RouteSupply
 from fastsupply.engine.supply import Supply
 from fastsupply.errors import CONTROL_CHARACTER, ScenarioError
 from fastsupply.game.explanation import Explanation
@@ -26,10 +25,10 @@ class View:
     scenario: Scenario
 
     def __init__(self, subject: Any, unit: str | int | None = None, values: Any = None, caption: str = "") -> None:
-        if not issubclass(type(subject), Scenario | Supply | RouteSupply):
+        if not issubclass(type(subject), Scenario | Supply):
             raise ScenarioError(f"only a scenario or the result of a solve can be drawn, not {type(subject).__name__}")
-        self.supply = getattr(subject, "_solver", None) and subject
-        self.scenario = subject if self.supply is None else self.supply._solver._scenario
+        self.supply = subject if isinstance(subject, Supply) else None
+        self.scenario = subject if self.supply is None else self.supply.solver.scenario
         self.grid, self.units = self.scenario.map.grid, self.scenario.units
         self.position, self.title = self.units.hex, printable(self.scenario.title)
         self.side = self.scenario.sides[0] if self.scenario.sides else ""
@@ -56,8 +55,6 @@ class View:
         # Where any name is allowed, water is only a name, and supply may cross it.
         self.land = self.present if self.scenario.game.any_name else self.present & ~hexmap.hexes_with(Terrain.WATER)
         if hexmap.has_missing:
-            self.position = np.where(hexmap.missing.take(self.position), -1, self.position)
-            self.cut_off = self.cut_off & (self.position >= 0)
             self.values = None if self.values is None else np.where(self.present, self.values, 0)
 
     def words_for(self, flag: Terrain | Hexside) -> str:
@@ -72,17 +69,13 @@ class View:
         return sorted(terrain, key=lambda look: -int(np.count_nonzero(hexes(look.feature.name))))
 
     def _add_supply(self) -> None:
-        supply, solver = self.supply, self.supply._solver
-        rules = solver._chain if isinstance(supply, Supply) else solver._network
-        self.side, self.sources = solver._side, rules.sources
-        self.position = getattr(supply, "_stations", supply.position)  # a unit on a roster is where its carrier is
+        supply, program = self.supply, self.supply.program
+        self.side, self.sources, self.position = supply.solver.side, supply.hexes_in(program.sources), supply.stations
         self.layers = dict(self.scenario.game.layers(supply))
-        own = rules.friendly & (self.position >= 0)
-        self.cut_off = own & ~supply.supplied & rules.passable.take(self.position)  # a ship at sea is not
-        if rules.zoc is not None:
-            exerting = np.zeros(self.grid.shape, bool)
-            exerting.flat[self.position[~rules.friendly & rules.controls & (self.position >= 0)]] = True
-            self.zone = (self.grid.facing(exerting) & rules.zoc != 0) & ~exerting
+        own = program.friendly & (self.position >= 0)
+        self.cut_off = own & ~supply.supplied & program.land.take(self.position)  # a ship at sea is not
+        if program.zone is not None:
+            self.zone = supply.hexes_in(program.zone)
         weather = f", {self.scenario.weather}" if self.scenario.weathers else ""
         self.subtitle = f"{self.side} supply{weather}: {supply.supplied.sum()} of {own.sum()} units trace"
 

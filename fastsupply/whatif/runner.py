@@ -14,7 +14,6 @@ from fastsupply.game.scenario import Scenario
 from fastsupply.whatif.executors import ClusterLost, on_dask, on_threads
 from fastsupply.whatif.job import Counts, Job, Sampler
 from fastsupply.whatif.outcome import Outcome, wilson
-from fastsupply.whatif.route_job import RouteJob
 
 MAX_WORLDS = 10**13
 
@@ -66,8 +65,7 @@ def run(
     for name, function in (("sampler", sampler), ("progress", progress)):
         if function is not None and not callable(function):
             raise ScenarioError(f"{name} must be a function, not {shown(function)}")
-    kind = RouteJob if scenario.spends_points else Job
-    job = kind(scenario, side, whole_number("seed", seed, 0, 2**64 - 1), sampler, _watched_units(scenario, side, watch))
+    job = Job(scenario, side, whole_number("seed", seed, 0, 2**64 - 1), sampler, _watched_units(scenario, side, watch))
 
     size = job.batch_size
     batches = ((first // size, min(size, worlds - first)) for first in range(0, worlds, size))

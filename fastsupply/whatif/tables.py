@@ -1,15 +1,21 @@
-"""Reduce a scenario's events to the draws, moves and gates that the sampling kernel reads."""
+"""Reduce a scenario's events to the draws, moves and changes of markers that the sampling kernel reads."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from fastsupply.board.hexsets import directions, side_mask
 from fastsupply.board.map import Terrain
-from fastsupply.engine.blocks import Gates, Integers, rows_of
+from fastsupply.engine.blocks import rows_of
+from fastsupply.engine.layout import bits_at
+from fastsupply.engine.plan import Plan
+from fastsupply.engine.program import Live
 from fastsupply.errors import ScenarioError, located
 from fastsupply.game.events import Event, bundles
+from fastsupply.game.hazards import Integers
+from fastsupply.game.scenario import Scenario
 from fastsupply.kernels.worlds.sampling import CERTAIN, Chances
 
 MAX_OPTIONS = 20_000_000  # destinations and places at risk, over all events
@@ -23,9 +29,11 @@ class Move(NamedTuple):
 
 
 class Hazard(NamedTuple):
-    """An event that takes away steps or sources."""
+    """An event that changes a marker."""
 
     event: int
+    marker: str
+    value: bool
     places: Integers  # [n] hexes, or [n, 2] hexsides
     draws: Integers  # by place
 
@@ -43,7 +51,7 @@ def _alias_table(weights: NDArray[np.float64]) -> tuple[NDArray[np.float64], Int
     return shares, alias
 
 
-def _destinations(scenario: Any, event: Event, unit: int) -> tuple[Integers, NDArray[np.float64]]:
+def _destinations(scenario: Scenario[Any], event: Event, unit: int) -> tuple[Integers, NDArray[np.float64]]:
     grid = scenario.map.grid
     if isinstance(event.to, Mapping):
         return np.array([*map(grid.index, event.to)]), np.array(list(event.to.values()))
@@ -52,7 +60,7 @@ def _destinations(scenario: Any, event: Event, unit: int) -> tuple[Integers, NDA
     elif event.within is None:
         hexes = event.to
     else:
-        centre = scenario.units.hex[unit] if event.near is None else grid.index(event.near)
+        centre = scenario.stations()[unit] if event.near is None else grid.index(event.near)
         if centre < 0:
             raise ScenarioError(f"{event.unit!r} is off the map, so 'within' needs 'near'")
         rows, columns = (
@@ -61,6 +69,7 @@ def _destinations(scenario: Any, event: Event, unit: int) -> tuple[Integers, NDA
         )
         box = (rows[:, None] * grid.columns + columns).ravel()
         on_land = scenario.map.terrain.take(box) & Terrain.WATER.value == 0
+        on_land &= ~scenario.map.missing.take(box)
         hexes = box[(grid.distance(box, centre) <= event.within) & on_land]
         if not len(hexes):
             raise ScenarioError(f"there is no land within {event.within} of {grid.label(centre)}")
@@ -72,7 +81,7 @@ def _joined(parts: list[Any], dtype: Any = np.int32) -> NDArray[Any]:
 
 
 class EventTables:
-    def __init__(self, scenario: Any) -> None:
+    def __init__(self, scenario: Scenario[Any]) -> None:
         self.scenario, self.events = scenario, scenario.what_if.events
         self.draw_of = [0] * len(self.events)
         self._draws = [(1.0, 0, False)]  # chance, the draw that it needs, whether it excludes the one before
@@ -100,31 +109,55 @@ class EventTables:
 
     def _add_move(self, number: int, event: Any) -> int:
         unit = self.scenario.units.index(event.unit)
-        self.moves.append(Move(number, unit, *_destinations(self.scenario, event, unit)))
+        hexes, weights = _destinations(self.scenario, event, unit)
+        for hex in hexes[(hexes >= 0) & self.scenario.map.missing.take(hexes)]:
+            self.scenario.map.present_hex(hex)
+        self.moves.append(Move(number, unit, hexes, weights))
         return len(self.moves[-1].hexes)
 
     def _add_hazard(self, number: int, event: Event) -> int:
-        places, draw = self.scenario.places_at_risk(event), self.draw_of[number]
+        (marker, places, value), draw = self.scenario.hazard(event), self.draw_of[number]
         draws = np.full(len(places), draw)
         if event.rate is not None and len(places) <= MAX_OPTIONS:
             draws = len(self._draws) + np.arange(len(places))
             self._draws += [(event.rate, draw, False)] * len(places)
-        self.hazards.append(Hazard(number, places, draws))
+        self.hazards.append(Hazard(number, marker, value, places, draws))
         return len(places)
 
-    def for_solver(self, solver: Any) -> tuple[Gates, Chances]:
-        """The weather decides which steps a hazard takes away, so each weather's solver has its own."""
-        gates = Gates(self.scenario.map.grid.size)
-        lost = [solver._scenario.lost_steps(solver, self.events[h.event].kind, h.places) for h in self.hazards]
-        draws = _joined([hazard.draws[steps[0]] for hazard, steps in zip(self.hazards, lost, strict=True)])
-        codes = _joined([gates.code(*steps[1:]) for steps in lost], np.int64)
-        gates.codes = np.unique(codes)
+    def live_markers(self) -> Live:
+        grid, live = self.scenario.map.grid, dict[str, Any]()
+        for hazard in self.hazards:
+            hexes = np.zeros(grid.shape, bool)
+            hexes.flat[hazard.places] = True
+            mask = hexes if hazard.places.ndim == 1 else side_mask(grid, hazard.places)
+            live[hazard.marker] = live.get(hazard.marker, False) | mask
+        return live
 
+    def _changes(self, plan: Plan) -> Iterator[Integers]:
+        """Rows of a plane, a hex, a draw and a value, in the order of the events."""
+        for hazard in self.hazards:
+            hexes, draws, sides = hazard.places, hazard.draws, np.full(len(hazard.places), -1)
+            if hexes.ndim > 1:
+                pairs = np.concatenate([hexes, hexes[:, ::-1]])
+                hexes, draws, sides = pairs[:, 0], np.tile(draws, 2), directions(self.scenario.map.grid, pairs)
+            for (marker, side), planes in plan.markers.items():
+                hit = (sides == (-1 if side is None else side)) & bits_at(plan.exists, plan.layout.slots_of(hexes))
+                for number in planes if marker == hazard.marker else ():
+                    yield np.stack(np.broadcast_arrays(number, hexes[hit], draws[hit], hazard.value), axis=1)
+
+    def for_plan(self, plan: Plan) -> Chances:
+        """The weather decides which markers matter, so each weather's plan has its own."""
+        changes = np.concatenate([np.empty((0, 4), np.int64), *self._changes(plan)])
+        places, place_of = np.unique(changes[:, :2], axis=0, return_inverse=True)
+        marked = np.zeros(len(places), np.int64)
+        for number in np.unique(places[:, 0]).tolist():
+            own = places[:, 0] == number
+            marked[own] = bits_at(plan.planes[number].initial, plan.layout.slots_of(places[own, 1]))
         first_option = np.cumsum([0, *(len(move.hexes) for move in self.moves)])
         tables = [_alias_table(move.weights) for move in self.moves]
         chance, needs, exclusive = np.array(self._draws).T
         units = self.scenario.units
-        return gates, Chances(
+        return Chances(
             chance=np.rint(chance * CERTAIN).astype(np.int64),
             needs=needs.astype(np.int32),
             exclusive=exclusive.astype(np.int32),
@@ -135,5 +168,6 @@ class EventTables:
             threshold=_joined([np.rint(shares * 2**32) for shares, _ in tables], np.int64),
             alias=_joined([alias + first for (_, alias), first in zip(tables, first_option, strict=False)]),
             home=rows_of(units.hex),
-            closings=np.stack([draws, gates.numbers(codes)], axis=1),
+            places=np.column_stack([places, marked]).astype(np.int32, order="C"),
+            changes=np.stack([changes[:, 2], place_of.ravel(), changes[:, 3]], axis=1).astype(np.int32),
         )

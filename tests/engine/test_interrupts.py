@@ -94,7 +94,7 @@ def succeeds_in_a_child(work):
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 def test_a_fork_during_another_threads_first_batch(monkeypatch):
     scenario, inside, release = fs.example("spearhead"), threading.Event(), threading.Event()
-    solver, positions, pack = scenario.solver("axis"), np.tile(scenario.units.hex, (64, 1)), batch.pack_blocks
+    solver, positions, pack = scenario.solver("axis"), np.tile(scenario.units.hex, (64, 1)), batch.BlockPlan
     expected = scenario.solver("axis").solve_many(positions)
 
     def slowly(*arguments):
@@ -103,7 +103,7 @@ def test_a_fork_during_another_threads_first_batch(monkeypatch):
             release.wait(200)
         return pack(*arguments)
 
-    monkeypatch.setattr(batch, "pack_blocks", slowly)
+    monkeypatch.setattr(batch, "BlockPlan", slowly)
     threading.Thread(target=solver.solve_many, args=(positions,), daemon=True).start()
     assert inside.wait(60)
     assert succeeds_in_a_child(lambda: np.testing.assert_array_equal(solver.solve_many(positions), expected))

@@ -125,7 +125,7 @@ def test_a_line_that_outgrows_the_log_and_the_frames(monkeypatch):
     monkeypatch.setattr(search_state, "SPARE_LOG", 300)
     monkeypatch.setattr(search_state, "INITIAL_DEPTH", 4)
     search = play_and_take_back(FRONT.solver("axis"), 0, 1500)
-    assert np.array_equal(search._state.memory, FRONT.solver("axis").search()._state.memory)
+    assert np.array_equal(search._state.run.memory, FRONT.solver("axis").search()._state.run.memory)
 
 
 def test_two_searches_of_one_solver_on_two_threads():

@@ -4,7 +4,7 @@ from hypothesis import given, settings
 
 import fastsupply as fs
 from fastsupply import eastfront
-from fastsupply.engine import batch
+from fastsupply.engine import batch, blocks
 from tests.eastfront.reference import Reference
 from tests.eastfront.strategies import random_position, scenarios, sides
 
@@ -46,7 +46,7 @@ def test_random_scenarios(scenario, side):
 
 
 def test_a_map_too_large_for_blocks(monkeypatch):
-    monkeypatch.setattr(batch, "MOST_BLOCK_HEXES", 10)
+    monkeypatch.setattr(blocks, "MOST_BLOCK_HEXES", 10)
     solver, positions = FRONT.solver("soviet", threads=2), jittered(FRONT, 70)
     assert np.array_equal(solver.solve_many(positions), singly(solver, positions))
 

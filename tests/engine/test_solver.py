@@ -7,10 +7,10 @@ import pytest
 
 import fastsupply as fs
 from fastsupply import eastfront
-from fastsupply.benchmark.baseline import ScipyBaseline
-from fastsupply.engine.chain import Chain, Leg
+from fastsupply.benchmark.baseline import ScipyBaseline, has_baseline
 from tests.eastfront.strategies import random_position
-from tests.engine.chains import random_chain, solver_of
+from tests.engine.interpreter import Interpreter
+from tests.engine.programs import Game, Scenario
 
 SCENARIO = eastfront.generate(50, 70, seed=2)
 HEXES = SCENARIO.units.hex
@@ -84,32 +84,34 @@ def test_a_dropped_solver_is_freed_without_the_collector():
 
 def test_planes_too_large_for_the_cache():
     """Past 2**17 words, the loops over units take their prefetching path."""
-    grid, rng, count = fs.Grid(2600, 2600, "odd-q"), np.random.default_rng(0), 3000
-    corner = np.zeros(grid.shape, bool)
-    corner[-60:, -60:] = True
-    sides = np.where(corner, 63, 0).astype(np.uint8)
-    friendly, always = rng.random(count) < 0.9, np.ones(count, bool)
-    sources = corner & (rng.random(grid.shape) < 0.01)
-    chain = Chain(grid, corner, sources, sides, (), (Leg("last", sides, 7),), friendly, always, always)
-    hexes = rng.choice(np.flatnonzero(corner), count)
-    solver = solver_of(chain, hexes)
-    assert solver._plan.strips.size > 2**17
-    small = fs.Grid(60, 60, "odd-q")
-    cropped = [each[-60:, -60:].copy() for each in (corner, sources, sides)]
-    same = Chain(small, *cropped, (), (Leg("last", cropped[2], 7),), friendly, always, always)
-    expected = ScipyBaseline(same).supplied((hexes // 2600 - 2540) * 60 + hexes % 2600 - 2540)
-    assert 0 < expected.sum() < friendly.sum()
-    assert np.array_equal(solver.solve(hexes).supplied, expected)
+    small, grid = eastfront.generate(60, 60, seed=1), fs.Grid(2600, 2600, "odd-q")
+    units = fs.Units(["axis"] * 1000 + ["soviet"] * 200, np.random.default_rng(0).integers(3600, size=1200), zoc=False)
+    small = small.replace(units=units, converted=(), captured=())
+
+    def in_corner(array, fill=0):
+        return np.pad(array, [(2540, 0), (2540, 0), (0, 0)][: array.ndim], constant_values=fill)
+
+    hexmap = fs.Map(grid, in_corner(small.map.terrain, fs.Terrain.WATER), in_corner(small.map.hexsides))
+    moved = units.replace(hex=(units.hex // 60 + 2540) * 2600 + units.hex % 60 + 2540)
+    solver = eastfront.Scenario(hexmap, moved, sources={"axis": in_corner(small.sources["axis"])}).solver("axis")
+    assert len(solver._plan.exists) > 2**17
+    expected = small.solve("axis").supplied
+    assert 0 < expected.sum() < 1000
+    assert np.array_equal(solver.solve(moved.hex).supplied, expected)
 
 
-@pytest.mark.parametrize("seed", range(40))
-def test_chains_that_east_front_never_builds(seed):
-    rng, grid, count = np.random.default_rng(seed), fs.Grid(20, 70, "even-r"), 60
-    chain, positions = random_chain(rng, grid, count, seed % 4, 1 + seed % 3), rng.integers(-1, grid.size, (60, count))
-    solver, baseline = solver_of(chain, positions[0]), ScipyBaseline(chain)
-    expected, search = [baseline.supplied(hexes) for hexes in positions], solver.search()
-    assert np.array_equal([solver.solve(hexes).supplied for hexes in positions], expected)
-    assert np.array_equal(solver.solve_many(positions), expected)
-    for move in enumerate(positions[1]):
-        search.push(*move)
-    assert np.array_equal(search.supplied, expected[1])
+def test_a_program_prints_the_kernel_of_each_stage():
+    lines = [" ".join(line.split()) for line in str(fs.example("spearhead").solver("axis").program).splitlines()]
+    assert "rail net from open sources through open, no limit" in lines
+    assert "loc dense from road through open, limit 7 or 5" in lines
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_the_scipy_baseline_follows_any_program_that_it_accepts(seed):
+    game = Game(seed, plain=True)
+    program = Scenario(game).program("ours")
+    if has_baseline(program):
+        assert (
+            ScipyBaseline(program).supplied(np.array(game.position)).tolist()
+            == Interpreter(game, game.position).supplied()
+        )

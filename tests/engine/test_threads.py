@@ -13,10 +13,11 @@ import fastsupply as fs
 from fastsupply import eastfront
 from fastsupply.benchmark.baseline import ScipyBaseline
 from fastsupply.benchmark.rates import jittered
+from fastsupply.board.masks import between
 from fastsupply.engine import solver as solver_module
 from fastsupply.engine import threads
-from fastsupply.engine.chain import Chain, Leg
-from tests.engine.chains import random_chain, solver_of
+from fastsupply.engine.program import Builder, Program
+from tests.engine.programs import Game, scenario_of
 
 SCENARIO = eastfront.generate(150, 200, seed=3)
 
@@ -33,7 +34,7 @@ def test_threads_within_one_solve_change_nothing(side, shape):
     scenario, rng = eastfront.generate(*shape, seed=1), np.random.default_rng(0)
     shared, alone = scenario.solver(side, threads=3), scenario.solver(side)
     assert len(shared._helpers) == 2
-    baseline = ScipyBaseline(alone._chain)
+    baseline = ScipyBaseline(alone.program)
     for _ in range(10):
         hexes = np.where(rng.random(len(scenario.units)) < 0.3, -1, scenario.units.hex)
         assert np.array_equal(shared.solve(hexes).layers, alone.solve(hexes).layers)
@@ -43,28 +44,29 @@ def test_threads_within_one_solve_change_nothing(side, shape):
         shared.solve(hexes)
 
 
-@pytest.mark.parametrize("seed", range(48))
-def test_chains_of_every_kind(seed):
-    rng, grid = np.random.default_rng(seed), fs.Grid(*[(60, 150), (3, 400), (9, 9)][seed % 3], "odd-q")
-    count = grid.size // 20
-    chain, positions = random_chain(rng, grid, count, seed % 4, 2, (2, 5)), rng.integers(-1, grid.size, (8, count))
-    shared, alone, baseline = solver_of(chain, positions[0], 3), solver_of(chain, positions[0]), ScipyBaseline(chain)
+@pytest.mark.parametrize("seed", range(30))
+def test_programs_of_every_kind(seed):
+    game = Game(seed, [(20, 150), (3, 400), (9, 9)][seed % 3])
+    shared, alone = (scenario_of(game).solver("ours", threads=threads) for threads in (3, 1))
     assert shared._helpers
-    for hexes in positions:
-        result = shared.solve(hexes)
-        assert np.array_equal(result.supplied, baseline.supplied(hexes))
-        assert np.array_equal(result.layers, alone.solve(hexes).layers)
+    for _ in range(8):
+        hexes = [game.somewhere() for _ in game.position]
+        assert np.array_equal(shared.solve(hexes).supplied, alone.solve(hexes).supplied)
+        assert np.array_equal(shared.solve(hexes).layers, alone.solve(hexes).layers)
 
 
 @pytest.mark.parametrize("limit", [None, 1000])
 @pytest.mark.parametrize("length", [63, 64, 65, 128, 192])
 def test_a_line_cut_at_each_hex_wherever_its_words_of_nodes_end(length, limit):
-    grid, yes = fs.Grid(1, length, "odd-r"), np.ones(2, bool)
-    sides, nowhere = np.full(grid.shape, 63, np.uint8), np.zeros(grid.shape, np.uint8)
-    source, line, last = np.arange(length)[None] == 0, Leg("line", sides, limit), Leg("last", nowhere, 1)
-    solver = solver_of(Chain(grid, sides > 0, source, nowhere, (line,), (last,), ~yes, yes, yes), [-1, -1], 3)
+    build, enemy = Builder(fs.Grid(4, length, "odd-r")), np.ones(1, bool)
+    top, source = np.arange(4)[:, None].repeat(length, axis=1) == 0, np.arange(4 * length).reshape(4, -1) == 0
+    way = build.way(build.steps(between(build.grid, top)), open=~build.holding(enemy))
+    line = build.spread(build.hexes(source), way, limit).area
+    program = Program(builder=build, friendly=~enemy, layers={"line": line}, reach=line, land=top, sources=line)
+    assert " net " in str(program)
+    solver = fs.Solver(program, fs.Supply, None, "ours", 3)
     for cut in range(length):
-        assert np.array_equal(solver.solve([cut, length - 1])._layer("line")[0], np.arange(length) < cut)
+        assert np.array_equal(solver.solve([cut]).layer("line")[0], np.arange(length) < cut)
 
 
 def test_callers_may_share_a_solver_and_its_helpers():

@@ -28,7 +28,7 @@ def test_no_underscore_name_leaves_its_package():
             elif isinstance(node, ast.ImportFrom):
                 used[package].update(alias.name for alias in node.names)
     del used["kernels"]  # they extend numba, through its own underscore names
-    exempt = defined["engine"] | {"_fields", "_replace", "_asdict"}  # the last three are a named tuple's
+    exempt = {"_fields", "_replace", "_asdict"}  # a named tuple's
     strays = [
         (package, name)
         for package, names in used.items()

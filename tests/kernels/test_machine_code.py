@@ -8,8 +8,8 @@ import pytest
 
 INSPECT = """
 from fastsupply.kernels import dense
-dense.extend.compiled
-print(*dense.extend._dispatchers[0].inspect_asm().values())
+dense.fill.address
+print(*dense.fill._dispatchers[0].inspect_asm().values())
 """
 
 OVERRUN = """

@@ -6,8 +6,8 @@ from numba import types
 from numba.extending import intrinsic, models, overload_attribute, overload_method, register_model, unbox
 
 from fastsupply.errors import ScenarioError
-from fastsupply.kernels.compiler import fingerprint
-from fastsupply.kernels.search import moves
+from fastsupply.kernels.compiler import call, fingerprint
+from fastsupply.kernels.search.moves import is_supplied
 from fastsupply.kernels.search.state import State
 from fastsupply.kernels.spans import INT64
 from fastsupply.kernels.structs import StructType, unbox_struct
@@ -15,8 +15,8 @@ from fastsupply.kernels.structs import StructType, unbox_struct
 
 class HandleType(types.Type):
     def __init__(self) -> None:
-        # A user's cached function holds a copy of our kernels, and must not outlive their layout.
-        super().__init__(f"fastsupply.Search[{fingerprint()}]")
+        # A user's cached function reads our structs, and must not outlive their layout.
+        super().__init__(f"fastsupply.Search[{fingerprint(__name__)}]")
 
 
 @register_model(HandleType)
@@ -43,7 +43,7 @@ def _unit(search: Any, unit: Any) -> Any:
     _require_integers(unit)
 
     def checked(search: Any, unit: Any) -> Any:
-        if not 0 <= unit < len(_state(search).plan.role):
+        if not 0 <= unit < _state(search).units:
             raise ScenarioError("a unit index is out of range")
         return types.int64(unit)
 
@@ -56,9 +56,9 @@ def _push(search: Any, unit: Any, hex: Any) -> Any:
 
     def push(search: Any, unit: Any, hex: Any) -> None:
         state = _state(search)
-        if not -1 <= hex < state.plan.strips.hexes:
+        if not -1 <= hex < state.run.strips.hexes:
             raise ScenarioError("push: the hex is out of range")
-        if not moves.make(state, search._unit(unit), types.int64(hex)):
+        if not call(state.push, (state, search._unit(unit), types.int64(hex))):
             raise ScenarioError("push: no room for a deeper move; call search.reserve(depth) from Python first")
 
     return push
@@ -67,7 +67,7 @@ def _push(search: Any, unit: Any, hex: Any) -> Any:
 @overload_method(HandleType, "pop")
 def _pop(search: Any) -> Any:
     def pop(search: Any) -> None:
-        if not moves.unmake(_state(search)):
+        if not call(_state(search).pop, (_state(search),)):
             raise IndexError("pop at depth 0: there is no move to take back")
 
     return pop
@@ -80,7 +80,7 @@ def _hex_of(search: Any, unit: Any) -> Any:
 
 @overload_method(HandleType, "is_supplied", strict=False)
 def _is_supplied(search: Any, unit: Any) -> Any:
-    return lambda search, unit: moves.is_supplied(_state(search), search._unit(unit))
+    return lambda search, unit: is_supplied(_state(search), search._unit(unit))
 
 
 overload_attribute(HandleType, "count")(lambda search: lambda search: _state(search).count)

@@ -1,25 +1,12 @@
 """Make, unmake and score moves."""
 
+from fastsupply.kernels.changes import commit, entries_of, entry_at, propagate, publish, undo, wake_readers
 from fastsupply.kernels.compiler import entry, inline, kernel
-from fastsupply.kernels.dense import step
-from fastsupply.kernels.planes import bit_at, set_bit, share_halos, slot_of
-from fastsupply.kernels.search.nets import repair_net
-from fastsupply.kernels.search.state import (
-    FRAME,
-    OPEN_PLANE,
-    SOURCE_PLANE,
-    State,
-    bucket_of,
-    flip,
-    flip_and_list,
-    plane,
-    reach_plane,
-    twin_of,
-)
-from fastsupply.kernels.search.windows import repair_dense
-from fastsupply.kernels.solve import BYSTANDER, CONTROLS, COVERS, OCCUPIES
+from fastsupply.kernels.planes import bit_at, set_bit, slot_of
+from fastsupply.kernels.run import NOTHING, plane
+from fastsupply.kernels.search.state import FRAME, State
 from fastsupply.kernels.spans import I64
-from fastsupply.kernels.vectors import LANES, any_bit, load, lowest_bit, scramble, splat, store, without_lowest
+from fastsupply.kernels.vectors import lowest_bit, scramble, without_lowest
 
 
 @inline
@@ -28,19 +15,24 @@ def _unit_key(unit: int, hex: int) -> int:
 
 
 @inline
-def _link(state: State, unit: int) -> None:
-    if state.hex[unit] >= 0:
-        bucket = bucket_of(state, state.slot[unit])
+def _bucket_of(state: State, slot: int) -> int:
+    return ((slot & 0x7FFFFFFF) * 0x61C88647 >> 29) & (len(state.first_unit) - 1)
+
+
+@inline
+def _link(state: State, unit: int, slot: int) -> None:
+    state.run.slots[unit] = slot
+    if slot != state.run.strips.nowhere:
+        bucket = _bucket_of(state, slot)
         state.next_unit[unit] = state.first_unit[bucket]
         state.first_unit[bucket] = unit
-    state.key ^= _unit_key(unit, state.hex[unit])
 
 
-@kernel
-def _relocate(state: State, unit: int, hex: int) -> None:
-    """Change the units' own lists, which the log does not cover."""
-    if state.hex[unit] >= 0:
-        bucket = bucket_of(state, state.slot[unit])
+@inline
+def _put(state: State, unit: int, slot: int) -> None:
+    origin = state.run.slots[unit]
+    if origin != state.run.strips.nowhere:
+        bucket = _bucket_of(state, origin)
         before = state.first_unit[bucket]
         if before == unit:
             state.first_unit[bucket] = state.next_unit[unit]
@@ -48,138 +40,180 @@ def _relocate(state: State, unit: int, hex: int) -> None:
             while state.next_unit[before] != unit:
                 before = state.next_unit[before]
             state.next_unit[before] = state.next_unit[unit]
-    state.key ^= _unit_key(unit, state.hex[unit])
-    strips = state.plan.strips
-    state.hex[unit], state.slot[unit] = hex, slot_of(strips, hex) if hex >= 0 else strips.nowhere
-    _link(state, unit)
-
-
-@kernel
-def _update_mark(state: State, slot: int, role: int) -> bool:
-    """Make a role's plane agree with the units in a hex. Returns whether hexes may have opened or closed."""
-    if slot == state.plan.strips.nowhere:
-        return False
-    unit = state.first_unit[bucket_of(state, slot)]
-    while unit >= 0 and not (state.slot[unit] == slot and state.role[unit] == role):
-        unit = state.next_unit[unit]
-    if (unit >= 0) == bit_at(plane(state, role), slot):
-        return False
-    flip(state, role, slot)
-    return role != BYSTANDER
-
-
-@kernel
-def _update_open(state: State, slot: int, radius: int) -> None:
-    """Work out afresh which hexes are open in the words within `radius` of a slot, and list the changes."""
-    plan, open, controls = state.plan, plane(state, OPEN_PLANE), plane(state, CONTROLS)
-    for word in range(max((slot >> 6) - radius, 0) & -LANES, min((slot >> 6) + radius + 1, plan.strips.words), LANES):
-        before, here = load(controls, word - LANES) if word else splat(0), load(controls, word)
-        zone = step(plan.zoc, word, before, here, load(controls, word + LANES)) & ~load(plane(state, COVERS), word)
-        is_open = load(plan.passable, word) & ~(load(plane(state, OCCUPIES), word) | here | zone)
-        changed = (is_open ^ load(open, word)) & load(plan.strips.owned, word)
-        if any_bit(changed):
-            store(state.windows, 0, changed)
-            for lane in range(LANES):
-                bits = state.windows[lane]
-                while bits:
-                    flip_and_list(state, OPEN_PLANE, 64 * (word + lane) + lowest_bit(bits))
-                    bits = without_lowest(bits)
+    _link(state, unit, slot)
 
 
 @inline
-def _update_around(state: State, slot: int, role: int) -> None:
-    _update_open(state, slot, int(role == CONTROLS))
-    twin = twin_of(state.plan.strips, slot)
-    if role == CONTROLS and twin >= 0:
-        _update_open(state, twin, 1)
+def _slot_for(state: State, unit: int, hex: int) -> int:
+    for _ in range(len(state.riders) if hex < 0 else 0):  # carriers may form a ring
+        unit = state.carrier[unit]
+        if unit < 0 or state.hex[unit] >= 0:
+            hex = state.hex[unit] if unit >= 0 else -1
+            break
+    return slot_of(state.run.strips, hex) if hex >= 0 else state.run.strips.nowhere
 
 
 @inline
 def is_supplied(state: State, unit: int) -> bool:
-    return state.role[unit] in (COVERS, BYSTANDER) and bit_at(plane(state, reach_plane(state)), state.slot[unit]) != 0
+    return bit_at(plane(state.run, state.read[unit]), state.run.slots[unit]) != 0
+
+
+@inline
+def _tally(state: State, unit: int, gain: int) -> None:
+    """A unit may be listed a second time in one move, which cancels the first."""
+    state.count += gain * state.weight[unit]
+    state.changed_units[state.changes] = unit
+    state.changes += gain & 1
+
+
+@inline
+def _carry(state: State, unit: int, slot: int) -> None:
+    if state.read[unit] != NOTHING:
+        reach = plane(state.run, state.read[unit])
+        _tally(state, unit, bit_at(reach, slot) - bit_at(reach, state.run.slots[unit]))
+    _put(state, unit, slot)
 
 
 @kernel
-def _move(state: State, unit: int, hex: int, count_only: bool) -> None:
+def _seat_riders(state: State, unit: int) -> None:
+    """Bring along those who ride with a unit that has moved, and add their roles to `moved_roles`."""
+    for at in range(state.family[2 * unit], state.family[2 * unit + 1]):
+        rider = state.riders[at]
+        slot = _slot_for(state, rider, state.hex[rider])
+        if slot != state.run.slots[rider]:
+            _carry(state, rider, slot)
+            for word in range(state.role_words):
+                state.moved_roles[word] |= state.roles[rider * state.role_words + word]
+
+
+@inline
+def _roles_at(state: State, slot: int, word: int) -> int:
+    unit, roles = state.first_unit[_bucket_of(state, slot)], 0
+    while unit >= 0:
+        roles |= state.roles[unit * state.role_words + word] & -int(state.run.slots[unit] == slot)
+        unit = state.next_unit[unit]
+    return roles
+
+
+@inline
+def _move_marks(state: State, word: int, roles: int, origin: int, slot: int) -> None:
+    run, nowhere = state.run, state.run.strips.nowhere
+    staying = _roles_at(state, origin, word) if origin != nowhere else -1
+    while roles:
+        bit = lowest_bit(roles)
+        roles = without_lowest(roles)
+        number, logged = 64 * word + bit, run.logged
+        if number == NOTHING:
+            wake_readers(run, NOTHING)
+            continue
+        if not staying >> bit & 1:
+            commit(run, number, origin >> 6, 1 << (origin & 63))
+        if slot != nowhere and not bit_at(plane(run, number), slot):
+            commit(run, number, slot >> 6, 1 << (slot & 63))
+        publish(run, number, logged)
+
+
+@inline
+def _tell_units(state: State, number: int) -> None:
+    """Count the units whose plane has changed under them."""
+    run = state.run
+    reach, friends, others = plane(run, number), plane(run, run.friends), plane(run, run.other_friends)
+    first, last = entries_of(run, number)
+    for at in range(first, last, 2):
+        word, bits = entry_at(run, number, at)
+        bits &= (friends[word] | others[word]) & run.strips.owned[word]
+        while bits:
+            slot = 64 * word + lowest_bit(bits)
+            bits = without_lowest(bits)
+            unit = state.first_unit[_bucket_of(state, slot)]
+            while unit >= 0:
+                if run.slots[unit] == slot and state.read[unit] == number:
+                    _tally(state, unit, 2 * bit_at(reach, slot) - 1)
+                unit = state.next_unit[unit]
+
+
+@kernel
+def _move(state: State, unit: int, hex: int) -> None:
     """Move a unit and repair all that follows. The log has room for `longest_move`."""
-    role, origin, was_supplied = state.role[unit], state.slot[unit], is_supplied(state, unit)
-    state.flipped = state.changes = 0
-    _relocate(state, unit, hex)
-    if is_supplied(state, unit) != was_supplied:
-        # The repair may list the unit a second time, which cancels this.
-        state.count += -state.weight[unit] if was_supplied else state.weight[unit]
-        state.changed_units[0], state.changes = unit, 1
-    left, entered = _update_mark(state, origin, role), _update_mark(state, state.slot[unit], role)
-    if left:
-        _update_around(state, origin, role)
-    if entered:
-        _update_around(state, state.slot[unit], role)
-    opened = first = state.flipped
-    if not opened:
+    run = state.run
+    state.hex[unit], state.changes = hex, 0
+    origin, slot = run.slots[unit], _slot_for(state, unit, hex)
+    if slot == origin:
         return
-    for index in range(opened):
-        if bit_at(state.plan.sources, state.flips[index]):
-            flip_and_list(state, SOURCE_PLANE, state.flips[index])
-    for number in range(len(state.plan.nets)):
-        last = state.flipped
-        repair_net(state, number, opened, first, False)
-        first = last
-    repair_dense(state, opened, first, count_only)
+    run.change += 1
+    _carry(state, unit, slot)
+    if len(state.riders) or state.role_words > 1:
+        for word in range(state.role_words):
+            state.moved_roles[word] = state.roles[unit * state.role_words + word]
+        _seat_riders(state, unit)
+        for word in range(state.role_words):
+            _move_marks(state, word, state.moved_roles[word], origin, slot)
+    else:
+        _move_marks(state, 0, state.roles[unit], origin, slot)
+    propagate(run)
+    for index in range(len(state.read_planes)):
+        _tell_units(state, state.read_planes[index])
 
 
 @inline
 def _make_room_in_log(state: State) -> None:
-    if state.logged + state.longest_move > len(state.log):
-        state.logged, state.logged_depth = 0, state.depth
+    if state.run.logged + state.longest_move > len(state.run.log):
+        state.run.logged, state.logged_depth = 0, state.depth
 
 
 @inline
-def _undo(state: State, unit: int, hex: int, logged: int, count: int) -> None:
-    log, memory = state.log, state.memory
-    for at in range(state.logged - 2, logged - 2, -2):
-        memory[log[at]] = log[at + 1]
-    state.logged, state.count = logged, count
-    _relocate(state, unit, hex)
+def _take_back(state: State, unit: int, hex: int, logged: int, count: int) -> None:
+    undo(state.run, logged)
+    state.hex[unit] = hex
+    _put(state, unit, _slot_for(state, unit, hex))
+    if len(state.riders):
+        changes = state.changes
+        _seat_riders(state, unit)
+        state.changes = changes
+    state.count = count
 
 
 @kernel
-def make(state: State, unit: int, hex: int) -> bool:
-    """Push a move whose unit and hex are in range, or return False if there is no frame for it."""
+def _make(state: State, unit: int, hex: int) -> bool:
     at = FRAME * state.depth
     if at == len(state.frames):
         return False
     _make_room_in_log(state)
-    frames = state.frames
-    frames[at], frames[at + 1], frames[at + 2], frames[at + 3] = unit, state.hex[unit], state.logged, state.count
+    frames, origin = state.frames, state.hex[unit]
+    frames[at], frames[at + 1], frames[at + 2], frames[at + 3] = unit, origin, state.run.logged, state.count
     state.depth += 1
-    _move(state, unit, hex, False)
+    state.key ^= _unit_key(unit, origin) ^ _unit_key(unit, hex)
+    _move(state, unit, hex)
     return True
 
 
 @kernel
-def unmake(state: State) -> bool:
-    """Pop a move, or return False if there is none."""
+def _unmake(state: State) -> bool:
     if state.depth == 0:
         return False
     state.depth -= 1
     frames, at = state.frames, FRAME * state.depth
+    unit, origin = frames[at], frames[at + 1]
+    state.key ^= _unit_key(unit, origin) ^ _unit_key(unit, state.hex[unit])
     if state.depth >= state.logged_depth:
-        _undo(state, frames[at], frames[at + 1], frames[at + 2], frames[at + 3])
+        _take_back(state, unit, origin, frames[at + 2], frames[at + 3])
     else:
-        state.logged = 0
-        _move(state, frames[at], frames[at + 1], False)
-        state.logged, state.logged_depth = 0, state.depth
+        state.run.logged = 0
+        _move(state, unit, origin)
+        state.run.logged, state.logged_depth = 0, state.depth
     return True
 
 
 @entry
 def push(state: State, unit: int, hex: int) -> bool:
-    return make(state, unit, hex)
+    """Make a move whose unit and hex are in range, or return False if there is no frame for it."""
+    return _make(state, unit, hex)
 
 
 @entry
 def pop(state: State) -> bool:
-    return unmake(state)
+    """Take back a move, or return False if there is none."""
+    return _unmake(state)
 
 
 @entry
@@ -192,41 +226,44 @@ def list_changes(state: State, unit: int, hex: int) -> None:
         # Playing the move again is cheaper than having every move keep its list.
         unit = state.frames[FRAME * (state.depth - 1)]
         hex = state.hex[unit]
-        unmake(state)
-        make(state, unit, hex)
+        _unmake(state)
+        _make(state, unit, hex)
     else:
         _make_room_in_log(state)
-        origin, logged, count = state.hex[unit], state.logged, state.count
-        _move(state, unit, hex, False)
-        _undo(state, unit, origin, logged, count)
+        origin, logged, count = state.hex[unit], state.run.logged, state.count
+        _move(state, unit, hex)
+        _take_back(state, unit, origin, logged, count)
 
 
 @entry
 def evaluate(state: State, movable: int, units: I64, hexes: I64, counts: I64) -> bool:
     """The count after each move by itself. Stops and returns False at a unit or hex out of range."""
     _make_room_in_log(state)
-    logged, count = state.logged, state.count
-    for index in range(len(counts)):
-        unit, hex = units[index], hexes[index]
-        if not (0 <= unit < movable and -1 <= hex < state.plan.strips.hexes):
-            return False
+    run, count, done = state.run, state.count, 0
+    logged, run.count_only = run.logged, 1
+    while done < len(counts):
+        unit, hex = units[done], hexes[done]
+        if not (0 <= unit < movable and -1 <= hex < run.strips.hexes):
+            break
         origin = state.hex[unit]
-        _move(state, unit, hex, True)
-        counts[index] = state.count
-        _undo(state, unit, origin, logged, count)
-    return True
+        _move(state, unit, hex)
+        counts[done] = state.count
+        _take_back(state, unit, origin, logged, count)
+        done += 1
+    run.count_only = 0
+    return done == len(counts)
 
 
 @entry
-def start(state: State) -> None:
-    """Complete a state that has its units, and the planes of a solve."""
+def start(state: State, unready: I64) -> None:
+    """Complete a state whose run has been solved. `unready` are the stages whose repairs must first run once."""
+    run = state.run
     for unit in range(len(state.hex)):
-        _link(state, unit)
-        if state.hex[unit] >= 0:
-            set_bit(plane(state, state.role[unit]), state.slot[unit])
+        _link(state, unit, run.slots[unit])
+        state.key ^= _unit_key(unit, state.hex[unit])
         state.count += state.weight[unit] * is_supplied(state, unit)
-    for number in range(reach_plane(state)):
-        share_halos(state.plan.strips, plane(state, number))
-    for number in range(len(state.plan.nets)):
-        repair_net(state, number, 0, 0, True)
-    state.logged = 0
+    for index in range(len(unready)):
+        set_bit(run.pending, unready[index])
+        run.logged = 0
+        propagate(run)
+    run.logged = 0

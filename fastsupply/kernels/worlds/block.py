@@ -1,69 +1,76 @@
-"""Close hexes and trace the nets in a block of 256 worlds.
+"""A block of 256 worlds.
 
-A *field* is a vector for every hex, and a hex's *row* in it is `LANES * (hex + 1)`; row 0 stands for
-off the map. Only *cells*, the hexes that supply reaches with no units on the map, are ever computed.
+Most hexes come out the same in every world. So each stage is first run twice in the ordinary way, to bound its planes:
+the `lower` run holds the hexes that are set in every world, and the `upper` run those that are set in any. Only the
+hexes between the two are in *doubt*, and only they are worked out world by world:
 
-A *gate* is a vector of the worlds in which a step or a source exists. Gate 0 is always open.
+    def resolve(stage, block) -> None
+
+Their vectors lie in the plane's *field*, where a hex's *row* is `LANES * (hex + 1)`, and row 0 stands for off the map.
 """
 
-from fastsupply.kernels.compiler import inline, kernel
-from fastsupply.kernels.dense import DenseLeg
-from fastsupply.kernels.nets import UNLIMITED, Net
-from fastsupply.kernels.planes import clear_bit, set_bit
-from fastsupply.kernels.solve import BYSTANDER, CONTROLS, COVERS, OCCUPIES, Plan
-from fastsupply.kernels.spans import I32, I64, U8, part
-from fastsupply.kernels.structs import Struct
-from fastsupply.kernels.vectors import LANES, Vector, any_bit, load, lowest_bit, shift_down, splat, store
+from fastsupply.kernels.compiler import call, inline, kernel
+from fastsupply.kernels.planes import Strips, bit_at, clear_words, fetch_halos, first_hex
+from fastsupply.kernels.run import Run, plane, run_passes
+from fastsupply.kernels.spans import I32, I64, U8, part, rest
+from fastsupply.kernels.structs import Struct, Variable
+from fastsupply.kernels.vectors import (
+    LANES,
+    Vector,
+    any_bit,
+    choose,
+    highest_bit,
+    load,
+    lowest_bit,
+    shift_down,
+    splat,
+    store,
+    without_lowest,
+)
 
 WORLDS = 64 * LANES
-# The fields after the four roles' marks.
-OPEN, LAYER, REACH, THIS_LEVEL, NEXT_LEVEL, FIELDS = range(BYSTANDER + 1, BYSTANDER + 7)
+NO_WORLD, EVERY_WORLD, FIRST_FIELD = 0, LANES, 2 * LANES  # where these lie among the fields
+KERNEL, STAGE, FIRST_PASS, LAST_PASS, STEP = range(5)  # the words that describe a stage
 
 
-class BlockNet(Struct):
-    net: Net
-    row: I32  # by node
-    gate: I32  # by edge, as in `net.out_node`
+class Role(Struct):
+    plane: int
+    wanted: I64  # the hexes where it matters. Its field is zero in those between blocks.
+    halo_tiles: I32
 
 
-class BlockLeg(Struct):
-    limit: int
-    feeders: I32  # [hex + 1, side]: the row from which a step enters, or the hex's own if none does
-    gated: I32  # [step, 3]: from row, to row, gate. These steps are not in `feeders`.
+class Cone(Struct):
+    """Working memory for spreads.py."""
+
+    node_of: I32  # by hex; zero between searches
+    # By node.
+    hex: I32
+    slot: I32
+    neighbours: I32  # six each
+    gates: I32  # six each
+    prices: U8  # six each
+    vectors: I64
+    gated: I32
+    sizes: I32
+    rows: I64
 
 
-class BlockPlan(Struct):
-    single: Plan
-    field_size: int
-    cells: I32  # rows
-    slots: I32  # by cell
-    fringe: I32  # the rows of other hexes, from which a zone of control enters a cell
-    sure: list[DenseLeg]  # the dense legs without their gated steps
-    controllers: I32  # [cell, side]: like `feeders`, for zones of control
-    sources: I32  # [source, 2]: row, gate
-    nets: list[BlockNet]
-    dense: list[BlockLeg]
-    role_start: I32  # by unit, where its role's field starts
-    friends: I32  # the friendly units
-
-
-class BlockScratch(Struct):
-    fields: I64  # between blocks, marks are zero in the cells and the fringe, and the rest is zero outside the cells
-    planes: I64  # see bounds.py
-    window: I64
-    spare: I64  # two vectors
-    cone: I32  # rows
-    cone_sizes: I32
-    in_cone: U8  # by hex + 1; zero between blocks
-    frontiers: I32  # two lists of nodes
-    fresh: I64  # for each of those lists, a vector an entry
-    waiting: I64  # a bit a node; zero between blocks
-    listed: I32  # by node, its place in the next frontier plus one; zero between blocks
-
-
-@inline
-def field(plan: BlockPlan, scratch: BlockScratch, number: int) -> I64:
-    return part(scratch.fields, number, plan.field_size)
+class Block(Struct):
+    lower: Run
+    upper: Run
+    fields: I64
+    field_of: I32  # by plane, where its field starts
+    stages: I64
+    roles: list[Role]
+    read_planes: I32
+    cone: Cone
+    used: I64  # a vector of the worlds in use
+    everywhere: Variable  # results are wanted in every hex, and not only where friendly units stand
+    # By unit, where the fields of its first role and of the plane that it reads start.
+    role_start: I32
+    read_start: I32
+    further_roles: I32  # [n, 2]: a unit, in rising order, and where another role's field starts
+    friends: I32
 
 
 @inline
@@ -79,96 +86,84 @@ def first_worlds(worlds: int, lane: int) -> int:
 
 
 @inline
-def gather(vectors: I64, rows: I32, cell: int) -> Vector:
-    at = 6 * cell
-    near = load(vectors, rows[at]) | load(vectors, rows[at + 1]) | load(vectors, rows[at + 2])
-    return near | load(vectors, rows[at + 3]) | load(vectors, rows[at + 4]) | load(vectors, rows[at + 5])
+def field(block: Block, number: int) -> I64:
+    return rest(block.fields, block.field_of[number])
+
+
+@inline
+def place_of(block: Block, number: int, slot: int, hex: int) -> int:
+    """Where in `fields` to find the worlds in which a plane holds a hex."""
+    always, ever = bit_at(plane(block.lower, number), slot), bit_at(plane(block.upper, number), slot)
+    return choose(ever != always, block.field_of[number] + row_of_hex(hex), EVERY_WORLD * always)
+
+
+@inline
+def worlds_at(block: Block, number: int, slot: int, hex: int) -> Vector:
+    return load(block.fields, place_of(block, number, slot, hex))
+
+
+@inline
+def doubts_in(block: Block, number: int, word: int) -> int:
+    return plane(block.upper, number)[word] & ~plane(block.lower, number)[word] & block.upper.strips.owned[word]
+
+
+@inline
+def friends_in(block: Block, word: int) -> int:
+    upper = block.upper
+    return (plane(upper, upper.friends)[word] | plane(upper, upper.other_friends)[word]) & upper.strips.owned[word]
 
 
 @kernel
-def _close_hexes(plan: BlockPlan, scratch: BlockScratch, gates: I64) -> None:
-    covers, occupies = field(plan, scratch, COVERS), field(plan, scratch, OCCUPIES)
-    controls, open, layer = field(plan, scratch, CONTROLS), field(plan, scratch, OPEN), field(plan, scratch, LAYER)
-    for cell in range(len(plan.cells)):
-        row = plan.cells[cell]
-        zone = gather(controls, plan.controllers, cell) & ~load(covers, row)
-        store(open, row, ~(load(occupies, row) | load(controls, row) | zone))
-        store(layer, row, splat(0))
-    for at in range(0, len(plan.sources), 2):
-        row = plan.sources[at]
-        store(layer, row, load(open, row) & load(gates, LANES * plan.sources[at + 1]))
-    for index in range(len(plan.fringe)):
-        store(controls, plan.fringe[index], splat(0))
+def _bound_role(block: Block, role: Role) -> None:
+    strips, marks, used = block.upper.strips, field(block, role.plane), load(block.used, 0)
+    lower, upper = plane(block.lower, role.plane), plane(block.upper, role.plane)
+    clear_words(lower, 0, strips.words)
+    clear_words(upper, 0, strips.words)
+    for word in range(strips.words):
+        bits, always, ever = role.wanted[word], 0, 0
+        if bits:
+            first, stride = first_hex(strips, word)
+            for bit in range(lowest_bit(bits), highest_bit(bits) + 1):
+                ever |= int(any_bit(load(marks, row_of_hex(first + stride * bit)))) << bit
+            bits = ever
+            while bits:
+                bit = lowest_bit(bits)
+                bits = without_lowest(bits)
+                always |= int(not any_bit(used & ~load(marks, row_of_hex(first + stride * bit)))) << bit
+            lower[word], upper[word] = always, ever
+    for at in range(0, len(role.halo_tiles), 2):
+        fetch_halos(strips, lower, role.halo_tiles[at], role.halo_tiles[at + 1])
+        fetch_halos(strips, upper, role.halo_tiles[at], role.halo_tiles[at + 1])
+
+
+@inline
+def _fill(strips: Strips, vectors: I64, word: int, bits: int, value: int) -> None:
+    """Give each hex of `bits` every world or none, as its bit in `value` says."""
+    if bits:
+        first, stride = first_hex(strips, word)
+        while bits:
+            store(vectors, row_of_hex(first + stride * lowest_bit(bits)), splat(-(value >> lowest_bit(bits) & 1)))
+            bits = without_lowest(bits)
 
 
 @kernel
-def _flood_net(block_net: BlockNet, open: I64, layer: I64, gates: I64, waiting: I64) -> None:
-    """A net with no limit. Taking the earliest waiting node first lets detours merge before they flow on."""
-    net, row = block_net.net, block_net.row
-    for node in range(len(row)):
-        if net.level[node] == 0:
-            set_bit(waiting, node)
-    word = 0
-    while 64 * word < len(row):
-        if not waiting[word]:
-            word += 1
-            continue
-        node = 64 * word + lowest_bit(waiting[word])
-        clear_bit(waiting, node)
-        here = load(layer, row[node])
-        for edge in range(net.out_first[node], net.out_first[node + 1]):
-            onward = net.out_node[edge]
-            there = load(layer, row[onward])
-            gained = here & load(gates, LANES * block_net.gate[edge]) & load(open, row[onward]) & ~there
-            if any_bit(gained):
-                store(layer, row[onward], there | gained)
-                set_bit(waiting, onward)
-                word = min(word, onward >> 6)
-
-
-@kernel
-def _search_net(plan: BlockPlan, block_net: BlockNet, scratch: BlockScratch, gates: I64) -> None:
-    """A net with a limit: breadth first, passing on only the worlds that each node gained on the level before."""
-    net, row, listed = block_net.net, block_net.row, scratch.listed
-    open, layer = field(plan, scratch, OPEN), field(plan, scratch, LAYER)
-    fresh, next_fresh = part(scratch.fresh, 0, LANES * len(row)), part(scratch.fresh, 1, LANES * len(row))
-    frontier, next_frontier = part(scratch.frontiers, 0, len(row)), part(scratch.frontiers, 1, len(row))
-    count = 0
-    for node in range(len(row)):
-        if net.level[node] == 0:
-            store(fresh, LANES * count, load(layer, row[node]))
-            frontier[count] = node
-            count += 1
-    for _ in range(net.limit):
-        if count == 0:
-            break
-        found = 0
-        for index in range(count):
-            node, here = frontier[index], load(fresh, LANES * index)
-            for edge in range(net.out_first[node], net.out_first[node + 1]):
-                onward = net.out_node[edge]
-                there = load(layer, row[onward])
-                gained = here & load(gates, LANES * block_net.gate[edge]) & load(open, row[onward]) & ~there
-                if any_bit(gained):
-                    store(layer, row[onward], there | gained)
-                    if not listed[onward]:
-                        found += 1
-                        listed[onward], next_frontier[found - 1] = found, onward
-                        store(next_fresh, LANES * (found - 1), splat(0))
-                    at = LANES * (listed[onward] - 1)
-                    store(next_fresh, at, load(next_fresh, at) | gained)
-        for index in range(found):
-            listed[next_frontier[index]] = 0
-        fresh, next_fresh, frontier, next_frontier, count = next_fresh, fresh, next_frontier, frontier, found
-
-
-@kernel
-def trace_nets(plan: BlockPlan, scratch: BlockScratch, gates: I64) -> None:
-    """Fill the OPEN and LAYER fields from the marks."""
-    _close_hexes(plan, scratch, gates)
-    open, layer = field(plan, scratch, OPEN), field(plan, scratch, LAYER)
-    for index in range(len(plan.nets)):
-        if plan.nets[index].net.limit == UNLIMITED:
-            _flood_net(plan.nets[index], open, layer, gates, scratch.waiting)
-        else:
-            _search_net(plan, plan.nets[index], scratch, gates)
+def trace_block(block: Block) -> None:
+    """From the roles' fields, which it wipes, fill those that units read wherever a friendly unit stands."""
+    strips = block.upper.strips
+    for index in range(len(block.roles)):
+        _bound_role(block, block.roles[index])
+    for at in range(len(block.stages) // STEP):
+        words = part(block.stages, at, STEP)
+        for run in (block.lower, block.upper):
+            run_passes(run, words[FIRST_PASS], words[LAST_PASS], run.slots)
+        if words[KERNEL]:
+            call(words[KERNEL], (words[STAGE], block))
+    for index in range(len(block.read_planes)):
+        number = block.read_planes[index]
+        for word in range(strips.words):
+            certain = friends_in(block, word) & ~doubts_in(block, number, word)
+            _fill(strips, field(block, number), word, certain, plane(block.lower, number)[word])
+    for index in range(len(block.roles)):
+        number = block.roles[index].plane
+        for word in range(strips.words):
+            _fill(strips, field(block, number), word, plane(block.upper, number)[word] & strips.owned[word], 0)

@@ -18,18 +18,18 @@ class Scenario(fs.Scenario):
         self.initialise_board(map, units, title)
         self.initialise(units=units, sides=tuple(sides), sources=hexes_by_side("sources", sources, sides, map.grid))
 
+    def program(self, side, live=None):
+        return self._as_colonial().program(side, live)
+
     def solver(self, side, *, threads=1):
+        return self._as_colonial().solver(side)
+
+    def _as_colonial(self):
         units = fs.Units(self.units.side, self.units.hex, id=self.units.id)
-        return colonial.Scenario(self.map, units, sources=self.sources).solver(side)
+        return colonial.Scenario(self.map, units, sources=self.sources)
 
-    def solve(self, side, *, threads=1):
-        return self.solver(side).solve(self.units.hex)
-
-    def places_at_risk(self, event):
-        raise NotImplementedError
-
-    def lost_steps(self, solver, kind, places):
-        raise NotImplementedError
+    def hazard(self, event):
+        return self._as_colonial().hazard(event)
 
 
 def read(top):

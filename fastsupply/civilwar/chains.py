@@ -1,0 +1,160 @@
+"""The chain of supply as a program."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from fastsupply.board.map import ROUTES, Hexside, Map, Terrain
+from fastsupply.board.step_costs import StepCosts
+from fastsupply.civilwar.rules import AFLOAT, SIDES, TRANSPORTS, UNION
+from fastsupply.civilwar.tables import BARRED, TERRAINS, needed
+from fastsupply.engine import program
+from fastsupply.engine.program import Area, Builder, Leg, Links, Live, Steps, Way
+
+if TYPE_CHECKING:
+    from fastsupply.civilwar.scenario import Scenario
+
+NAVIGABLE = Hexside.NAVIGABLE_RIVER | Hexside.TIDAL_RIVER
+_ROADS = Hexside.MAIN_ROAD | Hexside.MINOR_ROAD
+_WATERS = {"river": NAVIGABLE | Hexside.MAJOR_RIVER, "lake": Hexside.LAKE}
+
+
+def infantry_costs(hexmap: Map, table: dict, *, routes: bool = True) -> StepCosts:
+    """A hex costs its dearest listed terrain, or else `clear`. A road replaces that; unbridged water adds to it.
+
+    With no `routes`, the costs are those of the same map without any, in the same measure.
+    """
+    prices: dict[str, Any] = {key: np.inf if cost == BARRED else cost for key, cost in table.items()}
+    mixes, mix_of = np.unique(hexmap.terrain, return_inverse=True)
+    costs: list[Any] = [
+        max((prices[key] for key, kind in TERRAINS.items() if mix & kind and key in prices), default=prices["clear"])
+        for mix in mixes.tolist()
+    ]
+    hexsides = hexmap.hexsides if routes else hexmap.hexsides & ~np.uint8(ROUTES)
+    kinds = mix_of.reshape(*hexmap.grid.shape, 1).astype(np.uint16).repeat(6, axis=2)
+    for key in (key for key in _WATERS if key in prices):
+        kinds += ((hexsides & int(_WATERS[key]) != 0) & (hexsides & int(ROUTES) == 0)) * np.uint16(len(costs))
+        costs += [cost + prices[key] for cost in costs]
+    if "road" in prices:
+        kinds[hexsides & int(_ROADS) != 0] = len(costs)
+    costs.append(prices.get("road", prices["clear"]))
+    return StepCosts.of(kinds, [None if cost == np.inf else cost for cost in costs])
+
+
+@dataclass(frozen=True)
+class Chain:
+    """A net of free links, and then the movement points. If those may come anywhere, `whole` starts at the departments."""
+
+    net: Leg
+    whole: Leg
+    at_sea: Area  # every hex if it reaches the open sea, and otherwise none
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Program(program.Program):
+    costs: StepCosts
+    overland: Way
+    rail: Steps
+    rivers: Links | None
+    sea: Area  # the coast, while the open sea joins it
+    by_water: Chain
+    by_any: Chain
+
+
+def _priced(scenario: "Scenario", build: Builder, costs: StepCosts, blown: Steps) -> list[tuple[Fraction, Steps]]:
+    priced = [(price, build.steps(sides) & ~blown) for price, sides in costs.by_price()]
+    if blown.is_fixed:
+        return priced
+    unbridged = infantry_costs(scenario.map, scenario.tables["infantry_costs"], routes=False)
+    return priced + [(price, build.steps(sides) & blown) for price, sides in unbridged.by_price()]
+
+
+def _rivers(scenario: "Scenario", build: Builder, working: np.ndarray, held: Area) -> Links | None:
+    hexmap = scenario.map
+    if not (working.any() and hexmap.sides_with(NAVIGABLE).any()):
+        return None
+    links = Links(
+        kinds=[build.steps(hexmap.sides_with(kind)).mask for kind in (NAVIGABLE, Hexside.TIDAL_RIVER)],
+        opens=np.where(working, scenario._kinds == "naval-transport", -1),
+        preferred=np.array([pair or (-1, -1) for pair in scenario.units.get("hexside")], np.int64).reshape(-1, 2),
+        cut=held.named("held by the enemy"),
+        banks_that_cut=1 if scenario.rules.either_bank_cuts else 2,
+    )
+    links.name = "rivers"
+    return links
+
+
+def chains(
+    scenario: "Scenario", side: str, live: Live | None = None, transports: tuple[str, ...] = TRANSPORTS
+) -> Program:
+    """`transports` are the kinds that count."""
+    hexmap, units, rules, build = scenario.map, scenario.units, scenario.rules, scenario.builder(live)
+    friendly, troops, limit = units.side == side, scenario._troops(), rules.overland_limit
+    water = build.hexes(hexmap.hexes_with(Terrain.WATER))
+    land, control = ~water, {name: build.marker(f"{name}_control", scenario.control[name]) for name in SIDES}
+
+    def between(area: Area) -> Steps:
+        return build.into(area) & build.out_of(area)
+
+    enemies = build.holding(~friendly & ~np.isin(scenario._kinds, AFLOAT), new_enemy=True).named("enemies")
+    open, zone = land & ~enemies, None
+    if rules.zoc_blocks:
+        exerting = build.holding(~friendly & troops & units.zoc, new_enemy=True).named("exerting a zone")
+        covering = build.holding(friendly & troops, new_friend=True).named("friendly troops")
+        open &= ~build.zone(exerting, across=between(land), cancelled_in=covering)
+        zone = build.zone(exerting, across=between(land)) & ~exerting
+    sources = scenario.unless_lost(build, build.hexes(scenario.sources[side]))
+    departments = (sources & open.named("open")).named("departments")
+
+    working = friendly & scenario._empty() & np.isin(scenario._kinds, transports)
+    rivers = _rivers(scenario, build, working, control[SIDES[1 - SIDES.index(side)]] | enemies)
+    sailing = build.any(build.holding(working & (scenario._kinds == "naval-transport")) & water).named("a ship at sea")
+    coast = build.hexes(hexmap.hexes_with(Terrain.COAST)) & land
+    sea = (coast & sailing).named("sea") if side == UNION else build.nowhere
+    coastwise = between(coast) & build.into(sailing) if rules.coast_needs_transport else between(coast)
+    blown = build.step_marker("blown_bridges", np.zeros(hexmap.grid.shape, np.uint8))
+    usable = control[side] & ~build.marker("rail_cuts", scenario.rail_cuts)
+    rail = build.steps(hexmap.sides_with(Hexside.RAIL)) & between(usable) & ~blown
+
+    costs = infantry_costs(hexmap, needed(scenario.tables, "tracing supply", "infantry_costs"))
+    priced = _priced(scenario, build, costs, blown)
+    overland = build.way(costs=priced, open=open)
+
+    def chain(free: Steps) -> Chain:
+        net = build.spread(departments, build.way(costs=[(0, free)], open=open, links=rivers, hub=sea))
+        whole = build.spread(net.area, overland, limit)
+        if rules.overland_anywhere:
+            mixed = [(Fraction(0), free), *((price, steps & ~free) for price, steps in priced)]
+            whole = build.spread(departments, build.way(costs=mixed, open=open, links=rivers, hub=sea), limit)
+        return Chain(net, whole, build.any(sea & (whole if rules.overland_anywhere else net).area))
+
+    by_water, by_any, carriers = chain(coastwise), chain(coastwise | rail), scenario._carriers
+    return Program(
+        builder=build,
+        friendly=friendly,
+        layers={
+            "water": by_water.net.area,
+            "rail": by_any.net.area,
+            "water_chain": by_water.whole.area,
+            "chain": by_any.whole.area,
+        },
+        reach=by_any.whole.area,
+        reads=[
+            (by_any.whole.area | by_any.at_sea & water & build.holding(np.arange(len(units)) == vessel), aboard)
+            for vessel, aboard in carriers.passengers()
+            if friendly[vessel]
+        ],
+        carrier=carriers.carrier if (carriers.carrier >= 0).any() else None,
+        land=land.fixed,
+        sources=sources,
+        zone=zone,
+        costs=costs,
+        overland=overland,
+        rail=rail,
+        rivers=rivers,
+        sea=sea,
+        by_water=by_water,
+        by_any=by_any,
+    )

@@ -1,0 +1,63 @@
+"""Supply lines, as a program."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from fastsupply.board.map import Terrain
+from fastsupply.colonial.tables import DETACHMENT
+from fastsupply.engine import program
+from fastsupply.engine.program import Area, Leg, Live, Way
+
+if TYPE_CHECKING:
+    from fastsupply.colonial.scenario import Scenario
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Program(program.Program):
+    open: Area
+    bases: Area  # those that are open
+    trains: Leg  # however far they can go
+    march: Callable[[str], Way]  # by arm
+
+
+def lines(scenario: "Scenario", side: str, live: Live | None) -> Program:
+    build, friendly = scenario.builder(live), scenario.units.side == side
+    land = ~build.hexes(scenario.map.hexes_with(Terrain.WATER))
+    open = (land & ~build.holding(~friendly, new_enemy=True).named("enemies")).named("open")
+    sources = scenario.unless_lost(build, build.hexes(scenario.sources[side]))
+    bases = (sources & open).named("bases")
+
+    @cache
+    def march(arm: str) -> Way:
+        return build.way(
+            costs=[(price, build.steps(sides)) for price, sides in scenario._steps(arm).by_price()], open=open
+        )
+
+    trains = build.spread(bases, march("artillery" if scenario.rules.trains_pay_artillery_costs else "infantry"))
+    by_stages = defaultdict[int | None, list[int]](list)  # None for those who need no line
+    for unit in np.flatnonzero(friendly).tolist():
+        force = scenario._forces[unit]
+        by_stages[None if force.stocked or force.formation == DETACHMENT else force.stages * force.has_line].append(
+            unit
+        )
+    return Program(
+        builder=build,
+        friendly=friendly,
+        layers={"line": trains.within(scenario._stage)},
+        reach=trains.within(scenario._stage),
+        reads=[
+            (build.everywhere if stages is None else trains.within(scenario._stage * stages), np.array(units))
+            for stages, units in by_stages.items()
+        ],
+        land=land.fixed,
+        sources=sources,
+        open=open,
+        bases=bases,
+        trains=trains,
+        march=march,
+    )

@@ -1,0 +1,77 @@
+"""Which kernel a spread gets. The author of the rules never chooses."""
+
+from collections.abc import Iterable
+from enum import Enum, auto
+
+import numpy as np
+
+from fastsupply.engine.program.areas import Node, in_order
+from fastsupply.engine.program.legs import Spread
+from fastsupply.kernels.planes import MAX_HALO
+
+SPARSE = 1 / 3  # of the hexes, at most, have a step of a net
+# A wave passes over its whole window at every cost, and once more for each price.
+MOST_WAVE_PRICES, DEAREST_WAVE, MOST_WAVES = 16, 31, 256
+
+
+class Kernel(Enum):
+    NET = auto()
+    DENSE = auto()
+    WINDOW_WAVES = auto()
+    WAVES = auto()
+    FLOOD = auto()
+    LISTS = auto()
+
+
+def prices_of(spread: Spread) -> list[int]:
+    return [price for price, _ in spread.way.prices if spread.limit is None or price <= spread.limit]
+
+
+def is_plain(spread: Spread) -> bool:
+    """Its limit is a number of steps."""
+    way = spread.way
+    return prices_of(spread) == [1] and way.leave.is_all and not way.jumps and spread.starts[-1][0] == 0
+
+
+def _could_be_net(spread: Spread) -> bool:
+    if not is_plain(spread) or spread.circle:
+        return False
+    return spread.way.prices[0][1].is_fixed and spread.starts[0][1].is_inside(spread.way.enter)
+
+
+def _is_sparse(spread: Spread) -> bool:
+    mask = spread.way.prices[0][1].mask
+    return int(np.count_nonzero(mask)) <= SPARSE * mask.size
+
+
+def suits_waves(prices: list[int]) -> bool:
+    return 0 < len(prices) <= MOST_WAVE_PRICES and prices[0] > 0 and prices[-1] <= DEAREST_WAVE
+
+
+def radius_of(spread: Spread) -> int:
+    """The most steps that it takes, if it has a limit and none is free."""
+    return (spread.limit or 0) // prices_of(spread)[0]
+
+
+def choose_kernel(spread: Spread, halo: int, *, alone: bool = True, repairs: bool = False) -> Kernel:
+    """`spread` is the longest of its family, and perhaps the only one. A plan for `repairs` avoids kernels with none."""
+    if spread.way.jumps:
+        return Kernel.LISTS
+    net = alone and _could_be_net(spread)
+    if net and _is_sparse(spread):
+        return Kernel.NET
+    if spread.limit is None:
+        return Kernel.NET if net and repairs else Kernel.FLOOD
+    waves = suits_waves(prices_of(spread)) and spread.limit <= MOST_WAVES
+    if waves and radius_of(spread) <= halo:
+        return Kernel.DENSE if alone and is_plain(spread) else Kernel.WINDOW_WAVES
+    if net and repairs:
+        return Kernel.NET
+    return Kernel.WAVES if waves and not spread.circle else Kernel.LISTS
+
+
+def longest_window(wanted: Iterable[Node]) -> int:
+    """The halo that lets as many legs as can run in windows."""
+    spreads = (node for node in in_order(wanted) if isinstance(node, Spread))
+    in_windows = (each for each in spreads if choose_kernel(each, MAX_HALO) in (Kernel.DENSE, Kernel.WINDOW_WAVES))
+    return max(map(radius_of, in_windows), default=1)

@@ -1,0 +1,173 @@
+"""The words in which a game writes its program."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from fractions import Fraction
+from functools import reduce
+from operator import or_
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastsupply.board import masks
+from fastsupply.board.grid import Grid
+from fastsupply.board.masks import Hexes, Sides
+from fastsupply.board.step_costs import common_measure
+from fastsupply.engine.program.areas import AnyOf, Area, Circle, Fixed, Holding, Marked, Near, Unknown
+from fastsupply.engine.program.legs import Leg, Links, Points, Way
+from fastsupply.engine.program.steps import Steps
+from fastsupply.errors import ScenarioError
+from fastsupply.lazy import cached
+
+Live = Mapping[str, Any]  # for each marker that may change, the mask of the hexes or steps where it may
+MOST_PRICES = 255
+DEAREST = 2**32  # in multiples of the prices' common measure, so that no path's cost overflows
+_MOST_FOLDED_STEPS = 16
+
+
+class Builder:
+    """For one map and one list of units. Markers that are not `live` are constants."""
+
+    def __init__(self, grid: Grid, *, missing: Hexes | None = None, live: Live | None = None) -> None:
+        self.grid, self.live = grid, live or {}
+        self.present = None if missing is None or not missing.any() else ~missing
+        self.everywhere, self.nowhere = self.hexes(np.ones(grid.shape, bool)), self.hexes(np.zeros(grid.shape, bool))
+        self.every_step = Steps(self, grid.inner_sides if self.present is None else masks.between(grid, self.present))
+        self._holdings: dict[bytes, Area] = {}
+        self._markers: dict[str, Area] = {}
+
+    def hexes(self, mask: Hexes) -> Area:
+        return Fixed(self.present, mask)
+
+    def marker(self, name: str, mask: Hexes) -> Area:
+        if name in self.live and name not in self._markers:
+            self._markers[name] = self._marked(name, None, mask, self.live[name])
+        return self._markers[name] if name in self.live else self.hexes(mask)
+
+    def _marked(self, name: str, side: int | None, now: Hexes, may_change: Hexes) -> Area:
+        if self.present is not None:
+            now, may_change = now & self.present, may_change & self.present
+        return Marked(self.present, name, side, now, may_change) if may_change.any() else self.hexes(now)
+
+    def holding(self, units: NDArray[np.bool_], *, new_enemy: bool = False, new_friend: bool = False) -> Area:
+        """The hexes that hold any of these units. The last two say whether those that a search tries out count."""
+        flags = np.append(units, [new_enemy, new_friend]).astype(bool)
+        if (key := flags.tobytes()) not in self._holdings:
+            self._holdings[key] = Holding(self.present, flags) if flags.any() else self.nowhere
+        return self._holdings[key]
+
+    def any(self, area: Area) -> Area:
+        """Every hex if the area has one, and otherwise none."""
+        if area.mask is not None:
+            return self.nowhere if area.is_none else self.everywhere
+        return AnyOf(self.present, area)
+
+    def near(self, area: Area, distance: int = 1, *, across: Steps | None = None) -> Area:
+        """An area, and all within so many steps out from it."""
+        across = across or self.every_step
+        if area.mask is not None and across.is_fixed and distance <= _MOST_FOLDED_STEPS:
+            mask = area.mask
+            for _ in range(distance):
+                mask = mask | (self.grid.facing(mask) & across.mask != 0)
+            return self.hexes(mask)
+        if distance != 1:
+            return self.spread(area, self.way(across), distance).area
+        if across.is_fixed:
+            return Near(area, across.mask, itself=True)
+        return reduce(or_, (across & self.out_of(area)).by_side, area)
+
+    def beyond(self, area: Area, side: int) -> Area:
+        """The hexes whose neighbour on that side is in an area."""
+        if area.mask is not None:
+            return self.hexes(self.grid.facing(area.mask) & self._one_side[side] != 0)
+        return Near(area, self._one_side[side], itself=False)
+
+    @cached
+    def _one_side(self) -> list[Sides]:
+        return [self.every_step.mask & np.uint8(1 << side) for side in range(6)]
+
+    def zone(self, exerting: Area, *, across: Steps | None = None, cancelled_in: Area | None = None) -> Area:
+        """A zone of control, with the hexes of those who exert it."""
+        return self.near(exerting, across=across) & ~(cancelled_in or self.nowhere)
+
+    def steps(self, mask: Sides) -> Steps:
+        return Steps(self, mask & self.every_step.mask)
+
+    def step_marker(self, name: str, mask: Sides) -> Steps:
+        if name not in self.live:
+            return self.steps(mask)
+        sides = (self._marked(name, side, mask >> side & 1 != 0, self.live[name] >> side & 1 != 0) for side in range(6))
+        return Steps(self, self.every_step.mask, others=(tuple(sides),))
+
+    def into(self, area: Area) -> Steps:
+        return Steps(self, self.every_step.mask, into=area) if area.mask is None else self.steps(masks.into(area.mask))
+
+    def out_of(self, area: Area) -> Steps:
+        if area.mask is None:
+            return Steps(self, self.every_step.mask, out_of=area)
+        return self.steps(self.grid.facing(area.mask))
+
+    def on(self, steps: Steps) -> Area:
+        """The hexes that one of these steps enters or leaves."""
+        if steps.is_fixed:
+            return self.hexes(steps.mask | steps.reversed().mask != 0)
+        return reduce(or_, steps.by_side + steps.reversed().by_side)
+
+    def way(
+        self,
+        steps: Steps | None = None,
+        *,
+        costs: Iterable[tuple[Points, Steps]] | None = None,
+        open: Area | None = None,
+        stops: Area | None = None,
+        links: Links | None = None,
+        hub: Area | None = None,
+    ) -> Way:
+        """Supply takes `steps` through `open` hexes, and never leaves one of `stops`.
+
+        `costs` gives the steps of each price, and any that it leaves out is barred. Without it, each step costs 1.
+        """
+        steps, open = steps or self.every_step, open or self.everywhere
+        allowed, leave = Steps(self, steps.mask, others=steps.others), steps.out_of
+        if stops is not None and (stops.mask is None or links or hub):
+            leave &= ~stops
+        elif stops is not None and not stops.is_none:
+            allowed &= self.out_of(~stops)
+        by_price = defaultdict[Fraction, list[Steps]](list)
+        for price, priced in [(1, self.every_step)] if costs is None else costs:
+            if (priced := priced & allowed).mask.any():
+                by_price[Fraction(price)].append(priced)
+        unit = _unit_of(list(by_price))
+        prices = tuple((int(price / unit), reduce(or_, by_price[price])) for price in sorted(by_price))
+        return Way(self, prices, unit, open, open & steps.into, leave, links, hub or self.nowhere)
+
+    def spread(self, starts: Area, way: Way, limit: Points | None = None) -> Leg:
+        return Leg(((0, starts & way.open),), way, None if limit is None else way.units(limit))
+
+    def relay(self, starts: Iterable[tuple[Points, Area]], way: Way) -> Leg:
+        """Each area of starts has its own limit. They share one search, which each joins when only that much is left."""
+        by_limit = defaultdict[int, list[Area]](list)
+        for limit, area in starts:
+            by_limit[way.units(limit)].append(area)
+        most = max(by_limit, default=0)
+        heads = ((most - limit, reduce(or_, by_limit[limit]) & way.open) for limit in sorted(by_limit, reverse=True))
+        return Leg(tuple(heads), way, most)
+
+    def repeat(self, count: int, values: Callable[[list[Area]], Sequence[Area]]) -> list[Area]:
+        """The least areas that equal `values` of themselves. More in them must never mean less in the result."""
+        circle = Circle()
+        circle.unknowns = [Unknown(self.present, circle) for _ in range(count)]
+        circle.close(values(circle.unknowns))
+        return circle.values
+
+
+def _unit_of(prices: list[Fraction]) -> Fraction:
+    unit = common_measure(prices)
+    if len(prices) > MOST_PRICES:
+        raise ScenarioError(f"its steps have {len(prices)} different costs, and the limit is {MOST_PRICES}")
+    if max(prices, default=0) > DEAREST * unit:
+        raise ScenarioError(
+            f"the cost {max(prices)} is more than {DEAREST:,} times {unit}, of which every cost is a multiple"
+        )
+    return unit

@@ -1,0 +1,137 @@
+"""Legs: where supply starts, the way by which it travels, and how far."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from functools import reduce
+from operator import and_, or_
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastsupply.board.masks import Sides
+from fastsupply.engine.program.areas import Area, Node
+from fastsupply.engine.program.steps import Steps
+from fastsupply.lazy import cached
+
+if TYPE_CHECKING:
+    from fastsupply.engine.program.builder import Builder
+
+Points = Fraction | int
+Starts = tuple[tuple[int, Area], ...]  # in rising order of what has been spent there already
+MOST_UNITS = 2**60  # no path costs this much, so a higher limit is the same
+
+
+class Links(Node):
+    """Hexsides that join their two banks, and each other at their corners, at no cost, once a unit has opened them.
+
+    `kinds` are sets of hexsides, of which the first holds all the others. A unit whose `opens` is n, and not -1, opens
+    the connected hexsides of kind n from the one where it stands. That is its `preferred` pair of hexes while it is in
+    one of them, and otherwise its hex's first of that kind. A hexside stays shut if `banks_that_cut` of its banks are
+    in `cut`.
+    """
+
+    def __init__(
+        self,
+        kinds: Sequence[Sides],
+        opens: NDArray[np.integer],
+        preferred: NDArray[np.integer],
+        cut: Area,
+        banks_that_cut: int,
+    ) -> None:
+        super().__init__(cut)
+        self.kinds, self.opens, self.preferred = kinds, opens, preferred
+        self.cut, self.banks_that_cut = cut, banks_that_cut
+
+
+@dataclass(frozen=True, eq=False)
+class Way:
+    """How supply travels. Made by `Builder.way`."""
+
+    builder: "Builder"
+    prices: tuple[tuple[int, Steps], ...]  # in multiples of `unit`, rising; no step has two
+    unit: Fraction
+    open: Area  # where it may start
+    enter: Area
+    leave: Area
+    links: Links | None
+    hub: Area  # hexes that are all joined to each other at no cost
+
+    def units(self, points: Points) -> int:
+        """The most multiples of `unit` that these points pay for."""
+        return min(math.floor(points / self.unit), MOST_UNITS)
+
+    @property
+    def jumps(self) -> bool:
+        return self.links is not None or not self.hub.is_none
+
+    @cached
+    def priceless(self) -> "Way":
+        """With no limit, what a step costs does not matter."""
+        steps = [steps for _, steps in self.prices] or [~self.builder.every_step]
+        return replace(self, prices=((int(not self.jumps), reduce(or_, steps)),))
+
+    @property
+    def sides(self) -> Sides:
+        """The mask of its steps, if they cannot change."""
+        return self.priceless.prices[0][1].mask
+
+    @cached
+    def inputs(self) -> list[Node]:
+        sides = [side for _, steps in self.prices if not steps.is_fixed for side in steps.by_side]
+        return [self.enter, self.leave, self.hub, *([self.links] if self.links else []), *sides]
+
+
+class Spread(Area):
+    """The starts, and all that a way reaches from them within a limit. Spreads of one `family` differ only in that."""
+
+    def __init__(self, starts: Starts, way: Way, limit: int | None, family: object) -> None:
+        areas = [area for _, area in starts]
+        inside = reduce(and_, (area.holders() for area in (*areas, way.enter)))
+        super().__init__(way.enter.present, *areas, *way.inputs, inside=inside)
+        self.starts, self.way, self.limit, self.family = starts, way, limit, family
+
+
+class Leg:
+    """Made by `Builder.spread`. `area` is all that it reaches."""
+
+    def __init__(self, starts: Starts, way: Way, limit: int | None) -> None:
+        self.starts, self.way, self.limit = starts, way, limit
+        self._areas: dict[int | None, Area] = {}
+        self._onward = starts, way
+        if not way.leave.is_all and way.enter.is_inside(way.leave):  # so only a start can be a dead end
+            leaving = tuple((head, area & way.leave) for head, area in starts)
+            self._onward = leaving, replace(way, leave=way.builder.everywhere)
+
+    @property
+    def area(self) -> Area:
+        return self._up_to(self.limit)
+
+    def within(self, points: Points, *, less: bool = False) -> Area:
+        """The hexes that it reaches for at most these points, or for `less`."""
+        limit = math.ceil(points / self.way.unit) - 1 if less else math.floor(points / self.way.unit)
+        return self._up_to(min(limit, MOST_UNITS if self.limit is None else self.limit))
+
+    def _up_to(self, limit: int | None) -> Area:
+        if limit not in self._areas:
+            self._areas[limit] = self._lowered(limit)
+        return self._areas[limit]
+
+    def _lowered(self, limit: int | None) -> Area:
+        """Leave the kernels as little as can be: most need no test on leaving a hex."""
+        (starts, way), builder = self._onward, self.way.builder
+        most = MOST_UNITS if limit is None else limit
+        dead_ends = [area for head, area in self.starts if head <= most and starts is not self.starts]
+        starts = tuple((head, area) for head, area in starts if head <= most and not area.is_none)
+        if not (starts and (way.jumps or any(price <= most for price, _ in way.prices))):
+            return reduce(or_, dead_ends + [area for _, area in starts], builder.nowhere)
+        if limit is not None:
+            return reduce(or_, dead_ends, Spread(starts, way, limit, self))
+        way, start = way.priceless, reduce(or_, (area for _, area in starts))
+        if way.leave.is_all or way.jumps:
+            return reduce(or_, dead_ends, Spread(((0, start),), way, None, None))
+        passing = replace(way, enter=way.enter & way.leave, leave=builder.everywhere)
+        through = Spread(((0, start & way.leave),), passing, None, None)
+        return start | builder.near(through, across=way.prices[0][1]) & way.enter

@@ -1,0 +1,33 @@
+"""One side's rules, whole."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastsupply.board.masks import Hexes
+from fastsupply.engine.program.areas import Area
+from fastsupply.engine.program.builder import Builder
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Program:
+    """A game may add fields, such as its legs, for its own results to read. Printing one shows its plan."""
+
+    builder: Builder
+    friendly: NDArray[np.bool_]  # by unit
+    layers: Mapping[str, Area]
+    reach: Area  # where a unit would be supplied
+    # Friendly units that are supplied in some other area instead, as indices. No unit is in two.
+    reads: Sequence[tuple[Area, NDArray[np.integer]]] = ()
+    carrier: NDArray[np.integer] | None = None  # by unit, who it stands with while it has no hex itself, or -1
+    land: Hexes  # where `threats` and `reliefs` try out a unit
+    # For pictures.
+    sources: Area
+    zone: Area | None = None
+
+    def __str__(self) -> str:
+        from fastsupply.engine.planner import Planner  # which imports this module
+
+        return str(Planner(self).for_solves())

@@ -1,0 +1,50 @@
+"""What the events that several games share put at risk."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastsupply.board.hexsets import directions
+from fastsupply.board.map import ROUTES, Hexside, Map
+from fastsupply.errors import ScenarioError
+from fastsupply.game.events import Event
+
+Integers = NDArray[np.int64]
+LOST_SOURCES = "lost sources"  # a marker that only what-ifs set
+
+
+class Hazard(NamedTuple):
+    """If its event hits one of `places`, which are [n] hexes or [n, 2] hexsides, the marker takes `value` there."""
+
+    marker: str
+    places: Integers
+    value: bool = True
+
+
+def _bridges(hexmap: Map, event: Event) -> Integers:
+    grid, routes = hexmap.grid, hexmap.sides_with(ROUTES)
+    if event.hexsides is None:
+        bridged = routes & hexmap.sides_with(Hexside.MAJOR_RIVER | Hexside.NAVIGABLE_RIVER | Hexside.TIDAL_RIVER)
+        hexes = np.flatnonzero(bridged)
+        row, side = np.nonzero(bridged.take(hexes)[:, None] >> np.arange(3) & 1)
+        if not len(row):
+            raise ScenarioError("the map has no bridge")
+        return np.stack([hexes[row], grid.neighbours(hexes)[row, side]], axis=1)
+    for pair in event.hexsides[routes.take(event.hexsides[:, 0]) >> directions(grid, event.hexsides) & 1 == 0]:
+        raise ScenarioError(f"no route crosses {'/'.join(map(grid.label, pair))}, so it has no bridge")
+    return event.hexsides
+
+
+def usual_hazard(hexmap: Map, event: Event, sources: Callable[[], list[np.ndarray]]) -> Hazard:
+    """Those of an event's hexes or hexsides that have something to lose. With none named, all on the map."""
+    if event.kind == "blow-bridge":
+        return Hazard("blown_bridges", _bridges(hexmap, event))
+    is_rail = event.kind == "cut-rail"
+    present = hexmap.sides_with(Hexside.RAIL) != 0 if is_rail else np.any(sources(), axis=0)
+    hexes = np.flatnonzero(present) if event.hexes is None else event.hexes[present.take(event.hexes)]
+    if not len(hexes):
+        where = "on the map" if event.hexes is None else "in those hexes"
+        raise ScenarioError(f"there is no {'railway' if is_rail else 'source'} {where}")
+    return Hazard("rail_cuts" if is_rail else LOST_SOURCES, hexes)

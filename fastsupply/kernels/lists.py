@@ -1,0 +1,254 @@
+"""Any leg at all, a hex at a time: Dial's algorithm with a list for each price.
+
+Hexes leave in order of cost, so those that one price reaches join its list in order too, and the cheapest hex is
+always at the head of some list. How large the prices are does not matter. List 0 is for what is free.
+
+The *nodes* are the hexes, and then the links (links.py).
+"""
+
+from fastsupply.kernels.changes import commit, entries_of, entry_at, has_changed, publish
+from fastsupply.kernels.compiler import entry, inline, kernel, linked
+from fastsupply.kernels.links import LinkGraph
+from fastsupply.kernels.planes import bit_at, clear_words, first_hex, offsets_at, set_bit, slot_of
+from fastsupply.kernels.run import NOTHING, Run, Worker, plane
+from fastsupply.kernels.spans import I32, I64, U8, rest
+from fastsupply.kernels.structs import Struct, Variable
+from fastsupply.kernels.vectors import LANES, any_bit, load, lowest_bit, store, without_lowest
+
+NO_LIMIT = 2**61
+
+
+class Graph(Struct):
+    leaving: U8  # by hex, the sides by which steps that never change leave it
+    lists: U8  # [hex, side]: the list of that step's price; empty if it is always the last
+    changing: I32  # [n, 7]: a list, and the planes of the hexes that its steps enter by each side
+    prices: I64  # by list
+    links: LinkGraph
+    # Planes. The last three may be NOTHING, for no such rule.
+    enter: int
+    leave: int
+    hub: int  # hexes that are all joined to each other for nothing
+    open_links: int
+    starts: I32
+    heads: I64  # by start, what has been spent already; in rising order
+    limits: I64  # by output, in rising order
+    output: int
+    barriers: I32  # the inputs that can change, other than the starts
+
+
+class Lists(Struct):
+    best: I64  # by node: `2 * (cost + 1)`, plus 1 once that is final; zero between searches
+    came_from: I32  # by node, if it is not empty; -1 for a start
+    nodes: I32
+    firsts: I64  # by list, where it begins in `nodes`
+    heads: I64
+    tails: I64
+    hub_used: Variable
+    known: Variable  # a plane of hexes that need no search, or NOTHING
+
+
+@inline
+def _offer(lists: Lists, number: int, node: int, cost: int, origin: int) -> None:
+    lists.best[node] = 2 * cost + 2
+    lists.nodes[lists.tails[number]] = node
+    lists.tails[number] += 1
+    if len(lists.came_from):
+        lists.came_from[node] = origin
+
+
+@inline
+def _improves(lists: Lists, node: int, cost: int) -> bool:
+    return (lists.best[node] == 0) | (2 * cost + 3 < lists.best[node])
+
+
+@inline
+def _enters(graph: Graph, lists: Lists, run: Run, slot: int) -> int:
+    return bit_at(plane(run, graph.enter), slot) & ~bit_at(plane(run, lists.known), slot)
+
+
+@kernel
+def _offer_word(lists: Lists, run: Run, word: int, bits: int, cost: int, origin: int) -> None:
+    first, stride = first_hex(run.strips, word)
+    bits &= run.strips.owned[word] & ~plane(run, lists.known)[word]
+    while bits:
+        hex = first + stride * lowest_bit(bits)
+        bits = without_lowest(bits)
+        if _improves(lists, hex, cost):
+            _offer(lists, 0, hex, cost, origin)
+
+
+@kernel
+def _leave_link(graph: Graph, lists: Lists, run: Run, node: int, cost: int) -> None:
+    links, hexes = graph.links, run.strips.hexes
+    link, is_open = node - hexes, rest(run.memory, graph.open_links * run.strips.size)
+    for at in range(2 * link, 2 * link + 2):
+        if _improves(lists, links.banks[at], cost) and _enters(graph, lists, run, links.bank_slots[at]):
+            _offer(lists, 0, links.banks[at], cost, node)
+    for at in range(4 * link, 4 * link + 4):
+        if _improves(lists, hexes + links.joined[at], cost) and bit_at(is_open, links.joined[at]):
+            _offer(lists, 0, hexes + links.joined[at], cost, node)
+
+
+@kernel
+def _leave_otherwise(graph: Graph, lists: Lists, run: Run, hex: int, cost: int, limit: int) -> None:
+    """By links, the hub, and steps that change."""
+    strips = run.strips
+    sides = graph.links.sides[hex] if graph.open_links != NOTHING else 0
+    while sides:
+        link = graph.links.at[6 * hex + lowest_bit(sides)] - 1
+        sides &= sides - 1
+        if _improves(lists, strips.hexes + link, cost) and bit_at(
+            rest(run.memory, graph.open_links * strips.size), link
+        ):
+            _offer(lists, 0, strips.hexes + link, cost, hex)
+    hub = plane(run, graph.hub)
+    if graph.hub != NOTHING and not lists.hub_used and bit_at(hub, slot_of(strips, hex)):
+        lists.hub_used = 1
+        for word in range(strips.words):
+            if hub[word]:
+                _offer_word(lists, run, word, hub[word] & plane(run, graph.enter)[word], cost, hex)
+    offsets = offsets_at(strips, hex)
+    for at in range(0, len(graph.changing), 7):
+        arrival = cost + graph.prices[graph.changing[at]]
+        for side in range(6 if arrival <= limit else 0):
+            other = hex + offsets[side]
+            if strips.inner[hex] >> side & 1 and _improves(lists, other, arrival):
+                slot = slot_of(strips, other)
+                if bit_at(plane(run, graph.changing[at + 1 + (side + 3) % 6]), slot) and _enters(
+                    graph, lists, run, slot
+                ):
+                    _offer(lists, graph.changing[at], other, arrival, hex)
+
+
+@inline
+def _leave(graph: Graph, lists: Lists, run: Run, hex: int, cost: int, limit: int) -> None:
+    strips = run.strips
+    if graph.leave != NOTHING and not bit_at(plane(run, graph.leave), slot_of(strips, hex)):
+        return
+    offsets, sides = offsets_at(strips, hex), graph.leaving[hex]
+    while sides:
+        side = lowest_bit(sides)
+        sides &= sides - 1
+        number = graph.lists[6 * hex + side] if len(graph.lists) else len(graph.prices) - 1
+        other, arrival = hex + offsets[side], cost + graph.prices[number]
+        if (arrival <= limit) & _improves(lists, other, arrival) and _enters(graph, lists, run, slot_of(strips, other)):
+            _offer(lists, number, other, arrival, hex)
+    if graph.open_links != NOTHING or graph.hub != NOTHING or len(graph.changing):
+        _leave_otherwise(graph, lists, run, hex, cost, limit)
+
+
+@kernel
+def _offer_starts(lists: Lists, run: Run, number: int, cost: int, only_new: bool) -> None:
+    starts = plane(run, number)
+    first, last = entries_of(run, number) if only_new else (0, 0)
+    for at in range(first, last, 2):
+        word, bits = entry_at(run, number, at)
+        _offer_word(lists, run, word, bits, cost, -1)
+    for word in range(0, 0 if only_new else run.strips.words, LANES):
+        if any_bit(load(starts, word)):
+            for at in range(word, word + LANES):
+                if starts[at]:
+                    _offer_word(lists, run, at, starts[at], cost, -1)
+
+
+@kernel
+def _search(graph: Graph, lists: Lists, run: Run, only_new: bool) -> None:
+    heads, tails, best, limit = lists.heads, lists.tails, lists.best, graph.limits[len(graph.limits) - 1]
+    for number in range(len(heads)):
+        heads[number] = tails[number] = lists.firsts[number]
+    lists.hub_used = started = 0
+    while True:
+        cost = graph.heads[started] if started < len(graph.starts) else NO_LIMIT + 1
+        for number in range(1, len(heads)):
+            while heads[number] < tails[number] and best[lists.nodes[heads[number]]] & 1:
+                heads[number] += 1
+            if heads[number] < tails[number]:
+                cost = min(cost, (best[lists.nodes[heads[number]]] >> 1) - 1)
+        if cost > limit:
+            return
+        if started < len(graph.starts) and graph.heads[started] == cost:
+            _offer_starts(lists, run, graph.starts[started], cost, only_new)
+            started += 1
+        for number in range(len(heads) - 1, -1, -1):
+            while heads[number] < tails[number] and best[lists.nodes[heads[number]]] <= 2 * cost + 3:
+                node = lists.nodes[heads[number]]
+                heads[number] += 1
+                if not best[node] & 1:
+                    best[node] += 1
+                    if node < run.strips.hexes:
+                        _leave(graph, lists, run, node, cost, limit)
+                    else:
+                        _leave_link(graph, lists, run, node, cost)
+
+
+@entry
+def find_costs(graph: Graph, lists: Lists, run: Run) -> None:
+    """Leave every node's cost in `best`."""
+    _search(graph, lists, run, False)
+
+
+@inline
+def _forget(lists: Lists) -> None:
+    for number in range(len(lists.heads)):
+        for at in range(lists.firsts[number], lists.tails[number]):
+            lists.best[lists.nodes[at]] = 0
+
+
+@linked
+def evaluate(graph: Graph, lists: Lists, run: Run, worker: Worker, slots: I32, task: int, shares: int) -> None:
+    strips, outputs = run.strips, rest(run.memory, graph.output * run.strips.size)
+    _search(graph, lists, run, False)
+    clear_words(outputs, 0, len(graph.limits) * strips.size)
+    for number in range(len(lists.heads)):
+        for at in range(lists.firsts[number], lists.tails[number]):
+            hex, output = lists.nodes[at], 0
+            if hex < strips.hexes:
+                while graph.limits[output] < (lists.best[hex] >> 1) - 1:
+                    output += 1
+                set_bit(rest(outputs, output * strips.size), slot_of(strips, hex))
+    _forget(lists)
+    for word in range(strips.size, len(graph.limits) * strips.size, LANES):
+        store(outputs, word, load(outputs, word) | load(outputs, word - strips.size))
+
+
+@inline
+def _only_starts_were_added(graph: Graph, run: Run) -> bool:
+    for index in range(len(graph.barriers)):
+        if has_changed(run, graph.barriers[index]):
+            return False
+    for index in range(len(graph.starts)):
+        first, last = entries_of(run, graph.starts[index])
+        for at in range(first, last, 2):
+            word, bits = entry_at(run, graph.starts[index], at)
+            if bits & ~plane(run, graph.starts[index])[word]:
+                return False
+    return True
+
+
+@linked
+def repair(graph: Graph, lists: Lists, run: Run) -> int:
+    """It can follow new starts, which is all that happens in a circle."""
+    if not _only_starts_were_added(graph, run):
+        return 0
+    strips, gained = run.strips, run.spare
+    lists.known = graph.output if graph.limits[0] == NO_LIMIT else NOTHING
+    _search(graph, lists, run, True)
+    lists.known = NOTHING
+    for output in range(len(graph.limits)):
+        reach, logged = plane(run, graph.output + output), run.logged
+        # Three sweeps, so that each word is logged once: wipe, gather, and commit.
+        for sweep in range(3):
+            for number in range(len(lists.heads)):
+                for at in range(lists.firsts[number], lists.tails[number]):
+                    hex = lists.nodes[at]
+                    if hex < strips.hexes and (lists.best[hex] >> 1) - 1 <= graph.limits[output]:
+                        slot = slot_of(strips, hex)
+                        if sweep == 0:
+                            gained[slot >> 6] = 0
+                        elif sweep == 1:
+                            set_bit(gained, slot)
+                        elif not bit_at(reach, slot):
+                            commit(run, graph.output + output, slot >> 6, gained[slot >> 6] & ~reach[slot >> 6])
+        publish(run, graph.output + output, logged)
+    _forget(lists)
+    return 1

@@ -1,1 +1,0 @@
-"""Legs limited by movement points, and networks that run along hexsides."""

@@ -1,0 +1,159 @@
+"""Legs no longer than the halo, which can be searched in any run of words by itself.
+
+What happens inside a window is up to the leg's `fill`, from dense.py or waves.py:
+
+    def fill(leg, run, window, low, high) -> shift
+
+For words `low` to `high`, at most a TILE of them, it leaves word w of output n at `window[n * WINDOW + w + shift]`.
+"""
+
+from fastsupply.kernels.changes import commit, entries_of, entry_at, publish, twins_of
+from fastsupply.kernels.compiler import call, inline, kernel, linked
+from fastsupply.kernels.planes import MAX_HALO, TILE, clear_words, set_bit
+from fastsupply.kernels.run import Nothing, Run, Worker, plane, share_of
+from fastsupply.kernels.spans import I32, I64
+from fastsupply.kernels.stencils import Stencil
+from fastsupply.kernels.structs import Struct
+from fastsupply.kernels.vectors import LANES, any_bit, load, lowest_bit, shift_down, splat, store, without_lowest
+
+WINDOW = TILE + 2 * (MAX_HALO + 2 * LANES)
+
+
+class Leg(Struct):
+    """A spread on bit planes."""
+
+    starts: I32  # planes
+    heads: I64  # by start, what has been spent already; in rising order
+    enter: int  # the plane of the hexes that a step may enter
+    leave: int  # of those that it may leave, or NOTHING if it may leave any
+    stencils: list[Stencil]
+    limits: I64  # by output, in rising order; but for dense.py, by stencil
+    output: int  # the first
+    outputs: int
+    ring: int  # for waves.py: a power of two above every price
+    # For windows.
+    fill: int
+    radius: int  # the most steps that it takes
+    tiles: I32
+    watched: I32  # the inputs that can change, with the starts first
+    watched_starts: int
+    only_counted: int  # nothing but units reads it
+
+
+@inline
+def _any_start(leg: Leg, run: Run, word: int) -> bool:
+    found = splat(0)
+    for index in range(len(leg.starts)):
+        found |= load(plane(run, leg.starts[index]), word)
+    return any_bit(found)
+
+
+@linked
+def evaluate(leg: Leg, _: Nothing, run: Run, worker: Worker, slots: I32, task: int, shares: int) -> None:
+    strips, window, margin = run.strips, worker.window, (leg.radius + LANES - 1) & -LANES
+    first_tile, last_tile = share_of(len(leg.tiles) // 2, task, shares)
+    for at in range(2 * first_tile, 2 * last_tile, 2):
+        first, last = leg.tiles[at], leg.tiles[at + 1]
+        # Skip the words at either end that are far from any start.
+        low, high = max(first - margin, 0), min(last + margin, strips.words)
+        while low < high and not _any_start(leg, run, low):
+            low += LANES
+        while low < high and not _any_start(leg, run, high - LANES):
+            high -= LANES
+        low, high = (max(low - margin, first), min(high + margin, last)) if low < high else (last, last)
+        shift = call(leg.fill, (leg, run, window, low, high)) if low < high else 0
+        for number in range(leg.outputs):
+            output = plane(run, leg.output + number)
+            clear_words(output, first, low)
+            for word in range(low, high, LANES):
+                store(output, word, load(window, number * WINDOW + word + shift) & load(strips.owned, word))
+            clear_words(output, high, last)
+
+
+@kernel
+def _redo(leg: Leg, run: Run, low: int, high: int) -> None:
+    strips, window = run.strips, run.worker.window
+    low, high = max(low, 0), min(high, strips.words)
+    if run.count_only & leg.only_counted:
+        friends, others, owned = plane(run, run.friends), plane(run, run.other_friends), strips.owned
+        while low < high and not (friends[low] | others[low]) & owned[low]:
+            low += 1
+        while low < high and not (friends[high - 1] | others[high - 1]) & owned[high - 1]:
+            high -= 1
+    while low < high:
+        end = min(low + TILE - LANES, high)
+        shift = call(leg.fill, (leg, run, window, low, end))
+        for number in range(leg.outputs):
+            output = plane(run, leg.output + number)
+            for word in range(low, end):
+                flips = (window[number * WINDOW + word + shift] ^ output[word]) & strips.owned[word]
+                if flips:
+                    commit(run, leg.output + number, word, flips)
+        low = end
+
+
+@inline
+def bits_that_matter(run: Run, reach: I64, now: int, word: int, bits: int) -> int:
+    """Of some owned bits that changed: a hex that closed matters only if it was reached, and one that opened only
+    if it or a neighbour was."""
+    # The reach may have no halos, so count them as reached.
+    nearby = reach[max(word - 1, 0)] | reach[word] | reach[word + 1] | ~run.strips.owned[word]
+    return bits & (reach[word] | now & (nearby << 1 | nearby | shift_down(nearby, 1)))
+
+
+@kernel
+def _publish_outputs(leg: Leg, run: Run, first: int) -> None:
+    """Their entries in the log are mixed, so copy each one's to the end, and then move them all back."""
+    log, size, last = run.log, run.strips.size, run.logged
+    end = last
+    for number in range(leg.output, leg.output + leg.outputs):
+        start = end
+        for at in range(first, last, 2):
+            if number * size <= log[at] < (number + 1) * size:
+                log[end], log[end + 1] = log[at], log[at + 1]
+                end += 2
+        run.logged = end - last + first
+        publish(run, number, start - last + first)
+    for at in range(first, last):
+        log[at] = log[at - first + last]
+
+
+@linked
+def repair(leg: Leg, _: Nothing, run: Run) -> int:
+    """Search again in a window round each change. Windows that touch are merged."""
+    strips, dirty, reach = run.strips, run.dirty, plane(run, leg.output + leg.outputs - 1)
+    least, most, logged = strips.words, -1, run.logged
+    for index in range(len(leg.watched)):
+        number = leg.watched[index]
+        first, last = entries_of(run, number)
+        for at in range(first, last, 2):
+            word, bits = entry_at(run, number, at)
+            bits &= strips.owned[word]
+            if index >= leg.watched_starts:
+                bits = bits_that_matter(run, reach, plane(run, number)[word], word, bits)
+            if bits:
+                before, after = twins_of(strips, word, bits)
+                low, high = word - strips.length * (before != 0), word + strips.length * (after != 0)
+                set_bit(dirty, low)
+                set_bit(dirty, word)
+                set_bit(dirty, high)
+                least, most = min(least, low), max(most, high)
+    low = high = 0
+    for group in range(least >> 6, (most >> 6) + 1):
+        words = dirty[group]
+        dirty[group] = 0
+        while words:
+            word = 64 * group + lowest_bit(words)
+            words = without_lowest(words)
+            if word - leg.radius > high:
+                if low < high:
+                    _redo(leg, run, low, high)
+                low = word - leg.radius
+            high = word + leg.radius + 1
+    if low < high:
+        _redo(leg, run, low, high)
+    if leg.outputs == 1:
+        publish(run, leg.output, logged)
+    else:
+        _publish_outputs(leg, run, logged)
+    return 1
