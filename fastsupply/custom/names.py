@@ -1,0 +1,45 @@
+"""The one set of names that terrain, routes, hexsides, markers, legs and definitions share."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from fastsupply.custom.expressions import Op
+from fastsupply.custom.syntax import KEYWORDS
+from fastsupply.errors import ScenarioError, fold, shown, unknown
+
+BUILT_IN = {
+    "zoc": "near(enemy(unit.combat and unit.zoc)) and not friend(unit.combat)",
+    "blocked": "enemy or zoc",
+}
+PLAIN_WORDS = ("true", "false", "side", "weather", "source", "friend", "enemy")
+CALLS = ("friend", "enemy", "near", "on", "any", "into", "out_of", "cost")
+_OWN_WORDS = frozenset(map(fold, (*KEYWORDS, *PLAIN_WORDS, *CALLS, "unit")))
+
+
+class Meaning(NamedTuple):
+    op: Op
+    name: str  # as it was written where it is defined
+    key: str
+
+
+class Names:
+    def __init__(self) -> None:
+        self._meanings: dict[str, Meaning] = {}
+
+    def add(self, key: str, op: Op, names: Iterable[str]) -> None:
+        for name in names:
+            if fold(name) in _OWN_WORDS:
+                raise ScenarioError(f"{key}: {shown(name)} is one of the language's own words; choose another name")
+            if fold(name) in BUILT_IN and op is not Op.DEFINED:
+                raise ScenarioError(f"{key}: {shown(name)} is the language's own, and only supply.define may redefine it")
+            if earlier := self.get(name):
+                raise ScenarioError(f"{key}: {shown(name)} is defined twice, here and in {earlier.key}")
+            self._meanings[fold(name)] = Meaning(op, name, key)
+
+    def get(self, name: str) -> Meaning | None:
+        return self._meanings.get(fold(name))
+
+    def unknown(self, name: str) -> ScenarioError:
+        known = [fold(meaning.name).replace("-", "_") for meaning in self._meanings.values()]
+        error = unknown("name", name, [*known, *PLAIN_WORDS])
+        return ScenarioError(f'{error}; an empty entry such as {shown(name)[1:-1]} = "" under [map.terrain] defines one')

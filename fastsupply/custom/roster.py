@@ -1,0 +1,78 @@
+"""The units as expressions see them: by their properties, and in classes that no test tells apart."""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastsupply.board.units import Units
+from fastsupply.custom.arithmetic import Scalar, compare, scalar
+from fastsupply.custom.kinds import Mention
+from fastsupply.errors import fold, shown, unknown
+
+Indices = NDArray[np.int64]
+
+
+class Roster:
+    """The scenario's units, and after them a plain combat unit of each side, which a search may try out."""
+
+    def __init__(self, units: Units, sides: Sequence[str]) -> None:
+        self.units, self.sides = units, sides
+        self._properties = {fold(name): name for name in units.properties}
+        self._columns: dict[str, tuple[Indices, list[Scalar]]] = {}
+
+    def __len__(self) -> int:
+        return len(self.units) + len(self.sides)
+
+    def plain_unit(self, side: str) -> int:
+        return len(self.units) + self.sides.index(side)
+
+    def of_side(self, side: str) -> NDArray[np.bool_]:
+        return np.append(self.units.side == side, [each == side for each in self.sides])
+
+    def name(self, unit: int) -> str:
+        return f"unit {shown(self.units.id[unit])}" if unit < len(self.units) else "a unit with no properties"
+
+    def _cells(self, property: str) -> list[Any]:
+        units, plain = self.units, len(self.sides)
+        if property == "side":
+            return [*units.side.tolist(), *self.sides]
+        if property in ("combat", "zoc"):
+            return getattr(units, property).tolist() + [True] * plain
+        return [*(units.id if property == "id" else units.get(self._properties.get(property, ""))), *[None] * plain]
+
+    def _column(self, property: str) -> tuple[Indices, list[Scalar]]:
+        """Each unit's code, and each code's value."""
+        if property not in self._columns:
+            codes: dict[tuple[type, Any], int] = {}  # true equals 1, but is not the same
+            by_unit = [codes.setdefault((type(cell), cell), len(codes)) for cell in self._cells(property)]
+            self._columns[property] = np.array(by_unit, np.int64), [scalar(cell) for _, cell in codes]
+        return self._columns[property]
+
+    def value(self, unit: int, property: str) -> Scalar:
+        codes, values = self._column(property)
+        return values[codes[unit]]
+
+    def key(self, unit: int, properties: Iterable[str]) -> tuple[int, ...]:
+        """The same for units that are alike in these properties."""
+        return tuple(self._column(property)[0].item(unit) for property in properties)
+
+    def classes(self, among: NDArray[np.bool_], properties: Collection[str]) -> list[Indices]:
+        """Those units, parted by these properties. Classes are in the order of their first members."""
+        units = np.flatnonzero(among)
+        codes = np.zeros(len(units), np.int64)
+        for column, values in map(self._column, properties):
+            codes = np.unique(codes * len(values) + column[units], return_inverse=True)[1]
+        order = np.argsort(codes, kind="stable")
+        classes = np.split(units[order], np.flatnonzero(np.diff(codes[order])) + 1) if len(units) else []
+        return sorted(classes, key=lambda members: members.item(0))
+
+    def warnings(self, mentions: Iterable[Mention]) -> Iterator[str]:
+        for key, property, text in mentions:
+            if property.value not in (*self._properties, "id", "side", "combat", "zoc"):
+                hint = unknown("property", property.words.partition(".")[2].strip(), self._properties.values())
+                yield f"{key}: no unit has {property.words}: {hint}"
+            elif text is not None and not any(compare("==", value, text) for value in self._column(property.value)[1]):
+                texts = [value for value in self._column(property.value)[1] if isinstance(value, str)]
+                yield f"{key}: no unit's {property.words} equals {shown(text)}: {unknown('text', text, texts)}"

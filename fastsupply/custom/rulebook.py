@@ -1,0 +1,171 @@
+"""A rule set checked against a scenario's names, with every expression typed."""
+
+import re
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from graphlib import CycleError, TopologicalSorter
+from typing import Any
+
+from fastsupply.custom import kinds
+from fastsupply.custom.arithmetic import Written
+from fastsupply.custom.circles import opposing, upstream
+from fastsupply.custom.expressions import Expression, Kind, Op, Uses
+from fastsupply.custom.names import BUILT_IN, Names
+from fastsupply.custom.rules import COST_PARTS, Leg, Rules, place_of
+from fastsupply.custom.syntax import KEYWORDS, Syntax, parse
+from fastsupply.errors import ScenarioError, fold, located, shown
+
+Prices = tuple[tuple[Expression, Expression], ...]  # steps, and what they cost
+
+
+@dataclass(frozen=True, eq=False)
+class CostTable:
+    name: str
+    default: Expression
+    enter: Prices
+    cross: Prices
+    along: Prices
+
+
+@dataclass(frozen=True, eq=False)
+class LegRule:
+    """`place` is its key in the file, for messages."""
+
+    name: str
+    place: str
+    start: Expression
+    relay: Expression | None
+    steps: Expression
+    costs: str | None
+    limit: Expression | None
+    inward: bool
+    blocked: Expression
+    stops: Expression
+
+    @property
+    def has_ranges(self) -> bool:
+        """Whether each relay has a limit of its own."""
+        return self.limit is not None and self.limit.is_about_unit
+
+    @property
+    def needs(self) -> frozenset[str]:
+        return self.start.legs | self.blocked.legs | self.stops.legs
+
+
+class Rulebook:
+    """Everything is keyed by its name as written, and is in the file's order."""
+
+    def __init__(self, rules: Rules, names: Names, sides: Collection[str]) -> None:
+        """`names` are the map's and the markers'. The rule set's own are added to them."""
+        redefined = set(map(fold, rules.define))
+        texts = {**rules.define, **{name: text for name, text in BUILT_IN.items() if name not in redefined}}
+        names.add("supply.legs", Op.LEG, (leg.name for leg in rules.legs))
+        names.add("supply.define", Op.DEFINED, texts)
+        self._names, self._checker = names, kinds.Checker(names, sides, rules.weathers)
+        self.uses, self.used_definitions = Uses.NOTHING, set[str]()
+        self.definitions = self._definitions(texts)
+        self.tables = {name: self._table(name, table) for name, table in rules.costs.items()}
+        self.legs: dict[str, LegRule] = {}
+        start = Expression(Op.SOURCE, Kind.HEXES, "source")
+        for number, leg in enumerate(rules.legs, 1):
+            self.legs[leg.name] = self._leg(leg, place_of("legs", number, leg.name), start)
+            start = Expression(Op.LEG, Kind.HEXES, leg.name, value=leg.name)
+        self.supplied = start
+        if rules.supplied is not None:
+            self.supplied = self._read("supply.supplied", rules.supplied, kinds.as_supply_test)
+        self.grades = {
+            grade.name: self._read(f"{place_of('grades', number, grade.name)}.when", grade.when, kinds.as_supply_test)
+            for number, grade in enumerate(rules.grades, 1)
+        }
+        self.mentions, self.divisions = self._checker.mentions, self._checker.divisions
+        self._check_circles()
+        for key, cost in self._checker.costs:
+            if self.legs[cost.value].has_ranges:
+                raise ScenarioError(f"{key}: {cost.mistake('a leg whose limit uses a unit has no one cost')}")
+
+    @contextmanager
+    def _at(self, key: str) -> Iterator[None]:
+        self._checker.key = key
+        with located(key):
+            yield
+
+    def _read(self, key: str, given: Written, as_kind: Callable[[Expression], Expression]) -> Expression:
+        with self._at(key):
+            expression = as_kind(self._checker.checked(parse(given), price=as_kind is kinds.as_price))
+        self.uses |= expression.uses
+        self._note_definitions(expression)
+        return expression
+
+    def _note_definitions(self, expression: Expression) -> None:
+        stack = [expression]
+        while stack:
+            if (each := stack.pop()).op is not Op.DEFINED:
+                stack += each.parts
+            elif each.value not in self.used_definitions:
+                self.used_definitions.add(each.value)
+                stack += each.parts
+
+    def _definitions(self, texts: Mapping[str, Written]) -> dict[str, Expression]:
+        parsed: dict[str, Syntax] = {}
+        order = TopologicalSorter[str]()
+        for name, text in texts.items():
+            with located(f"supply.define.{name}"):
+                parsed[name] = parse(text)
+            meanings = (self._names.get(each.value) for each in parsed[name].walk() if each.form == "name")
+            order.add(name, *(meaning.name for meaning in meanings if meaning and meaning.op is Op.DEFINED))
+        try:
+            order.prepare()
+        except CycleError as error:
+            circle = error.args[1][::-1]
+            path = " -> ".join(circle if len(circle) < 9 else [*circle[:6], "...", circle[-1]])
+            raise ScenarioError(f"supply.define.{circle[0]}: the circle {path} passes through no leg's `from`") from None
+        while order.is_active():
+            for name in order.get_ready():
+                with self._at(f"supply.define.{name}"):
+                    self._checker.definitions[name] = self._checker.checked(parsed[name])
+                order.done(name)
+        return {name: self._checker.definitions[name] for name in texts}
+
+    def _key_as_steps(self, key: str) -> str:
+        """A key that is one name may be spelt as the map's is, with hyphens or spaces."""
+        is_name = self._names.get(key) and not set(key.split()) & set(KEYWORDS)
+        return re.sub(r"[-\s]+", "_", key.strip()) if is_name else key
+
+    def _table(self, name: str, table: Mapping[str, Any]) -> CostTable:
+        def prices(part: str) -> Iterator[tuple[Expression, Expression]]:
+            for steps, price in table.get(part, {}).items():
+                key = f"supply.costs.{name}.{part}.{shown(steps)}"
+                yield self._read(key, self._key_as_steps(steps), kinds.as_steps), self._read(key, price, kinds.as_price)
+
+        default = self._read(f"supply.costs.{name}.default", table.get("default", 1), kinds.as_price)
+        return CostTable(name, default, *(tuple(prices(part)) for part in COST_PARTS))
+
+    def _leg(self, leg: Leg, place: str, start: Expression) -> LegRule:
+        def as_limit(limit: Expression) -> Expression:
+            if leg.relay is None and limit.uses & Uses.UNIT:
+                raise kinds.wrong_kind(limit, "a constant number, since the leg has no `relay`")
+            return kinds.as_number(limit, Uses.NOTHING if leg.relay is None else Uses.UNIT)
+
+        return LegRule(
+            name=leg.name,
+            place=place,
+            start=start if leg.from_ is None else self._read(f"{place}.from", leg.from_, kinds.as_hexes),
+            relay=None if leg.relay is None else self._read(f"{place}.relay", leg.relay, kinds.as_unit_test),
+            steps=self._read(f"{place}.steps", leg.steps, kinds.as_steps),
+            costs=leg.costs,
+            limit=None if leg.limit is None else self._read(f"{place}.limit", leg.limit, as_limit),
+            inward=leg.direction == "inward",
+            blocked=self._read(f"{place}.blocked", leg.blocked, kinds.as_hexes),
+            stops=self._read(f"{place}.stops", leg.stops, kinds.as_hexes),
+        )
+
+    def _check_circles(self) -> None:
+        feeds = upstream({name: leg.needs for name, leg in self.legs.items()})
+        for name, leg in self.legs.items():
+            circle = {other for other in feeds[name] if name in feeds[other]}
+            for key, hexes in (("blocked", leg.blocked), ("stops", leg.stops), ("from", leg.start)):
+                found = opposing(hexes, circle) if key == "from" else (f"`{key}`", hexes)
+                if found and (through := found[1].legs & circle):
+                    cause = f"{name} depends on itself by way of {min(through)}, and a circle may not pass through"
+                    raise ScenarioError(f"{leg.place}.{key}: {found[1].mistake(f'{cause} {found[0]}')}")

@@ -1,0 +1,185 @@
+"""A game of your own at one moment."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastsupply.board.grid import Grid
+from fastsupply.board.hexsets import hex_mask
+from fastsupply.board.map import Map
+from fastsupply.board.masks import Hexes
+from fastsupply.board.steps import mask_of_steps, step_pairs
+from fastsupply.board.units import Units, check_name
+from fastsupply.checks import choose, instance
+from fastsupply.custom.arithmetic import Written, written
+from fastsupply.custom.compiler import Compiler, Program
+from fastsupply.custom.expressions import Op, Uses
+from fastsupply.custom.limits import MAX_MARKERS, MAX_PROPERTIES, MAX_SIDES
+from fastsupply.custom.names import Names
+from fastsupply.custom.prices import MAX_PRICES
+from fastsupply.custom.roster import Roster
+from fastsupply.custom.rulebook import Rulebook
+from fastsupply.custom.rules import Rules, by_name, distinct_names
+from fastsupply.custom.side_rules import SideRules
+from fastsupply.custom.supply import Supply
+from fastsupply.engine.program import Live
+from fastsupply.errors import ScenarioError, fold, located, shown
+from fastsupply.game.events import Event, WhatIf
+from fastsupply.game.hazards import LOST_SOURCES, Hazard, usual_hazard
+from fastsupply.game.scenario import Scenario as BaseScenario
+from fastsupply.game.scenario import hexes_by_side
+from fastsupply.values import read_only
+
+_NOTHING_HAPPENS = WhatIf()
+
+
+def checked_property(name: str, value: Any) -> Written:
+    try:
+        checked = written(value)
+        if isinstance(checked, str) and checked.strip():
+            check_name("text", checked)
+    except ScenarioError as error:
+        raise ScenarioError(f"{name}: {error}") from None
+    return value if type(value) is type(checked) and value == checked else checked
+
+
+def check_property_names(names: Iterable[str]) -> None:
+    for name in distinct_names("units' properties", names, MAX_PROPERTIES):
+        if fold(name) in (*Units.argument_names, "self"):
+            raise ScenarioError(f"units: {shown(name)} cannot be the name of a property")
+
+
+def step_flags(grid: Grid, steps: NDArray[np.int64]) -> NDArray[np.bool_]:
+    """[rows, columns, 6]: the steps that enter each hex by each side."""
+    bits = np.unpackbits(mask_of_steps(grid, steps)[..., None], axis=-1, count=6, bitorder="little")
+    return read_only(bits.view(np.bool_))
+
+
+class Scenario(BaseScenario[Supply]):
+    """A map, its units and markers, and the rules by which they trace supply. `replace` makes the next one.
+
+    `markers` read back as bool [rows, columns], and `hexside_markers` as bool [rows, columns, 6].
+    `warnings` are about rules that are valid but look mistaken.
+    """
+
+    argument_names = (
+        *("map", "units", "rules", "sides", "sources", "markers", "hexside_markers", "weather", "title", "what_if"),
+    )
+    rules: Rules
+    markers: Mapping[str, Hexes]
+    hexside_markers: Mapping[str, NDArray[np.bool_]]
+    warnings: tuple[str, ...]
+    _book: Rulebook
+    _side_rules: dict[str, SideRules]
+    rules_key = "custom"
+    result = Supply
+
+    def __init__(
+        self,
+        map: Map,
+        units: Units,
+        *,
+        rules: Rules,
+        sides: Iterable[str],
+        sources: Mapping[str, Any] | None = None,
+        markers: Mapping[str, Any] | None = None,
+        hexside_markers: Mapping[str, Any] | None = None,
+        weather: str | None = None,
+        title: str = "",
+        what_if: WhatIf = _NOTHING_HAPPENS,
+    ) -> None:
+        self.initialise_board(map, units, title)
+        instance("rules", rules, Rules)
+        instance("what_if", what_if, WhatIf)
+        grid, sides = map.grid, distinct_names("sides", sides, MAX_SIDES)
+        if not sides:
+            raise ScenarioError("sides: there must be at least one")
+        check_property_names(units.properties)
+        self.initialise(
+            units=units.fitted(grid, sides, dict.fromkeys(units.properties, checked_property)),
+            rules=rules,
+            sides=sides,
+            weathers=rules.weathers,
+            weather=_chosen_weather(weather, rules.weathers),
+            sources=hexes_by_side("sources", sources, sides, grid),
+            markers=by_name("markers", markers, MAX_MARKERS, lambda hexes: hex_mask(grid, hexes)),
+            hexside_markers=by_name(
+                "hexside_markers", hexside_markers, MAX_MARKERS, lambda steps: step_flags(grid, step_pairs(grid, steps))
+            ),
+            what_if=what_if.fitted(grid, units, rules.weathers),
+        )
+        for unit in np.flatnonzero((units.hex >= 0) & map.missing.take(units.hex)).tolist():
+            raise ScenarioError(f"unit {shown(units.id[unit])}: the map is missing its hex, {grid.label(units.hex[unit])}")
+        self._check_rules(self._names())
+
+    def _names(self) -> Names:
+        names = Names()
+        names.add("map.terrain", Op.TERRAIN, self.map.terrain_names)
+        names.add("map.routes", Op.ROUTE, self.map.route_names)
+        names.add("map.hexsides", Op.HEXSIDE, self.map.hexside_names)
+        names.add("markers", Op.MARKER, self.markers)
+        names.add("hexside_markers", Op.HEXSIDE_MARKER, self.hexside_markers)
+        if LOST_SOURCES in (*self.markers, *self.hexside_markers):
+            raise ScenarioError(f"markers: {LOST_SOURCES!r} is the marker that what-ifs set; choose another name")
+        return names
+
+    def _in_rules_file(self) -> AbstractContextManager[None]:
+        return located(self.rules.origin) if self.rules.origin else nullcontext()
+
+    def _check_rules(self, names: Names) -> None:
+        """In every weather, since a what-if may choose any."""
+        with self._in_rules_file():
+            book, roster = Rulebook(self.rules, names, self.sides), Roster(self.units, self.sides)
+        self.initialise(_book=book, _side_rules={})
+        others = [other for other in self.weathers if other != self.weather and book.uses & Uses.WEATHER]
+        for weather in (self.weather, *others):
+            for side in self.sides:
+                with self._in_rules_file(), _naming(side, weather, book.uses):
+                    self._check_prices(rules := SideRules(book, roster, side, weather))
+                self._side_rules.setdefault(side, rules)
+        origin = f"{self.rules.origin}: " if self.rules.origin else ""
+        self.initialise(warnings=tuple(origin + warning for warning in dict.fromkeys(roster.warnings(book.mentions))))
+
+    def _check_prices(self, rules: SideRules) -> None:
+        """The map is looked at only for a table that could have too many."""
+        tables = {leg.rule.costs: leg.costs for leg in rules.legs.values() if leg.costs}
+        if doubtful := {name: table for name, table in tables.items() if table.may_have_more_prices_than(MAX_PRICES)}:
+            compiler = Compiler(self, rules, self.builder(None))
+            for name, table in doubtful.items():
+                compiler.prices(table, name)
+
+    def program(self, side: str, live: Live | None = None) -> Program:
+        with self._in_rules_file():
+            return Compiler(self, self._side_rules[self.side_named(side)], self.builder(live)).program()
+
+    def hazard(self, event: Event) -> Hazard:
+        hazard = usual_hazard(self.map, event, lambda: list(self.sources.values()))
+        if hazard.marker == LOST_SOURCES:
+            return hazard
+        key = "markers" if hazard.places.ndim == 1 else "hexside_markers"
+        for name in getattr(self, key):
+            if fold(name) == fold(hazard.marker):
+                return hazard._replace(marker=name)
+        raise ScenarioError(f"{event.kind} sets the marker {hazard.marker}, which [{key}] does not define")
+
+
+def _chosen_weather(weather: str | None, weathers: tuple[str, ...]) -> str:
+    if weather is None or (isinstance(weather, str) and not weather and not weathers):
+        return weathers[0] if weathers else ""
+    with located("weather"):
+        if not weathers:
+            raise ScenarioError(f"{shown(weather)} is not listed, since supply.weathers is empty")
+        return choose("weather", weather, weathers)
+
+
+@contextmanager
+def _naming(side: str, weather: str, uses: Uses) -> Iterator[None]:
+    """Say for which side and weather a mistake arises, if the rules depend on them."""
+    try:
+        yield
+    except ScenarioError as error:
+        given = [f"side {shown(side)}"] * bool(uses & Uses.SIDE) + [f"weather {shown(weather)}"] * bool(uses & Uses.WEATHER)
+        raise ScenarioError(f"{error} (with {' and '.join(given)})" if given else error) from None

@@ -1,0 +1,49 @@
+"""One side's supply under custom rules."""
+
+from collections.abc import Iterable
+from functools import reduce
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastsupply.checks import choose
+from fastsupply.custom.compiler import Program
+from fastsupply.custom.roster import Indices
+from fastsupply.engine.program import Area
+from fastsupply.engine.supply import Supply as BaseSupply
+from fastsupply.lazy import cached
+from fastsupply.values import read_only
+
+
+class Supply(BaseSupply[Program]):
+    """Its layers are the legs. Arrays by unit are in scenario order, and all are read-only."""
+
+    def cost(self, leg: str) -> NDArray[np.float64]:
+        """The least cost of each hex on this leg, as [rows, columns]. It is infinite where the leg does not reach."""
+        compiled = self.program.compiler.legs[choose("leg", leg, self.layer_names)]
+        if not compiled.settled.rule.has_ranges:
+            return self.costs_of(compiled.spread).points()
+        costs = (self.trace(compiled.spread.way, self.hexes_in(area), limit).points() for limit, area in compiled.starts)
+        return read_only(reduce(np.minimum, costs, np.full(self.program.builder.grid.shape, np.inf)))
+
+    @cached
+    def via(self) -> tuple[str | None, ...]:
+        """The first leg named in `supplied` that supplies each unit. None if it is cut off, or needs no leg."""
+        compiler = self.program.compiler
+        tests = compiler.rules.supplied.items()
+        return self._first((leg, area, units) for hexes, units in tests for leg, area in compiler.endings(hexes).items())
+
+    @cached
+    def grade(self) -> tuple[str | None, ...]:
+        """The first grade that each unit has. None for other sides' units, and for those off the map."""
+        compiler = self.program.compiler
+        grades = compiler.rules.grades.items()
+        return self._first((name, area, units) for name, tests in grades for area, units in compiler.tests(tests).items())
+
+    def _first(self, given: Iterable[tuple[str, Area, Indices]]) -> tuple[str | None, ...]:
+        """For each unit, the first name that is for it and in whose area it stands."""
+        labels, names = list(given), np.full(len(self.supplied), None, object)
+        self.planes_of([area for _, area, _ in labels if area.mask is None])  # in one solve
+        for name, area, units in reversed(labels):
+            names[units[self.units_in(area)[units]]] = name
+        return tuple(names)
