@@ -102,7 +102,9 @@ class Compiler:
         if leg.relays is None:
             return CompiledLeg(leg, [(leg.limit, start & way.open)], self.build.spread(start, way, leg.limit))
         starts: list[tuple[Any, Area]] = [(limit, start & self._holding(units)) for limit, units in leg.relays.items()]
-        spread = self.build.relay(starts, way) if leg.rule.has_ranges else self.build.spread(starts[0][1], way, leg.limit)
+        spread = (
+            self.build.relay(starts, way) if leg.rule.has_ranges else self.build.spread(starts[0][1], way, leg.limit)
+        )
         return CompiledLeg(leg, [(limit, area & way.open) for limit, area in starts], spread)
 
     def prices(self, table: SideTable, name: str | None) -> Priced:

@@ -54,7 +54,9 @@ def as_hexes(expression: Expression) -> Expression:
 def _step_end(op: Op, words: str, hexes: Expression) -> Expression:
     if hexes.legs or hexes.uses & Uses.POSITION:
         culprit = hexes
-        while culprit.op is not Op.DEFINED and (parts := [p for p in culprit.parts if p.legs or p.uses & Uses.POSITION]):
+        while culprit.op is not Op.DEFINED and (
+            parts := [p for p in culprit.parts if p.legs or p.uses & Uses.POSITION]
+        ):
             culprit = parts[0]
         raise ScenarioError(f"wrong kind: steps may use neither units nor legs, as {shown(culprit.words)} does")
     return Expression(op, Kind.STEPS, words, hexes)
@@ -148,7 +150,9 @@ class Checker:
             return Expression(Op.CONSTANT, Kind.TEXT, syntax.words, value=BARRED)
         if price and syntax.form == "if":
             condition, *branches = syntax.parts
-            expression = _choice(syntax.words, self.checked(condition), *(self.checked(b, price=True) for b in branches))
+            expression = _choice(
+                syntax.words, self.checked(condition), *(self.checked(b, price=True) for b in branches)
+            )
         else:
             expression = self._expression(syntax)
         at_most("its depth, with definitions written out,", expression.depth, MAX_EXPANDED_DEPTH)
@@ -208,7 +212,9 @@ class Checker:
     def _property(self, syntax: Syntax) -> Expression:
         if (name := fold(syntax.value)) == "hex":
             raise ScenarioError(f"{shown(syntax.words)} is not a property; name the hexes as terrain or a marker")
-        result = Expression(Op.PROPERTY, _OWN_PROPERTIES.get(name, Kind.VALUE), syntax.words, value=name, uses=Uses.UNIT)
+        result = Expression(
+            Op.PROPERTY, _OWN_PROPERTIES.get(name, Kind.VALUE), syntax.words, value=name, uses=Uses.UNIT
+        )
         self.mentions.append(Mention(self.key, result, None))
         return result
 

@@ -31,7 +31,9 @@ class Names:
             if fold(name) in _OWN_WORDS:
                 raise ScenarioError(f"{key}: {shown(name)} is one of the language's own words; choose another name")
             if fold(name) in BUILT_IN and op is not Op.DEFINED:
-                raise ScenarioError(f"{key}: {shown(name)} is the language's own, and only supply.define may redefine it")
+                raise ScenarioError(
+                    f"{key}: {shown(name)} is the language's own, and only supply.define may redefine it"
+                )
             if earlier := self.get(name):
                 raise ScenarioError(f"{key}: {shown(name)} is defined twice, here and in {earlier.key}")
             self._meanings[fold(name)] = Meaning(op, name, key)
@@ -42,4 +44,6 @@ class Names:
     def unknown(self, name: str) -> ScenarioError:
         known = [fold(meaning.name).replace("-", "_") for meaning in self._meanings.values()]
         error = unknown("name", name, [*known, *PLAIN_WORDS])
-        return ScenarioError(f'{error}; an empty entry such as {shown(name)[1:-1]} = "" under [map.terrain] defines one')
+        return ScenarioError(
+            f'{error}; an empty entry such as {shown(name)[1:-1]} = "" under [map.terrain] defines one'
+        )

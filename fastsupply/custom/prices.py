@@ -1,6 +1,5 @@
 """A cost table as the steps of each price. Its work grows with keys times prices, and not with their combinations."""
 
-
 from collections.abc import Callable, Iterable
 from fractions import Fraction
 

@@ -119,7 +119,9 @@ class Rulebook:
         except CycleError as error:
             circle = error.args[1][::-1]
             path = " -> ".join(circle if len(circle) < 9 else [*circle[:6], "...", circle[-1]])
-            raise ScenarioError(f"supply.define.{circle[0]}: the circle {path} passes through no leg's `from`") from None
+            raise ScenarioError(
+                f"supply.define.{circle[0]}: the circle {path} passes through no leg's `from`"
+            ) from None
         while order.is_active():
             for name in order.get_ready():
                 with self._at(f"supply.define.{name}"):

@@ -72,7 +72,7 @@ class Scenario(BaseScenario[Supply]):
     markers: Mapping[str, Hexes]
     hexside_markers: Mapping[str, NDArray[np.bool_]]
     warnings: tuple[str, ...]
-    _book: Rulebook
+    rulebook: Rulebook
     _side_rules: dict[str, SideRules]
     rules_key = "custom"
     result = Supply
@@ -112,7 +112,9 @@ class Scenario(BaseScenario[Supply]):
             what_if=what_if.fitted(grid, units, rules.weathers),
         )
         for unit in np.flatnonzero((units.hex >= 0) & map.missing.take(units.hex)).tolist():
-            raise ScenarioError(f"unit {shown(units.id[unit])}: the map is missing its hex, {grid.label(units.hex[unit])}")
+            raise ScenarioError(
+                f"unit {shown(units.id[unit])}: the map is missing its hex, {grid.label(units.hex[unit])}"
+            )
         self._check_rules(self._names())
 
     def _names(self) -> Names:
@@ -133,7 +135,7 @@ class Scenario(BaseScenario[Supply]):
         """In every weather, since a what-if may choose any."""
         with self._in_rules_file():
             book, roster = Rulebook(self.rules, names, self.sides), Roster(self.units, self.sides)
-        self.initialise(_book=book, _side_rules={})
+        self.initialise(rulebook=book, _side_rules={})
         others = [other for other in self.weathers if other != self.weather and book.uses & Uses.WEATHER]
         for weather in (self.weather, *others):
             for side in self.sides:
@@ -181,5 +183,7 @@ def _naming(side: str, weather: str, uses: Uses) -> Iterator[None]:
     try:
         yield
     except ScenarioError as error:
-        given = [f"side {shown(side)}"] * bool(uses & Uses.SIDE) + [f"weather {shown(weather)}"] * bool(uses & Uses.WEATHER)
+        given = [f"side {shown(side)}"] * bool(uses & Uses.SIDE) + [f"weather {shown(weather)}"] * bool(
+            uses & Uses.WEATHER
+        )
         raise ScenarioError(f"{error} (with {' and '.join(given)})" if given else error) from None

@@ -133,7 +133,9 @@ def phrase(expression: Expression, denied: bool = False) -> str:
         case Op.NEAR:
             distance = "1 step" if parts[1].words == "1" else f"{_operand(parts[1])} steps"
             across = "" if _is(parts[2], True) else f", by steps each of which {_grouped(parts[2])}"
-            return f"is {no}within {distance} of a hex that {_grouped(parts[0]) if across else phrase(parts[0])}{across}"
+            return (
+                f"is {no}within {distance} of a hex that {_grouped(parts[0]) if across else phrase(parts[0])}{across}"
+            )
         case Op.ON:
             return f"is {no}at an end of a step that {phrase(parts[0])}"
         case Op.ANY:
@@ -159,7 +161,11 @@ def _leg(leg: LegRule) -> Iterator[str]:
         yield "It may be of any length."
     else:
         yield f"{'From each relay, it' if leg.has_ranges else 'It'} may cost at most {value(leg.limit)}."
-    yield "No hex blocks it." if _is(leg.blocked, False) else f"It never enters or starts in a hex that {phrase(leg.blocked)}."
+    yield (
+        "No hex blocks it."
+        if _is(leg.blocked, False)
+        else f"It never enters or starts in a hex that {phrase(leg.blocked)}."
+    )
     if not _is(leg.stops, False):
         yield f"It may enter, but never leaves, a hex that {phrase(leg.stops)}."
 
@@ -187,7 +193,11 @@ def _definition(name: str, expression: Expression) -> str:
         return f"A {'hex' if expression.kind is Kind.HEXES else 'step'} counts as {name} if it {phrase(expression)}."
     if expression.kind is not Kind.FLAG:
         return f"{name} is {value(expression)}."
-    return f"{name} {_clause(expression)} holds." if expression.is_constant else f"{name} holds when {_clause(expression)}."
+    return (
+        f"{name} {_clause(expression)} holds."
+        if expression.is_constant
+        else f"{name} holds when {_clause(expression)}."
+    )
 
 
 def _test(test: Expression) -> str:

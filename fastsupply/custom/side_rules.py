@@ -126,7 +126,9 @@ class SideRules:
 
         place = f"supply.costs.{table.name}"
         default = self._price(f"{place}.default", table.default)
-        result = SideTable(default, tariff("enter", table.enter), tariff("cross", table.cross), tariff("along", table.along))
+        result = SideTable(
+            default, tariff("enter", table.enter), tariff("cross", table.cross), tariff("along", table.along)
+        )
         with located(place):
             result.check()
         return result

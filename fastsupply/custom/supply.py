@@ -23,7 +23,9 @@ class Supply(BaseSupply[Program]):
         compiled = self.program.compiler.legs[choose("leg", leg, self.layer_names)]
         if not compiled.settled.rule.has_ranges:
             return self.costs_of(compiled.spread).points()
-        costs = (self.trace(compiled.spread.way, self.hexes_in(area), limit).points() for limit, area in compiled.starts)
+        costs = (
+            self.trace(compiled.spread.way, self.hexes_in(area), limit).points() for limit, area in compiled.starts
+        )
         return read_only(reduce(np.minimum, costs, np.full(self.program.builder.grid.shape, np.inf)))
 
     @cached
@@ -31,14 +33,18 @@ class Supply(BaseSupply[Program]):
         """The first leg named in `supplied` that supplies each unit. None if it is cut off, or needs no leg."""
         compiler = self.program.compiler
         tests = compiler.rules.supplied.items()
-        return self._first((leg, area, units) for hexes, units in tests for leg, area in compiler.endings(hexes).items())
+        return self._first(
+            (leg, area, units) for hexes, units in tests for leg, area in compiler.endings(hexes).items()
+        )
 
     @cached
     def grade(self) -> tuple[str | None, ...]:
         """The first grade that each unit has. None for other sides' units, and for those off the map."""
         compiler = self.program.compiler
         grades = compiler.rules.grades.items()
-        return self._first((name, area, units) for name, tests in grades for area, units in compiler.tests(tests).items())
+        return self._first(
+            (name, area, units) for name, tests in grades for area, units in compiler.tests(tests).items()
+        )
 
     def _first(self, given: Iterable[tuple[str, Area, Indices]]) -> tuple[str | None, ...]:
         """For each unit, the first name that is for it and in whose area it stands."""

@@ -148,7 +148,9 @@ class _Parser:
         self._at += 1
         if token.kind == "number":
             if re.fullmatch(r"0+[1-9][0-9]*", token.text):
-                raise ScenarioError(f"{shown(token.text)} is not a number; to use a hex, name it as terrain or a marker")
+                raise ScenarioError(
+                    f"{shown(token.text)} is not a number; to use a hex, name it as terrain or a marker"
+                )
             return self._made(token.start, "constant", exact(Decimal(token.text)))
         if token.kind == "text":
             return self._made(token.start, "constant", re.sub(r"\\(.)", r"\1", token.text[1:-1]))

@@ -39,9 +39,11 @@ def read_document(
     *,
     units: Any = None,
     was_saved: Callable[[], bool] = lambda: False,
+    source: Path | None = None,
 ) -> Scenario:
-    """`units` is a CSV file to take the place of the document's."""
+    """`units` is a CSV file to take the place of the document's. Any file that it names lies beside `source`."""
     top = Table(document)
+    top.path = source
     version = top.take("format", int)
     if version > FORMAT:
         raise ScenarioError(f"format {version} is newer than this fastsupply reads ({FORMAT}); upgrade fastsupply")
@@ -56,9 +58,9 @@ def read_document(
     return game.read(top)
 
 
-def _read_text(text: str, units: Any = None) -> Scenario:
+def _read_text(text: str, units: Any = None, source: Path | None = None) -> Scenario:
     document = toml_file.parse(text)
-    return read_document(document, units=units, was_saved=lambda: toml_file.is_as_saved(text, document))
+    return read_document(document, units=units, was_saved=lambda: toml_file.is_as_saved(text, document), source=source)
 
 
 def load(path: str | os.PathLike[str], *, units: str | os.PathLike[str] | None = None) -> Any:
@@ -68,7 +70,7 @@ def load(path: str | os.PathLike[str], *, units: str | os.PathLike[str] | None =
         if _is_binary(path):
             with npz_file.read(path) as document:
                 return read_document(document, units=units, was_saved=lambda: True)
-        return _read_text(toml_file.text_of(path), units)
+        return _read_text(toml_file.text_of(path), units, path)
 
 
 def document_of(scenario: Scenario, binary: bool) -> dict[str, Any]:
@@ -88,7 +90,7 @@ def _edited(scenario: Scenario, original: Path) -> bytes:
 
     with located(original), reporting_os_errors():
         text = toml_file.text_of(original)
-        before = _read_text(text)
+        before = _read_text(text, source=original)
     text = edited(text, document_of(before, binary=False), document_of(scenario, binary=False))
     with suppress(ScenarioError):
         if _read_text(text) == scenario:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Mapping
 from contextlib import AbstractContextManager
 from decimal import Decimal
+from pathlib import Path
 from typing import Any
 
 from fastsupply.checks import int_if_whole
@@ -54,6 +55,8 @@ class PlacedTable(dict[str, Any]):
 
 class Table:
     """Keys match whatever their letter case."""
+
+    path: Path | None = None  # of the TOML file whose top table this is
 
     def __init__(self, values: Any, place: str = "") -> None:
         self.place = place

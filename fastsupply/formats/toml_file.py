@@ -28,6 +28,7 @@ _STRING_OR_COMMENT = re.compile(
     """,
     re.VERBOSE | re.DOTALL,
 )
+_BARE_KEY = re.compile(r"[A-Za-z0-9_-]+")
 _LEADING_ZERO = re.compile(r"[=\[,]\s*0[0-9]|^\s*0[0-9]")
 
 
@@ -67,10 +68,15 @@ def _is_table_array(value: Any) -> bool:
     return isinstance(value, list) and bool(value) and isinstance(value[0], dict)
 
 
+def _key(key: str) -> str:
+    return key if _BARE_KEY.fullmatch(key) else _inline(key)
+
+
 def _entries(name: str, tables: list[dict[str, Any]]) -> list[str]:
     """tomli-w would write short tables inline, where a user could not append another `[[units]]`."""
     return [
-        f"[[{name}]]\n" + "".join(f"{key} = {_inline(value)}\n" for key, value in table.items()) for table in tables
+        f"[[{name}]]\n" + "".join(f"{_key(key)} = {_inline(value)}\n" for key, value in table.items())
+        for table in tables
     ]
 
 

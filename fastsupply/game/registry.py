@@ -13,6 +13,7 @@ PACKAGES = {
     "east-front": "fastsupply.eastfront",
     "civil-war": "fastsupply.civilwar",
     "colonial": "fastsupply.colonial",
+    "custom": "fastsupply.custom",
 }
 DEFAULT_RULES = next(iter(PACKAGES))  # what `import` and `bench` use, unless told otherwise
 
