@@ -15,7 +15,7 @@ def check(file: File, units: UnitsFile = None) -> None:
     finally:
         LOG.disabled = False
     print(overview(scenario.sides, scenario.weathers, scenario.weather))
-    for heading, sentences in paragraphs(scenario.rulebook):
+    for heading, sentences in paragraphs(scenario.checked.book):
         print(f"\n{heading}", *sentences, sep="\n  ")
     print()
     print("\n".join(f"warning: {file}: {warning}" for warning in scenario.warnings) or "No mistakes were found.")

@@ -14,7 +14,7 @@ from fastsupply.custom.circles import in_groups
 from fastsupply.custom.expressions import Expression, Op
 from fastsupply.custom.prices import Priced, priced_steps
 from fastsupply.custom.roster import Indices
-from fastsupply.custom.side_rules import SideLeg, SideRules, SideTable, Tests
+from fastsupply.custom.side_rules import SideLeg, SideRules, Tests
 from fastsupply.engine import program as engine
 from fastsupply.engine.program import Area, Builder, Steps
 from fastsupply.errors import fold, located
@@ -47,7 +47,7 @@ class Compiler:
         self._reached: dict[str, Area] = {}
         self._hexes: dict[Expression, Area] = {}
         self._steps: dict[Expression, Steps] = {}
-        self._prices: dict[SideTable, Priced] = {}
+        self._prices: dict[tuple[str, bool], Priced] = {}
         self._ways: dict[tuple[Any, ...], engine.Way] = {}
         self._endings: dict[Expression, dict[str, Area]] = {}
         self._zone: Area | None = None
@@ -107,17 +107,21 @@ class Compiler:
         )
         return CompiledLeg(leg, [(limit, area & way.open) for limit, area in starts], spread)
 
-    def prices(self, table: SideTable, name: str | None) -> Priced:
-        if table not in self._prices:
-            with located(f"supply.costs.{name}"):
-                self._prices[table] = priced_steps(table, self.steps, self.build.every_step)
-        return self._prices[table]
+    def prices(self, table: str, inward: bool = False) -> Priced:
+        if (table, inward) not in self._prices:
+            if inward:
+                priced = [(price, steps.reversed()) for price, steps in self.prices(table)]
+            else:
+                with located(f"supply.costs.{table}"):
+                    priced = priced_steps(self.rules.tables[table], self.steps, self.build.every_step)
+            self._prices[table, inward] = priced
+        return self._prices[table, inward]
 
     def _way(self, leg: SideLeg) -> engine.Way:
-        if (key := (leg.steps, leg.costs, leg.rule.inward, leg.blocked, leg.stops)) not in self._ways:
-            steps, costs = self.steps(leg.steps), leg.costs and self.prices(leg.costs, leg.rule.costs)
-            if leg.rule.inward:
-                steps, costs = steps.reversed(), costs and [(price, each.reversed()) for price, each in costs]
+        table, inward = leg.rule.costs, leg.rule.inward
+        if (key := (leg.steps, table, inward, leg.blocked, leg.stops)) not in self._ways:
+            steps = self.steps(leg.steps).reversed() if inward else self.steps(leg.steps)
+            costs = None if table is None else self.prices(table, inward)
             opened = self.hexes(self.rules.settler.terms.negated(f"not ({leg.blocked.words})", leg.blocked))
             self._ways[key] = self.build.way(steps, costs=costs, open=opened, stops=self.hexes(leg.stops))
         return self._ways[key]

@@ -38,6 +38,9 @@ class Names:
                 raise ScenarioError(f"{key}: {shown(name)} is defined twice, here and in {earlier.key}")
             self._meanings[fold(name)] = Meaning(op, name, key)
 
+    def meanings(self) -> list[Meaning]:
+        return list(self._meanings.values())
+
     def get(self, name: str) -> Meaning | None:
         return self._meanings.get(fold(name))
 

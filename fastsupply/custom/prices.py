@@ -4,12 +4,10 @@ from collections.abc import Callable, Iterable
 from fractions import Fraction
 
 from fastsupply.custom.expressions import Expression
-from fastsupply.custom.side_rules import Price, SideTable, Tariff
+from fastsupply.custom.side_rules import MAX_PRICES, Price, SideTable, Tariff
 from fastsupply.engine.program import Steps
-from fastsupply.engine.program.builder import MOST_PRICES
 from fastsupply.errors import ScenarioError
 
-MAX_PRICES = MOST_PRICES - 1
 Priced = list[tuple[Fraction, Steps]]
 
 

@@ -1,6 +1,7 @@
 """The units as expressions see them: by their properties, and in classes that no test tells apart."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from difflib import get_close_matches
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ from numpy.typing import NDArray
 from fastsupply.board.units import Units
 from fastsupply.custom.arithmetic import Scalar, compare, scalar
 from fastsupply.custom.kinds import Mention
-from fastsupply.errors import fold, shown, unknown
+from fastsupply.errors import fold, shown
 
 Indices = NDArray[np.int64]
 
@@ -70,9 +71,17 @@ class Roster:
 
     def warnings(self, mentions: Iterable[Mention]) -> Iterator[str]:
         for key, property, text in mentions:
-            if property.value not in (*self._properties, "id", "side", "combat", "zoc"):
-                hint = unknown("property", property.words.partition(".")[2].strip(), self._properties.values())
-                yield f"{key}: no unit has {property.words}: {hint}"
-            elif text is not None and not any(compare("==", value, text) for value in self._column(property.value)[1]):
-                texts = [value for value in self._column(property.value)[1] if isinstance(value, str)]
-                yield f"{key}: no unit's {property.words} equals {shown(text)}: {unknown('text', text, texts)}"
+            name = property.words.partition(".")[2].strip()
+            if property.value not in (known := (*self._properties, "id", "side", "combat", "zoc")):
+                hint = _nearest(name, [each.replace("-", "_") for each in known])
+                yield f"{key}: no unit has the property {shown(name)}{hint}"
+            elif text is not None:
+                values = self._column(property.value)[1]
+                if not any(compare("==", value, text) for value in values):
+                    hint = _nearest(text, [value for value in values if isinstance(value, str)])
+                    yield f"{key}: no unit's {name} is {shown(text)}{hint}"
+
+
+def _nearest(word: str, known: list[str]) -> str:
+    spellings = {fold(each): each for each in known[:1000]}
+    return "".join(f"; did you mean {spellings[near]!r}?" for near in get_close_matches(fold(word), spellings, 1))

@@ -131,6 +131,7 @@ class Rules(Value):
     grades: tuple[Grade, ...]
     weathers: tuple[str, ...]
     origin = ""  # the file of their own that they were read from, for messages
+    last_checked: Any = None  # kept by `checked_rules`
 
     def __init__(
         self,

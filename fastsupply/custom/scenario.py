@@ -1,7 +1,7 @@
 """A game of your own at one moment."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from collections.abc import Iterable, Mapping
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import numpy as np
@@ -15,13 +15,11 @@ from fastsupply.board.steps import mask_of_steps, step_pairs
 from fastsupply.board.units import Units, check_name
 from fastsupply.checks import choose, instance
 from fastsupply.custom.arithmetic import Written, written
+from fastsupply.custom.checked import CheckedRules, checked_rules
 from fastsupply.custom.compiler import Compiler, Program
-from fastsupply.custom.expressions import Op, Uses
+from fastsupply.custom.expressions import Op
 from fastsupply.custom.limits import MAX_MARKERS, MAX_PROPERTIES, MAX_SIDES
 from fastsupply.custom.names import Names
-from fastsupply.custom.prices import MAX_PRICES
-from fastsupply.custom.roster import Roster
-from fastsupply.custom.rulebook import Rulebook
 from fastsupply.custom.rules import Rules, by_name, distinct_names
 from fastsupply.custom.side_rules import SideRules
 from fastsupply.custom.supply import Supply
@@ -37,6 +35,8 @@ _NOTHING_HAPPENS = WhatIf()
 
 
 def checked_property(name: str, value: Any) -> Written:
+    if type(value) is bool or (type(value) is int and abs(value) < 2**63):
+        return value
     try:
         checked = written(value)
         if isinstance(checked, str) and checked.strip():
@@ -72,8 +72,7 @@ class Scenario(BaseScenario[Supply]):
     markers: Mapping[str, Hexes]
     hexside_markers: Mapping[str, NDArray[np.bool_]]
     warnings: tuple[str, ...]
-    rulebook: Rulebook
-    _side_rules: dict[str, SideRules]
+    checked: CheckedRules
     rules_key = "custom"
     result = Supply
 
@@ -115,7 +114,13 @@ class Scenario(BaseScenario[Supply]):
             raise ScenarioError(
                 f"unit {shown(units.id[unit])}: the map is missing its hex, {grid.label(units.hex[unit])}"
             )
-        self._check_rules(self._names())
+        names, origin = self._names(), f"{rules.origin}: " if rules.origin else ""
+        with self._in_rules_file():
+            self.initialise(checked=checked_rules(rules, names, sides, self.units))
+            for case, settled in self.checked.settled.items():
+                with self.checked.naming(*case):
+                    self._check_prices(settled)
+        self.initialise(warnings=tuple(origin + warning for warning in self.checked.warnings))
 
     def _names(self) -> Names:
         names = Names()
@@ -131,31 +136,16 @@ class Scenario(BaseScenario[Supply]):
     def _in_rules_file(self) -> AbstractContextManager[None]:
         return located(self.rules.origin) if self.rules.origin else nullcontext()
 
-    def _check_rules(self, names: Names) -> None:
-        """In every weather, since a what-if may choose any."""
-        with self._in_rules_file():
-            book, roster = Rulebook(self.rules, names, self.sides), Roster(self.units, self.sides)
-        self.initialise(rulebook=book, _side_rules={})
-        others = [other for other in self.weathers if other != self.weather and book.uses & Uses.WEATHER]
-        for weather in (self.weather, *others):
-            for side in self.sides:
-                with self._in_rules_file(), _naming(side, weather, book.uses):
-                    self._check_prices(rules := SideRules(book, roster, side, weather))
-                self._side_rules.setdefault(side, rules)
-        origin = f"{self.rules.origin}: " if self.rules.origin else ""
-        self.initialise(warnings=tuple(origin + warning for warning in dict.fromkeys(roster.warnings(book.mentions))))
-
     def _check_prices(self, rules: SideRules) -> None:
-        """The map is looked at only for a table that could have too many."""
-        tables = {leg.rule.costs: leg.costs for leg in rules.legs.values() if leg.costs}
-        if doubtful := {name: table for name, table in tables.items() if table.may_have_more_prices_than(MAX_PRICES)}:
+        if rules.doubtful_tables:
             compiler = Compiler(self, rules, self.builder(None))
-            for name, table in doubtful.items():
-                compiler.prices(table, name)
+            for name in rules.doubtful_tables:
+                compiler.prices(name)
 
     def program(self, side: str, live: Live | None = None) -> Program:
+        rules = self.checked.of(self.side_named(side), self.weather)
         with self._in_rules_file():
-            return Compiler(self, self._side_rules[self.side_named(side)], self.builder(live)).program()
+            return Compiler(self, rules, self.builder(live)).program()
 
     def hazard(self, event: Event) -> Hazard:
         hazard = usual_hazard(self.map, event, lambda: list(self.sources.values()))
@@ -175,15 +165,3 @@ def _chosen_weather(weather: str | None, weathers: tuple[str, ...]) -> str:
         if not weathers:
             raise ScenarioError(f"{shown(weather)} is not listed, since supply.weathers is empty")
         return choose("weather", weather, weathers)
-
-
-@contextmanager
-def _naming(side: str, weather: str, uses: Uses) -> Iterator[None]:
-    """Say for which side and weather a mistake arises, if the rules depend on them."""
-    try:
-        yield
-    except ScenarioError as error:
-        given = [f"side {shown(side)}"] * bool(uses & Uses.SIDE) + [f"weather {shown(weather)}"] * bool(
-            uses & Uses.WEATHER
-        )
-        raise ScenarioError(f"{error} (with {' and '.join(given)})" if given else error) from None

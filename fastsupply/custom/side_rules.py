@@ -16,9 +16,10 @@ from fastsupply.custom.roster import Indices, Roster
 from fastsupply.custom.rulebook import CostTable, LegRule, Prices, Rulebook
 from fastsupply.custom.rules import place_of
 from fastsupply.custom.settling import Settler
-from fastsupply.engine.program.builder import DEAREST
+from fastsupply.engine.program.builder import DEAREST, MOST_PRICES
 from fastsupply.errors import ScenarioError, located, shown
 
+MAX_PRICES = MOST_PRICES - 1
 Price = Fraction | float  # barred is infinite
 Tariff = list[tuple[Expression, Price]]
 Tests = dict[Expression, Indices]  # hexes, and the units that pass by standing in them
@@ -100,6 +101,9 @@ class SideRules:
                     raise division.mistake("division by zero")
         self.tables = {name: self._table(table) for name, table in book.tables.items()}
         self.legs = {name: self._leg(leg) for name, leg in book.legs.items()}
+        used = dict.fromkeys(leg.costs for leg in book.legs.values() if leg.costs is not None)
+        # Only the map can tell whether these are within the limit.
+        self.doubtful_tables = [name for name in used if self.tables[name].may_have_more_prices_than(MAX_PRICES)]
         self.supplied = self._tests("supply.supplied", book.supplied)
         self.grades = {
             name: self._tests(f"{place_of('grades', number, name)}.when", when)
