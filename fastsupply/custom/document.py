@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from fastsupply.board.map import Map
 from fastsupply.board.steps import steps_of_mask
 from fastsupply.custom.limits import MAX_SIDES
 from fastsupply.custom.rules import LEG_KEYS, Grade, Leg, Rules, distinct_names, place_of
@@ -24,7 +25,6 @@ from fastsupply.game.contract import Document
 
 LOG = logging.getLogger("fastsupply.custom")
 _KEYS = ("format", "rules", "title", "sides", "weather", "supply", "map", "sources", "markers", "hexside_markers")
-_SIDES_AS_FOUND = object()  # in an import, whose units may yet come from another file
 
 
 def _entries(table: Table, key: str, readers: dict[str, Any], required: Collection[str]) -> list[dict[str, Any]]:
@@ -67,18 +67,9 @@ def _read_rules_file(name: str, beside: Path | None) -> Rules:
     return rules
 
 
-def _sides(top: Table) -> tuple[str, ...]:
-    if top.values.get("sides") is not _SIDES_AS_FOUND:
-        return distinct_names("sides", top.take("sides", names), MAX_SIDES)
-    found: dict[str, str] = {}
-    for side in [*top.table("sources").spellings(), *(unit.take("side", str) for unit in top.tables("units"))]:
-        found.setdefault(fold(side), side)
-    return distinct_names("sides", found.values(), MAX_SIDES) or ("blue", "red")
-
-
 def read(top: Table) -> Scenario:
     top.only((*_KEYS, "units", "what_if"))
-    supply, sides = top.values.get("supply"), _sides(top)
+    supply, sides = top.values.get("supply"), distinct_names("sides", top.take("sides", names), MAX_SIDES)
     is_apart = isinstance(supply, str)
     rules = _read_rules_file(str(supply), top.path) if is_apart else _read_rules(top.table("supply", default=REQUIRED))
     board = BoardReader(top, any_name=True)
@@ -139,10 +130,10 @@ def write(scenario: Scenario, binary: bool) -> Document:
 
 def from_import(found: Document) -> Document:
     """With the shortest rule set."""
-    return {**found, "sides": _SIDES_AS_FOUND, "supply": {"legs": [{"name": _unused_name(found["map"])}]}}
+    return {"sides": ["blue", "red"], **found, "supply": {"legs": [{"name": _unused_name(found["map"])}]}}
 
 
-def _unused_name(hexmap: Any) -> str:
+def _unused_name(hexmap: Map) -> str:
     taken, name = {fold(feature.name) for feature in hexmap.features}, "line"
     while fold(name) in taken:
         name = f"supply_{name}"

@@ -8,13 +8,10 @@ from fastsupply.game.contract import Commands, Game
 
 
 def _layers(supply: Supply) -> dict[str, Hexes]:
-    """The nets are the last two legs that lead up to those that supply, if each lies inside the next."""
-    layers, outer = {"in supply": supply.reach}, supply.reach
-    for name in reversed(supply.layer_names):
-        is_net = name not in supply.program.compiler.rules.book.supplied.legs and name not in layers
-        if is_net and len(layers) < 3 and not (supply.layer(name) & ~outer).any():
-            layers[name] = outer = supply.layer(name)
-    return layers
+    """The nets are the legs that only lead up to those that supply."""
+    last = supply.program.compiler.rules.book.supplied.legs
+    nets = {name: supply.layer(name) for name in supply.layer_names if name not in (*last, "in supply")}
+    return {"in supply": supply.reach, **dict(sorted(nets.items(), key=lambda net: -net[1].sum()))}
 
 
 def _commands() -> Commands:

@@ -110,10 +110,6 @@ class Scenario(BaseScenario[Supply]):
             ),
             what_if=what_if.fitted(grid, units, rules.weathers),
         )
-        for unit in np.flatnonzero((units.hex >= 0) & map.missing.take(units.hex)).tolist():
-            raise ScenarioError(
-                f"unit {shown(units.id[unit])}: the map is missing its hex, {grid.label(units.hex[unit])}"
-            )
         names, origin = self._names(), f"{rules.origin}: " if rules.origin else ""
         with self._in_rules_file():
             self.initialise(checked=checked_rules(rules, names, sides, self.units))

@@ -10,6 +10,7 @@ from fastsupply import custom
 from tests.custom.files import BOARD, TOP, scenario_file
 from tests.custom.test_answers import CASES, EXPECTED
 from tests.custom.worlds import random_world, scenario_of
+from tests.test_docs import ROOT, blocks
 
 
 def check_round_trip(scenario, folder):
@@ -119,3 +120,9 @@ def test_check_reads_the_rules_back(tmp_path, cli):
 def test_check_is_for_custom_rules(cli):
     run = cli("check", "example:pocket")
     assert (run.code, "custom" in run.err) == (2, True)
+
+
+def test_the_manuals_file(tmp_path):
+    (tmp_path / "game.toml").write_text(blocks(ROOT / "docs" / "custom-reference.md", "toml")[0])
+    scenario = fs.load(tmp_path / "game.toml")
+    assert (scenario.solve("north").via, scenario.warnings) == (("haul", "issue"), ())

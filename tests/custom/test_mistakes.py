@@ -199,7 +199,7 @@ def test_a_weather_must_be_listed(supply, tmp_path):
 
 
 def test_text_that_says_no_is_not_taken_for_true(tmp_path):
-    with pytest.raises(fs.ScenarioError, match="'HQ'.*'no' is not a flag"):
+    with pytest.raises(fs.ScenarioError, match=r"'HQ'.*'no' is not a flag"):
         fs.load(scenario_file(tmp_path, 'supplied = "unit.elite"', board=BOARD.replace("range = 3", 'elite = "no"')))
 
 
