@@ -19,6 +19,7 @@ Written = bool | int | float | str  # as a file holds it
 
 OPERATIONS = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}
 ORDERS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+FLAGS = dict.fromkeys(("true", "yes", "y"), True) | dict.fromkeys(("false", "no", "n"), False)
 _NUMBER = re.compile(r"[+-]?(?:[0-9]{1,60}(?:\.[0-9]{1,60})?|[0-9]{1,60}/0{0,60}[1-9][0-9]{0,59})")
 _TOO_LONG = 10**MAX_DIGITS
 
@@ -80,10 +81,13 @@ def as_number(value: Scalar) -> Number | None:
     return number
 
 
+def _spelt(value: Scalar) -> Scalar:
+    """The flag or the number that a text spells, if any."""
+    return FLAGS.get(fold(value), number_in(value)) if isinstance(value, str) else value
+
+
 def as_flag(value: Scalar) -> bool:
-    if isinstance(value, str) and fold(value) in ("false", "no", "0"):
-        raise ScenarioError(f"the text {shown(value)} is not a flag; write false, with no quotes")
-    return bool(value)
+    return bool(value if (spelt := _spelt(value)) is None else spelt)
 
 
 def calculate(sign: str, left: Scalar, right: Scalar) -> Number | None:
@@ -102,8 +106,7 @@ def calculate(sign: str, left: Scalar, right: Scalar) -> Number | None:
 def _equal(left: Scalar, right: Scalar) -> bool:
     if isinstance(left, str) and isinstance(right, str):
         return fold(left) == fold(right)
-    first, second = (number_in(value) if isinstance(value, str) else value for value in (left, right))
-    return first is not None and first == second
+    return _spelt(left) is not None and _spelt(left) == _spelt(right)
 
 
 def compare(sign: str, left: Scalar, right: Scalar) -> bool:

@@ -80,7 +80,7 @@ def read(top: Table) -> Scenario:
 
     scenario = Scenario(
         board.map,
-        read_units(top, board, sides, rules),
+        read_units(top, board, sides),
         rules=rules,
         sides=sides,
         sources=each("sources", board.hexes),

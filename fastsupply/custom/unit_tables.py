@@ -4,8 +4,7 @@ from collections.abc import Collection
 from typing import Any
 
 from fastsupply.board.units import Units
-from fastsupply.custom.arithmetic import number_in, written
-from fastsupply.custom.rules import Rules
+from fastsupply.custom.arithmetic import FLAGS, number_in, written
 from fastsupply.custom.scenario import check_property_names
 from fastsupply.errors import fold
 from fastsupply.formats.board_reader import UNIT_KEYS, BoardReader
@@ -13,24 +12,20 @@ from fastsupply.formats.board_writer import BoardWriter
 from fastsupply.formats.npz_file import StoredArray
 from fastsupply.formats.table import PlacedTable, Table, expect
 
-_FLAGS = dict.fromkeys(("true", "yes", "y"), True) | dict.fromkeys(("false", "no", "n"), False)
 
-
-def _type_cells(rows: list[PlacedTable], rules: Rules) -> None:
+def _type_cells(rows: list[PlacedTable]) -> None:
     """In a spreadsheet, a decimal is a number, and a column of nothing but yes and no holds flags."""
-    quoted = fold(repr(rules.arguments()))  # "NO" stays text for rules that ask whether a nation is 'no'
     for column in {column for row in rows for column in row} - set(UNIT_KEYS):
         filled = [row for row in rows if column in row]
-        cells = {fold(str(row[column])) for row in filled}
-        are_flags = cells <= _FLAGS.keys() and not any(f"'{cell}'" in quoted for cell in cells)
+        are_flags = all(fold(str(row[column])) in FLAGS for row in filled)
         for row in filled:
             if are_flags:
-                row[column] = _FLAGS[fold(str(row[column]))]
+                row[column] = FLAGS[fold(str(row[column]))]
             elif isinstance(cell := row[column], str) and "." in cell and (number := number_in(cell)) is not None:
                 row[column] = number
 
 
-def read_units(top: Table, board: BoardReader, sides: Collection[str], rules: Rules) -> Units:
+def read_units(top: Table, board: BoardReader, sides: Collection[str]) -> Units:
     given = top.values.get("units")
     if isinstance(given, dict) and isinstance(given.get("hex"), StoredArray):
         table = top.table("units").table("properties")
@@ -40,7 +35,7 @@ def read_units(top: Table, board: BoardReader, sides: Collection[str], rules: Ru
         units = board.units(top, sides, {})
         with table.at():
             return units.replace(**{name: [_or_none(cell) for cell in cells] for name, cells in columns.items()})
-    _type_cells([row for row in top.take("units", list, []) if isinstance(row, PlacedTable)], rules)
+    _type_cells([row for row in top.take("units", list, []) if isinstance(row, PlacedTable)])
     spellings: dict[str, str] = {}
     for unit in top.take("units", list, []):
         with top.at("units"):

@@ -5,7 +5,7 @@ import heapq
 import math
 import operator
 from fractions import Fraction
-from functools import cache
+from functools import cache, lru_cache
 from itertools import pairwise
 
 from tests.geometry import neighbour_table
@@ -20,6 +20,7 @@ def parsed(text):
     return ast.parse(text, mode="eval").body
 
 
+@lru_cache(typed=True)
 def normal(value):
     if isinstance(value, str):
         return value.lower().replace("-", " ").replace("_", " ")
@@ -106,14 +107,13 @@ class Reference:
 
     def spread(self, leg):
         blocked, stops, starts = ({h for h in self.hexes if self.ask(leg[k], h)} for k in ("blocked", "stops", "from"))
-        price, least = cache(lambda *step: self.price(leg, step)), {}
+        price, least = leg.setdefault("price", cache(lambda *step: self.price(leg, step))), {}
         for start in starts - blocked:
             relays = [{}]
             if "relay" in leg:
                 relays = [unit for unit in self.units if unit["hex"] == start and self.passes(leg["relay"], unit)]
-            if not relays:
-                continue
-            limit = max(self.ask(leg["limit"], None, unit) for unit in relays) if "limit" in leg else math.inf
+            limits = [self.ask(leg["limit"], None, unit) if "limit" in leg else math.inf for unit in relays]
+            limit = max((each for each in limits if each is not None), default=-1)
             queue, seen = [(0, start)], set()
             while queue:
                 cost, hex = heapq.heappop(queue)
@@ -165,9 +165,10 @@ class Reference:
 
     def named(self, name, place, unit):
         world, hex = self.world, place[1] if isinstance(place, tuple) else place
-        constants = {"true": True, "false": False, "side": self.side, "weather": world["weather"]}
-        if name in constants:
-            return normal(constants[name])
+        if name in ("true", "false"):
+            return name == "true"
+        if name in ("side", "weather"):
+            return normal(self.side if name == "side" else world["weather"])
         if name in self.definitions or name in ("friend", "enemy"):
             return self.ask(self.definitions.get(name, f"{name}(true)"), place, unit)
         if name in self.legs:
@@ -175,7 +176,9 @@ class Reference:
         for key in ("routes", "hexsides", "hexside_markers"):
             if name in world[key]:
                 return place in world[key][name]
-        return hex in (world["terrain"] | world["markers"] | {"source": world["sources"][self.side]})[name]
+        if name == "source":
+            return hex in world["sources"][self.side]
+        return hex in world["terrain" if name in world["terrain"] else "markers"][name]
 
     def called(self, name, arguments, keywords):
         if name in ("friend", "enemy"):

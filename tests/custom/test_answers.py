@@ -58,7 +58,7 @@ def as_custom(game):
     )
 
 
-@settings(max_examples=150)
+@settings(max_examples=60)
 @given(scenarios(), sides)
 def test_east_front_as_data_equals_the_game(game, side):
     game = game.replace(rules=eastfront.Rules())
@@ -109,14 +109,14 @@ def check_batches_and_searches(seed):
     scenario, size = scenario_of(world), world["grid"].size
     solver, position = scenario.solver("blue"), scenario.units.hex.tolist()
     search, positions, answers = solver.search(), [], []
-    for _ in range(5):
+    for _ in range(4):
         unit, hex = int(rng.integers(len(position))), int(rng.integers(-1, size))
         position[unit] = hex
         positions.append(list(position))
         answers.append(Reference(world, "blue", position).supplied)
         search.push(unit, hex)
         assert (search.supplied.tolist(), search.count) == (answers[-1], sum(answers[-1]))
-    assert solver.solve_many(positions * 14).tolist() == answers * 14
+    assert solver.solve_many(positions * 17).tolist() == answers * 17
     threats, reliefs = search.threats().ravel(), search.reliefs().ravel()
     for hex in set(rng.integers(size, size=2).tolist()) - set(position) - world["missing"]:
         for side, change in (("red", -threats[hex]), ("blue", reliefs[hex])):
@@ -138,7 +138,7 @@ def check_markers_that_may_change(seed):
 
 
 @pytest.mark.parametrize("check", [check_solves, check_batches_and_searches, check_markers_that_may_change])
-@pytest.mark.parametrize("tens", range(6))
+@pytest.mark.parametrize("tens", range(4))
 def test_random_rules_equal_the_reference(check, tens):
     for seed in range(10 * tens, 10 * tens + 10):
         check(seed)

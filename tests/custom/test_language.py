@@ -43,7 +43,8 @@ def column(rules, **properties):
         ("not cost(line) < unit.lacking", "0123456789"),
         ("unit.lacking == unit.lacking or unit.lacking == false", ""),
         ("unit.zero == 0 or 1 / unit.zero > 1", "0123456789"),
-        ("unit.zero or FAR_END", "9"),
+        ("unit.zero or unit.elite or FAR_END", "9"),
+        ("unit.elite == false and unit.elite == 'NO' and unit.text and woods", "2"),
         ("unit.Text == 'a-b c' and unit.text in ('A B_C') and WOODS and True", "2"),
         ("unit.zero == '0' and woods", "2"),
         ("near(\n  woods,\n  n=2,\n)", "01234"),
@@ -53,7 +54,7 @@ def column(rules, **properties):
 )
 def test_tests(test, supplied):
     rules = Rules([Leg("line", limit=6), Leg("back", from_="far_end")], supplied=test)
-    supply = column(rules, third=Fraction(1, 3), tenth=0.1, zero=0, text="a_b-c").solve("blue")
+    supply = column(rules, third=Fraction(1, 3), tenth=0.1, zero=0, elite="no", text="a_b-c").solve("blue")
     assert "".join(map(str, np.flatnonzero(supply.supplied))) == supplied
 
 
