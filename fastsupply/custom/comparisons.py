@@ -120,6 +120,7 @@ class Comparison:
             )
         cases, step, ranges = cases * (int(count) + 1), self._scale(leg).step, []
         at_most("the number of values that its costs can have together", cases, MAX_CASES)
+        self._terms.count_cases(int(count))
         values = (step * number for number in range(int(count)))
         for outcome, run in groupby(values, lambda value: self._given({**known, leg: value}, others, cases)):
             lowest, *higher = run

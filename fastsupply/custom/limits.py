@@ -13,6 +13,7 @@ MAX_SIDES = MAX_WEATHERS = 100
 MAX_DIGITS = 60  # above or below the line of a fraction
 MAX_DENOMINATOR = 1_000_000  # common to a cost table
 MAX_CASES = 20_000  # into which one comparison is split
+MAX_TOTAL_CASES = 100_000  # for one side, over all its comparisons and classes of unit
 
 
 def at_most(what: str, count: int, limit: int) -> None:

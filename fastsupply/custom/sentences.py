@@ -16,7 +16,7 @@ _VERBS = {
     Op.SOURCE: ("is a source", "is not a source"),
     Op.ROUTE: ("follows {}", "does not follow {}"),
     Op.HEXSIDE: ("crosses {}", "does not cross {}"),
-    Op.HEXSIDE_MARKER: ("is marked {}", "is not marked {}"),
+    Op.HEXSIDE_MARKER: ("crosses a hexside marked {}", "crosses no hexside marked {}"),
     Op.DEFINED: ("counts as {}", "does not count as {}"),
 }
 _SIGNS = {
@@ -71,7 +71,7 @@ def _clause(flag: Expression, denied: bool = False) -> str:
         return f"its hex {_grouped(flag, denied)}"
     match flag.op:
         case Op.CONSTANT:
-            return "always" if flag.value != denied else "never"
+            return in_words(flag.value != denied)
         case Op.NOT:
             return _clause(parts[0], not denied)
         case Op.COMPARE:
@@ -79,7 +79,7 @@ def _clause(flag: Expression, denied: bool = False) -> str:
             return f"{left} {_SIGNS[flag.value][denied]} {right}"
         case Op.AMONG:
             options = _listed(list(map(value, parts[1:])), "or") or "nothing"
-            return f"{_operand(parts[0])} is {'not ' * denied}{'one of ' * (len(parts) > 2)}{options}"
+            return f"{_operand(parts[0])} is {'not ' * denied}{options}"
         case Op.PROPERTY if flag.value == "combat":
             return f"it is {'not ' * denied}a combat unit"
         case Op.PROPERTY:
@@ -102,7 +102,7 @@ def _is_compound(expression: Expression) -> bool:
     """Whether its words would swallow those that follow."""
     if expression.op is Op.NOT:
         return _is_compound(expression.parts[0])
-    if expression.op in (Op.INTO, Op.OUT_OF, Op.FRIEND, Op.ENEMY):
+    if expression.op in (Op.INTO, Op.OUT_OF):
         return _is_compound(expression.parts[0])
     return expression.op in (Op.AND, Op.OR, Op.IF, Op.NEAR, Op.ON, Op.ANY)
 
@@ -121,7 +121,7 @@ def phrase(expression: Expression, denied: bool = False) -> str:
     if expression.kind is Kind.FLAG:
         if expression.is_constant:
             return "is any at all" if expression.value != denied else "is none at all"
-        return f"is any when {_clause(expression, denied)}"
+        return f"is any at all, provided that {_clause(expression, denied)}"
     if op in _VERBS:
         return _VERBS[op][denied].format(expression.value)
     match op:
@@ -129,23 +129,24 @@ def phrase(expression: Expression, denied: bool = False) -> str:
             return phrase(parts[0], not denied)
         case Op.FRIEND | Op.ENEMY:
             whose = ("a friendly", "no friendly") if op is Op.FRIEND else ("an enemy", "no enemy")
-            return f"holds {whose[denied]} unit" + ("" if _is(parts[0], True) else f" where {_clause(parts[0])}")
+            return f"holds {whose[denied]} unit" + ("" if _is(parts[0], True) else f" (where {_clause(parts[0])})")
         case Op.NEAR:
             distance = "1 step" if parts[1].words == "1" else f"{_operand(parts[1])} steps"
             across = "" if _is(parts[2], True) else f", by steps each of which {_grouped(parts[2])}"
-            return (
-                f"is {no}within {distance} of a hex that {_grouped(parts[0]) if across else phrase(parts[0])}{across}"
-            )
+            return f"is {no}within {distance} of a hex that {_grouped(parts[0])}{across}"
         case Op.ON:
             return f"is {no}at an end of a step that {phrase(parts[0])}"
         case Op.ANY:
-            return f"is any when {'no' if denied else 'some'} hex {phrase(parts[0])}"
+            return f"lies on a map where {'no' if denied else 'some'} hex {phrase(parts[0])}"
         case Op.INTO | Op.OUT_OF:
             return f"{'enters' if op is Op.INTO else 'leaves'} a hex that {phrase(parts[0], denied)}"
         case Op.IF:
             condition = _clause(parts[0]) if parts[0].kind is Kind.FLAG else f"it {_grouped(parts[0])}"
             return f"{_grouped(parts[1], denied)} if {condition}, and otherwise {_grouped(parts[2], denied)}"
-    return f" {_conjunction(expression, denied)} ".join(_grouped(part, denied) for part in parts)
+    word = _conjunction(expression, denied)
+    sets = f" {word} ".join(_grouped(part, denied) for part in parts if part.kind is not Kind.FLAG)
+    flags = f" {word} ".join(_grouped_clause(part, denied) for part in parts if part.kind is Kind.FLAG)
+    return f"{sets}, {'provided that' if word == 'and' else 'or else'} {flags}" if flags else sets
 
 
 def _leg(leg: LegRule) -> Iterator[str]:
@@ -194,9 +195,7 @@ def _definition(name: str, expression: Expression) -> str:
     if expression.kind is not Kind.FLAG:
         return f"{name} is {value(expression)}."
     return (
-        f"{name} {_clause(expression)} holds."
-        if expression.is_constant
-        else f"{name} holds when {_clause(expression)}."
+        f"{name} is {_clause(expression)}." if expression.is_constant else f"{name} holds when {_clause(expression)}."
     )
 
 

@@ -90,6 +90,7 @@ class Settler:
                 if (at := next((n for n, each in enumerate(operands) if each.op is Op.IF), None)) is None:
                     found[operands] = self._applied(expression, sign, *operands)
                 else:
+                    self.terms.count_cases(1)
                     condition, *branches = operands[at].parts
                     outcomes = [worked_out(*operands[:at], branch, *operands[at + 1 :]) for branch in branches]
                     found[operands] = self.terms.choice(expression.words, condition, *outcomes)

@@ -5,17 +5,23 @@ from typing import Any
 
 from fastsupply.custom.arithmetic import Scalar, in_words
 from fastsupply.custom.expressions import Expression, Kind, Op
+from fastsupply.custom.limits import MAX_TOTAL_CASES, at_most
 
 
 class Terms:
     def __init__(self) -> None:
         self._made: dict[tuple[Any, ...], Expression] = {}
+        self._cases = 0
         self.true, self.false = self.constant(True), self.constant(False)
 
     def made(self, op: Op, kind: Kind, words: str, *parts: Expression, value: Any = None) -> Expression:
         if (key := (op, kind, type(value), value, parts)) not in self._made:
             self._made[key] = Expression(op, kind, words, *parts, value=value)
         return self._made[key]
+
+    def count_cases(self, count: int) -> None:
+        self._cases += count
+        at_most("the number of cases in all of one side's comparisons", self._cases, MAX_TOTAL_CASES)
 
     def constant(self, value: Scalar) -> Expression:
         kind = Kind.FLAG if isinstance(value, bool) else Kind.TEXT if isinstance(value, str) else Kind.NUMBER
