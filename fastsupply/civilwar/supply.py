@@ -99,9 +99,7 @@ class Supply(supply.Supply[Program]):
         chain = self.program.by_water if via == "water" else self.program.by_any
         kind = "no rail, so it is free" if via == "water" else "rail, so each point costs a rail point"
         note = f"its chain uses {kind}; {self.overland[unit]:g} movement points overland"
-        steps = [*self._steps_to(chain, self._port(chain) if at_sea else hex)]
-        if at_sea:
-            steps += [("sea", (self._port(chain),), ()), ("sea", (), (hex,))]
+        steps = self._steps_to(chain, self._places_to(chain, hex, at_sea))
         legs = tuple((mode, self._places([*run])) for mode, run in groupby(steps, itemgetter(0)))
         path = joined(places for _, places in legs) or (self._name(hex),)
         return replace(result, legs=legs, path=path, notes=(*result.notes, note))
@@ -114,11 +112,19 @@ class Supply(supply.Supply[Program]):
             "/".join(map(self._name, place)) for place in (steps[0][1], *(end for _, _, end in steps)) if place
         )
 
-    def _steps_to(self, chain: Chain, hex: int) -> Iterator[tuple[str, Place, Place]]:
-        """The mode, origin and end of each step of a cheapest chain."""
-        grid, costs = self.program.builder.grid, self.costs_of(chain.whole)
+    def _places_to(self, chain: Chain, hex: int, at_sea: bool) -> list[Place]:
         net = None if self.solver.scenario.rules.overland_anywhere else self.costs_of(chain.net)
-        for origin, end in pairwise(costs.path(hex, after=net)):
+        places = self.costs_of(chain.whole).path(self._port(chain) if at_sea else hex, after=net)
+        if not at_sea:
+            return places
+        sea = self.hexes_in(self.program.sea)
+        port = next(number for number, place in enumerate(places) if len(place) == 1 and sea.item(place[0]))
+        return [*places[: port + 1], (), (hex,)]
+
+    def _steps_to(self, chain: Chain, places: list[Place]) -> Iterator[tuple[str, Place, Place]]:
+        """The mode, origin and end of each step."""
+        grid, costs = self.program.builder.grid, self.costs_of(chain.whole)
+        for origin, end in pairwise(places):
             if not (origin and end):
                 mode = "sea"
             elif len(origin) > 1 or len(end) > 1:
