@@ -8,8 +8,8 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components, dijkstra
 
 import fastsupply as fs
-from bench.workloads import SEED, SIZES
-from fastsupply import civilwar, colonial, eastfront
+from bench.shapes import front, frontier, western_theatre
+from fastsupply import colonial
 from fastsupply.benchmark.rates import best_seconds, jittered
 from fastsupply.board.masks import between
 from fastsupply.engine.layout import Layout
@@ -39,25 +39,6 @@ def open_hexes(program, hexes):
     is_open = program.land.ravel().copy()
     is_open[hexes[~program.friendly]] = False
     return is_open
-
-
-def western_theatre():
-    front = eastfront.generate(*SIZES["campaign"], seed=SEED)
-    grid, hexsides, terrain = front.map.grid, front.map.hexsides.copy(), front.map.terrain.copy()
-    hexsides[hexsides & fs.Hexside.MAJOR_RIVER.value != 0] |= fs.Hexside.NAVIGABLE_RIVER.value
-    terrain[-1] = fs.Terrain.COAST
-    banks = np.flatnonzero((hexsides & fs.Hexside.NAVIGABLE_RIVER.value).any(axis=2))
-    boats = np.random.default_rng(SEED).choice(banks[banks % grid.columns < 130], 12)
-    sides = [*np.where(front.units.side == "axis", "union", "confederate"), *["union"] * 12]
-    units = fs.Units(sides, [*front.units.hex, *boats], kind=[None] * len(front.units) + ["river-transport"] * 12)
-    west = np.tile(np.arange(grid.columns) < grid.columns // 2, (grid.rows, 1))
-    return civilwar.Scenario(
-        fs.Map(grid, terrain, hexsides),
-        units,
-        sources={"union": front.sources["axis"]},
-        control={"union": west, "confederate": ~west},
-        tables={"infantry_costs": {"clear": 1, "woods": 2, "rough": 2, "marsh": 2, "swamp": 3, "river": 1}},
-    )
 
 
 class ChainBaseline:
@@ -113,7 +94,7 @@ def compare(note, row, scenario, baseline, ours):
 
 
 def test_civil_war_chains(note):
-    scenario = western_theatre()
+    scenario = western_theatre(front("campaign"))
     solver = scenario.solver("union")
     compare(
         note,
@@ -126,11 +107,9 @@ def test_civil_war_chains(note):
 
 @pytest.mark.parametrize("with_days", [False, True])
 def test_colonial_reach(note, with_days):
-    front = eastfront.generate(*SIZES["campaign"], seed=SEED)
-    bases = np.flatnonzero(front.map.terrain == fs.Terrain.MAJOR_CITY)
-    scenario = colonial.Scenario(front.map, fs.Units(front.units.side, front.units.hex), sources={"axis": bases})
+    scenario = frontier(front("campaign"))
     solver, paces = scenario.solver("axis"), {"infantry": 4, "cavalry": 12, "artillery": 6} if with_days else {}
-    steps = {arm: Steps(front.map.grid, scenario._steps(arm)) for arm in {"infantry", *paces}}
+    steps = {arm: Steps(scenario.map.grid, scenario._steps(arm)) for arm in {"infantry", *paces}}
 
     def baseline(hexes):
         is_open = open_hexes(solver.program, hexes)

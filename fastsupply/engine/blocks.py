@@ -24,6 +24,11 @@ def rows_of(hexes: Any) -> NDArray[np.int32]:
     return (LANES * (np.asarray(hexes) + 1)).astype(np.int32)
 
 
+def _runs(hexes: NDArray[np.bool_]) -> NDArray[np.int32]:
+    fours = np.append(hexes, np.zeros(-hexes.size % LANES, bool)).reshape(-1, LANES).any(axis=1)
+    return (LANES * np.flatnonzero(np.diff(fours, prepend=False, append=False))).astype(np.int32)
+
+
 def suits_blocks(plan: Plan) -> bool:
     hexes, program = plan.layout.grid.size, plan.program
     if hexes > MOST_BLOCK_HEXES or len(program.friendly) > MOST_BLOCK_UNITS or program.carrier is not None:
@@ -36,7 +41,7 @@ class BlockPlan:
 
     def __init__(self, plan: Plan) -> None:
         self.plan, self._calls = plan, [stage.in_worlds() for stage in plan.stages]
-        self._field_size = LANES * (plan.layout.grid.size + 1)
+        self._field_size = LANES * (plan.layout.grid.size + LANES)
         # Nothing reads the field of a plane with no doubts, unless units do. The last takes the marks of units with no role.
         wanted = [facts.changes or number in plan.reads or not number for number, facts in enumerate(plan.planes)]
         starts = (FIRST_FIELD + self._field_size * np.cumsum([0, *wanted])).astype(np.int32)
@@ -48,7 +53,11 @@ class BlockPlan:
         self._fields: dict[str, Any] = {
             "field_of": starts,
             "roles": [
-                Role(plane=each.plane, wanted=plan.planes[each.plane].needed, halo_tiles=each.halo_tiles)
+                Role(
+                    plane=each.plane,
+                    runs=_runs(plan.layout.unpack(plan.planes[each.plane].needed)),
+                    halo_tiles=each.halo_tiles,
+                )
                 for each in plan.role_groups
             ],
             "read_planes": np.array(list(plan.reads), np.int32),

@@ -53,20 +53,17 @@ def radius_of(spread: Spread) -> int:
     return (spread.limit or 0) // prices_of(spread)[0]
 
 
-def choose_kernel(spread: Spread, halo: int, *, alone: bool = True, repairs: bool = False) -> Kernel:
-    """`spread` is the longest of its family, and perhaps the only one. A plan for `repairs` avoids kernels with none."""
+def choose_kernel(spread: Spread, halo: int, *, alone: bool = True) -> Kernel:
+    """`spread` is the longest of its family, and perhaps the only one."""
     if spread.way.jumps:
         return Kernel.LISTS
-    net = alone and _could_be_net(spread)
-    if net and _is_sparse(spread):
+    if alone and _could_be_net(spread) and _is_sparse(spread):
         return Kernel.NET
     if spread.limit is None:
-        return Kernel.NET if net and repairs else Kernel.FLOOD
+        return Kernel.FLOOD
     waves = suits_waves(prices_of(spread)) and spread.limit <= MOST_WAVES
     if waves and radius_of(spread) <= halo:
         return Kernel.DENSE if alone and is_plain(spread) else Kernel.WINDOW_WAVES
-    if net and repairs:
-        return Kernel.NET
     return Kernel.WAVES if waves and not spread.circle else Kernel.LISTS
 
 

@@ -41,9 +41,8 @@ class Lowering:
         *,
         reads: bool = False,
         friends: bool = False,
-        repairs: bool = False,
     ) -> None:
-        self.planner, self.layout, self.repairs = planner, planner.layout, repairs
+        self.planner, self.layout = planner, planner.layout
         self.plan = plan = Plan(planner.program, planner.layout, planner.exists)
         plan.add_plane("nothing", np.zeros_like(plan.exists), changes=False)
         read = planner.reads if reads else []
@@ -61,6 +60,7 @@ class Lowering:
         self.shared = self._find_shared(nodes, results)
         for circle, members in groupby(nodes, lambda node: node.circle):
             self._add_nodes([node for node in members if node in self.shared], circle)
+        self.in_circle = False
         for node in kept:
             plan.kept += self.links[node].outputs if isinstance(node, Links) else [self._result(node)]
         for area, units in read:
@@ -115,7 +115,7 @@ class Lowering:
         )
 
     def _add_nodes(self, nodes: list[Node], circle: Circle | None) -> None:
-        plan, first = self.plan, len(self.plan.stages)
+        plan, first, self.in_circle = self.plan, len(self.plan.stages), circle is not None
         for unknown in circle.unknowns if circle else ():
             self.planes[unknown] = plan.add_plane(f"#{len(plan.planes)}", plan.exists)
         for node in nodes:
@@ -239,7 +239,7 @@ class Lowering:
 
     def _kernel_for(self, family: list[Spread]) -> Kernel:
         longest = max(family, key=lambda spread: spread.limit or 0)
-        return choose_kernel(longest, self.layout.strips.halo, alone=len(family) == 1, repairs=self.repairs)
+        return choose_kernel(longest, self.layout.strips.halo, alone=len(family) == 1)
 
     def _priced(self, spread: Spread) -> list[Priced]:
         return [
@@ -261,6 +261,7 @@ class Lowering:
             else self.plane_of(way.leave) or self._formula("", self.plan.exists, False, [(NOTHING, False)]),
             searches=[(self._priced(spread), spread.limit) for spread in searches],
             limits=limits,
+            in_circle=self.in_circle,
         )
 
     def _stencils(self, wiring: Wiring) -> list[Stencil]:

@@ -13,8 +13,8 @@ from fastsupply.engine.layout import Layout
 from fastsupply.engine.program import Area, Steps, Way
 from fastsupply.engine.program.legs import Points
 from fastsupply.engine.stages.lists import NO_LINKS, StepTable, link_graph
-from fastsupply.engine.stages.spreads import Priced, ring_for
-from fastsupply.kernels import lists, walks, wave_costs, waves, windows
+from fastsupply.engine.stages.spreads import Priced, new_waves, ring_for
+from fastsupply.kernels import lists, walks, wave_costs, windows
 from fastsupply.kernels.run import NOTHING, Run
 from fastsupply.kernels.stencils import Stencil
 from fastsupply.kernels.structs import aligned_zeros
@@ -24,8 +24,7 @@ from fastsupply.values import read_only
 if TYPE_CHECKING:
     from fastsupply.engine.supply import Supply
 
-# Waves sweep the whole map at every cost, so they lose where there are very many.
-_WIDEST_WAVE_MAP, _MOST_WAVES = 700, 2047
+_MOST_WAVES = 8191  # each looks at a byte for every vector, so they lose where there are very many
 _REACH, _ENTER, _LEAVE, _HUB, _STARTS = range(1, 6)  # planes; the open links follow the starts
 Place = tuple[int, ...]  # a hex, the two banks of a link, or nothing for the hub
 
@@ -100,19 +99,15 @@ class Costs:
         self._jumps = {"hub": hub, "open_links": _STARTS + len(starts) if len(links) else NOTHING}
 
     def _by_waves(self) -> NDArray[np.int32] | None:
-        grid, size, prices = (
-            self._layout.grid,
-            self._layout.strips.size,
-            [price for price, _ in self._tracer.way.prices],
-        )
+        grid, prices = self._layout.grid, [price for price, _ in self._tracer.way.prices]
         limit = _MOST_WAVES if self._limit is None else min(self._limit, _MOST_WAVES)
-        if self._tracer.way.jumps or not suits_waves(prices) or min(limit, max(grid.shape)) > _WIDEST_WAVE_MAP:
+        if self._tracer.way.jumps or not suits_waves(prices):
             return None
         ring, costs = ring_for(prices), np.full(grid.shape, -1, np.int32)
         stencils, limits = self._tracer.steps.stencils, np.array([limit], np.int64)
         leg = windows.Leg.partly(stencils=stencils, limits=limits, outputs=1, ring=ring, **self._fields)
-        rows, digits = aligned_zeros((waves.BUCKETS + ring) * size), aligned_zeros((limit + 1).bit_length() * size)
-        finished = wave_costs.find_costs(leg, waves.Waves(rows=rows, digits=digits), self._run, costs)
+        memory = new_waves(self._layout.strips, ring, (limit + 1).bit_length())
+        finished = wave_costs.find_costs(leg, memory, self._run, costs)
         return costs if finished or limit == self._limit else None
 
     @cached

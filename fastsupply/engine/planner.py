@@ -39,9 +39,9 @@ class Planner:
         """It keeps the layers."""
         return Lowering(self, list(self.program.layers.values()), reads=True).plan
 
-    def for_counts(self, *, repairs: bool = False, reach: bool = False) -> Plan:
+    def for_counts(self, *, reach: bool = False) -> Plan:
         """Only what decides who is supplied, and perhaps the reach. It also marks where the friendly units are."""
-        return Lowering(self, [self.program.reach] * reach, reads=True, friends=True, repairs=repairs).plan
+        return Lowering(self, [self.program.reach] * reach, reads=True, friends=True).plan
 
     def for_nodes(self, nodes: Sequence[Node]) -> Plan:
         return Lowering(self, nodes).plan

@@ -48,7 +48,7 @@ class Search:
     @classmethod
     def _starting(cls, solver: "Solver[Any]", hexes: Any, weights: Any) -> "Search":
         hexes = hex_array("hexes", hexes, solver._position_shape, solver.program.builder.grid.size)
-        return cls(solver, new_state(solver._search_plan, hexes, checked_weights(weights, len(hexes))))
+        return cls(solver, new_state(solver._count_plan, hexes, checked_weights(weights, len(hexes))))
 
     def push(self, unit: int, hex: int) -> None:
         """Move a unit of either side, by index, to a flat index. -1 takes it off the map."""
@@ -76,7 +76,7 @@ class Search:
 
     def copy(self) -> "Search":
         """An independent search at the same position, with the same moves to take back."""
-        return Search(self._solver, copy_state(self._solver._search_plan, self._state))
+        return Search(self._solver, copy_state(self._solver._count_plan, self._state))
 
     def __copy__(self) -> "Search":
         return self.copy()
@@ -193,7 +193,7 @@ class Search:
         # Where some stage has no repair, a move may cost a whole solve.
         a_turn = (
             MOVES_A_TURN
-            if self._solver._search_plan.is_local
+            if self._solver._count_plan.is_local
             else min(1 + _HEXES_A_TURN // self._hex_count, MOVES_A_TURN)
         )
         helpers = self._caught_up_helpers(min(threads - 1, (len(counts) - 1) // a_turn))

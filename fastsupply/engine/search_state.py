@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 from fastsupply.engine.plan import Plan
 from fastsupply.engine.runs import Workspace
 from fastsupply.engine.stages.lists import LinksStage
+from fastsupply.kernels.graphs import Labels
 from fastsupply.kernels.run import NOTHING
 from fastsupply.kernels.search import moves
 from fastsupply.kernels.search.state import FRAME, State
@@ -91,7 +92,7 @@ def copy_state(plan: Plan, state: State) -> State:
     space, blank = _blank_parts(plan, state.depth)
     space.memory[:], space.slots[:] = state.run.memory, state.run.slots
     for repair in space.repairs:
-        if repair is not None and hasattr(repair.private, "unknown"):
+        if repair is not None and isinstance(repair.private, Labels):
             repair.private.unknown = 0
     copies = {name: getattr(state, name).copy() for name in ("hex", "roles", "first_unit", "next_unit")}
     copy = state.changed(**blank, **copies)

@@ -99,11 +99,11 @@ class Solver(Generic[Result]):
     def _batcher(self) -> "Batcher":
         from fastsupply.engine.batch import Batcher  # a single solve need not wait for its kernels to be defined
 
-        return Batcher(self._planner.for_counts())
+        return Batcher(self._count_plan)
 
     @cached
-    def _search_plan(self) -> Plan:
-        return self._planner.for_counts(repairs=True)
+    def _count_plan(self) -> Plan:
+        return self._planner.for_counts()
 
     def _positions(self, positions: Any) -> NDArray[Any]:
         shape = self._position_shape

@@ -65,8 +65,10 @@ def commit(run: Run, number: int, word: int, bits: int) -> None:
 
 
 @inline
-def wake_readers(run: Run, number: int) -> None:
-    pending = run.pending
+def announce(run: Run, number: int, first: int) -> None:
+    """Wake a plane's readers, and tell them that the log's entries from `first` on are that plane's."""
+    latest, pending = run.latest, run.pending
+    latest[3 * number], latest[3 * number + 1], latest[3 * number + 2] = run.change, first, run.logged
     pending[0] |= run.readers[number * len(pending)]
     for word in range(1, len(pending)):
         pending[word] |= run.readers[number * len(pending) + word]
@@ -74,11 +76,8 @@ def wake_readers(run: Run, number: int) -> None:
 
 @inline
 def publish(run: Run, number: int, first: int) -> None:
-    """Say that the log's entries from `first` on, if there are any, are this plane's."""
     if run.logged > first:
-        latest = run.latest
-        latest[3 * number], latest[3 * number + 1], latest[3 * number + 2] = run.change, first, run.logged
-        wake_readers(run, number)
+        announce(run, number, first)
 
 
 @inline

@@ -90,33 +90,18 @@ def evaluate(leg: Leg, flood: Flood, run: Run, worker: Worker, slots: I32, task:
     clear_words(flood.gained, 0, strips.words)
 
 
-@inline
-def _fed(stencil: I64, reach: I64, word: int) -> int:
-    """The hexes of a word that one step enters from the reach."""
-    at, here = stencil_at(word), reach[word]
-    across = (here & stencil[at + LANES]) << 1 | shift_down(here & stencil[at + 24], 1)
-    return across | _entered(stencil, word, reach[max(word - 1, 0)], 0) | _entered(stencil, word, reach[word + 1], 1)
-
-
 @linked
 def repair(leg: Leg, flood: Flood, run: Run) -> int:
-    """It can follow what is added. Anything that takes away from the reach needs a new flood."""
-    strips, stencil, reach = run.strips, masks_of(leg.stencils[0], run), plane(run, leg.output)
-    starts, enter, height, logged = plane(run, leg.starts[0]), plane(run, leg.enter), 0, run.logged
-    for index in range(len(leg.watched)):
-        number = leg.watched[index]
-        first, last = entries_of(run, number)
-        for at in range(first, last, 2):
-            word, bits = entry_at(run, number, at)
-            if bits & ~plane(run, number)[word] & reach[word] & strips.owned[word]:
-                return 0
-    for index in range(len(leg.watched)):
+    """It can follow new starts, which is all that happens in a circle."""
+    strips, reach = run.strips, plane(run, leg.output)
+    starts, height, logged = plane(run, leg.starts[0]), 0, run.logged
+    for index in range(leg.watched_starts, len(leg.watched)):
         if has_changed(run, leg.watched[index]):
-            first, last = entries_of(run, leg.watched[index])
-            for at in range(first, last, 2):
-                word = entry_at(run, leg.watched[index], at)[0]
-                offered = starts[word] | _fed(stencil, reach, word) & enter[word]
-                height = _offer(flood, reach, word, offered & strips.owned[word], height)
+            return 0
+    first, last = entries_of(run, leg.starts[0])
+    for at in range(first, last, 2):
+        word, bits = entry_at(run, leg.starts[0], at)
+        height = _offer(flood, reach, word, bits & starts[word] & strips.owned[word], height)
     count = _spread(leg, flood, run, height)
     for index in range(count):
         reach[flood.listed[index]] ^= flood.gained[flood.listed[index]]

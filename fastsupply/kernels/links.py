@@ -4,11 +4,13 @@ Each is a numbered *link*, which joins its two banks and the links that share a 
 are bits in the stage's planes.
 """
 
+from fastsupply.kernels.changes import entries_of, entry_at, has_changed
 from fastsupply.kernels.compiler import inline, kernel, linked
 from fastsupply.kernels.planes import bit_at, clear_words, first_hex, set_bit
-from fastsupply.kernels.run import Run, Worker, plane
+from fastsupply.kernels.run import NOTHING, Run, Worker, plane
 from fastsupply.kernels.spans import I32, I64, U8, rest
 from fastsupply.kernels.structs import Struct
+from fastsupply.kernels.vectors import lowest_bit, without_lowest
 
 
 class LinkGraph(Struct):
@@ -86,3 +88,39 @@ def evaluate(links: Links, stretches: Stretches, run: Run, worker: Worker, slots
         if slot != run.strips.nowhere:
             link = _link_of(links, run, slot, kind, links.openers[at + 2])
             _open_stretch(links, stretches, plane(run, links.cut), output, link, kind)
+
+
+@inline
+def _was_cut(run: Run, number: int, slot: int) -> int:
+    first, last = entries_of(run, number)
+    was = bit_at(plane(run, number), slot)
+    for at in range(first, last, 2):
+        word, bits = entry_at(run, number, at)
+        was ^= int(word == slot >> 6) & bits >> (slot & 63)
+    return was
+
+
+@linked
+def repair(links: Links, _: Stretches, run: Run) -> int:
+    """It is enough if no opener has moved, and no link has been cut or mended."""
+    graph, cut = links.graph, plane(run, links.cut)
+    first, last = entries_of(run, links.cut)
+    if has_changed(run, NOTHING) or last - first > 32:
+        return 0
+    for at in range(first, last, 2):
+        word, bits = entry_at(run, links.cut, at)
+        bits &= run.strips.owned[word]
+        while bits:
+            hex, stride = first_hex(run.strips, word)
+            hex, bits = hex + stride * lowest_bit(bits), without_lowest(bits)
+            for side in range(6 if graph.sides[hex] else 0):
+                link = graph.at[6 * hex + side] - 1
+                if link >= 0:
+                    one, other = graph.bank_slots[2 * link], graph.bank_slots[2 * link + 1]
+                    now, was = (
+                        bit_at(cut, one) + bit_at(cut, other),
+                        _was_cut(run, links.cut, one) + _was_cut(run, links.cut, other),
+                    )
+                    if (now < links.banks_that_cut) != (was < links.banks_that_cut):
+                        return 0
+    return 1

@@ -7,11 +7,11 @@ from numba import types
 from numba.extending import intrinsic
 
 from fastsupply.kernels.compiler import entry, inline
+from fastsupply.kernels.long_waves import Waves, search
 from fastsupply.kernels.planes import first_hex
 from fastsupply.kernels.run import Run, plane
 from fastsupply.kernels.spans import I32, I64, element_pointer
 from fastsupply.kernels.vectors import broadcast, lowest_bit, without_lowest
-from fastsupply.kernels.waves import Waves, search
 from fastsupply.kernels.windows import Leg
 
 _ROW = ir.VectorType(ir.IntType(32), 64)
@@ -48,17 +48,16 @@ def find_costs(leg: Leg, waves: Waves, run: Run, costs: I32) -> bool:
     The strips are not transposed, so a word is a run of flat indices.
     """
     strips, size, reach = run.strips, run.strips.size, plane(run, leg.output)
-    last = search(leg, run, waves.rows, size, 0, strips.words, reach, waves.digits)
+    last = search(leg, waves, run)
     digits = 0
     while last >> digits:
         digits += 1
     for word in range(strips.words):
         if reach[word]:
-            first, binary = first_hex(strips, word)[0], 0
+            first = first_hex(strips, word)[0]
             _change(costs, first, reach[word], -1)
-            for digit in range(digits - 1, -1, -1):
-                binary ^= waves.digits[digit * size + word]
-                _change(costs, first, binary & reach[word], 1 << digit)
+            for digit in range(digits):
+                _change(costs, first, waves.digits[digit * size + word], 1 << digit)
     return last <= leg.limits[0]
 
 

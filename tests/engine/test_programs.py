@@ -62,7 +62,7 @@ def test_search(seed, monkeypatch):
         search = search.copy() if rng.random() < 0.05 else search
     assert search.supplied.tolist() == Interpreter(game, line[-1]).supplied()
     # The repaired planes are right in every hex, and not only where units stand.
-    fresh, plan = solver.search(hexes=line[-1]), solver._search_plan
+    fresh, plan = solver.search(hexes=line[-1]), solver._count_plan
     for number in plan.reads:
         planes = [
             each._state.run.memory.reshape(-1)[number * len(plan.exists) :][: len(plan.exists)]
@@ -140,4 +140,4 @@ def test_the_programs_use_every_kernel_in_solves_and_in_blocks():
         kernels |= {stage.kernel for stage in plan.every_stage()}
         in_blocks |= {stage.kernel for stage in plan.stages if suits_blocks(plan)}
     assert in_blocks >= {"formula", "stencil", "net", "dense", "waves in windows", "waves", "flood"}
-    assert kernels == in_blocks | {"any", "links", "lists", "repeat"}
+    assert kernels == in_blocks | {"any", "links", "lists", "repeat", "walk"}

@@ -97,8 +97,11 @@ class SearchAgainstFreshSolves(RuleBasedStateMachine):
         assert (search.hex_of(0), search.is_supplied(0)) == (self.line[-1][0], fresh.supplied[0])
         assert search.key == self.solver.search(hexes=self.line[-1]).key
         # A wrong hex with no unit in it would show only many moves later.
-        layers = self.solver._layout.unpack(np.array([search._plane(number) for number in (-3, -2, -1)]))
-        assert np.array_equal(layers, fresh.layers)
+        plan, memory = self.solver._count_plan, search._state.run.memory
+        planes = {facts.name: number for number, facts in enumerate(plan.planes)}
+        kept = [name for name in ("rail", "road", "loc") if name in planes]  # a leg with no step to take has no plane
+        layers = [plan.layout.unpack(memory[planes[name] * len(plan.exists) :][: len(plan.exists)]) for name in kept]
+        assert np.array_equal(layers, [fresh.layer(name) for name in kept])
 
     def teardown(self):
         if hasattr(self, "search"):
@@ -125,7 +128,9 @@ def test_a_line_that_outgrows_the_log_and_the_frames(monkeypatch):
     monkeypatch.setattr(search_state, "SPARE_LOG", 300)
     monkeypatch.setattr(search_state, "INITIAL_DEPTH", 4)
     search = play_and_take_back(FRONT.solver("axis"), 0, 1500)
-    assert np.array_equal(search._state.run.memory, FRONT.solver("axis").search()._state.run.memory)
+    plan, fresh = search._solver._count_plan, FRONT.solver("axis").search()
+    planes = [each._state.run.memory[: len(plan.planes) * len(plan.exists)] for each in (search, fresh)]
+    assert not ((planes[0] ^ planes[1]).reshape(len(plan.planes), -1) & plan.exists).any()
 
 
 def test_two_searches_of_one_solver_on_two_threads():

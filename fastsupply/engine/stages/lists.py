@@ -11,10 +11,11 @@ from fastsupply.board.masks import reverse
 from fastsupply.engine.layout import Layout
 from fastsupply.engine.plan import Plan
 from fastsupply.engine.program import Links
+from fastsupply.engine.stages.graphs import node_graph
 from fastsupply.engine.stages.spreads import Priced, SpreadStage, Wiring, by_hex_and_side
 from fastsupply.engine.stages.stage import Call, Stage
+from fastsupply.kernels import graphs, lists
 from fastsupply.kernels import links as link_kernels
-from fastsupply.kernels import lists
 from fastsupply.kernels.links import LinkGraph
 from fastsupply.kernels.run import NOTHING
 from fastsupply.lazy import cached
@@ -84,10 +85,9 @@ class StepTable:
 
 
 class ListsStage(SpreadStage):
-    kernel = "lists"
-
     def __init__(self, plan: Plan, wiring: Wiring, hub: int, links: "LinksStage | None") -> None:
         self._hub, self._links = hub, links
+        self.kernel = "lists" if wiring.limits or wiring.in_circle else "walk"
         super().__init__(plan, wiring, plan.exists, (hub, *(links.outputs if links else ())))
 
     @property
@@ -111,11 +111,24 @@ class ListsStage(SpreadStage):
             **self._shared_fields(),
         )
 
-    def passes(self, space: "Workspace") -> list[Call]:
-        return [Call(lists.evaluate, self.struct, self._table.new_lists())]
+    @cached
+    def graph(self) -> graphs.NodeGraph:
+        return node_graph(self, self._hub, (self._links.struct.graph, self._links.outputs) if self._links else None)
 
-    def repair(self, passes: list[Call], first_level: int) -> Call:
-        return passes[0]._replace(kernel=lists.repair)
+    def passes(self, space: "Workspace") -> list[Call]:
+        if self.kernel == "lists":
+            return [Call(lists.evaluate, self.struct, self._table.new_lists())]
+        nodes = len(self.graph.gate)
+        return [
+            Call(
+                graphs.evaluate,
+                self.graph,
+                graphs.Walk(seen=np.zeros(nodes, np.uint8), queue=np.empty(nodes + 1, np.int32)),
+            )
+        ]
+
+    def repair(self, passes: list[Call], first_level: int) -> Call | None:
+        return super().repair(passes, first_level) or passes[0]._replace(kernel=lists.repair)
 
 
 class LinksStage(Stage):
@@ -146,6 +159,9 @@ class LinksStage(Stage):
         count = len(self.struct.graph.kinds)
         memory = link_kernels.Stretches(opened=np.zeros(count, np.uint8), stack=np.empty(count, np.int32))
         return [Call(link_kernels.evaluate, self.struct, memory)]
+
+    def repair(self, passes: list[Call], first_level: int) -> Call:
+        return passes[0]._replace(kernel=link_kernels.repair)
 
     def words(self) -> str:
         return f"opened by {len(self.units)} units, cut by {self.name_of(self.inputs[0])}"

@@ -10,7 +10,7 @@ from fastsupply.engine.layout import Layout
 from fastsupply.engine.plan import Plan
 from fastsupply.engine.stages.spreads import SpreadStage, Wiring
 from fastsupply.engine.stages.stage import Call
-from fastsupply.kernels.nets import building, levels, passes
+from fastsupply.kernels.nets import building, passes
 from fastsupply.kernels.nets.forest import NO_STEP_LIMIT, Net, NetScratch
 from fastsupply.kernels.nets.pieces import FIRST_SEGMENT, cut_segments
 from fastsupply.kernels.planes import TILE
@@ -57,12 +57,11 @@ def build_net(layout: Layout, steps: Sides, limit: int | None, starts: NDArray[n
 
 class NetStage(SpreadStage):
     kernel = "net"
-    is_local = True
     window = 2 * TILE
 
     def __init__(self, plan: Plan, wiring: Wiring, net: Net) -> None:
         super().__init__(plan, wiring, net.nodes)
-        self._net, self.levels = net, len(net.hex)
+        self._net = net
         self.rescued_nodes = 0 if net.two_way else len(net.hex)
 
     @cached
@@ -85,26 +84,8 @@ class NetStage(SpreadStage):
         return [(passes.NetPass(net=self.struct, phase=phase), splits[phase]) for phase in wanted]
 
     def passes(self, space: "Workspace") -> list[Call]:
-        words = self.levels // 64 + 1
+        words = len(self._net.hex) // 64 + 1
         damaged, closed, lost = np.zeros((3, words), np.int64)
         flags, piece = np.zeros(64 * words, np.uint8), _int32(len(self._net.segment_parent))
         scratch = NetScratch(flags=flags, damaged=damaged, closed=closed, lost=lost, piece=piece)
         return [Call(passes.evaluate, phase, scratch, split) for phase, split in self._phases]
-
-    def repair(self, passes: list[Call], first_level: int) -> Call:
-        count = self.levels
-        memory = levels.Levels(
-            first=first_level,
-            unknown=1,
-            touched=_int32(count),
-            old_level=_int32(count),
-            flags=np.zeros(count, np.uint8),
-            queue=_int32(1 << count.bit_length()),
-        )
-        return Call(levels.repair, self.struct, memory)
-
-    @property
-    def longest_change(self) -> int:
-        """A node logs its level, its bit and that bit's twin. The starts may come a bit at a time too."""
-        starts = sum(stage.longest_change for stage in self.plan.stages if self.wiring.starts[0] in stage.outputs)
-        return 3 * self.levels + 2 * starts + super().longest_change

@@ -10,13 +10,16 @@ import numpy as np
 from fastsupply.board.masks import Sides
 from fastsupply.engine.layout import Plane
 from fastsupply.engine.plan import Plan
+from fastsupply.engine.stages.graphs import MOST_EXACT_COST, new_labels, node_graph
 from fastsupply.engine.stages.stage import Call, Stage
-from fastsupply.kernels import dense, flood, waves, windows
+from fastsupply.kernels import dense, flood, graphs, long_waves, waves, windows
 from fastsupply.kernels.compiler import linked
+from fastsupply.kernels.planes import Strips
 from fastsupply.kernels.run import NOTHING
 from fastsupply.kernels.solve import TASKS_A_THREAD
 from fastsupply.kernels.stencils import Stencil
 from fastsupply.kernels.structs import aligned_zeros
+from fastsupply.kernels.vectors import LANES
 from fastsupply.kernels.worlds import spreads as worlds
 from fastsupply.lazy import cached
 
@@ -46,6 +49,7 @@ class Wiring:
     # Each search is its steps and its limit, or None. There are several only for a union of plain legs.
     searches: list[tuple[list[Priced], int | None]]
     limits: list[int]  # by output; empty for one with no limit
+    in_circle: bool
 
     @property
     def priced(self) -> list[Priced]:
@@ -58,6 +62,20 @@ class Wiring:
 
 def ring_for(prices: list[int]) -> int:
     return 1 << max(prices).bit_length()
+
+
+def new_waves(strips: Strips, ring: int, digits: int = 0) -> long_waves.Waves:
+    margin = (strips.length // LANES + 2) * LANES
+    vectors, with_margins = (64 * (words // (64 * LANES) + 1) for words in (strips.size, strips.size + 2 * margin))
+    return long_waves.Waves(
+        buckets=aligned_zeros(ring * strips.size),
+        due=np.zeros(ring * vectors, np.uint8),
+        vectors=vectors,
+        margin=margin,
+        wave=aligned_zeros(LANES * with_margins),
+        touched=np.zeros(with_margins, np.uint8),
+        digits=aligned_zeros(digits * strips.size),
+    )
 
 
 def by_hex_and_side(shape: tuple[int, int], masks: list[tuple[int, Sides]]) -> np.ndarray:
@@ -97,6 +115,32 @@ class SpreadStage(Stage):
     def ask_of_inputs(self) -> None:
         for number in self.inputs:
             self.plan.planes[number].need(self.region)
+
+    @cached
+    def graph(self) -> graphs.NodeGraph:
+        return node_graph(self)
+
+    @property
+    def is_local(self) -> bool:  # type: ignore[override]
+        return self._is_labelled
+
+    @property
+    def _is_labelled(self) -> bool:
+        """Whether a search repairs it on its graph. A circle, which only grows, has cheaper ways."""
+        dearest = max([*self.wiring.limits, *(each.price for each in self.wiring.priced)])
+        return not self.wiring.in_circle and dearest < MOST_EXACT_COST
+
+    @property
+    def levels(self) -> int:  # type: ignore[override]
+        return len(self.graph.gate) if self._is_labelled else 0
+
+    def repair(self, passes: list[Call], first_level: int) -> Call | None:
+        return Call(graphs.repair, self.graph, new_labels(self.graph, first_level)) if self._is_labelled else None
+
+    @property
+    def longest_change(self) -> int:
+        """A node logs its label, and in each output its bit and that bit's twin."""
+        return self.levels * (1 + 2 * len(self.outputs)) + super().longest_change
 
     @property
     def only_counted(self) -> bool:
@@ -161,11 +205,13 @@ class WindowStage(_PlaneStage):
 
     is_local = True
 
+    _is_labelled = False
+
     def __init__(self, plan: Plan, wiring: Wiring, stencils: list[Stencil], radius: int, plain: bool) -> None:
         super().__init__(plan, wiring, stencils, radius)
         self.plain, self.kernel = plain, "dense" if plain else "waves in windows"
         ring = ring_for([stencil.price for stencil in stencils])
-        self.window = windows.WINDOW * (len(self.outputs) + waves.BUCKETS + ring)
+        self.window = windows.WINDOW * (len(self.outputs) + ring)
 
     @cached
     def struct(self) -> windows.Leg:
@@ -192,8 +238,7 @@ class WavesStage(_PlaneStage):
         return self._leg(self.wiring.limits)
 
     def passes(self, space: "Workspace") -> list[Call]:
-        rows = aligned_zeros((waves.BUCKETS + self.struct.ring) * self.layout.strips.size)
-        return [Call(waves.evaluate, self.struct, waves.Waves(rows=rows, digits=rows[:0]))]
+        return [Call(long_waves.evaluate, self.struct, new_waves(self.layout.strips, self.struct.ring))]
 
 
 class FloodStage(_PlaneStage):
@@ -214,5 +259,5 @@ class FloodStage(_PlaneStage):
         memory = flood.Flood(offered=aligned_zeros(size), gained=aligned_zeros(size), stack=stack, listed=listed)
         return [Call(flood.evaluate, self.struct, memory)]
 
-    def repair(self, passes: list[Call], first_level: int) -> Call:
-        return passes[0]._replace(kernel=flood.repair)
+    def repair(self, passes: list[Call], first_level: int) -> Call | None:
+        return super().repair(passes, first_level) or passes[0]._replace(kernel=flood.repair)

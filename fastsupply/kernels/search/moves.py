@@ -1,6 +1,6 @@
 """Make, unmake and score moves."""
 
-from fastsupply.kernels.changes import commit, entries_of, entry_at, propagate, publish, undo, wake_readers
+from fastsupply.kernels.changes import announce, commit, entries_of, entry_at, propagate, publish, undo
 from fastsupply.kernels.compiler import entry, inline, kernel
 from fastsupply.kernels.planes import bit_at, set_bit, slot_of
 from fastsupply.kernels.run import NOTHING, plane
@@ -104,7 +104,7 @@ def _move_marks(state: State, word: int, roles: int, origin: int, slot: int) -> 
         roles = without_lowest(roles)
         number, logged = 64 * word + bit, run.logged
         if number == NOTHING:
-            wake_readers(run, NOTHING)
+            announce(run, NOTHING, logged)
             continue
         if not staying >> bit & 1:
             commit(run, number, origin >> 6, 1 << (origin & 63))

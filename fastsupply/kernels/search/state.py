@@ -1,6 +1,6 @@
 """A solved position that can be edited.
 
-All that a move changes, bar the units' own lists, lies in the run's memory, whose content depends on the position
+All that a move changes, bar the units' own lists, lies in the run's memory, whose planes depend on the position
 alone and not on the moves that led there. So a move can be undone either by the log, which is quick, or by the
 opposite move, which lets the log be dropped.
 """

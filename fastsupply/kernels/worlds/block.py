@@ -10,7 +10,7 @@ Their vectors lie in the plane's *field*, where a hex's *row* is `LANES * (hex +
 """
 
 from fastsupply.kernels.compiler import call, inline, kernel
-from fastsupply.kernels.planes import Strips, bit_at, clear_words, fetch_halos, first_hex
+from fastsupply.kernels.planes import Strips, bit_at, clear_words, fetch_halos, first_hex, slot_of
 from fastsupply.kernels.run import Run, plane, run_passes
 from fastsupply.kernels.spans import I32, I64, U8, part, rest
 from fastsupply.kernels.structs import Struct, Variable
@@ -19,7 +19,6 @@ from fastsupply.kernels.vectors import (
     Vector,
     any_bit,
     choose,
-    highest_bit,
     load,
     lowest_bit,
     shift_down,
@@ -35,7 +34,7 @@ KERNEL, STAGE, FIRST_PASS, LAST_PASS, STEP = range(5)  # the words that describe
 
 class Role(Struct):
     plane: int
-    wanted: I64  # the hexes where it matters. Its field is zero in those between blocks.
+    runs: I32  # pairs of a first and a last hex, in fours, that cover where it matters. Its field is zero there between blocks.
     halo_tiles: I32
 
 
@@ -119,18 +118,20 @@ def _bound_role(block: Block, role: Role) -> None:
     lower, upper = plane(block.lower, role.plane), plane(block.upper, role.plane)
     clear_words(lower, 0, strips.words)
     clear_words(upper, 0, strips.words)
-    for word in range(strips.words):
-        bits, always, ever = role.wanted[word], 0, 0
-        if bits:
-            first, stride = first_hex(strips, word)
-            for bit in range(lowest_bit(bits), highest_bit(bits) + 1):
-                ever |= int(any_bit(load(marks, row_of_hex(first + stride * bit)))) << bit
-            bits = ever
-            while bits:
-                bit = lowest_bit(bits)
-                bits = without_lowest(bits)
-                always |= int(not any_bit(used & ~load(marks, row_of_hex(first + stride * bit)))) << bit
-            lower[word], upper[word] = always, ever
+    count, found = 0, block.cone.hex
+    for at in range(0, len(role.runs), 2):
+        for first in range(role.runs[at], role.runs[at + 1], LANES):
+            row = row_of_hex(first)
+            a, b, c, d = load(marks, row), load(marks, row + 4), load(marks, row + 8), load(marks, row + 12)
+            if any_bit(a | b | c | d):
+                for hex, marked in enumerate((any_bit(a), any_bit(b), any_bit(c), any_bit(d)), first):
+                    found[count] = hex
+                    count += marked
+    for index in range(count):
+        slot = slot_of(strips, found[index])
+        is_always = int(not any_bit(used & ~load(marks, row_of_hex(found[index]))))
+        upper[slot >> 6] |= 1 << (slot & 63)
+        lower[slot >> 6] |= is_always << (slot & 63)
     for at in range(0, len(role.halo_tiles), 2):
         fetch_halos(strips, lower, role.halo_tiles[at], role.halo_tiles[at + 1])
         fetch_halos(strips, upper, role.halo_tiles[at], role.halo_tiles[at + 1])

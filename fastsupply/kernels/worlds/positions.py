@@ -29,6 +29,17 @@ def _find_rows(hexes: I64, count: int, last_hex: int, found: I32) -> bool:
     return in_range
 
 
+@inline
+def _places(starts: I32, rows: I32, at: int) -> tuple[int, int, int, int]:
+    """Loaded together, as in `units._four_slots`."""
+    return (
+        starts[at] + rows[at],
+        starts[at + 1] + rows[at + 1],
+        starts[at + 2] + rows[at + 2],
+        starts[at + 3] + rows[at + 3],
+    )
+
+
 @kernel
 def _mark_units(block: Block, worlds: int, positions: I64, rows: I32) -> bool:
     """Also keeps each unit's row in `rows`, which is [group, world, unit]."""
@@ -43,7 +54,10 @@ def _mark_units(block: Block, worlds: int, positions: I64, rows: I32) -> bool:
                 prefetch(hexes, _WORLDS_AHEAD * units + line)
             in_range &= _find_rows(hexes, count, block.upper.strips.hexes - 1, found)
             lane, bit = rest(block.fields, world >> 6), 1 << (world & 63)
-            for unit in range(count):
+            for unit in range(0, count & -8, 8):
+                for place in _places(role_start, found, unit) + _places(role_start, found, unit + 4):
+                    lane[place] |= bit
+            for unit in range(count & -8, count):
                 lane[role_start[unit] + found[unit]] |= bit
             for at in range(start, end, 2):
                 lane[further[at + 1] + found[further[at] - first]] |= bit

@@ -79,6 +79,15 @@ def _forget_nodes(cone: Cone, first: int, last: int) -> None:
         cone.node_of[cone.hex[node]] = 0
 
 
+@inline
+def _three_nodes(cone: Cone, hex: int, offsets: I64, side: int) -> tuple[int, int, int]:
+    return (
+        cone.node_of[hex + offsets[side]],
+        cone.node_of[hex + offsets[side + 1]],
+        cone.node_of[hex + offsets[side + 2]],
+    )
+
+
 @kernel
 def _widen(leg: WorldLeg, steps: WorldSteps, block: Block, count: int) -> tuple[int, int]:
     """Add the nodes that can feed the doubts. `sizes[n]` counts those within n steps of one.
@@ -99,6 +108,12 @@ def _widen(leg: WorldLeg, steps: WorldSteps, block: Block, count: int) -> tuple[
             if distance == most or not bit_at(ever, slot) & ~bit_at(certain, slot):
                 continue
             sides = steps.sides[hex]
+            if sides == 63:
+                # Most are known already. Load them all before any store, as in `units._four_slots`.
+                known = _three_nodes(cone, hex, offsets, 0) + _three_nodes(cone, hex, offsets, 3)
+                for side, origin in enumerate(known):
+                    neighbours[side] = LANES * origin
+                    sides ^= int(origin != 0) << side
             while sides:
                 side = lowest_bit(sides)
                 sides &= sides - 1

@@ -1,0 +1,82 @@
+"""Three shapes of custom rules, and the other games, on the generated maps."""
+
+import tomllib
+from pathlib import Path
+
+import numpy as np
+
+import fastsupply as fs
+from bench.workloads import SEED, SIZES
+from fastsupply import civilwar, colonial, custom, eastfront
+from fastsupply.custom import Leg
+
+TRUCK = {
+    "enter": {"woods": 2, "marsh": 3, "swamp": "barred"},
+    "cross": {"major_river": 2},
+    "along": {"main_road or minor_road": "1/2", "rail": 1},
+}
+RAIL = Leg("railway", steps="rail and out_of(converted) and into(converted)")
+SHAPES = {
+    "any length": ([Leg("line", steps="not swamp and (rail or main_road or minor_road or not major_river)")], None),
+    "points": ([RAIL, Leg("highway", steps="main_road", limit=20), Leg("draw", costs="truck", limit=6)], None),
+    "relays": (
+        [RAIL, Leg("draw", costs="truck", limit=5), Leg("throw", relay="unit.hq", costs="truck", limit="unit.range")],
+        "draw or throw",
+    ),
+}
+
+
+def front(size):
+    return eastfront.generate(*SIZES[size], seed=SEED)
+
+
+def shaped(shape, base):
+    """One unit in ten is an HQ, which only the relays use."""
+    legs, supplied = SHAPES[shape]
+    rules = custom.Rules(legs, supplied=supplied, costs={"truck": TRUCK}, define={"blocked": "water or enemy or zoc"})
+    count = len(base.units)
+    ranges = np.random.default_rng(SEED).integers(6, 13, count).tolist()
+    hq = [unit % 10 == 0 for unit in range(count)]
+    units = base.units.replace(hq=hq, range=[each if is_hq else None for each, is_hq in zip(ranges, hq, strict=True)])
+    return custom.Scenario(
+        base.map, units, rules=rules, sides=base.sides, sources=base.sources, markers={"converted": base.converted}
+    )
+
+
+def east_front_as_data(base):
+    table = tomllib.loads((Path(__file__).parents[1] / "tests/custom/cases/east-front-rules.toml").read_text())
+    legs = [Leg(**{key.replace("from", "from_"): value for key, value in leg.items()}) for leg in table.pop("legs")]
+    markers = {name: getattr(base, name) for name in ("converted", "rail_cuts", "captured")}
+    markers |= {f"{side}_strongpoints": hexes for side, hexes in base.strongpoints.items()}
+    return custom.Scenario(
+        base.map,
+        base.units,
+        rules=custom.Rules(legs, **table),
+        sides=base.sides,
+        sources=base.sources,
+        markers=markers,
+        hexside_markers=dict.fromkeys(("breaches", "blown_bridges", "lake", "fortified_line"), ""),
+    )
+
+
+def western_theatre(base):
+    grid, hexsides, terrain = base.map.grid, base.map.hexsides.copy(), base.map.terrain.copy()
+    hexsides[hexsides & fs.Hexside.MAJOR_RIVER.value != 0] |= fs.Hexside.NAVIGABLE_RIVER.value
+    terrain[-1] = fs.Terrain.COAST
+    banks = np.flatnonzero((hexsides & fs.Hexside.NAVIGABLE_RIVER.value).any(axis=2))
+    boats = np.random.default_rng(SEED).choice(banks[banks % grid.columns < 130], 12)
+    sides = [*np.where(base.units.side == "axis", "union", "confederate"), *["union"] * 12]
+    units = fs.Units(sides, [*base.units.hex, *boats], kind=[None] * len(base.units) + ["river-transport"] * 12)
+    west = np.tile(np.arange(grid.columns) < grid.columns // 2, (grid.rows, 1))
+    return civilwar.Scenario(
+        fs.Map(grid, terrain, hexsides),
+        units,
+        sources={"union": base.sources["axis"]},
+        control={"union": west, "confederate": ~west},
+        tables={"infantry_costs": {"clear": 1, "woods": 2, "rough": 2, "marsh": 2, "swamp": 3, "river": 1}},
+    )
+
+
+def frontier(base):
+    bases = np.flatnonzero(base.map.terrain == fs.Terrain.MAJOR_CITY)
+    return colonial.Scenario(base.map, fs.Units(base.units.side, base.units.hex), sources={"axis": bases})

@@ -1,0 +1,258 @@
+"""A leg as a plain graph, on which a search repairs any leg that has no windows.
+
+Each node is open while one bit of memory, its *gate*, is set. The hexes come first, and links, steps that change and
+the like are further nodes. Each node that is reached has a *label*, and a start or a feeder that supports it. When a
+node loses its last support it is forgotten, and then searched again from the nodes that remain.
+
+With a limit, a label is the exact cost. With none, it need only be above some feeder's. Labels are then given a GAP
+apart, so that a node can often move to another feeder without disturbing those that it feeds.
+"""
+
+from fastsupply.kernels.changes import commit, entries_of, entry_at, note, publish
+from fastsupply.kernels.compiler import inline, kernel, linked
+from fastsupply.kernels.planes import bit_at, set_bit
+from fastsupply.kernels.run import Run, Worker, plane
+from fastsupply.kernels.spans import I32, I64, U8, rest
+from fastsupply.kernels.structs import Struct, Variable
+from fastsupply.kernels.vectors import LANES, count_bits, load, lowest_bit, store, without_lowest
+
+NO_LABEL = 2**61
+GAP = 2**12
+TOUCHED, QUEUED, MOVED = 1, 2, 4  # flags
+
+
+class Gates(Struct):
+    """The nodes whose gates are in one plane, in the order of their bits."""
+
+    plane: int
+    nodes: I64
+    first_node: I32  # by word
+
+
+class NodeGraph(Struct):
+    hexes: Gates
+    others: list[Gates]
+    slot: I32  # by node that is a hex
+    gate: I64  # by node, a bit of memory; or -1 if it is always open
+    # Edges by the node that they leave, and by the node that they enter.
+    out_first: I32
+    out_node: I32
+    out_price: U8
+    in_first: I32
+    in_node: I32
+    in_price: U8
+    prices: I64  # what each kind of edge must add to a label, at least 1
+    gap: int  # what a search adds to that: GAP, or 0 if labels are exact
+    starts: I32
+    heads: I64
+    limits: I64  # by output
+    output: int
+
+
+class Labels(Struct):
+    first: int  # where they start in the run's memory
+    unknown: Variable  # they are to be worked out afresh
+    # The nodes that this repair has looked at.
+    touched: I32
+    old: I64
+    count: Variable
+    flags: U8  # zero between repairs
+    queue: I32  # a ring, a power of two long
+    heap: I64  # pairs of a label and a node
+
+
+class Walk(Struct):
+    seen: U8  # by node; zero between walks
+    queue: I32
+
+
+@inline
+def _node_at(gates: Gates, word: int, bit: int) -> int:
+    return gates.first_node[word] + count_bits(gates.nodes[word] & ~(-1 << bit))
+
+
+@inline
+def _is_open(graph: NodeGraph, run: Run, node: int) -> bool:
+    return graph.gate[node] < 0 or bit_at(run.memory, graph.gate[node]) != 0
+
+
+@inline
+def _support(graph: NodeGraph, run: Run, label: I64, node: int, gap: int) -> int:
+    """The least label that a start or a feeder gives it."""
+    best = NO_LABEL
+    if _is_open(graph, run, node):
+        for edge in range(graph.in_first[node], graph.in_first[node + 1]):
+            best = min(best, label[graph.in_node[edge]] + graph.prices[graph.in_price[edge]] + gap)
+    for index in range(len(graph.starts) if node < len(graph.slot) else 0):
+        if graph.heads[index] >= best:
+            break
+        if bit_at(plane(run, graph.starts[index]), graph.slot[node]):
+            return graph.heads[index]
+    return best
+
+
+@inline
+def _touch(labels: Labels, label: I64, node: int) -> None:
+    if not labels.flags[node] & TOUCHED:
+        count = labels.count
+        labels.flags[node] |= TOUCHED
+        labels.touched[count], labels.old[count], labels.count = node, label[node], count + 1
+
+
+@kernel
+def _forget(graph: NodeGraph, labels: Labels, run: Run, label: I64) -> None:
+    """Check the touched nodes, and in turn all that rested on any which fails."""
+    flags, queue, ring, head, tail = labels.flags, labels.queue, len(labels.queue) - 1, 0, 0
+    for index in range(labels.count):
+        if label[labels.touched[index]] < NO_LABEL:
+            queue[tail] = labels.touched[index]
+            flags[queue[tail]] |= QUEUED
+            tail += 1
+    while head < tail:
+        node = queue[head & ring]
+        head += 1
+        flags[node] &= ~QUEUED
+        was, now = label[node], _support(graph, run, label, node, 0)
+        if now <= was:
+            continue
+        _touch(labels, label, node)
+        # Only once, or two nodes could take turns to rest on each other.
+        now = now if now - was < graph.gap // 4 and not flags[node] & MOVED else NO_LABEL
+        label[node] = now
+        flags[node] |= MOVED
+        for edge in range(graph.out_first[node], graph.out_first[node + 1]):
+            onward, price = graph.out_node[edge], graph.prices[graph.out_price[edge]]
+            if (was + price <= label[onward]) & (label[onward] < min(now + price, NO_LABEL)) and not flags[
+                onward
+            ] & QUEUED:
+                flags[onward] |= QUEUED
+                queue[tail & ring] = onward
+                tail += 1
+
+
+@inline
+def _push(heap: I64, size: int, key: int, node: int) -> int:
+    at = size
+    while at and heap[(at - 2) >> 1 & -2] > key:
+        parent = (at - 2) >> 1 & -2
+        heap[at], heap[at + 1], at = heap[parent], heap[parent + 1], parent
+    heap[at], heap[at + 1] = key, node
+    return size + 2
+
+
+@inline
+def _drop_least(heap: I64, size: int) -> int:
+    size -= 2
+    key, node, at = heap[size], heap[size + 1], 0
+    while 2 * at + 2 < size:
+        child = 2 * at + 2
+        child += 2 * (heap[child + 2] < heap[child])
+        if heap[child] >= key:
+            break
+        heap[at], heap[at + 1], at = heap[child], heap[child + 1], child
+    heap[at], heap[at + 1] = key, node
+    return size
+
+
+@kernel
+def _search(graph: NodeGraph, labels: Labels, run: Run, label: I64) -> None:
+    """Give the touched nodes their best labels, and pass every gain on. With no limit, only reaching a node is a gain."""
+    heap, size, limit = labels.heap, 0, graph.limits[len(graph.limits) - 1]
+    good_enough = NO_LABEL if graph.gap else 0
+    for index in range(labels.count):
+        node = labels.touched[index]
+        best = _support(graph, run, label, node, graph.gap) if label[node] >= good_enough else NO_LABEL
+        if best < label[node] and best <= limit:
+            label[node], size = best, _push(heap, size, best, node)
+    while size:
+        here, node = heap[0], heap[1]
+        size = _drop_least(heap, size)
+        labels.unknown |= here > NO_LABEL // 2  # over a very long game, labels with gaps can creep up
+        for edge in range(graph.out_first[node], graph.out_first[node + 1] if here == label[node] else 0):
+            onward, offered = graph.out_node[edge], here + graph.prices[graph.out_price[edge]] + graph.gap
+            if (offered < label[onward]) & (label[onward] >= good_enough) & (offered <= limit) and _is_open(
+                graph, run, onward
+            ):
+                _touch(labels, label, onward)
+                label[onward], size = offered, _push(heap, size, offered, onward)
+
+
+@inline
+def _touch_changes(labels: Labels, run: Run, label: I64, gates: Gates, number: int) -> None:
+    first, last = entries_of(run, number)
+    for at in range(first, last, 2):
+        word, bits = entry_at(run, number, at)
+        bits &= gates.nodes[word]
+        while bits:
+            _touch(labels, label, _node_at(gates, word, lowest_bit(bits)))
+            bits = without_lowest(bits)
+
+
+@inline
+def _follow_loose_starts(graph: NodeGraph, run: Run, output: int) -> None:
+    """Those that are not on the graph reach only themselves."""
+    for index in range(len(graph.starts)):
+        first, last = entries_of(run, graph.starts[index])
+        for at in range(first, last, 2):
+            word, starts = entry_at(run, graph.starts[index], at)[0], 0
+            for each in range(len(graph.starts)):
+                starts |= plane(run, graph.starts[each])[word] & -int(graph.heads[each] <= graph.limits[output])
+            flips = (
+                (starts ^ plane(run, graph.output + output)[word]) & run.strips.owned[word] & ~graph.hexes.nodes[word]
+            )
+            if flips:
+                commit(run, graph.output + output, word, flips)
+
+
+@linked
+def repair(graph: NodeGraph, labels: Labels, run: Run) -> int:
+    label, labels.count = rest(run.memory, labels.first), 0
+    for node in range(len(graph.gate) if labels.unknown else 0):
+        _touch(labels, label, node)
+        label[node], labels.unknown = NO_LABEL, 0
+    for index in range(len(graph.starts) + 1):
+        _touch_changes(labels, run, label, graph.hexes, graph.starts[index - 1] if index else graph.hexes.plane)
+    for index in range(len(graph.others)):
+        _touch_changes(labels, run, label, graph.others[index], graph.others[index].plane)
+    if labels.count:
+        _forget(graph, labels, run, label)
+        _search(graph, labels, run, label)
+    for index in range(labels.count):
+        node = labels.touched[index]
+        labels.flags[node] = 0
+        note(run, labels.first + node, labels.old[index] ^ label[node])
+    for output in range(len(graph.limits)):
+        reach, logged = plane(run, graph.output + output), run.logged
+        for index in range(labels.count):
+            node = labels.touched[index]
+            if node < len(graph.slot) and bit_at(reach, graph.slot[node]) != (label[node] <= graph.limits[output]):
+                commit(run, graph.output + output, graph.slot[node] >> 6, 1 << (graph.slot[node] & 63))
+        _follow_loose_starts(graph, run, output)
+        publish(run, graph.output + output, logged)
+    return 1
+
+
+@linked
+def evaluate(graph: NodeGraph, walk: Walk, run: Run, worker: Worker, slots: I32, task: int, shares: int) -> None:
+    """A leg with no limit, in full."""
+    starts, reach, seen, queue = plane(run, graph.starts[0]), plane(run, graph.output), walk.seen, walk.queue
+    head = tail = 0
+    for word in range(0, run.strips.words, LANES):
+        store(reach, word, load(starts, word) & load(run.strips.owned, word))
+    for word in range(run.strips.words):
+        bits = starts[word] & graph.hexes.nodes[word]
+        while bits:
+            queue[tail] = _node_at(graph.hexes, word, lowest_bit(bits))
+            seen[queue[tail]], tail, bits = 2, tail + 1, without_lowest(bits)
+    while head < tail:
+        node = queue[head]
+        head += 1
+        if seen[node] == 2 or _is_open(graph, run, node):
+            if node < len(graph.slot):
+                set_bit(reach, graph.slot[node])
+            for edge in range(graph.out_first[node], graph.out_first[node + 1]):
+                onward = queue[tail] = graph.out_node[edge]
+                tail += seen[onward] == 0
+                seen[onward] = max(seen[onward], 1)
+    for node in range(len(seen)):
+        seen[node] = 0
