@@ -42,9 +42,8 @@ class Workspace:
                 self.planes[number] = facts.initial
         self.slots = np.full(len(plan.program.friendly) + 2, plan.layout.strips.nowhere, np.int32)
         self.worker = new_worker(plan)
-        self.repairs: list[Call | None] = []
         self.pass_ranges: dict[Stage, tuple[int, int]] = {}
-        self._calls: list[Call] = []  # the tables hold only their addresses
+        self._calls: list[Call | None] = []  # the tables hold only their addresses
         self.run = self.new_run(plan.stages, log)
         self.job = Job(run=self.run, roster=plan.new_roster(), kept=np.array(plan.kept, np.int32))
 
@@ -55,11 +54,9 @@ class Workspace:
             self.pass_ranges[stage] = len(passes), len(passes) + len(own)
             passes += own
             if log:
-                self.repairs.append(stage.repair(own, self._next_level))
+                self._calls.append(repair := stage.repair(own, self._next_level))
                 self._next_level += stage.levels
-                repairs.append(
-                    [*words_of(self.repairs[-1]), *self.pass_ranges[stage], stage.output, stage.outputs.stop]
-                )
+                repairs.append([*words_of(repair), *self.pass_ranges[stage], stage.output, stage.outputs.stop])
         self._calls += passes
         readers = np.zeros((len(plan.planes) * bool(log), len(stages) // 64 + 1), np.uint64)
         for number, stage in enumerate(stages if log else ()):
@@ -87,4 +84,6 @@ class Workspace:
             friends=plan.friends[0],
             other_friends=plan.friends[1],
             count_only=0,
+            stale_repairs=0,
+            refreshing=0,
         )

@@ -6,7 +6,6 @@ from numpy.typing import NDArray
 from fastsupply.engine.plan import Plan
 from fastsupply.engine.runs import Workspace
 from fastsupply.engine.stages.lists import LinksStage
-from fastsupply.kernels.graphs import Labels
 from fastsupply.kernels.run import NOTHING
 from fastsupply.kernels.search import moves
 from fastsupply.kernels.search.state import FRAME, State
@@ -75,6 +74,7 @@ def new_state(plan: Plan, hexes: NDArray[np.int64], weights: NDArray[np.int64]) 
         family=family,
         riders=riders,
         read_planes=plan.changing(list(plan.reads)),
+        labelled=np.array([number for number, stage in enumerate(plan.stages) if stage.levels], np.int32),
         first_unit=np.full(2 << (units + 2).bit_length(), -1, np.int32),
         next_unit=np.empty(units + 2, np.int32),
         count=0,
@@ -84,16 +84,13 @@ def new_state(plan: Plan, hexes: NDArray[np.int64], weights: NDArray[np.int64]) 
         **blank,  # type: ignore[arg-type]
     )
     state.keep(space)
-    moves.start(state, np.array([number for number, stage in enumerate(plan.stages) if stage.levels], np.int64))
+    moves.start(state)
     return state
 
 
 def copy_state(plan: Plan, state: State) -> State:
     space, blank = _blank_parts(plan, state.depth)
     space.memory[:], space.slots[:] = state.run.memory, state.run.slots
-    for repair in space.repairs:
-        if repair is not None and isinstance(repair.private, Labels):
-            repair.private.unknown = 0
     copies = {name: getattr(state, name).copy() for name in ("hex", "roles", "first_unit", "next_unit")}
     copy = state.changed(**blank, **copies)
     copy.keep(space)

@@ -1,16 +1,27 @@
 """Legs with no limit need no levels: each word is filled from its neighbours until none gains anything.
 
-A word is visited again only when it has a hex to gain, so the time is in proportion to the map however the way winds.
+One sweep down each strip and one up settle most of a map. After that a word is visited again only when it has a hex to
+gain, so the time is in proportion to the map however the way winds.
 """
 
 from fastsupply.kernels.changes import commit, entries_of, entry_at, has_changed, publish, twins_of
 from fastsupply.kernels.compiler import inline, kernel, linked
-from fastsupply.kernels.planes import clear_words, stencil_at
+from fastsupply.kernels.planes import fetch_halos, stencil_at, step
 from fastsupply.kernels.run import Run, Worker, plane
 from fastsupply.kernels.spans import I32, I64
 from fastsupply.kernels.stencils import masks_of
 from fastsupply.kernels.structs import Struct
-from fastsupply.kernels.vectors import LANES, shift_down
+from fastsupply.kernels.vectors import (
+    LANES,
+    any_bit,
+    lanes_set,
+    load,
+    lowest_bit,
+    shift_down,
+    splat,
+    store,
+    wrapping_add,
+)
 from fastsupply.kernels.windows import Leg
 
 
@@ -64,7 +75,7 @@ def _spread(leg: Leg, flood: Flood, run: Run, height: int) -> int:
         word = flood.stack[height]
         new = _along(stencil, word, enter[word], flood.offered[word]) & ~reach[word]
         flood.offered[word], flood.listed[count] = 0, word
-        count += flood.gained[word] == 0
+        count += (flood.gained[word] == 0) & (new != 0)
         flood.gained[word] |= new
         reach[word] |= new
         # The other strips go on the stack first, so that this one is finished first.
@@ -79,15 +90,70 @@ def _spread(leg: Leg, flood: Flood, run: Run, height: int) -> int:
     return count
 
 
+@inline
+def _roughly_along(stencil: I64, word: int, enter: int, bits: int) -> int:
+    """As `_along`, but quicker. A carry runs rightward to the end, and leftward it stops after seven steps."""
+    at = stencil_at(word)
+    rightward, leftward = stencil[at + LANES] << 1 & enter, shift_down(stencil[at + 24], 1) & enter
+    entered = bits << 1 & rightward
+    right = (wrapping_add(rightward, entered) ^ rightward | entered) & rightward
+    for places in (1, 2, 4):
+        bits |= shift_down(bits, places) & leftward
+        leftward &= shift_down(leftward, places)
+    return bits | right
+
+
+@kernel
+def _sweep(leg: Leg, run: Run, strip: int) -> None:
+    """Down a strip and up again, from what has been reached in it and beside it."""
+    strips, stencil, enter, reach = (
+        run.strips,
+        masks_of(leg.stencils[0], run),
+        plane(run, leg.enter),
+        plane(run, leg.output),
+    )
+    first, last, line = strip * strips.length, (strip + 1) * strips.length, 0
+    fetch_halos(strips, reach, first, last)
+    for word in range(first, last):
+        line = reach[word] = _roughly_along(
+            stencil, word, enter[word], reach[word] | _entered(stencil, word, line, 0) & enter[word]
+        )
+    for word in range(last - 2, first - 1, -1):
+        gained, line = _entered(stencil, word, line, 1) & enter[word] & ~reach[word], reach[word]
+        if gained:
+            line = reach[word] = line | _roughly_along(stencil, word, enter[word], gained)
+
+
 @linked
 def evaluate(leg: Leg, flood: Flood, run: Run, worker: Worker, slots: I32, task: int, shares: int) -> None:
-    strips, starts, reach, height = run.strips, plane(run, leg.starts[0]), plane(run, leg.output), 0
-    clear_words(reach, 0, strips.words)
-    for word in range(strips.words - 1, -1, -1):
-        if starts[word]:
-            height = _offer(flood, reach, word, starts[word] & strips.owned[word], height)
-    _spread(leg, flood, run, height)
-    clear_words(flood.gained, 0, strips.words)
+    strips, starts, reach, first = run.strips, plane(run, leg.starts[0]), plane(run, leg.output), run.strips.words
+    for word in range(strips.words - LANES, -1, -LANES):
+        store(reach, word, load(starts, word) & load(strips.owned, word))
+        first = word + lowest_bit(lanes_set(load(reach, word))) if any_bit(load(reach, word)) else first
+    if first == strips.words:
+        return
+    for strip in range(first // strips.length, strips.count):
+        _sweep(leg, run, strip)
+    for strip in range(first // strips.length - 1, -1, -1):
+        _sweep(leg, run, strip)
+    fetch_halos(strips, reach, 0, strips.words)
+    stencil, enter, before, here, height = (
+        masks_of(leg.stencils[0], run),
+        plane(run, leg.enter),
+        splat(0),
+        load(reach, 0),
+        0,
+    )
+    for word in range(0, strips.words, LANES):
+        after = load(reach, word + LANES)
+        fed = step(stencil, word, before, here, after) & load(enter, word) & ~here
+        store(flood.offered, word, fed)
+        for lane in range(LANES if any_bit(fed) else 0):
+            flood.stack[height] = word + lane
+            height += lanes_set(fed) >> lane & 1
+        before, here = here, after
+    for index in range(_spread(leg, flood, run, height)):
+        flood.gained[flood.listed[index]] = 0
 
 
 @linked

@@ -5,10 +5,13 @@ the like are further nodes. Each node that is reached has a *label*, and a start
 node loses its last support it is forgotten, and then searched again from the nodes that remain.
 
 With a limit, a label is the exact cost. With none, it need only be above some feeder's. Labels are then given a GAP
-apart, so that a node can often move to another feeder without disturbing those that it feeds.
+apart, so that a bypass can be given labels in between, without disturbing all that lies behind it.
+
+A change to very many nodes is left to the stage's full evaluation, which is then far quicker. The labels are *stale*
+from there on, until that change is taken back or the search asks for them to be refreshed.
 """
 
-from fastsupply.kernels.changes import commit, entries_of, entry_at, note, publish
+from fastsupply.kernels.changes import commit, entries_of, entry_at, invert, note, publish
 from fastsupply.kernels.compiler import inline, kernel, linked
 from fastsupply.kernels.planes import bit_at, set_bit
 from fastsupply.kernels.run import Run, Worker, plane
@@ -17,8 +20,8 @@ from fastsupply.kernels.structs import Struct, Variable
 from fastsupply.kernels.vectors import LANES, count_bits, load, lowest_bit, store, without_lowest
 
 NO_LABEL = 2**61
-GAP = 2**12
-TOUCHED, QUEUED, MOVED = 1, 2, 4  # flags
+GAP = 2**24
+TOUCHED, QUEUED, SEEN = 1, 2, 4  # flags
 
 
 class Gates(Struct):
@@ -50,15 +53,15 @@ class NodeGraph(Struct):
 
 
 class Labels(Struct):
-    first: int  # where they start in the run's memory
-    unknown: Variable  # they are to be worked out afresh
+    first: int  # where they start in the run's memory. A word after them is 1 unless they are stale.
+    patience: int  # the most nodes that a repair looks at
     # The nodes that this repair has looked at.
     touched: I32
     old: I64
     count: Variable
     flags: U8  # zero between repairs
     queue: I32  # a ring, a power of two long
-    heap: I64  # pairs of a label and a node
+    heap: I64  # pairs of a label and a node; or for `_bypass`, a node, the entry that it feeds, and its depth
 
 
 class Walk(Struct):
@@ -100,9 +103,41 @@ def _touch(labels: Labels, label: I64, node: int) -> None:
 
 
 @kernel
-def _forget(graph: NodeGraph, labels: Labels, run: Run, label: I64) -> None:
-    """Check the touched nodes, and in turn all that rested on any which fails."""
+def _bypass(graph: NodeGraph, labels: Labels, run: Run, label: I64, node: int, most_words: int) -> tuple[bool, int]:
+    """Search back from a node for one with a lower label, and give falling labels to the way there.
+
+    Returns whether it found one, and how many words of `heap` list the nodes that it met.
+    """
+    met, flags, most, head, tail, feeder = labels.heap, labels.flags, label[node], 0, 3, -1
+    met[0], met[1], met[2] = node, -1, 1
+    flags[node] |= SEEN
+    while head < tail <= most_words and feeder < 0:
+        for edge in range(graph.in_first[met[head]], graph.in_first[met[head] + 1]):
+            other = graph.in_node[edge]
+            if label[other] + met[head + 2] <= most:
+                feeder = other
+            elif label[other] < NO_LABEL and not flags[other] & SEEN and _is_open(graph, run, other):
+                flags[other] |= SEEN
+                met[tail], met[tail + 1], met[tail + 2] = other, head, met[head + 2] + 1
+                tail += 3
+        head += 3
+    for at in range(0, tail, 3):
+        flags[met[at]] &= ~SEEN
+    if feeder >= 0:
+        at, new = head - 3, label[feeder]
+        spacing = (most - new) // met[at + 2]
+        while at > 0:
+            _touch(labels, label, met[at])
+            new = label[met[at]] = min(label[met[at]], new + spacing)
+            at = met[at + 1]
+    return feeder >= 0, tail
+
+
+@kernel
+def _forget(graph: NodeGraph, labels: Labels, run: Run, label: I64) -> bool:
+    """Check the touched nodes, and in turn all that rested on any which fails. Returns False if it runs out of patience."""
     flags, queue, ring, head, tail = labels.flags, labels.queue, len(labels.queue) - 1, 0, 0
+    patience = 3 * labels.patience
     for index in range(labels.count):
         if label[labels.touched[index]] < NO_LABEL:
             queue[tail] = labels.touched[index]
@@ -112,22 +147,26 @@ def _forget(graph: NodeGraph, labels: Labels, run: Run, label: I64) -> None:
         node = queue[head & ring]
         head += 1
         flags[node] &= ~QUEUED
-        was, now = label[node], _support(graph, run, label, node, 0)
-        if now <= was:
+        if _support(graph, run, label, node, 0) <= label[node]:
             continue
-        _touch(labels, label, node)
-        # Only once, or two nodes could take turns to rest on each other.
-        now = now if now - was < graph.gap // 4 and not flags[node] & MOVED else NO_LABEL
-        label[node] = now
-        flags[node] |= MOVED
-        for edge in range(graph.out_first[node], graph.out_first[node + 1]):
-            onward, price = graph.out_node[edge], graph.prices[graph.out_price[edge]]
-            if (was + price <= label[onward]) & (label[onward] < min(now + price, NO_LABEL)) and not flags[
-                onward
-            ] & QUEUED:
-                flags[onward] |= QUEUED
-                queue[tail & ring] = onward
-                tail += 1
+        labels.heap[0], found, lost = node, False, 3
+        if graph.gap and _is_open(graph, run, node):
+            found, lost = _bypass(graph, labels, run, label, node, patience)
+        patience -= lost
+        if patience < 0:
+            return False
+        for at in range(0, 0 if found else lost, 3):
+            node = labels.heap[at]
+            _touch(labels, label, node)
+            was, label[node] = label[node], NO_LABEL
+            for edge in range(graph.out_first[node], graph.out_first[node + 1]):
+                onward = graph.out_node[edge]
+                rested = (was + graph.prices[graph.out_price[edge]] <= label[onward]) & (label[onward] < NO_LABEL)
+                if rested and not flags[onward] & QUEUED:
+                    flags[onward] |= QUEUED
+                    queue[tail & ring] = onward
+                    tail += 1
+    return True
 
 
 @inline
@@ -155,7 +194,7 @@ def _drop_least(heap: I64, size: int) -> int:
 
 
 @kernel
-def _search(graph: NodeGraph, labels: Labels, run: Run, label: I64) -> None:
+def _search(graph: NodeGraph, labels: Labels, run: Run, label: I64, patience: int) -> bool:
     """Give the touched nodes their best labels, and pass every gain on. With no limit, only reaching a node is a gain."""
     heap, size, limit = labels.heap, 0, graph.limits[len(graph.limits) - 1]
     good_enough = NO_LABEL if graph.gap else 0
@@ -167,7 +206,8 @@ def _search(graph: NodeGraph, labels: Labels, run: Run, label: I64) -> None:
     while size:
         here, node = heap[0], heap[1]
         size = _drop_least(heap, size)
-        labels.unknown |= here > NO_LABEL // 2  # over a very long game, labels with gaps can creep up
+        if labels.count > patience or here > NO_LABEL // 2:  # over a very long game, labels with gaps can creep up
+            return False
         for edge in range(graph.out_first[node], graph.out_first[node + 1] if here == label[node] else 0):
             onward, offered = graph.out_node[edge], here + graph.prices[graph.out_price[edge]] + graph.gap
             if (offered < label[onward]) & (label[onward] >= good_enough) & (offered <= limit) and _is_open(
@@ -175,6 +215,7 @@ def _search(graph: NodeGraph, labels: Labels, run: Run, label: I64) -> None:
             ):
                 _touch(labels, label, onward)
                 label[onward], size = offered, _push(heap, size, offered, onward)
+    return True
 
 
 @inline
@@ -206,17 +247,27 @@ def _follow_loose_starts(graph: NodeGraph, run: Run, output: int) -> None:
 
 @linked
 def repair(graph: NodeGraph, labels: Labels, run: Run) -> int:
-    label, labels.count = rest(run.memory, labels.first), 0
-    for node in range(len(graph.gate) if labels.unknown else 0):
-        _touch(labels, label, node)
-        label[node], labels.unknown = NO_LABEL, 0
+    label, nodes, labels.count = rest(run.memory, labels.first), len(graph.gate), 0
+    if not label[nodes]:
+        run.stale_repairs += 1
+        if not run.refreshing:
+            return 0
+        invert(run, labels.first + nodes, 1)
+        for node in range(nodes):
+            _touch(labels, label, node)
+            label[node] = NO_LABEL
     for index in range(len(graph.starts) + 1):
         _touch_changes(labels, run, label, graph.hexes, graph.starts[index - 1] if index else graph.hexes.plane)
     for index in range(len(graph.others)):
         _touch_changes(labels, run, label, graph.others[index], graph.others[index].plane)
-    if labels.count:
-        _forget(graph, labels, run, label)
-        _search(graph, labels, run, label)
+    patience = nodes if run.refreshing else labels.patience
+    if labels.count and not (_forget(graph, labels, run, label) and _search(graph, labels, run, label, patience)):
+        for index in range(labels.count):
+            label[labels.touched[index]] = labels.old[index]
+        for node in range(nodes):
+            labels.flags[node] = 0
+        invert(run, labels.first + nodes, 1)
+        return 0
     for index in range(labels.count):
         node = labels.touched[index]
         labels.flags[node] = 0

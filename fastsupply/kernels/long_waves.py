@@ -95,7 +95,7 @@ def _send(leg: Leg, waves: Waves, run: Run, cost: int) -> None:
                         slot * strips.size + word,
                         load(waves.buckets, slot * strips.size + word) | entered,
                     )
-                    waves.due[slot * waves.vectors + word // LANES] |= any_bit(entered)
+                    waves.due[slot * waves.vectors + word // LANES] = 1
             before = here
 
 

@@ -52,6 +52,9 @@ class Run(Struct):
     friends: int
     other_friends: int
     count_only: Variable
+    # For graphs.py: how often stale labels have been missed, and whether to work them out afresh now.
+    stale_repairs: Variable
+    refreshing: Variable
 
 
 class Nothing(Struct):

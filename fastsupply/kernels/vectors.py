@@ -204,6 +204,11 @@ def shift_down(_: Any, word: Any, places: Any) -> Any:
 
 
 @intrinsic
+def wrapping_add(_: Any, left: Any, right: Any) -> Any:
+    return types.int64(types.int64, types.int64), lambda context, builder, signature, args: builder.add(*args)
+
+
+@intrinsic
 def without_lowest(_: Any, word: Any) -> Any:
     """`word & (word - 1)`. Numba tells LLVM that signed arithmetic never wraps, and at bit 63 this does."""
 

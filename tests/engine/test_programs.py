@@ -11,6 +11,7 @@ from fastsupply import whatif
 from fastsupply.engine import search_state
 from fastsupply.engine.blocks import suits_blocks
 from fastsupply.engine.planner import Planner
+from fastsupply.engine.stages import spreads
 from tests.engine.interpreter import Interpreter
 from tests.engine.programs import Game, Scenario, scenario_of
 
@@ -42,6 +43,7 @@ def test_solve(seed):
 @pytest.mark.parametrize("seed", SEEDS)
 def test_search(seed, monkeypatch):
     monkeypatch.setattr(search_state, "SPARE_LOG", 100 if seed % 2 else 10_000)
+    monkeypatch.setattr(spreads, "LEAST_PATIENCE", 64 if seed % 3 else 1)
     game, rng = Game(seed), random.Random(seed)
     solver, weights = scenario_of(game).solver("ours"), np.arange(len(game.position)) % 4
     search, line = solver.search(weights=weights), [game.position]
@@ -59,6 +61,7 @@ def test_search(seed, monkeypatch):
             line.append(position)
         expected = solver.solve(line[-1]).supplied
         assert (search.supplied.tolist(), search.count) == (expected.tolist(), expected @ weights)
+        search._state.run.stale_repairs += 1000 * (rng.random() < 0.2)
         search = search.copy() if rng.random() < 0.05 else search
     assert search.supplied.tolist() == Interpreter(game, line[-1]).supplied()
     # The repaired planes are right in every hex, and not only where units stand.

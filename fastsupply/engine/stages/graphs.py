@@ -143,15 +143,15 @@ def node_graph(stage: "SpreadStage", hub: int = NOTHING, links: tuple[LinkGraph,
     )
 
 
-def new_labels(graph: NodeGraph, first: int) -> Labels:
+def new_labels(graph: NodeGraph, first: int, patience: int) -> Labels:
     count = len(graph.gate)
     return Labels(
         first=first,
-        unknown=1,
+        patience=patience,
         touched=np.empty(count, np.int32),
         old=np.empty(count, np.int64),
         count=0,
         flags=np.zeros(count, np.uint8),
         queue=np.empty(1 << count.bit_length(), np.int32),
-        heap=np.empty(2 * (count + len(graph.out_node)) + 4, np.int64),
+        heap=np.empty(3 * count + 2 * len(graph.out_node) + 4, np.int64),
     )

@@ -85,6 +85,8 @@ class StepTable:
 
 
 class ListsStage(SpreadStage):
+    nodes_a_word = 2
+
     def __init__(self, plan: Plan, wiring: Wiring, hub: int, links: "LinksStage | None") -> None:
         self._hub, self._links = hub, links
         self.kernel = "lists" if wiring.limits or wiring.in_circle else "walk"

@@ -26,6 +26,8 @@ from fastsupply.lazy import cached
 if TYPE_CHECKING:
     from fastsupply.engine.runs import Workspace
 
+LEAST_PATIENCE = 64  # nodes
+MOST_WORLD_FLOOD = 12_000  # hexes
 MOST_WORLD_LEVELS = 64  # past this, a block is slower than its worlds one by one
 
 
@@ -100,6 +102,8 @@ def _world_steps(shape: tuple[int, int], prices: list[Priced], limit: int | None
 
 
 class SpreadStage(Stage):
+    nodes_a_word = 0.25  # a repair gets through so many while a full evaluation does a word
+
     def __init__(self, plan: Plan, wiring: Wiring, within: Plane, more_inputs: tuple[int, ...] = ()) -> None:
         """It cannot get outside `within`, bar its starts."""
         self.wiring = wiring
@@ -132,10 +136,13 @@ class SpreadStage(Stage):
 
     @property
     def levels(self) -> int:  # type: ignore[override]
-        return len(self.graph.gate) if self._is_labelled else 0
+        return len(self.graph.gate) + 1 if self._is_labelled else 0
 
     def repair(self, passes: list[Call], first_level: int) -> Call | None:
-        return Call(graphs.repair, self.graph, new_labels(self.graph, first_level)) if self._is_labelled else None
+        if not self._is_labelled:
+            return None
+        patience = LEAST_PATIENCE + int(self.nodes_a_word * self.layout.strips.words)
+        return Call(graphs.repair, self.graph, new_labels(self.graph, first_level, patience))
 
     @property
     def longest_change(self) -> int:
@@ -232,6 +239,7 @@ class WindowStage(_PlaneStage):
 
 class WavesStage(_PlaneStage):
     kernel = "waves"
+    nodes_a_word = 2
 
     @cached
     def struct(self) -> windows.Leg:
@@ -244,6 +252,11 @@ class WavesStage(_PlaneStage):
 class FloodStage(_PlaneStage):
     kernel = "flood"
     fills_halos = True
+
+    @property
+    def has_worlds_form(self) -> bool:  # type: ignore[override]
+        """All that lies behind a front is in doubt, and on a large map one flood a world is quicker."""
+        return self.layout.grid.size <= MOST_WORLD_FLOOD
 
     @cached
     def struct(self) -> windows.Leg:

@@ -8,6 +8,8 @@ from fastsupply.kernels.search.state import FRAME, State
 from fastsupply.kernels.spans import I64
 from fastsupply.kernels.vectors import lowest_bit, scramble, without_lowest
 
+MOST_STALE_REPAIRS = 100  # about as many full evaluations as fresh labels cost
+
 
 @inline
 def _unit_key(unit: int, hex: int) -> int:
@@ -161,6 +163,25 @@ def _make_room_in_log(state: State) -> None:
         state.run.logged, state.logged_depth = 0, state.depth
 
 
+@kernel
+def _refresh_labels(state: State) -> None:
+    """What this logs belongs to the last move made, and is undone with it."""
+    run = state.run
+    _make_room_in_log(state)
+    run.change, run.refreshing = run.change + 1, 1
+    for index in range(len(state.labelled)):
+        set_bit(run.pending, state.labelled[index])
+    propagate(run)
+    run.refreshing = run.stale_repairs = 0
+
+
+@inline
+def _prepare(state: State) -> None:
+    if state.run.stale_repairs > MOST_STALE_REPAIRS:
+        _refresh_labels(state)
+    _make_room_in_log(state)
+
+
 @inline
 def _take_back(state: State, unit: int, hex: int, logged: int, count: int) -> None:
     undo(state.run, logged)
@@ -178,7 +199,7 @@ def _make(state: State, unit: int, hex: int) -> bool:
     at = FRAME * state.depth
     if at == len(state.frames):
         return False
-    _make_room_in_log(state)
+    _prepare(state)
     frames, origin = state.frames, state.hex[unit]
     frames[at], frames[at + 1], frames[at + 2], frames[at + 3] = unit, origin, state.run.logged, state.count
     state.depth += 1
@@ -238,14 +259,14 @@ def list_changes(state: State, unit: int, hex: int) -> None:
 @entry
 def evaluate(state: State, movable: int, units: I64, hexes: I64, counts: I64) -> bool:
     """The count after each move by itself. Stops and returns False at a unit or hex out of range."""
-    _make_room_in_log(state)
     run, count, done = state.run, state.count, 0
-    logged, run.count_only = run.logged, 1
+    run.count_only = 1
     while done < len(counts):
         unit, hex = units[done], hexes[done]
         if not (0 <= unit < movable and -1 <= hex < run.strips.hexes):
             break
-        origin = state.hex[unit]
+        _prepare(state)
+        origin, logged = state.hex[unit], run.logged
         _move(state, unit, hex)
         counts[done] = state.count
         _take_back(state, unit, origin, logged, count)
@@ -255,15 +276,12 @@ def evaluate(state: State, movable: int, units: I64, hexes: I64, counts: I64) ->
 
 
 @entry
-def start(state: State, unready: I64) -> None:
-    """Complete a state whose run has been solved. `unready` are the stages whose repairs must first run once."""
+def start(state: State) -> None:
+    """Complete a state whose run has been solved."""
     run = state.run
     for unit in range(len(state.hex)):
         _link(state, unit, run.slots[unit])
         state.key ^= _unit_key(unit, state.hex[unit])
         state.count += state.weight[unit] * is_supplied(state, unit)
-    for index in range(len(unready)):
-        set_bit(run.pending, unready[index])
-        run.logged = 0
-        propagate(run)
+    _refresh_labels(state)
     run.logged = 0

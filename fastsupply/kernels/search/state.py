@@ -25,6 +25,7 @@ class State(Struct):
     family: I32  # [unit, 2]: for a carrier, the part of `riders` that may come with it
     riders: I32
     read_planes: I32
+    labelled: I32  # the stages that keep labels
     # The units in each hex, as the chains of a hash table; -1 ends a chain.
     first_unit: I32
     next_unit: I32
