@@ -41,6 +41,7 @@ class BlockPlan:
 
     def __init__(self, plan: Plan) -> None:
         self.plan, self._calls = plan, [stage.in_worlds() for stage in plan.stages]
+        self._around = plan.layout.stencil(plan.layout.grid.inner_sides)
         self._field_size = LANES * (plan.layout.grid.size + LANES)
         # Nothing reads the field of a plane with no doubts, unless units do. The last takes the marks of units with no role.
         wanted = [facts.changes or number in plan.reads or not number for number, facts in enumerate(plan.planes)]
@@ -80,6 +81,9 @@ class BlockPlan:
         return Cone(
             **{name: np.zeros(nodes, np.int32) for name in ("node_of", "hex", "slot")},
             **{name: np.zeros(6 * nodes, np.int32) for name in ("neighbours", "gates")},
+            around=self._around,
+            listed=aligned_zeros(len(self._around) // 8),
+            edge=aligned_zeros(len(self._around) // 8),
             prices=np.zeros(6 * nodes, np.uint8),
             vectors=aligned_zeros(LANES * nodes * (RING + ring)),
             gated=np.zeros(nodes * max(6 * GATED * changing, 1), np.int32),

@@ -60,7 +60,7 @@ class Tracer:
         supply.planes_of([area for area in way.inputs if isinstance(area, Area) and area.mask is None])
         self.enter, self.leave, self.hub = map(supply.hexes_in, (way.enter, way.leave, way.hub))
         self.open_links = (
-            supply.solver._planes_of([way.links], supply.position).ravel() if way.links else np.empty(0, np.int64)
+            supply.solver._planes_of([way.links], supply._slots).ravel() if way.links else np.empty(0, np.int64)
         )
 
         def pack() -> _PackedSteps:

@@ -78,13 +78,13 @@ class Solver(Generic[Result]):
             helper.offer(join, *arguments, thread)
         return join(space.worker, *arguments, 0)
 
-    def _planes_of(self, nodes: Sequence[Node], hexes: NDArray[np.int64]) -> Plane:
-        """Other nodes of the program, or new ones from its builder, in a position that has been checked."""
+    def _planes_of(self, nodes: Sequence[Node], slots: NDArray[np.int32]) -> Plane:
+        """Other nodes of the program, or new ones from its builder, with the units in the slots that a solve gave them."""
         if (key := tuple(nodes)) not in self._probes:
             self._probes[key] = Spares(partial(Workspace, self._planner.for_nodes(nodes)))
         with self._probes[key].lent() as space:
             planes = np.empty((len(space.plan.kept), self._planes_shape[1]), _INT64)
-            kernels.solve(space.job, hexes, space.slots, planes, np.empty(0, _BOOL))
+            kernels.solve(space.job, np.empty(0, _INT64), slots, planes, np.empty(0, _BOOL))
         return planes
 
     def solve_many(self, positions: Any) -> NDArray[np.bool_]:

@@ -105,7 +105,7 @@ class Supply(Drawable, Generic[Rules]):
     def planes_of(self, areas: Sequence[Area]) -> list[Plane]:
         """Those that the solve did not keep take one more."""
         if lacking := [area for area in dict.fromkeys(areas) if area not in self._packed]:
-            self._packed.update(zip(lacking, self.solver._planes_of(lacking, self.position), strict=True))
+            self._packed.update(zip(lacking, self.solver._planes_of(lacking, self._slots), strict=True))
         return [self._packed[area] for area in areas]
 
     def hexes_in(self, area: Area) -> Hexes:
@@ -146,6 +146,7 @@ class Supply(Drawable, Generic[Rules]):
     def costs_of(self, leg: Leg | Spread, *, unlimited: bool = False) -> "Costs":
         """The least cost of every hex on a leg, or on the same leg without its limit."""
         if (key := (leg, unlimited)) not in self._known:
+            self.planes_of([area for area in (leg.way.enter, *(area for _, area in leg.starts)) if area.mask is None])
             starts = [(head, self.hexes_in(area)) for head, area in leg.starts]
             self._known[key] = self.tracer(leg.way).costs(starts, None if unlimited else leg.limit)
         return self._known[key]

@@ -75,7 +75,7 @@ def run_task(
 def solve(job: Job, hexes: I64, slots: I32, kept: I64, supplied: U8) -> bool:
     """Fill `slots`, `kept` unless it is empty, and `supplied`, which comes zeroed.
 
-    Returns False if a hex is out of range.
+    With no `hexes`, `slots` is taken as it stands. Returns False if a hex is out of range.
     """
     for phase in range(count_phases(job.run)):
         for task in range(tasks_in(job, phase, 1)):

@@ -163,6 +163,11 @@ class SpreadStage(Stage):
         leg = worlds.WorldLeg(
             searches=[_world_steps(self.layout.grid.shape, *search) for search in wiring.searches],
             limits=np.array(wiring.limits or [0], np.int64),
+            radius=max((limit or 0) // prices[0].price for prices, limit in wiring.searches),
+            priced=wiring.leave != NOTHING
+            or len(wiring.limits) > 1
+            or any(wiring.heads)
+            or any(each.price > 1 or each.sides for each in wiring.priced),
             only_counted=self.only_counted,
             **self._shared_fields(),
         )

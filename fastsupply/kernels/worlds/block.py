@@ -41,6 +41,10 @@ class Role(Struct):
 class Cone(Struct):
     """Working memory for spreads.py."""
 
+    around: I64  # a stencil of every step
+    # Planes: the hexes that are nodes, and the latest ring of them.
+    listed: I64
+    edge: I64
     node_of: I32  # by hex; zero between searches
     # By node.
     hex: I32

@@ -5,7 +5,7 @@ Its nodes count from 1, so that 0 can stand for no neighbour.
 """
 
 from fastsupply.kernels.compiler import inline, kernel, linked
-from fastsupply.kernels.planes import bit_at, clear_words, first_hex, offsets_at, slot_of
+from fastsupply.kernels.planes import bit_at, clear_words, fetch_halos, first_hex, offsets_at, slot_of, step
 from fastsupply.kernels.run import NOTHING, plane
 from fastsupply.kernels.spans import I32, I64, U8, part, rest
 from fastsupply.kernels.structs import Struct
@@ -24,6 +24,7 @@ from fastsupply.kernels.worlds.block import (
 )
 
 ENTER, LEAVE, REACHED, RING = range(4)  # the rows of a cone's vectors
+LISTED, WAITING = 1, 2  # the states of a node in a flood
 GATED = 4  # words for a step that exists in some worlds: its origin, target, price and place among the fields
 
 
@@ -43,97 +44,107 @@ class WorldLeg(Struct):
     leave: int
     searches: list[WorldSteps]  # an output holds what any of them reaches
     limits: I64  # by output
+    radius: int  # the most steps that it takes
+    priced: int  # it needs more than a count of steps
     output: int
     only_counted: int
 
 
-@inline
-def _add_node(cone: Cone, hex: int, count: int) -> tuple[int, int]:
-    """The hex's node, and the new number of nodes."""
-    node = cone.node_of[hex]
-    is_new = int(node == 0)
-    node |= count * is_new
-    cone.node_of[hex], cone.hex[count] = node, hex
-    return node, count + is_new
+@kernel
+def _add_nodes(block: Block, word: int, bits: int, count: int) -> int:
+    cone = block.cone
+    first, stride = first_hex(block.upper.strips, word)
+    while bits:
+        hex = cone.hex[count] = first + stride * lowest_bit(bits)
+        cone.node_of[hex], cone.slot[count] = count, 64 * word + lowest_bit(bits)
+        bits, count = without_lowest(bits), count + 1
+    return count
 
 
 @kernel
 def _list_doubts(leg: WorldLeg, block: Block, only_friends: bool) -> int:
-    strips, count = block.upper.strips, 1
-    for word in range(strips.words):
+    """Returns the number of nodes, with the one that stands for none."""
+    count = 1
+    for word in range(block.upper.strips.words):
         bits = 0
         for number in range(len(leg.limits)):
             bits |= doubts_in(block, leg.output + number, word)
-        bits &= friends_in(block, word) if only_friends else -1
+        bits = block.cone.listed[word] = block.cone.edge[word] = bits & (
+            friends_in(block, word) if only_friends else -1
+        )
         if bits:
-            first, stride = first_hex(strips, word)
-            while bits:
-                count = _add_node(block.cone, first + stride * lowest_bit(bits), count)[1]
-                bits = without_lowest(bits)
+            count = _add_nodes(block, word, bits, count)
     return count
 
 
 @inline
-def _forget_nodes(cone: Cone, first: int, last: int) -> None:
-    for node in range(first, last):
+def _forget_nodes(cone: Cone, count: int) -> None:
+    for node in range(1, count):
         cone.node_of[cone.hex[node]] = 0
 
 
+@kernel
+def _widen(leg: WorldLeg, block: Block, count: int) -> int:
+    """Add the hexes that could feed the doubts, ring by ring. `sizes[n]` counts the nodes within n steps of one."""
+    cone, strips, edge = block.cone, block.upper.strips, block.cone.edge
+    ever = plane(block.upper, leg.output + len(leg.limits) - 1)
+    certain = plane(block.lower, leg.starts[0] if leg.heads[0] == 0 else NOTHING)  # nothing that feeds these matters
+    cone.sizes[0] = count
+    for distance in range(1, leg.radius + 1):
+        fetch_halos(strips, edge, 0, strips.words)
+        before, here = splat(0), load(edge, 0)
+        for word in range(0, strips.words, LANES):
+            after = load(edge, word + LANES)
+            if any_bit(before | here | after):
+                listed, possible = load(cone.listed, word), load(ever, word) & load(strips.owned, word)
+                new = step(cone.around, word, before, here, after) & possible & ~listed
+                store(cone.listed, word, listed | new)
+                store(edge, word, new)
+                for at in range(word, word + LANES * any_bit(new)):
+                    if edge[at]:
+                        count = _add_nodes(block, at, edge[at], count)
+                store(edge, word, new & ~load(certain, word))
+            before, here = here, after
+        cone.sizes[distance] = count
+    return count
+
+
 @inline
-def _three_nodes(cone: Cone, hex: int, offsets: I64, side: int) -> tuple[int, int, int]:
+def _three_feeders(cone: Cone, hex: int, offsets: I64, sides: int, side: int) -> tuple[int, int, int]:
+    """Where a side has no step, it reads the hex's own node and drops it."""
+    a, b, c = -(sides >> side & 1), -(sides >> side + 1 & 1), -(sides >> side + 2 & 1)
+    node_of = cone.node_of
     return (
-        cone.node_of[hex + offsets[side]],
-        cone.node_of[hex + offsets[side + 1]],
-        cone.node_of[hex + offsets[side + 2]],
+        node_of[hex + (offsets[side] & a)] & a,
+        node_of[hex + (offsets[side + 1] & b)] & b,
+        node_of[hex + (offsets[side + 2] & c)] & c,
     )
 
 
 @kernel
-def _widen(leg: WorldLeg, steps: WorldSteps, block: Block, count: int) -> tuple[int, int]:
-    """Add the nodes that can feed the doubts. `sizes[n]` counts those within n steps of one.
-
-    Returns the numbers of nodes and of words of gated steps.
-    """
-    cone, strips, most, gated, first = block.cone, block.upper.strips, steps.limit // steps.cheapest, 0, 1
-    ever = plane(block.upper, leg.output + len(leg.limits) - 1)
-    certain = plane(block.lower, leg.starts[0] if leg.heads[0] == 0 else NOTHING)
-    for distance in range(most + 1):
-        last = cone.sizes[distance] = count
-        for node in range(first, last):
-            hex = cone.hex[node]
-            slot = cone.slot[node] = slot_of(strips, hex)
-            neighbours, offsets = part(cone.neighbours, node, 6), offsets_at(strips, hex)
+def _link_nodes(steps: WorldSteps, block: Block, priced: bool) -> int:
+    """Give each node that takes steps its feeders, and perhaps their prices. Returns the words of gated steps."""
+    cone, gated = block.cone, 0
+    for node in range(1, cone.sizes[steps.limit // steps.cheapest - (not priced)]):
+        hex, neighbours = cone.hex[node], part(cone.neighbours, node, 6)
+        offsets, sides = offsets_at(block.upper.strips, hex), steps.sides[hex]
+        for side, origin in enumerate(
+            _three_feeders(cone, hex, offsets, sides, 0) + _three_feeders(cone, hex, offsets, sides, 3)
+        ):
+            neighbours[side] = LANES * origin
+        for side in range(6 * priced):
+            cone.prices[6 * node + side] = steps.prices[6 * hex + side] if len(steps.prices) else 1
+        for at in range(0, len(steps.changing), 7):
             for side in range(6):
-                neighbours[side] = 0
-            if distance == most or not bit_at(ever, slot) & ~bit_at(certain, slot):
-                continue
-            sides = steps.sides[hex]
-            if sides == 63:
-                # Most are known already. Load them all before any store, as in `units._four_slots`.
-                known = _three_nodes(cone, hex, offsets, 0) + _three_nodes(cone, hex, offsets, 3)
-                for side, origin in enumerate(known):
-                    neighbours[side] = LANES * origin
-                    sides ^= int(origin != 0) << side
-            while sides:
-                side = lowest_bit(sides)
-                sides &= sides - 1
-                origin, count = _add_node(cone, hex + offsets[side], count)
-                neighbours[side] = LANES * origin
-            for side in range(6 if len(steps.prices) or len(steps.changing) or leg.leave else 0):
-                cone.prices[6 * node + side] = steps.prices[6 * hex + side] if len(steps.prices) else 1
-            for at in range(0, len(steps.changing), 7):
-                for side in range(6):
-                    gate = place_of(block, steps.changing[at + 1 + side], slot, hex)
-                    if gate != NO_WORLD:
-                        origin, count = _add_node(cone, hex + offsets[side], count)
-                        if gate == EVERY_WORLD:
-                            neighbours[side], cone.prices[6 * node + side] = LANES * origin, steps.changing[at]
-                        else:
-                            step = rest(cone.gated, gated)
-                            step[0], step[1], step[2], step[3] = origin, node, steps.changing[at], gate
-                            gated += GATED
-        first = last
-    return count, gated
+                gate = place_of(block, steps.changing[at + 1 + side], cone.slot[node], hex)
+                origin = cone.node_of[hex + offsets[side]] if gate != NO_WORLD else 0
+                if gate == EVERY_WORLD:
+                    neighbours[side], cone.prices[6 * node + side] = LANES * origin, steps.changing[at]
+                elif origin:
+                    gated_step = rest(cone.gated, gated)
+                    gated_step[0], gated_step[1], gated_step[2], gated_step[3] = origin, node, steps.changing[at], gate
+                    gated += GATED
+    return gated
 
 
 @inline
@@ -165,7 +176,7 @@ def _search_by_steps(leg: WorldLeg, steps: WorldSteps, block: Block, count: int,
     before, after = part(cone.vectors, 1, LANES * count), part(cone.vectors, 2, LANES * count)
     store(before, 0, splat(0))
     store(after, 0, splat(0))
-    _copy_in(block, leg.starts[0], before, count)
+    _copy_in(block, leg.starts[0], before, cone.sizes[steps.limit])
     for left in range(steps.limit - 1, -1, -1):
         for node in range(1, cone.sizes[left]):
             entered = _gather(before, part(cone.neighbours, node, 6)) & load(enter, LANES * node)
@@ -182,9 +193,7 @@ def _search_by_cost(leg: WorldLeg, steps: WorldSteps, block: Block, count: int, 
     enter, leave, reached = part(vectors, ENTER, size), part(vectors, LEAVE, size), part(vectors, REACHED, size)
     clear_words(vectors, REACHED * size, (RING + steps.ring) * size)
     _copy_in(block, leg.leave, leave, count)
-    leave_any, plain = -int(leg.leave == NOTHING), not (len(steps.prices) or len(steps.changing) or leg.leave)
-    for node in range(6 * count if plain else 0):
-        cone.prices[node] = 1
+    leave_any = -int(leg.leave == NOTHING)
     for cost in range(steps.limit + 1):
         for price in range(len(rows)):
             rows[price] = (RING + ((cost - price) & (steps.ring - 1))) * size
@@ -195,9 +204,9 @@ def _search_by_cost(leg: WorldLeg, steps: WorldSteps, block: Block, count: int, 
                 store(reached, LANES * node, load(reached, LANES * node) | start)
             started += 1
         for at in range(0, gated, GATED):
-            step = rest(cone.gated, at)
-            entered = load(vectors, rows[step[2]] + LANES * step[0]) & load(block.fields, step[3])
-            store(reached, LANES * step[1], load(reached, LANES * step[1]) | entered & load(enter, LANES * step[1]))
+            each = rest(cone.gated, at)
+            entered = load(vectors, rows[each[2]] + LANES * each[0]) & load(block.fields, each[3])
+            store(reached, LANES * each[1], load(reached, LANES * each[1]) | entered & load(enter, LANES * each[1]))
         for node in range(1, last):
             entered = splat(0)
             for at in range(6 * node, 6 * node + 6):
@@ -213,24 +222,19 @@ def _search_by_cost(leg: WorldLeg, steps: WorldSteps, block: Block, count: int, 
 @linked
 def resolve(leg: WorldLeg, block: Block) -> None:
     cone = block.cone
-    doubts = _list_doubts(leg, block, leg.only_counted & ~block.everywhere != 0)
-    for index in range(len(leg.searches) if doubts > 1 else 0):
+    count = _list_doubts(leg, block, leg.only_counted & ~block.everywhere != 0)
+    if count == 1:
+        return
+    count = _widen(leg, block, count)
+    _copy_in(block, leg.enter, part(cone.vectors, ENTER, LANES * count), count)
+    for index in range(len(leg.searches)):
         steps, keep = leg.searches[index], -int(index > 0)
-        count, gated = _widen(leg, steps, block, doubts)
-        _copy_in(block, leg.enter, part(cone.vectors, ENTER, LANES * count), count)
-        if (
-            len(steps.prices)
-            or gated
-            or leg.leave
-            or leg.heads[len(leg.heads) - 1]
-            or len(leg.limits) > 1
-            or steps.ring > 2
-        ):
+        gated = _link_nodes(steps, block, leg.priced != 0)
+        if leg.priced:
             _search_by_cost(leg, steps, block, count, gated, keep)
         else:
             _search_by_steps(leg, steps, block, count, keep)
-        _forget_nodes(cone, doubts, count)
-    _forget_nodes(cone, 1, doubts)
+    _forget_nodes(cone, count)
 
 
 @inline
@@ -246,12 +250,12 @@ def resolve_flood(leg: WorldLeg, block: Block) -> None:
     cone, strips, steps = block.cone, block.upper.strips, leg.searches[0]
     count, always = _list_doubts(leg, block, False), plane(block.lower, leg.output)
     enter, reached = part(cone.vectors, ENTER, LANES * count), part(cone.vectors, REACHED, LANES * count)
-    queue, waiting, head, tail = cone.gated, cone.prices, 0, 0
+    order, state, found = cone.gated, cone.prices, 0
     for at in range(6 * count):
         cone.neighbours[at] = 0
     for node in range(1, count):
         hex = cone.hex[node]
-        slot, offsets, fed = slot_of(strips, hex), offsets_at(strips, hex), splat(0)
+        slot, offsets, fed = cone.slot[node], offsets_at(strips, hex), splat(0)
         sides = 63 if len(steps.changing) else steps.sides[hex]
         while sides:
             side = lowest_bit(sides)
@@ -267,20 +271,27 @@ def resolve_flood(leg: WorldLeg, block: Block) -> None:
         store(enter, LANES * node, worlds_at(block, leg.enter, slot, hex))
         fed = fed & load(enter, LANES * node) | worlds_at(block, leg.starts[0], slot, hex)
         store(reached, LANES * node, fed)
-        queue[tail], waiting[node] = node, any_bit(fed)
-        tail += waiting[node]
-    while head != tail:
-        node = queue[head]
-        head, waiting[node] = head + 1 if head + 1 < count else 0, 0
-        for at in range(6 * node, 6 * node + 6):
-            onward = cone.neighbours[at]
-            if onward:
-                known = load(reached, LANES * onward)
-                gained = load(reached, LANES * node) & load(block.fields, cone.gates[at]) & load(enter, LANES * onward)
-                if any_bit(gained & ~known):
-                    store(reached, LANES * onward, known | gained)
-                    if not waiting[onward]:
-                        queue[tail], waiting[onward] = onward, 1
-                        tail = tail + 1 if tail + 1 < count else 0
+        order[found], state[node] = node, WAITING * any_bit(fed)
+        found += any_bit(fed)
+    # Sweep to and fro in the order first reached, so that detours merge before they flow on.
+    index, direction, waiting = 0, 1, found
+    while waiting:
+        node = order[index]
+        if state[node] == WAITING:
+            state[node], waiting = LISTED, waiting - 1
+            for at in range(6 * node, 6 * node + 6):
+                onward = cone.neighbours[at]
+                if onward:
+                    known = load(reached, LANES * onward)
+                    gained = (
+                        load(reached, LANES * node) & load(block.fields, cone.gates[at]) & load(enter, LANES * onward)
+                    )
+                    if any_bit(gained & ~known):
+                        store(reached, LANES * onward, known | gained)
+                        order[found] = onward
+                        found, waiting = found + (state[onward] == 0), waiting + (state[onward] != WAITING)
+                        state[onward] = WAITING
+        direction = direction if 0 <= index + direction < found else -direction
+        index = min(max(index + direction, 0), found - 1)
     _copy_out(block, leg.output, reached, count, 0)
-    _forget_nodes(cone, 1, count)
+    _forget_nodes(cone, count)
