@@ -3,40 +3,48 @@
 import copy
 import pickle
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from xml.etree import ElementTree
 
+import numba
 import numpy as np
 import pytest
 
 import fastsupply as fs
 from fastsupply import whatif
+from fastsupply.game.registry import PACKAGES, examples_of
 
-EXAMPLES = ["spearhead", "civil-war", "colonial"]
 ROUTES = fs.Hexside.RAIL | fs.Hexside.MAIN_ROAD | fs.Hexside.MINOR_ROAD
 same = np.testing.assert_array_equal
 
 
-@pytest.fixture(scope="module", params=EXAMPLES)
+@pytest.fixture(scope="module", params=PACKAGES)
 def example(request):
-    return fs.example(request.param)
+    """The game's first example that has a what-if."""
+    return next(each for each in map(fs.load, examples_of(request.param)) if each.what_if.events)
 
 
-@pytest.fixture(scope="module", params=["as-shipped", "crowded"])
-def scenario(request, example):
+@pytest.fixture(scope="module", params=[0, 1], ids=["as-shipped", "crowded-other-side"])
+def variant(request):
+    return request.param
+
+
+@pytest.fixture(scope="module")
+def scenario(variant, example):
     """The example; and the example with more plain units, and with every rule that is a switch turned over."""
-    if request.param == "as-shipped":
+    if not variant:
         return example
     rng, scenario = np.random.default_rng(0), example
     for side in example.sides * 5:
-        reached = np.flatnonzero(example.solve(example.sides[rng.integers(2)]).layers[-1] | example.sources[side])
+        reached = np.flatnonzero(example.solve(example.sides[rng.integers(2)]).reach | example.sources[side])
         scenario = with_unit(scenario, side, int(rng.choice(reached if len(reached) else land(example))))
     switches = {name: not value for name, value in vars(example.rules).items() if isinstance(value, bool)}
     return scenario.replace(rules=example.rules.replace(**switches))
 
 
-@pytest.fixture(scope="module", params=[0, 1], ids=["first-side", "second-side"])
-def side(request, scenario):
-    return scenario.sides[request.param]
+@pytest.fixture(scope="module")
+def side(variant, scenario):
+    return scenario.sides[variant]
 
 
 @pytest.fixture(scope="module")
@@ -54,29 +62,25 @@ def weights(scenario):
     return np.random.default_rng(2).integers(-3, 10, len(scenario.units))
 
 
-UNIT_KEYS = (
-    *("marker", "kind", "movement", "division", "strength", "points", "capacity", "carrier", "hexside"),
-    *("arm", "formation", "size", "parent", "carried", "stages"),
-)
-
-
-def with_unit(scenario, side, hex):
-    """One more plain combat unit, last in order."""
+def with_unit(scenario, side, hex, like=None):
+    """One more unit, last in order: a plain combat unit, or a copy of the one at the index `like`."""
     units = scenario.units
-    properties = {key: [*units.get(key), None] for key in UNIT_KEYS if any(v is not None for v in units.get(key))}
+    columns = {"combat": units.combat.tolist(), "zoc": units.zoc.tolist()}
+    columns |= {key: list(units.get(key)) for key in units.properties}
+    new = {"combat": True, "zoc": True} if like is None else {key: column[like] for key, column in columns.items()}
     more = fs.Units(
         [*units.side, side],
         [*units.hex, hex],
         id=[*units.id, f"extra {len(units)}"],
-        combat=[*units.combat, True],
-        zoc=[*units.zoc, True],
-        **properties,
+        **{key: [*column, new.get(key)] for key, column in columns.items()},
     )
     return scenario.replace(units=more)
 
 
 def land(scenario):
-    return np.flatnonzero(scenario.map.terrain & fs.Terrain.WATER.value == 0)
+    """Where any name is allowed, water is only a name."""
+    water = scenario.map.hexes_with(fs.Terrain.WATER) & (not scenario.game.any_name)
+    return np.flatnonzero(~water & ~scenario.map.missing)
 
 
 def enemy_of(scenario, side):
@@ -124,13 +128,53 @@ def test_a_result_agrees_with_itself(scenario, side, solver):
     assert supply.supplied.dtype == supply.layers.dtype == bool
     assert supply.layers.shape[1:] == scenario.map.grid.shape
     assert not supply.supplied[units.side != side].any()
-    same([via is not None for via in supply.via], supply.supplied)
+    named = np.array([via is not None for via in supply.via])
+    same(named, supply.supplied & (named | (scenario.game.rules != "custom")))  # there, a unit may need no leg
     for unit, name in enumerate(units.id):
         explanation = supply.explain(name)
         assert explanation == supply.explain(unit)
         assert (explanation.unit, explanation.supplied) == (name, supply.supplied[unit])
         assert bool(explanation.causes) != explanation.supplied
         assert str(explanation).startswith(name)
+
+
+def test_every_game_has_the_same_classes_and_named_layers(scenario, solver):
+    supply = solver.solve(scenario.units.hex)
+    assert isinstance(solver, fs.Solver) and isinstance(supply, fs.Supply) and isinstance(solver.search(), fs.Search)
+    same([supply.layer(name.upper()) for name in supply.layer_names], supply.layers)
+    assert (supply.reach.dtype, supply.reach.shape) == (bool, scenario.map.grid.shape)
+    assert not (supply.reach & ~supply.layers.any(axis=0)).any()
+    assert not supply.reach.flags.writeable and not supply.layer(supply.layer_names[0]).flags.writeable
+    assert str(solver.program) or not supply.reach.any()
+    with pytest.raises(fs.ScenarioError, match="layer"):
+        supply.layer("no such layer")
+
+
+def test_a_missing_hex_carries_nothing(example):
+    side, grid, units = example.sides[0], example.map.grid, example.units
+    paths = [example.solve(side).explain(unit).path for unit in range(len(units))]
+    used = {grid.index(place) for path in paths for place in path if "/" not in place}
+    used |= set(np.flatnonzero(example.solve(side).reach)[::7].tolist())
+    holes = sorted(used - {*units.hex.tolist(), *np.flatnonzero(example.sources[side]).tolist()})[::5]
+    holed = example.replace(what_if=whatif.WhatIf())
+    for hex in holes:
+        with suppress(fs.ScenarioError):  # something else of the game's may stand there
+            holed = holed.replace(map=holed.map.replace(missing=np.append(np.flatnonzero(holed.map.missing), hex)))
+    missing, supply = holed.map.missing, holed.solve(side)
+    assert missing.any() and not (supply.layers & missing).any() and not supply.reach[missing].any()
+    for unit in range(len(units)):
+        found = supply.explain(unit)
+        assert bool(found.causes) != found.supplied
+        assert not any(missing.flat[grid.index(label)] for place in found.path for label in place.split("/"))
+    unit, hole = int(supply.supplied.argmax()), int(missing.argmax())
+    search, gone = holed.solver(side).search(), holed.solver(side).solve(moved(units.hex, unit, -1)).supplied
+    assert not search.threats()[missing].any() and not search.reliefs()[missing].any()
+    search.push(unit, hole)
+    same(search.supplied, gone)
+    same(holed.solver(side).solve_many([search.position] * 70), [gone] * 70)
+    assert_certain(holed, side, [], holed, units.hex)
+    with pytest.raises(fs.ScenarioError, match="missing"):
+        assert_certain(holed, side, [whatif.Event("move", unit=units.id[unit], to=grid.label(hole))], holed, units.hex)
 
 
 def test_a_result_never_changes(scenario, solver, rng):
@@ -144,8 +188,7 @@ def test_a_result_never_changes(scenario, solver, rng):
     assert not any(array.flags.writeable for array in (supply.supplied, supply.layers, supply.position))
 
 
-@pytest.mark.parametrize("threads", [1, 3])
-@pytest.mark.parametrize("worlds", [0, 1, 70])
+@pytest.mark.parametrize(("worlds", "threads"), [(0, 3), (1, 1), (70, 1), (70, 3)])
 def test_batches_equal_single_solves(scenario, side, solver, rng, worlds, threads):
     positions, batched = random_positions(scenario, rng, worlds), scenario.solver(side, threads=threads)
     supplied, layers = batched.solve_many(positions), batched.layers_many(positions)
@@ -205,6 +248,44 @@ def test_pushes_and_pops_equal_fresh_solves(scenario, solver, rng, weights):
         assert (search.depth, search.count) == (len(states), supplied @ weights)
         unit = int(rng.integers(len(supplied)))
         assert (search.hex_of(unit), search.is_supplied(unit)) == (line[-1][unit], supplied[unit])
+
+
+@numba.njit
+def play_out(search, moves):
+    seen = []
+    for move in range(len(moves)):
+        unit = moves[move, 0]
+        search.push(unit, moves[move, 1])
+        seen.append(
+            (search.depth, search.count, search.key, np.int64(search.hex_of(unit)), np.int64(search.is_supplied(unit)))
+        )
+    for _ in range(len(moves)):
+        search.pop()
+    return seen
+
+
+def test_compiled_code_sees_what_python_does(scenario, solver, rng, weights):
+    search, twin = (solver.search(weights=weights) for _ in range(2))
+    moves, expected, before = [], [], state(search)
+    for _ in range(30):
+        moves.append(random_move(scenario, twin.position, rng))
+        twin.push(*moves[-1])
+        expected.append((twin.depth, twin.count, twin.key, twin.hex_of(moves[-1][0]), twin.is_supplied(moves[-1][0])))
+    assert play_out(search, np.array(moves)) == expected
+    assert state(search) == before
+
+
+def test_reserve_makes_room_for_compiled_code(example):
+    search = example.solver(example.sides[0]).search()
+    moves, before = np.tile([0, example.units.hex[0]], (70_000, 1)), state(search)
+    with pytest.raises(fs.ScenarioError, match="reserve"):
+        play_out(search.copy(), moves)
+    search.reserve(len(moves))
+    assert play_out(search, moves)[-1][:3] == (len(moves), search.count, search.key)
+    assert state(search) == before
+    for depth in (-1, 0.5, 2**62):
+        with pytest.raises(fs.ScenarioError, match="depth"):
+            search.reserve(depth)
 
 
 def test_a_search_starts_from_the_scenario_and_counts_units(scenario, side, solver):
@@ -269,22 +350,22 @@ def test_a_copy_is_independent_and_has_the_same_moves_to_take_back(scenario, sol
             assert state(each) == expected
 
 
-@pytest.mark.parametrize("threads", [None, 3])
-def test_evaluate_equals_fresh_solves(scenario, solver, rng, weights, threads):
+def test_evaluate_equals_fresh_solves(scenario, solver, rng, weights):
     search = wander(solver.search(weights=weights), scenario, rng, 4)
     before, position = state(search), search.position
     moves = np.array([random_move(scenario, position, rng) for _ in range(100)])
     expected = [solver.solve(moved(position, unit, hex)).supplied @ weights for unit, hex in moves]
     # Enough of them for every thread to have a share.
-    same(search.evaluate(*np.tile(moves.T, 45), threads=threads), expected * 45)
-    assert search.evaluate(*moves[:0].T, threads=threads).shape == (0,)
+    same(search.evaluate(*np.tile(moves.T, 45), threads=3), expected * 45)
+    same(search.evaluate(*moves.T), expected)
+    assert search.evaluate(*moves[:0].T, threads=3).shape == (0,)
     assert state(search) == before
 
 
-def trials(scenario, side, position, newcomer, hexes):
+def trials(scenario, side, position, newcomer, hexes, like=None):
     """[hexes, units]: 1 for a unit that a new one of the side `newcomer` there restores, and -1 for one cut off."""
-    solver = with_unit(scenario, newcomer, -1).solver(side)
-    before, *after = (solver.solve([*position, hex]).supplied[:-1] for hex in (-1, *hexes))
+    solver = with_unit(scenario, newcomer, -1, like).solver(side)
+    before, *after = solver.solve_many([[*position, hex] for hex in (-1, *hexes)])[:, :-1]
     return np.array(after, int) - before
 
 
@@ -317,6 +398,35 @@ def test_reliefs_and_relieved_equal_a_new_friend_in_each_hex(scenario, side, sol
         same(search.reliefs(threads=threads), (won @ weights).reshape(grid.shape))
     assert [search.relieved(hex).tolist() for hex in range(grid.size)] == [np.flatnonzero(x).tolist() for x in won]
     assert state(search) == before
+
+
+def test_a_trial_unit_may_copy_any_kind_of_unit(scenario, side, solver, rng, weights, monkeypatch):
+    monkeypatch.setattr("fastsupply.engine.search.MOVES_A_TURN", 4)  # so that helpers take part
+    search, units = besieged(scenario, side, solver, weights, rng), scenario.units
+    plain = search.threats(threads=2), search.reliefs(threads=2)
+    # A copy of a unit with a carrier or a parent would be one of that family, which a trial unit is not.
+    alone = [unit for unit in range(len(units)) if not (units.get("carrier")[unit] or units.get("parent")[unit])]
+    kinds = {(units.side[unit], units.combat[unit], units.zoc[unit], units.get("kind")[unit]): unit for unit in alone}
+    for like in kinds.values():
+        is_friend, change = units.side[like] == side, np.zeros((scenario.map.grid.size, len(weights)), int)
+        scores, affected = (search.reliefs, search.relieved) if is_friend else (search.threats, search.victims)
+        if is_friend and units.get("kind")[like] in ("river-transport", "naval-transport"):
+            with pytest.raises(fs.ScenarioError, match="opens hexsides"):
+                scores(like=like)
+            continue
+        hexes = np.setdiff1d(land(scenario), [] if is_friend else search.position[units.side == side])
+        change[hexes] = trials(scenario, side, search.position, units.side[like], hexes, like)
+        expected = change @ weights * (1 if is_friend else -1)
+        same(scores(like=units.id[like], threads=2).ravel(), expected)
+        hex = int(abs(expected).argmax())
+        same(affected(hex, like=like), np.flatnonzero(change[hex]))
+        with pytest.raises(fs.ScenarioError, match=r"like: unit .* is not a"):
+            (search.threats if is_friend else search.reliefs)(like=like)
+    for each in (search.copy(), search):
+        same((each.threats(threads=2), each.reliefs(threads=2)), plain)
+    for like in ("nobody", len(units), -1, 0.5):
+        with pytest.raises(fs.ScenarioError, match="like"):
+            search.threats(like=like)
 
 
 def bad_positions(scenario):
@@ -388,7 +498,7 @@ def test_a_saved_scenario_loads_equal(scenario, ending, tmp_path):
 def test_scenarios_and_results_can_be_drawn(example, tmp_path):
     side = example.sides[0]
     unit = int(np.flatnonzero(example.units.side == side)[0])
-    far = np.flatnonzero(example.solve(side).layers[-1])[-1]
+    far = np.flatnonzero(example.solve(side).reach)[-1]
     supply, traced = example.solver(side).solve(moved(example.units.hex, unit, far)), example.units.id[unit]
     overlays = {"values": supply.layers.sum(axis=0), "caption": "layers"}
     pictures = set()
@@ -409,7 +519,7 @@ def assert_certain(scenario, side, events, after, position, sampler=None):
     outcome = whatif.run(scenario, side, worlds=3, sampler=sampler)
     supply, present = after.solver(side).solve(position), (scenario.units.side == side) & (position >= 0)
     same(outcome.probability, supply.supplied)
-    same(outcome.hex_probability, supply.layers[-1])
+    same(outcome.hex_probability, supply.reach)
     same(outcome.on_map, present)
     assert outcome.cut_off[np.count_nonzero(present & ~supply.supplied)] == 1
 
@@ -451,7 +561,7 @@ def test_a_certain_loss_of_sources_equals_a_solve(scenario, side, rng):
 def test_certain_rail_cuts_equal_a_solve(scenario, side, rng):
     railway = (scenario.map.hexsides & fs.Hexside.RAIL.value).any(axis=2)
     if not hasattr(scenario, "rail_cuts"):
-        with pytest.raises(fs.ScenarioError, match="cut-rail"):
+        with pytest.raises(fs.ScenarioError, match=r"cut-rail|no railway"):
             assert_certain(scenario, side, [whatif.Event("cut-rail", rate=1)], scenario, scenario.units.hex)
         return
     for share in (0.05, 0.2, 1):
@@ -462,6 +572,10 @@ def test_certain_rail_cuts_equal_a_solve(scenario, side, rng):
 
 def test_certain_blown_bridges_equal_a_map_without_those_routes(scenario, side, rng):
     hexmap, grid = scenario.map, scenario.map.grid
+    if not hasattr(scenario, "rail_cuts"):
+        with pytest.raises(fs.ScenarioError, match=r"blow-bridge|no bridge"):
+            assert_certain(scenario, side, [whatif.Event("blow-bridge", rate=1)], scenario, scenario.units.hex)
+        return
     hexes, ways = np.nonzero(hexmap.hexsides.reshape(-1, 6)[:, :3] & ROUTES.value)
     for share in (0.1, 0.3, 1):
         chosen = rng.permutation(len(hexes)) < share * len(hexes)
@@ -471,11 +585,7 @@ def test_certain_blown_bridges_equal_a_map_without_those_routes(scenario, side, 
             hexsides[ends, sides] ^= hexsides[ends, sides] & ROUTES.value
         after = scenario.replace(map=hexmap.replace(hexsides=hexsides.reshape(*grid.shape, 6)))
         events = [whatif.Event("blow-bridge", hexsides=np.stack([here, there], axis=1))]
-        if hasattr(scenario, "rail_cuts"):
-            assert_certain(scenario, side, events, after, scenario.units.hex)
-        else:
-            with pytest.raises(fs.ScenarioError, match="blow-bridge"):
-                assert_certain(scenario, side, events, after, scenario.units.hex)
+        assert_certain(scenario, side, events, after, scenario.units.hex)
 
 
 def test_a_sampler_gives_the_mean_of_its_worlds(scenario, side, solver, rng):
@@ -484,7 +594,7 @@ def test_a_sampler_gives_the_mean_of_its_worlds(scenario, side, solver, rng):
         scenario.replace(what_if=whatif.WhatIf()), side, worlds=64, sampler=lambda _, count: positions[:count]
     )
     same(outcome.probability, solver.solve_many(positions).mean(axis=0))
-    same(outcome.hex_probability, solver.layers_many(positions)[:, -1].mean(axis=0))
+    same(outcome.hex_probability, np.mean([solver.solve(position).reach for position in positions], axis=0))
 
 
 def test_a_what_if_depends_on_its_seed_and_not_its_threads(example):

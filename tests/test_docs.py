@@ -29,11 +29,22 @@ def test_python(page, tmp_path, monkeypatch, capsys):
     assert [line for line in promised if line not in printed] == []
 
 
+def sessions(page):
+    """A reader of the tutorial saves its first file as the game. Each later one replaces the rules, or adds a line."""
+    for language, text in re.findall(r"^```(toml|console)\n(.*?)^```", page.read_text(encoding="utf-8"), re.S | re.M):
+        if language == "console":
+            yield text
+        elif page.name == "custom.md":
+            name = "game.toml" if text.startswith("format") else "rules.toml"
+            with open(name, "a" if text.count("\n") == 1 else "w", encoding="utf-8") as file:
+                file.write(text)
+
+
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "console")], ids=lambda page: page.name)
 def test_console(page, cli, tmp_path, monkeypatch):
     """Each line shown under a command is in its output; `...` stands for lines left out."""
     monkeypatch.chdir(tmp_path)
-    for session in blocks(page, "console"):
+    for session in sessions(page):
         for command, shown in re.findall(r"^\$ fastsupply (.*)\n((?:(?!\$ ).*\n)*)", session, re.M):
             run = cli(*shlex.split(command))
             assert run.code == 0, run.err
@@ -43,6 +54,12 @@ def test_console(page, cli, tmp_path, monkeypatch):
 def test_the_sample_file_loads(tmp_path):
     (tmp_path / "sample.toml").write_text(blocks(ROOT / "docs" / "file-format.md", "toml")[0])
     assert fs.load(tmp_path / "sample.toml").solve("axis").supplied.any()
+
+
+def test_the_readmes_rules_load(tmp_path):
+    game = blocks(ROOT / "docs" / "custom.md", "toml")[0].replace('supply = "rules.toml"', "")
+    (tmp_path / "game.toml").write_text(game + blocks(ROOT / "README.md", "toml")[0], encoding="utf-8")
+    assert fs.load(tmp_path / "game.toml").solve("blue").via == ("draw", "throw", "draw", None, None)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -19,6 +19,7 @@ from fastsupply.cli.options import (
 )
 from fastsupply.cli.output import print_rows
 from fastsupply.cli.progress import progress_bar
+from fastsupply.errors import located
 
 
 def threats(
@@ -28,6 +29,9 @@ def threats(
     relief: Annotated[
         bool, typer.Option("--relief", help="List instead where one more friendly unit restores the most.")
     ] = False,
+    like: Annotated[
+        str | None, typer.Option(metavar="UNIT", help="Try a copy of this unit.  [default: a plain combat unit]")
+    ] = None,
     style: Format = Style.table,
     weather: Weather = None,
     units: UnitsFile = None,
@@ -37,8 +41,8 @@ def threats(
     scenario = open_scenario(file, weather, units)
     side = chosen_side(scenario, side)
     search = scenario.solver(side, threads=thread_count(threads)).search()
-    with progress_bar("hexes tried") as progress:
-        scores = (search.reliefs if relief else search.threats)(progress=progress).ravel()
+    with located(file), progress_bar("hexes tried") as progress:
+        scores = (search.reliefs if relief else search.threats)(like=like, progress=progress).ravel()
     hexes = np.flatnonzero(scores)
     worst = hexes[np.argsort(-scores[hexes], kind="stable")][: top or None].tolist()
     affected = search.relieved if relief else search.victims
@@ -46,7 +50,7 @@ def threats(
         {
             "hex": scenario.map.grid.label(hex),
             "count": int(scores[hex]),
-            "units": [scenario.units.id[unit] for unit in affected(hex)],
+            "units": [scenario.units.id[unit] for unit in affected(hex, like=like)],
         }
         for hex in worst
     ]

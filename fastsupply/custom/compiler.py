@@ -126,6 +126,12 @@ class Compiler:
             self._ways[key] = self.build.way(steps, costs=costs, open=opened, stops=self.hexes(leg.stops))
         return self._ways[key]
 
+    def way_across(self, steps: Expression) -> engine.Way:
+        """That of a `near`, which nothing blocks."""
+        if (steps,) not in self._ways:
+            self._ways[steps,] = self.build.way(self.steps(steps))
+        return self._ways[steps,]
+
     def _holding(self, flags: NDArray[np.bool_]) -> Area:
         """`flags` go by the roster. The enemy that a search tries out is of the first other side."""
         roster, side = self.rules.roster, self.rules.side

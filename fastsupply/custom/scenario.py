@@ -26,7 +26,7 @@ from fastsupply.custom.supply import Supply
 from fastsupply.engine.program import Live
 from fastsupply.errors import ScenarioError, fold, located, shown
 from fastsupply.game.events import Event, WhatIf
-from fastsupply.game.hazards import LOST_SOURCES, Hazard, usual_hazard
+from fastsupply.game.hazards import LOST_SOURCES, Hazard, marker_hazard, usual_hazard
 from fastsupply.game.scenario import Scenario as BaseScenario
 from fastsupply.game.scenario import hexes_by_side
 from fastsupply.values import read_only
@@ -116,6 +116,10 @@ class Scenario(BaseScenario[Supply]):
             for case, settled in self.checked.settled.items():
                 with self.checked.naming(*case):
                     self._check_prices(settled)
+        for number, event in enumerate(self.what_if.events, 1):
+            if event.marker is not None:
+                with located(f"what_if.events #{number}"):
+                    self._marker_of(event)
         self.initialise(warnings=tuple(origin + warning for warning in self.checked.warnings))
 
     def _names(self) -> Names:
@@ -143,7 +147,19 @@ class Scenario(BaseScenario[Supply]):
         with self._in_rules_file():
             return Compiler(self, rules, self.builder(live)).program()
 
+    def _marker_of(self, event: Event) -> tuple[str, NDArray[np.bool_]]:
+        markers = {**self.markers, **self.hexside_markers}
+        if not markers:
+            raise ScenarioError(f"neither [markers] nor [hexside_markers] defines {shown(event.marker)}")
+        name = choose("marker", event.marker, markers)
+        right, wrong = ("hexes", "hexsides") if name in self.markers else ("hexsides", "hexes")
+        if getattr(event, wrong) is not None:
+            raise ScenarioError(f"{name} is a marker of {right}, so it takes {right!r} and not {wrong!r}")
+        return name, markers[name]
+
     def hazard(self, event: Event) -> Hazard:
+        if event.marker is not None:
+            return marker_hazard(self.map, event, *self._marker_of(event))
         hazard = usual_hazard(self.map, event, lambda: list(self.sources.values()))
         if hazard.marker == LOST_SOURCES:
             return hazard

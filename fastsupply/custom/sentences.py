@@ -6,6 +6,7 @@ from fastsupply.custom.arithmetic import in_words
 from fastsupply.custom.expressions import Expression, Kind, Op
 from fastsupply.custom.names import BUILT_IN
 from fastsupply.custom.rulebook import CostTable, LegRule, Rulebook
+from fastsupply.custom.wording import listed
 from fastsupply.errors import fold
 
 # For each, the words that say that it holds, and those that deny it.
@@ -28,10 +29,6 @@ _SIGNS = {
     ">=": ("is at least", "is not at least"),
 }
 _OPERATIONS = {"+": "plus", "-": "minus", "*": "times", "/": "divided by"}
-
-
-def _listed(words: list[str], conjunction: str) -> str:
-    return f"{', '.join(words[:-1])} {conjunction} {words[-1]}" if len(words) > 1 else "".join(words)
 
 
 def _is(expression: Expression, flag: bool) -> bool:
@@ -78,7 +75,7 @@ def _clause(flag: Expression, denied: bool = False) -> str:
             left, right = (_operand(part) if part.op is Op.IF else value(part) for part in parts)
             return f"{left} {_SIGNS[flag.value][denied]} {right}"
         case Op.AMONG:
-            options = _listed(list(map(value, parts[1:])), "or") or "nothing"
+            options = listed(list(map(value, parts[1:])), "or") or "nothing"
             return f"{_operand(parts[0])} is {'not ' * denied}{options}"
         case Op.PROPERTY if flag.value == "combat":
             return f"it is {'not ' * denied}a combat unit"
@@ -220,5 +217,5 @@ def paragraphs(book: Rulebook) -> Iterator[tuple[str, list[str]]]:
 
 
 def overview(sides: tuple[str, ...], weathers: tuple[str, ...], weather: str) -> str:
-    text = f"The {'sides are' if sides[1:] else 'only side is'} {_listed(list(sides), 'and')}."
-    return text + (f" The weather may be {_listed(list(weathers), 'or')}, and is now {weather}." if weathers else "")
+    text = f"The {'sides are' if sides[1:] else 'only side is'} {listed(list(sides), 'and')}."
+    return text + (f" The weather may be {listed(list(weathers), 'or')}, and is now {weather}." if weathers else "")

@@ -2,17 +2,22 @@
 
 from collections.abc import Iterable
 from functools import reduce
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fastsupply.checks import choose
 from fastsupply.custom.compiler import Program
+from fastsupply.custom.explanation import Explanation
 from fastsupply.custom.roster import Indices
 from fastsupply.engine.program import Area
 from fastsupply.engine.supply import Supply as BaseSupply
 from fastsupply.lazy import cached
 from fastsupply.values import read_only
+
+if TYPE_CHECKING:
+    from fastsupply.custom.explainer import Explainer
 
 
 class Supply(BaseSupply[Program]):
@@ -45,6 +50,16 @@ class Supply(BaseSupply[Program]):
         return self._first(
             (name, area, units) for name, tests in grades for area, units in compiler.tests(tests).items()
         )
+
+    def explain(self, unit: str | int) -> Explanation:
+        """How the unit with this id or index traces supply; or why it cannot, and what would mend that."""
+        return self._explainer.explain(self.solver.scenario.units.index(unit))
+
+    @cached
+    def _explainer(self) -> "Explainer":
+        from fastsupply.custom.explainer import Explainer  # a plain solve need not wait for it
+
+        return Explainer(self)
 
     def _first(self, given: Iterable[tuple[str, Area, Indices]]) -> tuple[str | None, ...]:
         """For each unit, the first name that is for it and in whose area it stands."""

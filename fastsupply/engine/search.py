@@ -9,7 +9,8 @@ from fastsupply.checks import hex_array, integer_array, whole_number, within
 from fastsupply.engine.lifelines import telling_hexes
 from fastsupply.engine.search_state import TRIAL_ENEMY, TRIAL_FRIEND, copy_state, new_state
 from fastsupply.engine.threads import MAX_THREADS, Progress, share_out
-from fastsupply.errors import ScenarioError
+from fastsupply.errors import ScenarioError, located, shown
+from fastsupply.kernels.run import NOTHING
 from fastsupply.kernels.search import moves
 from fastsupply.kernels.search.handle import HandleType
 from fastsupply.kernels.search.state import FRAME, State
@@ -23,6 +24,7 @@ MAX_DEPTH = 10**9
 MOVES_A_TURN = 2048  # what a thread takes at a time
 _HEXES_A_TURN = 1 << 23
 _INTEGERS = frozenset([int, np.int64, np.int32])
+Model = str | int | None  # the unit that a trial unit copies
 
 
 def checked_weights(weights: Any, units: int) -> NDArray[np.int64]:
@@ -135,24 +137,28 @@ class Search:
         hexes = np.ascontiguousarray(integer_array("hexes", hexes, units.shape), np.int64)
         return self._evaluate(self._unit_count, units, hexes, threads)
 
-    def threats(self, *, threads: int | None = None, progress: Progress = None) -> NDArray[np.int64]:
+    def threats(
+        self, *, like: Model = None, threads: int | None = None, progress: Progress = None
+    ) -> NDArray[np.int64]:
         """[rows, columns]: the fall in count if a new enemy combat unit, with its zone of control, stood there.
 
-        It is 0 on water and where a friendly unit stands.
+        It is 0 on water and where a friendly unit stands. With `like`, an id or index, the new unit is a copy of that one.
         """
-        return -self._gains(TRIAL_ENEMY, threads, progress)
+        return -self._gains(TRIAL_ENEMY, like, threads, progress)
 
-    def reliefs(self, *, threads: int | None = None, progress: Progress = None) -> NDArray[np.int64]:
+    def reliefs(
+        self, *, like: Model = None, threads: int | None = None, progress: Progress = None
+    ) -> NDArray[np.int64]:
         """[rows, columns]: the rise in count if a new friendly combat unit, itself uncounted, stood there."""
-        return self._gains(TRIAL_FRIEND, threads, progress)
+        return self._gains(TRIAL_FRIEND, like, threads, progress)
 
-    def victims(self, hex: int) -> NDArray[np.int64]:
+    def victims(self, hex: int, *, like: Model = None) -> NDArray[np.int64]:
         """The units behind `threats()` at this flat index."""
-        return self._trial(TRIAL_ENEMY, hex)
+        return self._trial(TRIAL_ENEMY, like, hex)
 
-    def relieved(self, hex: int) -> NDArray[np.int64]:
+    def relieved(self, hex: int, *, like: Model = None) -> NDArray[np.int64]:
         """The units behind `reliefs()` at this flat index."""
-        return self._trial(TRIAL_FRIEND, hex)
+        return self._trial(TRIAL_FRIEND, like, hex)
 
     def __repr__(self) -> str:
         return f"<Search for {self._solver.side}: depth {self.depth}, count {self.count}>"
@@ -168,13 +174,36 @@ class Search:
         taken = position[program.friendly] if trial_unit == TRIAL_ENEMY else ()
         return program.land.take(hexes) & ~np.isin(hexes, taken)
 
-    def _trial(self, trial_unit: int, hex: int) -> NDArray[np.int64]:
+    def _cast(self, trial_unit: int, like: Model) -> int:
+        """Give a trial unit the roles of `like`, or else its own, and return the index of the unit that has them.
+
+        Every query does this first, while the trial units are off the map, so an interrupt leaves nothing to put back.
+        """
+        solver, roles = self._solver, self._state.roles.reshape(self._unit_count + 2, -1)
+        model = unit = self._unit_count + trial_unit
+        if like is not None:
+            with located("like"):
+                model = solver.scenario.units.index(like)
+                name = f"unit {shown(solver.scenario.units.id[model])}"
+                if solver.program.friendly[model] != (trial_unit == TRIAL_FRIEND):
+                    wanted = "a friendly unit" if trial_unit == TRIAL_FRIEND else "an enemy"
+                    raise ScenarioError(f"{name} is not {wanted} for {solver.side} supply")
+                if roles[model, 0] >> NOTHING & 1:
+                    raise ScenarioError(f"{name} opens hexsides to supply, which a trial unit cannot do")
+        members = [False, *(role[model] for role in solver._search_plan.roles)]  # by plane
+        words = np.zeros(64 * roles.shape[1], bool)
+        words[: len(members)] = members
+        roles[unit] = np.packbits(words, bitorder="little").view("<i8")
+        return model
+
+    def _trial(self, trial_unit: int, like: Model, hex: int) -> NDArray[np.int64]:
         hex = whole_number("hex", hex, 0, self._hex_count - 1)
+        self._cast(trial_unit, like)
         return self._changes(self._unit_count + trial_unit, hex if self._may_stand(trial_unit, np.array(hex)) else -1)
 
-    def _gains(self, trial_unit: int, threads: int | None, progress: Progress) -> NDArray[np.int64]:
-        solver, unit = self._solver, self._unit_count + trial_unit
-        telling = telling_hexes(solver.solve(self.position), solver._planner.reads, self._state.weight != 0, unit)
+    def _gains(self, trial_unit: int, like: Model, threads: int | None, progress: Progress) -> NDArray[np.int64]:
+        solver, unit, model = self._solver, self._unit_count + trial_unit, self._cast(trial_unit, like)
+        telling = telling_hexes(solver.solve(self.position), solver._planner.reads, self._state.weight != 0, model)
         hexes, gains = np.flatnonzero(telling), np.zeros(telling.shape, np.int64)
         hexes = hexes[self._may_stand(trial_unit, hexes)]
         counts = self._evaluate(len(self._state.hex), np.full(len(hexes), unit), hexes, threads, progress)
@@ -209,7 +238,9 @@ class Search:
         """Copies for other threads. They are kept, since catching up costs less than copying a large map."""
         self._helpers += [self.copy() for _ in range(wanted - len(self._helpers))]
         helpers = self._helpers[: max(wanted, 0)]
+        trial_roles = slice(self._unit_count * self._state.role_words, None)
         for helper in helpers:
+            helper._state.roles[trial_roles] = self._state.roles[trial_roles]
             for unit in np.flatnonzero(helper._state.hex != self._state.hex).tolist():
                 helper._push(unit, self._state.hex[unit])
             helper._state.depth = helper._state.logged_depth = helper._state.run.logged = 0

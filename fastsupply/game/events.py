@@ -26,9 +26,11 @@ KINDS = {
     "cut-rail": ("hexes", "rate"),
     "blow-bridge": ("hexsides", "rate"),
     "lose-source": ("hexes", "rate"),
+    "set-marker": ("marker", "hexes", "hexsides", "rate"),
+    "clear-marker": ("marker", "hexes", "hexsides", "rate"),
 }
 COMMON_KEYS = ("kind", "name", "chance", "one_of", "together")
-OWN_KEYS = ("unit", "to", "within", "near", "hexes", "hexsides", "rate")
+OWN_KEYS = ("unit", "to", "within", "near", "hexes", "hexsides", "rate", "marker")
 
 
 def _number(what: str, value: Any, highest: float) -> float:
@@ -84,6 +86,7 @@ class Event(Value):
     hexes: Any
     hexsides: Any
     rate: float | None
+    marker: str | None
 
     def __init__(
         self,
@@ -100,6 +103,7 @@ class Event(Value):
         hexes: Any = None,
         hexsides: Any = None,
         rate: float | None = None,
+        marker: str | None = None,
     ) -> None:
         self.initialise(kind=choose("kind", kind, KINDS), name=name, one_of=one_of, together=together, unit=unit)
         self.initialise(
@@ -107,8 +111,8 @@ class Event(Value):
             rate=None if rate is None else _number("rate", rate, 1),
             within=None if within is None else whole_number("within", within, 0, MAX_WITHIN),
         )
-        self.initialise(to=_copied(to), near=near, hexes=_copied(hexes), hexsides=_copied(hexsides))
-        for key in ("name", "one_of", "together", "unit"):
+        self.initialise(to=_copied(to), near=near, hexes=_copied(hexes), hexsides=_copied(hexsides), marker=marker)
+        for key in ("name", "one_of", "together", "unit", "marker"):
             if getattr(self, key) is not None:
                 check_name(key, getattr(self, key))
         self._check_keys()
@@ -117,8 +121,10 @@ class Event(Value):
         given, own = {key for key in OWN_KEYS if getattr(self, key) is not None}, KINDS[self.kind]
         for key in sorted(given - set(own)):
             raise ScenarioError(f"{self.kind} takes no {key!r}; it takes {', '.join(own)}")
-        if own[0] not in given and "rate" not in given:
+        if own[0] not in given and ("rate" not in given or own[0] == "marker"):
             raise ScenarioError(f"{self.kind} needs {own[0]!r}")
+        if "marker" in own and (given == {"marker"} or given >= {"hexes", "hexsides"}):
+            raise ScenarioError(f"{self.kind} needs either 'hexes' or 'hexsides', or else a 'rate' alone")
         if "to" in own and (("to" in given) == ("within" in given) or given >= {"to", "near"}):
             raise ScenarioError(f"{self.kind} needs either 'to', or 'within' and perhaps 'near'")
 

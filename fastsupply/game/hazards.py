@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from fastsupply.board.hexsets import directions
 from fastsupply.board.map import ROUTES, Hexside, Map
+from fastsupply.board.steps import steps_of_mask
 from fastsupply.errors import ScenarioError
 from fastsupply.game.events import Event
 
@@ -37,8 +38,25 @@ def _bridges(hexmap: Map, event: Event) -> Integers:
     return event.hexsides
 
 
+def marker_hazard(hexmap: Map, event: Event, name: str, marks: NDArray[np.bool_]) -> Hazard:
+    """`marks` are the marker's now, by hex or by hex and side. With no places named, it is all that would change."""
+    value, grid, present = event.kind == "set-marker", hexmap.grid, ~hexmap.missing
+    places = event.hexes if marks.ndim == 2 else event.hexsides
+    if places is None and marks.ndim == 2:
+        places = np.flatnonzero(marks != value)
+    elif places is None:
+        steps = steps_of_mask(grid, np.packbits(marks != value, axis=-1, bitorder="little")[..., 0])
+        places = np.unique(np.sort(steps, axis=1), axis=0)
+    places = places[present.take(places) if places.ndim == 1 else present.take(places).all(axis=1)]
+    if not len(places):
+        raise ScenarioError(f"there is nowhere on the map to {'set' if value else 'clear'} {name}")
+    return Hazard(name, places, value)
+
+
 def usual_hazard(hexmap: Map, event: Event, sources: Callable[[], list[np.ndarray]]) -> Hazard:
     """Those of an event's hexes or hexsides that have something to lose. With none named, all on the map."""
+    if event.marker is not None:
+        raise ScenarioError(f"{event.kind} is only for custom rules")
     if event.kind == "blow-bridge":
         return Hazard("blown_bridges", _bridges(hexmap, event))
     is_rail = event.kind == "cut-rail"

@@ -18,6 +18,10 @@ _VERBS = {"eliminate": "is eliminated", "move": "moves", "arrive": "arrives"}
 _LOSSES = {"cut-rail": "rail cut", "blow-bridge": "bridge blown", "lose-source": "source lost"}
 
 
+def _change(event: Event) -> str:
+    return _LOSSES.get(event.kind) or f"{event.marker} {'set' if event.kind == 'set-marker' else 'cleared'}"
+
+
 def wilson(successes: NDArray[np.int64], trials: int) -> tuple[Fractions, Fractions]:
     """The 95% Wilson score interval; 0 to 1 if there are no trials."""
     spread = _Z * np.sqrt(successes * (1 - successes / max(trials, 1)) + _Z**2 / 4)
@@ -86,14 +90,14 @@ class Outcome:
             yield self._hazard_name(event, hazard.places), *draws[tables.draw_of[hazard.event]]
             if event.rate is not None:
                 for place, draw in zip(hazard.places, hazard.draws, strict=True):
-                    yield f"{event.name or _LOSSES[event.kind]}: {self._place(place)}", *draws[draw]
+                    yield f"{event.name or _change(event)}: {self._place(place)}", *draws[draw]
 
     def _place(self, place: NDArray[np.int64]) -> str:
         return "/".join(map(self._scenario.map.grid.label, np.atleast_1d(place)))
 
     def _hazard_name(self, event: Event, places: NDArray[np.int64]) -> str:
         more = f" and {len(places) - 1} more" if len(places) > 1 else ""
-        return event.name or f"{_LOSSES[event.kind]} at {self._place(places[0])}{more}"
+        return event.name or f"{_change(event)} at {self._place(places[0])}{more}"
 
     def __repr__(self) -> str:
         return f"<Outcome of {self.worlds:,} worlds>"

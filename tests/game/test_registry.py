@@ -50,7 +50,7 @@ def test_scenarios(rules, path, tmp_path):
         supply, own = scenario.solve(side), np.flatnonzero(scenario.units.side == side).tolist()
         assert all(len(column) == len(own) for column in scenario.game.unit_columns(scenario, supply, own).values())
         for outer, inner in pairwise(scenario.game.layers(supply).values()):
-            assert not (inner & ~outer).any()
+            assert rules == "custom" or not (inner & ~outer).any()  # its legs need not lie one inside another
 
 
 @pytest.mark.parametrize(("rules", "path"), EXAMPLES)

@@ -1,0 +1,112 @@
+"""What settled expressions and legs come to in one solved position."""
+
+from collections.abc import Callable, Iterable
+from fractions import Fraction
+from functools import lru_cache, reduce
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from fastsupply.board.masks import Hexes
+from fastsupply.custom.expressions import Expression, Op
+from fastsupply.engine.program import Way
+
+if TYPE_CHECKING:
+    from fastsupply.custom.supply import Supply
+    from fastsupply.engine.paths import Costs
+
+Step = tuple[int, int]
+Place = int | Step
+_KEPT_SEARCHES = 32
+
+
+class Findings:
+    def __init__(self, supply: "Supply") -> None:
+        self.supply, self.compiler = supply, supply.program.compiler
+        self.grid, self.units = self.compiler.build.grid, self.compiler.scenario.units
+        self.present = supply.program.land
+        self._search = lru_cache(_KEPT_SEARCHES)(self._new_search)
+
+    def hexes(self, settled: Expression) -> Hexes:
+        return self.supply.hexes_in(self.compiler.hexes(settled))
+
+    def holds(self, settled: Expression, place: Place) -> bool:
+        if isinstance(place, int):
+            return self.hexes(settled).item(place)
+        return bool(self.compiler.steps(settled).mask.item(place[1]) >> self.side_entered(place) & 1)
+
+    def side_entered(self, step: Step) -> int:
+        return self.grid.neighbours(step[1]).tolist().index(step[0])
+
+    def supposing(self, settled: Expression, legs: frozenset[str], reached: Callable[[str], Hexes]) -> Hexes:
+        """Its hexes, if some legs had reached other hexes. Where more of a leg could mean less, it stays as it is."""
+        if settled.legs.isdisjoint(legs):
+            return self.hexes(settled)
+        parts = (self.supposing(part, legs, reached) for part in settled.parts)
+        match settled.op:
+            case Op.LEG:
+                return reached(settled.value)
+            case Op.AND | Op.DEFINED:
+                return reduce(np.logical_and, parts)
+            case Op.OR:
+                return reduce(np.logical_or, parts)
+            case Op.IF:
+                return np.where(self.hexes(settled.parts[0]), *list(parts)[1:])
+            case Op.ANY:
+                return self.present & next(parts).any()
+            case Op.NEAR:
+                return self.near(settled, next(parts)).within()
+        return self.hexes(settled)
+
+    def near(self, near: Expression, hexes: Hexes) -> "Costs":
+        """The steps of a `near`, taken from these hexes."""
+        way = self.compiler.way_across(near.parts[2])
+        return self._searched(way, [(0, hexes)], way.units(near.parts[1].value))
+
+    def costs(self, leg: str, starts: Hexes, *, unlimited: bool = False) -> "Costs":
+        """As if the leg's `from` were these hexes. A relay with less range than the best begins with the difference."""
+        compiled = self.compiler.legs[leg]
+        way, most, relays = compiled.spread.way, compiled.spread.limit, compiled.settled.relays
+        starts = starts & self.supply.hexes_in(way.open)
+        heads = {0: starts} if relays is None else {0: np.zeros_like(starts)}
+        for limit, flags in (relays or {}).items():
+            head = 0 if most is None or limit is None else most - way.units(limit)
+            heads[head] = heads.get(head, False) | starts & self.standing(np.flatnonzero(flags[: len(self.units)]))
+        return self._searched(way, sorted(heads.items(), key=lambda each: each[0]), None if unlimited else most)
+
+    def _searched(self, way: Way, starts: Iterable[tuple[int, Hexes]], limit: int | None) -> "Costs":
+        return self._search(way, tuple((head, np.packbits(hexes).tobytes()) for head, hexes in starts), limit)
+
+    def _new_search(self, way: Way, starts: tuple[tuple[int, bytes], ...], limit: int | None) -> "Costs":
+        def unpacked(bits: bytes) -> Hexes:
+            return (
+                np.unpackbits(np.frombuffer(bits, np.uint8), count=self.grid.size).view(bool).reshape(self.grid.shape)
+            )
+
+        return self.supply.tracer(way).costs([(head, unpacked(bits)) for head, bits in starts], limit)
+
+    def standing(self, units: Iterable[int]) -> Hexes:
+        hexes, stations = np.zeros(self.grid.shape, bool), self.supply.stations[np.fromiter(units, np.int64)]
+        hexes.flat[stations[stations >= 0]] = True
+        return hexes
+
+    def units_at(self, hex: int) -> list[int]:
+        return np.flatnonzero(self.supply.stations == hex).tolist()
+
+    def allowance(self, leg: str, start: int) -> tuple[Fraction | None, int | None]:
+        """The limit of a start, and the relay that gives it."""
+        settled = self.compiler.legs[leg].settled
+        if settled.relays is None:
+            return settled.limit, None
+        here = self.units_at(start)
+        relays = ((limit, unit) for limit, flags in settled.relays.items() for unit in here if flags[unit])
+        return max(relays, key=lambda relay: relay[0] or 0)
+
+    def nearest(self, hexes: Hexes, to: int) -> int | None:
+        found = np.flatnonzero(hexes)
+        return found.item(self.grid.distance(found, to).argmin()) if len(found) else None
+
+
+def spent(costs: "Costs", hexes: list[int]) -> Fraction:
+    """On a path that `costs` gave."""
+    return (costs.by_hex.item(hexes[-1]) - costs.by_hex.item(hexes[0])) * costs.unit

@@ -1,0 +1,224 @@
+"""Every path is held against the slow reference, and so is every remedy."""
+
+import copy
+import json
+import math
+import re
+from fractions import Fraction
+from itertools import pairwise
+
+import numpy as np
+import pytest
+
+import fastsupply as fs
+from fastsupply import custom
+from tests.custom.reference import Reference
+from tests.custom.worlds import random_world, scenario_of
+
+
+def check_stretch(reference, stretch, hexes):
+    leg, limit = reference.legs[stretch.leg], math.inf
+    assert reference.ask(leg["from"], hexes[0])
+    assert not any(reference.ask(leg["blocked"], hex) for hex in hexes)
+    assert not any(reference.ask(leg["stops"], hex) for hex in hexes[:-1])
+    assert all(there in reference.around[here] for here, there in pairwise(hexes))
+    relay = next((unit for unit in reference.units if unit["id"] == stretch.relay), None)
+    assert (relay is not None) == ("relay" in leg)
+    assert relay is None or (relay["hex"] == hexes[0] and reference.passes(leg["relay"], relay))
+    if "limit" in leg:
+        limit = reference.ask(leg["limit"], None, relay)
+    cost = sum(reference.price(leg, step) for step in pairwise(hexes))
+    assert cost <= limit and cost < math.inf
+    assert (stretch.cost, stretch.limit) == (float(cost), None if limit == math.inf else float(limit))
+
+
+def check_path(reference, found, unit):
+    grid, (first, *_) = reference.world["grid"], found.legs
+    places = [[grid.index(label) for label in stretch.hexes] for stretch in found.legs]
+    assert places[-1][-1] == unit["hex"]
+    assert all(before[-1] == after[0] for before, after in pairwise(places))
+    assert (found.path[0], found.path[-1]) == (first.hexes[0], found.hex)
+    real = [(each, hexes) for each, hexes in zip(found.legs, places, strict=True) if each.leg not in ("near", "any")]
+    assert found.via == (real[-1][0].leg if real else None)
+    for stretch, hexes in real:
+        check_stretch(reference, stretch, hexes)
+    for (before, _), (after, _) in pairwise(real):
+        assert before.leg in reference.names_in(reference.legs[after.leg]["from"])
+    for stretch, hexes in zip(found.legs, places, strict=True):
+        if stretch.leg == "near":
+            assert all(there in reference.around[here] for here, there in pairwise(hexes))
+            assert len(hexes) - 1 == stretch.cost <= stretch.limit
+    # Its far end must not hang on the circle that it begins.
+    if real and first is real[0][0] and places[0][0] not in reference.world["sources"][reference.side]:
+        circle = {leg for leg in reference.behind(first.leg) if first.leg in reference.behind(leg)}
+        bare = copy.copy(reference)
+        bare.costs, bare.sets = reference.costs | {leg: {} for leg in circle}, {}
+        assert bare.ask(reference.legs[first.leg]["from"], places[0][0]) or "any(" in str(reference.legs[first.leg])
+
+
+def after(world, actions):
+    """The world and the position, once the actions have been taken."""
+    grid, position = world["grid"], {unit["id"]: unit["hex"] for unit in world["units"]}
+    world = world | {key: copy.deepcopy(world[key]) for key in ("markers", "hexside_markers")}
+    for action in actions:
+        verb, *words = re.split(r",? (?:(?:and|at|to) )?", action)
+        if verb in ("move", "remove"):
+            position |= {words[0]: grid.index(words[1])} if verb == "move" else dict.fromkeys(words, -1)
+            continue
+        if words[0] == "mined":
+            marks = world["markers"]["mined"]
+            places = set(range(grid.size) if words[1] == "everywhere" else map(grid.index, words[1:]))
+        else:
+            marks, every = world["hexside_markers"]["blown"], enumerate(grid.neighbours(np.arange(grid.size)).tolist())
+            named = (tuple(map(grid.index, word.split("/"))) for word in words[1:])
+            pairs = [(a, b) for a, row in every for b in row] if words[1] == "everywhere" else list(named)
+            places = {step for pair in pairs for step in (pair, pair[::-1])}
+        (marks.update if verb == "set" else marks.difference_update)(places)
+    return world, list(position.values())
+
+
+def check_explanations(seed):
+    world = random_world(seed)
+    scenario = scenario_of(world)
+    supply, reference = scenario.solve("blue"), Reference(world, "blue", scenario.units.hex.tolist())
+    outcomes = {}
+    for number, unit in enumerate(reference.units):
+        found = supply.explain(number)
+        assert (found.supplied, found.grade) == (reference.supplied[number], reference.grade[number])
+        assert bool(found.causes) != found.supplied
+        assert json.loads(json.dumps(found.to_dict()))["path"] == list(found.path)
+        assert str(found).startswith(unit["id"])
+        assert found.legs or found.via is None
+        if found.legs:
+            check_path(reference, found, unit)
+        assert not found.blockers or all(name in found.remedies[0][0] for name in found.blockers)
+        for actions in found.remedies:
+            if actions not in outcomes:
+                changed, position = after(world, actions)
+                outcomes[actions] = Reference(changed, "blue", position).supplied
+            assert outcomes[actions][number], actions
+
+
+@pytest.mark.parametrize("tens", range(6))
+def test_random_rules(tens):
+    for seed in range(10 * tens, 10 * tens + 10):
+        check_explanations(seed)
+
+
+def strip(legs, units, *, supplied=None, markers=None, blown="", **features):
+    """One column of twenty hexes, with the source at the top. A unit is its id, its row and its range."""
+    grid = fs.Grid(20, 1, "odd-q", first="0101")
+    ids, rows, ranges = zip(*units, strict=True)
+    sides = ["red" if name.startswith("Foe") else "blue" for name in ids]
+    return custom.Scenario(
+        fs.Map.from_features(grid, **features),
+        fs.Units(sides, np.array(rows) - 1, id=ids, range=ranges),
+        rules=custom.Rules(legs, supplied=supplied, costs={"truck": {"along": {"true": "1/2"}}}),
+        sides=["blue", "red"],
+        sources={"blue": "0101"},
+        markers=markers,
+        hexside_markers={"blown": blown},
+    ).solve("blue")
+
+
+CHAIN = [
+    custom.Leg("draw", limit=3),
+    custom.Leg("throw", from_="draw or throw", relay="unit.range", limit="unit.range"),
+]
+
+
+def test_a_chain_of_relays_leads_back_to_the_source():
+    found = strip(CHAIN, [("Foot", 11, None), ("B", 8, 5), ("A", 4, 4)]).explain("Foot")
+    assert [(each.leg, each.relay, each.cost, each.limit) for each in found.legs] == [
+        ("draw", None, 3, 3),
+        ("throw", "A", 4, 4),
+        ("throw", "B", 3, 5),
+    ]
+    assert found.path == tuple(f"01{row:02}" for row in range(1, 12))
+
+
+def test_a_sea_lane_is_a_stretch_of_its_own():
+    legs = [custom.Leg("land", from_="source or (port and any(port and land))", limit=2)]
+    found = strip(legs, [("Foot", 17, None)], terrain={"port": "0103 0116"}).explain(0)
+    assert [(each.leg, *each.hexes) for each in found.legs] == [
+        ("land", "0101", "0102", "0103"),
+        ("any", "0103", "0116"),
+        ("land", "0116", "0117"),
+    ]
+
+
+LINE = custom.Leg("line", steps="not mined and not blown")
+CUT_OFF = {
+    "too far": (
+        lambda: strip([custom.Leg("draw", costs="truck", limit=5)], [("Foot", 14, None)]),
+        ["draw would cost 6½, limit 5", "remedy: move Foot to 0111"],
+    ),
+    "past its own allowance": (
+        lambda: strip([custom.Leg("draw")], [("Foot", 5, 4)], supplied="cost(draw) < unit.range"),
+        ["draw would cost 4, limit under 4", "remedy: move Foot to 0104"],
+    ),
+    "two costs": (
+        lambda: strip(
+            [custom.Leg("a", limit=2), custom.Leg("b", from_="source", limit=4)],
+            [("Foot", 3, 4)],
+            supplied="cost(a) + cost(b) <= 3",
+        ),
+        ["`cost(a) + cost(b) <= 3` does not hold at 0103, where a costs 2 and b costs 2", "remedy: move Foot to 0102"],
+    ),
+    "relays that feed only each other": (
+        lambda: strip(CHAIN, [("Foot", 11, None), ("B", 8, 3), ("A", 5, 4)]),
+        [
+            "B is in range but is itself cut off: A is in range but is itself cut off: draw would cost 4, limit 3; "
+            "throw has nowhere to start: no friendly unit with `unit.range` stands in `draw or throw`",
+            "remedy: move A to 0104",
+        ],
+    ),
+    "a relay behind an enemy": (
+        lambda: strip(CHAIN, [("Foot", 7, None), ("A", 4, 4), ("Foe", 2, None)]),
+        [
+            "A is in range but is itself cut off: draw is cut at 0102 by Foe",
+            "remedy: remove Foe",
+        ],
+    ),
+    "markers": (
+        lambda: strip([LINE], [("Foot", 9, None)], markers={"mined": "0103 0115"}, blown="0105/0106"),
+        [
+            "line is cut at 0103 by the marker mined",
+            "line is cut at 0105/0106 by the marker blown",
+            "remedy: clear mined at 0103; clear blown at 0105/0106",
+            "or: move Foot to 0102",
+        ],
+    ),
+    "a marker that is lacking": (
+        lambda: strip([custom.Leg("rail", steps="built")], [("Foot", 4, None)], markers={"built": "0102"}),
+        [
+            "rail is cut at 0103 and 0104 by the lack of the marker built",
+            "remedy: set built at 0103 and 0104",
+            "or: move Foot to 0102",
+        ],
+    ),
+    "terrain": (
+        lambda: strip([custom.Leg("line", steps="not bog")], [("Foot", 9, None)], terrain={"bog": "0104"}),
+        ["line can get no nearer than 0103: the step from 0103 to 0104 is not `not bog`", "remedy: move Foot to 0103"],
+    ),
+    "never": (
+        lambda: strip([custom.Leg("line")], [("Foot", 9, 1)], supplied="line and unit.range > 1"),
+        ["`supplied` is false wherever it stands: its range is 1"],
+    ),
+}
+
+
+@pytest.mark.parametrize("case", CUT_OFF)
+def test_causes_and_remedies(case):
+    solve, lines = CUT_OFF[case]
+    found = solve().explain("Foot")
+    assert str(found).split("\n  ")[1:] == lines
+    assert found.blockers == (("Foe",) if "enemy" in case else ())
+
+
+@pytest.mark.parametrize(("limit", "words"), [("1/3", "⅓"), (0.7, "0.7"), ("15/7", "2 1/7"), ("1/7", "1/7")])
+def test_numbers_are_exact(limit, words):
+    supply = strip([custom.Leg("line", limit=limit)], [("Near", 1, None), ("Far", 9, None)])
+    assert f"line  0 of {words}  0101" in str(supply.explain("Near"))
+    assert supply.explain("Far").causes == (f"line would cost 8, limit {words}",)
+    assert supply.explain("Near").legs[0].limit == float(Fraction(str(limit)))
