@@ -9,7 +9,6 @@ import numpy as np
 
 from fastsupply.board.masks import Hexes
 from fastsupply.custom.expressions import Expression, Op
-from fastsupply.engine.program import Way
 
 if TYPE_CHECKING:
     from fastsupply.custom.supply import Supply
@@ -17,7 +16,7 @@ if TYPE_CHECKING:
 
 Step = tuple[int, int]
 Place = int | Step
-_KEPT_SEARCHES = 32
+_KEPT_SEARCHES, _KEPT_HEXES = 256, 2**22
 
 
 class Findings:
@@ -25,7 +24,8 @@ class Findings:
         self.supply, self.compiler = supply, supply.program.compiler
         self.grid, self.units = self.compiler.build.grid, self.compiler.scenario.units
         self.present = supply.program.land
-        self._search = lru_cache(_KEPT_SEARCHES)(self._new_search)
+        kept = lru_cache(min(max(_KEPT_HEXES // self.grid.size, 2), _KEPT_SEARCHES))
+        self._costs, self._near, self._heads = kept(self._new_costs), kept(self._new_near), kept(self._new_heads)
 
     def hexes(self, settled: Expression) -> Hexes:
         return self.supply.hexes_in(self.compiler.hexes(settled))
@@ -60,30 +60,32 @@ class Findings:
 
     def near(self, near: Expression, hexes: Hexes) -> "Costs":
         """The steps of a `near`, taken from these hexes."""
-        way = self.compiler.way_across(near.parts[2])
-        return self._searched(way, [(0, hexes)], way.units(near.parts[1].value))
+        return self._near(near, np.packbits(hexes).tobytes())
+
+    def _new_near(self, near: Expression, bits: bytes) -> "Costs":
+        return self.supply.trace(self.compiler.way_across(near.parts[2]), self._unpacked(bits), near.parts[1].value)
 
     def costs(self, leg: str, starts: Hexes, *, unlimited: bool = False) -> "Costs":
-        """As if the leg's `from` were these hexes. A relay with less range than the best begins with the difference."""
+        """As if the leg's `from` were these hexes."""
+        return self._costs(leg, np.packbits(starts).tobytes(), unlimited)
+
+    def _new_costs(self, leg: str, bits: bytes, unlimited: bool) -> "Costs":
+        spread, starts = self.compiler.legs[leg].spread, self._unpacked(bits)
+        heads = [(head, hexes & starts) for head, hexes in self._heads(leg)]
+        return self.supply.tracer(spread.way).costs(heads, None if unlimited else spread.limit)
+
+    def _new_heads(self, leg: str) -> list[tuple[int, Hexes]]:
+        """Where the leg could start. A relay with less range than the best begins with the difference spent."""
         compiled = self.compiler.legs[leg]
         way, most, relays = compiled.spread.way, compiled.spread.limit, compiled.settled.relays
-        starts = starts & self.supply.hexes_in(way.open)
-        heads = {0: starts} if relays is None else {0: np.zeros_like(starts)}
+        heads = {0: np.full(self.grid.shape, relays is None)}
         for limit, flags in (relays or {}).items():
             head = 0 if most is None or limit is None else most - way.units(limit)
-            heads[head] = heads.get(head, False) | starts & self.standing(np.flatnonzero(flags[: len(self.units)]))
-        return self._searched(way, sorted(heads.items(), key=lambda each: each[0]), None if unlimited else most)
+            heads[head] = heads.get(head, False) | self.standing(np.flatnonzero(flags[: len(self.units)]))
+        return [(head, heads[head] & self.supply.hexes_in(way.open)) for head in sorted(heads)]
 
-    def _searched(self, way: Way, starts: Iterable[tuple[int, Hexes]], limit: int | None) -> "Costs":
-        return self._search(way, tuple((head, np.packbits(hexes).tobytes()) for head, hexes in starts), limit)
-
-    def _new_search(self, way: Way, starts: tuple[tuple[int, bytes], ...], limit: int | None) -> "Costs":
-        def unpacked(bits: bytes) -> Hexes:
-            return (
-                np.unpackbits(np.frombuffer(bits, np.uint8), count=self.grid.size).view(bool).reshape(self.grid.shape)
-            )
-
-        return self.supply.tracer(way).costs([(head, unpacked(bits)) for head, bits in starts], limit)
+    def _unpacked(self, bits: bytes) -> Hexes:
+        return np.unpackbits(np.frombuffer(bits, np.uint8), count=self.grid.size).view(bool).reshape(self.grid.shape)
 
     def standing(self, units: Iterable[int]) -> Hexes:
         hexes, stations = np.zeros(self.grid.shape, bool), self.supply.stations[np.fromiter(units, np.int64)]

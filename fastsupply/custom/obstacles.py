@@ -23,7 +23,7 @@ from fastsupply.errors import fold
 from fastsupply.game.route_explanation import enemies_in_the_way
 from fastsupply.lazy import cached
 
-_MOST_WORK = 2 * 10**7  # enemies times hexes and units, for trying each enemy's removal alone
+_MOST_WORK = 2 * 10**7  # enemies times the size of a position, for trying each enemy's removal alone
 _KEPT_POSITIONS = 16
 
 
@@ -62,7 +62,7 @@ class _World:
         """The enemies, and who is supplied when each alone has gone."""
         supply = self.supply
         enemies = np.flatnonzero(~supply.program.friendly & (supply.stations >= 0))
-        if len(enemies) * (supply.program.land.size // 10 + len(supply.position)) > _MOST_WORK:
+        if len(enemies) * (supply.program.land.size + len(supply.position)) > _MOST_WORK:
             enemies = enemies[:0]
         positions = np.tile(supply.position.astype(np.int32), (len(enemies), 1))
         positions[np.arange(len(enemies)), enemies] = -1

@@ -81,7 +81,7 @@ class Shortfalls:
         if term.op is Op.WITHIN and (limit is None or term.value[1] <= limit):
             _, limit, under = term.value
         if mover is not None:
-            self.moves += [(mover, each) for each in hexes if found.holds(term, each)][-1:]
+            self.moves += [(mover, hexes[at]) for at in np.flatnonzero(found.hexes(term).take(hexes))[-1:].tolist()]
         origin = "" if relay is None else f" from {found.units.id[relay]}"
         bound = f"{'under ' * under}{points(limit or Fraction(0))}"
         return [f"{leg}{origin} would cost {points(spent(costs, hexes))}, limit {bound}"]
