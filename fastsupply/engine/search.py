@@ -190,7 +190,7 @@ class Search:
                     raise ScenarioError(f"{name} is not {wanted} for {solver.side} supply")
                 if roles[model, 0] >> NOTHING & 1:
                     raise ScenarioError(f"{name} opens hexsides to supply, which a trial unit cannot do")
-        members = [False, *(role[model] for role in solver._search_plan.roles)]  # by plane
+        members = [False, *(role[model] for role in solver._count_plan.roles)]  # by plane
         words = np.zeros(64 * roles.shape[1], bool)
         words[: len(members)] = members
         roles[unit] = np.packbits(words, bitorder="little").view("<i8")

@@ -23,14 +23,12 @@ def assert_close(found, exact):
 
 @pytest.mark.parametrize("seed", range(12))
 def test_random_events_have_their_exact_probabilities(seed):
-    world, rng = random_world(seed), np.random.default_rng(seed)
+    world, rng = random_world(seed) | {"missing": set()}, np.random.default_rng(seed)
     for each in world["supply"]["legs"][:1]:
         each["steps"] = f"({each.get('steps', 'true')}) and not (mined or blown)"
     scenario, grid = scenario_of(world), world["grid"]
     start = min(world["sources"]["blue"])
-    around = [hex for hex in grid.neighbours(start).tolist() if hex >= 0 and hex not in world["missing"]]
-    if start in world["missing"] or not around:
-        return
+    around = [hex for hex in grid.neighbours(start).tolist() if hex >= 0]
     events, choices = [], []
     for kind, marker in rng.permutation(list(product(("set-marker", "clear-marker"), ("mined", "blown"))))[:3].tolist():
         hexes, rate = around[:2], 0.3 if not events else None
