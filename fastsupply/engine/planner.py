@@ -5,8 +5,9 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from fastsupply.board.masks import Hexes, Sides
 from fastsupply.engine.choice import longest_window
-from fastsupply.engine.layout import Layout
+from fastsupply.engine.layout import Layout, Plane
 from fastsupply.engine.lowering import Lowering
 from fastsupply.engine.plan import Plan
 from fastsupply.engine.program import Area, Program
@@ -34,6 +35,12 @@ class Planner:
         if (kind, id(source)) not in self._packed:
             self._packed[kind, id(source)] = source, pack()
         return self._packed[kind, id(source)][1]
+
+    def plane(self, hexes: Hexes) -> Plane:
+        return self.packed("plane", hexes, lambda: self.layout.plane(hexes))
+
+    def stencil(self, steps: Sides) -> Plane:
+        return self.packed("stencil", steps, lambda: self.layout.stencil(steps))
 
     def for_solves(self) -> Plan:
         """It keeps the layers."""

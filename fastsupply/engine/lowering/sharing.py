@@ -1,0 +1,31 @@
+"""Which nodes need a plane of their own. Any other is folded into the stage of its one user, where it fits."""
+
+from collections import Counter
+
+from fastsupply.engine.program import Links
+from fastsupply.engine.program.areas import Area, Holding, Marked, Node, Not
+
+_DEEPEST_FOLDING = 24  # so that lowering never recurses far
+
+
+def shared_nodes(nodes: list[Node], results: list[Node]) -> set[Node]:
+    """`nodes` are in order, inputs first."""
+    uses = Counter(each for node in nodes for each in set(node.inputs))
+    shared = {*results, *(node for node in nodes if uses[node] > 1 or isinstance(node, Marked | Links))}
+    depth: dict[Node, int] = {}
+    for node in nodes:
+        shared.update(each for each in node.inputs if each.circle is not node.circle)
+        shared.update(node.circle.values if node.circle and node in node.circle.unknowns else ())
+        depth[node] = 1 + max((depth[each] for each in node.inputs if each not in shared), default=0)
+        if depth[node] > _DEEPEST_FOLDING:
+            shared.add(node)
+    return {*results, *(node for node in shared if not _is_free(node))}
+
+
+def _is_free(node: Node) -> bool:
+    """It costs nothing to read again."""
+    return (
+        isinstance(node, Holding)
+        or (isinstance(node, Not) and isinstance(node.inputs[0], Holding | Marked))
+        or (isinstance(node, Area) and node.mask is not None)
+    )
