@@ -80,6 +80,8 @@ class Lowering:
             self.plane_of(node)
         if circle:
             unknowns, values = ([*map(self.plane_of, each)] for each in (circle.unknowns, circle.values))
+            # A round reads what each value gained in the round before, and an unknown's next gains would hide those.
+            values = [self.formulas.copy_of(number) if number in unknowns else number for number in values]
             plan.stages[first:] = [CircleStage(plan, unknowns, values, plan.stages[first:])]
 
     def _new_plane(self, node: Node, name: str) -> int:

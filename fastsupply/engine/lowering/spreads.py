@@ -24,7 +24,8 @@ if TYPE_CHECKING:
 
 
 def _family_key(spread: Spread) -> object:
-    return spread.family or spread, spread.circle
+    """A circle parts those that can run before it, those in it, and those that must wait for it."""
+    return spread.family or spread, spread.circle, frozenset(each.circle for each in spread.inputs if each.circle)
 
 
 class Spreads:

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from fractions import Fraction
 from functools import reduce
+from itertools import accumulate
 from operator import or_
 from typing import Any
 
@@ -36,6 +37,7 @@ class Builder:
         self.every_step = Steps(self, grid.inner_sides if self.present is None else masks.between(grid, self.present))
         self._holdings: dict[bytes, Area] = {}
         self._markers: dict[str, Area] = {}
+        self._repeating = False
 
     def hexes(self, mask: Hexes) -> Area:
         return Fixed(self.present, mask)
@@ -126,7 +128,7 @@ class Builder:
     ) -> Way:
         """Supply takes `steps` through `open` hexes, and never leaves one of `stops`.
 
-        `costs` gives the steps of each price, and any that it leaves out is barred. Without it, each step costs 1.
+        `costs` gives each step at most one price, and any that it leaves out is barred. Without it, each costs 1.
         """
         steps, open = steps or self.every_step, open or self.everywhere
         allowed, leave = Steps(self, steps.mask, others=steps.others), steps.out_of
@@ -140,6 +142,7 @@ class Builder:
                 by_price[Fraction(price)].append(priced)
         unit = _unit_of(list(by_price))
         prices = tuple((int(price / unit), reduce(or_, by_price[price])) for price in sorted(by_price))
+        _refuse_overlap([steps.mask for _, steps in prices if steps.is_fixed])
         return Way(self, prices, unit, open, open & steps.into, leave, links, hub or self.nowhere)
 
     def spread(self, starts: Area, way: Way, limit: Points | None = None) -> Leg:
@@ -156,13 +159,27 @@ class Builder:
 
     def repeat(self, count: int, values: Callable[[list[Area]], Sequence[Area]]) -> list[Area]:
         """The least areas that equal `values` of themselves. More in them must never mean less in the result."""
-        circle = Circle()
+        if self._repeating:
+            raise ValueError("one circle cannot lie inside another; give the outer one more unknowns")
+        circle, self._repeating = Circle(), True
         circle.unknowns = [Unknown(self.present, circle) for _ in range(count)]
-        circle.close(values(circle.unknowns))
+        try:
+            circle.close(values(circle.unknowns))
+        finally:
+            self._repeating = False
         return circle.values
 
 
+def _refuse_overlap(masks: list[Sides]) -> None:
+    """The kernels keep one price for each step, and would mix the two."""
+    for taken, mask in zip(accumulate(masks[:-1], or_), masks[1:], strict=True):
+        if (taken & mask).any():
+            raise ValueError("a step cannot have two prices")
+
+
 def _unit_of(prices: list[Fraction]) -> Fraction:
+    if min(prices, default=0) < 0:
+        raise ValueError("a price cannot be negative")
     unit = common_measure(prices)
     if len(prices) > MOST_PRICES:
         raise ScenarioError(f"its steps have {len(prices)} different costs, and the limit is {MOST_PRICES}")

@@ -42,6 +42,8 @@ class Links(Node):
         banks_that_cut: int,
     ) -> None:
         super().__init__(cut)
+        if self.circle:  # its rounds do not know where the units are
+            raise ValueError("what cuts links cannot depend on the circle that uses them")
         self.kinds, self.opens, self.preferred = kinds, opens, preferred
         self.cut, self.banks_that_cut = cut, banks_that_cut
 

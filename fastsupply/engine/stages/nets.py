@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastsupply.board.masks import Sides
-from fastsupply.engine.layout import Layout
+from fastsupply.engine.layout import Layout, Plane
 from fastsupply.engine.plan import Plan
 from fastsupply.engine.stages.spreads import SpreadStage, Wiring
 from fastsupply.engine.stages.stage import Call
@@ -63,6 +63,11 @@ class NetStage(SpreadStage):
         super().__init__(plan, wiring, net.nodes)
         self._net = net
         self.rescued_nodes = 0 if net.two_way else len(net.hex)
+
+    @cached
+    def region(self) -> Plane:
+        """Another plan may have built the net, with nodes that this one knows to be closed. They must be checked too."""
+        return self.plan.planes[self.output].ever | self._net.nodes
 
     @cached
     def struct(self) -> Net:
