@@ -3,36 +3,43 @@
 import io
 import sys
 from collections.abc import Callable
+from importlib import import_module
 from typing import Annotated
 
 import typer
 
-from fastsupply.cli import bench, maps, scenarios, supply, threats, turn, what_if
 from fastsupply.errors import CONTROL_CHARACTER, ScenarioError
 from fastsupply.game.registry import all_games
 from fastsupply.version import __version__
 
-app = typer.Typer(
-    help="Which units are in supply on a hex wargame map.",
-    no_args_is_help=True,
-    add_completion=False,
-    rich_markup_mode=None,
-    pretty_exceptions_enable=False,
-)
-_commands: tuple[Callable[..., None], ...] = (
-    supply.solve,
-    supply.explain,
-    threats.threats,
-    what_if.what_if,
-    turn.turn_command(all_games()),
-    *(command for game in all_games() for command in game.commands().own),
-    scenarios.example,
-    bench.bench,
-)
-for command in _commands:
-    app.command()(command)
-app.command("import")(maps.import_)
-app.command()(maps.render)
+Command = Callable[..., None]
+
+# The commands that need no game until they have read a file, as module and function.
+_COMMON = {
+    "solve": ("supply", "solve"),
+    "explain": ("supply", "explain"),
+    "threats": ("threats", "threats"),
+    "what-if": ("what_if", "what_if"),
+    "example": ("scenarios", "example"),
+    "bench": ("bench", "bench"),
+    "import": ("maps", "import_"),
+    "render": ("maps", "render"),
+}
+
+
+def _common(name: str) -> Command:
+    module, function = _COMMON[name]
+    return getattr(import_module(f"{__name__}.{module}"), function)
+
+
+def _every_command() -> dict[str, Command]:
+    """In the order of `--help`."""
+    from fastsupply.cli.turn import turn_command
+
+    commands = {name: _common(name) for name in ("solve", "explain", "threats", "what-if")}
+    commands["turn"] = turn_command(all_games())
+    commands |= {each.__name__.replace("_", "-"): each for game in all_games() for each in game.commands().own}
+    return commands | {name: _common(name) for name in _COMMON}
 
 
 def _show_version(wanted: bool) -> None:
@@ -41,7 +48,6 @@ def _show_version(wanted: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _options(
     version: Annotated[
         bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Print the version.")
@@ -50,11 +56,33 @@ def _options(
     pass
 
 
+def _new_app(commands: dict[str, Command]) -> typer.Typer:
+    app = typer.Typer(
+        help="Which units are in supply on a hex wargame map.",
+        no_args_is_help=True,
+        add_completion=False,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+    )
+    app.callback()(_options)
+    for name, command in commands.items():
+        app.command(name)(command)
+    return app
+
+
+def __getattr__(name: str) -> typer.Typer:
+    """`app` has every command, and so imports every game."""
+    if name != "app":
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return globals().setdefault(name, _new_app(_every_command()))
+
+
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # as our files are, whatever the locale
+    named = {name: _common(name) for name in sys.argv[1:2] if name in _COMMON}  # the others would only slow it
     try:
-        app(prog_name="fastsupply")
+        _new_app(named or _every_command())(prog_name="fastsupply")
     except ScenarioError as error:
         lines = (CONTROL_CHARACTER.sub("?", line) for line in str(error).split("\n"))
         print("fastsupply:", "\n".join(lines), file=sys.stderr)

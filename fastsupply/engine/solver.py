@@ -14,7 +14,6 @@ from fastsupply.engine.planner import Planner
 from fastsupply.engine.program import Program
 from fastsupply.engine.program.areas import Node
 from fastsupply.engine.runs import Workspace, new_worker
-from fastsupply.engine.search import Search
 from fastsupply.engine.supply import Supply
 from fastsupply.engine.threads import MAX_THREADS, Helper, Spares, usable_cores
 from fastsupply.errors import ScenarioError
@@ -24,6 +23,7 @@ from fastsupply.lazy import cached
 
 if TYPE_CHECKING:
     from fastsupply.engine.batch import Batcher
+    from fastsupply.engine.search import Search
 
 WORDS_A_THREAD = 8192  # some 400,000 hexes; for fewer, starting a thread costs more than it saves
 Result = TypeVar("Result", bound=Supply, covariant=True)
@@ -119,8 +119,10 @@ class Solver(Generic[Result]):
             layers[world] = layout.unpack(self.solve(hexes)._planes)
         return layers
 
-    def search(self, *, hexes: Any = None, weights: Any = None) -> Search:
+    def search(self, *, hexes: Any = None, weights: Any = None) -> "Search":
         """A search from `hexes` (the scenario's by default), whose count weighs each unit by `weights` (1)."""
+        from fastsupply.engine.search import Search  # a single solve need not wait for its kernels to be defined
+
         return Search._starting(self, self.scenario.units.hex if hexes is None else hexes, weights)
 
     def _refuse(self, what: str, hexes: np.ndarray) -> None:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from numba.core.caching import FunctionCache, IndexDataCacheFile
+from numba.core.runtime import rtsys
 
 _DIGEST_BYTES = hashlib.sha256().digest_size
 
@@ -37,8 +38,10 @@ class _Cache(FunctionCache):
         self._cache_file = _CheckedFiles(self.cache_path, name, stamp)
 
     def load_overload(self, signature: Any, context: Any) -> Any:
+        # Numba would first import all that it can compile, scipy.linalg included, which takes longer than a whole run.
         with suppress(Exception):
-            return super().load_overload(signature, context)
+            rtsys.initialize(context)  # an entry's wrapper names its symbols
+            return self._load_overload(signature, context)
         return None
 
     def save_overload(self, signature: Any, result: Any) -> None:
