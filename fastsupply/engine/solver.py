@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fastsupply.checks import integer_array, whole_number, within
 from fastsupply.engine.layout import Plane
+from fastsupply.engine.lowering import Lowering
 from fastsupply.engine.plan import Plan
 from fastsupply.engine.planner import Planner
 from fastsupply.engine.program import Program
@@ -18,7 +19,10 @@ from fastsupply.engine.supply import Supply
 from fastsupply.engine.threads import MAX_THREADS, Helper, Spares, usable_cores
 from fastsupply.errors import ScenarioError
 from fastsupply.kernels import solve as kernels
-from fastsupply.kernels.shared_solve import count_counters, join_solve
+from fastsupply.kernels.desk import Desk, solve_at
+from fastsupply.kernels.run import PASS
+from fastsupply.kernels.shared_solve import LINE, TAKEN, join_solve
+from fastsupply.kernels.solver_handle import SolverType
 from fastsupply.lazy import cached
 
 if TYPE_CHECKING:
@@ -28,55 +32,148 @@ if TYPE_CHECKING:
 WORDS_A_THREAD = 8192  # some 400,000 hexes; for fewer, starting a thread costs more than it saves
 Result = TypeVar("Result", bound=Supply, covariant=True)
 
-_INT64, _INT32, _BOOL = np.dtype(np.int64), np.dtype(np.int32), np.dtype(bool)
+_INT64, _BOOL = np.dtype(np.int64), np.dtype(bool)
+_Array, _empty = np.ndarray, np.empty  # looking up an attribute of numpy costs a hundredth of a small solve
+_NO_WORDS = np.empty(0, _INT64)
+
+
+def _new_desk(plan: Plan) -> Desk:
+    space = Workspace(plan)
+    desk = Desk(
+        job=space.job,
+        slots=space.slots,
+        supplied=np.zeros(len(plan.program.friendly), np.uint8),
+        busy=np.zeros(1, _INT64),
+        solve=kernels.solve.address,
+        solve_at=solve_at.address,
+    )
+    desk.keep(space)
+    return desk
 
 
 class Solver(Generic[Result]):
-    """Made by a scenario's `solver`. It can be pickled, and shared between threads."""
+    """Made by a scenario's `solver`. It can be pickled, and shared between threads.
+
+    It can be passed to a function compiled with `numba.njit`, where `solve_into` works as it does here.
+    """
+
+    _numba_type_ = SolverType()
 
     def __init__(self, program: Program, result: type[Result], scenario: Any, side: str, threads: int) -> None:
         self.threads = whole_number("threads", threads, 1, MAX_THREADS)
         self.program, self.scenario, self.side, self._result = program, scenario, side, result
         self._planner = Planner(program)
-        self._plan, strips = self._planner.for_solves(), self._planner.layout.strips
-        self._position_shape, self._planes_shape = program.friendly.shape, (len(self._plan.kept), strips.size)
-        # Helpers spin while they wait, so there must be a core for each.
-        worthwhile = strips.words // WORDS_A_THREAD if self.threads > 1 else 0
-        helpers = worthwhile and min(self.threads, worthwhile, usable_cores()) - 1
-        self._helpers = [Helper(partial(new_worker, self._plan)) for _ in range(helpers)]
-        # As `Spares` does, without the microsecond that a `with` costs.
-        self._idle: list[Workspace] = []
+        self._plan, size = self._planner.for_solves(), self._planner.layout.strips.size
+        self._position_shape, self._planes_shape = program.friendly.shape, (len(self._plan.kept), size)
+        self._units = len(program.friendly)
+        self._kept_words = len(self._plan.kept) * size + self._units // 2 + 1
+        self._helpers = self._new_helpers()
+        # As `Spares` does, without the microsecond that a `with` costs. Bare desks work out no more than `supplied`.
+        self._idle: list[Desk] = []
+        self._idle_bare: list[Desk] = []
         self._probes: dict[tuple[Node, ...], Spares[Workspace]] = {}
+
+    def _new_helpers(self) -> list[Helper[Any]]:
+        # Helpers spin while they wait, so there must be a core for each.
+        worthwhile = self._planner.layout.strips.words // WORDS_A_THREAD if self.threads > 1 else 0
+        helpers = worthwhile and min(self.threads, worthwhile, usable_cores()) - 1
+        return [Helper(partial(new_worker, self._plan)) for _ in range(helpers)]
+
+    def for_scenario(self, scenario: Any, threads: int) -> Self:
+        """For `Scenario.solve` alone: one that shares all that this has packed, since only the units' hexes differ."""
+        solver = object.__new__(type(self))
+        solver.__dict__.update(self.__dict__, scenario=scenario, threads=threads)
+        if threads != self.threads:
+            solver._helpers = solver._new_helpers()
+        return solver
 
     def solve(self, hexes: Any) -> Result:
         """Supply with each unit at its flat index in `hexes`, or off the map at -1."""
-        shape = self._position_shape
-        if type(hexes) is not np.ndarray or hexes.dtype is not _INT64 or hexes.shape != shape:
-            hexes = integer_array("hexes", hexes, shape).astype(_INT64)
+        if type(hexes) is not _Array or hexes.dtype is not _INT64 or hexes.strides != (8,):
+            hexes = self._position(hexes)
         # A rider's slot does not tell whether it has a hex of its own, so then the result keeps the position.
-        given = None if self.program.carrier is None else hexes.copy()
-        hexes = hexes.ravel() if given is None else given  # ravel copies only if it is not contiguous
-        slots, supplied, planes = np.empty(shape, _INT32), np.zeros(shape, _BOOL), np.empty(self._planes_shape, _INT64)
+        given = None
+        if self.program.carrier is not None:
+            hexes = given = hexes.copy()
+        kept, supplied = _empty(self._kept_words, _INT64), _empty(self._units, _BOOL)
         try:
-            space = self._idle.pop()
+            desk = self._idle.pop()
         except IndexError:
-            space = Workspace(self._plan)
-        if self._helpers:
-            in_range = self._solve_shared(space, hexes, slots, planes, supplied)
-        else:
-            in_range = kernels.solve.compiled(space.job, hexes, slots, planes, supplied)
-        self._idle.append(space)
-        if not in_range:
-            self._refuse("hexes", hexes)
+            desk = _new_desk(self._plan)
+        solved = (self._solve_shared if self._helpers else solve_at.compiled)(desk, hexes, kept, supplied)
+        self._idle.append(desk)
+        if not solved:
+            self._refuse("hexes", self._position(hexes))
         supplied.setflags(False)  # type: ignore[call-arg]  # the keyword costs as much as the call
-        return self._result(self, given, slots, planes, supplied)
+        return self._result(self, given, kept, supplied)
 
-    def _solve_shared(self, space: Workspace, *arrays: Any) -> bool:
-        join, threads = join_solve.compiled, len(self._helpers) + 1
-        arguments = (space.job, *arrays, np.zeros(count_counters(space.job, threads), _INT64), threads)
+    def solve_into(self, hexes: Any, supplied: NDArray[np.bool_]) -> None:
+        """Fill `supplied`, a contiguous bool array, with `solve(hexes).supplied`. Bad input leaves it as it was.
+
+        Nothing is allocated if `hexes` is a contiguous int64 array.
+        """
+        if type(hexes) is not _Array or hexes.dtype is not _INT64 or hexes.strides != (8,):
+            hexes = self._position(hexes)
+        plain = type(supplied) is _Array and supplied.dtype is _BOOL and supplied.strides == (1,)
+        if not (plain and supplied.flags.writeable):
+            self._check_output(supplied)
+        if self._helpers:  # their memory is for the whole plan
+            try:
+                desk = self._idle.pop()
+            except IndexError:
+                desk = _new_desk(self._plan)
+            solved = self._solve_shared(desk, hexes, _NO_WORDS, supplied)
+            self._idle.append(desk)
+        else:
+            desk = self._bare_desk()
+            solved = solve_at.compiled(desk, hexes, _NO_WORDS, supplied)
+            self._idle_bare.append(desk)
+        if not solved:
+            self._check_output(supplied)
+            self._refuse("hexes", self._position(hexes))
+
+    def _position(self, hexes: Any) -> NDArray[np.int64]:
+        return np.ascontiguousarray(integer_array("hexes", hexes, self._position_shape), _INT64)
+
+    def _check_output(self, supplied: Any) -> None:
+        if not isinstance(supplied, np.ndarray) or supplied.dtype != _BOOL:
+            kind = supplied.dtype if isinstance(supplied, np.ndarray) else type(supplied).__name__
+            raise ScenarioError(f"supplied must be a numpy array of bool, not {kind}")
+        if supplied.shape != self._position_shape:
+            raise ScenarioError(f"supplied must have shape [{self._units}], not {list(supplied.shape)}")
+        if not supplied.flags.c_contiguous:
+            raise ScenarioError("supplied must be contiguous")
+        if not supplied.flags.writeable:
+            raise ScenarioError("supplied must be writable")
+
+    def _bare_desk(self) -> Desk:
+        """The borrower appends it to `_idle_bare` afterwards."""
+        try:
+            return self._idle_bare.pop()
+        except IndexError:
+            planner = self._planner
+            return _new_desk(
+                planner.packed("bare plan", planner.program, lambda: Lowering(planner, [], reads=True).plan)
+            )
+
+    def _parts_of(self, kept: Plane) -> tuple[NDArray[np.int32], Plane]:
+        """The slots and the planes that `solve_at` keeps in one array."""
+        planes, size = self._planes_shape
+        return kept[planes * size :].view(np.int32)[: self._units], kept[: planes * size].reshape(planes, size)
+
+    def _solve_shared(self, desk: Desk, hexes: NDArray[np.int64], kept: Plane, supplied: NDArray[np.bool_]) -> bool:
+        """As `solve_at`, with the helpers."""
+        if not len(hexes) == len(supplied) == self._units:
+            return False
+        join, job, threads = join_solve.compiled, desk.job, len(self._helpers) + 1
+        arrays = hexes, *(self._parts_of(kept) if len(kept) else (desk.slots, kept)), desk.supplied
+        phases = kernels.FIRST_PASS + job.run.passes.size // PASS + 1  # a kernel's `len` is numpy's `size`
+        arguments = (job, *arrays, np.zeros(TAKEN + LINE * phases * threads, _INT64), threads)
         for thread, helper in enumerate(self._helpers, 1):
             helper.offer(join, *arguments, thread)
-        return join(space.worker, *arguments, 0)
+        if solved := join(job.run.worker, *arguments, 0):
+            supplied[:] = desk.supplied.view(_BOOL)
+        return solved
 
     def _planes_of(self, nodes: Sequence[Node], slots: NDArray[np.int32]) -> Plane:
         """Other nodes of the program, or new ones from its builder, with the units in the slots that a solve gave them."""

@@ -25,18 +25,20 @@ class Supply(Drawable, Generic[Rules]):
     """One side's supply in one position. Arrays by unit are in scenario order, and all are read-only."""
 
     def __init__(
-        self,
-        solver: "Solver[Any]",
-        given: NDArray[np.int64] | None,
-        slots: NDArray[np.int32],
-        planes: Plane,
-        supplied: NDArray[np.bool_],
+        self, solver: "Solver[Any]", given: NDArray[np.int64] | None, kept: Plane, supplied: NDArray[np.bool_]
     ) -> None:
         self.solver = solver
         self._given = given
-        self._slots = slots
-        self._planes = planes
+        self._kept = kept  # the planes and the slots, since a second array would cost a tenth of a small solve
         self._supplied = supplied
+
+    @cached
+    def _planes(self) -> Plane:
+        return self.solver._parts_of(self._kept)[1]
+
+    @cached
+    def _slots(self) -> NDArray[np.int32]:
+        return self.solver._parts_of(self._kept)[0]
 
     @property
     def supplied(self) -> NDArray[np.bool_]:

@@ -115,6 +115,16 @@ class entry(linked):
         return self.compiled(*arguments)
 
 
+def emit_call(context: Any, builder: Any, address: Any, kinds: list[Any], values: list[Any]) -> Any:
+    """The code of `call`, for other intrinsics."""
+    convention = context.call_conv
+    function = builder.inttoptr(address, convention.get_function_type(types.int64, kinds).as_pointer())
+    status, result = convention.call_function(builder, function, types.int64, kinds, values)
+    with builder.if_then(status.is_error, likely=False):
+        convention.return_status_propagate(builder, status)
+    return result
+
+
 @intrinsic
 def call(_: Any, address: Any, arguments: Any) -> Any:
     """Call the kernel at an address with a tuple of arguments. A struct may be given as its address.
@@ -123,13 +133,6 @@ def call(_: Any, address: Any, arguments: Any) -> Any:
     """
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        kinds, convention = list(arguments), context.call_conv
-        function = builder.inttoptr(values[0], convention.get_function_type(types.int64, kinds).as_pointer())
-        status, result = convention.call_function(
-            builder, function, types.int64, kinds, cgutils.unpack_tuple(builder, values[1])
-        )
-        with builder.if_then(status.is_error, likely=False):
-            convention.return_status_propagate(builder, status)
-        return result
+        return emit_call(context, builder, values[0], list(arguments), cgutils.unpack_tuple(builder, values[1]))
 
     return types.int64(types.int64, arguments), generate

@@ -10,6 +10,7 @@ from ctypes import addressof, c_char
 from typing import Annotated, Any, ClassVar, Self, dataclass_transform, get_args, get_origin, get_type_hints
 
 import numpy as np
+from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.core.typing.templates import AttributeTemplate
@@ -161,9 +162,20 @@ def _write_field(context: Any, builder: Any, signature: Any, arguments: Any, nam
     builder.store(value, builder.gep(arguments[0], [INT64(owner._fields[name][0])], inbounds=True))
 
 
+def interned(c: Any, text: str) -> Any:
+    """A Python string that is made on the first call and kept. Making it on each would cost more than a small kernel."""
+    kept = cgutils.add_global_variable(c.builder.module, c.pyapi.pyobj, c.builder.module.get_unique_name(text))
+    kept.linkage, kept.initializer = "internal", c.pyapi.get_null_object()
+    with c.builder.if_then(cgutils.is_null(c.builder, c.builder.load(kept)), likely=False):
+        kind = ir.FunctionType(c.pyapi.pyobj, [c.pyapi.cstring])
+        intern = cgutils.get_or_insert_function(c.builder.module, kind, "PyUnicode_InternFromString")
+        c.builder.store(c.builder.call(intern, [c.context.insert_const_string(c.builder.module, text)]), kept)
+    return c.builder.load(kept)
+
+
 @unbox(StructType)
 def unbox_struct(_: Any, struct: Any, c: Any) -> Any:
-    address = c.pyapi.object_getattr_string(struct, "_address")
+    address = c.pyapi.object_getattr(struct, interned(c, "_address"))
     header = c.builder.inttoptr(c.pyapi.long_as_longlong(address), INT64.as_pointer())
     c.pyapi.decref(address)
     return NativeValue(header, is_error=cgutils.is_null(c.builder, address))
