@@ -18,6 +18,7 @@ from fastsupply.values import Value, read_only
 
 MAX_UNITS = 20_000_000
 MAX_NAME_LENGTH = 200
+_SHARED = frozenset(["side", "id", "combat", "zoc", "properties", "_ids", "_blanks"])  # all that a move leaves alone
 Check = Callable[[str, Any], Any]  # takes a property's name and value; returns the value in its normal form, or raises
 Properties = Mapping[str, Check]
 
@@ -125,7 +126,24 @@ class Units(Value):
         return self.properties.get(property) or self._blanks
 
     def replace(self, **changes: Any) -> "Units":
-        return Units(**self.arguments() | changes)
+        if changes.keys() != {"hex"} or len(hexes := _hexes(changes["hex"])) != len(self):
+            return Units(**self.arguments() | changes)
+        within("hex", hexes, -1, MAX_HEXES - 1)
+        moved = object.__new__(Units)  # all else has been checked, and is shared
+        moved.initialise(**{name: value for name, value in vars(self).copy().items() if name in _SHARED})
+        moved.initialise(hex=read_only(hexes.astype(np.int64)))
+        return moved
+
+    def same_but_for_hexes(self, other: "Units") -> bool:
+        """Stricter than `==`, for which a property of 1 equals one of True."""
+        if self.properties is other.properties:  # one was moved from the other
+            return True
+        return (
+            self.id == other.id
+            and all(np.array_equal(getattr(self, name), getattr(other, name)) for name in ("side", "combat", "zoc"))
+            and self.properties == other.properties
+            and all([*map(type, cells)] == [*map(type, other.get(name))] for name, cells in self.properties.items())
+        )
 
     def index(self, unit: str | int) -> int:
         """The index of the unit with this id, in any letter case. An index is checked and passed through."""

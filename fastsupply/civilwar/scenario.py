@@ -149,10 +149,17 @@ class Scenario(BaseScenario[Supply]):
         """A new scenario with these arguments changed. Another `turn` begins with nothing played or received."""
         if "turn" in changes and whole_number("turn", changes["turn"], 1, MAX_POINTS) != self.turn:
             changes = {"played": None, "received": None} | changes
-        if self.received and isinstance(changes.get("units"), Units):
+        if self.received and isinstance(changes.get("units"), Units) and changes["units"].id != self.units.id:
             ids = set(changes["units"].id)
             changes.setdefault("received", {name: points for name, points in self.received.items() if name in ids})
         return super().replace(**changes)
+
+    def follow_units(self, before: Units) -> None:
+        units = self.units
+        moved = np.flatnonzero(units.hex != before.hex)
+        for unit in moved[np.isin(self._kinds[moved], TRANSPORTS)].tolist():
+            with located(f"unit {units.id[unit]!r}"):
+                self._check_unit(unit, *(units.get(key)[unit] for key in UNIT_PROPERTIES[2:]))
 
     def _set_points(self, name: str, given: Any, key_of: Any) -> None:
         given = {} if given is None or (isinstance(given, list | tuple) and not given) else given

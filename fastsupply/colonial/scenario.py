@@ -121,6 +121,13 @@ class Scenario(BaseScenario[Supply]):
         self.initialise(_forces=[self._checked_force(unit) for unit in range(len(units))])
         self.initialise(orders=checked_orders(self, orders))
 
+    def follow_units(self, before: Units) -> None:
+        forces = list(self._forces)
+        for unit in np.flatnonzero(self.units.hex != before.hex).tolist():
+            forces[unit] = Force.of(self.units, unit, self._tables)
+        self.initialise(_forces=forces)
+        self.initialise(orders=checked_orders(self, self.orders))
+
     def _checked_force(self, unit: int) -> Force:
         units = self.units
         with located(f"unit {units.id[unit]!r}"):

@@ -142,6 +142,9 @@ class Scenario(BaseScenario[Supply]):
             for name in rules.doubtful_tables:
                 compiler.prices(name)
 
+    def follow_units(self, before: Units) -> None:
+        """Nothing here depends on where they are."""
+
     def program(self, side: str, live: Live | None = None) -> Program:
         rules = self.checked.of(self.side_named(side), self.weather)
         with self._in_rules_file():

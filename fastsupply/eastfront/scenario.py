@@ -114,6 +114,9 @@ class Scenario(BaseScenario[Supply]):
             with located(name):
                 self.initialise(**{name: hexside_pairs(map.grid, given)})
 
+    def follow_units(self, before: Units) -> None:
+        """Nothing here depends on where they are."""
+
     def program(self, side: str, live: Live | None = None) -> Program:
         return SideRules(self, self.side_named(side), live).program()
 

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Mapping
+from functools import cache
 from types import MappingProxyType
 from typing import Any, ClassVar, Generic, Self, TypeVar
 
@@ -12,15 +13,17 @@ from fastsupply.board.grid import MAX_HEXES, Grid
 from fastsupply.board.hexsets import hex_mask
 from fastsupply.board.map import Map
 from fastsupply.board.units import Units
-from fastsupply.checks import choose, instance
+from fastsupply.checks import choose, instance, whole_number, within
 from fastsupply.engine.program import Area, Builder, Live, Program
 from fastsupply.engine.solver import Solver
 from fastsupply.engine.supply import Supply
+from fastsupply.engine.threads import MAX_THREADS
 from fastsupply.errors import ScenarioError, located
 from fastsupply.game.contract import Game
 from fastsupply.game.events import Event, WhatIf
 from fastsupply.game.hazards import LOST_SOURCES, Hazard
 from fastsupply.game.registry import game_for
+from fastsupply.lazy import cached
 from fastsupply.values import Drawable, Value
 
 Entry = TypeVar("Entry")
@@ -45,6 +48,11 @@ def by_side(what: str, given: Any, sides: Collection[str], check: Callable[[Any]
 def hexes_by_side(what: str, given: Any, sides: Collection[str], grid: Grid) -> Mapping[str, NDArray[np.bool_]]:
     masks = by_side(what, given, sides, lambda hexes: hex_mask(grid, hexes))
     return MappingProxyType({side: masks[side] if side in masks else hex_mask(grid, ()) for side in sides})
+
+
+@cache
+def _cached_names(kind: type) -> list[str]:
+    return [name for name in dir(kind) if isinstance(getattr(kind, name, None), cached)]
 
 
 class Scenario(Value, Drawable, ABC, Generic[Result]):
@@ -82,8 +90,61 @@ class Scenario(Value, Drawable, ABC, Generic[Result]):
         return Solver(self.program(side), self.result, self, side, threads)
 
     def solve(self, side: str, *, threads: int = 1) -> Result:
-        """One side's supply, with the units where they stand."""
-        return self.solver(side, threads=threads).solve(self.units.hex)
+        """One side's supply, with the units where they stand. What it packs is kept for the next call."""
+        if not self._may_share():
+            return self.solver(side, threads=threads).solve(self.units.hex)
+        side, threads = self.side_named(side), whole_number("threads", threads, 1, MAX_THREADS)
+        if (packed := self._packed.get(side)) is None:
+            # A twin owns it, so that it does not keep this scenario alive. Threads that race here each pack their own.
+            packed = self._packed[side] = self._twin().solver(side, threads=threads)
+        elif packed.threads != threads:
+            packed = self._packed[side] = packed.for_scenario(packed.scenario, threads)
+        return packed.for_scenario(self, threads).solve(self.units.hex)
+
+    def replace(self, **changes: Any) -> Self:
+        """A new scenario with these arguments changed. If units have only moved, it shares what `solve` packs."""
+        units = changes.get("units")
+        unchanged = (
+            name in self.argument_names and changes[name] is getattr(self, name) for name in changes.keys() - {"units"}
+        )
+        if not (isinstance(units, Units) and self._may_share() and all(unchanged)):
+            return super().replace(**changes)
+        if units.same_but_for_hexes(self.units):
+            moved = self._twin()
+            self._check_ground(self.map, units)
+            within("units.hex", units.hex, -1, self.map.grid.size - 1)
+            moved.initialise(units=units)
+            moved.follow_units(self.units)
+        else:
+            moved = super().replace(**changes)
+            if not moved.units.same_but_for_hexes(self.units):  # they may only have been spelt differently
+                return moved
+        moved.initialise(_packed=self._packed)
+        return moved
+
+    def follow_units(self, before: Units) -> None:
+        """For `replace` alone: do again all that the constructor does with the units' hexes, beyond finding them on the map.
+
+        A class that defines this promises that its `program` does not depend on those hexes. The promise is not
+        inherited, and without it `replace` builds a scenario afresh and `solve` packs on every call.
+        """
+
+    @classmethod
+    def _may_share(cls) -> bool:
+        return "follow_units" in vars(cls)
+
+    @cached
+    def _packed(self) -> dict[str, Solver[Result]]:
+        """By side. Scenarios that differ only in where the units are share one table, which goes with the last of them."""
+        return {}
+
+    def _twin(self) -> Self:
+        """A copy of what the constructor set, without anything that was worked out later."""
+        twin = object.__new__(type(self))
+        twin.initialise(**self.__dict__)
+        for name in _cached_names(type(self)):
+            twin.__dict__.pop(name, None)
+        return twin
 
     def builder(self, live: Live | None) -> Builder:
         return Builder(self.map.grid, missing=self.map.missing if self.map.has_missing else None, live=live)
@@ -113,13 +174,17 @@ class Scenario(Value, Drawable, ABC, Generic[Result]):
         if map.own_features and not self.game.any_name:
             map.refuse_own_names()
         instance("units", units, Units)
+        self._check_ground(map, units)
+        instance("title", title, str)
+        self.initialise(map=map, title=title)
+
+    @staticmethod
+    def _check_ground(map: Map, units: Units) -> None:
         if map.has_missing:
             on_map = (units.hex >= 0) & (units.hex < map.grid.size)
             for unit in np.flatnonzero(on_map & map.missing.take(units.hex, mode="clip")):
                 with located(f"unit {units.id[unit]!r}"):
                     map.present_hex(units.hex[unit])
-        instance("title", title, str)
-        self.initialise(map=map, title=title)
 
     def initialise_hex_sets(self, **given: Any) -> None:
         for name, hexes in given.items():
