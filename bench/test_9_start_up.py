@@ -1,24 +1,81 @@
-"""The wait at the command line: once to compile, and then on every run."""
+"""The wait before a process has its first answer: once to compile, and then on every run."""
 
+import io
 import os
-import statistics
 import subprocess
 import sys
+import tarfile
 import time
+from pathlib import Path
+
+import pytest
+
+ROOT, RELEASED = Path(__file__).parent.parent, "63cfca2"
+TABLE, COLUMN = "Start-up", "a whole process"
+SOLVE = ["-m", "fastsupply", "solve", "example:spearhead"]
+LEAST = ["-c", "import numba; numba.njit(lambda x: x + 1)(1)"]
+PUSH_AND_POP = """
+import numba
+import fastsupply as fs
+
+@numba.njit
+def try_a_move(search):
+    search.push(0, 5)
+    count = search.count
+    search.pop()
+    return count
+
+try_a_move(fs.example("spearhead").solver("axis").search())
+"""
 
 
-def test_first_and_later_runs(note, tmp_path):
-    def run():
+@pytest.fixture(scope="module")
+def run(tmp_path_factory):
+    """Run Python in a tree, and give its seconds and its stderr. Bytecode is kept, as it is for an installed package."""
+    folder = tmp_path_factory.mktemp("start-up")
+    inherited = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
+
+    def run(arguments, tree=ROOT, kernels=folder / "kernels"):
+        caches = {"NUMBA_CACHE_DIR": str(kernels), "PYTHONPYCACHEPREFIX": str(folder / "bytecode")}
         start = time.perf_counter()
-        command = [sys.executable, "-m", "fastsupply", "solve", "example:spearhead"]
-        environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
-        stderr = subprocess.run(command, env=environment, check=True, capture_output=True, text=True).stderr
-        return time.perf_counter() - start, stderr
+        done = subprocess.run(
+            [sys.executable, *arguments], cwd=tree, env=inherited | caches, check=True, capture_output=True, text=True
+        )
+        return time.perf_counter() - start, done.stderr
 
-    first, notice = run()
-    later = [run() for _ in range(5)]
-    assert "compiling" in notice
-    assert not any(stderr for _, stderr in later)
-    table, column = "Start-up", "`fastsupply solve example:spearhead`"
-    note(table, "first run, which compiles", column, f"{first:.1f} s")
-    note(table, "later runs", column, f"{statistics.median(seconds for seconds, _ in later):.2f} s")
+    run(LEAST)
+    return run
+
+
+def as_long_as(seconds, other):
+    return f"{seconds:.2f} s ({seconds / other:.2f} times as long)"
+
+
+def test_first_run(note, run, tmp_path):
+    """The goal is at most 1.3 times as long."""
+    archive = subprocess.run(["git", "archive", RELEASED, "fastsupply"], cwd=ROOT, capture_output=True)
+    if archive.returncode:
+        pytest.skip("this copy lacks the released commit")
+    with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
+        files.extractall(tmp_path, filter="data")
+    times = {tmp_path: [], ROOT: []}
+    for number, tree in enumerate([*times] * 2):
+        seconds, notice = run(SOLVE, tree, tmp_path / f"kernels-{number}")
+        assert "compiling" in notice
+        times[tree].append(seconds)
+    before, now = map(min, times.values())
+    note(TABLE, "version 0.1.0's first `fastsupply solve example:spearhead`", COLUMN, f"{before:.2f} s")
+    note(TABLE, "the first one now, which compiles", COLUMN, as_long_as(now, before))
+
+
+def test_later_runs(note, run):
+    """The goals are at most 1.1 and 2.5 times as long."""
+    commands = [LEAST, SOLVE, ["-c", PUSH_AND_POP]]
+    for command in commands[1:]:
+        run(command)
+    rounds = [[run(command) for command in commands] for _ in range(7)]
+    assert not any(stderr for results in rounds for _, stderr in results)
+    least, solve, push = (min(results)[0] for results in zip(*rounds, strict=True))
+    note(TABLE, "numba compiling `x + 1`", COLUMN, f"{least:.2f} s")
+    note(TABLE, "a later `fastsupply solve example:spearhead`", COLUMN, as_long_as(solve, least))
+    note(TABLE, "a script that compiles a call of `push` and `pop`", COLUMN, as_long_as(push, least))
