@@ -1,5 +1,6 @@
 """`solve_many`: share the blocks of a batch of positions between threads."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -21,14 +22,12 @@ _HEXES_A_TURN = 1 << 22  # of worlds that are solved one by one
 class Batcher:
     def __init__(self, plan: Plan) -> None:
         self._plan, self._in_blocks = plan, suits_blocks(plan)
-        self._blocks, self._spaces = Spares(self._new_block), Spares(lambda: Workspace(plan))
+        self._spaces = Spares(partial(Workspace, plan))
 
     @cached
-    def _block_plan(self) -> BlockPlan:
-        return BlockPlan(self._plan)
-
-    def _new_block(self) -> tuple[Block, NDArray[np.int32]]:
-        return self._block_plan.new_block(), np.empty(WORLDS * (len(self._plan.program.friendly) + GROUP), np.int32)
+    def _blocks(self) -> Spares[tuple[Block, NDArray[np.int32]]]:
+        blocks, rows = BlockPlan(self._plan), WORLDS * (len(self._plan.program.friendly) + GROUP)
+        return Spares(lambda: (blocks.new_block(), np.empty(rows, np.int32)))
 
     def _solve(self, positions: NDArray[Any], supplied: NDArray[np.bool_]) -> bool:
         hexes = np.ascontiguousarray(positions, np.int64)

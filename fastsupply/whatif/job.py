@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, fields
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -48,24 +49,24 @@ class Counts:
         return int(self.by_weather.sum())
 
 
+def _new_memory(plan: Plan, blocks: BlockPlan | None, chances: Chances) -> tuple[Any, Sample]:
+    moves, units = len(chances.move_draw), len(chances.home)
+    return blocks.new_block() if blocks else Workspace(plan), Sample(
+        happened=aligned_zeros(LANES * len(chances.chance)),
+        marked=aligned_zeros(LANES * len(chances.places)),
+        moved=aligned_zeros(LANES * moves),
+        chosen=np.zeros(WORLDS * moves, np.int32),
+        stayed=aligned_zeros(LANES * units),
+    )
+
+
 class _Weather:
     """Traces the worlds of one weather: in blocks if its plan allows, and otherwise one by one."""
 
     def __init__(self, plan: Plan, chances: Chances) -> None:
         self.plan, self.chances = plan, chances
         self._blocks = BlockPlan(plan) if suits_blocks(plan) else None
-        self.spares = Spares(self._new_memory)
-
-    def _new_memory(self) -> tuple[Any, Sample]:
-        chances = self.chances
-        moves, units = len(chances.move_draw), len(chances.home)
-        return self._blocks.new_block() if self._blocks else Workspace(self.plan), Sample(
-            happened=aligned_zeros(LANES * len(chances.chance)),
-            marked=aligned_zeros(LANES * len(chances.places)),
-            moved=aligned_zeros(LANES * moves),
-            chosen=np.zeros(WORLDS * moves, np.int32),
-            stayed=aligned_zeros(LANES * units),
-        )
+        self.spares = Spares(partial(_new_memory, plan, self._blocks, chances))
 
     def new_tally(self, **counts: Any) -> Tally:
         program, units = self.plan.program, len(self.chances.home)

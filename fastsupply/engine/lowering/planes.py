@@ -1,5 +1,6 @@
 """Give the nodes of a program planes, in order, and stages to fill them."""
 
+import weakref
 from collections.abc import Sequence
 from itertools import groupby
 from typing import TYPE_CHECKING
@@ -38,8 +39,9 @@ class Lowering:
         self.names = {node: node.name for node in nodes} | {area: name for name, area in program.layers.items()}
         self.roles_of = add_roles(plan, [node for node in nodes if isinstance(node, Holding)], self.names)
         self.shared = shared_nodes(nodes, results)
-        self.formulas = Formulas(self)
-        self._spreads = Spreads(self, (node for node in nodes if isinstance(node, Spread)))
+        owner = weakref.proxy(self)  # a cycle would keep the plan after its solver has gone
+        self.formulas = Formulas(owner)
+        self._spreads = Spreads(owner, (node for node in nodes if isinstance(node, Spread)))
         self._planes: dict[Node, int] = {}
         self._links: dict[Node, LinksStage] = {}
         for circle, members in groupby(nodes, lambda node: node.circle):

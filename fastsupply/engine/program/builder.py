@@ -1,5 +1,6 @@
 """The words in which a game writes its program."""
 
+import weakref
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from fractions import Fraction
@@ -34,7 +35,8 @@ class Builder:
         self.grid, self.live = grid, live or {}
         self.present = None if missing is None or not missing.any() else ~missing
         self.everywhere, self.nowhere = self.hexes(np.ones(grid.shape, bool)), self.hexes(np.zeros(grid.shape, bool))
-        self.every_step = Steps(self, grid.inner_sides if self.present is None else masks.between(grid, self.present))
+        every = grid.inner_sides if self.present is None else masks.between(grid, self.present)
+        self.every_step = Steps(weakref.proxy(self), every)  # a cycle would keep a large map's masks for long
         self._holdings: dict[bytes, Area] = {}
         self._markers: dict[str, Area] = {}
         self._repeating = False

@@ -102,7 +102,7 @@ class Leg:
     def __init__(self, starts: Starts, way: Way, limit: int | None) -> None:
         self.starts, self.way, self.limit = starts, way, limit
         self._areas: dict[int | None, Area] = {}
-        self._onward = starts, way
+        self._onward, self._family = (starts, way), object()
         if not way.leave.is_all and way.enter.is_inside(way.leave):  # so only a start can be a dead end
             leaving = tuple((head, area & way.leave) for head, area in starts)
             self._onward = leaving, replace(way, leave=way.builder.everywhere)
@@ -130,7 +130,7 @@ class Leg:
         if not (starts and (way.jumps or any(price <= most for price, _ in way.prices))):
             return reduce(or_, dead_ends + [area for _, area in starts], builder.nowhere)
         if limit is not None:
-            return reduce(or_, dead_ends, Spread(starts, way, limit, self))
+            return reduce(or_, dead_ends, Spread(starts, way, limit, self._family))
         way, start = way.priceless, reduce(or_, (area for _, area in starts))
         if way.leave.is_all or way.jumps:
             return reduce(or_, dead_ends, Spread(((0, start),), way, None, None))

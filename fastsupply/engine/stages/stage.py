@@ -1,5 +1,6 @@
 """What every stage has."""
 
+import weakref
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -44,7 +45,8 @@ class Stage:
     def __init__(
         self, plan: Plan, inputs: list[int], name: str, ever: Sequence[Plane], always: Plane | None = None
     ) -> None:
-        self.plan, self.layout, self.inputs = plan, plan.layout, inputs
+        self.plan: Plan = weakref.proxy(plan)  # which owns it; a cycle would keep a large map's planes for long
+        self.layout, self.inputs = plan.layout, inputs
         numbers = [plan.add_plane(name or f"#{len(plan.planes)}", each, always) for each in ever]
         self.outputs = range(len(plan.planes) - len(numbers), len(plan.planes))
 
