@@ -1,16 +1,18 @@
-"""A game whose sides and unit properties come from the file. It borrows colonial tracing."""
+"""A game whose sides and unit properties come from the file. Supply goes three hexes."""
 
 import fastsupply as fs
-from fastsupply import colonial
+from fastsupply.engine.program import Program
 from fastsupply.formats.board_reader import BoardReader
 from fastsupply.formats.board_writer import BoardWriter
 from fastsupply.game.contract import Emblem, Game
+from fastsupply.game.hazards import usual_hazard
 from fastsupply.game.scenario import hexes_by_side
 from fastsupply.render.symbols import SOURCE
 
 
 class Scenario(fs.Scenario):
     rules_key = "toy"
+    result = fs.Supply
     argument_names = ("map", "units", "sides", "sources", "title")
     what_if = fs.whatif.WhatIf()
 
@@ -19,17 +21,14 @@ class Scenario(fs.Scenario):
         self.initialise(units=units, sides=tuple(sides), sources=hexes_by_side("sources", sources, sides, map.grid))
 
     def program(self, side, live=None):
-        return self._as_colonial().program(side, live)
-
-    def solver(self, side, *, threads=1):
-        return self._as_colonial().solver(side)
-
-    def _as_colonial(self):
-        units = fs.Units(self.units.side, self.units.hex, id=self.units.id)
-        return colonial.Scenario(self.map, units, sources=self.sources)
+        build, friendly = self.builder(live), self.units.side == side
+        sources = self.unless_lost(build, build.hexes(self.sources[side]))
+        line = build.spread(sources, build.way(open=~build.holding(~friendly, new_enemy=True)), 3).area
+        land = ~self.map.missing
+        return Program(builder=build, friendly=friendly, layers={"line": line}, reach=line, land=land, sources=sources)
 
     def hazard(self, event):
-        return self._as_colonial().hazard(event)
+        return usual_hazard(self.map, event, lambda: list(self.sources.values()))
 
 
 def read(top):
@@ -54,7 +53,7 @@ GAME = Game(
     write=write,
     unit_properties={"badge": "name"},
     any_unit_property=True,
-    layers=lambda supply: {"fed": supply.line},
+    layers=lambda supply: {"fed": supply.reach},
     unit_columns=lambda scenario, supply, units: {"range": [scenario.units.get("range")[unit] for unit in units]},
     emblems=lambda scenario: [Emblem("toy shop", SOURCE, [0])],
     from_import=lambda found: found | {"sides": ["red", "blue"]},
