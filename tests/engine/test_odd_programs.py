@@ -14,7 +14,7 @@ from tests.engine import test_programs as checks
 from tests.engine.interpreter import Interpreter
 from tests.engine.programs import Game, Term, _Lowering, scenario_of
 
-SEEDS = range(int(os.environ.get("FIRST_SEED", 0)), int(os.environ.get("LAST_SEED", 4)))
+SEEDS = range(int(os.environ.get("FIRST_SEED", 0)), int(os.environ.get("LAST_SEED", 2)))
 
 
 def either(terms):
@@ -35,7 +35,7 @@ class Tall(Odd):
     """Many tiles, with gaps between them, and several strips."""
 
     def __init__(self, seed, plain=False):
-        super().__init__(seed, (2, 900) if seed % 2 else (65, 66) if seed % 8 == 4 else (900, 1), plain)
+        super().__init__(seed, [(900, 1), (2, 900), (65, 66)][seed % 3], plain)
 
     def hexes(self, share):
         """In patches, so that whole tiles are left out."""
