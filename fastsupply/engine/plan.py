@@ -101,7 +101,8 @@ class Plan:
             rows.append(stage.row())
             rows += [("  " + name, kernel, words) for name, kernel, words in (inner.row() for inner in stage.body)]
         rows += [
-            ("supplied", "read", f"{len(units)} units from {self.planes[n].name}") for n, units in self.reads.items()
+            ("supplied", "read", f"{self.planes[n].name}, by {len(units)} of the units")
+            for n, units in self.reads.items()
         ]
         names, kernels = (max((len(row[column]) for row in rows), default=0) for column in (0, 1))
         return "\n".join(f"{name:{names}}  {kernel:{kernels}}  {words}".rstrip() for name, kernel, words in rows)
