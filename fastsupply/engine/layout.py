@@ -42,6 +42,7 @@ def _cut(grid: Grid, longest_leg: int, may_turn: bool) -> planes.Strips:
     owned_plane[: count * length] = owned.view(np.int64).repeat(length)
     row_factor, row_shift = _reciprocal(grid.columns)
     strip_factor, strip_shift = _reciprocal(core)
+    word_factor, word_shift = _reciprocal(length)
     shifts = grid.shifts
     return planes.Strips(
         hexes=grid.size,
@@ -61,6 +62,8 @@ def _cut(grid: Grid, longest_leg: int, may_turn: bool) -> planes.Strips:
         row_shift=row_shift,
         strip_factor=strip_factor,
         strip_shift=strip_shift,
+        word_factor=word_factor,
+        word_shift=word_shift,
         owned=owned_plane,
         shifts=np.ascontiguousarray(shifts.swapaxes(0, 1)[..., ::-1] if transposed else shifts),
         inner=grid.inner_sides,

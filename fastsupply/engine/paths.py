@@ -107,8 +107,8 @@ class Costs:
         stencils, limits = self._tracer.steps.stencils, np.array([limit], np.int64)
         leg = windows.Leg.partly(stencils=stencils, limits=limits, outputs=1, ring=ring, **self._fields)
         memory = new_waves(self._layout.strips, ring, (limit + 1).bit_length())
-        finished = wave_costs.find_costs(leg, memory, self._run, costs)
-        return costs if finished or limit == self._limit else None
+        self._dearest = wave_costs.find_costs(leg, memory, self._run, costs)
+        return costs if self._dearest <= limit or limit == self._limit else None
 
     @cached
     def _graph(self) -> lists.Graph:
@@ -144,7 +144,7 @@ class Costs:
         costs = self.by_hex
         if costs.dtype != np.int32:
             return read_only(np.where(costs >= 0, convert(costs), unreached))
-        table = np.append(convert(np.arange(costs.max() + 1)), unreached)
+        table = np.append(convert(np.arange(self._dearest + 1)), unreached)
         values = np.empty(costs.shape, table.dtype)
         wave_costs.look_up(costs, table, values)
         return read_only(values)

@@ -47,7 +47,8 @@ def _along(stencil: I64, word: int, enter: int, bits: int) -> int:
     at = stencil_at(word)
     rightward, leftward = stencil[at + LANES] << 1 & enter, shift_down(stencil[at + 24], 1) & enter
     right = left = bits
-    for places in (1, 2, 4, 8, 16, 32):
+    for power in range(6):
+        places = 1 << power
         right |= right << places & rightward
         left |= shift_down(left, places) & leftward
         rightward &= rightward << places
@@ -97,9 +98,9 @@ def _roughly_along(stencil: I64, word: int, enter: int, bits: int) -> int:
     rightward, leftward = stencil[at + LANES] << 1 & enter, shift_down(stencil[at + 24], 1) & enter
     entered = bits << 1 & rightward
     right = (wrapping_add(rightward, entered) ^ rightward | entered) & rightward
-    for places in (1, 2, 4):
-        bits |= shift_down(bits, places) & leftward
-        leftward &= shift_down(leftward, places)
+    for power in range(3):
+        bits |= shift_down(bits, 1 << power) & leftward
+        leftward &= shift_down(leftward, 1 << power)
     return bits | right
 
 

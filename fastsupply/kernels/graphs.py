@@ -11,7 +11,7 @@ A change to very many nodes is left to the stage's full evaluation, which is the
 from there on, until that change is taken back or the search asks for them to be refreshed.
 """
 
-from fastsupply.kernels.changes import commit, entries_of, entry_at, invert, note, publish
+from fastsupply.kernels.changes import commit, entries_of, entry_at, has_changed, invert, note, publish
 from fastsupply.kernels.compiler import inline, kernel, linked
 from fastsupply.kernels.planes import bit_at, set_bit
 from fastsupply.kernels.run import Run, Worker, plane
@@ -256,10 +256,16 @@ def repair(graph: NodeGraph, labels: Labels, run: Run) -> int:
         for node in range(nodes):
             _touch(labels, label, node)
             label[node] = NO_LABEL
-    for index in range(len(graph.starts) + 1):
-        _touch_changes(labels, run, label, graph.hexes, graph.starts[index - 1] if index else graph.hexes.plane)
+    _touch_changes(labels, run, label, graph.hexes, graph.hexes.plane)
+    any_start_changed = False
+    for index in range(len(graph.starts)):
+        if has_changed(run, graph.starts[index]):
+            any_start_changed = True
+            _touch_changes(labels, run, label, graph.hexes, graph.starts[index])
     for index in range(len(graph.others)):
         _touch_changes(labels, run, label, graph.others[index], graph.others[index].plane)
+    if not (labels.count or any_start_changed):
+        return 1
     patience = nodes if run.refreshing else labels.patience
     if labels.count and not (_forget(graph, labels, run, label) and _search(graph, labels, run, label, patience)):
         for index in range(labels.count):

@@ -9,7 +9,18 @@ from fastsupply.kernels.run import NOTHING, Run, Worker, plane
 from fastsupply.kernels.spans import I32, I64, U8, part, rest
 from fastsupply.kernels.stencils import masks_of
 from fastsupply.kernels.structs import Struct
-from fastsupply.kernels.vectors import LANES, any_bit, load, lowest_bit, splat, store, test_bytes, without_lowest
+from fastsupply.kernels.vectors import (
+    LANES,
+    Vector,
+    any_bit,
+    lanes_set,
+    load,
+    lowest_bit,
+    splat,
+    store,
+    test_bytes,
+    without_lowest,
+)
 from fastsupply.kernels.waves import affordable
 from fastsupply.kernels.windows import Leg
 
@@ -28,9 +39,16 @@ class Waves(Struct):
 
 
 @inline
-def _add_to_wave(waves: Waves, at: int, bits: I64) -> None:
+def _add_to_wave(waves: Waves, at: int, bits: Vector) -> None:
+    """Mark the vectors that hold the words on either side too. Which lanes have bits is random, so nothing branches."""
     store(waves.wave, at, load(waves.wave, at) | bits)
-    waves.touched[(at - 1) // LANES] = waves.touched[(at + 1) // LANES] = waves.touched[(at + LANES) // LANES] = 1
+    lanes = lanes_set(bits)
+    words = (lanes | lanes << 1 | lanes << 2) << (
+        (at - 1) & 3
+    )  # bit 0 is the first word of the vector that holds at - 1
+    waves.touched[(at - 1) >> 2] |= words & 0x00F != 0
+    waves.touched[((at - 1) >> 2) + 1] |= words & 0x0F0 != 0
+    waves.touched[((at - 1) >> 2) + 2] |= words & 0xF00 != 0
 
 
 @kernel
@@ -48,8 +66,6 @@ def _advance(leg: Leg, waves: Waves, run: Run, starts: I64, cost: int) -> bool:
             old = load(reached, word)
             new = (load(bucket, word) & load(enter, word) | load(starts, word)) & load(strips.owned, word) & ~old
             store(bucket, word, splat(0))
-            if not any_bit(new):
-                continue
             store(reached, word, old | new)
             digits = cost if len(waves.digits) else 0
             while digits:
@@ -60,9 +76,8 @@ def _advance(leg: Leg, waves: Waves, run: Run, starts: I64, cost: int) -> bool:
             # One step crosses only the innermost bit of a halo.
             before, after = (new & 1 << strips.halo) << strips.core, (new & 1 << (63 - strips.halo)) >> strips.core
             _add_to_wave(waves, waves.margin + word, new)
-            if any_bit(before):
+            if any_bit(before | after):
                 _add_to_wave(waves, waves.margin + word - strips.length, before)
-            if any_bit(after):
                 _add_to_wave(waves, waves.margin + word + strips.length, after)
     return found != 0
 
@@ -84,7 +99,7 @@ def _send(leg: Leg, waves: Waves, run: Run, cost: int) -> None:
             if 0 <= word < strips.words:
                 after = load(wave, word + margin + LANES)
                 free = load(enter, word) & load(strips.owned, word) & ~load(reached, word)
-                for index in range(prices if any_bit(free) else 0):
+                for index in range(prices):
                     stencil = leg.stencils[index]
                     slot, entered = (
                         (cost + stencil.price) & (leg.ring - 1),
@@ -95,7 +110,7 @@ def _send(leg: Leg, waves: Waves, run: Run, cost: int) -> None:
                         slot * strips.size + word,
                         load(waves.buckets, slot * strips.size + word) | entered,
                     )
-                    waves.due[slot * waves.vectors + word // LANES] = 1
+                    waves.due[slot * waves.vectors + (word >> 2)] |= any_bit(entered)
             before = here
 
 
@@ -111,7 +126,7 @@ def search(leg: Leg, waves: Waves, run: Run) -> int:
             starts, started = plane(run, leg.starts[started]), started + 1
             due = rest(waves.due, (cost & (leg.ring - 1)) * waves.vectors)
             for word in range(0, strips.words, LANES):
-                due[word // LANES] |= any_bit(load(starts, word))
+                due[(word >> 2)] |= any_bit(load(starts, word))
         idle += 1
         if _advance(leg, waves, run, starts, cost):
             _send(leg, waves, run, cost)

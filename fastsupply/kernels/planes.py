@@ -46,11 +46,13 @@ class Strips(Struct):
     words: int  # in use, rounded up to whole vectors
     size: int  # of a plane, with the padding that loops run into
     nowhere: int  # a slot in that padding, for units off the map
-    # Division by `columns` and by `core`, as a multiplication and a shift, which vectorise.
+    # Division by `columns`, `core` and `length`, as a multiplication and a shift, which vectorise.
     row_factor: int
     row_shift: int
     strip_factor: int
     strip_shift: int
+    word_factor: int
+    word_shift: int
     owned: I64  # a plane of the hexes that are on the map, and not in a halo
     shifts: I64  # [y & 1, x & 1, side] -> the neighbour's (dy, dx)
     offsets: I64  # [row & 1, column & 1, side] -> the neighbour's flat index minus this hex's
@@ -83,7 +85,7 @@ def slot_of(strips: Strips, hex: int) -> int:
 @inline
 def first_hex(strips: Strips, word: int) -> tuple[int, int]:
     """The flat index of a word's lowest bit, and what each further bit adds to it."""
-    strip = (word & 0xFFFFFFFF) // (strips.length & 0xFFFFFFFF)
+    strip = _times(word, strips.word_factor) >> strips.word_shift
     x, y = strip * strips.core, word - strip * strips.length
     return (x * strips.columns + y, strips.columns) if strips.transposed else (y * strips.columns + x, 1)
 

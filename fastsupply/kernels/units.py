@@ -60,24 +60,15 @@ def _prefetching_until(hexes: I64, first: int, last: int) -> int:
     return max(last - _UNITS_AHEAD, first) if len(hexes) > _CACHED_WORDS else first
 
 
-@inline
-def _four_slots(units: I32, slots: I32, index: int) -> tuple[int, int, int, int]:
-    """Where loads may not pass earlier stores, as in many virtual machines, it pays to do several before any store."""
-    return slots[units[index]], slots[units[index + 1]], slots[units[index + 2]], slots[units[index + 3]]
-
-
 @kernel
 def mark_role(role: Group, run: Run, slots: I32) -> None:
     marks, units = plane(run, role.plane), role.units
     clear_words(marks, 0, len(marks))
-    far, whole = _prefetching_until(marks, 0, len(units)), len(units) & -4
-    for index in range(0, whole, 4):
-        if index + 4 <= far:
-            for slot in _four_slots(units, slots, index + _UNITS_AHEAD):
-                prefetch(marks, slot >> 6)
-        for slot in _four_slots(units, slots, index):
-            set_bit(marks, slot)
-    for index in range(whole, len(units)):
+    far = _prefetching_until(marks, 0, len(units))
+    for index in range(far):
+        prefetch(marks, slots[units[index + _UNITS_AHEAD]] >> 6)
+        set_bit(marks, slots[units[index]])
+    for index in range(far, len(units)):
         set_bit(marks, slots[units[index]])
     for at in range(0, len(role.halo_tiles), 2):
         fetch_halos(run.strips, marks, role.halo_tiles[at], role.halo_tiles[at + 1])

@@ -42,8 +42,8 @@ def _change(costs: I32, first: int, word: int, value: int) -> None:
 
 
 @entry
-def find_costs(leg: Leg, waves: Waves, run: Run, costs: I32) -> bool:
-    """Fill in `costs`, which is -1 by hex, and return whether the waves died before the limit.
+def find_costs(leg: Leg, waves: Waves, run: Run, costs: I32) -> int:
+    """Fill in `costs`, which is -1 by hex, and return what `search` does.
 
     The strips are not transposed, so a word is a run of flat indices.
     """
@@ -58,7 +58,7 @@ def find_costs(leg: Leg, waves: Waves, run: Run, costs: I32) -> bool:
             _change(costs, first, reach[word], -1)
             for digit in range(digits):
                 _change(costs, first, waves.digits[digit * size + word], 1 << digit)
-    return last <= leg.limits[0]
+    return last
 
 
 @entry

@@ -126,11 +126,10 @@ def _bound_role(block: Block, role: Role) -> None:
     for at in range(0, len(role.runs), 2):
         for first in range(role.runs[at], role.runs[at + 1], LANES):
             row = row_of_hex(first)
-            a, b, c, d = load(marks, row), load(marks, row + 4), load(marks, row + 8), load(marks, row + 12)
-            if any_bit(a | b | c | d):
-                for hex, marked in enumerate((any_bit(a), any_bit(b), any_bit(c), any_bit(d)), first):
-                    found[count] = hex
-                    count += marked
+            if any_bit(load(marks, row) | load(marks, row + 4) | load(marks, row + 8) | load(marks, row + 12)):
+                for lane in range(LANES):
+                    found[count] = first + lane
+                    count += any_bit(load(marks, row + LANES * lane))
     for index in range(count):
         slot = slot_of(strips, found[index])
         is_always = int(not any_bit(used & ~load(marks, row_of_hex(found[index]))))

@@ -29,17 +29,6 @@ def _find_rows(hexes: I64, count: int, last_hex: int, found: I32) -> bool:
     return in_range
 
 
-@inline
-def _places(starts: I32, rows: I32, at: int) -> tuple[int, int, int, int]:
-    """Loaded together, as in `units._four_slots`."""
-    return (
-        starts[at] + rows[at],
-        starts[at + 1] + rows[at + 1],
-        starts[at + 2] + rows[at + 2],
-        starts[at + 3] + rows[at + 3],
-    )
-
-
 @kernel
 def _mark_units(block: Block, worlds: int, positions: I64, rows: I32) -> bool:
     """Also keeps each unit's row in `rows`, which is [group, world, unit]."""
@@ -54,10 +43,7 @@ def _mark_units(block: Block, worlds: int, positions: I64, rows: I32) -> bool:
                 prefetch(hexes, _WORLDS_AHEAD * units + line)
             in_range &= _find_rows(hexes, count, block.upper.strips.hexes - 1, found)
             lane, bit = rest(block.fields, world >> 6), 1 << (world & 63)
-            for unit in range(0, count & -8, 8):
-                for place in _places(role_start, found, unit) + _places(role_start, found, unit + 4):
-                    lane[place] |= bit
-            for unit in range(count & -8, count):
+            for unit in range(count):
                 lane[role_start[unit] + found[unit]] |= bit
             for at in range(start, end, 2):
                 lane[further[at + 1] + found[further[at] - first]] |= bit
@@ -78,7 +64,8 @@ def _read_units(block: Block, worlds: int, rows: I32, supplied: U8) -> None:
             if len(block.read_planes) == 1:
                 lane = rest(lane, block.field_of[block.read_planes[0]])
                 for index in range(start, end):
-                    answers[friends[index]] = lane[found[friends[index]]] >> (world & 63) & 1
+                    unit = friends[index]
+                    answers[unit] = lane[found[unit]] >> (world & 63) & 1
                 continue
             for index in range(start, end):
                 unit = friends[index]

@@ -109,18 +109,6 @@ def _widen(leg: WorldLeg, block: Block, count: int) -> int:
     return count
 
 
-@inline
-def _three_feeders(cone: Cone, hex: int, offsets: I64, sides: int, side: int) -> tuple[int, int, int]:
-    """Where a side has no step, it reads the hex's own node and drops it."""
-    a, b, c = -(sides >> side & 1), -(sides >> side + 1 & 1), -(sides >> side + 2 & 1)
-    node_of = cone.node_of
-    return (
-        node_of[hex + (offsets[side] & a)] & a,
-        node_of[hex + (offsets[side + 1] & b)] & b,
-        node_of[hex + (offsets[side + 2] & c)] & c,
-    )
-
-
 @kernel
 def _link_nodes(steps: WorldSteps, block: Block, priced: bool) -> int:
     """Give each node that takes steps its feeders, and perhaps their prices. Returns the words of gated steps."""
@@ -128,10 +116,9 @@ def _link_nodes(steps: WorldSteps, block: Block, priced: bool) -> int:
     for node in range(1, cone.sizes[steps.limit // steps.cheapest - (not priced)]):
         hex, neighbours = cone.hex[node], part(cone.neighbours, node, 6)
         offsets, sides = offsets_at(block.upper.strips, hex), steps.sides[hex]
-        for side, origin in enumerate(
-            _three_feeders(cone, hex, offsets, sides, 0) + _three_feeders(cone, hex, offsets, sides, 3)
-        ):
-            neighbours[side] = LANES * origin
+        for side in range(6):
+            exists = -(sides >> side & 1)  # if not, read the hex's own node and drop it
+            neighbours[side] = LANES * cone.node_of[hex + (offsets[side] & exists)] & exists
         for side in range(6 * priced):
             cone.prices[6 * node + side] = steps.prices[6 * hex + side] if len(steps.prices) else 1
         for at in range(0, len(steps.changing), 7):
