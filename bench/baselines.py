@@ -78,6 +78,80 @@ class QueueBaseline(Baseline):
         return reached[hexes] & program.friendly & (hexes >= 0)
 
 
+@numba.njit(cache=True)
+def _dial_search(targets, prices, is_open, starts, limit, buckets):
+    """`buckets` is a ring of stacks, one more than the highest price."""
+    costs, sizes = np.full(len(is_open), limit + 1, np.int32), np.zeros(len(buckets), np.int64)
+    costs[starts], buckets[0, : len(starts)], sizes[0] = 0, starts, len(starts)
+    waiting, cost, ring = len(starts), 0, len(buckets)
+    while waiting:
+        bucket = cost % ring
+        for hex in buckets[bucket, : sizes[bucket]]:
+            if costs[hex] != cost:
+                continue
+            for direction in range(6):
+                other, price = targets[hex, direction], prices[hex, direction]
+                if other >= 0 and is_open[other] and cost + price < costs[other]:
+                    later = bucket + price - (ring if bucket + price >= ring else 0)
+                    costs[other], buckets[later, sizes[later]] = cost + price, other
+                    sizes[later] += 1
+                    waiting += 1
+        waiting -= sizes[bucket]
+        sizes[bucket] = 0
+        cost += 1
+    return costs <= limit
+
+
+class DialBaseline(Baseline):
+    """Dial's search over a neighbour table, or the queue where every step costs the same."""
+
+    def __init__(self, program):
+        super().__init__(program)
+        self.tables = {}
+        for leg in self.legs:
+            prices = sum(price * (self.targets(steps.mask) >= 0) for price, steps in leg.way.prices).astype(np.uint8)
+            self.tables[leg] = self.targets(leg.way.sides), prices, np.empty((prices.max() + 1, self.size), np.int32)
+
+    def reach(self, leg, values):
+        (targets, prices, buckets), is_open = self.tables[leg], values[leg.way.enter]
+        starts, limit = np.flatnonzero(values[leg.starts[0][1]]), self.size if leg.limit is None else leg.limit
+        if len(buckets) == 2:
+            return _queue_search(targets, is_open, starts, limit, buckets[0])
+        return _dial_search(targets, prices, is_open, starts, limit, buckets)
+
+
+@numba.njit(cache=True)
+def _relay_search(targets, first, hexes, limit, queue):
+    left, idle = np.full(len(targets), -1, np.int8), np.zeros(len(targets), np.bool_)
+    idle[hexes] = True
+    relays, idle[first] = [first], False
+    while relays:
+        queue[0], head, tail = relays.pop(), 0, 1
+        left[queue[0]] = limit
+        while head < tail:
+            hex = queue[head]
+            head += 1
+            for other in targets[hex]:
+                if other >= 0 and left[other] < left[hex] - 1:
+                    left[other], queue[tail] = left[hex] - 1, other
+                    tail += 1
+                    if idle[other]:
+                        idle[other] = False
+                        relays.append(np.int64(other))
+    return left[hexes] >= 0
+
+
+class RelayBaseline:
+    """A queue search from each relay as it is reached, for one source, no enemies, and units that all relay."""
+
+    def __init__(self, program):
+        grid = program.builder.grid
+        self.targets, self.queue = grid.neighbours(np.arange(grid.size)).astype(np.int32), np.empty(grid.size, np.int32)
+
+    def supplied(self, hexes):
+        return _relay_search(self.targets, np.int64(hexes[0]), hexes, 6, self.queue)
+
+
 class NetworkxBaseline(Baseline):
     """Graphs built once, and its bounded search from many starts, told to skip the edges into closed hexes."""
 

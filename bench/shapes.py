@@ -30,6 +30,15 @@ def front(size):
     return eastfront.generate(*SIZES[size], seed=SEED)
 
 
+def spiral_line(grid):
+    """Hexes that wind inward through every second line."""
+    numbers, line = np.arange(grid.size).reshape(grid.rows, grid.columns), []
+    while numbers.size:
+        line += [*numbers[0], *numbers[1:2, -1]]
+        numbers = np.rot90(numbers[2:])
+    return np.array(line)
+
+
 def shaped(shape, base):
     """One unit in ten is an HQ, which only the relays use."""
     legs, supplied = SHAPES[shape]

@@ -7,6 +7,7 @@ import pytest
 
 import fastsupply as fs
 from bench.baselines import QueueBaseline
+from bench.shapes import spiral_line
 from bench.workloads import SEED, SIZES, Workload
 from fastsupply import eastfront
 from fastsupply.benchmark.rates import best_seconds, random_moves
@@ -24,12 +25,8 @@ def campaign(terrain=None, hexsides=None, **changes):
 
 
 def spiral(enemies):
-    """One railway that winds inward through every second line of hexes."""
-    numbers, line = np.arange(SHAPE[0] * SHAPE[1]).reshape(SHAPE), []
-    while numbers.size:
-        line += [*numbers[0], *numbers[1:2, -1]]
-        numbers = np.rot90(numbers[2:])
-    line, grid = np.array(line), fs.Grid(*SHAPE, "odd-q")
+    grid = fs.Grid(*SHAPE, "odd-q")
+    line = spiral_line(grid)
     hexsides = np.zeros((grid.size, 6), np.uint8)
     hexsides[line[:-1], (grid.neighbours(line[:-1]) == line[1:, None]).argmax(axis=1)] = fs.Hexside.RAIL
     scenario = campaign(0, lambda _: hexsides.reshape(*SHAPE, 6), sources={"axis": line[:1]}, converted=line)

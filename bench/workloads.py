@@ -1,5 +1,7 @@
-"""The maps and positions that every benchmark uses."""
+"""The maps and positions that every benchmark uses, and a fair way to compare calls."""
 
+import time
+import timeit
 from functools import cached_property
 
 import fastsupply as fs
@@ -31,3 +33,16 @@ def workload(name):
     scenario = fs.load(name)
     side = max(scenario.sides, key=lambda side: scenario.solve(side).supplied.sum())
     return Workload(name.rsplit("/", 1)[-1], scenario, side)
+
+
+def best_in_turns(calls, seconds=2):
+    """The best time an answer of each `(function, answers)`. They take turns, so a slow spell of the machine hits all."""
+    repeats = {}
+    for name, (function, _) in calls.items():
+        function()
+        repeats[name] = max(int(0.005 / timeit.timeit(function, number=1)), 1)
+    times, end = {name: [] for name in calls}, time.monotonic() + seconds
+    while time.monotonic() < end or min(map(len, times.values())) < 3:
+        for name, (function, answers) in calls.items():
+            times[name].append(timeit.timeit(function, number=repeats[name]) / repeats[name] / answers)
+    return {name: min(each) for name, each in times.items()}
