@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from fractions import Fraction
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from fastsupply.engine.program import Area, Steps, Way
 from fastsupply.engine.program.legs import Points
 from fastsupply.engine.stages.lists import NO_LINKS, StepTable, link_graph
 from fastsupply.engine.stages.spreads import Priced, new_waves, ring_for
+from fastsupply.engine.threads import Spares
 from fastsupply.kernels import lists, walks, wave_costs, windows
 from fastsupply.kernels.run import NOTHING, Run
 from fastsupply.kernels.stencils import Stencil
@@ -33,6 +35,9 @@ class _PackedSteps:
     def __init__(self, layout: Layout, way: Way, masks: list[Sides]) -> None:
         self._layout, self._links = layout, way.links
         self._priced = [(price, mask) for (price, _), mask in zip(way.prices, masks, strict=True)]
+        prices = [price for price, _ in way.prices]
+        self.ring = ring_for(prices) if not way.jumps and suits_waves(prices) else None
+        self.waves = Spares(partial(new_waves, layout.strips, self.ring or 0, (_MOST_WAVES + 1).bit_length()))
 
     @cached
     def table(self) -> StepTable:
@@ -99,15 +104,13 @@ class Costs:
         self._jumps = {"hub": hub, "open_links": _STARTS + len(starts) if len(links) else NOTHING}
 
     def _by_waves(self) -> NDArray[np.int32] | None:
-        grid, prices = self._layout.grid, [price for price, _ in self._tracer.way.prices]
-        limit = _MOST_WAVES if self._limit is None else min(self._limit, _MOST_WAVES)
-        if self._tracer.way.jumps or not suits_waves(prices):
+        steps, limit = self._tracer.steps, _MOST_WAVES if self._limit is None else min(self._limit, _MOST_WAVES)
+        if steps.ring is None:
             return None
-        ring, costs = ring_for(prices), np.full(grid.shape, -1, np.int32)
-        stencils, limits = self._tracer.steps.stencils, np.array([limit], np.int64)
-        leg = windows.Leg.partly(stencils=stencils, limits=limits, outputs=1, ring=ring, **self._fields)
-        memory = new_waves(self._layout.strips, ring, (limit + 1).bit_length())
-        self._dearest = wave_costs.find_costs(leg, memory, self._run, costs)
+        costs, limits = np.full(self._layout.grid.shape, -1, np.int32), np.array([limit], np.int64)
+        leg = windows.Leg.partly(stencils=steps.stencils, limits=limits, outputs=1, ring=steps.ring, **self._fields)
+        with steps.waves.lent() as waves:
+            self._dearest = wave_costs.find_costs(leg, waves, self._run, costs)
         return costs if self._dearest <= limit or limit == self._limit else None
 
     @cached

@@ -70,6 +70,7 @@ class Struct:
     _fields: ClassVar[dict[str, tuple[int, Any]]]
     _dtypes: ClassVar[dict[str, np.dtype]]
     _variables: ClassVar[set[str]]
+    _blank: ClassVar[Any]  # what `partly` starts from
     _address: ClassVar[int]  # of the header; each instance has its own
 
     def __init_subclass__(cls) -> None:
@@ -93,8 +94,14 @@ class Struct:
     @classmethod
     def partly(cls, **values: Any) -> Self:
         """One whose other fields are zero or empty, for a kernel that does not read them."""
-        empty = {name: np.empty(0, dtype) for name, dtype in cls._dtypes.items() if name not in values}
-        return cls(**dict.fromkeys(cls._fields, 0) | empty | values)
+        if "_blank" not in cls.__dict__:
+            empty = {name: np.empty(0, dtype) for name, dtype in cls._dtypes.items()}
+            cls._blank = cls(**dict.fromkeys(cls._fields, 0) | empty)
+        struct, header = cls.__new__(cls), cls._blank.__dict__["_header"][:]
+        struct.__dict__.update(cls._blank.__dict__ | values, _header=header, _address=header.buffer_info()[0])
+        for name in values.keys() & cls._fields.keys():
+            struct.__setattr__(name, values[name])
+        return struct
 
     def changed(self, **values: Any) -> Self:
         """A new struct that shares the arrays which are not given."""

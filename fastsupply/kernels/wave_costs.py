@@ -58,6 +58,7 @@ def find_costs(leg: Leg, waves: Waves, run: Run, costs: I32) -> int:
             _change(costs, first, reach[word], -1)
             for digit in range(digits):
                 _change(costs, first, waves.digits[digit * size + word], 1 << digit)
+                waves.digits[digit * size + word] = 0
     return last
 
 
