@@ -1,4 +1,4 @@
-"""Generate, save, load and solve ever larger maps: `python -m bench.scaling`. It also redraws the plot."""
+"""Generate, save, load and solve ever larger maps: `python -m bench.scaling`. It also draws scaling.svg."""
 
 import math
 import multiprocessing
@@ -71,4 +71,4 @@ if __name__ == "__main__":
     # A fresh process for each, so that each has its own peak.
     with multiprocessing.get_context("spawn").Pool(1, maxtasksperchild=1) as pool:
         points = pool.map(measure, SHAPES, chunksize=1)
-    (Path(__file__).parents[1] / "docs" / "scaling.svg").write_text(plot(points))
+    Path("scaling.svg").write_text(plot(points))

@@ -1,12 +1,11 @@
 """Three shapes of custom rules, and the other games, on the generated maps."""
 
 import tomllib
-from pathlib import Path
 
 import numpy as np
 
 import fastsupply as fs
-from bench.workloads import SEED, SIZES
+from bench.workloads import ROOT, SEED, SIZES
 from fastsupply import civilwar, colonial, custom, eastfront
 from fastsupply.custom import Leg
 
@@ -53,7 +52,7 @@ def shaped(shape, base):
 
 
 def east_front_as_data(base):
-    table = tomllib.loads((Path(__file__).parents[1] / "tests/custom/cases/east-front-rules.toml").read_text())
+    table = tomllib.loads((ROOT / "tests/custom/cases/east-front-rules.toml").read_text())
     legs = [Leg(**{key.replace("from", "from_"): value for key, value in leg.items()}) for leg in table.pop("legs")]
     markers = {name: getattr(base, name) for name in ("converted", "rail_cuts", "captured")}
     markers |= {f"{side}_strongpoints": hexes for side, hexes in base.strongpoints.items()}

@@ -10,7 +10,6 @@ import numpy as np
 import pytest
 
 import fastsupply as fs
-
 from bench.shapes import front, frontier, western_theatre
 from bench.workloads import ROOT
 from fastsupply.benchmark.rates import MOVES, jittered, random_moves

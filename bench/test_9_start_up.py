@@ -1,16 +1,14 @@
 """The wait before a process has its first answer: once to compile, and then on every run."""
 
-import io
 import os
 import subprocess
 import sys
-import tarfile
 import time
-from pathlib import Path
 
 import pytest
 
-ROOT, RELEASED = Path(__file__).parent.parent, "63cfca2"
+from bench.workloads import ROOT
+
 TABLE, COLUMN = "Start-up", "a whole process"
 SOLVE = ["-m", "fastsupply", "solve", "example:spearhead"]
 LEAST = ["-c", "import numba; numba.njit(lambda x: x + 1)(1)"]
@@ -51,14 +49,9 @@ def as_long_as(seconds, other):
     return f"{seconds:.2f} s ({seconds / other:.2f} times as long)"
 
 
-def test_first_run(note, run, tmp_path):
+def test_first_run(note, run, released, tmp_path):
     """The goal is at most 1.3 times as long."""
-    archive = subprocess.run(["git", "archive", RELEASED, "fastsupply"], cwd=ROOT, capture_output=True)
-    if archive.returncode:
-        pytest.skip("this copy lacks the released commit")
-    with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
-        files.extractall(tmp_path, filter="data")
-    times = {tmp_path: [], ROOT: []}
+    times = {released: [], ROOT: []}
     for number, tree in enumerate([*times] * 2):
         seconds, notice = run(SOLVE, tree, tmp_path / f"kernels-{number}")
         assert "compiling" in notice

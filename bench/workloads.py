@@ -3,11 +3,13 @@
 import time
 import timeit
 from functools import cached_property
+from pathlib import Path
 
 import fastsupply as fs
 from fastsupply import eastfront
 from fastsupply.benchmark.rates import jittered
 
+ROOT = Path(__file__).parents[1]
 SIZES = {"board": (60, 80), "campaign": (200, 300), "continent": (1600, 2400)}
 SEED = 1
 
