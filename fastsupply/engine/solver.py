@@ -20,8 +20,7 @@ from fastsupply.engine.threads import MAX_THREADS, Helper, Spares, usable_cores
 from fastsupply.errors import ScenarioError
 from fastsupply.kernels import solve as kernels
 from fastsupply.kernels.desk import Desk, solve_at
-from fastsupply.kernels.run import PASS
-from fastsupply.kernels.shared_solve import LINE, TAKEN, join_solve
+from fastsupply.kernels.shared_solve import count_counters, join_solve
 from fastsupply.kernels.solver_handle import SolverType
 from fastsupply.lazy import cached
 
@@ -167,8 +166,7 @@ class Solver(Generic[Result]):
             return False
         join, job, threads = join_solve.compiled, desk.job, len(self._helpers) + 1
         arrays = hexes, *(self._parts_of(kept) if len(kept) else (desk.slots, kept)), desk.supplied
-        phases = kernels.FIRST_PASS + job.run.passes.size // PASS + 1  # a kernel's `len` is numpy's `size`
-        arguments = (job, *arrays, np.zeros(TAKEN + LINE * phases * threads, _INT64), threads)
+        arguments = (job, *arrays, np.zeros(count_counters(job, threads), _INT64), threads)
         for thread, helper in enumerate(self._helpers, 1):
             helper.offer(join, *arguments, thread)
         if solved := join(job.run.worker, *arguments, 0):

@@ -11,8 +11,8 @@ from numba import types
 from numba.extending import intrinsic
 
 from fastsupply.kernels.compiler import entry, inline
-from fastsupply.kernels.run import Worker, share_of
-from fastsupply.kernels.solve import Job, count_phases, run_task, tasks_in
+from fastsupply.kernels.run import PASS, Worker, share_of
+from fastsupply.kernels.solve import FIRST_PASS, Job, count_phases, run_task, tasks_in
 from fastsupply.kernels.spans import I32, I64, U8, element_pointer
 
 # The counters that the threads share, a cache line apart. There is one of tasks TAKEN for each phase and thread.
@@ -22,7 +22,8 @@ DONE, FAULTS, TAKEN = range(0, 3 * LINE, LINE)
 
 
 def count_counters(job: Job, threads: int) -> int:
-    return TAKEN + LINE * count_phases.py_func(job.run) * threads  # type: ignore[attr-defined]
+    phases = FIRST_PASS + job.run.passes.size // PASS + 1  # as `count_phases`, since a kernel's `len` is numpy's `size`
+    return TAKEN + LINE * phases * threads
 
 
 @intrinsic

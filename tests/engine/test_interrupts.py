@@ -72,7 +72,7 @@ def test_an_interrupt_stops_the_other_threads_too():
     assert len(done) < 10**6
 
 
-@pytest.mark.parametrize("example", ["spearhead", "civil-war", "colonial"])
+@pytest.mark.parametrize("example", ["spearhead", "civil-war", "relays"])
 def test_threats_report_their_progress(example):
     scenario, reports = fs.example(example), []
     search = scenario.solver(scenario.sides[0]).search()
