@@ -32,6 +32,14 @@ class CompiledLeg:
     spread: engine.Leg
 
 
+@dataclass(frozen=True, eq=False)
+class Circle:
+    """`areas` are the expressions that name its legs, as those legs see them while it grows."""
+
+    legs: list[str]
+    areas: dict[Expression, Area]
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Program(engine.Program):
     compiler: "Compiler"
@@ -44,6 +52,7 @@ class Compiler:
         self.scenario, self.rules, self.build = scenario, rules, build
         self.source = scenario.unless_lost(build, build.hexes(scenario.sources[rules.side]))
         self.legs: dict[str, CompiledLeg] = {}
+        self.circles: dict[str, Circle] = {}  # by leg
         self._reached: dict[str, Area] = {}
         self._hexes: dict[Expression, Area] = {}
         self._steps: dict[Expression, Steps] = {}
@@ -95,6 +104,8 @@ class Compiler:
 
         self._reached.update(zip(early, self.build.repeat(len(early), values) if early else values([]), strict=True))
         if early:  # what comes later reads the circle's results
+            inside = {hexes: area for hexes, area in self._hexes.items() if not hexes.legs.isdisjoint(names)}
+            self.circles |= dict.fromkeys(names, Circle(names, inside))
             self._hexes = {hexes: area for hexes, area in self._hexes.items() if hexes.legs.isdisjoint(early)}
 
     def _leg(self, leg: SideLeg) -> CompiledLeg:

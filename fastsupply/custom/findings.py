@@ -9,6 +9,7 @@ import numpy as np
 
 from fastsupply.board.masks import Hexes
 from fastsupply.custom.expressions import Expression, Op
+from fastsupply.lazy import cached
 
 if TYPE_CHECKING:
     from fastsupply.custom.supply import Supply
@@ -25,7 +26,7 @@ class Findings:
         self.grid, self.units = self.compiler.build.grid, self.compiler.scenario.units
         self.present = supply.program.land
         kept = lru_cache(min(max(_KEPT_HEXES // self.grid.size, 2), _KEPT_SEARCHES))
-        self._costs, self._near, self._heads = kept(self._new_costs), kept(self._new_near), kept(self._new_heads)
+        self._costs, self._near, self.heads = kept(self._new_costs), kept(self._new_near), kept(self._new_heads)
 
     def hexes(self, settled: Expression) -> Hexes:
         return self.supply.hexes_in(self.compiler.hexes(settled))
@@ -71,7 +72,7 @@ class Findings:
 
     def _new_costs(self, leg: str, bits: bytes, unlimited: bool) -> "Costs":
         spread, starts = self.compiler.legs[leg].spread, self._unpacked(bits)
-        heads = [(head, hexes & starts) for head, hexes in self._heads(leg)]
+        heads = [(head, hexes & starts) for head, hexes in self.heads(leg)]
         return self.supply.tracer(spread.way).costs(heads, None if unlimited else spread.limit)
 
     def _new_heads(self, leg: str) -> list[tuple[int, Hexes]]:
@@ -92,8 +93,15 @@ class Findings:
         hexes.flat[stations[stations >= 0]] = True
         return hexes
 
+    @cached
+    def _stacks(self) -> dict[int, list[int]]:
+        stacks = dict[int, list[int]]()
+        for unit, hex in enumerate(self.supply.stations.tolist()):
+            stacks.setdefault(hex, []).append(unit)
+        return stacks
+
     def units_at(self, hex: int) -> list[int]:
-        return np.flatnonzero(self.supply.stations == hex).tolist()
+        return list(self._stacks.get(hex, ()))
 
     def allowance(self, leg: str, start: int) -> tuple[Fraction | None, int | None]:
         """The limit of a start, and the relay that gives it."""

@@ -2,18 +2,17 @@
 
 from collections.abc import Iterator
 from fractions import Fraction
-from itertools import count
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsupply.board.masks import Hexes
-from fastsupply.custom.circles import upstream
+from fastsupply.custom.compiler import Circle
 from fastsupply.custom.expressions import Expression, Op
 from fastsupply.custom.findings import Findings, spent
-
-_NEVER = np.iinfo(np.int32).max
+from fastsupply.engine.program import Area
+from fastsupply.engine.rounds import rounds_of
 
 
 class Link(NamedTuple):
@@ -28,10 +27,10 @@ class Link(NamedTuple):
 
 
 class _Moment(NamedTuple):
-    """The legs of a circle hold only what they had reached before this time."""
+    """The legs of a circle hold only what they had reached after so many rounds."""
 
-    circle: frozenset[str] = frozenset()
-    time: int = _NEVER
+    circle: Circle
+    rounds: int
 
 
 class _Anchor(NamedTuple):
@@ -44,15 +43,13 @@ class _Anchor(NamedTuple):
 
 class Trails:
     def __init__(self, findings: Findings) -> None:
-        self._found, self._legs = findings, findings.compiler.rules.legs
-        feeds = upstream({name: leg.needs for name, leg in self._legs.items()})
-        self._circles = {name: frozenset(each for each in feeds[name] if name in feeds[each]) for name in feeds}
-        self._times: dict[str, NDArray[np.int32]] = {}
+        self._found, self._compiler = findings, findings.compiler
+        self._rounds, self._heads = cache(self._new_rounds), cache(self._new_heads)
         self._links: dict[tuple[Expression, int], tuple[Link, _Anchor | None]] = {}
 
     def to(self, test: Expression, hex: int, via: str | None) -> list[Link] | None:
         """From the far end to a hex where the test holds. It is None if that owes nothing to a leg or a source."""
-        anchor, links = self._anchor(test, hex, _Moment(), via), list[Link]()
+        anchor, links = self._anchor(test, hex, None, via), list[Link]()
         if anchor is None:
             return None
         while anchor is not None:
@@ -67,40 +64,50 @@ class Trails:
 
     def _last_link(self, term: Expression, hex: int) -> tuple[Link, _Anchor | None]:
         """In a circle, a path must start where supply had come sooner, or two relays would vouch for each other."""
-        (name,), moment = term.legs, _Moment()
-        if self._circles[name] and term.op is Op.LEG:
-            moment = _Moment(self._circles[name], self._times_of(name).item(hex))
-        start = self._legs[name].start
-        costs = self._found.costs(name, self._hexes(start, moment))
-        hexes = costs.hexes_to(hex)
-        link = Link(name, hexes, spent(costs, hexes), *self._found.allowance(name, hexes[0]))
-        return link, self._anchor(start, hexes[0], moment)
+        (name,), found, moment = term.legs, self._found, None
+        leg, circle = self._compiler.legs[name], self._compiler.circles.get(name)
+        if circle and term.op is Op.LEG:
+            moment = _Moment(circle, self._rounds(circle)[leg.spread.area].item(hex))
+            since, tracer = self._since(leg.settled.start, circle), found.supply.tracer(leg.spread.way)
+            hexes, cost = tracer.way_back(hex, self._heads(name), since, moment.rounds)
+        else:
+            costs = found.costs(name, found.hexes(leg.settled.start))
+            hexes = costs.hexes_to(hex)
+            cost = spent(costs, hexes)
+        link = Link(name, hexes, cost, *found.allowance(name, hexes[0]))
+        return link, self._anchor(leg.settled.start, hexes[0], moment)
 
-    def _times_of(self, leg: str) -> NDArray[np.int32]:
-        """When each hex is first reached, as the leg's circle is traced again from nothing."""
-        if leg not in self._times:
-            circle, clock, grew = self._circles[leg], count(), True
-            times = {name: np.full(self._found.grid.shape, _NEVER, np.int32) for name in self._legs if name in circle}
-            while grew:
-                grew = False
-                for name, first in times.items():
-                    starts = self._found.supposing(self._legs[name].start, circle, lambda each: times[each] < _NEVER)
-                    new = self._found.costs(name, starts).within() & (first == _NEVER)
-                    first[new], grew = next(clock), grew or bool(new.any())
-            self._times |= times
-        return self._times[leg]
+    def _new_rounds(self, circle: Circle) -> dict[Area, NDArray[np.int32]]:
+        legs = [self._compiler.legs[name] for name in circle.legs]
+        starts = [self._area(leg.settled.start, circle) for leg in legs]
+        return rounds_of(self._found.supply, [*(leg.spread.area for leg in legs), *starts, *circle.areas.values()])
 
-    def _hexes(self, settled: Expression, moment: _Moment) -> Hexes:
-        return self._found.supposing(settled, moment.circle, lambda leg: self._times[leg] < moment.time)
+    def _new_heads(self, leg: str | None) -> NDArray[np.int64]:
+        """By hex, what a leg has spent if it starts there, or -1 if it cannot. A `near` may start anywhere."""
+        heads = np.full(self._found.grid.size, 0 if leg is None else -1, np.int64)
+        for head, hexes in [] if leg is None else reversed(self._found.heads(leg)):
+            heads[hexes.ravel()] = head
+        return heads
 
-    def _anchor(self, settled: Expression, hex: int, moment: _Moment, via: str | None = None) -> _Anchor | None:
+    def _area(self, settled: Expression, circle: Circle) -> Area:
+        return circle.areas.get(settled) or self._compiler.hexes(settled)
+
+    def _since(self, settled: Expression, circle: Circle) -> NDArray[np.int32]:
+        return self._rounds(circle)[self._area(settled, circle)]
+
+    def _holds(self, settled: Expression, hex: int, moment: _Moment | None) -> bool:
+        if moment and settled in moment.circle.areas:
+            return self._since(settled, moment.circle).item(hex) <= moment.rounds
+        return self._found.holds(settled, hex)
+
+    def _anchor(self, settled: Expression, hex: int, moment: _Moment | None, via: str | None = None) -> _Anchor | None:
         """The most direct, of those on the leg `via` if it is given."""
         anchors = self._anchors(settled, hex, moment, via)
         return min(anchors, key=lambda each: (len(each.hops), each.term.op is not Op.SOURCE), default=None)
 
-    def _anchors(self, settled: Expression, hex: int, moment: _Moment, via: str | None) -> Iterator[_Anchor]:
+    def _anchors(self, settled: Expression, hex: int, moment: _Moment | None, via: str | None) -> Iterator[_Anchor]:
         op, parts = settled.op, settled.parts
-        if (via is not None and via not in settled.legs) or not self._hexes(settled, moment).item(hex):
+        if (via is not None and via not in settled.legs) or not self._holds(settled, hex, moment):
             return
         if op in (Op.SOURCE, Op.LEG, Op.WITHIN):
             yield _Anchor(settled, hex)
@@ -112,17 +119,28 @@ class Trails:
             for part in parts:
                 yield from self._anchors(part, hex, moment, via)
 
-    def _hopping(self, hop: Expression, hex: int, moment: _Moment, via: str | None) -> Iterator[_Anchor]:
-        found, inner = self._found, hop.parts[0]
-        if via is None:
-            origins = self._hexes(inner, moment)
-        else:
-            origins = found.supply.hexes_in(found.compiler.endings(inner).get(via, found.compiler.build.nowhere))
+    def _hopping(self, hop: Expression, hex: int, moment: _Moment | None, via: str | None) -> Iterator[_Anchor]:
+        inner, hexes = hop.parts[0], self._hexes_of_hop(hop, hex, moment, via)
         if hop.op is Op.NEAR:
-            hexes = found.near(hop, origins).hexes_to(hex)
             link = Link("near", hexes, Fraction(len(hexes) - 1), hop.parts[1].value, hop=hop)
         else:
-            origin = found.nearest(origins, hex)
-            link = Link("any", [] if origin is None else [origin, hex], Fraction(0), hop=hop)
+            link = Link("any", hexes, Fraction(0), hop=hop)
         for anchor in self._anchors(inner, link.hexes[0], moment, via) if link.hexes else ():
             yield anchor if link.hexes[0] == hex else anchor._replace(hops=(*anchor.hops, link))
+
+    def _hexes_of_hop(self, hop: Expression, hex: int, moment: _Moment | None, via: str | None) -> list[int]:
+        found, inner = self._found, hop.parts[0]
+        if moment and inner in moment.circle.areas:
+            since = self._since(inner, moment.circle)
+            if hop.op is Op.NEAR:
+                tracer = found.supply.tracer(self._compiler.way_across(hop.parts[2]))
+                return tracer.way_back(hex, self._heads(None), since, moment.rounds)[0]
+            origins = since <= moment.rounds
+        elif via is None:
+            origins = found.hexes(inner)
+        else:
+            origins = found.supply.hexes_in(self._compiler.endings(inner).get(via, self._compiler.build.nowhere))
+        if hop.op is Op.NEAR:
+            return found.near(hop, origins).hexes_to(hex)
+        origin = found.nearest(origins, hex)
+        return [] if origin is None else [origin, hex]

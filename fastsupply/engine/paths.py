@@ -31,6 +31,12 @@ _REACH, _ENTER, _LEAVE, _HUB, _STARTS = range(1, 6)  # planes; the open links fo
 Place = tuple[int, ...]  # a hex, the two banks of a link, or nothing for the hub
 
 
+def _new_trail(hexes: int) -> walks.Trail:
+    onward, met = np.empty((2, hexes + 1), np.int32)
+    heap = np.empty(2 * (6 * hexes + 2), np.int64)
+    return walks.Trail(costs=np.zeros(hexes, np.int64), onward=onward, met=met, heap=heap, cost=0)
+
+
 class _PackedSteps:
     def __init__(self, layout: Layout, way: Way, masks: list[Sides]) -> None:
         self._layout, self._links = layout, way.links
@@ -38,6 +44,7 @@ class _PackedSteps:
         prices = [price for price, _ in way.prices]
         self.ring = ring_for(prices) if not way.jumps and suits_waves(prices) else None
         self.waves = Spares(partial(new_waves, layout.strips, self.ring or 0, (_MOST_WAVES + 1).bit_length()))
+        self.trails = Spares(partial(_new_trail, layout.grid.size))
 
     @cached
     def table(self) -> StepTable:
@@ -76,6 +83,21 @@ class Tracer:
     def costs(self, starts: Sequence[tuple[int, Hexes]], limit: int | None) -> "Costs":
         """`starts` come with what has been spent there already, in rising order."""
         return Costs(self, starts, limit)
+
+    @cached
+    def _unstarted(self) -> "Costs":
+        return Costs(self, [], None)
+
+    def way_back(
+        self, end: int, heads: NDArray[np.int64], since: NDArray[np.int32], latest: int
+    ) -> tuple[list[int], Fraction]:
+        """The cheapest way to a hex, and its cost, in a time that depends on its length and not on the map's size.
+
+        It starts in a hex whose `since` is at most `latest`, and for which `heads` gives what has been spent, not -1.
+        """
+        with self.steps.trails.lent() as trail:
+            length = walks.walk_to_start(self._unstarted._graph, self._unstarted._run, trail, heads, since, latest, end)
+            return trail.met[:length].tolist(), trail.cost * self.way.unit
 
 
 class Costs:

@@ -7,6 +7,7 @@ import numpy as np
 from fastsupply.engine.layout import Plane
 from fastsupply.engine.plan import Plan
 from fastsupply.engine.stages import Call, Stage
+from fastsupply.engine.stages.circles import CircleStage
 from fastsupply.kernels.planes import TILE
 from fastsupply.kernels.run import NOTHING, Run, Worker
 from fastsupply.kernels.solve import Job
@@ -43,6 +44,7 @@ class Workspace:
         self.slots = np.full(len(plan.program.friendly) + 2, plan.layout.strips.nowhere, np.int32)
         self.worker = new_worker(plan)
         self.pass_ranges: dict[Stage, tuple[int, int]] = {}
+        self.inner_runs: dict[CircleStage, Run] = {}
         self._calls: list[Call | None] = []  # the tables hold only their addresses
         self.run = self.new_run(plan.stages, log)
         self.job = Job(run=self.run, roster=plan.new_roster(), kept=np.array(plan.kept, np.int32))

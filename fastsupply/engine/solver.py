@@ -1,6 +1,7 @@
 """One side's supply rules on one map, planned once and solved for any position."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
 
@@ -173,14 +174,19 @@ class Solver(Generic[Result]):
             supplied[:] = desk.supplied.view(_BOOL)
         return solved
 
-    def _planes_of(self, nodes: Sequence[Node], slots: NDArray[np.int32]) -> Plane:
-        """Other nodes of the program, or new ones from its builder, with the units in the slots that a solve gave them."""
+    @contextmanager
+    def _probe(self, nodes: Sequence[Node], slots: NDArray[np.int32]) -> Iterator[Workspace]:
+        """Solved for other nodes of the program, or new ones from its builder, with the units in a solve's slots."""
         if (key := tuple(nodes)) not in self._probes:
             self._probes[key] = Spares(partial(Workspace, self._planner.for_nodes(nodes)))
         with self._probes[key].lent() as space:
-            planes = np.empty((len(space.plan.kept), self._planes_shape[1]), _INT64)
-            kernels.solve(space.job, np.empty(0, _INT64), slots, planes, np.empty(0, _BOOL))
-        return planes
+            space.slots[: len(slots)] = slots
+            kernels.solve(space.job, _NO_WORDS, space.slots, _NO_WORDS, np.empty(0, _BOOL))
+            yield space
+
+    def _planes_of(self, nodes: Sequence[Node], slots: NDArray[np.int32]) -> Plane:
+        with self._probe(nodes, slots) as space:
+            return space.planes[space.plan.kept]
 
     def solve_many(self, positions: Any) -> NDArray[np.bool_]:
         """`Supply.supplied` for each of [worlds, units] positions, as bool [worlds, units]."""

@@ -23,7 +23,7 @@ from fastsupply.kernels.run import (
     plane,
     run_passes,
 )
-from fastsupply.kernels.spans import part
+from fastsupply.kernels.spans import I64, part
 from fastsupply.kernels.vectors import LANES, any_bit, load, lowest_bit, shift_down, store, without_lowest
 
 
@@ -96,6 +96,36 @@ def has_changed(run: Run, number: int) -> bool:
 def entry_at(run: Run, number: int, at: int) -> tuple[int, int]:
     """The word of a plane that an entry names, and the bits that changed, which may lie in a halo."""
     return run.log[at] - number * run.strips.size, run.log[at + 1]
+
+
+@inline
+def bits_that_matter(run: Run, reach: I64, now: int, word: int, bits: int) -> int:
+    """Of some owned bits that changed in a leg's way: a hex that closed matters only if it was reached, and one that
+    opened only if it or a neighbour was."""
+    # The reach may have no halos, so count them as reached.
+    nearby = reach[max(word - 1, 0)] | reach[word] | reach[word + 1] | ~run.strips.owned[word]
+    return bits & (reach[word] | now & (nearby << 1 | nearby | shift_down(nearby, 1)))
+
+
+@kernel
+def way_has_changed(run: Run, number: int, reach: I64) -> bool:
+    """Whether one of the planes that open a leg's way has changed where that matters."""
+    first, last = entries_of(run, number)
+    for at in range(first, last, 2):
+        word, bits = entry_at(run, number, at)
+        if bits_that_matter(run, reach, plane(run, number)[word], word, bits & run.strips.owned[word]):
+            return True
+    return False
+
+
+@kernel
+def has_lost(run: Run, number: int) -> bool:
+    first, last = entries_of(run, number)
+    for at in range(first, last, 2):
+        word, bits = entry_at(run, number, at)
+        if bits & ~plane(run, number)[word]:
+            return True
+    return False
 
 
 @kernel

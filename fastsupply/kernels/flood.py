@@ -4,7 +4,7 @@ One sweep down each strip and one up settle most of a map. After that a word is 
 gain, so the time is in proportion to the map however the way winds.
 """
 
-from fastsupply.kernels.changes import commit, entries_of, entry_at, has_changed, publish, twins_of
+from fastsupply.kernels.changes import commit, entries_of, entry_at, has_lost, publish, twins_of, way_has_changed
 from fastsupply.kernels.compiler import inline, kernel, linked
 from fastsupply.kernels.planes import fetch_halos, stencil_at, step
 from fastsupply.kernels.run import Run, Worker, plane
@@ -159,12 +159,14 @@ def evaluate(leg: Leg, flood: Flood, run: Run, worker: Worker, slots: I32, task:
 
 @linked
 def repair(leg: Leg, flood: Flood, run: Run) -> int:
-    """It can follow new starts, which is all that happens in a circle."""
+    """It can follow new starts, which is all that happens while a circle grows."""
     strips, reach = run.strips, plane(run, leg.output)
     starts, height, logged = plane(run, leg.starts[0]), 0, run.logged
     for index in range(leg.watched_starts, len(leg.watched)):
-        if has_changed(run, leg.watched[index]):
+        if way_has_changed(run, leg.watched[index], reach):
             return 0
+    if has_lost(run, leg.starts[0]):
+        return 0
     first, last = entries_of(run, leg.starts[0])
     for at in range(first, last, 2):
         word, bits = entry_at(run, leg.starts[0], at)

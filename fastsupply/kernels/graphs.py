@@ -13,6 +13,7 @@ from there on, until that change is taken back or the search asks for them to be
 
 from fastsupply.kernels.changes import commit, entries_of, entry_at, has_changed, invert, note, publish
 from fastsupply.kernels.compiler import inline, kernel, linked
+from fastsupply.kernels.heap import drop_least, push
 from fastsupply.kernels.planes import bit_at, set_bit
 from fastsupply.kernels.run import Run, Worker, plane
 from fastsupply.kernels.spans import I32, I64, U8, rest
@@ -169,30 +170,6 @@ def _forget(graph: NodeGraph, labels: Labels, run: Run, label: I64) -> bool:
     return True
 
 
-@inline
-def _push(heap: I64, size: int, key: int, node: int) -> int:
-    at = size
-    while at and heap[(at - 2) >> 1 & -2] > key:
-        parent = (at - 2) >> 1 & -2
-        heap[at], heap[at + 1], at = heap[parent], heap[parent + 1], parent
-    heap[at], heap[at + 1] = key, node
-    return size + 2
-
-
-@inline
-def _drop_least(heap: I64, size: int) -> int:
-    size -= 2
-    key, node, at = heap[size], heap[size + 1], 0
-    while 2 * at + 2 < size:
-        child = 2 * at + 2
-        child += 2 * (heap[child + 2] < heap[child])
-        if heap[child] >= key:
-            break
-        heap[at], heap[at + 1], at = heap[child], heap[child + 1], child
-    heap[at], heap[at + 1] = key, node
-    return size
-
-
 @kernel
 def _search(graph: NodeGraph, labels: Labels, run: Run, label: I64, patience: int) -> bool:
     """Give the touched nodes their best labels, and pass every gain on. With no limit, only reaching a node is a gain."""
@@ -202,10 +179,10 @@ def _search(graph: NodeGraph, labels: Labels, run: Run, label: I64, patience: in
         node = labels.touched[index]
         best = _support(graph, run, label, node, graph.gap) if label[node] >= good_enough else NO_LABEL
         if best < label[node] and best <= limit:
-            label[node], size = best, _push(heap, size, best, node)
+            label[node], size = best, push(heap, size, best, node)
     while size:
         here, node = heap[0], heap[1]
-        size = _drop_least(heap, size)
+        size = drop_least(heap, size)
         if labels.count > patience or here > NO_LABEL // 2:  # over a very long game, labels with gaps can creep up
             return False
         for edge in range(graph.out_first[node], graph.out_first[node + 1] if here == label[node] else 0):
@@ -214,7 +191,7 @@ def _search(graph: NodeGraph, labels: Labels, run: Run, label: I64, patience: in
                 graph, run, onward
             ):
                 _touch(labels, label, onward)
-                label[onward], size = offered, _push(heap, size, offered, onward)
+                label[onward], size = offered, push(heap, size, offered, onward)
     return True
 
 

@@ -6,7 +6,7 @@ always at the head of some list. How large the prices are does not matter. List 
 The *nodes* are the hexes, and then the links (links.py).
 """
 
-from fastsupply.kernels.changes import commit, entries_of, entry_at, has_changed, publish
+from fastsupply.kernels.changes import commit, entries_of, entry_at, has_changed, has_lost, publish, way_has_changed
 from fastsupply.kernels.compiler import entry, inline, kernel, linked
 from fastsupply.kernels.links import LinkGraph
 from fastsupply.kernels.planes import bit_at, clear_words, first_hex, offsets_at, set_bit, slot_of
@@ -16,6 +16,7 @@ from fastsupply.kernels.structs import Struct, Variable
 from fastsupply.kernels.vectors import LANES, any_bit, load, lowest_bit, store, without_lowest
 
 NO_LIMIT = 2**61
+_ALL_BUT_SIGN = 2**63 - 1
 
 
 class Graph(Struct):
@@ -58,7 +59,7 @@ def _offer(lists: Lists, number: int, node: int, cost: int, origin: int) -> None
 
 @inline
 def _improves(lists: Lists, node: int, cost: int) -> bool:
-    return (lists.best[node] == 0) | (2 * cost + 3 < lists.best[node])
+    return (lists.best[node] - 1) & _ALL_BUT_SIGN > 2 * cost + 2  # zero counts as the most
 
 
 @inline
@@ -121,18 +122,26 @@ def _leave_otherwise(graph: Graph, lists: Lists, run: Run, hex: int, cost: int, 
 
 
 @inline
+def list_of(graph: Graph, hex: int, side: int) -> int:
+    return graph.lists[6 * hex + side] if len(graph.lists) else len(graph.prices) - 1
+
+
+@inline
 def _leave(graph: Graph, lists: Lists, run: Run, hex: int, cost: int, limit: int) -> None:
     strips = run.strips
     if graph.leave != NOTHING and not bit_at(plane(run, graph.leave), slot_of(strips, hex)):
         return
-    offsets, sides = offsets_at(strips, hex), graph.leaving[hex]
-    while sides:
-        side = lowest_bit(sides)
-        sides &= sides - 1
-        number = graph.lists[6 * hex + side] if len(graph.lists) else len(graph.prices) - 1
-        other, arrival = hex + offsets[side], cost + graph.prices[number]
-        if (arrival <= limit) & _improves(lists, other, arrival) and _enters(graph, lists, run, slot_of(strips, other)):
-            _offer(lists, number, other, arrival, hex)
+    offsets, sides, better = offsets_at(strips, hex), graph.leaving[hex], 0
+    for side in range(6):  # which steps gain anything is random, so nothing here branches on it
+        arrival = cost + graph.prices[list_of(graph, hex, side)]
+        other = hex + (offsets[side] & -(sides >> side & 1))  # with no step, the hex itself, which is final
+        better |= int((arrival <= limit) & _improves(lists, other, arrival)) << side
+    while better:
+        side = lowest_bit(better)
+        better &= better - 1
+        number, other = list_of(graph, hex, side), hex + offsets[side]
+        if _enters(graph, lists, run, slot_of(strips, other)):
+            _offer(lists, number, other, cost + graph.prices[number], hex)
     if graph.open_links != NOTHING or graph.hub != NOTHING or len(graph.changing):
         _leave_otherwise(graph, lists, run, hex, cost, limit)
 
@@ -213,21 +222,20 @@ def evaluate(graph: Graph, lists: Lists, run: Run, worker: Worker, slots: I32, t
 
 @inline
 def _only_starts_were_added(graph: Graph, run: Run) -> bool:
+    reach, jumps = plane(run, graph.output + len(graph.limits) - 1), graph.hub != NOTHING or graph.open_links != NOTHING
     for index in range(len(graph.barriers)):
-        if has_changed(run, graph.barriers[index]):
+        number = graph.barriers[index]
+        if has_changed(run, number) if jumps else way_has_changed(run, number, reach):
             return False
     for index in range(len(graph.starts)):
-        first, last = entries_of(run, graph.starts[index])
-        for at in range(first, last, 2):
-            word, bits = entry_at(run, graph.starts[index], at)
-            if bits & ~plane(run, graph.starts[index])[word]:
-                return False
+        if has_lost(run, graph.starts[index]):
+            return False
     return True
 
 
 @linked
 def repair(graph: Graph, lists: Lists, run: Run) -> int:
-    """It can follow new starts, which is all that happens in a circle."""
+    """It can follow new starts, which is all that happens while a circle grows."""
     if not _only_starts_were_added(graph, run):
         return 0
     strips, gained = run.strips, run.spare

@@ -1,10 +1,22 @@
-"""Single paths, from every node's cost. No solve uses these."""
+"""Single paths. No solve uses these."""
 
 from fastsupply.kernels.compiler import entry, inline, kernel
-from fastsupply.kernels.lists import Graph
+from fastsupply.kernels.heap import drop_least, push
+from fastsupply.kernels.lists import NO_LIMIT, Graph, list_of
 from fastsupply.kernels.planes import bit_at, offsets_at, slot_of
 from fastsupply.kernels.run import NOTHING, Run, plane
 from fastsupply.kernels.spans import I32, I64, U8
+from fastsupply.kernels.structs import Struct, Variable
+
+
+class Trail(Struct):
+    """The working memory of `walk_to_start`, and its result."""
+
+    costs: I64  # by hex, from there to the end, plus one; zero between walks
+    onward: I32  # by hex
+    met: I32
+    heap: I64
+    cost: Variable
 
 
 @inline
@@ -35,7 +47,7 @@ def _visit_steps(graph: Graph, run: Run, costs: I64, onward: I32, queue: I32, ta
     for side in range(6):
         origin, back = hex + offsets[side], (side + 3) % 6
         if run.strips.inner[hex] >> side & 1 and graph.leaving[origin] >> back & 1 and costs[origin] >= 0:
-            price = graph.prices[graph.lists[6 * origin + back] if len(graph.lists) else len(graph.prices) - 1]
+            price = graph.prices[list_of(graph, origin, back)]
             if (price == 0) == free and costs[origin] + price == costs[hex] and _may_leave(graph, run, origin):
                 tail = _visit(onward, queue, tail, origin, hex)
     return tail
@@ -113,3 +125,38 @@ def mark_ways(came_from: I32, ends: I64, marked: U8) -> None:
         while node >= 0 and not marked[node]:
             marked[node] = 1
             node = came_from[node]
+
+
+@entry
+def walk_to_start(graph: Graph, run: Run, trail: Trail, heads: I64, since: I32, latest: int, end: int) -> int:
+    """Search back from `end` for the cheapest start, and no further. The way must take only steps.
+
+    A start is a hex whose `since` is at most `latest`, and `heads` says by hex what has been spent there, or -1 if it
+    cannot be one. Leaves the way in `met`, from its start, and returns its length, which is 0 if there is none.
+    """
+    strips, costs, heap, best, start = run.strips, trail.costs, trail.heap, NO_LIMIT, -1
+    costs[end], trail.met[0], count, size = 1, end, 1, push(heap, 0, 1, end)
+    while size and heap[0] < best:
+        cost, hex = heap[0], heap[1]
+        size = drop_least(heap, size)
+        if cost > costs[hex]:
+            continue
+        if since[hex] <= latest and heads[hex] >= 0 and cost + heads[hex] < best:
+            best, start = cost + heads[hex], hex
+        offsets = offsets_at(strips, hex)
+        for side in range(6 * bit_at(plane(run, graph.enter), slot_of(strips, hex))):
+            origin, back = hex + offsets[side], (side + 3) % 6
+            if strips.inner[hex] >> side & 1 and graph.leaving[origin] >> back & 1 and _may_leave(graph, run, origin):
+                further = cost + graph.prices[list_of(graph, origin, back)]
+                if costs[origin] == 0 or further < costs[origin]:
+                    trail.met[count] = origin
+                    count += costs[origin] == 0
+                    costs[origin], trail.onward[origin], size = further, hex, push(heap, size, further, origin)
+    trail.cost = costs[start] - 1 if start >= 0 else 0
+    for index in range(count):
+        costs[trail.met[index]] = 0
+    length, trail.met[0] = int(start >= 0), start
+    while length and start != end:
+        start = trail.met[length] = trail.onward[start]
+        length += 1
+    return length

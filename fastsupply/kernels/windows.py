@@ -7,14 +7,14 @@ What happens inside a window is up to the leg's `fill`, from dense.py or waves.p
 For words `low` to `high`, at most a TILE of them, it leaves word w of output n at `window[n * WINDOW + w + shift]`.
 """
 
-from fastsupply.kernels.changes import commit, entries_of, entry_at, publish, twins_of
+from fastsupply.kernels.changes import bits_that_matter, commit, entries_of, entry_at, publish, twins_of
 from fastsupply.kernels.compiler import call, inline, kernel, linked
 from fastsupply.kernels.planes import MAX_HALO, TILE, clear_words, set_bit
 from fastsupply.kernels.run import Nothing, Run, Worker, plane, share_of
 from fastsupply.kernels.spans import I32, I64
 from fastsupply.kernels.stencils import Stencil
 from fastsupply.kernels.structs import Struct
-from fastsupply.kernels.vectors import LANES, any_bit, load, lowest_bit, shift_down, splat, store, without_lowest
+from fastsupply.kernels.vectors import LANES, any_bit, load, lowest_bit, splat, store, without_lowest
 
 WINDOW = TILE + 2 * (MAX_HALO + 2 * LANES)
 
@@ -90,15 +90,6 @@ def _redo(leg: Leg, run: Run, low: int, high: int) -> None:
                 if flips:
                     commit(run, leg.output + number, word, flips)
         low = end
-
-
-@inline
-def bits_that_matter(run: Run, reach: I64, now: int, word: int, bits: int) -> int:
-    """Of some owned bits that changed: a hex that closed matters only if it was reached, and one that opened only
-    if it or a neighbour was."""
-    # The reach may have no halos, so count them as reached.
-    nearby = reach[max(word - 1, 0)] | reach[word] | reach[word + 1] | ~run.strips.owned[word]
-    return bits & (reach[word] | now & (nearby << 1 | nearby | shift_down(nearby, 1)))
 
 
 @kernel

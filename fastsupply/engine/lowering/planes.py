@@ -82,7 +82,7 @@ class Lowering:
             self.plane_of(node)
         if circle:
             unknowns, values = ([*map(self.plane_of, each)] for each in (circle.unknowns, circle.values))
-            # A round reads what each value gained in the round before, and an unknown's next gains would hide those.
+            # So that every unknown gains its hexes one round after its value does.
             values = [self.formulas.copy_of(number) if number in unknowns else number for number in values]
             plan.stages[first:] = [CircleStage(plan, unknowns, values, plan.stages[first:])]
 

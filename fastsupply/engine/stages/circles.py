@@ -1,16 +1,32 @@
 """The stage that repeats others until nothing grows."""
 
+import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from fastsupply.engine.plan import Plan
+from fastsupply.engine.stages.formulas import FormulaStage
 from fastsupply.engine.stages.stage import Call, Stage
 from fastsupply.kernels import circles
+from fastsupply.kernels.run import NOTHING
+from fastsupply.lazy import cached
 
 if TYPE_CHECKING:
     from fastsupply.engine.runs import Workspace
+
+LEAST_PATIENCE = 1024  # words of the log
+
+
+def _watch(plane: int, inverted: bool, radius: float, within: int | None = None) -> circles.Watch:
+    return circles.Watch(
+        plane=plane,
+        inverted=-int(inverted),
+        radius=circles.ANY_DISTANCE if radius == math.inf else int(radius),
+        within=within or NOTHING,
+        outside=-int(within is None),
+    )
 
 
 class CircleStage(Stage):
@@ -24,18 +40,66 @@ class CircleStage(Stage):
         inputs = [number for stage in body for number in stage.inputs] + values
         super().__init__(plan, [number for number in dict.fromkeys(inputs) if number < unknowns[0]], "", [])
         self.outputs, self.body = range(unknowns[0], len(plan.planes)), body
-        self.struct = circles.Circle(unknowns=np.array(unknowns, np.int32), values=np.array(values, np.int32))
+        self._unknowns, self._values = unknowns, values
 
     def ask_of_inputs(self) -> None:
-        for number in self.struct.values.tolist():
+        for number in self._values:
             self.plan.planes[number].need(self.plan.exists)
         for stage in reversed(self.body):
             stage.ask_of_inputs()
 
+    @cached
+    def _dependent(self) -> set[int]:
+        """The planes that depend on an unknown."""
+        planes = set(self._unknowns)
+        for stage in self.body:
+            planes.update(stage.outputs if planes.intersection(stage.inputs) else ())
+        return planes
+
+    def _watches(self) -> list[circles.Watch]:
+        """It works back from the values, noting for each plane how far onward a loss in it can be felt."""
+        onward: dict[tuple[int, bool], float] = {(number, False): 0 for number in self._values}
+        watches = [_watch(number, False, 0) for number in self._values]
+        for stage in reversed([stage for stage in self.body if stage.output in self._dependent]):
+            # Then, if the one plane that depends on the circle loses a hex and the result keeps it, that is sound.
+            is_simple = isinstance(stage, FormulaStage) and len(self._dependent.intersection(stage.inputs)) == 1
+            is_simple = is_simple and not any(each.radius for each in stage.influences())
+            for inverted in (False, True):
+                after = [onward[key] for number in stage.outputs if (key := (number, inverted)) in onward]
+                for each in set(stage.influences() if after else ()):
+                    key = each.plane, each.inverted ^ inverted
+                    radius = max(after) + (math.inf if each.radius is None else each.radius)
+                    onward[key] = max(onward.get(key, 0), radius)
+                    if self.plan.planes[each.plane].changes and not (is_simple and each.plane in self._dependent):
+                        # Only a change from outside is seen before the stage has been repaired.
+                        is_narrowed = each.only_where_set and each.plane < self.output and not inverted
+                        watches.append(_watch(*key, radius, stage.outputs[-1] if is_narrowed else None))
+        return watches
+
+    @cached
+    def _longest_round(self) -> int:
+        """In words of the log."""
+        return 2 * (sum(stage.longest_change for stage in self.body) + self.longest_change)
+
+    @cached
+    def struct(self) -> circles.Circle:
+        return circles.Circle(
+            unknowns=np.array(self._unknowns, np.int32),
+            values=np.array(self._values, np.int32),
+            inputs=self.plan.changing(self.inputs),
+            first_plane=self.output,
+            last_plane=self.outputs.stop,
+            watches=self._watches(),
+            patience=min(LEAST_PATIENCE + 2 * self.layout.strips.words, self._longest_round),
+        )
+
     def passes(self, space: "Workspace") -> list[Call]:
-        a_round = sum(stage.longest_change for stage in self.body) + self.longest_change
-        return [Call(circles.evaluate, self.struct, space.new_run(self.body, log=4 * a_round))]
+        space.inner_runs[self] = space.new_run(self.body, log=2 * self._longest_round)
+        return [Call(circles.evaluate, self.struct, space.inner_runs[self])]
+
+    def repair(self, passes: list[Call], first_level: int) -> Call:
+        return passes[0]._replace(kernel=circles.repair)
 
     def row(self) -> tuple[str, str, str]:
-        pairs = zip(self.struct.unknowns.tolist(), self.struct.values.tolist(), strict=True)
+        pairs = zip(self._unknowns, self._values, strict=True)
         return "", self.kernel, ", ".join(f"{self.name_of(one)} is {self.name_of(value)}" for one, value in pairs)

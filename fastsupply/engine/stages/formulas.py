@@ -7,7 +7,7 @@ import numpy as np
 from fastsupply.board.masks import Sides
 from fastsupply.engine.layout import Plane
 from fastsupply.engine.plan import Plan
-from fastsupply.engine.stages.stage import Call, Stage
+from fastsupply.engine.stages.stage import Call, Influence, Stage
 from fastsupply.kernels import formulas, stencils
 from fastsupply.kernels.run import NOTHING
 from fastsupply.kernels.solve import TASKS_A_THREAD
@@ -63,6 +63,11 @@ class FormulaStage(Stage):
             planes[number].need(self.region, pointwise_for=planes[self.output])
         if self.step is not None:
             planes[self.inputs[0]].need(self.layout.widened(self.region, 1))
+
+    def influences(self) -> list[Influence]:
+        steps = [int(at == 2 and self.step is not None) for at in range(4)]
+        operands = zip(self.operands, steps, strict=True)
+        return [Influence(each.plane, each.negated ^ self.flip, step, not step) for each, step in operands]
 
     @cached
     def struct(self) -> formulas.Formula:

@@ -11,7 +11,7 @@ from fastsupply.board.masks import Sides
 from fastsupply.engine.layout import Plane
 from fastsupply.engine.plan import Plan
 from fastsupply.engine.stages.graphs import MOST_EXACT_COST, new_labels, node_graph
-from fastsupply.engine.stages.stage import Call, Stage
+from fastsupply.engine.stages.stage import Call, Influence, Stage
 from fastsupply.kernels import dense, flood, graphs, long_waves, waves, windows
 from fastsupply.kernels.compiler import linked
 from fastsupply.kernels.planes import Strips
@@ -102,6 +102,7 @@ def _world_steps(shape: tuple[int, int], prices: list[Priced], limit: int | None
 
 
 class SpreadStage(Stage):
+    radius: int | None = None  # the most steps that it takes, if it runs in windows
     nodes_a_word = 0.25  # a repair gets through so many while a full evaluation does a word
 
     def __init__(self, plan: Plan, wiring: Wiring, within: Plane, more_inputs: tuple[int, ...] = ()) -> None:
@@ -119,6 +120,10 @@ class SpreadStage(Stage):
     def ask_of_inputs(self) -> None:
         for number in self.inputs:
             self.plan.planes[number].need(self.region)
+
+    def influences(self) -> list[Influence]:
+        by_hex = {*self.wiring.starts, *self.wiring.barriers}  # and not links, or the hub
+        return [Influence(number, False, self.radius, number in by_hex) for number in self.inputs]
 
     @cached
     def graph(self) -> graphs.NodeGraph:

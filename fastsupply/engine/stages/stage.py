@@ -29,6 +29,15 @@ class Call(NamedTuple):
     split: int = 0  # tasks for each thread, or 0 if it cannot be shared
 
 
+class Influence(NamedTuple):
+    """How a stage's planes depend on one that it reads."""
+
+    plane: int
+    inverted: bool  # more in it means less in them
+    radius: int | None  # the most steps from a change in it to one in them, if there is a limit
+    only_where_set: bool  # a loss counts only in a hex that the stage's last plane holds
+
+
 class Stage:
     """A subclass adds its planes to the plan when it is made, and builds its structs only once the plan is whole."""
 
@@ -58,6 +67,9 @@ class Stage:
         """Say where each input is needed. Every later stage has had its say."""
         for number in self.inputs:
             self.plan.planes[number].need(self.plan.exists)
+
+    def influences(self) -> list[Influence]:
+        return [Influence(number, False, None, False) for number in self.inputs]
 
     @property
     def region(self) -> Plane:
