@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from fastsupply.custom.wording import points
 from fastsupply.game.explanation import Explanation as BaseExplanation
-from fastsupply.game.route_explanation import Exemption
+from fastsupply.game.route_explanation import written_out
 
 
 @dataclass(frozen=True)
@@ -31,13 +31,7 @@ class Explanation(BaseExplanation):
     path: tuple[str, ...] = ()
 
     def __str__(self) -> str:
-        place = f" at {self.hex}" if self.hex else ""
-        if self.causes and isinstance(self.causes[0], Exemption):
-            return f"{self.unit}{place}: {self.causes[0]}"
-        head = f"{self.unit}{place} is {'in' if self.supplied else 'out of'} supply"
-        head += f", with the grade {self.grade}" if self.grade else ""
-        remedies = [f"{'or' if n else 'remedy'}: {'; '.join(actions)}" for n, actions in enumerate(self.remedies)]
-        return "\n  ".join([head, *self.causes, *remedies, *self._path_lines()])
+        return written_out(self, self.remedies, self._path_lines(), grade=self.grade)
 
     def _path_lines(self) -> list[str]:
         if not self.legs:

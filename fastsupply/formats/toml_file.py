@@ -110,9 +110,13 @@ def _set_aside_entries(table: dict[str, Any], prefix: str, entries: list[str]) -
 
 
 def encode(document: dict[str, Any]) -> bytes:
-    entries: list[str] = []
-    rest = _set_aside_entries(document, "", entries)
+    first_entries, entries = list[str](), list[str]()
+    rest = _set_aside_entries({key: value for key, value in document.items() if key != "supply"}, "", entries)
     top = tomli_w.dumps({key: rest.pop(key) for key in ("format", "rules", "title") if key in rest})
+    if "supply" in document:  # people edit their rules, so those stay together, above the map
+        supply = _set_aside_entries(document["supply"], "supply.", first_entries)
+        first = {key: rest.pop(key) for key in list(rest) if not isinstance(rest[key], dict)}
+        top = "\n".join([top + _dumps(first | ({"supply": supply} if supply else {})), *first_entries, ""])
     try:
         data = "\n".join([top + _dumps(rest), *entries]).encode()
     except UnicodeEncodeError as error:

@@ -1,5 +1,6 @@
 """An explanation whose path changes from one mode of travel to another."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -29,13 +30,25 @@ class RouteExplanation(Explanation):
     path: tuple[str, ...] = ()
 
     def __str__(self) -> str:
-        place = f" at {self.hex}" if self.hex else ""
-        if self.causes and isinstance(self.causes[0], Exemption):
-            return f"{self.unit}{place}: {self.causes[0]}"
-        head = f"{self.unit}{place} is {'in' if self.supplied else 'out of'} supply"
         legs = [f"{mode:8}  {' '.join(places)}" for mode, places in self.legs]
-        remedies = [f"{'or' if n else 'remedy'}: {'; '.join(actions)}" for n, actions in enumerate(self.remedies)]
-        return "\n  ".join([head, *self.notes, *self.causes, *remedies, *legs])
+        return written_out(self, self.remedies, legs, notes=self.notes)
+
+
+def written_out(
+    explanation: Explanation,
+    remedies: Iterable[Iterable[str]],
+    legs: Iterable[str],
+    *,
+    grade: str | None = None,
+    notes: Iterable[str] = (),
+) -> str:
+    """A heading, and indented lines under it."""
+    subject, causes = explanation.unit + (f" at {explanation.hex}" if explanation.hex else ""), explanation.causes
+    if causes and isinstance(causes[0], Exemption):
+        return f"{subject}: {causes[0]}"
+    head = f"{subject} is {'in' if explanation.supplied else 'out of'} supply"
+    actions = [f"{'or' if n else 'remedy'}: {'; '.join(each)}" for n, each in enumerate(remedies)]
+    return "\n  ".join([head + (f", with the grade {grade}" if grade else ""), *notes, *causes, *actions, *legs])
 
 
 def hopeless(supply: Supply[Any], unit: int) -> str | None:
