@@ -45,19 +45,24 @@ class Workspace:
         self.worker = new_worker(plan)
         self.pass_ranges: dict[Stage, tuple[int, int]] = {}
         self.inner_runs: dict[CircleStage, Run] = {}
+        self.last_levels: dict[Stage, int] = {}  # where each stage's end
         self._calls: list[Call | None] = []  # the tables hold only their addresses
-        self.run = self.new_run(plan.stages, log)
+        self.run = self.new_run(plan.stages, log, searching=True)
         self.job = Job(run=self.run, roster=plan.new_roster(), kept=np.array(plan.kept, np.int32))
 
-    def new_run(self, stages: Sequence[Stage], log: int) -> Run:
+    def take_levels(self, stage: Stage) -> int:
+        """Where in memory a stage's levels start."""
+        self._next_level = self.last_levels[stage] = self._next_level + stage.levels
+        return self._next_level - stage.levels
+
+    def new_run(self, stages: Sequence[Stage], log: int, *, searching: bool = False) -> Run:
         plan, strips, passes, repairs = self.plan, self.plan.layout.strips, list[Call](), []
         for stage in stages:
             own = stage.passes(self) + stage.halo_passes
             self.pass_ranges[stage] = len(passes), len(passes) + len(own)
             passes += own
             if log:
-                self._calls.append(repair := stage.repair(own, self._next_level))
-                self._next_level += stage.levels
+                self._calls.append(repair := stage.search_repair(self, own) if searching else stage.repair(own))
                 repairs.append([*words_of(repair), *self.pass_ranges[stage], stage.output, stage.outputs.stop])
         self._calls += passes
         readers = np.zeros((len(plan.planes) * bool(log), len(stages) // 64 + 1), np.uint64)

@@ -28,6 +28,10 @@ CIRCLES = {
     "no steps": [Leg("a", from_="source or b", relay="unit.hq", limit=6), Leg("b", from_="a or b", limit=0)],
     "no limit": [Leg("a", from_="source or b", steps="not woods"), Leg("b", from_="a", relay="unit.hq", limit=2)],
     "long": [Leg("a", from_="source or a", relay="unit.hq and unit.range > 6", costs="truck", limit=20)],
+    "far and near": [
+        Leg("a", from_="source or b", relay="unit.hq and unit.range > 4", limit=17, stops="woods"),
+        Leg("b", from_="a and port", limit=2),
+    ],
     "any": [Leg("a", from_="source or a or (port and any(a and port and woods))", relay="unit.hq", limit=4)],
 }
 
@@ -66,6 +70,7 @@ def test_moves_equal_fresh_solves(name, seed, monkeypatch):
             unit = rng.randrange(len(scenario.units))
             near = grid.neighbours(max(search.hex_of(unit), 0)).tolist()
             search.push(unit, rng.choice([*near, rng.randrange(grid.size)]))
+        search._state.run.stale_repairs += 1000 * (rng.random() < 0.05)
         expected = solver.solve(search.position).supplied
         assert np.array_equal(search.supplied, expected)
         assert search.count == expected.sum()

@@ -9,7 +9,7 @@ import numpy as np
 from fastsupply.engine.plan import Plan
 from fastsupply.engine.stages.formulas import FormulaStage
 from fastsupply.engine.stages.stage import Call, Stage
-from fastsupply.kernels import circles
+from fastsupply.kernels import circle_repair, circles
 from fastsupply.kernels.run import NOTHING
 from fastsupply.lazy import cached
 
@@ -19,11 +19,11 @@ if TYPE_CHECKING:
 LEAST_PATIENCE = 1024  # words of the log
 
 
-def _watch(plane: int, inverted: bool, radius: float, within: int | None = None) -> circles.Watch:
-    return circles.Watch(
+def _watch(plane: int, inverted: bool, radius: float, within: int | None = None) -> circle_repair.Watch:
+    return circle_repair.Watch(
         plane=plane,
         inverted=-int(inverted),
-        radius=circles.ANY_DISTANCE if radius == math.inf else int(radius),
+        radius=circle_repair.ANY_DISTANCE if radius == math.inf else int(radius),
         within=within or NOTHING,
         outside=-int(within is None),
     )
@@ -56,7 +56,7 @@ class CircleStage(Stage):
             planes.update(stage.outputs if planes.intersection(stage.inputs) else ())
         return planes
 
-    def _watches(self) -> list[circles.Watch]:
+    def _watches(self) -> list[circle_repair.Watch]:
         """It works back from the values, noting for each plane how far onward a loss in it can be felt."""
         onward: dict[tuple[int, bool], float] = {(number, False): 0 for number in self._values}
         watches = [_watch(number, False, 0) for number in self._values]
@@ -77,28 +77,40 @@ class CircleStage(Stage):
         return watches
 
     @cached
-    def _longest_round(self) -> int:
-        """In words of the log."""
-        return 2 * (sum(stage.longest_change for stage in self.body) + self.longest_change)
-
-    @cached
     def struct(self) -> circles.Circle:
-        return circles.Circle(
-            unknowns=np.array(self._unknowns, np.int32),
-            values=np.array(self._values, np.int32),
+        return circles.Circle(unknowns=np.array(self._unknowns, np.int32), values=np.array(self._values, np.int32))
+
+    def passes(self, space: "Workspace") -> list[Call]:
+        a_round = sum(stage.longest_change for stage in self.body) + self.longest_change
+        space.inner_runs[self] = space.new_run(self.body, log=4 * a_round)
+        return [Call(circles.evaluate, self.struct, space.inner_runs[self])]
+
+    @property
+    def levels(self) -> int:  # type: ignore[override]
+        return sum(stage.levels for stage in self.body)
+
+    @property
+    def _patience(self) -> int:
+        return LEAST_PATIENCE + 2 * self.layout.strips.words + self.levels // 2
+
+    @property
+    def longest_search_change(self) -> int:
+        """One round may begin just before its patience runs out."""
+        return self._patience // 2 + sum(stage.longest_search_change for stage in self.body) + self.longest_change
+
+    def search_repair(self, space: "Workspace", passes: list[Call]) -> Call:
+        inner = space.new_run(self.body, log=2 * self.longest_search_change + 2, searching=True)
+        labelled = [(number, space.last_levels[stage] - 1) for number, stage in enumerate(self.body) if stage.levels]
+        doubts = circle_repair.Doubts(
+            inner=inner,
             inputs=self.plan.changing(self.inputs),
             first_plane=self.output,
             last_plane=self.outputs.stop,
             watches=self._watches(),
-            patience=min(LEAST_PATIENCE + 2 * self.layout.strips.words, self._longest_round),
+            labelled=np.array(labelled, np.int64),
+            patience=self._patience,
         )
-
-    def passes(self, space: "Workspace") -> list[Call]:
-        space.inner_runs[self] = space.new_run(self.body, log=2 * self._longest_round)
-        return [Call(circles.evaluate, self.struct, space.inner_runs[self])]
-
-    def repair(self, passes: list[Call], first_level: int) -> Call:
-        return passes[0]._replace(kernel=circles.repair)
+        return Call(circle_repair.repair, self.struct, doubts)
 
     def row(self) -> tuple[str, str, str]:
         pairs = zip(self._unknowns, self._values, strict=True)

@@ -89,7 +89,7 @@ class FormulaStage(Stage):
     def passes(self, space: "Workspace") -> list[Call]:
         return [Call(formulas.evaluate, self.struct, split=TASKS_A_THREAD)]
 
-    def repair(self, passes: list[Call], first_level: int) -> Call:
+    def repair(self, passes: list[Call]) -> Call:
         return Call(formulas.repair, self.struct)
 
     def in_worlds(self) -> Call:
@@ -125,7 +125,7 @@ class AnyStage(Stage):
     def passes(self, space: "Workspace") -> list[Call]:
         return [Call(formulas.evaluate_any, self.struct)]
 
-    def repair(self, passes: list[Call], first_level: int) -> Call:
+    def repair(self, passes: list[Call]) -> Call:
         return Call(formulas.repair_any, self.struct)
 
 
@@ -148,5 +148,5 @@ class StencilStage(Stage):
     def passes(self, space: "Workspace") -> list[Call]:
         return [Call(stencils.evaluate, self.struct)]
 
-    def repair(self, passes: list[Call], first_level: int) -> Call:
+    def repair(self, passes: list[Call]) -> Call:
         return Call(stencils.repair, self.struct)

@@ -90,6 +90,8 @@ class ListsStage(SpreadStage):
     def __init__(self, plan: Plan, wiring: Wiring, hub: int, links: "LinksStage | None") -> None:
         self._hub, self._links = hub, links
         self.kernel = "lists" if wiring.limits or wiring.in_circle else "walk"
+        if wiring.limits and hub == NOTHING and links is None and wiring.priced[0].price:
+            self.radius = min(wiring.limits[-1] // wiring.priced[0].price, plan.layout.grid.size)
         super().__init__(plan, wiring, plan.exists, (hub, *(links.outputs if links else ())))
 
     @property
@@ -129,8 +131,8 @@ class ListsStage(SpreadStage):
             )
         ]
 
-    def repair(self, passes: list[Call], first_level: int) -> Call | None:
-        return super().repair(passes, first_level) or passes[0]._replace(kernel=lists.repair)
+    def repair(self, passes: list[Call]) -> Call | None:
+        return passes[0]._replace(kernel=lists.repair)
 
 
 class LinksStage(Stage):
@@ -162,7 +164,7 @@ class LinksStage(Stage):
         memory = link_kernels.Stretches(opened=np.zeros(count, np.uint8), stack=np.empty(count, np.int32))
         return [Call(link_kernels.evaluate, self.struct, memory)]
 
-    def repair(self, passes: list[Call], first_level: int) -> Call:
+    def repair(self, passes: list[Call]) -> Call:
         return passes[0]._replace(kernel=link_kernels.repair)
 
     def words(self) -> str:

@@ -102,7 +102,7 @@ def _world_steps(shape: tuple[int, int], prices: list[Priced], limit: int | None
 
 
 class SpreadStage(Stage):
-    radius: int | None = None  # the most steps that it takes, if it runs in windows
+    radius: int | None = None  # the most steps that it takes, if that is known
     nodes_a_word = 0.25  # a repair gets through so many while a full evaluation does a word
 
     def __init__(self, plan: Plan, wiring: Wiring, within: Plane, more_inputs: tuple[int, ...] = ()) -> None:
@@ -135,24 +135,24 @@ class SpreadStage(Stage):
 
     @property
     def _is_labelled(self) -> bool:
-        """Whether a search repairs it on its graph. A circle, which only grows, has cheaper ways."""
+        """Whether a search repairs it on its graph. A circle gives up on any loss in a leg that has no limit."""
         dearest = max([*self.wiring.limits, *(each.price for each in self.wiring.priced)])
-        return not self.wiring.in_circle and dearest < MOST_EXACT_COST
+        return dearest < MOST_EXACT_COST and not (self.wiring.in_circle and self.radius is None)
 
     @property
     def levels(self) -> int:  # type: ignore[override]
         return len(self.graph.gate) + 1 if self._is_labelled else 0
 
-    def repair(self, passes: list[Call], first_level: int) -> Call | None:
+    def search_repair(self, space: "Workspace", passes: list[Call]) -> Call | None:
         if not self._is_labelled:
-            return None
+            return self.repair(passes)
         patience = LEAST_PATIENCE + int(self.nodes_a_word * self.layout.strips.words)
-        return Call(graphs.repair, self.graph, new_labels(self.graph, first_level, patience))
+        return Call(graphs.repair, self.graph, new_labels(self.graph, space.take_levels(self), patience))
 
     @property
-    def longest_change(self) -> int:
+    def longest_search_change(self) -> int:
         """A node logs its label, and in each output its bit and that bit's twin."""
-        return self.levels * (1 + 2 * len(self.outputs)) + super().longest_change
+        return self.levels * (1 + 2 * len(self.outputs)) + self.longest_change
 
     @property
     def only_counted(self) -> bool:
@@ -239,7 +239,7 @@ class WindowStage(_PlaneStage):
     def passes(self, space: "Workspace") -> list[Call]:
         return [Call(windows.evaluate, self.struct, split=TASKS_A_THREAD)]
 
-    def repair(self, passes: list[Call], first_level: int) -> Call:
+    def repair(self, passes: list[Call]) -> Call:
         return Call(windows.repair, self.struct)
 
     @property
@@ -282,5 +282,5 @@ class FloodStage(_PlaneStage):
         memory = flood.Flood(offered=aligned_zeros(size), gained=aligned_zeros(size), stack=stack, listed=listed)
         return [Call(flood.evaluate, self.struct, memory)]
 
-    def repair(self, passes: list[Call], first_level: int) -> Call | None:
-        return super().repair(passes, first_level) or passes[0]._replace(kernel=flood.repair)
+    def repair(self, passes: list[Call]) -> Call | None:
+        return passes[0]._replace(kernel=flood.repair)

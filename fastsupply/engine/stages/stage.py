@@ -49,7 +49,7 @@ class Stage:
     reads_units = False
     window = 0  # words of a thread's working memory
     rescued_nodes = 0  # for which a thread needs room
-    levels = 0  # words of undoable memory that its repair keeps, beyond the planes
+    levels = 0  # words of undoable memory that its repair in a search keeps, beyond the planes
 
     def __init__(
         self, plan: Plan, inputs: list[int], name: str, ever: Sequence[Plane], always: Plane | None = None
@@ -92,14 +92,22 @@ class Stage:
             Call(formulas.fill_halos, formulas.Halos(plane=n, tiles=self.tiles), split=TASKS_A_THREAD) for n in haloed
         ]
 
-    def repair(self, passes: list[Call], first_level: int) -> Call | None:
+    def repair(self, passes: list[Call]) -> Call | None:
         """None if it must be evaluated afresh. `passes` are its own in the same run."""
         return None
+
+    def search_repair(self, space: "Workspace", passes: list[Call]) -> Call | None:
+        """The repair that a search uses, which may take `levels` words from the workspace."""
+        return self.repair(passes)
 
     @property
     def longest_change(self) -> int:
         """The most entries that one repair adds to the log: a word, and its twins in two halos."""
         return 3 * len(self.outputs) * self.layout.strips.size
+
+    @property
+    def longest_search_change(self) -> int:
+        return self.longest_change
 
     def in_worlds(self) -> Call | None:
         """None if its bounds are all that is needed."""
