@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from fastsupply.board.units import Units
-from fastsupply.custom.expressions import Uses
+from fastsupply.custom.expressions import Op, Uses
 from fastsupply.custom.names import Names
 from fastsupply.custom.roster import Roster
 from fastsupply.custom.rulebook import Rulebook
@@ -22,7 +22,13 @@ class CheckedRules:
             for side in sides:
                 with self.naming(side, weather):
                     self.settled[side, weather] = SideRules(self.book, roster, side, weather)
-        self.warnings = tuple(dict.fromkeys(roster.warnings(self.book.mentions)))
+        idle = [
+            f"{leg.place}.from: it can never start, since it names only itself; add `source or`, or another leg"
+            for leg in self.book.legs.values()
+            if leg.start.op is Op.LEG and leg.start.value == leg.name
+        ]
+        mentions = self.book.mentions
+        self.warnings = tuple(dict.fromkeys([*roster.warnings(mentions), *roster.misspelt(mentions), *idle]))
 
     def of(self, side: str, weather: str) -> SideRules:
         return self.settled[side, weather if self.book.uses & Uses.WEATHER else ""]

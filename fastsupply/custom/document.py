@@ -68,6 +68,8 @@ def _read_rules_file(name: str, beside: Path | None) -> Rules:
 
 
 def read(top: Table) -> Scenario:
+    for key in (key for key in ("legs", "costs", "define", "grades") if key in top):
+        raise ScenarioError(f"in a scenario, the heading for {key!r} begins with supply, as in [[supply.legs]]")
     top.only((*_KEYS, "units", "what_if"))
     supply, sides = top.values.get("supply"), distinct_names("sides", top.take("sides", names), MAX_SIDES)
     is_apart = isinstance(supply, str)

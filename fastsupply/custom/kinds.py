@@ -58,7 +58,8 @@ def _step_end(op: Op, words: str, hexes: Expression) -> Expression:
             parts := [p for p in culprit.parts if p.legs or p.uses & Uses.POSITION]
         ):
             culprit = parts[0]
-        raise ScenarioError(f"wrong kind: steps may use neither units nor legs, as {shown(culprit.words)} does")
+        cause = f"steps may use neither units nor legs, as {shown(culprit.words)} does"
+        raise ScenarioError(f"wrong kind: {cause}; a leg's `blocked` and `stops` may")
     return Expression(op, Kind.STEPS, words, hexes)
 
 
@@ -148,6 +149,8 @@ class Checker:
         """In a `price`, the word `barred` needs no quotes."""
         if price and syntax.form == "name" and fold(syntax.value) == BARRED:
             return Expression(Op.CONSTANT, Kind.TEXT, syntax.words, value=BARRED)
+        if price and syntax.form == "name" and self._names.get(syntax.value) is None:
+            raise self._names.unknown(syntax.value, f'a cost is a number or "{BARRED}"')
         if price and syntax.form == "if":
             condition, *branches = syntax.parts
             expression = _choice(
@@ -185,7 +188,19 @@ class Checker:
             self.divisions.append((self.key, result))
         return result
 
-    def _named(self, name: str) -> Expression:
+    def _advice(self, name: str, compared: bool) -> str:
+        word = shown(name)[1:-1]
+        for what, listed in self._listed.items():
+            if fold(name) in map(fold, listed):
+                return f"to test the {what}, write {what} == '{word}'"
+        if compared:
+            return f"text goes in quotes, as in '{word}', and a property is written unit.{word}"
+        return "the cost of a hex with no terrain is the table's `default`" if ".enter." in self.key else ""
+
+    def _compared(self, syntax: Syntax) -> Expression:
+        return self._named(syntax.value, compared=True) if syntax.form == "name" else self._expression(syntax)
+
+    def _named(self, name: str, *, compared: bool = False) -> Expression:
         match word := fold(name):
             case "true" | "false":
                 return Expression(Op.CONSTANT, Kind.FLAG, name, value=word == "true")
@@ -202,7 +217,7 @@ class Checker:
         if word in map(fold, CALLS):
             raise ScenarioError(f"{shown(name)} needs brackets after it, as in {name}(...)")
         if (meaning := self._names.get(name)) is None:
-            raise self._names.unknown(name)
+            raise self._names.unknown(name, self._advice(name, compared))
         if meaning.op is Op.DEFINED:
             definition = self.definitions[meaning.name]
             return Expression(Op.DEFINED, definition.kind, name, definition, value=meaning.name)
@@ -263,7 +278,7 @@ class Checker:
         found = []
         for sign, left, right in zip(syntax.value, syntax.parts, syntax.parts[1:], strict=False):
             words = syntax.words if len(syntax.parts) == 2 else f"{left.words} {sign} {right.words}"
-            first, *others = map(self._expression, (left, *(right.parts if sign.endswith("in") else [right])))
+            first, *others = map(self._compared, (left, *(right.parts if sign.endswith("in") else [right])))
             if sign in ORDERS:
                 first, others = as_number(first), [as_number(others[0])]
             for each in (first, *others):

@@ -44,9 +44,9 @@ class Names:
     def get(self, name: str) -> Meaning | None:
         return self._meanings.get(fold(name))
 
-    def unknown(self, name: str) -> ScenarioError:
+    def unknown(self, name: str, advice: str = "") -> ScenarioError:
+        """`advice` is for a likelier cause than a missing definition."""
         known = [fold(meaning.name).replace("-", "_") for meaning in self._meanings.values()]
-        error = unknown("name", name, [*known, *PLAIN_WORDS])
-        return ScenarioError(
-            f'{error}; an empty entry such as {shown(name)[1:-1]} = "" under [map.terrain] defines one'
-        )
+        error, entry = unknown("name", name, [*known, *PLAIN_WORDS]), f'{shown(name)[1:-1]} = ""'
+        otherwise = f"{advice}; or else " if advice else ""
+        return ScenarioError(f"{error}; {otherwise}an empty entry such as {entry} under [map.terrain] defines one")

@@ -1,5 +1,6 @@
 """The units as expressions see them: by their properties, and in classes that no test tells apart."""
 
+import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from difflib import get_close_matches
 from typing import Any
@@ -80,6 +81,28 @@ class Roster:
                 if not any(compare("==", value, text) for value in values):
                     hint = _nearest(text, [value for value in values if isinstance(value, str)])
                     yield f"{key}: no unit's {name} is {shown(text)}{hint}"
+
+    def misspelt(self, mentions: Iterable[Mention]) -> Iterator[str]:
+        """Properties that the rules ignore, though they are a slip of the finger from one that matters."""
+        read = {"combat", "zoc", *(mention.property.value for mention in mentions)}
+        for unread in (name for name in self._properties if name not in read):
+            for meant in sorted(name for name in read if _is_slip(unread, name)):
+                if meant in ("combat", "zoc") or (meant in self._properties and self._never_both(unread, meant)):
+                    words = f"the rules never read the property {shown(self._properties[unread])}"
+                    yield f"units: {words}; did you mean {meant.replace('-', '_')!r}?"
+
+    def _never_both(self, one: str, other: str) -> bool:
+        return all(None in pair for pair in zip(self._cells(one), self._cells(other), strict=True))
+
+
+def _is_slip(typed: str, meant: str) -> bool:
+    """The same letters in another order, or with punctuation, or with one more or one fewer."""
+    shorter, longer = sorted((re.sub(r"\W", "", name) for name in (typed, meant)), key=len)
+    if len(shorter) < 3 or len(longer) - len(shorter) > 1:
+        return False
+    return sorted(shorter) == sorted(longer) or any(
+        longer[:at] + longer[at + 1 :] == shorter for at in range(len(longer))
+    )
 
 
 def _nearest(word: str, known: list[str]) -> str:

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Mapping
 from contextlib import AbstractContextManager, nullcontext
+from functools import reduce
+from operator import or_
 from typing import Any
 
 import numpy as np
@@ -10,7 +12,7 @@ from numpy.typing import NDArray
 from fastsupply.board.grid import Grid
 from fastsupply.board.hexsets import hex_mask
 from fastsupply.board.map import Map
-from fastsupply.board.masks import Hexes
+from fastsupply.board.masks import Hexes, Sides, reverse
 from fastsupply.board.steps import mask_of_steps, step_pairs
 from fastsupply.board.units import Units, check_name
 from fastsupply.checks import choose, instance
@@ -26,7 +28,7 @@ from fastsupply.custom.supply import Supply
 from fastsupply.engine.program import Live
 from fastsupply.errors import ScenarioError, fold, located, shown
 from fastsupply.game.events import Event, WhatIf
-from fastsupply.game.hazards import LOST_SOURCES, Hazard, marker_hazard, usual_hazard
+from fastsupply.game.hazards import LOST_SOURCES, Hazard, bridges, marker_hazard, usual_hazard
 from fastsupply.game.scenario import Scenario as BaseScenario
 from fastsupply.game.scenario import hexes_by_side
 from fastsupply.values import read_only
@@ -160,10 +162,19 @@ class Scenario(BaseScenario[Supply]):
             raise ScenarioError(f"{name} is a marker of {right}, so it takes {right!r} and not {wrong!r}")
         return name, markers[name]
 
+    def _either_way(self, names: Iterable[str]) -> Sides:
+        steps = reduce(or_, map(self.map.steps_named, names), np.zeros(self.map.grid.shape, np.uint8))
+        return steps | reverse(self.map.grid, steps)
+
     def hazard(self, event: Event) -> Hazard:
         if event.marker is not None:
             return marker_hazard(self.map, event, *self._marker_of(event))
-        hazard = usual_hazard(self.map, event, lambda: list(self.sources.values()))
+        if event.kind == "blow-bridge":
+            rivers = [name for name in self.map.hexside_names if "river" in fold(name)]
+            routes, waters = self._either_way(self.map.route_names), self._either_way(rivers)
+            hazard = Hazard("blown_bridges", bridges(self.map.grid, event, routes, waters))
+        else:
+            hazard = usual_hazard(self.map, event, lambda: list(self.sources.values()))
         if hazard.marker == LOST_SOURCES:
             return hazard
         key = "markers" if hazard.places.ndim == 1 else "hexside_markers"

@@ -70,7 +70,7 @@ class Shortfalls:
         if found.holds(blocked, hex):
             return [] if self._known else [f"{leg} cannot enter {self._closed(blocked, hex)}"]
         causes = self._too_far(term, hex, mover) + self._idle_start(leg, hex, behind)
-        return causes if causes or self._known else [self._dead_end(leg, hex)]
+        return causes if causes or self._known else [self._dead_end(leg, hex, mover)]
 
     def _too_far(self, term: Expression, hex: int, mover: int | None) -> list[str]:
         (leg,), found = term.legs, self._found
@@ -112,11 +112,16 @@ class Shortfalls:
             closing = next(part for part in closing.parts if self._found.holds(part, hex))
         return f"{self._label(hex)} (`{closing.words}`)"
 
-    def _dead_end(self, leg: str, hex: int) -> str:
+    def _dead_end(self, leg: str, hex: int, mover: int | None) -> str:
         found, settled = self._found, self._found.compiler.legs[leg].settled
         last = found.nearest(found.costs(leg, found.hexes(settled.start), unlimited=True).within(), hex)
         if last is None:
             return f"{leg} has nowhere to start: {self._no_start(leg, hex)}"
+        if mover is not None:
+            beside = found.grid.neighbours(hex).tolist()
+            self.moves += [
+                (mover, each) for each in (last, *beside) if each >= 0 and found.supply.layer(leg).item(each)
+            ]
         ends = f"{leg} can get no nearer than {self._label(last)}"
         around = (each for each in found.grid.neighbours(last).tolist() if each >= 0 and found.present.item(each))
         gap = found.grid.distance(last, hex)

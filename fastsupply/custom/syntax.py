@@ -92,6 +92,8 @@ class _Parser:
         hint = _HINTS.get(token.text, f"expected {wanted}")
         if token.kind == "name" and self._at and self._tokens[self._at - 1].kind == "name":
             hint += "; the words of a name are joined with _, and the language's own are in lower case"
+        if token.kind == "number" and self._at and self._tokens[self._at - 1].kind == "number":
+            hint += "; one and a half is written 1.5 or 3/2"
         return ScenarioError(f"{shown(token.text)} is not understood in {whole}: {hint}")
 
     def _expect(self, sign: str) -> None:

@@ -6,8 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from fastsupply.board.grid import Grid
 from fastsupply.board.hexsets import directions
 from fastsupply.board.map import ROUTES, Hexside, Map
+from fastsupply.board.masks import Sides
 from fastsupply.board.steps import steps_of_mask
 from fastsupply.errors import ScenarioError
 from fastsupply.game.events import Event
@@ -24,10 +26,10 @@ class Hazard(NamedTuple):
     value: bool = True
 
 
-def _bridges(hexmap: Map, event: Event) -> Integers:
-    grid, routes = hexmap.grid, hexmap.sides_with(ROUTES)
+def bridges(grid: Grid, event: Event, routes: Sides, waters: Sides) -> Integers:
+    """With no hexsides named, every one where a route crosses water."""
     if event.hexsides is None:
-        bridged = routes & hexmap.sides_with(Hexside.MAJOR_RIVER | Hexside.NAVIGABLE_RIVER | Hexside.TIDAL_RIVER)
+        bridged = routes & waters
         hexes = np.flatnonzero(bridged)
         row, side = np.nonzero(bridged.take(hexes)[:, None] >> np.arange(3) & 1)
         if not len(row):
@@ -58,7 +60,8 @@ def usual_hazard(hexmap: Map, event: Event, sources: Callable[[], list[np.ndarra
     if event.marker is not None:
         raise ScenarioError(f"{event.kind} is only for custom rules")
     if event.kind == "blow-bridge":
-        return Hazard("blown_bridges", _bridges(hexmap, event))
+        rivers = hexmap.sides_with(Hexside.MAJOR_RIVER | Hexside.NAVIGABLE_RIVER | Hexside.TIDAL_RIVER)
+        return Hazard("blown_bridges", bridges(hexmap.grid, event, hexmap.sides_with(ROUTES), rivers))
     is_rail = event.kind == "cut-rail"
     present = hexmap.sides_with(Hexside.RAIL) != 0 if is_rail else np.any(sources(), axis=0)
     hexes = np.flatnonzero(present) if event.hexes is None else event.hexes[present.take(event.hexes)]

@@ -1,6 +1,7 @@
 """A foreign map under its own names, for a game that allows any."""
 
 import logging
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
@@ -21,9 +22,9 @@ _PREFIXES = {f"{prefix}.": kind for kind in _LINE_KINDS for prefix in (kind, SIN
 
 
 def _own_name(aliases: Names) -> str:
-    """A rule could not name a bare number, such as a tile's id."""
-    name = aliases[-1].strip()
-    return f"type_{name}" if name.isdecimal() else name or "unnamed"
+    """One that a rule can spell, which rules out most punctuation, and a number such as a tile's id at its start."""
+    name = re.sub(r"[^-\w\s\u0300-\u1fff]+", "_", aliases[-1]).strip().strip("_")
+    return f"type_{name}" if name[:1].isdecimal() else name or "unnamed"
 
 
 def _stated_kind(word: str) -> tuple[Kind | None, str]:

@@ -1,0 +1,74 @@
+"""What people really mistype gets a message that says what to write."""
+
+import pytest
+
+import fastsupply as fs
+from fastsupply import custom, whatif
+from fastsupply.custom import Leg
+
+GRID = fs.Grid(4, 3, "odd-q", first="0101")
+MAP = fs.Map.from_features(GRID, routes={"road": ["0101 0102 0103"]}, hexsides={"wide river": "0101/0102"})
+
+
+def scenario(leg=None, *, enter=None, **arguments):
+    rules = custom.Rules([leg or Leg("line")], weathers=["dry", "mud"], costs={"mp": {"enter": enter or {}}})
+    arguments = {"units": fs.Units(["blue"], [2 * GRID.columns])} | arguments
+    return custom.Scenario(MAP, rules=rules, sides=["blue"], sources={"blue": "0101"}, **arguments)
+
+
+@pytest.mark.parametrize(
+    ("given", "advice"),
+    [
+        ({"enter": {"clear": 2}}, "the table's `default`"),
+        ({"enter": {"road": "prohibited"}}, 'a number or "barred"'),
+        ({"enter": {"road": "1 1/2"}}, "1.5 or 3/2"),
+        ({"leg": Leg("line", limit="3 if mud else 2")}, "weather == 'mud'"),
+        ({"leg": Leg("line", relay="unit.kind == HQ")}, "in quotes, as in 'HQ'"),
+        ({"leg": Leg("line", relay="kind == 'HQ'")}, "unit.kind"),
+        ({"leg": Leg("line", steps="road and not zoc")}, "`blocked`"),
+    ],
+)
+def test_advice(given, advice):
+    with pytest.raises(fs.ScenarioError) as error:
+        scenario(**given)
+    assert advice in str(error.value)
+
+
+@pytest.mark.parametrize(("typed", "meant"), [("zco", "zoc"), ("ZOC?", "zoc"), ("knd", "kind"), ("kinds", "kind")])
+def test_a_misspelt_property_is_a_warning(typed, meant):
+    units = fs.Units(["blue"] * 2, [0, 1], kind=["hq", None], colour=["red", "red"], **{typed: [None, "hq"]})
+    (warning,) = scenario(Leg("line", relay="unit.kind == 'hq'"), units=units).warnings
+    assert warning == f"units: the rules never read the property {typed!r}; did you mean {meant!r}?"
+
+
+def test_a_leg_that_starts_only_from_itself_is_a_warning():
+    assert "can never start" in scenario(Leg("line", from_="line")).warnings[0]
+
+
+def test_legs_without_their_prefix(tmp_path):
+    (path := tmp_path / "game.toml").write_text('format = 1\nrules = "custom"\n[[legs]]\nname = "line"\n')
+    with pytest.raises(fs.ScenarioError, match=r"\[\[supply.legs\]\]"):
+        fs.load(path)
+
+
+@pytest.mark.parametrize("hexsides", ["0101/0102", None])
+def test_any_route_has_bridges(hexsides):
+    events = whatif.WhatIf(events=[whatif.Event("blow-bridge", hexsides=hexsides, rate=1)])
+    bridged = scenario(Leg("line", steps="road and not blown_bridges"), hexside_markers={"blown_bridges": ""})
+    assert bridged.solve("blue").supplied[0]
+    assert whatif.run(bridged.replace(what_if=events), "blue", worlds=8).probability[0] == 0
+
+
+def test_a_relay_beside_the_road_is_told_to_move_onto_it():
+    rules = custom.Rules([Leg("highway", steps="road"), Leg("draw", relay="unit.hq", limit=2)])
+    units = fs.Units(["blue"] * 2, [GRID.index("0202"), GRID.index("0303")], id=["HQ", "Foot"], hq=[True, False])
+    assert ("move HQ to 0102",) in scenario(units=units).replace(rules=rules, weather=None).solve("blue").explain("Foot").remedies
+
+
+def test_imported_names_can_be_spelt_in_rules(tmp_path, cli):
+    (tmp_path / "map.csv").write_text("hex,terrain\n0101,Woods/Hill\n0102,2nd line\n")
+    run = cli("import", tmp_path / "map.csv", "--layout", "odd-q", "--rules", "custom", "-o", tmp_path / "map.toml")
+    assert run.code == 0, run.err
+    imported = fs.load(tmp_path / "map.toml")
+    rules = custom.Rules([Leg("line", from_="woods_hill or type_2nd_line", limit=0)])
+    assert imported.replace(rules=rules).solve("blue").reach.all()
