@@ -10,7 +10,7 @@ from fastsupply.board.masks import Hexes, Sides
 from fastsupply.kernels import planes
 from fastsupply.kernels.planes import MAX_HALO, TILE
 from fastsupply.kernels.structs import aligned_zeros
-from fastsupply.kernels.vectors import LANES
+from fastsupply.kernels.vectors import LANES, WIDE
 
 Plane = NDArray[np.int64]
 _LONGEST_GAP = 4  # vectors; a short gap costs less to search than a new tile does
@@ -33,7 +33,7 @@ def _cut(grid: Grid, longest_leg: int, may_turn: bool) -> planes.Strips:
     width, length = grid.shape if transposed else grid.shape[::-1]
     count = strips_across(width)
     words = -(-count * length // LANES) * LANES
-    size = words + 3 * LANES
+    size = -(-(words + 3 * LANES) // WIDE) * WIDE
     owned = np.full(count, ((1 << core) - 1) << halo, np.uint64)
     owned[0] |= np.uint64((1 << halo) - 1)
     owned[-1] |= np.uint64(((1 << halo) - 1) << (64 - halo))

@@ -21,7 +21,6 @@ from fastsupply.kernels.vectors import (
     test_bytes,
     without_lowest,
 )
-from fastsupply.kernels.waves import affordable
 from fastsupply.kernels.windows import Leg
 
 
@@ -87,7 +86,9 @@ def _send(leg: Leg, waves: Waves, run: Run, cost: int) -> None:
     """Add what the wave enters to the bucket of each price, and wipe it."""
     strips, wave, margin = run.strips, waves.wave, waves.margin
     reached, enter = plane(run, leg.output + leg.outputs - 1), plane(run, leg.enter)
-    prices = affordable(leg, leg.limits[leg.outputs - 1] - cost)
+    prices = len(leg.stencils)
+    while prices and cost + leg.stencils[prices - 1].price > leg.limits[leg.outputs - 1]:
+        prices -= 1
     before = splat(0)  # a vector that is touched after a gap has nothing to take from the one before
     for group in range(0, len(waves.touched), 64):
         vectors = test_bytes(waves.touched, group, 1)

@@ -2,6 +2,7 @@
 
 Stating the vectors outright, rather than hoping for LLVM's vectoriser, keeps short loops free of
 its alias checks and scalar tails. LLVM maps them to AVX2, or to pairs of SSE or NEON registers.
+A *wide* vector has eight words, for loops that are long enough to gain by AVX-512.
 Vectors take Python's bit operators, `+`, `-`, `*`, `min` and `max`, with a vector or an integer on
 the right. Their shifts bring in zeros, their arithmetic wraps, and `min` and `max` are for words from 0 to 2**31.
 """
@@ -17,22 +18,24 @@ from numba.extending import intrinsic, lower_builtin, models, register_model, ty
 from fastsupply.kernels.compiler import inline
 from fastsupply.kernels.spans import INT64, element_pointer
 
-LANES = 4
+LANES, WIDE = 4, 8
 Vector = Any
 _WORDS = ir.VectorType(INT64, LANES)
 
 
 class _VectorType(types.Type):
-    pass
+    def __init__(self, lanes: int) -> None:
+        self.lanes = lanes
+        super().__init__(f"Vector{lanes}")
 
 
-_vector = _VectorType("Vector")
+_vector, _wide = _VectorType(LANES), _VectorType(WIDE)
 
 
 @register_model(_VectorType)
 class _VectorModel(models.PrimitiveModel):
     def __init__(self, manager: Any, vector: Any) -> None:
-        super().__init__(manager, vector, _WORDS)
+        super().__init__(manager, vector, ir.VectorType(INT64, vector.lanes))
 
 
 def _shuffle(builder: Any, left: Any, right: Any, lanes: Any) -> Any:
@@ -48,8 +51,8 @@ def broadcast(builder: Any, value: Any, count: int = LANES) -> Any:
 def _define_operator(instruction: str, *operators: Any) -> None:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         left, right = arguments
-        if signature.args[1] != _vector:
-            right = broadcast(builder, context.cast(builder, right, signature.args[1], types.int64))
+        if not isinstance(signature.args[1], _VectorType):
+            right = broadcast(builder, context.cast(builder, right, signature.args[1], types.int64), left.type.count)
         if instruction in "<>":
             # AVX2 has these for 32 bits only.
             left, right = (builder.bitcast(each, ir.VectorType(ir.IntType(32), 2 * LANES)) for each in (left, right))
@@ -57,7 +60,7 @@ def _define_operator(instruction: str, *operators: Any) -> None:
         return getattr(builder, instruction)(left, right)
 
     for symbol in operators:
-        type_callable(symbol)(lambda _: lambda left, right: _vector if left == _vector else None)
+        type_callable(symbol)(lambda _: lambda left, right: left if isinstance(left, _VectorType) else None)
         lower_builtin(symbol, _VectorType, types.Any)(generate)
 
 
@@ -71,9 +74,11 @@ _define_operator("<", min)
 _define_operator(">", max)
 _define_operator("shl", operator.lshift)
 _define_operator("lshr", operator.rshift)
-type_callable(operator.invert)(lambda _: lambda value: _vector if value == _vector else None)
+type_callable(operator.invert)(lambda _: lambda value: value if isinstance(value, _VectorType) else None)
 lower_builtin(operator.invert, _VectorType)(
-    lambda context, builder, signature, arguments: builder.xor(arguments[0], _WORDS([-1] * LANES))
+    lambda context, builder, signature, arguments: builder.xor(
+        arguments[0], broadcast(builder, INT64(-1), arguments[0].type.count)
+    )
 )
 
 
@@ -84,51 +89,58 @@ def splat(_: Any, word: Any) -> Any:
 
 
 @intrinsic
+def splat_wide(_: Any, word: Any) -> Any:
+    return _wide(types.int64), lambda context, builder, signature, args: broadcast(builder, args[0], WIDE)
+
+
+def _emit_load(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    words = context.get_value_type(signature.return_type)
+    pointer = element_pointer(context, builder, signature, arguments, words.count)
+    return builder.load(builder.bitcast(pointer, words.as_pointer()), align=8)
+
+
+@intrinsic
 def load(_: Any, span: Any, index: Any) -> Any:
     """Words `index` to `index + 3`."""
+    return _vector(span, types.int64), _emit_load
 
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        pointer = element_pointer(context, builder, signature, arguments, LANES)
-        return builder.load(builder.bitcast(pointer, _WORDS.as_pointer()), align=8)
 
-    return _vector(span, types.int64), generate
+@intrinsic
+def load_wide(_: Any, span: Any, index: Any) -> Any:
+    return _wide(span, types.int64), _emit_load
 
 
 @intrinsic
 def store(_: Any, span: Any, index: Any, vector: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        pointer = element_pointer(context, builder, signature, arguments, LANES)
-        builder.store(arguments[2], builder.bitcast(pointer, _WORDS.as_pointer()), align=8)
+        pointer = element_pointer(context, builder, signature, arguments, vector.lanes)
+        builder.store(arguments[2], builder.bitcast(pointer, arguments[2].type.as_pointer()), align=8)
         return context.get_dummy_value()
 
-    return types.none(span, types.int64, _vector), generate
+    return types.none(span, types.int64, vector), generate
 
 
 @intrinsic
 def words_above(_: Any, before: Any, here: Any) -> Any:
     """For each word of `here`, the one that precedes it in memory."""
-    lanes = range(LANES - 1, 2 * LANES - 1)
-    return _vector(_vector, _vector), lambda context, builder, signature, args: _shuffle(
-        builder, args[0], args[1], lanes
-    )
+    lanes = range(here.lanes - 1, 2 * here.lanes - 1)
+    return here(here, here), lambda context, builder, signature, args: _shuffle(builder, args[0], args[1], lanes)
 
 
 @intrinsic
 def words_below(_: Any, here: Any, after: Any) -> Any:
     """For each word of `here`, the one that follows it in memory."""
-    lanes = range(1, LANES + 1)
-    return _vector(_vector, _vector), lambda context, builder, signature, args: _shuffle(
-        builder, args[0], args[1], lanes
-    )
+    lanes = range(1, here.lanes + 1)
+    return here(here, here), lambda context, builder, signature, args: _shuffle(builder, args[0], args[1], lanes)
 
 
 @intrinsic
 def any_bit(_: Any, vector: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        whole = ir.IntType(64 * LANES)
+        whole = ir.IntType(64 * vector.lanes)
         return builder.icmp_unsigned("!=", builder.bitcast(arguments[0], whole), whole(0))
 
-    return types.boolean(_vector), generate
+    return types.boolean(vector), generate
 
 
 @intrinsic

@@ -15,6 +15,7 @@ from fastsupply.kernels.spans import I32, I64
 from fastsupply.kernels.stencils import Stencil
 from fastsupply.kernels.structs import Struct
 from fastsupply.kernels.vectors import LANES, any_bit, load, lowest_bit, splat, store, without_lowest
+from fastsupply.kernels.wave_steps import WaveSteps
 
 WINDOW = TILE + 2 * (MAX_HALO + 2 * LANES)
 
@@ -27,10 +28,11 @@ class Leg(Struct):
     enter: int  # the plane of the hexes that a step may enter
     leave: int  # of those that it may leave, or NOTHING if it may leave any
     stencils: list[Stencil]
+    waves: WaveSteps  # in their place, for waves.py
     limits: I64  # by output, in rising order; but for dense.py, by stencil
     output: int  # the first
     outputs: int
-    ring: int  # for waves.py: a power of two above every price
+    ring: int  # for waves: a power of two above every price
     # For windows.
     fill: int
     radius: int  # the most steps that it takes

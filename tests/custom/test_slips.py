@@ -62,7 +62,9 @@ def test_any_route_has_bridges(hexsides):
 def test_a_relay_beside_the_road_is_told_to_move_onto_it():
     rules = custom.Rules([Leg("highway", steps="road"), Leg("draw", relay="unit.hq", limit=2)])
     units = fs.Units(["blue"] * 2, [GRID.index("0202"), GRID.index("0303")], id=["HQ", "Foot"], hq=[True, False])
-    assert ("move HQ to 0102",) in scenario(units=units).replace(rules=rules, weather=None).solve("blue").explain("Foot").remedies
+    assert ("move HQ to 0102",) in scenario(units=units).replace(rules=rules, weather=None).solve("blue").explain(
+        "Foot"
+    ).remedies
 
 
 def test_imported_names_can_be_spelt_in_rules(tmp_path, cli):

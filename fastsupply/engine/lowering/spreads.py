@@ -15,9 +15,11 @@ from fastsupply.engine.stages.formulas import StencilStage
 from fastsupply.engine.stages.lists import ListsStage
 from fastsupply.engine.stages.nets import NetStage, build_net
 from fastsupply.engine.stages.spreads import FloodStage, Priced, WavesStage, WindowStage, Wiring
+from fastsupply.engine.stages.wave_steps import WaveStepsStage, fixed_wave_steps
 from fastsupply.kernels.nets.forest import Net
 from fastsupply.kernels.run import NOTHING
 from fastsupply.kernels.stencils import Stencil
+from fastsupply.kernels.wave_steps import WaveSteps
 
 if TYPE_CHECKING:
     from fastsupply.engine.lowering.planes import Lowering
@@ -50,7 +52,8 @@ class Spreads:
             links = lowering.stage_of(longest.way.links) if longest.way.links else None
             stage = ListsStage(plan, wiring, lowering.plane_of(longest.way.hub), links)
         elif kernel in (Kernel.DENSE, Kernel.WINDOW_WAVES):
-            stage = WindowStage(plan, wiring, self._stencils(wiring), radius_of(longest), kernel is Kernel.DENSE)
+            steps = self._stencils(wiring) if kernel is Kernel.DENSE else self._wave_steps(longest)
+            stage = WindowStage(plan, wiring, steps, radius_of(longest))
         else:
             stage = (FloodStage if kernel is Kernel.FLOOD else WavesStage)(plan, wiring, self._stencils(wiring))
         lowering.add(stage)
@@ -68,7 +71,7 @@ class Spreads:
             return None
         radius = max(map(radius_of, legs))
         wiring = self._wiring(name, legs, [radius])
-        return self._lowering.add(WindowStage(self._plan, wiring, self._stencils(wiring), radius, plain=True))
+        return self._lowering.add(WindowStage(self._plan, wiring, self._stencils(wiring), radius))
 
     def _kernel_for(self, member: Spread) -> Kernel:
         family = self._families[_family_key(member)]
@@ -105,6 +108,17 @@ class Spreads:
             else:
                 stencils.append(Stencil.partly(price=price, masks=self._lowering.planner.stencil(mask)))
         return stencils
+
+    def _wave_steps(self, spread: Spread) -> WaveSteps:
+        lowering, priced = self._lowering, spread.way.prices[: len(prices_of(spread))]
+        if all(steps.is_fixed for _, steps in priced):
+            masks = [(price, steps.mask) for price, steps in priced]
+            return lowering.planner.packed(
+                f"{len(masks)} prices", spread.way, lambda: fixed_wave_steps(self._layout, masks)
+            )
+        sides = [lowering.plane_of(side) for _, steps in priced for side in steps.by_side]
+        lowering.add(stage := WaveStepsStage(self._plan, prices_of(spread), sides))
+        return stage.struct
 
     def _net(self, spread: Spread, wiring: Wiring) -> Net:
         ever = np.array([self._plan.planes[number].ever for number in (*wiring.starts, wiring.enter)])

@@ -20,6 +20,7 @@ from fastsupply.kernels.solve import TASKS_A_THREAD
 from fastsupply.kernels.stencils import Stencil
 from fastsupply.kernels.structs import aligned_zeros
 from fastsupply.kernels.vectors import LANES
+from fastsupply.kernels.wave_steps import WaveSteps
 from fastsupply.kernels.worlds import spreads as worlds
 from fastsupply.lazy import cached
 
@@ -200,13 +201,14 @@ class _PlaneStage(SpreadStage):
         for number in self.inputs:
             plan.planes[number].haloed = True
 
-    def _leg(self, limits: list[Any], fill: linked | None = None) -> windows.Leg:
+    def _leg(self, limits: list[Any], fill: linked | None = None, waves: WaveSteps | None = None) -> windows.Leg:
         starts = self.plan.changing(self.wiring.starts)
         return windows.Leg(
             stencils=self.stencils,
+            waves=waves or WaveSteps.partly(),
             limits=np.array(limits, np.int64),
             outputs=len(self.outputs),
-            ring=ring_for([stencil.price for stencil in self.stencils]),
+            ring=ring_for([each.price for each in self.wiring.priced]),
             fill=fill.address if fill else 0,
             radius=self.radius or 0,
             tiles=self.tiles,
@@ -224,17 +226,18 @@ class WindowStage(_PlaneStage):
 
     _is_labelled = False
 
-    def __init__(self, plan: Plan, wiring: Wiring, stencils: list[Stencil], radius: int, plain: bool) -> None:
-        super().__init__(plan, wiring, stencils, radius)
-        self.plain, self.kernel = plain, "dense" if plain else "waves in windows"
-        ring = ring_for([stencil.price for stencil in stencils])
-        self.window = windows.WINDOW * (len(self.outputs) + ring)
+    def __init__(self, plan: Plan, wiring: Wiring, steps: list[Stencil] | WaveSteps, radius: int) -> None:
+        """With stencils, its searches are plain."""
+        super().__init__(plan, wiring, steps if isinstance(steps, list) else [], radius)
+        self._waves = None if isinstance(steps, list) else steps
+        self.kernel = "waves in windows" if self._waves else "dense"
+        self.window = windows.WINDOW * (len(self.outputs) + ring_for([each.price for each in wiring.priced]) + 1)
 
     @cached
     def struct(self) -> windows.Leg:
-        if self.plain:
-            return self._leg([limit for _, limit in self.wiring.searches], dense.fill)
-        return self._leg(self.wiring.limits, waves.fill)
+        if self._waves:
+            return self._leg(self.wiring.limits, waves.fill, self._waves)
+        return self._leg([limit for _, limit in self.wiring.searches], dense.fill)
 
     def passes(self, space: "Workspace") -> list[Call]:
         return [Call(windows.evaluate, self.struct, split=TASKS_A_THREAD)]
