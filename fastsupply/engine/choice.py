@@ -11,7 +11,7 @@ from fastsupply.kernels.planes import MAX_HALO
 
 SPARSE = 1 / 3  # of the hexes, at most, have a step of a net
 # A wave passes over its whole window at every cost, and once more for each price.
-MOST_WAVE_PRICES, DEAREST_WAVE, MOST_WAVES = 16, 31, 16_384
+MOST_WAVE_PRICES, DEAREST_WAVE, MOST_WAVES = 16, 31, 256
 
 
 class Kernel(Enum):

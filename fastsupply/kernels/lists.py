@@ -13,7 +13,7 @@ from fastsupply.kernels.planes import bit_at, clear_words, first_hex, offsets_at
 from fastsupply.kernels.run import NOTHING, Run, Worker, plane
 from fastsupply.kernels.spans import I32, I64, U8, rest
 from fastsupply.kernels.structs import Struct, Variable
-from fastsupply.kernels.vectors import LANES, any_bit, load, lowest_bit, store, without_lowest
+from fastsupply.kernels.vectors import LANES, any_bit, load, lowest_bit, prefetch, store, without_lowest
 
 NO_LIMIT = 2**61
 _ALL_BUT_SIGN = 2**63 - 1
@@ -160,14 +160,29 @@ def _offer_starts(lists: Lists, run: Run, number: int, cost: int, only_new: bool
                     _offer_word(lists, run, at, starts[at], cost, -1)
 
 
+@inline
+def _begin(lists: Lists) -> None:
+    for number in range(len(lists.heads)):
+        lists.heads[number] = lists.tails[number] = lists.firsts[number]
+    lists.hub_used = 0
+
+
+@inline
+def _prefetch_round(graph: Graph, lists: Lists, run: Run, at: int) -> None:
+    """A list jumps about the map. Past its tail it holds old nodes, which do no harm."""
+    node = lists.nodes[min(at, len(lists.nodes) - 1)]
+    prefetch(graph.lists, 6 * node)
+    for row in range(-1, 2):
+        prefetch(lists.best, node + row * run.strips.columns)
+
+
 @kernel
-def _search(graph: Graph, lists: Lists, run: Run, only_new: bool) -> None:
-    heads, tails, best, limit = lists.heads, lists.tails, lists.best, graph.limits[len(graph.limits) - 1]
-    for number in range(len(heads)):
-        heads[number] = tails[number] = lists.firsts[number]
-    lists.hub_used = started = 0
+def _search(graph: Graph, lists: Lists, run: Run, limit: int, only_new: bool) -> None:
+    heads, tails, best, started = lists.heads, lists.tails, lists.best, 0
     while True:
         cost = graph.heads[started] if started < len(graph.starts) else NO_LIMIT + 1
+        if heads[0] < tails[0]:  # free steps from the hex of `search_from`
+            cost = 0
         for number in range(1, len(heads)):
             while heads[number] < tails[number] and best[lists.nodes[heads[number]]] & 1:
                 heads[number] += 1
@@ -182,6 +197,7 @@ def _search(graph: Graph, lists: Lists, run: Run, only_new: bool) -> None:
             while heads[number] < tails[number] and best[lists.nodes[heads[number]]] <= 2 * cost + 3:
                 node = lists.nodes[heads[number]]
                 heads[number] += 1
+                _prefetch_round(graph, lists, run, heads[number] + 2)
                 if not best[node] & 1:
                     best[node] += 1
                     if node < run.strips.hexes:
@@ -190,10 +206,26 @@ def _search(graph: Graph, lists: Lists, run: Run, only_new: bool) -> None:
                         _leave_link(graph, lists, run, node, cost)
 
 
+@inline
+def _search_from_starts(graph: Graph, lists: Lists, run: Run, only_new: bool) -> None:
+    _begin(lists)
+    _search(graph, lists, run, graph.limits[len(graph.limits) - 1], only_new)
+
+
+@inline
+def search_from(first: Graph, graph: Graph, lists: Lists, run: Run, hex: int, limit: int) -> None:
+    """From one hex, which is left as `first` allows and is not listed. `graph` has no starts."""
+    _begin(lists)
+    lists.best[hex] = 3
+    _leave(first, lists, run, hex, 0, limit)
+    _search(graph, lists, run, limit, False)
+    lists.best[hex] = 0
+
+
 @entry
 def find_costs(graph: Graph, lists: Lists, run: Run) -> None:
     """Leave every node's cost in `best`."""
-    _search(graph, lists, run, False)
+    _search_from_starts(graph, lists, run, False)
 
 
 @inline
@@ -206,16 +238,17 @@ def _forget(lists: Lists) -> None:
 @linked
 def evaluate(graph: Graph, lists: Lists, run: Run, worker: Worker, slots: I32, task: int, shares: int) -> None:
     strips, outputs = run.strips, rest(run.memory, graph.output * run.strips.size)
-    _search(graph, lists, run, False)
+    _search_from_starts(graph, lists, run, False)
     clear_words(outputs, 0, len(graph.limits) * strips.size)
     for number in range(len(lists.heads)):
         for at in range(lists.firsts[number], lists.tails[number]):
             hex, output = lists.nodes[at], 0
+            best, lists.best[hex] = lists.best[hex], 0
             if hex < strips.hexes:
-                while graph.limits[output] < (lists.best[hex] >> 1) - 1:
+                while graph.limits[output] < (best >> 1) - 1:
                     output += 1
-                set_bit(rest(outputs, output * strips.size), slot_of(strips, hex))
-    _forget(lists)
+                slot = slot_of(strips, hex)
+                outputs[output * strips.size + (slot >> 6)] |= int(best != 0) << (slot & 63)  # once, if listed twice
     for word in range(strips.size, len(graph.limits) * strips.size, LANES):
         store(outputs, word, load(outputs, word) | load(outputs, word - strips.size))
 
@@ -240,7 +273,7 @@ def repair(graph: Graph, lists: Lists, run: Run) -> int:
         return 0
     strips, gained = run.strips, run.spare
     lists.known = graph.output if graph.limits[0] == NO_LIMIT else NOTHING
-    _search(graph, lists, run, True)
+    _search_from_starts(graph, lists, run, True)
     lists.known = NOTHING
     for output in range(len(graph.limits)):
         reach, logged = plane(run, graph.output + output), run.logged
