@@ -63,6 +63,16 @@ def one_hex(grid: Grid, hex: Any) -> int:
     return grid.index(hex) if isinstance(hex, str) else whole_number("a hex", hex, 0, grid.size - 1)
 
 
+def one_step(grid: Grid, given: Any) -> tuple[int, int]:
+    """Two neighbours, from a pair of labels or flat indices, or from text such as 1537/1637."""
+    pair = [label.strip() for label in given.split("/")] if isinstance(given, str) else given
+    if not (isinstance(pair, list | tuple) or getattr(pair, "ndim", 0) == 1) or len(pair) != 2:
+        raise ScenarioError(f"{shown(given)} is not a hexside: give a pair of hexes, or text such as 1537/1637")
+    first, second = (one_hex(grid, hex) for hex in pair)
+    directions(grid, np.array([[first, second]]))
+    return first, second
+
+
 def directions(grid: Grid, pairs: NDArray[np.int64]) -> NDArray[np.int64]:
     """The direction from the first hex of each pair to the second."""
     matches = grid.neighbours(pairs[:, 0]) == pairs[:, 1:]

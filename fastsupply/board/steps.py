@@ -98,6 +98,12 @@ def mask_of_steps(grid: Grid, steps: Steps) -> NDArray[np.uint8]:
     return mask.reshape(grid.shape)
 
 
+def step_flags(grid: Grid, steps: Steps) -> NDArray[np.bool_]:
+    """The same as bool [rows, columns, 6]."""
+    bits = np.unpackbits(mask_of_steps(grid, steps)[..., None], axis=-1, count=6, bitorder="little")
+    return read_only(bits.view(np.bool_))
+
+
 def steps_of_mask(grid: Grid, mask: NDArray[np.uint8]) -> Steps:
     """The reverse of `mask_of_steps`. Marks on the map's outer edge are dropped."""
     hexes = np.flatnonzero(mask)

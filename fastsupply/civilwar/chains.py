@@ -150,6 +150,7 @@ def chains(
         land=land.fixed,
         sources=sources,
         zone=zone,
+        open=open,
         costs=costs,
         overland=overland,
         rail=rail,

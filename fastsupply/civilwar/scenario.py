@@ -22,6 +22,7 @@ from fastsupply.engine.program import Live
 from fastsupply.errors import ScenarioError, located
 from fastsupply.game.events import Event, WhatIf
 from fastsupply.game.hazards import Hazard, usual_hazard
+from fastsupply.game.prices import Priced
 from fastsupply.game.scenario import Scenario as BaseScenario
 from fastsupply.game.scenario import by_side, hexes_by_side
 
@@ -68,6 +69,8 @@ class Scenario(BaseScenario[Supply]):
     result = Supply
     batch_work = 2**15
     sides = SIDES
+    hex_markers = HEX_MARKERS[:3]
+    rival_markers = MappingProxyType({f"{one}_control": f"{other}_control" for one, other in (SIDES, SIDES[::-1])})
     sources: Mapping[str, Hexes]
     control: Mapping[str, Hexes]
     rail_cuts: Hexes
@@ -223,6 +226,19 @@ class Scenario(BaseScenario[Supply]):
 
     def program(self, side: str, live: Live | None = None) -> Program:
         return chains(self, self.side_named(side), live)
+
+    def marker_masks(self) -> Mapping[str, NDArray[np.bool_]]:
+        return {**super().marker_masks(), **{f"{side}_control": self.control[side] for side in SIDES}}
+
+    def with_markers(self, masks: Mapping[str, NDArray[np.bool_]]) -> Self:
+        control = {side: masks.get(f"{side}_control", self.control[side]) for side in SIDES}
+        return self.replace(**{name: masks[name] for name in self.hex_markers if name in masks}, control=control)
+
+    def movement_costs(self, program: Program, costs: Any) -> Priced:
+        if not isinstance(costs, str):
+            return super().movement_costs(program, costs)
+        choose("cost table", costs, ["infantry"])
+        return [(price * program.overland.unit, steps) for price, steps in program.overland.prices]
 
     def hazard(self, event: Event) -> Hazard:
         return usual_hazard(self.map, event, lambda: list(self.sources.values()))

@@ -15,7 +15,7 @@ from fastsupply.board.map import Hexside, Map, Terrain
 from fastsupply.board.masks import Hexes
 from fastsupply.board.step_costs import StepCosts
 from fastsupply.board.units import Units, check_name
-from fastsupply.checks import instance, whole_number
+from fastsupply.checks import choose, instance, whole_number
 from fastsupply.colonial.lines import Program, lines
 from fastsupply.colonial.orders import checked_orders
 from fastsupply.colonial.records import MAX_STOCK, UNIT_PROPERTIES, Force, Order, Stores, checked_stores
@@ -25,6 +25,7 @@ from fastsupply.engine.program import Live
 from fastsupply.errors import ScenarioError, fold, located
 from fastsupply.game.events import Event, WhatIf
 from fastsupply.game.hazards import Hazard, usual_hazard
+from fastsupply.game.prices import Priced
 from fastsupply.game.scenario import Scenario as BaseScenario
 from fastsupply.game.scenario import by_side, hexes_by_side
 
@@ -68,6 +69,7 @@ class Scenario(BaseScenario[Supply]):
     )
     rules_key = "colonial"
     result = Supply
+    hex_markers = HEX_MARKERS
     batch_work = 2**15
     max_hexes = 20_000_000
     sources: Mapping[str, Hexes]
@@ -175,6 +177,12 @@ class Scenario(BaseScenario[Supply]):
     def program(self, side: str, live: Live | None = None) -> Program:
         """Every other side is its enemy."""
         return lines(self, self.side_named(side), live)
+
+    def movement_costs(self, program: Program, costs: Any) -> Priced:
+        if not isinstance(costs, str):
+            return super().movement_costs(program, costs)
+        way = program.march(choose("cost table", costs, self._tables["costs"]))
+        return [(price * way.unit, steps) for price, steps in way.prices]
 
     def hazard(self, event: Event) -> Hazard:
         if event.kind != "lose-source":

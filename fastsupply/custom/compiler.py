@@ -12,12 +12,13 @@ from numpy.typing import NDArray
 
 from fastsupply.custom.circles import in_groups
 from fastsupply.custom.expressions import Expression, Op
-from fastsupply.custom.prices import Priced, priced_steps
+from fastsupply.custom.kinds import as_hexes
 from fastsupply.custom.roster import Indices
 from fastsupply.custom.side_rules import SideLeg, SideRules, Tests
 from fastsupply.engine import program as engine
 from fastsupply.engine.program import Area, Builder, Steps
 from fastsupply.errors import fold, located
+from fastsupply.game.prices import Priced, priced_steps
 
 if TYPE_CHECKING:
     from fastsupply.custom.scenario import Scenario
@@ -43,6 +44,12 @@ class Circle:
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Program(engine.Program):
     compiler: "Compiler"
+
+    def closed(self) -> Area:
+        return self.compiler.defined("blocked")
+
+    def zones(self, usual: Area | None = None) -> Area:
+        return self.compiler.defined("zoc")
 
 
 class Compiler:
@@ -82,6 +89,12 @@ class Compiler:
             zone=self._zone,
             compiler=self,
         )
+
+    def defined(self, name: str) -> Area:
+        """The hexes of one of the two definitions that every rule set has."""
+        written, expression = next(each for each in self.rules.book.definitions.items() if fold(each[0]) == name)
+        with located(f"supply.define.{written}"):
+            return self.hexes(self.rules.settler.settle(as_hexes(expression)))
 
     def tests(self, tests: Tests) -> dict[Area, Indices]:
         by_area = defaultdict[Area, list[Indices]](list)
@@ -124,7 +137,10 @@ class Compiler:
                 priced = [(price, steps.reversed()) for price, steps in self.prices(table)]
             else:
                 with located(f"supply.costs.{table}"):
-                    priced = priced_steps(self.rules.tables[table], self.steps, self.build.every_step)
+                    settled = self.rules.tables[table]
+                    parts = (settled.enter, settled.cross, settled.along)
+                    enter, cross, along = ([(self.steps(key), price) for key, price in part] for part in parts)
+                    priced = priced_steps(settled.default, enter, cross, along, self.build.every_step)
             self._prices[table, inward] = priced
         return self._prices[table, inward]
 

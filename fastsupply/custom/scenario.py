@@ -4,16 +4,15 @@ from collections.abc import Iterable, Mapping
 from contextlib import AbstractContextManager, nullcontext
 from functools import reduce
 from operator import or_
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsupply.board.grid import Grid
 from fastsupply.board.hexsets import hex_mask
 from fastsupply.board.map import Map
 from fastsupply.board.masks import Hexes, Sides, reverse
-from fastsupply.board.steps import mask_of_steps, step_pairs
+from fastsupply.board.steps import step_flags, step_pairs
 from fastsupply.board.units import Units, check_name
 from fastsupply.checks import choose, instance
 from fastsupply.custom.arithmetic import Written, written
@@ -29,9 +28,9 @@ from fastsupply.engine.program import Live
 from fastsupply.errors import ScenarioError, fold, located, shown
 from fastsupply.game.events import Event, WhatIf
 from fastsupply.game.hazards import LOST_SOURCES, Hazard, bridges, marker_hazard, usual_hazard
+from fastsupply.game.prices import Priced
 from fastsupply.game.scenario import Scenario as BaseScenario
 from fastsupply.game.scenario import hexes_by_side
-from fastsupply.values import read_only
 
 _NOTHING_HAPPENS = WhatIf()
 
@@ -54,12 +53,6 @@ def check_property_names(names: Iterable[str]) -> None:
             raise ScenarioError(f"units: {shown(name)} cannot be the name of a property")
 
 
-def step_flags(grid: Grid, steps: NDArray[np.int64]) -> NDArray[np.bool_]:
-    """[rows, columns, 6]: the steps that enter each hex by each side."""
-    bits = np.unpackbits(mask_of_steps(grid, steps)[..., None], axis=-1, count=6, bitorder="little")
-    return read_only(bits.view(np.bool_))
-
-
 class Scenario(BaseScenario[Supply]):
     """A map, its units and markers, and the rules by which they trace supply. `replace` makes the next one.
 
@@ -77,6 +70,7 @@ class Scenario(BaseScenario[Supply]):
     checked: CheckedRules
     rules_key = "custom"
     result = Supply
+    one_way_markers = True
 
     def __init__(
         self,
@@ -152,8 +146,20 @@ class Scenario(BaseScenario[Supply]):
         with self._in_rules_file():
             return Compiler(self, rules, self.builder(live)).program()
 
+    def marker_masks(self) -> Mapping[str, NDArray[np.bool_]]:
+        return {**self.markers, **self.hexside_markers}
+
+    def with_markers(self, masks: Mapping[str, NDArray[np.bool_]]) -> Self:
+        kinds = {"markers": self.markers, "hexside_markers": self.hexside_markers}
+        return self.replace(**{key: {name: masks.get(name, now[name]) for name in now} for key, now in kinds.items()})
+
+    def movement_costs(self, program: Program, costs: Any) -> Priced:
+        if not isinstance(costs, str):
+            return super().movement_costs(program, costs)
+        return program.compiler.prices(choose("cost table", costs, self.rules.costs))
+
     def _marker_of(self, event: Event) -> tuple[str, NDArray[np.bool_]]:
-        markers = {**self.markers, **self.hexside_markers}
+        markers = self.marker_masks()
         if not markers:
             raise ScenarioError(f"neither [markers] nor [hexside_markers] defines {shown(event.marker)}")
         name = choose("marker", event.marker, markers)

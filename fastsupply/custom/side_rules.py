@@ -16,11 +16,10 @@ from fastsupply.custom.roster import Indices, Roster
 from fastsupply.custom.rulebook import CostTable, LegRule, Prices, Rulebook
 from fastsupply.custom.rules import place_of
 from fastsupply.custom.settling import Settler
-from fastsupply.engine.program.builder import DEAREST, MOST_PRICES
+from fastsupply.engine.program.builder import DEAREST
 from fastsupply.errors import ScenarioError, located, shown
+from fastsupply.game.prices import MAX_PRICES, Price
 
-MAX_PRICES = MOST_PRICES - 1
-Price = Fraction | float  # barred is infinite
 Tariff = list[tuple[Expression, Price]]
 Tests = dict[Expression, Indices]  # hexes, and the units that pass by standing in them
 

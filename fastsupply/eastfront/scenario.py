@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from fastsupply.board.hexsets import hexside_pairs
 from fastsupply.board.map import Map
 from fastsupply.board.masks import Hexes
+from fastsupply.board.steps import step_flags, step_pairs
 from fastsupply.board.units import Units
 from fastsupply.checks import choose, flag, instance
 from fastsupply.eastfront.counters import Attack, AttackSupply, Pool, checked_attacks, checked_counters, checked_pools
@@ -61,6 +62,7 @@ class Scenario(BaseScenario[Supply]):
     this_turn: Mapping[str, TurnRecord]
     rules_key = "east-front"
     result = Supply
+    hex_markers = HEX_MARKERS
     sides, weathers, spends_points = SIDES, tuple(WEATHERS), False
 
     def __init__(
@@ -119,6 +121,22 @@ class Scenario(BaseScenario[Supply]):
 
     def program(self, side: str, live: Live | None = None) -> Program:
         return SideRules(self, self.side_named(side), live).program()
+
+    def marker_masks(self) -> Mapping[str, NDArray[np.bool_]]:
+        grid = self.map.grid
+        hexsides = {name: step_flags(grid, step_pairs(grid, getattr(self, name))) for name in HEXSIDE_MARKERS}
+        return {
+            **super().marker_masks(),
+            **hexsides,
+            **{f"{side}_strongpoints": self.strongpoints[side] for side in SIDES},
+        }
+
+    def with_markers(self, masks: Mapping[str, NDArray[np.bool_]]) -> Self:
+        changes: dict[str, Any] = {name: masks[name] for name in HEX_MARKERS if name in masks}
+        changes |= {name: step_pairs(self.map.grid, masks[name]) for name in HEXSIDE_MARKERS if name in masks}
+        held = {side: masks.get(f"{side}_strongpoints", self.strongpoints[side]) & ~self.map.missing for side in SIDES}
+        marked = {side: self.emergency_strongpoints[side] & held[side] for side in SIDES}
+        return self.replace(**changes, strongpoints=held, emergency_strongpoints=marked)
 
     def _recording(self, side: str, **facts: Any) -> dict[str, TurnRecord]:
         """`this_turn`, with these facts of one side changed."""

@@ -43,7 +43,7 @@ class Plan:
     planes: list[PlaneFacts] = field(default_factory=list)
     stages: list["Stage"] = field(default_factory=list)
     roles: list[NDArray[np.bool_]] = field(default_factory=list)  # role n is plane n + 1
-    markers: dict[tuple[str, int | None], list[int]] = field(default_factory=dict)
+    markers: dict[tuple[str, int | None], int] = field(default_factory=dict)  # by name and side
     kept: list[int] = field(default_factory=list)
     reads: dict[int, NDArray[np.int32]] = field(default_factory=dict)  # the units that read each plane
     friends: tuple[int, int] = (NOTHING, NOTHING)
@@ -96,7 +96,7 @@ class Plan:
             (self.planes[number].name, "units", f"{len(group.units)} of them")
             for number, group in enumerate(self.role_groups, 1)
         ]
-        rows += [(self.planes[numbers[0]].name, "marker", "") for numbers in self.markers.values()]
+        rows += [(self.planes[number].name, "marker", "") for number in self.markers.values()]
         for stage in self.stages:
             rows.append(stage.row())
             rows += [("  " + name, kernel, words) for name, kernel, words in (inner.row() for inner in stage.body)]

@@ -17,7 +17,7 @@ Packed = TypeVar("Packed")
 
 
 class Planner:
-    def __init__(self, program: Program) -> None:
+    def __init__(self, program: Program, *, may_turn: bool = True) -> None:
         self.program, builder = program, program.builder
         special = np.zeros(len(program.friendly), bool)
         for _, units in program.reads:
@@ -25,7 +25,7 @@ class Planner:
         reads = [(program.reach, np.flatnonzero(program.friendly & ~special)), *program.reads]
         self.reads: list[tuple[Area, Any]] = [(area, units) for area, units in reads if len(units)]
         wanted = [*program.layers.values(), program.reach, *(area for area, _ in self.reads)]
-        self.layout = Layout(builder.grid, longest_window(wanted))
+        self.layout = Layout(builder.grid, longest_window(wanted), may_turn=may_turn)
         owned = self.layout.strips.owned
         self.exists = owned if builder.present is None else self.layout.plane(builder.present) & owned
         self._packed: dict[tuple[str, int], tuple[object, Any]] = {}

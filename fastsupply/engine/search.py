@@ -1,19 +1,26 @@
-"""Supply for a game AI: make and unmake moves, score candidates, find threats."""
+"""Supply for a game AI: make and unmake moves, change markers and the weather, score candidates, find threats."""
 
+import copy
+from collections.abc import Callable, Mapping, Sequence
+from fractions import Fraction
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsupply.checks import hex_array, integer_array, whole_number, within
-from fastsupply.engine.lifelines import telling_hexes
-from fastsupply.engine.search_state import TRIAL_ENEMY, TRIAL_FRIEND, copy_state, new_state
+from fastsupply.board.hexsets import one_hex, one_step
+from fastsupply.checks import as_array, choose, flag, fraction, hex_array, integer_array, whole_number, within
+from fastsupply.engine.line_of_play import LineOfPlay, Moment, Ready
+from fastsupply.engine.markers import Flags
+from fastsupply.engine.search_state import TRIAL_ENEMY, TRIAL_FRIEND, changed_units, supplied_in
 from fastsupply.engine.threads import MAX_THREADS, Progress, share_out
-from fastsupply.errors import ScenarioError, located, shown
-from fastsupply.kernels.run import NOTHING
-from fastsupply.kernels.search import moves
-from fastsupply.kernels.search.handle import HandleType
-from fastsupply.kernels.search.state import FRAME, State
+from fastsupply.engine.trials import Model, Trial
+from fastsupply.errors import ScenarioError, located
+from fastsupply.kernels.search import line as kernels
+from fastsupply.kernels.search import moves, records
+from fastsupply.kernels.search.handle import MOST_POINTS, HandleType
+from fastsupply.kernels.search.reach import reach
+from fastsupply.kernels.search.state import JOINED, KIND, WEATHER
 from fastsupply.values import read_only
 
 if TYPE_CHECKING:
@@ -21,10 +28,10 @@ if TYPE_CHECKING:
 
 MAX_WEIGHT = 10**11  # so that no count overflows
 MAX_DEPTH = 10**9
+MAX_COST_TABLES = 64
 MOVES_A_TURN = 2048  # what a thread takes at a time
 _HEXES_A_TURN = 1 << 23
 _INTEGERS = frozenset([int, np.int64, np.int32])
-Model = str | int | None  # the unit that a trial unit copies
 
 
 def checked_weights(weights: Any, units: int) -> NDArray[np.int64]:
@@ -34,108 +41,208 @@ def checked_weights(weights: Any, units: int) -> NDArray[np.int64]:
 
 
 class Search:
-    """One side's supply along a line of play. Made by `solver.search`; it belongs to one thread.
+    """Supply along a line of play: one side's from `solver.search`, or every side's from `scenario.search`.
 
-    It can be passed to a function compiled with `numba.njit`, where `push`, `pop`, `count`, `depth`,
-    `key`, `hex_of` and `is_supplied` work as they do here.
+    It belongs to one thread. It can be passed to a function compiled with `numba.njit`.
     """
 
     _numba_type_ = HandleType()
 
-    def __init__(self, solver: "Solver[Any]", state: State) -> None:
-        self._solver, self._state, self._address = solver, state, state._address
-        self._unit_count, self._hex_count = state.units, state.run.strips.hexes
-        self._helpers: list[Search] = []
+    def __init__(self, solvers: Sequence["Solver[Any]"], play: LineOfPlay, by_side: bool) -> None:
+        self._solvers, self._scenario, self._by_side = solvers, solvers[0].scenario, by_side
+        self._unit_count, self._hex_count = len(play.line.hex), play.line.strips.hexes
+        self._take_up(play)
 
-    @classmethod
-    def _starting(cls, solver: "Solver[Any]", hexes: Any, weights: Any) -> "Search":
-        hexes = hex_array("hexes", hexes, solver._position_shape, solver.program.builder.grid.size)
-        return cls(solver, new_state(solver._count_plan, hexes, checked_weights(weights, len(hexes))))
+    def _take_up(self, play: LineOfPlay) -> None:
+        numbers = {name: play.markers.numbers[name] for name in play.ready.live}
+        self._helpers: list[LineOfPlay] = []
+        self._play, self._line, self._address, self._live = play, play.line, play.line._address, numbers
 
-    def push(self, unit: int, hex: int) -> None:
-        """Move a unit of either side, by index, to a flat index. -1 takes it off the map."""
+    def push(self, unit: int | str, hex: int | str) -> None:
+        """Move a unit of any side, by index or id, to a flat index or a label. -1 takes it off the map."""
         plain = type(unit) in _INTEGERS and type(hex) in _INTEGERS
-        if not (plain and 0 <= unit < self._unit_count and -1 <= hex < self._hex_count):
-            unit, hex = self._unit(unit), whole_number("hex", hex, -1, self._hex_count - 1)
-        self._push(unit, hex)
+        if not (plain and 0 <= unit < self._unit_count and -1 <= hex < self._hex_count):  # type: ignore[operator]
+            unit, hex = self._unit(unit), self._hex(hex, -1)
+        while not kernels.push.compiled(self._line, unit, hex):
+            self._make_room()
 
-    def _push(self, unit: int, hex: int) -> None:
-        while not moves.push.compiled(self._state, unit, hex):
-            self.reserve(2 * self.depth)
+    def push_marker(self, marker: str | int, place: Any, value: bool = True) -> None:
+        """Set or clear a marker in a hex or, for a marker of hexsides, between a pair of hexes."""
+        number = self._live.get(marker) if type(marker) is str else None
+        plain = number is not None and type(place) in _INTEGERS and type(value) is bool and 0 <= place < self._hex_count
+        if plain and records.push_marker.compiled(self._line, number, 1, place, place, value) == records.DONE:
+            return
+        name, value = self._marker(marker), flag("value", value)
+        ends = self._ends(name, place)
+        number = self.marker_number(name)
+        while records.push_marker(self._line, number, *ends, value) == records.NO_ROOM:
+            self._make_room()
+
+    def push_weather(self, weather: str | int) -> None:
+        number = self.weather_number(_name_of(weather, self._scenario.weathers))
+        while records.push_weather(self._line, number) == records.NO_ROOM:
+            self._make_room()
+
+    def push_position(self, hexes: Any) -> None:
+        """Move every unit, as one push. It repairs if few of them move, and otherwise solves afresh."""
+        hexes = hex_array("hexes", hexes, (self._unit_count,), self._hex_count)
+        while records.push_position(self._line, hexes) == records.NO_ROOM:
+            self._make_room()
 
     def pop(self) -> None:
-        """Take back the last move."""
-        if not moves.pop.compiled(self._state):
+        """Take back the last push, of whatever kind."""
+        if not kernels.pop.compiled(self._line):
             raise IndexError("pop at depth 0: there is no move to take back")
 
     def reserve(self, depth: int) -> None:
-        """Make room for compiled code to push to this depth. From Python, room is made as needed."""
-        words, frames = FRAME * whole_number("depth", depth, 0, MAX_DEPTH), self._state.frames
-        if words > len(frames):
-            grown = np.empty(words, np.int64)
-            grown[: FRAME * self.depth] = frames[: FRAME * self.depth]
-            self._state.frames = grown
+        """Make room for compiled code to push so many changes in all. From Python, room is made as needed."""
+        self._play.reserve(whole_number("depth", depth, 0, MAX_DEPTH))
+
+    def marker_number(self, marker: str) -> int:
+        """The number by which compiled code names a marker. It makes this search and its later copies ready for that."""
+        markers = self._play.markers
+        if (name := markers.named(marker)) not in self._live:
+            self._take_up(self._play.also_ready(live=markers.with_rival(name)))
+        return markers.numbers[name]
+
+    def weather_number(self, weather: str) -> int:
+        """The same for a weather."""
+        if (number := self._play.markers.weather_number(weather)) not in self._play.ready.weathers:
+            self._take_up(self._play.also_ready(weathers=[number]))
+        return number
+
+    def costs_number(self, costs: Any = None) -> int:
+        """The same for a cost table of `reachable`."""
+        known = list(map(repr, self._play.ready.costs))
+        if repr(costs) not in known:
+            whole_number("the number of cost tables", len(known) + 1, 0, MAX_COST_TABLES)
+            with located("costs"):
+                self._take_up(self._play.also_ready(costs=[copy.deepcopy(costs)]))
+        return [*known, repr(costs)].index(repr(costs))
 
     def copy(self) -> "Search":
         """An independent search at the same position, with the same moves to take back."""
-        return Search(self._solver, copy_state(self._solver._count_plan, self._state))
+        return Search(self._solvers, self._play.copy(), self._by_side)
 
     def __copy__(self) -> "Search":
         return self.copy()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        made = self._state.frames[: FRAME * self.depth].copy()
-        return _restore, (self._solver, self.position, self._state.weight[: self._unit_count], made)
+        return _restore, (self._solvers, self._play.weights, self._play.ready, self._play.moment, self._by_side)
+
+    @property
+    def sides(self) -> tuple[str, ...]:
+        """Those whose supply it traces."""
+        return tuple(solver.side for solver in self._solvers)
 
     @property
     def count(self) -> int:
         """The total weight of the units in supply."""
-        return self._state.count
+        return self._line.count
+
+    @property
+    def counts(self) -> dict[str, int]:
+        """`count`, by side."""
+        return {solver.side: state.count for solver, state in zip(self._solvers, self._play.states, strict=True)}
+
+    def count_of(self, side: str | int) -> int:
+        """One of `counts`, by the side's name or its place in `sides`."""
+        if isinstance(side, str):
+            side = self.sides.index(choose("side", side, self.sides))
+        return self._play.states[whole_number("side", side, 0, len(self._solvers) - 1)].count
 
     @property
     def depth(self) -> int:
-        return self._state.depth
+        return self._line.depth
 
     @property
     def key(self) -> int:
-        """A signed 64-bit hash of the position, the same whatever moves led to it."""
-        return self._state.key
+        """A signed 64-bit hash of the position, markers and weather, the same whatever pushes led to them."""
+        return self._line.key
 
     @property
     def position(self) -> NDArray[np.int64]:
-        return self._state.hex[: self._unit_count].astype(np.int64)
+        return self._line.hex.copy()
+
+    @property
+    def weather(self) -> str | None:
+        return self._play.markers.weathers[self._line.weather] or None
+
+    @property
+    def markers(self) -> Mapping[str, Flags]:
+        """Every marker as it now stands: bool [rows, columns] or, for hexsides, [rows, columns, 6]."""
+        return {
+            name: read_only(mask) for name, mask in {**self._play.markers.masks, **self._play.changed_markers}.items()
+        }
 
     @property
     def supplied(self) -> NDArray[np.bool_]:
-        return read_only(self._supplied(slice(self._unit_count)))
-
-    def _supplied(self, units: int | slice) -> Any:
-        run = self._state.run
-        slots, planes = run.slots[units], self._state.read[units].astype(np.int64)
-        return run.memory[planes * run.strips.size + (slots >> 6)] >> (slots & 63) & 1 != 0
+        return read_only(supplied_in(self._play.states, slice(self._unit_count)))
 
     @property
     def changed(self) -> NDArray[np.int64]:
-        """The units that the last move not yet taken back put into supply or out of it."""
-        return self._changes(-1, -1) if self.depth else np.empty(0, np.int64)
+        """The units that the last push not yet taken back put into supply or out of it."""
+        line, width = self._line, self._play.width
+        if not line.depth:
+            return np.empty(0, np.int64)
+        last = line.records[(line.top - 1) * width :]
+        is_one_repair = last[KIND] < WEATHER and not last[JOINED]
+        before = np.zeros(0 if is_one_repair else self._unit_count, bool)
+        kernels.replay(line, before)
+        if is_one_repair:
+            return np.sort(np.concatenate([changed_units(state) for state in self._play.states]))
+        return np.flatnonzero(before != self.supplied)
 
-    def _changes(self, unit: int, hex: int) -> NDArray[np.int64]:
-        state = self._state
-        moves.list_changes(state, unit, hex)
-        units, times = np.unique(state.changed_units[: state.changes], return_counts=True)
-        return units[(times == 1) & (units < self._unit_count)].astype(np.int64)
+    def hex_of(self, unit: int | str) -> int:
+        return self._line.hex.item(self._unit(unit))
 
-    def hex_of(self, unit: int) -> int:
-        return self._state.hex.item(self._unit(unit))
+    def is_supplied(self, unit: int | str) -> bool:
+        return bool(supplied_in(self._play.states, self._unit(unit)))
 
-    def is_supplied(self, unit: int) -> bool:
-        return bool(self._supplied(self._unit(unit)))
+    def has_marker(self, marker: str | int, place: Any) -> bool:
+        """For a hexside, whether it marks the step from the first hex to the second."""
+        ends, origin, hex = self._ends(name := self._marker(marker), place)
+        if name in self._live:
+            return bool(records.has_marker(self._line, self._live[name], ends, origin, hex))
+        mask, grid = self._play.markers.masks[name], self._scenario.map.grid
+        return mask.item(hex if ends == 1 else 6 * hex + grid.neighbours(hex).tolist().index(origin))
+
+    def reachable(
+        self, unit: int | str, points: Any, costs: Any = None, stop_in_zones: bool = False
+    ) -> NDArray[np.int64]:
+        """The flat indices of the hexes that a unit of any side can move to, its own included, in rising order.
+
+        It never enters water or an enemy's hex. `costs` is a cost table or its name; without one, each step costs 1.
+        """
+        unit, stop_in_zones = self._unit(unit), flag("stop_in_zones", stop_in_zones)
+        exact = Fraction(points) if type(points) is int and 0 <= points <= MOST_POINTS else _points(points)
+        if type(costs) in _INTEGERS:
+            table = whole_number("the number of a cost table", costs, 0, len(self._play.ready.costs) - 1)
+        else:
+            table = self.costs_number(costs)
+        line = self._line
+        mover = line.movers[line.mover_of[table, line.weather, line.mover_side[unit]]]
+        limit = exact.numerator * mover.denominator // (exact.denominator * mover.numerator)
+        return mover.found[: reach(line, mover, unit, min(limit, 2**60), stop_in_zones)].copy()
 
     def evaluate(self, units: Any, hexes: Any, *, threads: int | None = None) -> NDArray[np.int64]:
-        """The count after `units[i]` alone moves to `hexes[i]`. `threads` defaults to the solver's."""
-        units = np.ascontiguousarray(integer_array("units", units, (None,)), np.int64)
+        """The count after `units[i]` alone moves to `hexes[i]` or, for [plans, moves], after each row's moves in turn.
+
+        `units` may be one unit, or one row for every plan. A search of every side adds an axis of sides.
+        """
+        hexes = as_array("hexes", hexes)
+        if isinstance(units, str | int | np.integer):
+            units = np.full(hexes.shape or 1, self._unit(units))
+        units = as_array("units", units)
+        if units.ndim == 1 and hexes.ndim == 2 and len(units) == hexes.shape[1]:
+            units = np.broadcast_to(units, hexes.shape)
+        units = np.ascontiguousarray(integer_array("units", units, (None,) * (1 + (units.ndim == 2))), np.int64)
         hexes = np.ascontiguousarray(integer_array("hexes", hexes, units.shape), np.int64)
-        return self._evaluate(self._unit_count, units, hexes, threads)
+        if units.ndim == 1:
+            counts = self._after_moves(self._unit_count, units, hexes, threads)
+        else:
+            counts = self._after_plans(units, hexes, threads)
+        return counts if self._by_side else counts[:, 0]
 
     def threats(
         self, *, like: Model = None, threads: int | None = None, progress: Progress = None
@@ -144,112 +251,133 @@ class Search:
 
         It is 0 on water and where a friendly unit stands. With `like`, an id or index, the new unit is a copy of that one.
         """
-        return -self._gains(TRIAL_ENEMY, like, threads, progress)
+        return -self._gains(self._trial(TRIAL_ENEMY, like), threads, progress)
 
     def reliefs(
         self, *, like: Model = None, threads: int | None = None, progress: Progress = None
     ) -> NDArray[np.int64]:
         """[rows, columns]: the rise in count if a new friendly combat unit, itself uncounted, stood there."""
-        return self._gains(TRIAL_FRIEND, like, threads, progress)
+        return self._gains(self._trial(TRIAL_FRIEND, like), threads, progress)
 
-    def victims(self, hex: int, *, like: Model = None) -> NDArray[np.int64]:
-        """The units behind `threats()` at this flat index."""
-        return self._trial(TRIAL_ENEMY, like, hex)
+    def victims(self, hex: int | str, *, like: Model = None) -> NDArray[np.int64]:
+        """The units behind `threats()` in this hex."""
+        return self._trial(TRIAL_ENEMY, like).changes_at(self._hex(hex, 0))
 
-    def relieved(self, hex: int, *, like: Model = None) -> NDArray[np.int64]:
-        """The units behind `reliefs()` at this flat index."""
-        return self._trial(TRIAL_FRIEND, like, hex)
+    def relieved(self, hex: int | str, *, like: Model = None) -> NDArray[np.int64]:
+        """The units behind `reliefs()` in this hex."""
+        return self._trial(TRIAL_FRIEND, like).changes_at(self._hex(hex, 0))
 
     def __repr__(self) -> str:
-        return f"<Search for {self._solver.side}: depth {self.depth}, count {self.count}>"
+        return f"<Search for {', '.join(self.sides)}: depth {self.depth}, count {self.count}>"
 
     def _unit(self, unit: Any) -> int:
         if not self._unit_count:
             raise ScenarioError("the scenario has no units")
+        if isinstance(unit, str):
+            return self._scenario.units.index(unit)
         return whole_number("unit", unit, 0, self._unit_count - 1)
 
-    def _may_stand(self, trial_unit: int, hexes: NDArray[np.int64]) -> NDArray[np.bool_]:
-        """A new enemy is not tried where a friendly unit stands."""
-        program, position = self._solver.program, self.position
-        taken = position[program.friendly] if trial_unit == TRIAL_ENEMY else ()
-        return program.land.take(hexes) & ~np.isin(hexes, taken)
+    def _hex(self, hex: Any, lowest: int) -> int:
+        if isinstance(hex, str):
+            return self._scenario.map.grid.index(hex)
+        return whole_number("hex", hex, lowest, self._hex_count - 1)
 
-    def _cast(self, trial_unit: int, like: Model) -> int:
-        """Give a trial unit the roles of `like`, or else its own, and return the index of the unit that has them.
+    def _marker(self, marker: Any) -> str:
+        return self._play.markers.named(_name_of(marker, self._play.markers.names))
 
-        Every query does this first, while the trial units are off the map, so an interrupt leaves nothing to put back.
-        """
-        solver, roles = self._solver, self._state.roles.reshape(self._unit_count + 2, -1)
-        model = unit = self._unit_count + trial_unit
-        if like is not None:
-            with located("like"):
-                model = solver.scenario.units.index(like)
-                name = f"unit {shown(solver.scenario.units.id[model])}"
-                if solver.program.friendly[model] != (trial_unit == TRIAL_FRIEND):
-                    wanted = "a friendly unit" if trial_unit == TRIAL_FRIEND else "an enemy"
-                    raise ScenarioError(f"{name} is not {wanted} for {solver.side} supply")
-                if roles[model, 0] >> NOTHING & 1:
-                    raise ScenarioError(f"{name} opens hexsides to supply, which a trial unit cannot do")
-        members = [False, *(role[model] for role in solver._count_plan.roles)]  # by plane
-        words = np.zeros(64 * roles.shape[1], bool)
-        words[: len(members)] = members
-        roles[unit] = np.packbits(words, bitorder="little").view("<i8")
-        return model
+    def _ends(self, marker: str, place: Any) -> tuple[int, int, int]:
+        with located(marker):
+            if self._play.markers.masks[marker].ndim == 3:
+                return 2, *one_step(self._scenario.map.grid, place)
+            return 1, (hex := one_hex(self._scenario.map.grid, place)), hex
 
-    def _trial(self, trial_unit: int, like: Model, hex: int) -> NDArray[np.int64]:
-        hex = whole_number("hex", hex, 0, self._hex_count - 1)
-        self._cast(trial_unit, like)
-        return self._changes(self._unit_count + trial_unit, hex if self._may_stand(trial_unit, np.array(hex)) else -1)
+    def _make_room(self) -> None:
+        self._play.reserve(2 * len(self._line.records) // self._play.width + 1)
 
-    def _gains(self, trial_unit: int, like: Model, threads: int | None, progress: Progress) -> NDArray[np.int64]:
-        solver, unit, model = self._solver, self._unit_count + trial_unit, self._cast(trial_unit, like)
-        telling = telling_hexes(solver.solve(self.position), solver._planner.reads, self._state.weight != 0, model)
-        hexes, gains = np.flatnonzero(telling), np.zeros(telling.shape, np.int64)
-        hexes = hexes[self._may_stand(trial_unit, hexes)]
-        counts = self._evaluate(len(self._state.hex), np.full(len(hexes), unit), hexes, threads, progress)
-        gains.flat[hexes] = counts - self.count
+    def _trial(self, which: int, like: Model) -> Trial:
+        if len(self._solvers) > 1:
+            raise ScenarioError("threats and reliefs are for one side; use scenario.solver(side).search()")
+        return Trial(self._solvers[0], self._play, which, like)
+
+    def _gains(self, trial: Trial, threads: int | None, progress: Progress) -> NDArray[np.int64]:
+        hexes, gains = trial.telling_hexes(), np.zeros(self._scenario.map.grid.shape, np.int64)
+        counts = self._after_moves(trial.unit + 1, np.full(len(hexes), trial.unit), hexes, threads, progress)
+        gains.flat[hexes] = counts[:, 0] - self.count
         return gains
 
-    def _evaluate(
+    def _after_moves(
         self, movable: int, units: np.ndarray, hexes: np.ndarray, threads: int | None, progress: Progress = None
     ) -> NDArray[np.int64]:
-        threads = self._solver.threads if threads is None else whole_number("threads", threads, 1, MAX_THREADS)
-        counts = np.empty(len(units), np.int64)
+        counts, sides = np.empty((len(units), len(self._solvers)), np.int64), range(len(self._solvers))
 
-        def work(search: Search, part: slice) -> bool:
-            return moves.evaluate(search._state, movable, units[part], hexes[part], counts[part])
+        def work(play: LineOfPlay, part: slice) -> bool:
+            return all(
+                moves.evaluate(play.line, side, movable, units[part], hexes[part], counts[part]) for side in sides
+            )
 
-        # Where some stage has no repair, a move may cost a whole solve.
-        a_turn = (
-            MOVES_A_TURN
-            if self._solver._count_plan.is_local
-            else min(1 + _HEXES_A_TURN // self._hex_count, MOVES_A_TURN)
-        )
-        helpers = self._caught_up_helpers(min(threads - 1, (len(counts) - 1) // a_turn))
-        kept, self._helpers = self._helpers, []  # after an interrupt, their threads may still be at work
-        in_range = share_out(work, [self, *helpers], len(counts), a_turn, progress)
-        self._helpers = kept
-        if not in_range:
+        if not self._share_out(work, len(units), 1, threads, progress):
             within("units", units, 0, movable - 1)
-            self._solver._refuse("hexes", hexes)
+            self._solvers[0]._refuse("hexes", hexes)
         return counts
 
-    def _caught_up_helpers(self, wanted: int) -> list["Search"]:
-        """Copies for other threads. They are kept, since catching up costs less than copying a large map."""
-        self._helpers += [self.copy() for _ in range(wanted - len(self._helpers))]
-        helpers = self._helpers[: max(wanted, 0)]
-        trial_roles = slice(self._unit_count * self._state.role_words, None)
-        for helper in helpers:
-            helper._state.roles[trial_roles] = self._state.roles[trial_roles]
-            for unit in np.flatnonzero(helper._state.hex != self._state.hex).tolist():
-                helper._push(unit, self._state.hex[unit])
-            helper._state.depth = helper._state.logged_depth = helper._state.run.logged = 0
-        return helpers
+    def _after_plans(self, units: np.ndarray, hexes: np.ndarray, threads: int | None) -> NDArray[np.int64]:
+        units, hexes, length = units.copy(), hexes.copy(), units.shape[1]  # so that what is checked is what is played
+        within("units", units, 0, self._unit_count - 1)
+        within("hexes", hexes, -1, self._hex_count - 1)
+        counts = np.tile(np.array([state.count for state in self._play.states], np.int64), (len(units), 1))
+
+        def work(play: LineOfPlay, part: slice) -> bool:
+            play.reserve(play.line.top + length)
+            kernels.evaluate_plans(play.line, length, units[part], hexes[part], counts[part])
+            return True
+
+        self._share_out(work, len(units) if length else 0, max(length, 1), threads)
+        return counts
+
+    def _share_out(
+        self,
+        work: Callable[[LineOfPlay, slice], bool],
+        total: int,
+        moves_in_each: int,
+        threads: int | None,
+        progress: Progress = None,
+    ) -> bool:
+        threads = self._solvers[0].threads if threads is None else whole_number("threads", threads, 1, MAX_THREADS)
+        a_turn = MOVES_A_TURN
+        if not all(variant.count_plan.is_local for variant in self._play.variants):  # a move may cost a whole solve
+            a_turn = min(1 + _HEXES_A_TURN // self._hex_count, a_turn)
+        a_turn = max(a_turn // moves_in_each, 1)
+        # Other threads' copies are kept, since catching up costs less than copying a large map.
+        wanted = max(min(threads - 1, (total - 1) // a_turn), 0)
+        kept, self._helpers = self._helpers, []  # after an interrupt, their threads may still be at work
+        kept += [self._play.copy() for _ in range(wanted - len(kept))]
+        for helper in kept[:wanted]:
+            helper.follow(self._play)
+        finished = share_out(work, [self._play, *kept[:wanted]], total, a_turn, progress)
+        self._helpers = kept
+        return finished
 
 
-def _restore(solver: "Solver[Any]", hexes: Any, weights: Any, frames: NDArray[np.int64]) -> Search:
-    search = solver.search(hexes=hexes, weights=weights)
-    search.reserve(len(frames) // FRAME)
-    search._state.frames[: len(frames)] = frames
-    search._state.depth = search._state.logged_depth = len(frames) // FRAME
-    return search
+def new_search(solvers: Sequence["Solver[Any]"], hexes: Any, weights: Any, *, by_side: bool = False) -> Search:
+    """The solvers are those of one scenario."""
+    scenario, sides = solvers[0].scenario, [solver._variants for solver in solvers]
+    hexes = scenario.units.hex if hexes is None else hexes
+    hexes = hex_array("hexes", hexes, solvers[0]._position_shape, scenario.map.grid.size)
+    weather = sides[0].markers.weathers.index(scenario.weather)
+    play = LineOfPlay(sides, checked_weights(weights, len(hexes)), Ready((weather,)), Moment(hexes, weather))
+    return Search(solvers, play, by_side)
+
+
+def _name_of(given: Any, names: Sequence[str]) -> Any:
+    """Python takes the numbers that compiled code does, so that one function can run either way."""
+    return names[given] if type(given) in _INTEGERS and 0 <= given < len(names) else given
+
+
+def _points(points: Any) -> Fraction:
+    """A float such as 1/3 stands for the fraction that it is nearest to, as it does in compiled code."""
+    exact = fraction("points", points, MOST_POINTS)
+    return exact * (1 + Fraction(1, 10**14)) if isinstance(points, float) else exact
+
+
+def _restore(solvers: Sequence["Solver[Any]"], weights: Any, ready: Ready, moment: Moment, by_side: bool) -> Search:
+    return Search(solvers, LineOfPlay([solver._variants for solver in solvers], weights, ready, moment), by_side)

@@ -1,19 +1,22 @@
 """Build and copy the state that the search kernels edit."""
 
+from collections.abc import Sequence
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
 from fastsupply.engine.plan import Plan
 from fastsupply.engine.runs import Workspace
 from fastsupply.engine.stages.lists import LinksStage
+from fastsupply.kernels.markers import Marks
 from fastsupply.kernels.run import NOTHING
-from fastsupply.kernels.search import moves
-from fastsupply.kernels.search.state import FRAME, State
+from fastsupply.kernels.search.state import State
 from fastsupply.kernels.solve import solve
 
 # The units that `threats` and `reliefs` try out, counted from the end of the scenario's.
 TRIAL_ENEMY, TRIAL_FRIEND = 0, 1
-INITIAL_DEPTH = 65_536
+FEWEST_REPAIRS = 16  # that a fresh solve is taken to cost
 SPARE_LOG = 1 << 15  # words; a line of play that needs more is undone by opposite moves
 
 
@@ -39,33 +42,32 @@ def _families(carrier: NDArray[np.int32]) -> tuple[NDArray[np.int32], NDArray[np
     return riders.astype(np.int32), (ends * np.isin(np.arange(len(carrier)), carrier)[:, None]).astype(np.int32)
 
 
-def _blank_parts(plan: Plan, depth: int) -> tuple[Workspace, dict[str, object]]:
-    """The fields that carry nothing from one move to the next, and an empty log."""
-    longest_move = 2 * (4 * len(plan.roles) + sum(stage.longest_search_change for stage in plan.stages))
+def _blank_parts(plan: Plan) -> tuple[Workspace, dict[str, Any]]:
+    """The fields that carry nothing from one change to the next, and an empty log."""
+    longest_move = 2 * (4 * len(plan.roles) + 3 + sum(stage.longest_search_change for stage in plan.stages))
     space = Workspace(plan, log=longest_move + SPARE_LOG)
     return space, {
         "run": space.run,
-        "frames": np.empty(FRAME * (depth + INITIAL_DEPTH), np.int64),
-        "depth": depth,
-        "logged_depth": depth,
+        "job": space.job,
+        "fresh": np.array([last - 1 for last in space.last_levels.values()], np.int64),
         "longest_move": longest_move,
         "moved_roles": np.zeros(len(plan.roles) // 64 + 1, np.int64),
         "changed_units": np.empty(3 * len(space.slots), np.int32),
         "changes": 0,
+        "supplied": np.zeros(len(plan.program.friendly), np.uint8),
     }
 
 
-def new_state(plan: Plan, hexes: NDArray[np.int64], weights: NDArray[np.int64]) -> State:
-    """`hexes` have been checked."""
-    (space, blank), units, roles = _blank_parts(plan, 0), len(hexes), _roles(plan)
-    solve(space.job, hexes, space.slots, np.empty(0, np.int64), np.zeros(units, bool))
+def new_state(plan: Plan, marks: Marks, weights: NDArray[np.int64]) -> State:
+    """It has yet to be solved."""
+    (space, blank), units, roles = _blank_parts(plan), len(weights), _roles(plan)
     carrier, riders, family = np.empty(0, np.int32), np.empty(0, np.int32), np.zeros((units + 2, 2), np.int32)
     if plan.program.carrier is not None:
         carrier = np.append(plan.program.carrier, [-1, -1]).astype(np.int32)
         riders, family = _families(carrier)
     state = State(
-        units=units,
-        hex=np.append(hexes, [-1, -1]).astype(np.int32),
+        marks=marks,
+        hex=np.full(units + 2, -1, np.int32),
         weight=np.append(weights, [0, 0]),
         read=plan.by_unit(),
         roles=roles,
@@ -78,21 +80,33 @@ def new_state(plan: Plan, hexes: NDArray[np.int64], weights: NDArray[np.int64]) 
         first_unit=np.full(2 << (units + 2).bit_length(), -1, np.int32),
         next_unit=np.empty(units + 2, np.int32),
         count=0,
-        key=0,
-        push=moves.push.address,
-        pop=moves.pop.address,
-        **blank,  # type: ignore[arg-type]
+        most_repairs=FEWEST_REPAIRS + (units + 3 * plan.layout.strips.words) // 12,
+        solve=solve.address,
+        **blank,
     )
     state.keep(space)
-    moves.start(state)
     return state
 
 
 def copy_state(plan: Plan, state: State) -> State:
-    space, blank = _blank_parts(plan, state.depth)
+    space, blank = _blank_parts(plan)
     space.memory[:], space.slots[:] = state.run.memory, state.run.slots
     copies = {name: getattr(state, name).copy() for name in ("hex", "roles", "first_unit", "next_unit")}
-    copy = state.changed(**blank, **copies)
+    copy = state.changed(**blank, **copies, marks=state.marks.changed(bits=state.marks.bits.copy()))
     copy.keep(space)
-    copy.frames[: FRAME * state.depth] = state.frames[: FRAME * state.depth]
     return copy
+
+
+def supplied_in(states: Sequence[State], units: int | slice) -> Any:
+    """Whether any of these sides supplies them."""
+    supplied = False
+    for state in states:
+        slots, planes = state.run.slots[units], state.read[units].astype(np.int64)
+        supplied |= state.run.memory[planes * state.run.strips.size + (slots >> 6)] >> (slots & 63) & 1 != 0
+    return supplied
+
+
+def changed_units(state: State) -> NDArray[np.int64]:
+    """Those that its latest change put into supply or out of it."""
+    units, times = np.unique(state.changed_units[: state.changes], return_counts=True)
+    return units[(times == 1) & (units < len(state.supplied))].astype(np.int64)

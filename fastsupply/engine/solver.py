@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsupply.checks import integer_array, whole_number, within
+from fastsupply.checks import flag, hex_array, integer_array, whole_number, within
 from fastsupply.engine.layout import Plane
 from fastsupply.engine.lowering import Lowering
 from fastsupply.engine.plan import Plan
@@ -18,6 +18,7 @@ from fastsupply.engine.program.areas import Node
 from fastsupply.engine.runs import Workspace, new_worker
 from fastsupply.engine.supply import Supply
 from fastsupply.engine.threads import MAX_THREADS, Helper, Spares, usable_cores
+from fastsupply.engine.variants import Keeper, Variants
 from fastsupply.errors import ScenarioError
 from fastsupply.kernels import solve as kernels
 from fastsupply.kernels.desk import Desk, solve_at
@@ -26,7 +27,6 @@ from fastsupply.kernels.solver_handle import SolverType
 from fastsupply.lazy import cached
 
 if TYPE_CHECKING:
-    from fastsupply.engine.batch import Batcher
     from fastsupply.engine.search import Search
 
 WORDS_A_THREAD = 8192  # some 400,000 hexes; for fewer, starting a thread costs more than it saves
@@ -71,7 +71,7 @@ class Solver(Generic[Result]):
         # As `Spares` does, without the microsecond that a `with` costs. Bare desks work out no more than `supplied`.
         self._idle: list[Desk] = []
         self._idle_bare: list[Desk] = []
-        self._probes: dict[tuple[Node, ...], Spares[Workspace]] = {}
+        self._probes = Keeper()
 
     def _new_helpers(self) -> list[Helper[Any]]:
         # Helpers spin while they wait, so there must be a core for each.
@@ -87,8 +87,13 @@ class Solver(Generic[Result]):
             solver._helpers = solver._new_helpers()
         return solver
 
-    def solve(self, hexes: Any) -> Result:
-        """Supply with each unit at its flat index in `hexes`, or off the map at -1."""
+    def solve(self, hexes: Any, *, markers: Any = None, weather: str | None = None) -> Result:
+        """Supply with each unit at its flat index in `hexes`, or off the map at -1.
+
+        `markers` gives some markers' hexes or hexsides by name. They and `weather` take the place of the scenario's.
+        """
+        if markers is not None or weather is not None:
+            return self._solve_varied(hexes, markers, weather)
         if type(hexes) is not _Array or hexes.dtype is not _INT64 or hexes.strides != (8,):
             hexes = self._position(hexes)
         # A rider's slot does not tell whether it has a hex of its own, so then the result keeps the position.
@@ -106,6 +111,18 @@ class Solver(Generic[Result]):
             self._refuse("hexes", self._position(hexes))
         supplied.setflags(False)  # type: ignore[call-arg]  # the keyword costs as much as the call
         return self._result(self, given, kept, supplied)
+
+    def _solve_varied(self, hexes: Any, markers: Any, weather: Any) -> Result:
+        from fastsupply.engine.varied_batch import fill_varied  # a single solve need not wait for its kernels
+
+        variants, grid, names = self._variants, self.program.builder.grid, tuple(self.program.layers)
+        position, masks = hex_array("hexes", hexes, self._position_shape, grid.size), variants.markers.checked(markers)
+        weathers = variants.markers.weathers_of(None if weather is None else [weather], 1)
+        if not masks:
+            return variants.solver(weathers.item(), masks).solve(position)
+        supplied, planes = np.zeros(self._units, bool), np.empty((len(names) + 1, *grid.shape), bool)
+        fill_varied(variants, position, masks, weathers, 1, supplied=supplied, planes=(*names, None), out=planes)
+        return self._result._ahead(position, supplied, names, planes, partial(variants.solver, weathers.item(), masks))
 
     def solve_into(self, hexes: Any, supplied: NDArray[np.bool_]) -> None:
         """Fill `supplied`, a contiguous bool array, with `solve(hexes).supplied`. Bad input leaves it as it was.
@@ -177,9 +194,8 @@ class Solver(Generic[Result]):
     @contextmanager
     def _probe(self, nodes: Sequence[Node], slots: NDArray[np.int32]) -> Iterator[Workspace]:
         """Solved for other nodes of the program, or new ones from its builder, with the units in a solve's slots."""
-        if (key := tuple(nodes)) not in self._probes:
-            self._probes[key] = Spares(partial(Workspace, self._planner.for_nodes(nodes)))
-        with self._probes[key].lent() as space:
+        spaces = self._probes.kept(tuple(nodes), lambda: Spares(partial(Workspace, self._planner.for_nodes(nodes))))
+        with spaces.lent() as space:
             space.slots[: len(slots)] = slots
             kernels.solve(space.job, _NO_WORDS, space.slots, _NO_WORDS, np.empty(0, _BOOL))
             yield space
@@ -188,43 +204,72 @@ class Solver(Generic[Result]):
         with self._probe(nodes, slots) as space:
             return space.planes[space.plan.kept]
 
-    def solve_many(self, positions: Any) -> NDArray[np.bool_]:
-        """`Supply.supplied` for each of [worlds, units] positions, as bool [worlds, units]."""
-        positions = self._positions(positions)
+    def solve_many(self, positions: Any, *, markers: Any = None, weather: Any = None) -> NDArray[np.bool_]:
+        """`Supply.supplied` for each of [worlds, units] positions, as bool [worlds, units].
+
+        Each of `markers` is as in `solve`, or is a mask for each world. `weather` is a name, or one for each world.
+        """
+        from fastsupply.engine.varied_batch import batcher_of, fill_varied
+
+        positions, variants = self._positions(positions), self._variants
         supplied = np.zeros(positions.shape, bool)
-        if not self._batcher.fill(positions, supplied, self.threads):
+        if markers is None and weather is None:
+            in_range = batcher_of(variants.own).fill(positions, supplied, self.threads)
+        else:
+            varied = self._varied(markers, weather, len(positions))
+            in_range = fill_varied(variants, positions, *varied, self.threads, supplied=supplied)
+        if not in_range:
             self._refuse("positions", positions)
         return supplied
 
     @cached
-    def _batcher(self) -> "Batcher":
-        from fastsupply.engine.batch import Batcher  # a single solve need not wait for its kernels to be defined
+    def _variants(self) -> Variants:
+        return Variants(self.scenario, self.side, self._planner)
 
-        return Batcher(self._count_plan)
-
-    @cached
-    def _count_plan(self) -> Plan:
-        return self._planner.for_counts()
+    def _varied(self, markers: Any, weather: Any, worlds: int) -> tuple[dict[str, Any], NDArray[np.intp]]:
+        known = self._variants.markers
+        return known.checked(markers, worlds), known.weathers_of(weather, worlds)
 
     def _positions(self, positions: Any) -> NDArray[Any]:
         shape = self._position_shape
         empty = isinstance(positions, list | tuple) and not positions
         return integer_array("positions", np.empty((0, *shape)) if empty else positions, (None, *shape))
 
-    def layers_many(self, positions: Any) -> NDArray[np.bool_]:
-        """`Supply.layers` for each of [worlds, units] positions, as bool [worlds, layers, rows, columns]."""
-        positions, layout = self._positions(positions), self._planner.layout
-        within("positions", positions, -1, layout.grid.size - 1)
-        layers = np.empty((len(positions), len(self.program.layers), *layout.grid.shape), bool)
-        for world, hexes in enumerate(positions):
-            layers[world] = layout.unpack(self.solve(hexes)._planes)
-        return layers
+    def layers_many(
+        self,
+        positions: Any,
+        *,
+        markers: Any = None,
+        weather: Any = None,
+        planes: Any = None,
+        packed: bool = False,
+        out: NDArray[Any] | None = None,
+    ) -> NDArray[Any]:
+        """`Supply.layers` for each world of `solve_many`, as bool [worlds, planes, rows, columns], in `out` if given.
+
+        `planes` names any of the layers, "reach", "closed", "zoc" and "sources". If `packed`, each row is bytes, as
+        `numpy.packbits` gives them.
+        """
+        from fastsupply.engine.varied_batch import checked_output, checked_planes, fill_varied
+
+        positions, grid, names = (
+            self._positions(positions),
+            self.program.builder.grid,
+            checked_planes(self.program, planes),
+        )
+        within("positions", positions, -1, grid.size - 1)
+        varied, columns = self._varied(markers, weather, len(positions)), grid.columns
+        shape = len(positions), len(names), grid.rows, -(-columns // 8) if flag("packed", packed) else columns
+        out = checked_output(out, shape, np.uint8 if packed else np.bool_)
+        if out.size and not fill_varied(self._variants, positions, *varied, self.threads, planes=names, out=out):
+            self._refuse("positions", positions)
+        return out
 
     def search(self, *, hexes: Any = None, weights: Any = None) -> "Search":
         """A search from `hexes` (the scenario's by default), whose count weighs each unit by `weights` (1)."""
-        from fastsupply.engine.search import Search  # a single solve need not wait for its kernels to be defined
+        from fastsupply.engine.search import new_search  # a single solve need not wait for its kernels to be defined
 
-        return Search._starting(self, self.scenario.units.hex if hexes is None else hexes, weights)
+        return new_search([self], hexes, weights)
 
     def _refuse(self, what: str, hexes: np.ndarray) -> None:
         """Name the hex that a kernel found out of range."""

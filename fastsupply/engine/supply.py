@@ -1,7 +1,7 @@
 """The result of one solve. Its layers stay packed until they are read."""
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,6 +24,8 @@ Rules = TypeVar("Rules", bound=Program, covariant=True)
 class Supply(Drawable, Generic[Rules]):
     """One side's supply in one position. Arrays by unit are in scenario order, and all are read-only."""
 
+    _new_solver: Callable[[], "Solver[Any]"]
+
     def __init__(
         self, solver: "Solver[Any]", given: NDArray[np.int64] | None, kept: Plane, supplied: NDArray[np.bool_]
     ) -> None:
@@ -31,6 +33,33 @@ class Supply(Drawable, Generic[Rules]):
         self._given = given
         self._kept = kept  # the planes and the slots, since a second array would cost a tenth of a small solve
         self._supplied = supplied
+
+    @classmethod
+    def _ahead(
+        cls,
+        position: NDArray[np.int64],
+        supplied: NDArray[np.bool_],
+        names: tuple[str, ...],
+        planes: NDArray[np.bool_],
+        new_solver: Callable[[], "Solver[Any]"],
+    ) -> Self:
+        """For a solve with other markers. `planes` are the layers and the reach; anything more waits for a solver."""
+        supply, planes = object.__new__(cls), read_only(planes)
+        supply.__dict__.update(position=read_only(position), layer_names=names, layers=planes[:-1], reach=planes[-1])
+        supply._supplied, supply._new_solver = read_only(supplied), new_solver
+        return supply
+
+    @cached
+    def _in_full(self) -> "Supply[Any]":
+        return self._new_solver().solve(self.position)
+
+    @cached
+    def solver(self) -> "Solver[Any]":
+        return self._in_full.solver
+
+    @cached
+    def _kept(self) -> Plane:
+        return self._in_full._kept
 
     @cached
     def _planes(self) -> Plane:
@@ -55,20 +84,23 @@ class Supply(Drawable, Generic[Rules]):
         """The earliest layer that reaches each unit that is supplied, or None."""
         return self.first_to_hold(self.program.layers)
 
-    @property
+    @cached
     def layer_names(self) -> tuple[str, ...]:
         return tuple(self.program.layers)
 
     def layer(self, name: str) -> Hexes:
         """The hexes that one leg reaches, as bool [rows, columns]."""
-        return self.hexes_in(self.program.layers[choose("layer", name, self.program.layers)])
+        name = choose("layer", name, self.layer_names)
+        if "layers" in self.__dict__:
+            return self.layers[self.layer_names.index(name)]
+        return self.hexes_in(self.program.layers[name])
 
     @cached
     def layers(self) -> NDArray[np.bool_]:
         """Every layer, in order, as one bool [layers, rows, columns]."""
         return read_only(self.solver._planner.layout.unpack(self._planes))
 
-    @property
+    @cached
     def reach(self) -> Hexes:
         """Where a unit would be supplied, as bool [rows, columns]."""
         return self.hexes_in(self.program.reach)

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Mapping
 from functools import cache
 from types import MappingProxyType
-from typing import Any, ClassVar, Generic, Self, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,13 +18,18 @@ from fastsupply.engine.program import Area, Builder, Live, Program
 from fastsupply.engine.solver import Solver
 from fastsupply.engine.supply import Supply
 from fastsupply.engine.threads import MAX_THREADS
-from fastsupply.errors import ScenarioError, located
+from fastsupply.errors import ScenarioError, located, shown
 from fastsupply.game.contract import Game
 from fastsupply.game.events import Event, WhatIf
 from fastsupply.game.hazards import LOST_SOURCES, Hazard
+from fastsupply.game.movement_costs import movement_costs
+from fastsupply.game.prices import Priced
 from fastsupply.game.registry import game_for
 from fastsupply.lazy import cached
 from fastsupply.values import Drawable, Value
+
+if TYPE_CHECKING:
+    from fastsupply.engine.search import Search
 
 Entry = TypeVar("Entry")
 Result = TypeVar("Result", bound=Supply[Any], covariant=True)
@@ -70,6 +75,9 @@ class Scenario(Value, Drawable, ABC, Generic[Result]):
     result: type[Result]  # its own kind of Supply
     batch_work = 2**20  # hexes times blocks in a what-if's batch, whose size decides the random numbers
     max_hexes = MAX_HEXES
+    hex_markers: ClassVar[tuple[str, ...]] = ()  # those of its arguments that may change in play
+    rival_markers: Mapping[str, str] = MappingProxyType({})  # markers of hexes, each of which clears another
+    one_way_markers = False  # a marker of hexsides may mark only one of a hexside's two steps
 
     @property
     def game(self) -> Game[Self, Any]:
@@ -82,6 +90,29 @@ class Scenario(Value, Drawable, ABC, Generic[Result]):
     @abstractmethod
     def hazard(self, event: Event) -> Hazard:
         """The marker that a what-if's event changes, and where."""
+
+    def marker_masks(self) -> Mapping[str, NDArray[np.bool_]]:
+        """All that a search or a batch may change, as bool [rows, columns] or, for hexsides, [rows, columns, 6]."""
+        return {name: getattr(self, name) for name in self.hex_markers}
+
+    def with_markers(self, masks: Mapping[str, NDArray[np.bool_]]) -> Self:
+        """A new scenario, with some of `marker_masks` changed."""
+        return self.replace(**masks)
+
+    def movement_costs(self, program: Any, costs: Any) -> Priced:
+        """The prices of the steps by which `Search.reachable` moves, from a table, the name of one, or None."""
+        if isinstance(costs, str):
+            raise ScenarioError(f"{self.game.title} rules have no cost table named {shown(costs)}; give one as a dict")
+        table = {} if costs is None else costs
+        return movement_costs(self.map, self.marker_masks(), program.builder, table, not self.game.any_name)
+
+    def search(self, *, hexes: Any = None, weights: Any = None, threads: int = 1) -> "Search":
+        """A search of every side's supply at once. The arguments are those of `solver` and `Solver.search`."""
+        from fastsupply.engine.search import new_search  # a single solve need not wait for its kernels to be defined
+
+        if not self.sides:
+            raise ScenarioError("the scenario has no sides")
+        return new_search([self.solver(side, threads=threads) for side in self.sides], hexes, weights, by_side=True)
 
     def solver(self, side: str, *, threads: int = 1) -> Solver[Result]:
         """Pack all that does not move, once, to solve many positions of these units."""

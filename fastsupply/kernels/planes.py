@@ -138,16 +138,20 @@ def fetch_halos(strips: Strips, plane: I64, first: int, last: int) -> None:
 
 
 @inline
-def _pack_word(strips: Strips, values: U8, strip: int, y: int, mask: int) -> int:
-    """One word of `values & mask != 0`, where `values` is [y, x]."""
-    start = y * strips.width + strip * strips.core
-    count = min(strips.width - strip * strips.core, 64)
+def pack_flags(values: U8, start: int, count: int, mask: int) -> int:
+    """From 1 to 64 bits of `values & mask != 0`."""
     if start + 64 <= len(values):
         return test_bytes(values, start, mask) & shift_down(-1, 64 - count)
     word = 0
     for bit in range(count):
         word |= int(values[start + bit] & mask != 0) << bit
     return word
+
+
+@inline
+def _pack_word(strips: Strips, values: U8, strip: int, y: int, mask: int) -> int:
+    """`values` is [y, x]."""
+    return pack_flags(values, y * strips.width + strip * strips.core, min(strips.width - strip * strips.core, 64), mask)
 
 
 @entry
@@ -202,8 +206,8 @@ def step(stencil: I64, word: int, before: Vector, here: Vector, after: Vector) -
     return from_left << 1 | straight | from_right >> 1
 
 
-@entry
-def unpack_hexes(strips: Strips, planes: I64, hexes: U8) -> None:
+@inline
+def unpack_planes(strips: Strips, planes: I64, hexes: U8) -> None:
     """Fill a bool [plane, y, x]. Each word overruns into bytes that a later one writes properly."""
     for line in range(len(hexes) // strips.width):
         first_word = line // strips.length * strips.size + line % strips.length
@@ -216,3 +220,8 @@ def unpack_hexes(strips: Strips, planes: I64, hexes: U8) -> None:
             else:
                 for bit in range(len(hexes) - at):
                     hexes[at + bit] = word >> bit & 1
+
+
+@entry
+def unpack_hexes(strips: Strips, planes: I64, hexes: U8) -> None:
+    unpack_planes(strips, planes, hexes)

@@ -140,9 +140,9 @@ class EventTables:
             if hexes.ndim > 1:
                 pairs = np.concatenate([hexes, hexes[:, ::-1]])
                 hexes, draws, sides = pairs[:, 0], np.tile(draws, 2), directions(self.scenario.map.grid, pairs)
-            for (marker, side), planes in plan.markers.items():
+            for (marker, side), number in plan.markers.items():
                 hit = (sides == (-1 if side is None else side)) & bits_at(plan.exists, plan.layout.slots_of(hexes))
-                for number in planes if marker == hazard.marker else ():
+                if marker == hazard.marker:
                     yield np.stack(np.broadcast_arrays(number, hexes[hit], draws[hit], hazard.value), axis=1)
 
     def for_plan(self, plan: Plan) -> Chances:

@@ -70,7 +70,7 @@ def test_moves_equal_fresh_solves(name, seed, monkeypatch):
             unit = rng.randrange(len(scenario.units))
             near = grid.neighbours(max(search.hex_of(unit), 0)).tolist()
             search.push(unit, rng.choice([*near, rng.randrange(grid.size)]))
-        search._state.run.stale_repairs += 1000 * (rng.random() < 0.05)
+        search._play.states[0].run.stale_repairs += 1000 * (rng.random() < 0.05)
         expected = solver.solve(search.position).supplied
         assert np.array_equal(search.supplied, expected)
         assert search.count == expected.sum()

@@ -61,14 +61,14 @@ def test_search(seed, monkeypatch):
             line.append(position)
         expected = solver.solve(line[-1]).supplied
         assert (search.supplied.tolist(), search.count) == (expected.tolist(), expected @ weights)
-        search._state.run.stale_repairs += 1000 * (rng.random() < 0.2)
+        search._play.states[0].run.stale_repairs += 1000 * (rng.random() < 0.2)
         search = search.copy() if rng.random() < 0.05 else search
     assert search.supplied.tolist() == Interpreter(game, line[-1]).supplied()
     # The repaired planes are right in every hex, and not only where units stand.
-    fresh, plan = solver.search(hexes=line[-1]), solver._count_plan
+    fresh, plan = solver.search(hexes=line[-1]), solver._variants.own.count_plan
     for number in plan.reads:
         planes = [
-            each._state.run.memory.reshape(-1)[number * len(plan.exists) :][: len(plan.exists)]
+            each._play.states[0].run.memory.reshape(-1)[number * len(plan.exists) :][: len(plan.exists)]
             for each in (search, fresh)
         ]
         assert np.array_equal(planes[0] & plan.exists, planes[1] & plan.exists)
@@ -79,8 +79,8 @@ def test_threats_and_reliefs(seed):
     game = Game(seed)
     search, count = scenario_of(game).solver("ours").search(), len(game.position)
     for trial, gains in enumerate((-search.threats().ravel(), search.reliefs().ravel())):
-        tried = np.flatnonzero(search._may_stand(trial, np.arange(game.grid.size)))
-        everywhere = search._evaluate(count + 2, np.full(len(tried), count + trial), tried, 1) - search.count
+        tried = np.flatnonzero(search._trial(trial, None).may_stand(np.arange(game.grid.size)))
+        everywhere = search._after_moves(count + 2, np.full(len(tried), count + trial), tried, 1)[:, 0] - search.count
         assert gains[tried].tolist() == everywhere.tolist()
         hex = int(tried[abs(everywhere).argmax()])
         position = [*game.position, *([hex, -1] if trial == 0 else [-1, hex])]

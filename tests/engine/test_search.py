@@ -11,8 +11,8 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, pr
 
 import fastsupply as fs
 from fastsupply import eastfront
+from fastsupply.engine import line_of_play, search_state
 from fastsupply.engine import search as search_module
-from fastsupply.engine import search_state
 from tests.eastfront.reference import Reference
 from tests.eastfront.strategies import SMALL_SHAPES, random_scenario, scenarios, sides
 
@@ -97,7 +97,7 @@ class SearchAgainstFreshSolves(RuleBasedStateMachine):
         assert (search.hex_of(0), search.is_supplied(0)) == (self.line[-1][0], fresh.supplied[0])
         assert search.key == self.solver.search(hexes=self.line[-1]).key
         # A wrong hex with no unit in it would show only many moves later.
-        plan, memory = self.solver._count_plan, search._state.run.memory
+        plan, memory = self.solver._variants.own.count_plan, search._play.states[0].run.memory
         planes = {facts.name: number for number, facts in enumerate(plan.planes)}
         kept = [name for name in ("rail", "road", "loc") if name in planes]  # a leg with no step to take has no plane
         layers = [plan.layout.unpack(memory[planes[name] * len(plan.exists) :][: len(plan.exists)]) for name in kept]
@@ -126,10 +126,10 @@ def play_and_take_back(solver, seed, moves):
 
 def test_a_line_that_outgrows_the_log_and_the_frames(monkeypatch):
     monkeypatch.setattr(search_state, "SPARE_LOG", 300)
-    monkeypatch.setattr(search_state, "INITIAL_DEPTH", 4)
+    monkeypatch.setattr(line_of_play, "INITIAL_DEPTH", 4)
     search = play_and_take_back(FRONT.solver("axis"), 0, 1500)
-    plan, fresh = search._solver._count_plan, FRONT.solver("axis").search()
-    planes = [each._state.run.memory[: len(plan.planes) * len(plan.exists)] for each in (search, fresh)]
+    plan, fresh = search._play.variant.count_plan, FRONT.solver("axis").search()
+    planes = [each._play.states[0].run.memory[: len(plan.planes) * len(plan.exists)] for each in (search, fresh)]
     assert not ((planes[0] ^ planes[1]).reshape(len(plan.planes), -1) & plan.exists).any()
 
 
@@ -230,7 +230,7 @@ def test_compiled_code_sees_what_python_sees():
 
 
 def test_compiled_code_is_checked(monkeypatch):
-    monkeypatch.setattr(search_state, "INITIAL_DEPTH", 4)
+    monkeypatch.setattr(line_of_play, "INITIAL_DEPTH", 4)
     search = FRONT.solver("axis").search()
     for unit, hex in [(-1, 0), (len(FRONT.units), 0), (0, -2), (0, FRONT.map.grid.size)]:
         with pytest.raises(fs.ScenarioError, match="out of range"):

@@ -111,7 +111,7 @@ class Lowering:
     def _marker(self, node: Marked, name: str) -> int:
         plan, now, free = self.plan, self.planner.plane(node.now), self.planner.plane(node.may_change)
         number = plan.add_plane(name, (now | free) & plan.exists, now & ~free & plan.exists, initial=now, haloed=True)
-        plan.markers.setdefault(node.marker, []).append(number)
+        plan.markers[node.marker] = number
         return number
 
     def _result(self, node: Node) -> int:

@@ -39,6 +39,7 @@ class Builder:
         self.every_step = Steps(weakref.proxy(self), every)  # a cycle would keep a large map's masks for long
         self._holdings: dict[bytes, Area] = {}
         self._markers: dict[str, Area] = {}
+        self._step_markers: dict[str, tuple[Area, ...]] = {}
         self._repeating = False
 
     def hexes(self, mask: Hexes) -> Area:
@@ -101,8 +102,11 @@ class Builder:
     def step_marker(self, name: str, mask: Sides) -> Steps:
         if name not in self.live:
             return self.steps(mask)
-        sides = (self._marked(name, side, mask >> side & 1 != 0, self.live[name] >> side & 1 != 0) for side in range(6))
-        return Steps(self, self.every_step.mask, others=(tuple(sides),))
+        if name not in self._step_markers:
+            free = self.live[name]
+            sides = (self._marked(name, side, mask >> side & 1 != 0, free >> side & 1 != 0) for side in range(6))
+            self._step_markers[name] = tuple(sides)
+        return Steps(self, self.every_step.mask, others=(self._step_markers[name],))
 
     def into(self, area: Area) -> Steps:
         return Steps(self, self.every_step.mask, into=area) if area.mask is None else self.steps(masks.into(area.mask))

@@ -23,9 +23,17 @@ class Program:
     reads: Sequence[tuple[Area, NDArray[np.integer]]] = ()
     carrier: NDArray[np.integer] | None = None  # by unit, who it stands with while it has no hex itself, or -1
     land: Hexes  # where `threats` and `reliefs` try out a unit
-    # For pictures.
+    # For pictures, and for the planes that a caller may choose.
     sources: Area
     zone: Area | None = None
+    open: Area | None = None  # the hexes that supply may enter
+
+    def closed(self) -> Area:
+        return self.builder.nowhere if self.open is None else ~self.open
+
+    def zones(self, usual: Area | None = None) -> Area:
+        """The enemy's zones of control or, if these rules have none, the `usual` ones."""
+        return self.zone or usual or self.builder.nowhere
 
     def __str__(self) -> str:
         from fastsupply.engine.planner import Planner  # which imports this module

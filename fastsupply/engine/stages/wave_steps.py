@@ -37,7 +37,7 @@ def fixed_wave_steps(layout: Layout, priced: list[tuple[int, Sides]]) -> WaveSte
     size, count = layout.strips.size, 6 * len(priced)
     sides = aligned_zeros(count * size)
     for number, plane in enumerate(sides.reshape(count, size)):
-        layout.plane(priced[number // 6][1] >> number % 6 & 1, plane)
+        layout.plane(priced[number // 6][1] >> number % 6 & 1 != 0, plane)
     steps = WaveSteps(
         prices=np.array([price for price, _ in priced], np.int64),
         masks=aligned_zeros(count * size),

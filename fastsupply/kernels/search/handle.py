@@ -2,15 +2,31 @@
 
 from typing import Any
 
+import numpy as np
 from numba import types
 from numba.extending import intrinsic, models, overload_attribute, overload_method, register_model, unbox
 
 from fastsupply.errors import ScenarioError
-from fastsupply.kernels.compiler import call, fingerprint
+from fastsupply.kernels.compiler import call, fingerprint, inline, kernel
 from fastsupply.kernels.search.moves import is_supplied
-from fastsupply.kernels.search.state import State
+from fastsupply.kernels.search.reach import mover_at
+from fastsupply.kernels.search.records import (
+    NO_ROOM,
+    NOT_NEIGHBOURS,
+    NOT_READY,
+    OUT_OF_RANGE,
+    WRONG_KIND,
+    play_marker,
+    play_position,
+    play_weather,
+    read_marker,
+)
+from fastsupply.kernels.search.state import Line
 from fastsupply.kernels.spans import INT64
 from fastsupply.kernels.structs import StructType, unbox_struct
+
+MOST_POINTS = 10**9
+_NO_ROOM = "push: no room for a deeper move; call search.reserve(depth) from Python first"
 
 
 class HandleType(types.Type):
@@ -29,21 +45,21 @@ unbox(HandleType)(unbox_struct)
 
 
 @intrinsic
-def _state(_: Any, search: Any) -> Any:
-    return StructType(State)(search), lambda context, builder, signature, arguments: arguments[0]
+def _line(_: Any, search: Any) -> Any:
+    return StructType(Line)(search), lambda context, builder, signature, arguments: arguments[0]
 
 
-def _require_integers(*arguments: Any) -> None:
+def _require_integers(what: str, *arguments: Any) -> None:
     if not all(isinstance(argument, types.Integer) for argument in arguments):
-        raise TypeError(f"a Search takes units and hexes as integers, not {', '.join(map(str, arguments))}")
+        raise TypeError(f"a Search takes {what} as integers, not {', '.join(map(str, arguments))}")
 
 
 @overload_method(HandleType, "_unit")
 def _unit(search: Any, unit: Any) -> Any:
-    _require_integers(unit)
+    _require_integers("units and hexes", unit)
 
     def checked(search: Any, unit: Any) -> Any:
-        if not 0 <= unit < _state(search).units:
+        if not 0 <= unit < len(_line(search).hex):
             raise ScenarioError("a unit index is out of range")
         return types.int64(unit)
 
@@ -52,14 +68,14 @@ def _unit(search: Any, unit: Any) -> Any:
 
 @overload_method(HandleType, "push")
 def _push(search: Any, unit: Any, hex: Any) -> Any:
-    _require_integers(unit, hex)
+    _require_integers("units and hexes", unit, hex)
 
     def push(search: Any, unit: Any, hex: Any) -> None:
-        state = _state(search)
-        if not -1 <= hex < state.run.strips.hexes:
+        line = _line(search)
+        if not -1 <= hex < line.strips.hexes:
             raise ScenarioError("push: the hex is out of range")
-        if not call(state.push, (state, search._unit(unit), types.int64(hex))):
-            raise ScenarioError("push: no room for a deeper move; call search.reserve(depth) from Python first")
+        if not call(line.push, (line, search._unit(unit), types.int64(hex))):
+            raise ScenarioError(_NO_ROOM)
 
     return push
 
@@ -67,22 +83,152 @@ def _push(search: Any, unit: Any, hex: Any) -> Any:
 @overload_method(HandleType, "pop")
 def _pop(search: Any) -> Any:
     def pop(search: Any) -> None:
-        if not call(_state(search).pop, (_state(search),)):
+        if not call(_line(search).pop, (_line(search),)):
             raise IndexError("pop at depth 0: there is no move to take back")
 
     return pop
 
 
+@overload_method(HandleType, "_ends", strict=False)
+def _ends(search: Any, place: Any) -> Any:
+    """How many hexes name a place, and those, as `find_place` takes them."""
+    if isinstance(place, types.Integer):
+        return lambda search, place: (1, types.int64(place), types.int64(place))
+    is_row = isinstance(place, types.Array) and place.ndim == 1
+    parts = place if isinstance(place, types.BaseTuple) else [place.dtype if is_row else place]
+    _require_integers("a hex, or a pair of them,", *parts)
+
+    def pair(search: Any, place: Any) -> tuple[int, int, int]:
+        if len(place) != 2:
+            raise ScenarioError("a hexside is a pair of hexes")
+        return 2, types.int64(place[0]), types.int64(place[1])
+
+    return pair
+
+
+@kernel
+def _checked_marker(result: int) -> int:
+    if result == NOT_READY:
+        raise ScenarioError("unknown marker: its number must come from this search's marker_number(name)")
+    if result == WRONG_KIND:
+        raise ScenarioError("a marker of hexes takes one hex, and a marker of hexsides takes a pair")
+    if result == OUT_OF_RANGE:
+        raise ScenarioError("a marker's hex is out of range")
+    if result == NOT_NEIGHBOURS:
+        raise ScenarioError("the two hexes of a hexside are not neighbours")
+    if result == NO_ROOM:
+        raise ScenarioError(_NO_ROOM)
+    return result
+
+
+@overload_method(HandleType, "push_marker", strict=False)
+def _push_marker(search: Any, marker: Any, place: Any, value: Any = True) -> Any:
+    _require_integers("markers, from marker_number(name),", marker)
+    if not isinstance(value, bool | types.Boolean | types.Omitted):
+        raise TypeError(f"a marker's value is True or False, not {value}")
+
+    def push_marker(search: Any, marker: Any, place: Any, value: Any = True) -> None:
+        ends, origin, hex = search._ends(place)
+        _checked_marker(play_marker(_line(search), types.int64(marker), ends, origin, hex, int(value)))
+
+    return push_marker
+
+
+@overload_method(HandleType, "has_marker", strict=False)
+def _has_marker(search: Any, marker: Any, place: Any) -> Any:
+    _require_integers("markers, from marker_number(name),", marker)
+
+    def has_marker(search: Any, marker: Any, place: Any) -> bool:
+        ends, origin, hex = search._ends(place)
+        return _checked_marker(read_marker(_line(search), types.int64(marker), ends, origin, hex)) != 0
+
+    return has_marker
+
+
+@overload_method(HandleType, "push_weather", strict=False)
+def _push_weather(search: Any, weather: Any) -> Any:
+    _require_integers("weathers, from weather_number(name),", weather)
+
+    def push_weather(search: Any, weather: Any) -> None:
+        result = play_weather(_line(search), types.int64(weather))
+        if result == NOT_READY:
+            raise ScenarioError("unknown weather: its number must come from this search's weather_number(name)")
+        if result == NO_ROOM:
+            raise ScenarioError(_NO_ROOM)
+
+    return push_weather
+
+
+@overload_method(HandleType, "push_position", strict=False)
+def _push_position(search: Any, hexes: Any) -> Any:
+    if not (isinstance(hexes, types.Array) and hexes.ndim == 1 and isinstance(hexes.dtype, types.Integer)):
+        raise TypeError(f"a position is a one-dimensional array of integers, not {hexes}")
+    lowest = -1 if hexes.dtype.signed else 0
+
+    def push_position(search: Any, hexes: Any) -> None:
+        if len(hexes) != len(_line(search).hex):
+            raise ScenarioError("push_position: hexes must have one entry a unit")
+        result = play_position(_line(search), hexes, lowest)
+        if result == OUT_OF_RANGE:
+            raise ScenarioError("push_position: a hex is out of range")
+        if result == NO_ROOM:
+            raise ScenarioError(_NO_ROOM)
+
+    return push_position
+
+
+@overload_method(HandleType, "reachable", strict=False)
+def _reachable(search: Any, unit: Any, points: Any, costs: Any, stop_in_zones: Any = False) -> Any:
+    _require_integers("cost tables, from costs_number(costs),", costs)
+
+    def reachable(search: Any, unit: Any, points: Any, costs: Any, stop_in_zones: Any = False) -> Any:
+        line, index = _line(search), search._unit(unit)
+        if (at := mover_at(line, types.int64(costs), index)) < 0:
+            raise ScenarioError("unknown cost table: its number must come from this search's costs_number(costs)")
+        if not 0 <= points <= MOST_POINTS:
+            raise ScenarioError("reachable: points must be from 0 to 1,000,000,000")
+        mover = line.movers[at]
+        prices = float(points) * mover.denominator / mover.numerator
+        limit = int(min(prices * (1 + 1e-14), 2.0**60))  # a third of a point may fall just short as a float
+        hexes = np.empty(call(line.reach, (line, mover, index, limit, int(stop_in_zones))), np.int64)
+        for each in range(len(hexes)):
+            hexes[each] = mover.found[each]
+        return hexes
+
+    return reachable
+
+
+@inline
+def _is_supplied_by_any(line: Line, unit: int) -> bool:
+    supplied = False
+    for side in range(line.sides):
+        supplied |= is_supplied(line.states[line.first + side], unit)
+    return supplied
+
+
 @overload_method(HandleType, "hex_of", strict=False)
 def _hex_of(search: Any, unit: Any) -> Any:
-    return lambda search, unit: _state(search).hex[search._unit(unit)]
+    return lambda search, unit: _line(search).hex[search._unit(unit)]
 
 
 @overload_method(HandleType, "is_supplied", strict=False)
 def _is_supplied(search: Any, unit: Any) -> Any:
-    return lambda search, unit: is_supplied(_state(search), search._unit(unit))
+    return lambda search, unit: _is_supplied_by_any(_line(search), search._unit(unit))
 
 
-overload_attribute(HandleType, "count")(lambda search: lambda search: _state(search).count)
-overload_attribute(HandleType, "depth")(lambda search: lambda search: _state(search).depth)
-overload_attribute(HandleType, "key")(lambda search: lambda search: _state(search).key)
+@overload_method(HandleType, "count_of", strict=False)
+def _count_of(search: Any, side: Any) -> Any:
+    _require_integers("sides, by their places in search.sides,", side)
+
+    def count_of(search: Any, side: Any) -> int:
+        line = _line(search)
+        if not 0 <= side < line.sides:
+            raise ScenarioError("count_of: the side is out of range")
+        return line.states[line.first + types.int64(side)].count
+
+    return count_of
+
+
+overload_attribute(HandleType, "count")(lambda search: lambda search: _line(search).count)
+overload_attribute(HandleType, "depth")(lambda search: lambda search: _line(search).depth)
+overload_attribute(HandleType, "key")(lambda search: lambda search: _line(search).key)

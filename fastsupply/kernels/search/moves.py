@@ -1,19 +1,15 @@
-"""Make, unmake and score moves."""
+"""Change one solved position, and take the change back."""
 
 from fastsupply.kernels.changes import announce, commit, entries_of, entry_at, propagate, publish, undo
-from fastsupply.kernels.compiler import entry, inline, kernel
+from fastsupply.kernels.compiler import call, entry, inline, kernel, linked
+from fastsupply.kernels.markers import FIRST_WORD, MARKER, WORDS, bit_of, plane_and_slot, write_word
 from fastsupply.kernels.planes import bit_at, set_bit, slot_of
 from fastsupply.kernels.run import NOTHING, plane
-from fastsupply.kernels.search.state import FRAME, State
-from fastsupply.kernels.spans import I64
-from fastsupply.kernels.vectors import lowest_bit, scramble, without_lowest
+from fastsupply.kernels.search.state import CLEAR, MOVE, SET, Line, State
+from fastsupply.kernels.spans import I64, part
+from fastsupply.kernels.vectors import count_bits, lowest_bit, without_lowest
 
 MOST_STALE_REPAIRS = 100  # about as many full evaluations as fresh labels cost
-
-
-@inline
-def _unit_key(unit: int, hex: int) -> int:
-    return scramble(0, unit << 32 | hex + 1) if hex >= 0 else 0
 
 
 @inline
@@ -134,15 +130,13 @@ def _tell_units(state: State, number: int) -> None:
                 unit = state.next_unit[unit]
 
 
-@kernel
-def _move(state: State, unit: int, hex: int) -> None:
-    """Move a unit and repair all that follows. The log has room for `longest_move`."""
+@inline
+def _move(state: State, unit: int, hex: int) -> bool:
     run = state.run
-    state.hex[unit], state.changes = hex, 0
+    state.hex[unit] = hex
     origin, slot = run.slots[unit], _slot_for(state, unit, hex)
     if slot == origin:
-        return
-    run.change += 1
+        return False
     _carry(state, unit, slot)
     if len(state.riders) or state.role_words > 1:
         for word in range(state.role_words):
@@ -152,22 +146,59 @@ def _move(state: State, unit: int, hex: int) -> None:
             _move_marks(state, word, state.moved_roles[word], origin, slot)
     else:
         _move_marks(state, 0, state.roles[unit], origin, slot)
-    propagate(run)
-    for index in range(len(state.read_planes)):
-        _tell_units(state, state.read_planes[index])
+    return True
 
 
 @inline
-def _make_room_in_log(state: State) -> None:
-    if state.run.logged + state.longest_move > len(state.run.log):
-        state.run.logged, state.logged_depth = 0, state.depth
+def _set_mark(state: State, marker: int, place: int, value: bool) -> bool:
+    """Only its bit. Returns whether that changed."""
+    bit = bit_of(state.marks.table, marker, place)
+    differs = bit_at(state.marks.bits, bit) ^ value
+    state.marks.bits[bit >> 6] ^= differs << (bit & 63)
+    return differs != 0
 
 
-@kernel
-def _refresh_labels(state: State) -> None:
-    """What this logs belongs to the last move made, and is undone with it."""
+@inline
+def _mark(state: State, marker: int, place: int, value: bool) -> bool:
     run = state.run
-    _make_room_in_log(state)
+    (number, slot), logged = plane_and_slot(state.marks, run, marker, place), run.logged
+    if _set_mark(state, marker, place, value) and number != NOTHING:
+        commit(run, number, slot >> 6, 1 << (slot & 63))
+        publish(run, number, logged)
+    return run.logged > logged
+
+
+@linked
+def change(state: State, kind: int, which: int, place: int) -> None:
+    """A MOVE, SET or CLEAR, with the repair of all that follows. The log has room for `longest_move`."""
+    state.changes = 0
+    state.run.change += 1
+    if _move(state, which, place) if kind == MOVE else _mark(state, which, place, kind == SET):
+        propagate(state.run)
+        for index in range(len(state.read_planes)):
+            _tell_units(state, state.read_planes[index])
+
+
+@inline
+def take_back(state: State, kind: int, which: int, place: int, logged: int, count: int) -> None:
+    """By the log, given the opposite change."""
+    undo(state.run, logged)
+    if kind == MOVE:
+        state.hex[which] = place
+        _put(state, which, _slot_for(state, which, place))
+        if len(state.riders):
+            changes = state.changes
+            _seat_riders(state, which)
+            state.changes = changes
+    else:
+        _set_mark(state, which, place, kind == SET)
+    state.count = count
+
+
+@entry
+def refresh(state: State) -> None:
+    """Work the labels out afresh. What this logs belongs to the last change made, and is undone with it."""
+    run = state.run
     run.change, run.refreshing = run.change + 1, 1
     for index in range(len(state.labelled)):
         set_bit(run.pending, state.labelled[index])
@@ -176,112 +207,99 @@ def _refresh_labels(state: State) -> None:
 
 
 @inline
-def _prepare(state: State) -> None:
-    if state.run.stale_repairs > MOST_STALE_REPAIRS:
-        _refresh_labels(state)
-    _make_room_in_log(state)
+def _make_room_in_log(line: Line, state: State) -> None:
+    if state.run.logged + state.longest_move > len(state.run.log):
+        state.run.logged, line.logged_top = 0, line.top
 
 
 @inline
-def _take_back(state: State, unit: int, hex: int, logged: int, count: int) -> None:
-    undo(state.run, logged)
-    state.hex[unit] = hex
-    _put(state, unit, _slot_for(state, unit, hex))
-    if len(state.riders):
-        changes = state.changes
-        _seat_riders(state, unit)
-        state.changes = changes
+def prepare(line: Line, state: State) -> None:
+    if state.run.stale_repairs > MOST_STALE_REPAIRS:
+        _make_room_in_log(line, state)
+        call(line.refresh, (state,))
+    _make_room_in_log(line, state)
+
+
+@inline
+def change_for_good(line: Line, state: State, kind: int, which: int, place: int) -> None:
+    """It drops the state's log."""
+    state.run.logged = 0
+    call(line.change, (state, kind, which, place))
+
+
+@inline
+def _differences(line: Line, state: State) -> int:
+    count = 0
+    for unit in range(len(line.hex)):
+        count += line.hex[unit] != state.hex[unit]
+    for word in range(len(line.marks)):
+        count += count_bits(line.marks[word] ^ state.marks.bits[word])
+    return count
+
+
+@kernel
+def _solve_afresh(line: Line, state: State) -> None:
+    run = state.run
+    call(state.solve, (state.job, line.hex, run.slots, part(line.hex, 0, 0), state.supplied))
+    for bucket in range(len(state.first_unit)):
+        state.first_unit[bucket] = -1
+    count = 0
+    for unit in range(len(line.hex)):
+        state.hex[unit] = line.hex[unit]
+        _link(state, unit, run.slots[unit])
+        count += state.weight[unit] * state.supplied[unit]
+    for index in range(len(state.fresh)):
+        run.memory[state.fresh[index]] = 0
     state.count = count
 
 
-@kernel
-def _make(state: State, unit: int, hex: int) -> bool:
-    at = FRAME * state.depth
-    if at == len(state.frames):
-        return False
-    _prepare(state)
-    frames, origin = state.frames, state.hex[unit]
-    frames[at], frames[at + 1], frames[at + 2], frames[at + 3] = unit, origin, state.run.logged, state.count
-    state.depth += 1
-    state.key ^= _unit_key(unit, origin) ^ _unit_key(unit, hex)
-    _move(state, unit, hex)
-    return True
-
-
-@kernel
-def _unmake(state: State) -> bool:
-    if state.depth == 0:
-        return False
-    state.depth -= 1
-    frames, at = state.frames, FRAME * state.depth
-    unit, origin = frames[at], frames[at + 1]
-    state.key ^= _unit_key(unit, origin) ^ _unit_key(unit, state.hex[unit])
-    if state.depth >= state.logged_depth:
-        _take_back(state, unit, origin, frames[at + 2], frames[at + 3])
-    else:
-        state.run.logged = 0
-        _move(state, unit, origin)
-        state.run.logged, state.logged_depth = 0, state.depth
-    return True
+@entry
+def catch_up(line: Line, state: State, afresh: int) -> None:
+    """Give a state the line's position and markers, by repairs if few differ. It drops the state's log."""
+    differences = 1 if afresh else _differences(line, state)
+    afresh |= differences > state.most_repairs
+    for marker in range(len(line.markers) // MARKER if differences else 0):
+        first = line.markers[MARKER * marker + FIRST_WORD]
+        for word in range(line.markers[MARKER * marker + WORDS]):
+            bits = line.marks[first + word]
+            flips = bits ^ state.marks.bits[first + word]
+            if afresh and flips:
+                write_word(state.marks, state.run, marker, word, bits)
+            while flips and not afresh:
+                bit, flips = lowest_bit(flips), without_lowest(flips)
+                change_for_good(line, state, SET if bits >> bit & 1 else CLEAR, marker, 64 * word + bit)
+    if afresh:
+        _solve_afresh(line, state)
+    for unit in range(0 if afresh or not differences else len(line.hex)):
+        if line.hex[unit] != state.hex[unit]:
+            change_for_good(line, state, MOVE, unit, line.hex[unit])
+    state.run.logged = 0
 
 
 @entry
-def push(state: State, unit: int, hex: int) -> bool:
-    """Make a move whose unit and hex are in range, or return False if there is no frame for it."""
-    return _make(state, unit, hex)
-
-
-@entry
-def pop(state: State) -> bool:
-    """Take back a move, or return False if there is none."""
-    return _unmake(state)
-
-
-@entry
-def list_changes(state: State, unit: int, hex: int) -> None:
-    """Fill `changed_units` for a move that is tried and taken back or, if `unit` is -1, for the last one made.
-
-    It is one call so that Ctrl-C cannot come between the two halves.
-    """
-    if unit < 0:
-        # Playing the move again is cheaper than having every move keep its list.
-        unit = state.frames[FRAME * (state.depth - 1)]
-        hex = state.hex[unit]
-        _unmake(state)
-        _make(state, unit, hex)
-    else:
-        _make_room_in_log(state)
-        origin, logged, count = state.hex[unit], state.run.logged, state.count
-        _move(state, unit, hex)
-        _take_back(state, unit, origin, logged, count)
-
-
-@entry
-def evaluate(state: State, movable: int, units: I64, hexes: I64, counts: I64) -> bool:
-    """The count after each move by itself. Stops and returns False at a unit or hex out of range."""
-    run, count, done = state.run, state.count, 0
+def evaluate(line: Line, side: int, movable: int, units: I64, hexes: I64, counts: I64) -> bool:
+    """One side's count after each move by itself, in [move, side]. Stops and returns False at one out of range."""
+    state, done = line.states[line.first + side], 0
+    run, count = state.run, state.count
     run.count_only = 1
-    while done < len(counts):
+    while done < len(units):
         unit, hex = units[done], hexes[done]
         if not (0 <= unit < movable and -1 <= hex < run.strips.hexes):
             break
-        _prepare(state)
+        prepare(line, state)
         origin, logged = state.hex[unit], run.logged
-        _move(state, unit, hex)
-        counts[done] = state.count
-        _take_back(state, unit, origin, logged, count)
+        call(line.change, (state, MOVE, unit, hex))
+        counts[done * line.sides + side] = state.count
+        take_back(state, MOVE, unit, origin, logged, count)
         done += 1
     run.count_only = 0
-    return done == len(counts)
+    return done == len(units)
 
 
 @entry
-def start(state: State) -> None:
-    """Complete a state whose run has been solved."""
-    run = state.run
-    for unit in range(len(state.hex)):
-        _link(state, unit, run.slots[unit])
-        state.key ^= _unit_key(unit, state.hex[unit])
-        state.count += state.weight[unit] * is_supplied(state, unit)
-    _refresh_labels(state)
-    run.logged = 0
+def try_move(line: Line, state: State, unit: int, hex: int) -> None:
+    """Fill `changed_units` for a move that is made and taken back, in one call so that Ctrl-C cannot come between."""
+    prepare(line, state)
+    origin, logged, count = state.hex[unit], state.run.logged, state.count
+    call(line.change, (state, MOVE, unit, hex))
+    take_back(state, MOVE, unit, origin, logged, count)

@@ -1,21 +1,31 @@
-"""A solved position that can be edited.
+"""A line of play, and the solved positions that follow it.
 
-All that a move changes, bar the units' own lists, lies in the run's memory, whose planes depend on the position
-alone and not on the moves that led there. So a move can be undone either by the log, which is quick, or by the
-opposite move, which lets the log be dropped.
+All that a change does to a `State`, bar the units' lists and the markers' bits, lies in its run's memory, whose planes
+depend on the position alone and not on the moves that led there. So a change can be undone either by the log, which is
+quick, or by the opposite change, which lets the log be dropped.
 """
 
+from fastsupply.kernels.lists import Graph, Lists
+from fastsupply.kernels.markers import Marks
+from fastsupply.kernels.planes import Strips
 from fastsupply.kernels.run import Run
-from fastsupply.kernels.spans import I32, I64
+from fastsupply.kernels.solve import Job
+from fastsupply.kernels.spans import I32, I64, U8
 from fastsupply.kernels.structs import Struct, Variable
 
-FRAME = 4  # words a move: the unit, the hex it left, the log's length and the count before it
+# The words of a *record*, which is one change. After them come, for each side, the log's length and the count before it.
+KIND, WHICH, PLACE, OLD, JOINED, RECORD = range(6)
+# A MOVE takes the unit WHICH to a PLACE. SET and CLEAR change a marker in one. The WEATHER becomes WHICH.
+MOVE, SET, CLEAR, WEATHER, NO_CHANGE = range(5)
 
 
 class State(Struct):
+    """One side's supply in one weather."""
+
     run: Run
-    units: int  # the scenario's. After them come two that `threats` and `reliefs` try out.
-    # By unit. `run.slots` says where each stands, which for a rider may be where its carrier does.
+    marks: Marks
+    # By unit. After the scenario's come two that `threats` and `reliefs` try out. `run.slots` says where each stands,
+    # which for a rider may be where its carrier does.
     hex: I32
     weight: I64
     read: I32  # the plane that says whether it is supplied
@@ -26,20 +36,65 @@ class State(Struct):
     riders: I32
     read_planes: I32
     labelled: I32  # the stages that keep labels
+    fresh: I64  # the words of memory that say whether labels are fresh
     # The units in each hex, as the chains of a hash table; -1 ends a chain.
     first_unit: I32
     next_unit: I32
     count: Variable
-    key: Variable
-    # The moves made. Those below `logged_depth` have lost their part of the log.
-    frames: I64
-    depth: Variable
-    logged_depth: Variable
-    longest_move: int  # the most words that one move can add to the log
-    # What the move in hand has done.
+    longest_move: int  # the most words that one change can add to the log
+    most_repairs: int  # for more changes than this, a fresh solve is quicker
+    # What the change in hand has done.
     moved_roles: I64
     changed_units: I32
     changes: Variable
-    # The addresses of `push` and `pop`, so that users' compiled code need not compile them again.
+    # For a fresh solve.
+    job: Job
+    supplied: U8
+    solve: int
+
+
+class Mover(Struct):
+    """How one side's units move, by one cost table in one weather. Its state catches up only when it is asked."""
+
+    state: State
+    seen: Variable  # the line's `turns` when it last did
+    free: Graph
+    stopping: Graph  # which never leaves a zone of control
+    lists: Lists
+    # A price of 1 is so many points.
+    numerator: int
+    denominator: int
+    reached: I64  # a bit a hex; zero between searches
+    found: I64
+
+
+class Line(Struct):
+    strips: Strips  # of any state, for the map's geometry
+    sides: int
+    hex: I64  # by unit
+    markers: I64  # as a `Marks.table`
+    marks: I64  # as `Marks.bits`
+    weather: Variable
+    key: Variable
+    count: Variable  # of all its sides
+    turns: Variable  # counts pushes and pops
+    states: list[State]  # by weather that is ready, and side
+    first_state: I64  # by weather, or -1
+    first: Variable  # of the present weather
+    # A push is one record, and any more that are JOINED to it. Those below `logged_top` have lost their part of the log.
+    records: I64
+    top: Variable
+    logged_top: Variable
+    depth: Variable
+    movers: list[Mover]
+    mover_of: I64  # [cost table, weather, `mover_side`], or -1
+    mover_side: I32  # by unit
+    mover_sides: int
+    # The addresses of kernels, so that each is compiled once, and never in users' code.
+    change: int
+    catch_up: int
+    refresh: int
+    play: int
     push: int
     pop: int
+    reach: int

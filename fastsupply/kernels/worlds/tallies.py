@@ -3,10 +3,10 @@
 `given` is empty, or holds [world, unit] hexes, all in range, that take the place of each unit's home.
 """
 
-from fastsupply.kernels.changes import twins_of
 from fastsupply.kernels.compiler import call, entry, inline, kernel
+from fastsupply.kernels.markers import write_bit
 from fastsupply.kernels.planes import Strips, bit_at, first_hex, slot_of
-from fastsupply.kernels.run import Run, plane
+from fastsupply.kernels.run import plane
 from fastsupply.kernels.solve import Job
 from fastsupply.kernels.spans import I32, I64, U8, part, rest
 from fastsupply.kernels.structs import Struct
@@ -45,19 +45,6 @@ class Tally(Struct):
     present: I64  # a vector a unit
     traced: I64  # a vector a unit
     counter: I64  # COUNT_BITS vectors: the binary digits of each world's number cut off
-
-
-@inline
-def _write_bit(run: Run, number: int, slot: int, bit: int) -> None:
-    """In both strips, if the hex lies in two."""
-    strips, marks, word = run.strips, plane(run, number), slot >> 6
-    flip = (bit_at(marks, slot) ^ bit) << (slot & 63)
-    before, after = twins_of(strips, word, flip)
-    marks[word] ^= flip
-    if before:
-        marks[word - strips.length] ^= before
-    if after:
-        marks[word + strips.length] ^= after
 
 
 @inline
@@ -119,8 +106,8 @@ def trace_together(block: Block, chances: Chances, sample: Sample, tally: Tally,
         number, hex = chances.places[3 * place], chances.places[3 * place + 1]
         marked, slot = load(sample.marked, LANES * place), slot_of(strips, hex)
         store(field(block, number), row_of_hex(hex), marked)
-        _write_bit(block.lower, number, slot, int(not any_bit(used & ~marked)))
-        _write_bit(block.upper, number, slot, int(any_bit(used & marked)))
+        write_bit(block.lower, number, slot, int(not any_bit(used & ~marked)))
+        write_bit(block.upper, number, slot, int(any_bit(used & marked)))
     for unit in range(len(block.role_start)):
         _place_unit(chances, sample, given, unit, rest(block.fields, block.role_start[unit]))
     for at in range(0, len(further), 2):
@@ -170,7 +157,7 @@ def trace_each(
     for world in range(worlds):
         for place in range(len(chances.places) // 3):
             slot = slot_of(strips, chances.places[3 * place + 1])
-            _write_bit(run, chances.places[3 * place], slot, bit_at(sample.marked, WORLDS * place + world))
+            write_bit(run, chances.places[3 * place], slot, bit_at(sample.marked, WORLDS * place + world))
         for unit in range(len(hexes)):
             hexes[unit] = _hex_in(chances, sample, given, unit, world)
         for index in range(len(job.roster.riders)):  # one that is eliminated does not go back to its carrier

@@ -1,0 +1,167 @@
+"""Push and pop. A push first writes its records above the top, and then plays them."""
+
+from fastsupply.kernels.compiler import call, entry, inline, kernel, linked
+from fastsupply.kernels.markers import bit_of
+from fastsupply.kernels.planes import bit_at
+from fastsupply.kernels.search.moves import change_for_good, is_supplied, prepare, take_back
+from fastsupply.kernels.search.records import has_room, record_at, write_record
+from fastsupply.kernels.search.state import (
+    CLEAR,
+    JOINED,
+    KIND,
+    MOVE,
+    OLD,
+    PLACE,
+    RECORD,
+    SET,
+    WEATHER,
+    WHICH,
+    Line,
+)
+from fastsupply.kernels.spans import I64, U8, part
+from fastsupply.kernels.vectors import scramble
+
+
+@inline
+def _unit_key(unit: int, hex: int) -> int:
+    return scramble(0, unit << 32 | hex + 1) if hex >= 0 else 0
+
+
+@inline
+def _apply(line: Line, kind: int, which: int, place: int) -> int:
+    """Change the line itself, and return what it held. The key covers the marks and weather that differ from the first."""
+    if kind == MOVE:
+        old, line.hex[which] = line.hex[which], place
+        line.key ^= _unit_key(which, old) ^ _unit_key(which, place)
+        return old
+    if kind == WEATHER:
+        old, line.weather, line.first = line.weather, which, line.first_state[which]
+        line.key ^= scramble(0, ~old) ^ scramble(0, ~which)
+        return old
+    if kind in (SET, CLEAR):
+        bit = bit_of(line.markers, which, place)
+        old = SET if bit_at(line.marks, bit) else CLEAR
+        line.marks[bit >> 6] ^= int(old != kind) << (bit & 63)
+        line.key ^= scramble(0, 1 << 62 | which << 40 | place) if old != kind else 0
+        return old
+    return 0
+
+
+@inline
+def _opposite(record: I64) -> tuple[int, int, int]:
+    kind, which, place, old = record[KIND], record[WHICH], record[PLACE], record[OLD]
+    return old if kind in (SET, CLEAR) else kind, old if kind == WEATHER else which, old if kind == MOVE else place
+
+
+@inline
+def _finish(line: Line, behind: bool) -> None:
+    count = 0
+    for side in range(line.sides):
+        if behind:
+            call(line.catch_up, (line, line.states[line.first + side], 0))
+            line.logged_top = line.top
+        count += line.states[line.first + side].count
+    line.count = count
+    line.turns += 1
+
+
+@inline
+def _play(line: Line, records: int) -> None:
+    behind = records > line.states[line.first].most_repairs
+    for index in range(records):
+        record = record_at(line, line.top)
+        kind, which, place = record[KIND], record[WHICH], record[PLACE]
+        record[OLD], record[JOINED] = _apply(line, kind, which, place), index > 0
+        behind |= kind == WEATHER and record[OLD] != which
+        for side in range(line.sides if kind < WEATHER and not behind else 0):
+            state = line.states[line.first + side]
+            prepare(line, state)
+            record[RECORD + 2 * side], record[RECORD + 2 * side + 1] = state.run.logged, state.count
+            call(line.change, (state, kind, which, place))
+        line.top += 1
+    line.depth += 1
+    _finish(line, behind)
+
+
+@linked
+def play(line: Line, records: int) -> None:
+    """Make one push of so many records, at least one."""
+    _play(line, records)
+
+
+@entry
+def push(line: Line, unit: int, hex: int) -> bool:
+    """Make a move whose unit and hex are in range, or return False if there is no room for its record."""
+    if not has_room(line, 1):
+        return False
+    write_record(line, 0, MOVE, unit, hex)
+    _play(line, 1)
+    return True
+
+
+@entry
+def pop(line: Line) -> bool:
+    """Take back a push, or return False if there is none."""
+    if line.depth == 0:
+        return False
+    joined, behind = True, False
+    while joined:
+        line.top -= 1
+        record = record_at(line, line.top)
+        joined, logged = record[JOINED] != 0, line.top >= line.logged_top
+        kind, which, place = _opposite(record)
+        behind |= (kind == WEATHER and which != line.weather) or (joined and not logged)
+        _apply(line, kind, which, place)
+        for side in range(line.sides if kind < WEATHER and not behind else 0):
+            state = line.states[line.first + side]
+            if logged:
+                take_back(state, kind, which, place, record[RECORD + 2 * side], record[RECORD + 2 * side + 1])
+            else:
+                change_for_good(line, state, kind, which, place)
+        line.logged_top = min(line.logged_top, line.top)
+    line.depth -= 1
+    _finish(line, behind)
+    return True
+
+
+@entry
+def replay(line: Line, supplied: U8) -> None:
+    """Take the last push back, fill `supplied` unless it is empty, and make it again, all before Ctrl-C can come.
+
+    That is cheaper than having every push keep a list of what it changed.
+    """
+    top = line.top
+    call(line.pop, (line,))
+    for unit in range(len(supplied)):
+        for side in range(line.sides):
+            supplied[unit] |= is_supplied(line.states[line.first + side], unit)
+    call(line.play, (line, top - line.top))
+
+
+@entry
+def evaluate_plans(line: Line, moves: int, units: I64, hexes: I64, counts: I64) -> None:
+    """The counts [plan, side] after each row of moves, which are in range and have room for their records."""
+    for plan in range(len(counts) // line.sides):
+        for move in range(moves):
+            write_record(line, move, MOVE, units[plan * moves + move], hexes[plan * moves + move])
+        call(line.play, (line, moves))
+        for side in range(line.sides):
+            part(counts, plan, line.sides)[side] = line.states[line.first + side].count
+        call(line.pop, (line,))
+
+
+@kernel
+def _position_key(line: Line) -> int:
+    key = 0
+    for unit in range(len(line.hex)):
+        key ^= _unit_key(unit, line.hex[unit])
+    return key
+
+
+@entry
+def begin(line: Line, with_key: int) -> None:
+    """Bring the present weather's states up to the line, after Python has set it."""
+    line.first = line.first_state[line.weather]
+    if with_key:
+        line.key = _position_key(line)
+    _finish(line, True)
