@@ -1,12 +1,14 @@
 """Hex geometry and printed labels."""
 
 import re
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any, overload
 
 import numpy as np
 from numpy.typing import NDArray
 
+from fastsupply.board.label_arrays import cells_of, checked_indices, equal_halves, is_many, read_labels, written
 from fastsupply.board.numbering import Numbering
 from fastsupply.checks import as_array, choose, flag, integer_array, whole_number, within
 from fastsupply.errors import ScenarioError, shown
@@ -100,9 +102,12 @@ class Grid(Value):
     def _parse(self, label: object) -> tuple[int, int]:
         return parse_label(label) if self._numbering is None else self._numbering.parse(label)
 
-    def _printed(self, index: int) -> tuple[int, int]:
+    def _printed(self, index: Any) -> tuple[Any, Any]:
         row, column = divmod(index, self.columns)
         return self._origin[0] + column, self._origin[1] + (-row if self.rows_upward else row)
+
+    def _unprinted(self, column: Any, row: Any) -> tuple[Any, Any]:
+        return column - self._origin[0], self._origin[1] - row if self.rows_upward else row - self._origin[1]
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -112,15 +117,48 @@ class Grid(Value):
     def size(self) -> int:
         return self.rows * self.columns
 
-    def label(self, index: int) -> str:
-        """The label printed on the hex with this flat index."""
+    @overload
+    def label(self, index: int | np.integer) -> str: ...
+    @overload
+    def label(self, index: list[Any] | tuple[Any, ...] | range | NDArray[Any]) -> NDArray[np.object_]: ...
+    @overload
+    def label(self, index: Any) -> Any: ...
+    def label(self, index: Any) -> Any:
+        """The label printed on the hex with this flat index. A list or array gives an array, with None for -1."""
+        if type(index) is not int and is_many(index):
+            return self._labels(checked_indices(index, self.size - 1))
         column, row = self._printed(whole_number("a hex index", index, 0, self.size - 1))
         if self._numbering is not None:
             return self._numbering.label(column, row)
         return f"{column:0{self._digits}}{self.dot}{row:0{self._digits}}"
 
-    def index(self, label: str) -> int:
-        """The flat index of the hex with this label. A short one that is no hex as it stands has lost its leading zeros."""
+    def _labels(self, hexes: NDArray[np.int64]) -> NDArray[np.object_]:
+        labels, on_map = np.full(hexes.shape, None, object), hexes >= 0
+        printed = dict(zip(("column", "row"), self._printed(hexes[on_map]), strict=True))
+        head, tail = (written(printed[name], write) for name, write in self._halves())
+        labels[on_map] = head + tail
+        return labels
+
+    def _halves(self) -> list[tuple[str, Callable[[int], str]]]:
+        """In a label's order, "column" or "row" and what writes that half from its printed number."""
+        if (numbering := self._numbering) is not None:
+            return [(name, partial(numbering.half, which)) for which, (name, _) in enumerate(numbering.argument_names)]
+        digits = f"{{:0{self._digits}}}"
+        return [("column", (digits + self.dot).format), ("row", digits.format)]
+
+    @overload
+    def index(self, label: str) -> int: ...
+    @overload
+    def index(self, label: list[Any] | tuple[Any, ...] | NDArray[Any]) -> NDArray[np.int64]: ...
+    @overload
+    def index(self, label: Any) -> Any: ...
+    def index(self, label: Any) -> Any:
+        """The flat index of the hex with this label. A short one that is no hex as it stands has lost its leading zeros.
+
+        A list or array gives an array, with -1 for None or empty text.
+        """
+        if type(label) is not str and is_many(label):
+            return self._indices(cells_of("label", label))
         try:
             return self.index_as_written(label)
         except ScenarioError:
@@ -128,9 +166,15 @@ class Grid(Value):
                 raise
         return self.index_as_written(label.strip().zfill(len(self.first)))
 
+    def _indices(self, cells: NDArray[np.object_]) -> NDArray[np.int64]:
+        if self._numbering is not None or self.dot:
+            return read_labels(cells, self.index, None)
+        column, row = self._unprinted(*equal_halves(cells, self._digits))
+        inside = (column >= 0) & (column < self.columns) & (row >= 0) & (row < self.rows)
+        return read_labels(cells, self.index, np.where(inside, row * self.columns + column, -1))
+
     def index_as_written(self, label: str) -> int:
-        column, row = self._parse(label)
-        column, row = column - self._origin[0], self._origin[1] - row if self.rows_upward else row - self._origin[1]
+        column, row = self._unprinted(*self._parse(label))
         if not (0 <= column < self.columns and 0 <= row < self.rows):
             last = self.label(self.size - 1)
             raise ScenarioError(f"hex {label.strip()} is off the map, which runs from {self.first} to {last}")

@@ -57,14 +57,17 @@ class Numbering:
         self._label = re.compile(before + fields[0] + between + fields[1] + after, re.I | re.A)
 
     def label(self, column: int, row: int) -> str:
-        parts = []
-        for name, style in self.argument_names:
-            number = column if name == "column" else row
-            too_wide = self._run_together and len(str(number)) > int(style)
-            if number < style.isalpha() or too_wide or (style == "A" and number > 26 * 40):
-                raise ScenarioError(f"{name} {number} cannot be written in the numbering {self.pattern}")
-            parts.append(_letters(number, style) if style.isalpha() else str(number).zfill(int(style or 0)))
-        return self._texts[0] + parts[0] + self._texts[1] + parts[1] + self._texts[2]
+        first, second = (column, row) if self.argument_names[0][0] == "column" else (row, column)
+        return self.half(0, first) + self.half(1, second)
+
+    def half(self, which: int, number: int) -> str:
+        """The first or second field of a label, with the literal text that goes with it."""
+        name, style = self.argument_names[which]
+        too_wide = self._run_together and len(str(number)) > int(style)
+        if number < style.isalpha() or too_wide or (style == "A" and number > 26 * 40):
+            raise ScenarioError(f"{name} {number} cannot be written in the numbering {self.pattern}")
+        field = _letters(number, style) if style.isalpha() else str(number).zfill(int(style or 0))
+        return field + self._texts[2] if which else self._texts[0] + field + self._texts[1]
 
     def parse(self, label: object) -> tuple[int, int]:
         """The printed column and row."""
