@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
+from itertools import islice
 from types import MappingProxyType
 from typing import Any
 
@@ -10,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastsupply.board.grid import MAX_HEXES, Grid
+from fastsupply.board.label_arrays import is_many
 from fastsupply.board.names import NameIndex
 from fastsupply.checks import as_array, choose, instance, int_if_whole, integer_array, whole_number, within
 from fastsupply.errors import CONTROL_CHARACTER, ScenarioError, composed, shown, unknown
@@ -19,6 +21,7 @@ from fastsupply.values import Value, read_only
 MAX_UNITS = 20_000_000
 MAX_NAME_LENGTH = 200
 _SHARED = frozenset(["side", "id", "combat", "zoc", "properties", "_ids", "_blanks"])  # all that a move leaves alone
+_ARRAYS = ("side", "hex", "combat", "zoc")
 Check = Callable[[str, Any], Any]  # takes a property's name and value; returns the value in its normal form, or raises
 Properties = Mapping[str, Check]
 
@@ -133,6 +136,35 @@ class Units(Value):
         moved.initialise(**{name: value for name, value in vars(self).copy().items() if name in _SHARED})
         moved.initialise(hex=read_only(hexes.astype(np.int64)))
         return moved
+
+    def added(
+        self, side: Any, hex: Any, *, id: Any = None, combat: Any = True, zoc: Any = True, **properties: Any
+    ) -> "Units":
+        """These units, then one more; or several if `hex` is a list, and then a single value stands for them all.
+
+        A property that only some units have is None for the rest. An id defaults to the next number that is free.
+        """
+        several = is_many(hex)
+        hexes = _hexes(hex if several else [hex])
+
+        def column(value: Any) -> Any:
+            return value if several and is_many(value) else [value] * len(hexes)
+
+        taken = self._ids.exact
+        free = (name for name in map(str, range(len(self), 2 * len(self) + len(hexes))) if name not in taken)
+        new = Units(
+            column(side),
+            hexes,
+            id=list(islice(free, len(hexes))) if id is None else column(id),
+            combat=column(combat),
+            zoc=column(zoc),
+            **{name: column(value) for name, value in properties.items()},
+        )
+        return Units(
+            **{name: np.concatenate([getattr(self, name), getattr(new, name)]) for name in _ARRAYS},
+            id=self.id + new.id,
+            **{name: self.get(name) + new.get(name) for name in {**self.properties, **new.properties}},
+        )
 
     def same_but_for_hexes(self, other: "Units") -> bool:
         """Stricter than `==`, for which a property of 1 equals one of True."""

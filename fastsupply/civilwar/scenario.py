@@ -22,6 +22,7 @@ from fastsupply.engine.program import Live
 from fastsupply.errors import ScenarioError, located
 from fastsupply.game.events import Event, WhatIf
 from fastsupply.game.hazards import Hazard, usual_hazard
+from fastsupply.game.placing import moved_units
 from fastsupply.game.prices import Priced
 from fastsupply.game.scenario import Scenario as BaseScenario
 from fastsupply.game.scenario import by_side, hexes_by_side
@@ -156,6 +157,17 @@ class Scenario(BaseScenario[Supply]):
             ids = set(changes["units"].id)
             changes.setdefault("received", {name: points for name, points in self.received.items() if name in ids})
         return super().replace(**changes)
+
+    def moved(self, moves: Mapping[Any, Any]) -> Self:
+        """A transport that leaves both banks of its `hexside` loses it, and takes the default as it does in a solver."""
+        units = moved_units(self.map, self.units, moves)
+        if berths := units.properties.get("hexside"):
+            hexes = units.hex.tolist()
+            kept = tuple(
+                berth if berth and hex in (-1, *berth) else None for berth, hex in zip(berths, hexes, strict=True)
+            )
+            units = units if kept == berths else units.replace(hexside=kept)
+        return self.replace(units=units)
 
     def follow_units(self, before: Units) -> None:
         units = self.units

@@ -3,7 +3,7 @@
 import csv
 import json
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from typing import Any
 
@@ -12,6 +12,10 @@ from fastsupply.formats.board_writer import plain
 from fastsupply.formats.csv_file import marked
 
 Row = dict[str, Any]
+
+
+def rows_of(columns: Mapping[str, Sequence[Any]]) -> list[Row]:
+    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
 
 
 def _table_cell(value: Any) -> str:

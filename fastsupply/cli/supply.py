@@ -1,6 +1,6 @@
 """The commands that trace supply."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 import numpy as np
 import typer
@@ -16,24 +16,10 @@ from fastsupply.cli.options import (
     open_scenario,
     thread_count,
 )
-from fastsupply.cli.output import Row, print_json, print_rows
+from fastsupply.cli.output import Row, print_json, print_rows, rows_of
 from fastsupply.errors import located
-from fastsupply.game.scenario import Scenario
 
 _ALWAYS_SHOWN = ("id", "side", "hex", "supplied", "via")
-
-
-def _unit_columns(scenario: Scenario, side: str, threads: int) -> tuple[list[int], dict[str, list[Any]]]:
-    units, label = scenario.units, scenario.map.grid.label
-    own, supply = np.flatnonzero(units.side == side).tolist(), scenario.solve(side, threads=threads)
-    return own, {
-        "id": [units.id[unit] for unit in own],
-        "side": [side] * len(own),
-        "hex": [label(hex) if hex >= 0 else None for hex in units.hex[own].tolist()],
-        "supplied": supply.supplied[own].tolist(),
-        "via": [supply.via[unit] for unit in own],
-        **scenario.game.unit_columns(scenario, supply, own),
-    }
 
 
 def solve(
@@ -51,9 +37,9 @@ def solve(
     totals, columns = [], list(_ALWAYS_SHOWN)
     for name in sides:
         with located(file):
-            own, table = _unit_columns(scenario, name, thread_count(threads))
-        columns = list(table)
-        by_unit |= {unit: dict(zip(table, row, strict=True)) for unit, *row in zip(own, *table.values(), strict=True)}
+            table = scenario.solve(name, threads=thread_count(threads)).to_columns()
+        own, columns = np.flatnonzero(scenario.units.side == name).tolist(), list(table)
+        by_unit.update(zip(own, rows_of(table), strict=True))
         totals.append(f"{name}: {sum(table['supplied'])} of {len(own)} in supply")
     rows = [by_unit[unit] for unit in sorted(by_unit)]
     if style is Style.table:

@@ -8,7 +8,6 @@ from dataclasses import asdict
 from enum import StrEnum
 from typing import Annotated, Any
 
-import numpy as np
 import typer
 
 from fastsupply import whatif
@@ -24,7 +23,7 @@ from fastsupply.cli.options import (
     open_scenario,
     thread_count,
 )
-from fastsupply.cli.output import Row, print_json, print_rows
+from fastsupply.cli.output import Row, print_json, print_rows, rows_of
 from fastsupply.errors import located
 from fastsupply.game.scenario import Scenario
 
@@ -53,18 +52,15 @@ def _progress_bar(worlds: int) -> Iterator[Callable[[int], None] | None]:
         yield lambda done: bar.update(done - bar.pos)
 
 
-def _rows(section: str, scenario: Scenario, side: str, outcome: whatif.Outcome, watched: list[str]) -> list[Row]:
+def _rows(section: str, scenario: Scenario, outcome: whatif.Outcome, watched: list[str]) -> list[Row]:
     units = scenario.units
     if section == "units":
-        return [
-            {"id": units.id[unit]} | {key: getattr(outcome, key).item(unit) for key in _COLUMNS["units"][1:]}
-            for unit in np.flatnonzero(units.side == side).tolist()
-        ]
+        return rows_of(outcome.to_columns())
     if section == "cut_off":
         return [{"units": count, "probability": share} for count, share in enumerate(outcome.cut_off.tolist()) if share]
     if section == "hexes":
-        shares = outcome.hex_probability.ravel().tolist()
-        return [{"hex": scenario.map.grid.label(hex), "probability": share} for hex, share in enumerate(shares)]
+        shares = outcome.hex_probability.ravel()
+        return rows_of({"hex": scenario.map.grid.label(range(len(shares))).tolist(), "probability": shares.tolist()})
     return [
         {"unit": units.id[units.index(name)]} | asdict(influence)
         for name in watched
@@ -110,7 +106,7 @@ def what_if(
         print(f"fastsupply: interrupted after {outcome.worlds:,} of {worlds:,} worlds", file=sys.stderr)
     elif width is not None and outcome.stopped is None:
         print(f"fastsupply: {worlds:,} worlds were too few for a width of {width}; raise --worlds", file=sys.stderr)
-    tables = {section: _rows(section, scenario, side, outcome, watched) for section in sections}
+    tables = {section: _rows(section, scenario, outcome, watched) for section in sections}
     if style is Style.json:
         print_json({**tables, "worlds": outcome.worlds, "seed": seed, "stopped": outcome.stopped})
     else:

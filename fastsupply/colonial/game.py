@@ -12,7 +12,7 @@ _CELLS: dict[str, CellKind] = {"parent": "name", "slowed": "flag"}
 
 
 def _unit_columns(scenario: Scenario, supply: Supply, units: list[int]) -> Columns:
-    hexes = scenario.units.hex[units].tolist()
+    hexes = supply.position[units].tolist()
     points = [supply.points.item(hex) if hex >= 0 else math.inf for hex in hexes]
     return {
         "points": [None if math.isinf(each) else int(each) if each.is_integer() else each for each in points],

@@ -17,6 +17,8 @@ def _unit_columns(scenario: Scenario, supply: Supply, units: list[int]) -> Colum
     markers = scenario.units.get("marker")
     fed = {name for _, name in scenario._fed}
     marked = [unit for unit in units if markers[unit] or scenario.units.id[unit] in fed]
+    if marked:  # the surrender modifier depends on the position, which a solver may have been given
+        scenario = scenario.replace(units=scenario.units.replace(hex=supply.stations))
     effects = dict(zip(marked, unit_effects(scenario, units=marked), strict=True))
     return {
         "loc_length": [length if length >= 0 else None for length in supply.loc_length[units].tolist()],

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from fastsupply.board.masks import Hexes
 from fastsupply.checks import choose
+from fastsupply.engine.columns import columns_of
 from fastsupply.engine.layout import Plane, bits_at
 from fastsupply.engine.program import Area, Leg, Program, Way
 from fastsupply.engine.program.legs import Points, Spread
@@ -108,6 +109,10 @@ class Supply(Drawable, Generic[Rules]):
     def explain(self, unit: str | int) -> Any:
         """How the unit with this id or index traces supply, or why it cannot."""
         raise NotImplementedError
+
+    def to_columns(self) -> dict[str, list[Any]]:
+        """The table of `fastsupply solve`, as `pandas.DataFrame` takes it: one row for each of this side's units."""
+        return columns_of(self)
 
     def __repr__(self) -> str:
         on_map = np.count_nonzero(self.program.friendly & (self.stations >= 0))

@@ -23,6 +23,7 @@ from fastsupply.game.contract import Game
 from fastsupply.game.events import Event, WhatIf
 from fastsupply.game.hazards import LOST_SOURCES, Hazard
 from fastsupply.game.movement_costs import movement_costs
+from fastsupply.game.placing import moved_units, places
 from fastsupply.game.prices import Priced
 from fastsupply.game.registry import game_for
 from fastsupply.lazy import cached
@@ -152,6 +153,14 @@ class Scenario(Value, Drawable, ABC, Generic[Result]):
                 return moved
         moved.initialise(_packed=self._packed)
         return moved
+
+    def moved(self, moves: Mapping[Any, Any]) -> Self:
+        """A new scenario in which each unit, by id or index, is at a label or a flat index, or off the map at None or -1."""
+        return self.replace(units=moved_units(self.map, self.units, moves))
+
+    def added(self, side: Any, hex: Any, **columns: Any) -> Self:
+        """A new scenario with more units, given as to `Units.added`, but with hexes as `moved` takes them."""
+        return self.replace(units=self.units.added(side, places(self.map, hex), **columns))
 
     def follow_units(self, before: Units) -> None:
         """For `replace` alone: do again all that the constructor does with the units' hexes, beyond finding them on the map.

@@ -49,7 +49,7 @@ class Outcome:
 
     def __init__(self, job: Job, counts: Counts, stopped: str | None) -> None:
         self._tables, self._weathers, self._watched, self._counts = job.tables, job.weathers, job.watched, counts
-        self._scenario = job.scenario
+        self._scenario, self._side = job.scenario, job.side
         self.worlds, self.stopped = counts.worlds, stopped
         supplied, worlds = counts.supplied.sum(axis=0), max(counts.worlds, 1)
         low, high = wilson(supplied, counts.worlds)
@@ -58,6 +58,13 @@ class Outcome:
         self.on_map = read_only(counts.on_map / worlds)
         self.hex_probability = read_only(counts.reached.reshape(job.scenario.map.grid.shape) / worlds)
         self.cut_off = read_only(counts.cut_off / worlds)
+
+    def to_columns(self) -> dict[str, list[Any]]:
+        """The `units` table of `fastsupply what-if`, as `pandas.DataFrame` takes it: one row for each of this side's."""
+        units = self._scenario.units
+        own = np.flatnonzero(units.side == self._side).tolist()
+        shares = {name: getattr(self, name)[own].tolist() for name in ("probability", "low", "high", "on_map")}
+        return {"id": [units.id[unit] for unit in own], **shares}
 
     def influences(self, unit: str | int) -> list[Influence]:
         """What matters to a unit that the run was told to `watch`, strongest first."""

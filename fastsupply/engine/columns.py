@@ -1,0 +1,22 @@
+"""A result as a table, with one row for each of the traced side's units."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+if TYPE_CHECKING:
+    from fastsupply.engine.supply import Supply
+
+
+def columns_of(supply: "Supply[Any]") -> dict[str, list[Any]]:
+    scenario, side = supply.solver.scenario, supply.solver.side
+    units = scenario.units
+    own = np.flatnonzero(units.side == side).tolist()
+    return {
+        "id": [units.id[unit] for unit in own],
+        "side": [side] * len(own),
+        "hex": scenario.map.grid.label(supply.position[own]).tolist(),
+        "supplied": supply.supplied[own].tolist(),
+        "via": [supply.via[unit] for unit in own],
+        **scenario.game.unit_columns(scenario, supply, own),
+    }

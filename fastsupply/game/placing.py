@@ -1,0 +1,38 @@
+"""Units moved and added by id and label."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from fastsupply.board.label_arrays import cells_of, each_hex, is_blank, is_many
+from fastsupply.board.map import Map
+from fastsupply.board.units import Units
+from fastsupply.checks import instance, int_if_whole, whole_number
+from fastsupply.errors import ScenarioError, located
+
+
+def _place(hexmap: Map, hex: Any) -> int:
+    """From a label or a flat index; -1 from either of their ways to say off the map."""
+    if isinstance(hex, str):
+        return hexmap.present_hex(hex) if hex.strip() else -1
+    index = -1 if is_blank(hex) else whole_number("a hex", int_if_whole(hex), -1, hexmap.grid.size - 1)
+    return hexmap.present_hex(index) if index >= 0 else -1
+
+
+def places(hexmap: Map, hex: Any) -> Any:
+    """One flat index, or an array of them."""
+    if is_many(hex):
+        return each_hex("hex", cells_of("hex", hex), lambda cell: _place(hexmap, cell))
+    return _place(hexmap, hex)
+
+
+def moved_units(hexmap: Map, units: Units, moves: Mapping[Any, Any]) -> Units:
+    instance("moves", moves, Mapping)
+    hexes, seen = units.hex.copy(), set()
+    for name, hex in moves.items():
+        unit = units.index(name)
+        with located(f"unit {units.id[unit]!r}"):
+            if unit in seen:
+                raise ScenarioError("it is given twice")
+            hexes[unit] = _place(hexmap, hex)
+        seen.add(unit)
+    return units.replace(hex=hexes)
