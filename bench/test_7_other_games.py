@@ -9,8 +9,9 @@ from scipy.sparse.csgraph import connected_components, dijkstra
 
 import fastsupply as fs
 from bench.shapes import front, frontier, western_theatre
+from bench.workloads import best_in_turns
 from fastsupply import colonial
-from fastsupply.benchmark.rates import best_seconds, jittered
+from fastsupply.benchmark.rates import MOVES, best_seconds, jittered, random_moves
 from fastsupply.board.masks import between
 from fastsupply.engine.layout import Layout
 from fastsupply.engine.stages.lists import link_graph
@@ -91,6 +92,42 @@ def compare(note, row, scenario, baseline, ours):
     against = best_seconds(lambda: baseline(next(positions)))
     note(TABLE, row, "scipy", against)
     note(TABLE, row, "fastsupply", best_seconds(lambda: ours(next(positions))), against)
+
+
+def compare_supplied(note, game, solver, baseline):
+    """`baseline` gives the hexes in supply, having worked out every layer that a solve does."""
+    scenario, search = solver.scenario, solver.search()
+    positions, moves = jittered(scenario, 64), random_moves(scenario, MOVES)
+    expected = baseline(positions[0])[positions[0]] & solver.program.friendly
+    assert np.array_equal(expected, solver.solve(positions[0]).supplied)
+    positions = cycle(list(positions))
+    times = best_in_turns(
+        {
+            "scipy": (lambda: baseline(next(positions)), 1),
+            "`solve`": (lambda: solver.solve(next(positions)).supplied, 1),
+            "`evaluate`": (lambda: search.evaluate(*moves), MOVES),
+        }
+    )
+    for row in ("`solve`", "`evaluate`"):
+        note(TABLE, f"{game}: {row}", "scipy", times["scipy"])
+        note(TABLE, f"{game}: {row}", "fastsupply", times[row], times["scipy"])
+
+
+def test_civil_war_units(note):
+    solver = western_theatre(front("campaign")).solver("union")
+    baseline = ChainBaseline(solver)
+    compare_supplied(note, "Civil War", solver, lambda hexes: baseline.layers(hexes)[-1])
+
+
+def test_colonial_units(note):
+    scenario = frontier(front("campaign"))
+    solver, steps = scenario.solver("axis"), Steps(scenario.map.grid, scenario._steps("infantry"))
+
+    def line(hexes):
+        steps.close(is_open := open_hexes(solver.program, hexes))
+        return np.isfinite(steps.search(scenario.sources["axis"].ravel() & is_open, 24))
+
+    compare_supplied(note, "colonial", solver, line)
 
 
 def test_civil_war_chains(note):
