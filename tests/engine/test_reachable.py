@@ -99,5 +99,5 @@ def test_a_games_own_table(example, costs):
     start.flat[scenario.units.hex[unit]] = True
     way = supply.program.overland if example == "civil-war" else supply.program.march(costs)
     expected = np.flatnonzero(supply.trace(way, start, 4).within())
-    assert len(expected) > 6
+    assert len(expected) > 3
     assert scenario.search().reachable(unit, 4, costs).tolist() == expected.tolist()

@@ -67,7 +67,9 @@ class SearchAgainstFreshSolves(RuleBasedStateMachine):
         self.others.append((self.search, self.line))
         self.search, self.line = self.others.pop(0)
 
-    @rule(move=st.sampled_from([(-1, 0), (10**6, 0), (0, -2), (0, 10**30), (0, 1.0), (True, 0), ("0", 0), (0, None)]))
+    @rule(
+        move=st.sampled_from([(-1, 0), (10**6, 0), (0, -2), (0, 10**30), (0, 1.0), (True, 0), ("nobody", 0), (0, None)])
+    )
     def refused(self, move):
         with pytest.raises(fs.ScenarioError):
             self.search.push(*move)

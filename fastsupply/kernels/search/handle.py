@@ -183,7 +183,8 @@ def _reachable(search: Any, unit: Any, points: Any, costs: Any, stop_in_zones: A
 
     def reachable(search: Any, unit: Any, points: Any, costs: Any, stop_in_zones: Any = False) -> Any:
         line, index = _line(search), search._unit(unit)
-        if (at := mover_at(line, types.int64(costs), index)) < 0:
+        at = mover_at(line, types.int64(costs), index)
+        if at < 0:
             raise ScenarioError("unknown cost table: its number must come from this search's costs_number(costs)")
         if not 0 <= points <= MOST_POINTS:
             raise ScenarioError("reachable: points must be from 0 to 1,000,000,000")

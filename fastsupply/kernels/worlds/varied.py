@@ -6,7 +6,9 @@ from fastsupply.kernels.planes import Strips, pack_flags, unpack_planes
 from fastsupply.kernels.solve import Job
 from fastsupply.kernels.spans import I64, U8, part
 from fastsupply.kernels.structs import Struct
-from fastsupply.kernels.vectors import shift_down
+from fastsupply.kernels.vectors import prefetch, shift_down
+
+_UNITS_AHEAD = 512
 
 
 class Given(Struct):
@@ -37,10 +39,11 @@ class Wanted(Struct):
 
 
 @inline
-def _set_marker(bench: Bench, given: Given, world: int) -> None:
+def _set_marker(bench: Bench, given: Given, world: int, next_world: int) -> None:
     flags, marks = part(given.flags, world if len(given.flags) > given.places else 0, given.places), bench.marks
     first = marks.table[MARKER * given.marker + FIRST_WORD]
     for place in range(0, given.places, 64):
+        prefetch(given.flags, next_world * given.places + place)
         bits = pack_flags(flags, place, min(given.places - place, 64), 255)
         if bits != marks.bits[first + (place >> 6)]:
             write_word(marks, bench.job.run, given.marker, place >> 6, bits)
@@ -65,9 +68,11 @@ def solve_worlds(bench: Bench, wanted: Wanted, worlds: I64) -> bool:
     """Returns False if a hex is out of range. The strips must not be transposed if planes are wanted."""
     run, units = bench.job.run, len(bench.supplied)
     for index in range(len(worlds)):
-        world = worlds[index]
+        world, next_world = worlds[index], worlds[min(index + 1, len(worlds) - 1)]
+        for unit in range(0, min(units, _UNITS_AHEAD), 8):  # the worlds of one weather lie apart
+            prefetch(wanted.positions, next_world * units + unit)
         for number in range(len(wanted.markers)):
-            _set_marker(bench, wanted.markers[number], world)
+            _set_marker(bench, wanted.markers[number], world, next_world)
         supplied = part(wanted.supplied, world, units) if len(wanted.supplied) else bench.supplied
         if not call(bench.solve, (bench.job, part(wanted.positions, world, units), run.slots, bench.kept, supplied)):
             return False
