@@ -65,6 +65,13 @@ def listed(what: str, values: Any, most: int) -> list[Any]:
     return items
 
 
+def in_order(what: str, values: Any, most: int) -> list[Any]:
+    """As `listed`, where the order matters."""
+    if isinstance(values, set | frozenset | Mapping):
+        raise ScenarioError(f"{what} must be a list, since its order matters, and not a {type(values).__name__}")
+    return listed(what, values, most)
+
+
 def as_array(what: str, values: Any) -> NDArray[Any]:
     try:
         return np.asarray(values)

@@ -465,7 +465,7 @@ def test_a_solver_refuses_bad_input(scenario, side, solver):
 
 def test_a_search_refuses_bad_input_and_stays_as_it_was(scenario, solver, rng):
     search, units, hexes = wander(solver.search(), scenario, rng, 3), len(scenario.units), scenario.map.grid.size
-    before, wrong = state(search), [2**32, 2**64, 0.5, "0101", None, True]
+    before, wrong = state(search), [2**32, 2**64, 0.5, "nowhere", None, True]
     calls = [(search.evaluate, [0, 1], [0]), (search.evaluate, 0, 0)]
     for unit in (-1, units, units + 1, *wrong):
         calls += [(search.push, unit, 0), (search.hex_of, unit), (search.is_supplied, unit)]

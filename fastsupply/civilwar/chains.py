@@ -61,6 +61,10 @@ class Program(program.Program):
     sea: Area  # the coast, while the open sea joins it
     by_water: Chain
     by_any: Chain
+    troops_zone: Area  # whether or not it blocks supply
+
+    def zones(self, usual: Area | None = None) -> Area:
+        return super().zones(usual and self.troops_zone)
 
 
 def _priced(scenario: "Scenario", build: Builder, costs: StepCosts, blown: Steps) -> list[tuple[Fraction, Steps]]:
@@ -99,12 +103,11 @@ def chains(
         return build.into(area) & build.out_of(area)
 
     enemies = build.holding(~friendly & ~np.isin(scenario._kinds, AFLOAT), new_enemy=True).named("enemies")
-    open, zone = land & ~enemies, None
+    exerting = build.holding(~friendly & troops & units.zoc, new_enemy=True).named("exerting a zone")
+    open, zone = land & ~enemies, build.zone(exerting, across=between(land)) & ~exerting
     if rules.zoc_blocks:
-        exerting = build.holding(~friendly & troops & units.zoc, new_enemy=True).named("exerting a zone")
         covering = build.holding(friendly & troops, new_friend=True).named("friendly troops")
         open &= ~build.zone(exerting, across=between(land), cancelled_in=covering)
-        zone = build.zone(exerting, across=between(land)) & ~exerting
     sources = scenario.unless_lost(build, build.hexes(scenario.sources[side]))
     departments = (sources & open.named("open")).named("departments")
 
@@ -149,7 +152,8 @@ def chains(
         carrier=carriers.carrier if (carriers.carrier >= 0).any() else None,
         land=land.fixed,
         sources=sources,
-        zone=zone,
+        zone=zone if rules.zoc_blocks else None,
+        troops_zone=zone,
         open=open,
         costs=costs,
         overland=overland,

@@ -19,6 +19,8 @@ _COMMON = {
     "solve": ("supply", "solve"),
     "explain": ("supply", "explain"),
     "threats": ("threats", "threats"),
+    "cut": ("planning", "cut"),
+    "repair": ("planning", "repair"),
     "what-if": ("what_if", "what_if"),
     "example": ("scenarios", "example"),
     "bench": ("bench", "bench"),
@@ -36,7 +38,7 @@ def _every_command() -> dict[str, Command]:
     """In the order of `--help`."""
     from fastsupply.cli.turn import turn_command
 
-    commands = {name: _common(name) for name in ("solve", "explain", "threats", "what-if")}
+    commands = {name: _common(name) for name in ("solve", "explain", "threats", "cut", "repair", "what-if")}
     commands["turn"] = turn_command(all_games())
     commands |= {each.__name__.replace("_", "-"): each for game in all_games() for each in game.commands().own}
     return commands | {name: _common(name) for name in _COMMON}

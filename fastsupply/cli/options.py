@@ -41,6 +41,9 @@ Seed = Annotated[int, typer.Option(help="The same seed gives the same result.")]
 DiceSeed = Annotated[
     int | None, typer.Option(help="Seeds the dice.  [default: made from the scenario and the command]")
 ]
+Like = Annotated[
+    str | None, typer.Option(metavar="UNIT", help="Try a copy of this unit.  [default: a plain combat unit]")
+]
 TimeLimit = Annotated[float | None, typer.Option(metavar="SECONDS", help="How long to look for the best choice.")]
 
 

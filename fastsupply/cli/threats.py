@@ -1,5 +1,7 @@
 """The command that finds the hexes that matter most."""
 
+from collections.abc import Iterable, Iterator
+from itertools import groupby, islice
 from typing import Annotated
 
 import numpy as np
@@ -8,6 +10,7 @@ import typer
 from fastsupply.cli.options import (
     File,
     Format,
+    Like,
     Side,
     Style,
     Threads,
@@ -17,7 +20,8 @@ from fastsupply.cli.options import (
     open_scenario,
     thread_count,
 )
-from fastsupply.cli.output import print_rows
+from fastsupply.cli.output import Row, print_json, print_rows
+from fastsupply.cli.places import Costs, StopInZones, Where, Within, chosen_hexes
 from fastsupply.cli.progress import progress_bar
 from fastsupply.errors import located
 
@@ -25,36 +29,60 @@ from fastsupply.errors import located
 def threats(
     file: File,
     side: Side,
-    top: Annotated[int, typer.Option(min=0, help="How many hexes to list; 0 lists them all.")] = 10,
+    top: Annotated[int, typer.Option(min=0, help="How many rows to list; 0 lists them all.")] = 10,
     relief: Annotated[
         bool, typer.Option("--relief", help="List instead where one more friendly unit restores the most.")
     ] = False,
-    like: Annotated[
-        str | None, typer.Option(metavar="UNIT", help="Try a copy of this unit.  [default: a plain combat unit]")
-    ] = None,
+    like: Like = None,
     style: Format = Style.table,
     weather: Weather = None,
     units: UnitsFile = None,
     threads: Threads = None,
+    where: Where = None,
+    within: Within = None,
+    costs: Costs = None,
+    stop_in_zones: StopInZones = False,
+    exposed: Annotated[
+        bool, typer.Option("--exposed", help="List instead the units that one enemy unit could cut off.")
+    ] = False,
 ) -> None:
     """List the hexes where one enemy unit would cut off the most of a side's units."""
+    if relief and (exposed or within is not None):
+        raise typer.BadParameter("--relief goes with neither --exposed nor --within")
     scenario = open_scenario(file, weather, units)
-    side = chosen_side(scenario, side)
+    side, ids = chosen_side(scenario, side), scenario.units.id
     search = scenario.solver(side, threads=thread_count(threads)).search()
     with located(file), progress_bar("hexes tried") as progress:
-        scores = (search.reliefs if relief else search.threats)(like=like, progress=progress).ravel()
-    hexes = np.flatnonzero(scores)
-    worst = hexes[np.argsort(-scores[hexes], kind="stable")][: top or None].tolist()
-    affected = search.relieved if relief else search.victims
-    rows = [
-        {
-            "hex": scenario.map.grid.label(hex),
-            "count": int(scores[hex]),
-            "units": [scenario.units.id[unit] for unit in affected(hex, like=like)],
-        }
-        for hex in worst
-    ]
-    if rows or style is not Style.table:
-        print_rows(style, "hexes", ("hex", "count", "units"), rows)
+        options = {"where": chosen_hexes(scenario, search, where, within, costs, stop_in_zones), "like": like}
+        if exposed:
+            at_risk = np.flatnonzero(search.exposed(**options, progress=progress)).tolist()
+            return print_rows(style, "units", ("id",), [{"id": ids[unit]} for unit in at_risk])
+        scores = (search.reliefs if relief else search.threats)(**options, progress=progress).ravel()
+    hexes, affected = np.flatnonzero(scores), search.relieved if relief else search.victims
+
+    def rows() -> Iterator[Row]:
+        for hex in hexes[np.argsort(-scores[hexes], kind="stable")].tolist():
+            victims = [ids[unit] for unit in affected(hex, like=like)]
+            yield {"hex": scenario.map.grid.label(hex), "count": int(scores[hex]), "units": victims}
+
+    if style is Style.json:
+        print_json({"hexes": list(islice(rows(), top or None)), "groups": _grouped(rows(), top)})
+    elif style is Style.csv:
+        print_rows(style, "hexes", ("hex", "count", "units"), list(islice(rows(), top or None)))
+    elif len(hexes):
+        table = [{"hex": each["hexes"][0], "also": each["hexes"][1:], **each} for each in _grouped(rows(), top)]
+        print_rows(style, "groups", ("hex", "count", "units", "also"), table)
     else:
         print(f"No one unit can {'restore' if relief else 'cut off'} any {side} supply.")
+
+
+def _grouped(rows: Iterable[Row], top: int) -> list[Row]:
+    """Hexes with the same victims share a row. They come worst first, so only the first few counts are read."""
+    groups: dict[tuple[str, ...], Row] = {}
+    for count, equals in groupby(rows, lambda row: row["count"]):
+        if top and len(groups) >= top:
+            break
+        for row in equals:
+            group = groups.setdefault(tuple(row["units"]), {"hexes": [], "count": count, "units": row["units"]})
+            group["hexes"].append(row["hex"])
+    return list(groups.values())[: top or None]

@@ -1,83 +1,107 @@
-"""Where one more unit could change who is supplied. Nowhere else needs to be tried.
+"""Where one more unit, or a change of a marker, could change who is supplied. Nowhere else needs to be tried.
 
 It works back from the units, noting the hexes in which each node must stay as it is. A unit can be cut off only by
-closing a hex of every path that it has, and so of any one path.
+closing a hex of every path that it has, and so of any one path. A leg can gain only from new starts, or at its edge.
+
+Each unit has *tags*, which are a flag or some bits. A hex collects the tags of all the units that it matters to.
 """
 
 from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from functools import reduce
+from operator import or_
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsupply.board.masks import Hexes
+from fastsupply.engine.inspection import Inspection
 from fastsupply.engine.program import Area, Links
-from fastsupply.engine.program.areas import And, Holding, Near, Node, Not, Or, Unknown, in_order
+from fastsupply.engine.program.areas import And, Near, Node, Not, Or, Unknown
 from fastsupply.engine.program.legs import Spread
-from fastsupply.engine.supply import Supply
+
+Tags = NDArray[Any]
+Changes = Mapping[Node, Collection[bool]]  # for each node, the values that some hex of it could lose
 
 
-def _possible_changes(nodes: list[Node], trial: int) -> dict[Node, set[bool]]:
-    """For each node, the values that the trial unit could take away from some hex."""
-    changes = defaultdict[Node, set[bool]](set)
-    for node in nodes:
-        lost = {value ^ isinstance(node, Not | Links) for each in node.inputs for value in changes[each]}
-        if isinstance(node, Holding) and node.units[trial]:
-            lost = {False}
-        changes[node] = {True, False} if isinstance(node, Unknown) else lost
+def possible_changes(nodes: Sequence[Node], causes: Changes) -> dict[Node, set[bool]]:
+    changes, before = defaultdict[Node, set[bool]](set), -1
+    while before < (before := sum(map(len, changes.values()))):  # a circle takes several passes
+        for node in nodes:
+            changes[node] |= {value ^ isinstance(node, Not | Links) for each in node.inputs for value in changes[each]}
+            changes[node].update(causes.get(node, ()))
+            if isinstance(node, Unknown) and node.circle:
+                changes[node] |= changes[node.circle.values[node.circle.unknowns.index(node)]]
     return changes
 
 
 class _Lifelines:
-    def __init__(self, supply: Supply[Any], nodes: list[Node], trial: int) -> None:
-        self.supply, self.grid, self.changes = supply, supply.program.builder.grid, _possible_changes(nodes, trial)
-        self.everywhere = np.ones(self.grid.shape, bool)
-        self.kept: dict[tuple[Node, bool], Hexes] = {}
-        supply.planes_of([node for node in nodes if isinstance(node, Area) and node.mask is None])
+    def __init__(self, supply: Inspection, causes: Changes) -> None:
+        self.supply, self.grid = supply, supply.program.builder.grid
+        self.changes = possible_changes(supply.nodes, causes)
+        self.kept: dict[tuple[Node, bool], Tags] = {}
 
-    def keep(self, node: Node, value: bool, hexes: Hexes) -> None:
-        """Among `hexes`, those where the node has this value must go on having it."""
+    def keep(self, node: Node, value: bool, tags: Tags) -> None:
+        """Among the hexes with tags, those where the node has this value must go on having it."""
         if value in self.changes[node]:
-            hexes = hexes & (self.supply.hexes_in(node) == value) if isinstance(node, Area) else self.everywhere
-            self.kept[node, value] = self.kept.get((node, value), False) | hexes
+            tags = tags * (self.supply.hexes_in(node) == value) if isinstance(node, Area) else _everywhere(tags)
+            self.kept[node, value] = self.kept[node, value] | tags if (node, value) in self.kept else tags
 
-    def pass_back(self, node: Node, value: bool, hexes: Hexes) -> None:
+    def pass_back(self, node: Node, value: bool, tags: Tags) -> None:
         if isinstance(node, Or if value else And):  # one part is enough, and best one that cannot change
             for part in sorted(node.inputs, key=lambda part: value in self.changes[part]):
-                self.keep(part, value, hexes)
-                hexes = hexes & (self.supply.hexes_in(part) != value)
+                self.keep(part, value, tags)
+                tags = tags * (self.supply.hexes_in(part) != value)
         elif isinstance(node, And | Or | Not):
             for part in node.inputs:
-                self.keep(part, value ^ isinstance(node, Not), hexes)
+                self.keep(part, value ^ isinstance(node, Not), tags)
         elif isinstance(node, Near):
-            self.keep(node.inputs[0], value, hexes | (self.grid.facing(hexes) != 0))
+            around = tags.copy()
+            for _, here, there in self.grid.adjacent_slices():
+                around[here] |= tags[there]
+            self.keep(node.inputs[0], value, around)
         elif isinstance(node, Links):
-            self.keep(node.cut, not value, node.kinds[0] != 0)
-        elif isinstance(node, Spread) and value:
-            ways, starts = self.supply.costs_of(node).ways_to(hexes)
+            self.keep(node.cut, not value, tags * (node.kinds[0] != 0))
+        elif isinstance(node, Spread) and (value or not node.way.jumps):
+            ways, starts = self.supply.costs_of(node).ways_to(tags) if value else self._edge(node, tags)
             for _, area in node.starts:
                 self.keep(area, value, starts)
             for each in node.way.inputs:
                 self.keep(each, value, ways)
         else:
             for each in node.inputs:
-                self.keep(each, value, self.everywhere)
+                self.keep(each, value, _everywhere(tags))
+
+    def _edge(self, leg: Spread, tags: Tags) -> tuple[Tags, Tags]:
+        """Where its way, and where its starts, must gain nothing."""
+        reach, steps = self.supply.hexes_in(leg), reduce(or_, (steps.mask for _, steps in leg.way.prices))
+        return _everywhere(tags) * (reach | (self.grid.facing(reach) & steps != 0)), _everywhere(tags)
 
 
-def telling_hexes(supply: Supply[Any], reads: list[tuple[Area, Any]], counted: NDArray[np.bool_], trial: int) -> Hexes:
-    """`trial` is the new unit's index. Only `counted` units matter."""
-    nodes = in_order(area for area, _ in reads)
-    lines, telling = _Lifelines(supply, nodes, trial), np.zeros(supply.program.builder.grid.shape, bool)
-    for area, units in reads:
-        stations, standing = supply.stations[units[counted[units]]], np.zeros_like(telling)
-        standing.flat[stations[stations >= 0]] = True
-        for value in (True, False):
+def _everywhere(tags: Tags) -> Tags:
+    return np.full_like(tags, np.bitwise_or.reduce(tags, axis=None))
+
+
+def telling_hexes(
+    supply: Inspection, tags: Tags, causes: Changes, values: Collection[bool] = (True, False)
+) -> dict[Node, Tags]:
+    """For each of `causes`, the tags of the units, given by unit, to which its change in each hex could matter.
+
+    Only those units count whose `supplied` is one of `values`.
+    """
+    lines, nowhere = _Lifelines(supply, causes), np.zeros(supply.program.builder.grid.shape, tags.dtype)
+    for area, units in supply.reads:
+        placed, standing = units[supply.stations[units] >= 0], nowhere.copy()
+        np.bitwise_or.at(standing.reshape(-1), supply.stations[placed], tags[placed])
+        for value in values:
             lines.keep(area, value, standing)
-    for node in reversed(nodes):
+    telling = dict.fromkeys(causes, nowhere)
+    for node in reversed(supply.nodes):
         for value in (True, False):
-            if (hexes := lines.kept.pop((node, value), None)) is not None and hexes.any():
+            if (kept := lines.kept.pop((node, value), None)) is not None and kept.any():
                 if isinstance(node, Unknown):  # a path round a circle is not worth following
-                    return lines.everywhere
-                telling |= hexes & isinstance(node, Holding)
-                lines.pass_back(node, value, hexes)
+                    return dict.fromkeys(causes, np.full_like(nowhere, np.bitwise_or.reduce(tags)))
+                if node in causes:
+                    telling[node] = telling[node] | kept
+                lines.pass_back(node, value, kept)
     return telling

@@ -5,6 +5,8 @@ A marker, weather or cost table costs nothing until it is first named. The line 
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
+from operator import xor
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -67,7 +69,7 @@ class LineOfPlay:
             markers=self.markers.table(ready.live),
             marks=marks,
             weather=moment.weather,
-            key=moment.key or 0,
+            key=self._markers_key() if moment.key is None else moment.key,
             count=0,
             turns=0,
             states=states,
@@ -90,6 +92,13 @@ class LineOfPlay:
             moves.catch_up(line, state, True)
             moves.refresh(state)
         kernels.begin(line, moment.key is None)
+
+    def _markers_key(self) -> int:
+        def make() -> int:
+            masks = enumerate(self.markers.masks.values())
+            return reduce(xor, (kernels.marker_key(number, np.flatnonzero(mask)) for number, mask in masks), 0)
+
+        return self.sides[0].kept("key", make)
 
     def _new_state(self, plan: Plan) -> State:
         return new_state(plan, self.markers.marks_for(plan, self.ready.live), self.weights)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from fastsupply.board.hexsets import hex_mask
 from fastsupply.board.steps import step_flags, step_pairs
-from fastsupply.checks import as_array, choose, instance, listed
+from fastsupply.checks import as_array, choose, in_order, instance
 from fastsupply.engine.plan import Plan
 from fastsupply.errors import ScenarioError, located
 from fastsupply.kernels.markers import FIRST_WORD, MARKER, PLACES_A_HEX, RIVAL, WORDS, Marks
@@ -103,6 +103,9 @@ class Markers:
             masks = as_array("it", given)
             if masks.dtype != bool or masks.shape != (worlds, *shape):
                 raise ScenarioError(f"it must be bool {[worlds, *shape]}, not {masks.dtype} {list(masks.shape)}")
+        elif isinstance(given, list | tuple) and len(given) == worlds != 1:
+            advice = "give a mask for each world, or one text or array for them all"
+            raise ScenarioError(f"a list of {worlds} could be one set of places, or one for each world; {advice}")
         elif len(shape) == 2:
             masks = hex_mask(self._grid, given)
         else:
@@ -128,7 +131,7 @@ class Markers:
         if weather is None or isinstance(weather, str):
             own = self.weathers.index(self._scenario.weather)
             return np.full(worlds, own if weather is None else self.weather_number(weather))
-        names = listed("weather", weather.tolist() if isinstance(weather, np.ndarray) else weather, 10**9)
+        names = in_order("weather", weather.tolist() if isinstance(weather, np.ndarray) else weather, 10**9)
         if len(names) != worlds:
             raise ScenarioError(f"weather has {len(names):,} names for {worlds:,} worlds")
         for name in (name for name in names if not isinstance(name, str)):

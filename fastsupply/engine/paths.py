@@ -67,13 +67,11 @@ class Tracer:
     """One way in one position."""
 
     def __init__(self, supply: "Supply[Any]", way: Way) -> None:
-        planner, grid = supply.solver._planner, way.builder.grid
+        planner, grid = supply._planner, way.builder.grid
         self.way, self.layout = way, planner.packed("plain layout", grid, lambda: Layout(grid, 1, may_turn=False))
         supply.planes_of([area for area in way.inputs if isinstance(area, Area) and area.mask is None])
         self.enter, self.leave, self.hub = map(supply.hexes_in, (way.enter, way.leave, way.hub))
-        self.open_links = (
-            supply.solver._planes_of([way.links], supply._slots).ravel() if way.links else np.empty(0, np.int64)
-        )
+        self.open_links = supply._open_links(way.links) if way.links else np.empty(0, np.int64)
 
         def pack() -> _PackedSteps:
             return _PackedSteps(self.layout, way, [_mask_of(supply, steps) for _, steps in way.prices])
@@ -209,10 +207,13 @@ class Costs:
         """`path`, for a way that only steps."""
         return [place[0] for place in self.path(end)]
 
-    def ways_to(self, ends: Hexes) -> tuple[Hexes, Hexes]:
-        """The hexes of one cheapest way to each of `ends`, which it reaches; and those where the ways start."""
-        came_from, size = self._by_lists[1], ends.size
-        marked = np.zeros(len(came_from), bool)
-        walks.mark_ways(came_from, np.flatnonzero(ends), marked)
-        ways = marked[:size].reshape(ends.shape)
-        return ways, ways & (came_from[:size] < 0).reshape(ends.shape)
+    def ways_to(self, tags: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
+        """Spread flags or bits from hexes that it reaches, back along one cheapest way to each.
+
+        Returns them on those ways, and where the ways start.
+        """
+        came_from, size, ends = self._by_lists[1], tags.size, np.flatnonzero(tags)
+        marked = np.zeros(len(came_from), np.uint64)
+        walks.mark_ways(came_from, ends, tags.take(ends).astype(np.uint64), marked)
+        ways = marked[:size].reshape(tags.shape).astype(tags.dtype, copy=False)
+        return ways, ways * (came_from[:size] < 0).reshape(tags.shape)

@@ -16,6 +16,8 @@ from fastsupply.lazy import cached
 if TYPE_CHECKING:
     from fastsupply.engine.stages import Stage
 
+TRIAL_UNITS = 32  # that a search has room for, after the scenario's
+
 
 @dataclass(eq=False)
 class PlaneFacts:
@@ -85,8 +87,8 @@ class Plan:
         )
 
     def by_unit(self) -> NDArray[np.int32]:
-        """The plane that each unit reads, a search's two trial units included."""
-        read = np.full(len(self.program.friendly) + 2, NOTHING, np.int32)
+        """The plane that each unit reads, a search's trial units included."""
+        read = np.full(len(self.program.friendly) + TRIAL_UNITS, NOTHING, np.int32)
         for number, units in self.reads.items():
             read[units] = number
         return read

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from fastsupply.engine.layout import Plane
-from fastsupply.engine.plan import Plan
+from fastsupply.engine.plan import TRIAL_UNITS, Plan
 from fastsupply.engine.stages import Call, Stage
 from fastsupply.engine.stages.circles import CircleStage
 from fastsupply.kernels.planes import TILE
@@ -41,7 +41,7 @@ class Workspace:
         for number, facts in enumerate(plan.planes):
             if facts.initial is not None:
                 self.planes[number] = facts.initial
-        self.slots = np.full(len(plan.program.friendly) + 2, plan.layout.strips.nowhere, np.int32)
+        self.slots = np.full(len(plan.program.friendly) + TRIAL_UNITS, plan.layout.strips.nowhere, np.int32)
         self.worker = new_worker(plan)
         self.pass_ranges: dict[Stage, tuple[int, int]] = {}
         self.inner_runs: dict[CircleStage, Run] = {}

@@ -1,6 +1,5 @@
 """Supply for a game AI: make and unmake moves, change markers and the weather, score candidates, find threats."""
 
-import copy
 from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any
@@ -8,10 +7,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsupply.board.hexsets import one_hex, one_step
+from fastsupply.board.hexsets import hex_mask, one_hex, one_step
 from fastsupply.checks import as_array, choose, flag, fraction, hex_array, integer_array, whole_number, within
+from fastsupply.engine.deadline import Deadline
 from fastsupply.engine.line_of_play import LineOfPlay, Moment, Ready
 from fastsupply.engine.markers import Flags
+from fastsupply.engine.plan import TRIAL_UNITS
 from fastsupply.engine.search_state import TRIAL_ENEMY, TRIAL_FRIEND, changed_units, supplied_in
 from fastsupply.engine.threads import MAX_THREADS, Progress, share_out
 from fastsupply.engine.trials import Model, Trial
@@ -24,6 +25,8 @@ from fastsupply.kernels.search.state import JOINED, KIND, WEATHER
 from fastsupply.values import read_only
 
 if TYPE_CHECKING:
+    from fastsupply.engine.best_cut import Cut
+    from fastsupply.engine.best_repair import Repair
     from fastsupply.engine.solver import Solver
 
 MAX_WEIGHT = 10**11  # so that no count overflows
@@ -113,11 +116,11 @@ class Search:
 
     def costs_number(self, costs: Any = None) -> int:
         """The same for a cost table of `reachable`."""
-        known = list(map(repr, self._play.ready.costs))
+        costs, known = _copied(costs), list(map(repr, self._play.ready.costs))
         if repr(costs) not in known:
             whole_number("the number of cost tables", len(known) + 1, 0, MAX_COST_TABLES)
             with located("costs"):
-                self._take_up(self._play.also_ready(costs=[copy.deepcopy(costs)]))
+                self._take_up(self._play.also_ready(costs=[costs]))
         return [*known, repr(costs)].index(repr(costs))
 
     def copy(self) -> "Search":
@@ -216,10 +219,9 @@ class Search:
         """
         unit, stop_in_zones = self._unit(unit), flag("stop_in_zones", stop_in_zones)
         exact = Fraction(points) if type(points) is int and 0 <= points <= MOST_POINTS else _points(points)
-        if type(costs) in _INTEGERS:
-            table = whole_number("the number of a cost table", costs, 0, len(self._play.ready.costs) - 1)
-        else:
-            table = self.costs_number(costs)
+        table = costs if type(costs) in _INTEGERS else self.costs_number(costs)
+        if not 0 <= table < len(self._play.ready.costs):
+            raise ScenarioError("unknown cost table: its number must come from this search's costs_number(costs)")
         line = self._line
         mover = line.movers[line.mover_of[table, line.weather, line.mover_side[unit]]]
         limit = exact.numerator * mover.denominator // (exact.denominator * mover.numerator)
@@ -234,7 +236,7 @@ class Search:
         if isinstance(units, str | int | np.integer):
             units = np.full(hexes.shape or 1, self._unit(units))
         units = as_array("units", units)
-        if units.ndim == 1 and hexes.ndim == 2 and len(units) == hexes.shape[1]:
+        if hexes.ndim == 2 and units.shape in (hexes.shape[1:], (1, hexes.shape[1])):
             units = np.broadcast_to(units, hexes.shape)
         units = np.ascontiguousarray(integer_array("units", units, (None,) * (1 + (units.ndim == 2))), np.int64)
         hexes = np.ascontiguousarray(integer_array("hexes", hexes, units.shape), np.int64)
@@ -245,19 +247,71 @@ class Search:
         return counts if self._by_side else counts[:, 0]
 
     def threats(
-        self, *, like: Model = None, threads: int | None = None, progress: Progress = None
+        self, *, where: Any = None, like: Model = None, threads: int | None = None, progress: Progress = None
     ) -> NDArray[np.int64]:
         """[rows, columns]: the fall in count if a new enemy combat unit, with its zone of control, stood there.
 
-        It is 0 on water and where a friendly unit stands. With `like`, an id or index, the new unit is a copy of that one.
+        It is 0 on water, where a friendly unit stands, and outside `where`, a set of hexes. With `like`, an id or
+        index, the new unit is a copy of that one.
         """
-        return -self._gains(self._trial(TRIAL_ENEMY, like), threads, progress)
+        return -self._gains(self._trial(TRIAL_ENEMY, like), where, threads, progress)
 
     def reliefs(
-        self, *, like: Model = None, threads: int | None = None, progress: Progress = None
+        self, *, where: Any = None, like: Model = None, threads: int | None = None, progress: Progress = None
     ) -> NDArray[np.int64]:
         """[rows, columns]: the rise in count if a new friendly combat unit, itself uncounted, stood there."""
-        return self._gains(self._trial(TRIAL_FRIEND, like), threads, progress)
+        return self._gains(self._trial(TRIAL_FRIEND, like), where, threads, progress)
+
+    def exposed(self, *, where: Any = None, like: Model = None, progress: Progress = None) -> NDArray[np.bool_]:
+        """By unit, whether it is in supply and one new enemy unit could cut it off."""
+        trial, exposed = self._trial(TRIAL_ENEMY, like), np.zeros(self._unit_count, bool)
+        hexes = trial.telling_hexes(self.supplied, self._where(where))
+
+        def work(_: LineOfPlay, part: slice) -> bool:
+            trial.victims_in(hexes[part], exposed)
+            return True
+
+        self._share_out(work, len(hexes), 1, 1, progress)
+        return exposed
+
+    def enemy_reach(self, points: Any, costs: Any = None, stop_in_zones: bool = False) -> NDArray[np.bool_]:
+        """Bool [rows, columns]: the hexes that are `reachable` for any enemy combat unit."""
+        units, reached = self._scenario.units, np.zeros(self._scenario.map.grid.shape, bool)
+        for unit in np.flatnonzero(~self._one_solver().program.friendly & units.combat).tolist():
+            reached.flat[self.reachable(unit, points, costs, stop_in_zones)] = True
+        return reached
+
+    def best_cut(
+        self, k: int, *, where: Any = None, like: Model = None, time_limit: Any = None, progress: Progress = None
+    ) -> "Cut":
+        """The `k` hexes in which new enemy units together lower the count most, as found in `time_limit` seconds."""
+        from fastsupply.engine.best_cut import CutFinder
+
+        k, deadline, allowed = whole_number("k", k, 1, TRIAL_UNITS), Deadline(time_limit, progress), self._where(where)
+        trial = self.copy()._trial(TRIAL_ENEMY, like)
+        hexes = np.arange(self._hex_count) if allowed is None else np.flatnonzero(allowed)
+        if not len(hexes := hexes[trial.may_stand(hexes)]):
+            raise ScenarioError("where: an enemy could stand in none of its hexes")
+        return CutFinder(trial, hexes, k, deadline).find()
+
+    def best_repair(
+        self,
+        k: int,
+        marker: str,
+        value: bool | None = None,
+        *,
+        where: Any = None,
+        time_limit: Any = None,
+        progress: Progress = None,
+    ) -> "Repair":
+        """At most `k` changes of one marker that together raise the count most. `value` is by default what can help."""
+        from fastsupply.engine.best_repair import RepairFinder
+
+        k, deadline, allowed = whole_number("k", k, 1, TRIAL_UNITS), Deadline(time_limit, progress), self._where(where)
+        value, present = None if value is None else flag("value", value), ~self._one_solver().scenario.map.missing
+        search, name = self.copy(), self._marker(marker)
+        search.marker_number(name)
+        return RepairFinder(search, name, value, present if allowed is None else present & allowed, k, deadline).find()
 
     def victims(self, hex: int | str, *, like: Model = None) -> NDArray[np.int64]:
         """The units behind `threats()` in this hex."""
@@ -294,13 +348,27 @@ class Search:
     def _make_room(self) -> None:
         self._play.reserve(2 * len(self._line.records) // self._play.width + 1)
 
-    def _trial(self, which: int, like: Model) -> Trial:
-        if len(self._solvers) > 1:
-            raise ScenarioError("threats and reliefs are for one side; use scenario.solver(side).search()")
-        return Trial(self._solvers[0], self._play, which, like)
+    def _where(self, where: Any) -> NDArray[np.bool_] | None:
+        if where is None:
+            return None
+        with located("where"):
+            is_indices = isinstance(where, list | tuple | range) and all(type(each) in _INTEGERS for each in where)
+            mask = hex_mask(self._scenario.map.grid, np.array(where, np.int64) if is_indices else where)
+            if not mask.any():
+                raise ScenarioError("it is empty")
+        return mask
 
-    def _gains(self, trial: Trial, threads: int | None, progress: Progress) -> NDArray[np.int64]:
-        hexes, gains = trial.telling_hexes(), np.zeros(self._scenario.map.grid.shape, np.int64)
+    def _one_solver(self) -> "Solver[Any]":
+        if len(self._solvers) > 1:
+            raise ScenarioError("this question is for one side; use scenario.solver(side).search()")
+        return self._solvers[0]
+
+    def _trial(self, which: int, like: Model) -> Trial:
+        return Trial(self._one_solver(), self._play, which, like)
+
+    def _gains(self, trial: Trial, where: Any, threads: int | None, progress: Progress) -> NDArray[np.int64]:
+        hexes = trial.telling_hexes(self._play.weights != 0, self._where(where))
+        gains = np.zeros(self._scenario.map.grid.shape, np.int64)
         counts = self._after_moves(trial.unit + 1, np.full(len(hexes), trial.unit), hexes, threads, progress)
         gains.flat[hexes] = counts[:, 0] - self.count
         return gains
@@ -373,10 +441,21 @@ def _name_of(given: Any, names: Sequence[str]) -> Any:
     return names[given] if type(given) in _INTEGERS and 0 <= given < len(names) else given
 
 
+def _copied(table: Any, depth: int = 2) -> Any:
+    """So that a cost table does not change with what it was given."""
+    if not (depth and isinstance(table, Mapping)):
+        return table
+    return {key: _copied(value, depth - 1) for key, value in table.items()}
+
+
 def _points(points: Any) -> Fraction:
     """A float such as 1/3 stands for the fraction that it is nearest to, as it does in compiled code."""
     exact = fraction("points", points, MOST_POINTS)
-    return exact * (1 + Fraction(1, 10**14)) if isinstance(points, float) else exact
+    return (
+        exact * (1 + Fraction(16 * float(np.finfo(type(points)).eps)))
+        if isinstance(points, float | np.floating)
+        else exact
+    )
 
 
 def _restore(solvers: Sequence["Solver[Any]"], weights: Any, ready: Ready, moment: Moment, by_side: bool) -> Search:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsupply.engine.plan import Plan
+from fastsupply.engine.plan import TRIAL_UNITS, Plan
 from fastsupply.engine.runs import Workspace
 from fastsupply.engine.stages.lists import LinksStage
 from fastsupply.kernels.markers import Marks
@@ -14,7 +14,7 @@ from fastsupply.kernels.run import NOTHING
 from fastsupply.kernels.search.state import State
 from fastsupply.kernels.solve import solve
 
-# The units that `threats` and `reliefs` try out, counted from the end of the scenario's.
+# The two plain units whose roles a program gives, counted from the end of the scenario's.
 TRIAL_ENEMY, TRIAL_FRIEND = 0, 1
 FEWEST_REPAIRS = 16  # that a fresh solve is taken to cost
 SPARE_LOG = 1 << 15  # words; a line of play that needs more is undone by opposite moves
@@ -22,9 +22,9 @@ SPARE_LOG = 1 << 15  # words; a line of play that needs more is undone by opposi
 
 def _roles(plan: Plan) -> NDArray[np.int64]:
     """[unit, word] of bits."""
-    roles = np.zeros((len(plan.program.friendly) + 2, len(plan.roles) // 64 + 1), np.uint64)
+    roles = np.zeros((len(plan.program.friendly) + TRIAL_UNITS, len(plan.roles) // 64 + 1), np.uint64)
     for number, members in enumerate(plan.roles, 1):
-        roles[members, number >> 6] |= np.uint64(1 << (number & 63))
+        roles[np.flatnonzero(members), number >> 6] |= np.uint64(1 << (number & 63))
     for stage in plan.every_stage():
         if isinstance(stage, LinksStage):
             roles[stage.units, 0] |= np.uint64(1 << NOTHING)
@@ -61,14 +61,14 @@ def _blank_parts(plan: Plan) -> tuple[Workspace, dict[str, Any]]:
 def new_state(plan: Plan, marks: Marks, weights: NDArray[np.int64]) -> State:
     """It has yet to be solved."""
     (space, blank), units, roles = _blank_parts(plan), len(weights), _roles(plan)
-    carrier, riders, family = np.empty(0, np.int32), np.empty(0, np.int32), np.zeros((units + 2, 2), np.int32)
+    carrier, riders, family = np.empty(0, np.int32), np.empty(0, np.int32), np.zeros((units + TRIAL_UNITS, 2), np.int32)
     if plan.program.carrier is not None:
-        carrier = np.append(plan.program.carrier, [-1, -1]).astype(np.int32)
+        carrier = np.append(plan.program.carrier, [-1] * TRIAL_UNITS).astype(np.int32)
         riders, family = _families(carrier)
     state = State(
         marks=marks,
-        hex=np.full(units + 2, -1, np.int32),
-        weight=np.append(weights, [0, 0]),
+        hex=np.full(units + TRIAL_UNITS, -1, np.int32),
+        weight=np.append(weights, [0] * TRIAL_UNITS),
         read=plan.by_unit(),
         roles=roles,
         role_words=roles.shape[1],
@@ -77,8 +77,8 @@ def new_state(plan: Plan, marks: Marks, weights: NDArray[np.int64]) -> State:
         riders=riders,
         read_planes=plan.changing(list(plan.reads)),
         labelled=np.array([number for number, stage in enumerate(plan.stages) if stage.levels], np.int32),
-        first_unit=np.full(2 << (units + 2).bit_length(), -1, np.int32),
-        next_unit=np.empty(units + 2, np.int32),
+        first_unit=np.full(2 << (units + TRIAL_UNITS).bit_length(), -1, np.int32),
+        next_unit=np.empty(units + TRIAL_UNITS, np.int32),
         count=0,
         most_repairs=FEWEST_REPAIRS + (units + 3 * plan.layout.strips.words) // 12,
         solve=solve.address,

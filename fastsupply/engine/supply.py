@@ -10,7 +10,8 @@ from fastsupply.board.masks import Hexes
 from fastsupply.checks import choose
 from fastsupply.engine.columns import columns_of
 from fastsupply.engine.layout import Plane, bits_at
-from fastsupply.engine.program import Area, Leg, Program, Way
+from fastsupply.engine.planner import Planner
+from fastsupply.engine.program import Area, Leg, Links, Program, Way
 from fastsupply.engine.program.legs import Points, Spread
 from fastsupply.lazy import cached
 from fastsupply.values import Drawable, read_only
@@ -78,7 +79,7 @@ class Supply(Drawable, Generic[Rules]):
     @cached
     def position(self) -> NDArray[np.int64]:
         """Each unit's flat index, or -1."""
-        return read_only(self.solver._planner.layout.hexes_of(self._slots) if self._given is None else self._given)
+        return read_only(self._planner.layout.hexes_of(self._slots) if self._given is None else self._given)
 
     @cached
     def via(self) -> tuple[str | None, ...]:
@@ -99,7 +100,7 @@ class Supply(Drawable, Generic[Rules]):
     @cached
     def layers(self) -> NDArray[np.bool_]:
         """Every layer, in order, as one bool [layers, rows, columns]."""
-        return read_only(self.solver._planner.layout.unpack(self._planes))
+        return read_only(self._planner.layout.unpack(self._planes))
 
     @cached
     def reach(self) -> Hexes:
@@ -127,10 +128,17 @@ class Supply(Drawable, Generic[Rules]):
     def program(self) -> Rules:
         return cast(Rules, self.solver.program)
 
+    @property
+    def _planner(self) -> Planner:
+        return self.solver._planner
+
+    def _open_links(self, links: Links) -> Plane:
+        return self.solver._planes_of([links], self._slots).ravel()
+
     @cached
     def stations(self) -> NDArray[np.int64]:
         """Where each unit stands: as `position`, but with riders at their carriers, and -1 for a hex that the map lacks."""
-        hexes, present = self.solver._planner.layout.hexes_of(self._slots), self.program.builder.present
+        hexes, present = self._planner.layout.hexes_of(self._slots), self.program.builder.present
         return read_only(hexes if present is None else np.where(present.take(hexes), hexes, -1))
 
     @cached
@@ -150,9 +158,7 @@ class Supply(Drawable, Generic[Rules]):
     def hexes_in(self, area: Area) -> Hexes:
         """Any area that the program's builder has made, in this position."""
         if area not in self._known:
-            hexes = (
-                self.solver._planner.layout.unpack(self.planes_of([area])[0]) if area.mask is None else area.mask.view()
-            )
+            hexes = self._planner.layout.unpack(self.planes_of([area])[0]) if area.mask is None else area.mask.view()
             self._known[area] = read_only(hexes)
         return self._known[area]
 

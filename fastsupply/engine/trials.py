@@ -1,12 +1,14 @@
-"""The new unit that `threats` and `reliefs` try out in one side's search."""
+"""The new units that `threats`, `reliefs` and `best_cut` try out in one side's search."""
 
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsupply.engine.lifelines import telling_hexes
+from fastsupply.engine.inspection import Inspection, nodes_of
+from fastsupply.engine.lifelines import Changes, Tags, possible_changes, telling_hexes
 from fastsupply.engine.line_of_play import LineOfPlay
+from fastsupply.engine.program.areas import Holding
 from fastsupply.engine.search_state import TRIAL_ENEMY, TRIAL_FRIEND, changed_units
 from fastsupply.errors import ScenarioError, located, shown
 from fastsupply.kernels.run import NOTHING
@@ -20,13 +22,13 @@ Model = str | int | None  # the unit that a trial unit copies
 
 class Trial:
     def __init__(self, solver: "Solver[Any]", play: LineOfPlay, which: int, like: Model) -> None:
-        """Give a trial unit the roles of `like`, or else its own.
+        """Give the trial units, from `unit` on, the roles of `like` or else those of a plain enemy or friend.
 
-        Every query does this first, while the trial units are off the map, so an interrupt leaves nothing to put back.
+        Every query does this first, while they are off the map, so an interrupt leaves nothing to put back.
         """
-        self._solver, self._play, self._which, self._state = solver, play, which, play.states[0]
-        self.unit = self._model = len(play.line.hex) + which
-        roles = self._state.roles.reshape(len(self._state.hex), -1)
+        self._solver, self.play, self._which, self.state = solver, play, which, play.states[0]
+        self.unit, self._model = len(play.line.hex), len(play.line.hex) + which
+        roles = self.state.roles.reshape(len(self.state.hex), -1)
         if like is not None:
             with located("like"):
                 self._model = solver.scenario.units.index(like)
@@ -39,24 +41,41 @@ class Trial:
         members = [False, *(role[self._model] for role in play.variant.count_plan.roles)]  # by plane
         words = np.zeros(64 * roles.shape[1], bool)
         words[: len(members)] = members
-        roles[self.unit] = np.packbits(words, bitorder="little").view("<i8")
+        roles[self.unit :] = np.packbits(words, bitorder="little").view("<i8")
 
     def may_stand(self, hexes: NDArray[np.int64]) -> NDArray[np.bool_]:
         """A new enemy is not tried where a friendly unit stands."""
         program = self._solver.program
-        taken = self._play.line.hex[program.friendly] if self._which == TRIAL_ENEMY else ()
+        taken = self.play.line.hex[program.friendly] if self._which == TRIAL_ENEMY else ()
         return program.land.take(hexes) & ~np.isin(hexes, taken)
 
-    def telling_hexes(self) -> NDArray[np.int64]:
-        """Those where it may stand, and might change the count."""
-        play, solver = self._play, self._solver
-        if (masks := play.changed_markers) or play.markers.weathers[play.line.weather] != solver.scenario.weather:
-            solver = play.sides[0].solver(play.line.weather, masks)
-        counted = self._state.weight != 0
-        hexes = np.flatnonzero(telling_hexes(solver.solve(play.line.hex), solver._planner.reads, counted, self._model))
+    @property
+    def _causes(self) -> Changes:
+        holdings = (node for node in nodes_of(self.play.variant) if isinstance(node, Holding))
+        return {node: [False] for node in holdings if node.units[self._model]}
+
+    def only_harms(self) -> bool:
+        """Whether more of them can never bring a unit into supply."""
+        changes = possible_changes(nodes_of(self.play.variant), self._causes)
+        return not any(False in changes[area] for area, _ in self.play.variant.planner.reads)
+
+    def tags_by_hex(self, tags: Tags, placed: Any = ()) -> Tags:
+        """By flat index, the tags of the units that one more could matter to, when others are already `placed`."""
+        telling = telling_hexes(Inspection(self.play, self._model, placed), tags, self._causes)
+        nowhere = np.zeros(self._solver.program.land.shape, tags.dtype)
+        return np.bitwise_or.reduce([nowhere, *telling.values()]).ravel()
+
+    def telling_hexes(self, counted: NDArray[np.bool_], where: NDArray[np.bool_] | None) -> NDArray[np.int64]:
+        """Those where it may stand, and might matter to a counted unit."""
+        telling = self.tags_by_hex(counted)
+        hexes = np.flatnonzero(telling if where is None else telling & where.ravel())
         return hexes[self.may_stand(hexes)]
 
     def changes_at(self, hex: int) -> NDArray[np.int64]:
         """The units that it would put into supply, or out of it."""
-        moves.try_move(self._play.line, self._state, self.unit, hex if self.may_stand(np.array(hex)) else -1)
-        return changed_units(self._state)
+        self.victims_in(np.array([hex if self.may_stand(np.array(hex)) else -1]), np.empty(0, bool))
+        return changed_units(self.state)
+
+    def victims_in(self, hexes: NDArray[np.int64], victims: NDArray[np.bool_]) -> None:
+        """Flag, by unit, each that it would cut off from any of these hexes."""
+        moves.try_moves(self.play.line, self.state, self.unit, hexes, victims)

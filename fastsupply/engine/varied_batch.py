@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsupply.checks import choose, listed
+from fastsupply.checks import choose, in_order
 from fastsupply.engine.batch import HEXES_A_TURN, Batcher
 from fastsupply.engine.lowering import Lowering
 from fastsupply.engine.markers import Flags, Markers
@@ -35,7 +35,7 @@ PlaneName = str | None  # None is the reach, even if a leg has that name
 def checked_planes(program: Program, planes: Any) -> tuple[str, ...]:
     if planes is None:
         return tuple(program.layers)
-    names = [planes] if isinstance(planes, str) else listed("planes", planes, MOST_PLANES)
+    names = [planes] if isinstance(planes, str) else in_order("planes", planes, MOST_PLANES)
     return tuple(choose("plane", name, dict.fromkeys([*program.layers, *_OTHER_PLANES])) for name in names)
 
 

@@ -4,7 +4,7 @@ A marker has a bit for each *place*: a hex or, for a marker of hexsides, `6 * he
 """
 
 from fastsupply.kernels.changes import twins_of
-from fastsupply.kernels.compiler import inline, kernel
+from fastsupply.kernels.compiler import entry, inline, kernel
 from fastsupply.kernels.planes import bit_at, slot_of
 from fastsupply.kernels.run import Run, plane
 from fastsupply.kernels.spans import I32, I64, part
@@ -59,3 +59,10 @@ def write_word(marks: Marks, run: Run, marker: int, word: int, bits: int) -> Non
         if number:
             write_bit(run, number, slot, bits >> lowest_bit(flips) & 1)
         flips = without_lowest(flips)
+
+
+@entry
+def write_all(marks: Marks, run: Run, bits: I64) -> None:
+    for marker in range(len(marks.table) // MARKER):
+        for word in range(marks.table[MARKER * marker + WORDS]):
+            write_word(marks, run, marker, word, bits[marks.table[MARKER * marker + FIRST_WORD] + word])

@@ -5,7 +5,7 @@ from fastsupply.kernels.heap import drop_least, push
 from fastsupply.kernels.lists import NO_LIMIT, Graph, list_of
 from fastsupply.kernels.planes import bit_at, offsets_at, slot_of
 from fastsupply.kernels.run import NOTHING, Run, plane
-from fastsupply.kernels.spans import I32, I64, U8
+from fastsupply.kernels.spans import I32, I64
 from fastsupply.kernels.structs import Struct, Variable
 
 
@@ -118,12 +118,12 @@ def walk_back(
 
 
 @entry
-def mark_ways(came_from: I32, ends: I64, marked: U8) -> None:
-    """Mark every node of the way by which a search came to each of `ends`."""
+def mark_ways(came_from: I32, ends: I64, tags: I64, marked: I64) -> None:
+    """Add each end's tags to every node of the way by which a search came to it."""
     for index in range(len(ends)):
         node = ends[index]
-        while node >= 0 and not marked[node]:
-            marked[node] = 1
+        while node >= 0 and tags[index] & ~marked[node]:
+            marked[node] |= tags[index]
             node = came_from[node]
 
 

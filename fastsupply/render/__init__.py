@@ -23,13 +23,20 @@ def check_picture(scenario: Scenario, path: Path) -> None:
 
 
 def draw(
-    subject: Any, path: str | os.PathLike[str], *, unit: str | int | None = None, values: Any = None, caption: str = ""
+    subject: Any,
+    path: str | os.PathLike[str],
+    *,
+    unit: str | int | None = None,
+    values: Any = None,
+    caption: str = "",
+    answer: Any = None,
 ) -> None:
     """Draw a scenario, or the result of a solve, as .svg, .html or .png.
 
     `unit` adds that unit's path. `values` is a number for each hex, such as `threats()`, which `caption` explains.
+    `answer` marks the hexes and the units of a best cut or repair.
     """
-    path, view = checked_path(path), View(subject, unit, values, caption)
+    path, view = checked_path(path), View(subject, unit, values, caption, answer)
     check_picture(view.scenario, path)
     with located(path), reporting_os_errors():
         picture = _FORMS[path.suffix.lower()].write(view)

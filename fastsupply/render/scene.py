@@ -188,6 +188,8 @@ class Scene:
             self._stamp(
                 "overlay", marks, [start], "its path", [Mark((-16, 16), mark.stroke, mark.width) for mark in marks]
             )
+        for (words, hexes), symbol in zip(view.rings.items(), (symbols.CHOSEN, symbols.AFFECTED), strict=False):
+            self._stamp("overlay", symbol, hexes, words)
         if view.focus is not None and view.position[view.focus] >= 0:
             self._stamp(
                 "overlay",

@@ -129,3 +129,7 @@ def counter(friendly: bool, depth: int = 0) -> Symbol:
 
 def heat(share: float) -> Symbol:
     return [Mark(ring(8 + 9 * share, 16), "#4a1668", 1, "#c58cf0", 0.85)]
+
+
+CHOSEN = [Mark(ring(19, 4), INK, 2, "#c4008f", 0.85)]
+AFFECTED = [Mark(ring(23, 24), INK, 5), Mark(ring(23, 24), "#ff5ad1", 3)]

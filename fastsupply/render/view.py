@@ -7,7 +7,7 @@ import numpy as np
 
 from fastsupply.board.map import Hexside, Terrain, fixed_flag
 from fastsupply.board.masks import Hexes
-from fastsupply.checks import as_array
+from fastsupply.checks import as_array, within
 from fastsupply.engine.supply import Supply
 from fastsupply.errors import CONTROL_CHARACTER, ScenarioError
 from fastsupply.game.explanation import Explanation
@@ -24,7 +24,9 @@ class View:
     supply: Any
     scenario: Scenario
 
-    def __init__(self, subject: Any, unit: str | int | None = None, values: Any = None, caption: str = "") -> None:
+    def __init__(
+        self, subject: Any, unit: str | int | None = None, values: Any = None, caption: str = "", answer: Any = None
+    ) -> None:
         if not issubclass(type(subject), Scenario | Supply):
             raise ScenarioError(f"only a scenario or the result of a solve can be drawn, not {type(subject).__name__}")
         self.supply = subject if isinstance(subject, Supply) else None
@@ -47,7 +49,24 @@ class View:
             raise ScenarioError(
                 f"values must be numbers of shape {self.grid.shape}, not {self.values.dtype} {self.values.shape}"
             )
+        self.rings = {} if answer is None else self._rings_for(answer)
         self._leave_out_missing()
+
+    def _rings_for(self, answer: Any) -> dict[str, Any]:
+        """By their words in a legend: the hexes that were chosen, and those of the units that they affect."""
+        from fastsupply.engine.best_cut import Cut
+        from fastsupply.engine.best_repair import Repair
+
+        if isinstance(answer, Cut):
+            words, hexes, units = ("new enemy", "would be cut off"), answer.hexes, answer.victims
+        elif isinstance(answer, Repair):
+            words = f"{'set' if answer.value else 'clear'} {printable(answer.marker)}", "would be restored"
+            hexes, units = answer.places.ravel(), answer.restored
+        else:
+            raise ScenarioError(f"answer must come from best_cut or best_repair, not {type(answer).__name__}")
+        within("the answer's hexes", hexes, 0, self.grid.size - 1)
+        within("the answer's units", units, 0, len(self.units) - 1)
+        return dict(zip(words, (np.unique(hexes), np.setdiff1d(self.position[units], [-1])), strict=True))
 
     def _leave_out_missing(self) -> None:
         hexmap = self.scenario.map

@@ -1,5 +1,7 @@
 """Programs written by hand, for what generated ones seldom or never meet."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
@@ -26,7 +28,10 @@ def solver_of(build, friendly, reach, **layers):
         land=build.everywhere.fixed,
         sources=build.nowhere,
     )
-    return fs.Solver(program, fs.Supply, None, "ours", 1)
+    units = fs.Units(np.where(program.friendly, "ours", "theirs"), np.full(len(program.friendly), -1))
+    hexmap = fs.Map.from_features(program.builder.grid)
+    scenario = SimpleNamespace(map=hexmap, units=units, weathers=(), weather="", marker_masks=dict)
+    return fs.Solver(program, fs.Supply, scenario, "ours", 1)
 
 
 def test_a_net_from_one_plan_serves_another_that_knows_more_hexes_to_be_closed():

@@ -80,7 +80,7 @@ def test_threats_and_reliefs(seed):
     search, count = scenario_of(game).solver("ours").search(), len(game.position)
     for trial, gains in enumerate((-search.threats().ravel(), search.reliefs().ravel())):
         tried = np.flatnonzero(search._trial(trial, None).may_stand(np.arange(game.grid.size)))
-        everywhere = search._after_moves(count + 2, np.full(len(tried), count + trial), tried, 1)[:, 0] - search.count
+        everywhere = search._after_moves(count + 2, np.full(len(tried), count), tried, 1)[:, 0] - search.count
         assert gains[tried].tolist() == everywhere.tolist()
         hex = int(tried[abs(everywhere).argmax()])
         position = [*game.position, *([hex, -1] if trial == 0 else [-1, hex])]

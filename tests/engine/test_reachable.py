@@ -63,7 +63,12 @@ def test_against_a_plain_search(seed):
     for _ in range(30):
         unit, points, stop = rng.randrange(len(now.position)), Fraction(rng.randrange(18), 3), rng.random() < 0.5
         expected = slowly(world, now, unit, points, stop)
-        assert search.reachable(unit, points, rng.choice(["foot", TABLE]), stop_in_zones=stop).tolist() == expected
+        assert (
+            search.reachable(
+                unit, points, rng.choice(["foot", scenario.rules.costs["foot"]]), stop_in_zones=stop
+            ).tolist()
+            == expected
+        )
         assert search.reachable(unit, float(points), "foot", stop).tolist() == expected
         assert compiled(search, unit, float(points), search.costs_number("foot"), stop).tolist() == expected
         if rng.random() < 0.3 and world["grid"].size > 1:
@@ -101,3 +106,10 @@ def test_a_games_own_table(example, costs):
     expected = np.flatnonzero(supply.trace(way, start, 4).within())
     assert len(expected) > 3
     assert scenario.search().reachable(unit, 4, costs).tolist() == expected.tolist()
+
+
+def test_only_troops_stop_a_civil_war_march():
+    theatre = fs.example("civil-war")
+    theatre = theatre.moved(dict.fromkeys(set(theatre.units.id) - {"River Fleet", "Hardee"}) | {"Hardee": "0805"})
+    search = theatre.search()
+    assert search.reachable("Hardee", 3, stop_in_zones=True).tolist() == search.reachable("Hardee", 3).tolist()

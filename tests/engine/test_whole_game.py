@@ -85,6 +85,7 @@ def test_any_line_of_play_equals_fresh_solves(game, seed, monkeypatch):
     for name in (*now.markers, *now.hexside_markers):
         same(search.markers[name], now.mask(name))
 
+    assert search.key == now.replaced().search(hexes=now.position).key
     solvers = [now.replaced().solver(side) for side in search.sides]
     units = np.array([rng.choices(range(len(weights)), k=5) for _ in range(4)])
     hexes = np.array([[somewhere(now, unit, rng) for unit in row] for row in units])
@@ -215,6 +216,8 @@ def test_a_refused_batch(spearhead):
         "one side only": {"markers": {"breaches": one_way}},
         "1 names for 2 worlds": {"weather": ["mud"]},
         "unknown weather None": {"weather": ["mud", None]},
+        "order matters": {"weather": {"mud", "dry"}},
+        "or one for each world": {"markers": {"rail_cuts": ["0111", ""]}},
         "unknown plane": {"planes": ["rails"]},
         "out must be": {"out": np.empty((2, 3, *shape), np.uint8)},
         "contiguous": {"out": np.empty((4, 3, *shape), bool)[::2]},

@@ -143,7 +143,7 @@ class LinksStage(Stage):
     def __init__(self, plan: Plan, links: Links, graph: LinkGraph, cut: int) -> None:
         size, grid = plan.layout.strips.size, plan.layout.grid
         super().__init__(plan, [cut], links.name, [plan.exists] * (len(graph.kinds) // (64 * size) + 1))
-        self.units = np.flatnonzero(links.opens >= 0)
+        self.links, self.units = links, np.flatnonzero(links.opens >= 0)
         here, there = links.preferred[self.units].T
         side = (grid.neighbours(here.clip(0)) == there[:, None]).argmax(axis=1)
         preferred = np.where(here < 0, -1, graph.at[here, side] - 1)

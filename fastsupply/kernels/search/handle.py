@@ -54,6 +54,11 @@ def _require_integers(what: str, *arguments: Any) -> None:
         raise TypeError(f"a Search takes {what} as integers, not {', '.join(map(str, arguments))}")
 
 
+def _require_flag(what: str, value: Any) -> None:
+    if not isinstance(value, bool | types.Boolean | types.Omitted):
+        raise TypeError(f"{what} is True or False, not {value}")
+
+
 @overload_method(HandleType, "_unit")
 def _unit(search: Any, unit: Any) -> Any:
     _require_integers("units and hexes", unit)
@@ -124,8 +129,7 @@ def _checked_marker(result: int) -> int:
 @overload_method(HandleType, "push_marker", strict=False)
 def _push_marker(search: Any, marker: Any, place: Any, value: Any = True) -> Any:
     _require_integers("markers, from marker_number(name),", marker)
-    if not isinstance(value, bool | types.Boolean | types.Omitted):
-        raise TypeError(f"a marker's value is True or False, not {value}")
+    _require_flag("a marker's value", value)
 
     def push_marker(search: Any, marker: Any, place: Any, value: Any = True) -> None:
         ends, origin, hex = search._ends(place)
@@ -180,6 +184,8 @@ def _push_position(search: Any, hexes: Any) -> Any:
 @overload_method(HandleType, "reachable", strict=False)
 def _reachable(search: Any, unit: Any, points: Any, costs: Any, stop_in_zones: Any = False) -> Any:
     _require_integers("cost tables, from costs_number(costs),", costs)
+    _require_flag("stop_in_zones", stop_in_zones)
+    rounding = 1 + 16 * float(np.finfo(np.float32 if points == types.float32 else float).eps)
 
     def reachable(search: Any, unit: Any, points: Any, costs: Any, stop_in_zones: Any = False) -> Any:
         line, index = _line(search), search._unit(unit)
@@ -190,7 +196,7 @@ def _reachable(search: Any, unit: Any, points: Any, costs: Any, stop_in_zones: A
             raise ScenarioError("reachable: points must be from 0 to 1,000,000,000")
         mover = line.movers[at]
         prices = float(points) * mover.denominator / mover.numerator
-        limit = int(min(prices * (1 + 1e-14), 2.0**60))  # a third of a point may fall just short as a float
+        limit = int(min(prices * rounding, 2.0**60))  # a third of a point may fall just short as a float
         hexes = np.empty(call(line.reach, (line, mover, index, limit, int(stop_in_zones))), np.int64)
         for each in range(len(hexes)):
             hexes[each] = mover.found[each]

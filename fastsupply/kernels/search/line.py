@@ -1,6 +1,6 @@
 """Push and pop. A push first writes its records above the top, and then plays them."""
 
-from fastsupply.kernels.compiler import call, entry, inline, kernel, linked
+from fastsupply.kernels.compiler import call, entry, inline, linked
 from fastsupply.kernels.markers import bit_of
 from fastsupply.kernels.planes import bit_at
 from fastsupply.kernels.search.moves import change_for_good, is_supplied, prepare, take_back
@@ -28,21 +28,31 @@ def _unit_key(unit: int, hex: int) -> int:
 
 
 @inline
+def _mark_key(marker: int, place: int) -> int:
+    return scramble(0, 1 << 62 | marker << 40 | place)
+
+
+@inline
+def _weather_key(weather: int) -> int:
+    return scramble(0, -weather)  # which is 0 for the first
+
+
+@inline
 def _apply(line: Line, kind: int, which: int, place: int) -> int:
-    """Change the line itself, and return what it held. The key covers the marks and weather that differ from the first."""
+    """Change the line itself, and return what it held."""
     if kind == MOVE:
         old, line.hex[which] = line.hex[which], place
         line.key ^= _unit_key(which, old) ^ _unit_key(which, place)
         return old
     if kind == WEATHER:
         old, line.weather, line.first = line.weather, which, line.first_state[which]
-        line.key ^= scramble(0, ~old) ^ scramble(0, ~which)
+        line.key ^= _weather_key(old) ^ _weather_key(which)
         return old
     if kind in (SET, CLEAR):
         bit = bit_of(line.markers, which, place)
         old = SET if bit_at(line.marks, bit) else CLEAR
         line.marks[bit >> 6] ^= int(old != kind) << (bit & 63)
-        line.key ^= scramble(0, 1 << 62 | which << 40 | place) if old != kind else 0
+        line.key ^= _mark_key(which, place) if old != kind else 0
         return old
     return 0
 
@@ -150,18 +160,19 @@ def evaluate_plans(line: Line, moves: int, units: I64, hexes: I64, counts: I64) 
         call(line.pop, (line,))
 
 
-@kernel
-def _position_key(line: Line) -> int:
+@entry
+def marker_key(marker: int, places: I64) -> int:
     key = 0
-    for unit in range(len(line.hex)):
-        key ^= _unit_key(unit, line.hex[unit])
+    for index in range(len(places)):
+        key ^= _mark_key(marker, places[index])
     return key
 
 
 @entry
-def begin(line: Line, with_key: int) -> None:
-    """Bring the present weather's states up to the line, after Python has set it."""
+def begin(line: Line, is_new: int) -> None:
+    """Bring the present weather's states up to the line. If that is new, its key covers only the markers so far."""
     line.first = line.first_state[line.weather]
-    if with_key:
-        line.key = _position_key(line)
+    for unit in range(len(line.hex) if is_new else 0):
+        line.key ^= _unit_key(unit, line.hex[unit])
+    line.key ^= _weather_key(line.weather) if is_new else 0
     _finish(line, True)

@@ -6,7 +6,7 @@ from fastsupply.kernels.markers import FIRST_WORD, MARKER, WORDS, bit_of, plane_
 from fastsupply.kernels.planes import bit_at, set_bit, slot_of
 from fastsupply.kernels.run import NOTHING, plane
 from fastsupply.kernels.search.state import CLEAR, MOVE, SET, Line, State
-from fastsupply.kernels.spans import I64, part
+from fastsupply.kernels.spans import I64, U8, part
 from fastsupply.kernels.vectors import count_bits, lowest_bit, without_lowest
 
 MOST_STALE_REPAIRS = 100  # about as many full evaluations as fresh labels cost
@@ -297,9 +297,18 @@ def evaluate(line: Line, side: int, movable: int, units: I64, hexes: I64, counts
 
 
 @entry
-def try_move(line: Line, state: State, unit: int, hex: int) -> None:
-    """Fill `changed_units` for a move that is made and taken back, in one call so that Ctrl-C cannot come between."""
-    prepare(line, state)
-    origin, logged, count = state.hex[unit], state.run.logged, state.count
-    call(line.change, (state, MOVE, unit, hex))
-    take_back(state, MOVE, unit, origin, logged, count)
+def try_moves(line: Line, state: State, unit: int, hexes: I64, victims: U8) -> None:
+    """Make each move and take it back, and flag the units that it cuts off. `changed_units` are left as for the last."""
+    for at in range(len(hexes)):
+        prepare(line, state)
+        origin, logged, count = state.hex[unit], state.run.logged, state.count
+        call(line.change, (state, MOVE, unit, hexes[at]))
+        for index in range(state.changes if len(victims) else 0):
+            victims[state.changed_units[index]] |= not is_supplied(state, state.changed_units[index])
+        take_back(state, MOVE, unit, origin, logged, count)
+
+
+@entry
+def place(line: Line, state: State, unit: int, hex: int) -> None:
+    """Move a trial unit for good, in a line that will not be pushed or popped again."""
+    change_for_good(line, state, MOVE, unit, hex)

@@ -24,7 +24,7 @@ class State(Struct):
 
     run: Run
     marks: Marks
-    # By unit. After the scenario's come two that `threats` and `reliefs` try out. `run.slots` says where each stands,
+    # By unit. After the scenario's come the trial units of `threats` and the like. `run.slots` says where each stands,
     # which for a rider may be where its carrier does.
     hex: I32
     weight: I64

@@ -1,0 +1,36 @@
+"""The options that say where a new unit may be tried."""
+
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from fastsupply.board.hexsets import hex_mask
+from fastsupply.errors import located
+from fastsupply.game.scenario import Scenario
+
+if TYPE_CHECKING:
+    from fastsupply.engine.search import Search
+
+Where = Annotated[str | None, typer.Option(metavar="HEXES", help="Try only these hexes, as in '0101..1020 1512'.")]
+Within = Annotated[
+    str | None, typer.Option(metavar="POINTS", help="Try only the hexes that an enemy can reach for so many points.")
+]
+Costs = Annotated[
+    str | None, typer.Option(metavar="TABLE", help="With --within: the game's cost table.  [default: 1 a hex]")
+]
+StopInZones = Annotated[
+    bool, typer.Option("--stop-in-zones", help="With --within: enemies stop in this side's zones of control.")
+]
+
+
+def chosen_hexes(
+    scenario: Scenario, search: "Search", where: str | None, within: str | None, costs: str | None, stop_in_zones: bool
+) -> Any:
+    if within is None:
+        if costs is not None or stop_in_zones:
+            raise typer.BadParameter("--costs and --stop-in-zones need --within")
+        return where
+    with located("--within"):
+        reach = search.enemy_reach(within, costs, stop_in_zones)
+    with located("--where"):
+        return reach if where is None else reach & hex_mask(scenario.map.grid, where)

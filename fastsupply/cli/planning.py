@@ -1,0 +1,120 @@
+"""The commands that say where supply is best cut, and best repaired."""
+
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+import numpy as np
+import typer
+
+from fastsupply.cli.options import (
+    File,
+    Format,
+    Like,
+    Side,
+    Style,
+    TimeLimit,
+    UnitsFile,
+    Weather,
+    chosen_side,
+    open_scenario,
+)
+from fastsupply.cli.output import print_json, print_rows
+from fastsupply.cli.places import Costs, StopInZones, Where, Within, chosen_hexes
+from fastsupply.cli.progress import progress_bar
+from fastsupply.errors import located
+from fastsupply.game.scenario import Scenario
+
+Count = Annotated[int, typer.Option("-k", "--count", help="How many hexes.")]
+Picture = Annotated[Path | None, typer.Option("--draw", help="Also draw the answer, as .svg, .html or .png.")]
+
+
+def _check_picture(scenario: Scenario, picture: Path | None) -> None:
+    if picture is not None:
+        from fastsupply.render import check_picture
+
+        check_picture(scenario, picture)
+
+
+def _report(style: Style, answer: Any, places: list[str], heading: str, **found: Any) -> None:
+    if style is Style.json:
+        print_json({"hexes": places, **found, "proven": answer.proven, "stopped": answer.stopped})
+    elif style is Style.csv:
+        row = {"hexes": places, **found, "proven": answer.proven}
+        print_rows(style, "", list(row), [row])
+    else:
+        print(heading, *([f"  {', '.join(found['units'])}"] * bool(found["units"])), sep="\n")
+        print("No other choice does better." if answer.proven else "This is the best found, and is not proven best.")
+    if answer.stopped == "interrupt":
+        print("fastsupply: interrupted", file=sys.stderr)
+        raise typer.Exit(130)
+
+
+def _units(count: int) -> str:
+    return f"{count} unit{'s' * (count != 1)}"
+
+
+def cut(
+    file: File,
+    side: Side,
+    count: Count = 3,
+    where: Where = None,
+    within: Within = None,
+    costs: Costs = None,
+    stop_in_zones: StopInZones = False,
+    like: Like = None,
+    time_limit: TimeLimit = None,
+    picture: Picture = None,
+    style: Format = Style.table,
+    weather: Weather = None,
+    units: UnitsFile = None,
+) -> None:
+    """Find the hexes where a few enemy units together would cut off the most of a side's units."""
+    scenario = open_scenario(file, weather, units)
+    solver = scenario.solver(chosen_side(scenario, side))
+    _check_picture(scenario, picture)
+    with located(file), progress_bar("seconds") as progress:
+        search = solver.search()
+        allowed = chosen_hexes(scenario, search, where, within, costs, stop_in_zones)
+        answer = search.best_cut(count, where=allowed, like=like, time_limit=time_limit, progress=progress)
+    if picture is not None:
+        from fastsupply.render import draw
+
+        draw(solver.solve(scenario.units.hex), picture, answer=answer)
+    labels, ids = scenario.map.grid.label(answer.hexes).tolist(), [scenario.units.id[unit] for unit in answer.victims]
+    heading = f"Enemies in {', '.join(labels)} cut off {_units(len(ids))} of the {search.count} in supply."
+    _report(style, answer, labels, heading, loss=answer.loss, units=ids)
+
+
+def repair(
+    file: File,
+    side: Side,
+    marker: Annotated[str, typer.Option(help="The marker to change, such as converted.")],
+    count: Count = 3,
+    value: Annotated[
+        bool | None, typer.Option("--set/--clear", help="What to do to it.  [default: whichever can help]")
+    ] = None,
+    where: Where = None,
+    time_limit: TimeLimit = None,
+    picture: Picture = None,
+    style: Format = Style.table,
+    weather: Weather = None,
+    units: UnitsFile = None,
+) -> None:
+    """Find the few changes of a marker that would bring the most of a side's units back into supply."""
+    scenario = open_scenario(file, weather, units)
+    solver = scenario.solver(chosen_side(scenario, side))
+    _check_picture(scenario, picture)
+    with located(file), progress_bar("seconds") as progress:
+        answer = solver.search().best_repair(
+            count, marker, value, where=where, time_limit=time_limit, progress=progress
+        )
+    if picture is not None:
+        from fastsupply.render import draw
+
+        draw(solver.solve(scenario.units.hex), picture, answer=answer)
+    labels = ["/".join(np.atleast_1d(each)) for each in scenario.map.grid.label(answer.places)]
+    ids, verb = [scenario.units.id[unit] for unit in answer.restored], "Setting" if answer.value else "Clearing"
+    heading = f"{verb} {answer.marker} in {', '.join(labels)} restores {_units(len(ids))}."
+    heading = heading if labels else f"{verb} {answer.marker} in {count} places or fewer restores no unit."
+    _report(style, answer, labels, heading, marker=answer.marker, value=answer.value, gain=answer.gain, units=ids)

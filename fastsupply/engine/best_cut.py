@@ -1,0 +1,202 @@
+"""The hexes in which some new enemy units together cut off the most.
+
+Two searches take turns. A *dive* picks hexes that touch many known paths, since the first hex of a ring gains nothing
+by itself, and then improves its set one hex at a time. A *proof* branches on the hexes of a surviving path: a better
+set must either touch that path, or leave its unit in supply. Every loss is measured by the search's own repairs.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastsupply.engine.deadline import Deadline
+from fastsupply.engine.known_paths import MOST_TARGETS, Bits, KnownPaths
+from fastsupply.engine.search_state import supplied_in
+from fastsupply.engine.trials import Trial
+from fastsupply.kernels.search import moves
+from fastsupply.values import read_only
+
+Candidates = NDArray[np.int64]  # places in the list of hexes that may be chosen
+_any = np.bitwise_or.reduce
+_A_TURN = 1024  # trials between looks at the clock
+_PROOF_STEPS_A_DIVE = 16
+_DIVES_A_SAMPLE = 24  # where there are too many units for all to be targets
+_BEST_SINGLES = 512
+
+
+@dataclass(frozen=True, eq=False)
+class Cut:
+    """`hexes` are flat indices, `victims` unit indices, and `loss` the fall in count.
+
+    `proven` says that no other choice does better. Otherwise `stopped` is "time" or "interrupt".
+    """
+
+    hexes: NDArray[np.int64]
+    loss: int
+    victims: NDArray[np.int64]
+    proven: bool
+    stopped: str | None
+
+
+class CutFinder:
+    def __init__(self, trial: Trial, hexes: NDArray[np.int64], k: int, deadline: Deadline) -> None:
+        """`trial` belongs to a copy of the search, which is left in any state."""
+        self._trial, self._hexes, self._k, self._deadline = trial, hexes, min(k, len(hexes)), deadline
+        self._state, self._weights, self._rng = trial.state, trial.play.weights, np.random.default_rng(0)
+        self._full_count, self._supplied = self._state.count, self._now_supplied()
+        self._at_risk = np.flatnonzero(self._supplied & (self._weights > 0))
+        self._total = int(self._weights[self._at_risk].sum())
+        # Then a set is never worse than part of it, and known paths bound what it can do.
+        self._more_is_worse = trial.only_harms() and bool((self._weights[self._supplied] >= 0).all())
+        self._paths, self._singles = self._new_paths(), np.empty(0, np.int64)
+        self._best = self._place(first := list(range(self._k))), first
+
+    def find(self) -> Cut:
+        stopped = self._deadline.run(self._search)
+        chosen = self._best[1]
+        chosen = [*chosen, *(each for each in range(2 * self._k) if each not in chosen)][: self._k]
+        loss, victims = self._place(chosen), np.flatnonzero(self._supplied & ~self._now_supplied())
+        return Cut(read_only(np.sort(self._hexes[chosen])), loss, read_only(victims), stopped is None, stopped)
+
+    def _search(self) -> None:
+        self._learn([])
+        self._losses([], np.arange(1))
+        self._deadline.start()
+        chosen, everything = list[int](), np.arange(len(self._hexes))
+        for _ in range(self._k):  # plain greed, which the rest must beat
+            self._place(chosen)
+            telling = np.flatnonzero(self._trial.tags_by_hex(self._weights != 0, self._hexes[chosen])[self._hexes])
+            options = np.union1d(np.setdiff1d(telling, chosen), np.setdiff1d(everything[: self._k], chosen)[:1])
+            losses = self._losses(chosen, options)
+            if self._k == 1 and self._more_is_worse:
+                return
+            if not chosen:
+                best = np.argsort(-losses)[:_BEST_SINGLES]
+                self._singles = options[best[losses[best] > 0]]
+            chosen.append(options.item(losses.argmax()))
+        is_whole = self._more_is_worse and len(self._at_risk) <= MOST_TARGETS
+        proof = self._branch([], np.ones(len(self._hexes), bool)) if is_whole else self._try_all([], everything)
+        for step, _ in enumerate(proof):
+            if self._more_is_worse and self._best[0] == self._total:
+                return
+            if step % (_PROOF_STEPS_A_DIVE if is_whole else 1) == 0 and len(self._at_risk):
+                self._paths = self._paths if is_whole or (step + 1) % _DIVES_A_SAMPLE else self._new_paths()
+                self._dive()
+
+    def _now_supplied(self) -> NDArray[np.bool_]:
+        return supplied_in([self._state], slice(self._trial.unit))
+
+    def _new_paths(self) -> KnownPaths:
+        return KnownPaths(self._rng.permutation(self._at_risk)[:MOST_TARGETS], self._weights, len(self._hexes))
+
+    def _place(self, chosen: list[int]) -> int:
+        """Have trial units in just these hexes, and return the loss."""
+        state, first = self._state, self._trial.unit
+        wanted = np.full(self._k, -1)
+        wanted[: len(chosen)] = self._hexes[chosen]
+        for at in np.flatnonzero(wanted != state.hex[first : first + self._k]).tolist():
+            moves.place(self._trial.play.line, state, first + at, wanted[at])
+        return self._full_count - state.count
+
+    def _note(self, loss: int, chosen: list[int]) -> None:
+        if loss > self._best[0] and (self._more_is_worse or len(chosen) == self._k):
+            self._best = loss, chosen
+
+    def _losses(self, chosen: list[int], options: Candidates) -> NDArray[np.int64]:
+        """With one more unit in each of `options`."""
+        self._place(chosen)
+        unit, hexes, counts = self._trial.unit + len(chosen), self._hexes[options], np.empty(len(options), np.int64)
+        for first in range(0, len(options), _A_TURN):
+            part = slice(first, first + _A_TURN)
+            units = np.full(len(hexes[part]), unit)
+            moves.evaluate(self._trial.play.line, 0, unit + 1, units, hexes[part], counts[part])
+            self._note(
+                self._full_count - int(counts[part].min()), [*chosen, options.item(first + counts[part].argmin())]
+            )
+            self._deadline.check()
+        return self._full_count - counts
+
+    def _alive(self) -> np.uint64:
+        return _any(self._paths.tags[self._now_supplied()])
+
+    def _learn(self, chosen: list[int]) -> None:
+        self._place(chosen)
+        self._paths.add(self._alive(), self._trial.tags_by_hex(self._paths.tags, self._hexes[chosen])[self._hexes])
+
+    def _surviving(self, chosen: list[int]) -> tuple[Bits, Bits]:
+        """As `untouched_by`, with a path for every target that is still in supply."""
+        self._deadline.check()
+        self._note(self._place(chosen), chosen)
+        left, touching = self._paths.untouched_by(chosen)
+        if alive := self._alive() & ~_any(left):
+            # The units that are placed already may seem to touch these paths, so the new round is taken as it is.
+            self._learn(chosen)
+            left, touching = np.append(alive, left), np.vstack([self._paths.latest & alive, touching])
+        touching[:, chosen] = 0
+        return left, touching
+
+    def _most_lost(self, left: Bits, touching: Bits) -> NDArray[np.int64]:
+        """By candidate, the most weight of the targets that are left which one more unit there could cut off."""
+        return self._paths.weight_of(_any(left) & ~_any(left[:, None] & ~touching, axis=0))
+
+    def _best_addition(self, chosen: list[int]) -> tuple[int, int]:
+        """The loss, and the candidate."""
+        hopeful = np.flatnonzero(self._most_lost(*self._surviving(chosen)))
+        spare = np.setdiff1d(np.arange(self._k), chosen)[:1]
+        options = self._rng.permutation(np.setdiff1d(np.concatenate([hopeful, self._singles, spare]), chosen))
+        losses = self._losses(chosen, options)
+        return int(losses.max()), options.item(losses.argmax())
+
+    def _dive(self) -> None:
+        rng, paths, grid = self._rng, self._paths, self._trial.play.variant.planner.layout.grid
+        stations = self._trial.play.line.hex[paths.targets].clip(0)
+        nearest = grid.distance(stations, rng.choice(stations)).argsort()
+        focus = _any(paths.bits[nearest[: rng.integers(1, 2 * len(nearest) + 1)]])
+        kept = rng.integers(self._k) if rng.random() < 0.5 else 0
+        chosen = rng.permutation(self._best[1])[:kept].tolist()
+        while len(chosen) < self._k - 1:
+            touched = np.bitwise_count(self._surviving(chosen)[1] & focus).sum(axis=0) + 1
+            scores = touched * rng.uniform(0.7, 1, len(touched))
+            scores[chosen] = 0
+            chosen = [*chosen, int(scores.argmax())]
+        loss, last = self._best_addition(chosen)
+        chosen, idle = [*chosen, last], 1
+        self._learn(chosen)
+        while idle < self._k and 2 * loss >= self._best[0]:
+            better, last = self._best_addition(chosen[1:])
+            chosen = [*chosen[1:], last if better >= loss else chosen[0]]
+            loss, idle = max(better, loss), 1 if better > loss else idle + 1
+
+    def _branch(self, chosen: list[int], allowed: NDArray[np.bool_]) -> Iterator[None]:
+        """Try all that could beat the best, of the sets that add allowed hexes to these."""
+        yield
+        left, touching = self._surviving(chosen)
+        if len(chosen) == self._k - 1:
+            most = self._place(chosen) + self._most_lost(left, touching)
+            self._losses(chosen, np.flatnonzero(allowed & (most > self._best[0])))
+            return
+        allowed, columns = allowed.copy(), np.flatnonzero(allowed & (_any(touching, axis=0) != 0))
+        touching = touching[:, columns]
+        while True:
+            touching = touching * allowed[columns]
+            safe = _any(left & ~_any(touching, axis=1))
+            if self._total - self._paths.weight_of(safe) <= self._best[0] or not (at_risk := left & ~safe).any():
+                return
+            latest = np.flatnonzero(at_risk)[0]
+            paths = touching[latest] & self._paths.bits[self._paths.bits & at_risk[latest] != 0, None] != 0
+            shortest = np.flatnonzero(paths[paths.sum(axis=1).argmin()])
+            busiest_first = np.argsort(-np.bitwise_count(touching[:, shortest]).sum(axis=0, dtype=np.int64))
+            for each in columns[shortest[busiest_first]].tolist():
+                allowed[each] = False
+                yield from self._branch([*chosen, each], allowed)
+
+    def _try_all(self, chosen: list[int], options: Candidates) -> Iterator[None]:
+        if len(chosen) == self._k - 1:
+            for first in range(0, len(options), _A_TURN):
+                self._losses(chosen, options[first : first + _A_TURN])
+                yield
+            return
+        for at in range(len(options)):
+            yield from self._try_all([*chosen, options.item(at)], options[at + 1 :])

@@ -1,0 +1,43 @@
+"""`cut`, `repair`, and the options of `threats` that go with them."""
+
+import json
+
+import pytest
+
+import fastsupply as fs
+
+AXIS = ("example:spearhead", "--side", "axis")
+
+
+def test_cut(cli, tmp_path):
+    where = ("--where", "1612 0722 0231 1010 3412", "--time-limit", 60)
+    answer = json.loads(cli("cut", *AXIS, *where, "--format", "json", "--draw", tmp_path / "cut.svg").out)
+    assert (answer["hexes"], answer["loss"], answer["proven"]) == (["1612", "0722", "0231"], 23, True)
+    assert len(answer["units"]) == 23
+    assert "would be cut off" in (tmp_path / "cut.svg").read_text(encoding="utf-8")
+    assert cli("cut", *AXIS, *where, "--format", "csv").out.splitlines()[0] == "hexes,loss,units,proven"
+
+
+def test_repair(cli, tmp_path):
+    fs.save(fs.example("spearhead").replace(rail_cuts="0111"), path := tmp_path / "cut.toml")
+    run = cli("repair", path, "--side", "axis", "--marker", "rail cuts", "--draw", tmp_path / "repair.svg")
+    assert run.out.splitlines()[0] == "Clearing rail_cuts in 0111 restores 3 units."
+    assert "clear rail_cuts" in (tmp_path / "repair.svg").read_text(encoding="utf-8")
+
+
+def test_threats(cli):
+    listing = json.loads(cli("threats", *AXIS, "--top", 0, "--within", 4, "--stop-in-zones", "--format", "json").out)
+    by_hex = {row["hex"]: row["units"] for row in listing["hexes"]}
+    assert {hex: group["units"] for group in listing["groups"] for hex in group["hexes"]} == by_hex
+    assert len({tuple(units) for units in by_hex.values()}) == len(listing["groups"]) < len(by_hex)
+    exposed = cli("threats", *AXIS, "--exposed", "--within", 4, "--stop-in-zones", "--format", "csv").out
+    assert set(exposed.splitlines()[1:]) == {unit for units in by_hex.values() for unit in units}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [(["-k", 0], "k must be"), (["--where", ""], "where: it is empty"), (["--costs", "foot"], "need --within")],
+)
+def test_refusals(cli, arguments, words):
+    run = cli("cut", *AXIS, *arguments)
+    assert (run.code, words in run.err) == (2, True)
