@@ -9,6 +9,7 @@ import ast
 import dataclasses
 import enum
 import inspect
+import json
 import typing
 from collections.abc import Mapping
 from functools import cache
@@ -36,6 +37,11 @@ MADE_FOR_THE_USER = ("Solver", "Supply", "Search", "Outcome")  # so their constr
 SPECIAL = ("__len__", "__iter__", "__getitem__", "__copy__", "_repr_mimebundle_")
 BASES = (ValueError, enum.IntFlag)
 EXAMPLES = {"eastfront": "spearhead", "civilwar": "civil-war", "colonial": "colonial"}
+SOLVE_COLUMNS = {
+    "spearhead": "id,side,hex,supplied,via,loc_length,marker,effects",
+    "civil-war": "id,side,hex,supplied,via,overland",
+    "colonial": "id,side,hex,supplied,via,points,stages",
+}
 Parameter = inspect.Parameter
 POSITIONAL = (Parameter.POSITIONAL_ONLY, Parameter.POSITIONAL_OR_KEYWORD)
 STARRED = (Parameter.VAR_POSITIONAL, Parameter.VAR_KEYWORD)
@@ -267,6 +273,15 @@ def test_no_released_command_needs_anything_new():
     commands = pinned()["fastsupply has"].split()
     needed = [name for name, text in surface().items() if name.startswith("fastsupply ") and " required" in text]
     assert [name for name in needed if name.split()[1] in commands and name not in pinned()] == []
+
+
+@pytest.mark.parametrize("name", SOLVE_COLUMNS)
+def test_solve_keeps_its_columns_in_their_places(name, cli):
+    """Columns may be added, but only after these."""
+    released = SOLVE_COLUMNS[name].split(",")
+    header = cli("solve", f"example:{name}", "--format", "csv").out.splitlines()[0].split(",")
+    assert header[: len(released)] == released
+    assert list(json.loads(cli("solve", f"example:{name}", "--format", "json").out)["units"][0]) == header
 
 
 def test_the_version_can_be_read():

@@ -13,6 +13,7 @@ from fastsupply.civilwar.chains import Chain, Program
 from fastsupply.civilwar.diagnosis import Diagnosis
 from fastsupply.civilwar.rules import AFLOAT, UNION
 from fastsupply.engine import supply
+from fastsupply.engine.slack import Slack, left_of
 from fastsupply.game.explanation import joined
 from fastsupply.game.route_explanation import Exemption, RouteExplanation, hopeless
 from fastsupply.lazy import cached
@@ -53,12 +54,21 @@ class Supply(supply.Supply[Program]):
             return -1
         return int(ports[self.costs_of(chain.whole).by_hex.take(ports).argmin()])
 
+    def _ends(self, chain: Chain) -> NDArray[np.int64]:
+        """The hex to which each unit's chain spends movement points, or -1."""
+        return np.where(self._at_sea, self._port(chain), self.stations) if self._at_sea.any() else self.stations
+
+    def _unspent(self) -> Slack:
+        """By its shortest chain, even if it has a longer one that needs no rail."""
+        chain = self.program.by_any
+        return left_of(self.solver.scenario.rules.overland_limit, self.costs_of(chain.whole), self._ends(chain))
+
     @cached
     def _unit_points(self) -> NDArray[np.float64]:
         """[2, units]: the movement points of each unit's chain without rail, and of its shortest; or infinity."""
         points = []
         for chain in (self.program.by_water, self.program.by_any):
-            ends = np.where(self._at_sea, self._port(chain), self.stations) if self._at_sea.any() else self.stations
+            ends = self._ends(chain)
             points.append(np.where(self.supplied & (ends >= 0), self.costs_of(chain.whole).points().take(ends), np.inf))
         return np.array(points)
 

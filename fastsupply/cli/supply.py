@@ -1,5 +1,7 @@
 """The commands that trace supply."""
 
+import math
+from fractions import Fraction
 from typing import Annotated
 
 import numpy as np
@@ -22,6 +24,13 @@ from fastsupply.errors import located
 _ALWAYS_SHOWN = ("id", "side", "hex", "supplied", "via")
 
 
+def _slack_cell(slack: float | None, style: Style) -> float | Fraction | str | None:
+    """JSON has no infinity, but Python and JavaScript both convert this text to one. A table prints fractions briefly."""
+    if slack == math.inf:
+        return "inf" if style is Style.table else "Infinity"
+    return Fraction(slack) if style is Style.table and slack is not None else slack
+
+
 def solve(
     file: File,
     side: Annotated[str | None, typer.Option(help="Only this side's units.  [default: every side]")] = None,
@@ -38,6 +47,7 @@ def solve(
     for name in sides:
         with located(file):
             table = scenario.solve(name, threads=thread_count(threads)).to_columns()
+        table["slack"] = [_slack_cell(slack, style) for slack in table["slack"]]
         own, columns = np.flatnonzero(scenario.units.side == name).tolist(), list(table)
         by_unit.update(zip(own, rows_of(table), strict=True))
         totals.append(f"{name}: {sum(table['supplied'])} of {len(own)} in supply")

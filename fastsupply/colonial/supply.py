@@ -1,6 +1,7 @@
 """A colonial result: the supply line, the stages beyond it, and each arm's days of march from it."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
@@ -16,6 +17,7 @@ from fastsupply.colonial.tables import ARMS, DETACHMENT, FLYING, USUAL_FORMATION
 from fastsupply.colonial.transport import line_transport
 from fastsupply.engine import supply
 from fastsupply.engine.paths import Costs
+from fastsupply.engine.slack import Slack, left_of
 from fastsupply.errors import ScenarioError
 from fastsupply.game.explanation import joined
 from fastsupply.game.route_explanation import RouteExplanation, enemies_in_the_way, hopeless
@@ -61,6 +63,18 @@ class Supply(supply.Supply[Program]):
             else "line"
             for ok, home, force in zip(self.supplied, at_base, self.solver.scenario._forces, strict=True)
         )
+
+    def _unspent(self) -> Slack:
+        """Of each unit's own stages. A flying column has none, and one that lives on its load needs none."""
+        scenario, slack = self.solver.scenario, np.full(len(self.supplied), np.inf)
+        by_stages = defaultdict[int, list[int]](list)
+        for unit in np.flatnonzero(self.supplied).tolist():
+            force = scenario._forces[unit]
+            if not (force.stocked or force.formation == DETACHMENT):
+                by_stages[force.stages * force.has_line].append(unit)
+        for stages, units in by_stages.items():
+            slack[units] = left_of(scenario._stage * stages, self._trains, self.stations[units])
+        return slack
 
     def days(self, arm: str, *, formation: str | None = None, stages: int = 1) -> NDArray[np.float64]:
         """Days of march out from a line of so many stages, 0 on it; by default in heavy-march or march formation."""

@@ -11,6 +11,7 @@ from fastsupply.checks import choose
 from fastsupply.custom.compiler import Program
 from fastsupply.custom.explanation import Explanation
 from fastsupply.custom.roster import Indices
+from fastsupply.custom.slack import Margins
 from fastsupply.engine.program import Area
 from fastsupply.engine.supply import Supply as BaseSupply
 from fastsupply.lazy import cached
@@ -50,6 +51,9 @@ class Supply(BaseSupply[Program]):
         return self._first(
             (name, area, units) for name, tests in grades for area, units in compiler.tests(tests).items()
         )
+
+    def _unspent(self) -> NDArray[np.float64]:
+        return Margins(self).by_unit()
 
     def explain(self, unit: str | int) -> Explanation:
         """How the unit with this id or index traces supply; or why it cannot, and what would mend that."""

@@ -7,6 +7,7 @@ from fastsupply.board.masks import Hexes
 from fastsupply.eastfront.explanation import Explainer, Explanation
 from fastsupply.eastfront.legs import Program
 from fastsupply.engine import supply
+from fastsupply.engine.slack import Slack, left_of
 from fastsupply.lazy import cached
 from fastsupply.values import read_only
 
@@ -31,6 +32,10 @@ class Supply(supply.Supply[Program]):
         """Each unit's shortest legal LOC: 0 on the net, -1 if it cannot trace."""
         lengths = [self.costs_of(leg).by_hex.take(self.position).astype(np.int64) for leg in self.program.locs]
         return read_only(np.where(self.supplied, np.array(lengths).view(np.uint64).min(axis=0).view(np.int64), -1))
+
+    def _unspent(self) -> Slack:
+        """The limit belongs to the path, so a longer LOC over dry ground may leave more than the shortest."""
+        return np.max([left_of(leg.limit or 0, self.costs_of(leg), self.stations) for leg in self.program.locs], axis=0)
 
     @cached
     def via(self) -> tuple[str | None, ...]:

@@ -1,11 +1,16 @@
 """A result as a table, with one row for each of the traced side's units."""
 
+import math
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 if TYPE_CHECKING:
     from fastsupply.engine.supply import Supply
+
+
+def _number(value: float) -> float | None:
+    return None if math.isnan(value) else int(value) if value.is_integer() else value
 
 
 def columns_of(supply: "Supply[Any]") -> dict[str, list[Any]]:
@@ -19,4 +24,5 @@ def columns_of(supply: "Supply[Any]") -> dict[str, list[Any]]:
         "supplied": supply.supplied[own].tolist(),
         "via": [supply.via[unit] for unit in own],
         **scenario.game.unit_columns(scenario, supply, own),
+        "slack": [_number(each) for each in supply.slack[own].tolist()],  # last, for those who read CSV by position
     }

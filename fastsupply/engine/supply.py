@@ -87,6 +87,18 @@ class Supply(Drawable, Generic[Rules]):
         return self.first_to_hold(self.program.layers)
 
     @cached
+    def slack(self) -> NDArray[np.float64]:
+        """By unit, the most of its last leg's limit that a legal path leaves unspent.
+
+        It is NaN for a unit that is not supplied, and infinite if the leg has no limit or the unit needs no leg.
+        """
+        return read_only(np.where(self._supplied, self._unspent(), np.nan))
+
+    def _unspent(self) -> NDArray[np.float64]:
+        """A game gives the slack of each unit that is supplied, and anything for the others."""
+        return np.full(len(self._supplied), np.nan)
+
+    @cached
     def layer_names(self) -> tuple[str, ...]:
         return tuple(self.program.layers)
 

@@ -20,10 +20,10 @@ def test_the_spearhead_example_has_a_pocket_and_an_overextended_unit(cli):
 
 def test_a_table_of_one_side(cli):
     assert cli("solve", "example:diagram-1-blocked-road", "--side", "Axis").out.splitlines() == [
-        "id         side  hex   supplied  via   loc_length",
-        "axis-1246  axis  1246  yes       road  0",
-        "axis-1644  axis  1644  yes       loc   5",
-        "axis-1841  axis  1841  no        -     -",
+        "id         side  hex   supplied  via   loc_length  slack",
+        "axis-1246  axis  1246  yes       road  0           7",
+        "axis-1644  axis  1644  yes       loc   5           2",
+        "axis-1841  axis  1841  no        -     -           -",
         "",
         "axis: 2 of 3 in supply",
     ]

@@ -18,7 +18,8 @@ def test_it_is_saved_solved_and_drawn(cli, tmp_path):
     fs.save(fs.example("toy"), "saved.toml")
     assert fs.load("saved.toml") == fs.example("toy")
     rows = json.loads(cli("solve", "example:toy", "--format", "json").out)["units"]
-    assert rows == [{"id": "a", "side": "red", "hex": "0102", "supplied": True, "via": "line", "range": 3}]
+    common = {"id": "a", "side": "red", "hex": "0102", "supplied": True, "via": "line"}
+    assert rows == [common | {"range": 3, "slack": None}]
     assert cli("render", "example:toy", "-o", "toy.svg").code == 0
     assert "toy shop" in (tmp_path / "toy.svg").read_text()
     assert "toy rules have no turn" in cli("turn", "example:toy").err

@@ -22,10 +22,11 @@ def test_a_supplys_columns_are_those_of_the_command(name, cli):
     for side in scenario.sides:
         supply, own = scenario.solve(side), scenario.units.side == side
         frame = pd.DataFrame(columns := supply.to_columns())
-        assert list(frame) == ["id", "side", "hex", "supplied", "via", *OWN_COLUMNS[name]]
+        assert list(frame) == ["id", "side", "hex", "supplied", "via", *OWN_COLUMNS[name], "slack"]
         assert frame.supplied.tolist() == supply.supplied[own].tolist()
         assert scenario.map.grid.index(frame.hex).tolist() == scenario.units.hex[own].tolist()
         rows = json.loads(cli("solve", f"example:{name}", "--side", side, "--format", "json").out)["units"]
+        rows = [row | {"slack": row["slack"] and float(row["slack"])} for row in rows]
         assert columns == {key: [row[key] for row in rows] for key in columns}
 
 
