@@ -40,6 +40,12 @@ def test_what_if(report, note, work, moving, threads):
     note("Worlds a second", row, work.name, f"{round(worlds / report.benchmark.stats.stats.min, -3):,.0f}")
 
 
+def test_what_if_turns(report, work):
+    scenario, worlds = with_events(work, 20), 200_000 if work.grid.size < 10_000 else 8_000
+    row = "what-if, 20 units moving, a turn of five"
+    report.time(TABLE, row, work.name, lambda: whatif.run(scenario, work.side, worlds=worlds, turns=5), per=5 * worlds)
+
+
 def test_what_if_memory(note, work):
     if work.grid.size > 10_000:
         pytest.skip("minutes of work")

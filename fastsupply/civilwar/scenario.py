@@ -21,7 +21,7 @@ from fastsupply.civilwar.tables import checked_tables
 from fastsupply.engine.program import Live
 from fastsupply.errors import ScenarioError, located
 from fastsupply.game.events import Event, WhatIf
-from fastsupply.game.hazards import Hazard, usual_hazard
+from fastsupply.game.hazards import Hazard, named_marker_hazard, usual_hazard
 from fastsupply.game.placing import moved_units
 from fastsupply.game.prices import Priced
 from fastsupply.game.scenario import Scenario as BaseScenario
@@ -253,4 +253,8 @@ class Scenario(BaseScenario[Supply]):
         return [(price * program.overland.unit, steps) for price, steps in program.overland.prices]
 
     def hazard(self, event: Event) -> Hazard:
+        if event.marker is not None:
+            return named_marker_hazard(self.map, event, self.marker_masks())
+        if event.kind == "convert-rail":
+            raise ScenarioError("convert-rail does nothing under Civil War rules")
         return usual_hazard(self.map, event, lambda: list(self.sources.values()))

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
 from enum import StrEnum
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -24,8 +25,8 @@ from fastsupply.cli.options import (
     thread_count,
 )
 from fastsupply.cli.output import Row, print_json, print_rows, rows_of
-from fastsupply.errors import located
-from fastsupply.game.scenario import Scenario
+from fastsupply.errors import ScenarioError, located
+from fastsupply.render import chart
 
 TOP_INFLUENCES = 10
 _COLUMNS = {
@@ -33,6 +34,7 @@ _COLUMNS = {
     "cut_off": ("units", "probability"),
     "influences": ("unit", "event", "frequency", "if_so", "if_not"),
     "hexes": ("hex", "probability"),
+    "cut_off_for": ("id", "turns", "probability"),
 }
 
 
@@ -41,6 +43,8 @@ class Section(StrEnum):
     cut_off = "cut-off"
     influences = "influences"
     hexes = "hexes"
+    markers = "markers"
+    cut_off_for = "cut-off-for"
 
 
 @contextmanager
@@ -52,10 +56,21 @@ def _progress_bar(worlds: int) -> Iterator[Callable[[int], None] | None]:
         yield lambda done: bar.update(done - bar.pos)
 
 
-def _rows(section: str, scenario: Scenario, outcome: whatif.Outcome, watched: list[str]) -> list[Row]:
-    units = scenario.units
+def _rows(section: str, outcome: whatif.Outcome, watched: list[str]) -> list[Row]:
+    scenario, units = outcome.scenario, outcome.scenario.units
     if section == "units":
         return rows_of(outcome.to_columns())
+    own = [unit for unit, side in enumerate(units.side) if side == outcome.side]
+    if section == "markers":
+        shares_of = {name: shares[own].tolist() for name, shares in outcome.markers.items()}
+        return rows_of({"id": [units.id[unit] for unit in own], **shares_of})
+    if section == "cut_off_for":
+        spells = {turns: outcome.cut_off_for(turns).tolist() for turns in range(1, len(outcome.turns) + 1)}
+        return [
+            {"id": units.id[unit], "turns": turns, "probability": spells[turns][unit]}
+            for unit in own
+            for turns in spells
+        ]
     if section == "cut_off":
         return [{"units": count, "probability": share} for count, share in enumerate(outcome.cut_off.tolist()) if share]
     if section == "hexes":
@@ -66,6 +81,15 @@ def _rows(section: str, scenario: Scenario, outcome: whatif.Outcome, watched: li
         for name in watched
         for influence in outcome.influences(name)[:TOP_INFLUENCES]
     ]
+
+
+def _table(section: str, outcome: whatif.Outcome, watched: list[str]) -> tuple[tuple[str, ...], list[Row]]:
+    """Its columns and rows. Over several turns, each row says which."""
+    columns = ("id", *outcome.markers) if section == "markers" else _COLUMNS[section]
+    if len(outcome.turns) == 1 or section == "cut_off_for":
+        return columns, _rows(section, outcome, watched)
+    turns = enumerate(outcome.turns, 1)
+    return ("turn", *columns), [{"turn": turn} | row for turn, each in turns for row in _rows(section, each, watched)]
 
 
 def what_if(
@@ -82,6 +106,8 @@ def what_if(
     units: UnitsFile = None,
     threads: Threads = None,
     dask: Annotated[str | None, typer.Option(metavar="local|ADDRESS", help="Run on a Dask cluster.")] = None,
+    turns: Annotated[int, typer.Option(help="How many turns to play in each world.")] = 1,
+    plot: Annotated[Path | None, typer.Option(metavar="FILE", help="Also chart the chances by turn, as .svg.")] = None,
 ) -> None:
     """Estimate each unit's chance of supply under the events in the file's [what_if] table."""
     watched = unit or []
@@ -92,29 +118,39 @@ def what_if(
         raise typer.BadParameter("CSV holds one table, so give --show once")
     if "influences" in sections and not watched:
         raise typer.BadParameter("--show influences needs --unit")
+    if plot is not None:
+        chart.check_chart(plot, len(watched))
     scenario = open_scenario(file, units=units)
     side = chosen_side(scenario, side)
+    has_markers = bool(scenario.supply_markers()[0])
+    if "markers" in sections and not has_markers:
+        raise ScenarioError(f"--show markers: {scenario.game.title} rules have no supply markers")
+    if turns > 1 and has_markers and not show and style is not Style.csv:
+        sections.insert(1, "markers")
     if scenario.what_if == whatif.WhatIf():
         print(f"fastsupply: {file} has no [what_if] table, so every world is the same", file=sys.stderr)
     # Dask logs tracebacks for failures that are reported here in a line. Importing it resets its loggers' levels.
     logging.getLogger("distributed.client").disabled = True
     with located(file), _progress_bar(worlds) as progress:
         options: dict[str, Any] = {"worlds": worlds, "seed": seed, "width": width, "watch": watched, "dask": dask}
-        outcome = whatif.run(scenario, side, threads=thread_count(threads), progress=progress, **options)
+        outcome = whatif.run(scenario, side, threads=thread_count(threads), progress=progress, turns=turns, **options)
 
     if outcome.stopped == "interrupt":
         print(f"fastsupply: interrupted after {outcome.worlds:,} of {worlds:,} worlds", file=sys.stderr)
     elif width is not None and outcome.stopped is None:
         print(f"fastsupply: {worlds:,} worlds were too few for a width of {width}; raise --worlds", file=sys.stderr)
-    tables = {section: _rows(section, scenario, outcome, watched) for section in sections}
+    tables = {section: _table(section, outcome, watched) for section in sections}
     if style is Style.json:
-        print_json({**tables, "worlds": outcome.worlds, "seed": seed, "stopped": outcome.stopped})
+        parts = {section: rows for section, (_, rows) in tables.items()}
+        print_json({**parts, "worlds": outcome.worlds, "seed": seed, "stopped": outcome.stopped})
     else:
-        for section, rows in tables.items():
-            print_rows(style, section, _COLUMNS[section], rows)
+        for section, (columns, rows) in tables.items():
+            print_rows(style, section, columns, rows)
             print(end="\n" if style is Style.table else "")
         if style is Style.table:
-            print(f"{outcome.worlds:,} worlds, seed {seed}")
+            print(f"{outcome.worlds:,} worlds{f' of {turns} turns' * (turns > 1)}, seed {seed}")
+    if plot is not None:
+        chart.plot(outcome, plot, units=watched or None)
     if outcome.stopped == "interrupt":
         raise typer.Exit(130)
     if outcome.stopped == "cluster":

@@ -24,7 +24,7 @@ from fastsupply.colonial.tables import BARRED, DETACHMENT, GOING, Rules, checked
 from fastsupply.engine.program import Live
 from fastsupply.errors import ScenarioError, fold, located
 from fastsupply.game.events import Event, WhatIf
-from fastsupply.game.hazards import Hazard, usual_hazard
+from fastsupply.game.hazards import Hazard, named_marker_hazard, usual_hazard
 from fastsupply.game.prices import Priced
 from fastsupply.game.scenario import Scenario as BaseScenario
 from fastsupply.game.scenario import by_side, hexes_by_side
@@ -185,6 +185,8 @@ class Scenario(BaseScenario[Supply]):
         return [(price * way.unit, steps) for price, steps in way.prices]
 
     def hazard(self, event: Event) -> Hazard:
+        if event.marker is not None:
+            return named_marker_hazard(self.map, event, self.marker_masks())
         if event.kind != "lose-source":
             raise ScenarioError(f"{event.kind} does nothing under colonial rules")
         return usual_hazard(self.map, event, lambda: list(self.sources.values()))

@@ -187,7 +187,9 @@ class Scenario(BaseScenario[Supply]):
         for name in getattr(self, key):
             if fold(name) == fold(hazard.marker):
                 return hazard._replace(marker=name)
-        raise ScenarioError(f"{event.kind} sets the marker {hazard.marker}, which [{key}] does not define")
+        raise ScenarioError(
+            f"{event.kind} {'sets' if hazard.value else 'clears'} the marker {hazard.marker}, which [{key}] does not define"
+        )
 
 
 def _chosen_weather(weather: str | None, weathers: tuple[str, ...]) -> str:

@@ -15,13 +15,13 @@ from fastsupply.board.units import Units
 from fastsupply.checks import choose, flag, instance
 from fastsupply.eastfront.counters import Attack, AttackSupply, Pool, checked_attacks, checked_counters, checked_pools
 from fastsupply.eastfront.legs import Program, SideRules
-from fastsupply.eastfront.rules import SIDES, UNIT_PROPERTIES, WEATHERS, Rules
+from fastsupply.eastfront.rules import MARKERS, SIDES, UNIT_PROPERTIES, WEATHERS, Rules
 from fastsupply.eastfront.supply import Supply
 from fastsupply.eastfront.turns import TurnRecord, checked_turn_records
 from fastsupply.engine.program import Live
 from fastsupply.errors import ScenarioError, located
 from fastsupply.game.events import Event, WhatIf
-from fastsupply.game.hazards import Hazard, usual_hazard
+from fastsupply.game.hazards import Hazard, named_marker_hazard, usual_hazard
 from fastsupply.game.scenario import Scenario as BaseScenario
 from fastsupply.game.scenario import hexes_by_side
 from fastsupply.lazy import cached
@@ -147,5 +147,10 @@ class Scenario(BaseScenario[Supply]):
         """The side and id of each unit that a burnt point has fed this turn."""
         return frozenset((side, name) for side, record in self.this_turn.items() for name in record.fed)
 
+    def supply_markers(self) -> tuple[tuple[str, ...], NDArray[np.int8]]:
+        return tuple(MARKERS), np.array([(None, *MARKERS).index(each) for each in self.units.get("marker")], np.int8)
+
     def hazard(self, event: Event) -> Hazard:
+        if event.marker is not None:
+            return named_marker_hazard(self.map, event, self.marker_masks())
         return usual_hazard(self.map, event, lambda: [SideRules(self, side).sources().fixed for side in SIDES])

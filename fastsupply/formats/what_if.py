@@ -20,19 +20,21 @@ def read_what_if(top: Table, board: BoardReader) -> WhatIf:
     readers |= {
         "chance": as_given,
         "rate": as_given,
+        "turns": as_given,
         "within": int,
         "near": lambda value: board.grid.label(board.hex(value)),
         "to": destinations,
     }
     readers |= {"hexes": board.hexes, "hexsides": board.hexsides}
-    table, events = top.table("what_if", ("weather", "events")), []
+    table, events = top.table("what_if", ("weather", "transitions", "events")), []
     for entry in table.tables("events"):
         given = entry.given(readers, ["kind"])
         with entry.at():
             events.append(Event(**given))
     weather = table.take("weather", lambda value: expect(value, dict), None)
+    transitions = table.take("transitions", dict, None)
     with table.at():
-        return WhatIf(weather=weather, events=events)
+        return WhatIf(weather=weather, events=events, transitions=transitions)
 
 
 def write_what_if(what_if: WhatIf, hexmap: Map) -> dict[str, Any]:
@@ -47,10 +49,11 @@ def write_what_if(what_if: WhatIf, hexmap: Map) -> dict[str, Any]:
             return board.hexes(mask.reshape(grid.shape))
         if key == "hexsides":
             return board.hexsides(value)
-        return value
+        return list(value) if key == "turns" else value
 
     events = [
         {key: written(key, value) for key, value in event.arguments().items() if value is not None}
         for event in what_if.events
     ]
-    return without_empties({"weather": dict(what_if.weather or {}), "events": events})
+    transitions = what_if.arguments()["transitions"] or {}
+    return without_empties({"weather": dict(what_if.weather or {}), "transitions": transitions, "events": events})

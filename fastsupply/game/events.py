@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Mapping
 from decimal import Decimal
 from numbers import Real
 from types import MappingProxyType
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,18 +18,21 @@ from fastsupply.values import Value, read_only
 
 MAX_EVENTS = 100_000
 MAX_WITHIN = 1000
+MAX_TURNS = 100
 # The keys that each kind takes, beside those of every event.
 KINDS = {
     "eliminate": ("unit",),
     "move": ("unit", "to", "within", "near"),
     "arrive": ("unit", "to", "within", "near"),
     "cut-rail": ("hexes", "rate"),
+    "repair-rail": ("hexes", "rate"),
+    "convert-rail": ("hexes", "rate"),
     "blow-bridge": ("hexsides", "rate"),
     "lose-source": ("hexes", "rate"),
     "set-marker": ("marker", "hexes", "hexsides", "rate"),
     "clear-marker": ("marker", "hexes", "hexsides", "rate"),
 }
-COMMON_KEYS = ("kind", "name", "chance", "one_of", "together")
+COMMON_KEYS = ("kind", "name", "chance", "one_of", "together", "turns")
 OWN_KEYS = ("unit", "to", "within", "near", "hexes", "hexsides", "rate", "marker")
 
 
@@ -52,6 +55,33 @@ def _weights(what: str, given: Iterable[tuple[Any, Any, Any]]) -> Mapping[Any, f
     if not any(weights.values()):
         raise ScenarioError(f"{what}: the weights are all zero")
     return MappingProxyType(weights)
+
+
+def _turns(given: Any) -> tuple[int, ...]:
+    turns = [given] if isinstance(given, Real | Decimal) else listed("turns", given, MAX_TURNS)
+    if not turns:
+        raise ScenarioError("turns is empty; leave it out to mean every turn")
+    return tuple(sorted({whole_number("a turn", turn, 1, MAX_TURNS) for turn in turns}))
+
+
+def _named_weights(what: str, given: Any, weathers: Collection[str] | None = None) -> Mapping[str, float]:
+    instance(what, given, Mapping)
+    return _weights(what, ((_weather(name, weathers), name, weight) for name, weight in given.items()))
+
+
+def _weather(name: Any, weathers: Collection[str] | None) -> str:
+    return name if weathers is None else choose("weather", name, weathers)
+
+
+def _transitions(given: Any, weathers: Collection[str] | None = None) -> Mapping[str, Mapping[str, float]] | None:
+    instance("transitions", given, Mapping)
+    rows = {}
+    with located("transitions"):
+        for written, row in given.items():
+            if (name := _weather(written, weathers)) in rows:
+                raise ScenarioError(f"{written} is given twice")
+            rows[name] = _named_weights(f"after {written}", row, weathers)
+    return MappingProxyType(rows) if rows else None
 
 
 def _labelled(grid: Grid, hex: Any) -> int:
@@ -79,6 +109,7 @@ class Event(Value):
     chance: float | None
     one_of: str | None
     together: str | None
+    turns: tuple[int, ...] | None
     unit: str | None
     to: Any
     within: int | None
@@ -104,12 +135,14 @@ class Event(Value):
         hexsides: Any = None,
         rate: float | None = None,
         marker: str | None = None,
+        turns: int | Iterable[int] | None = None,
     ) -> None:
         self.initialise(kind=choose("kind", kind, KINDS), name=name, one_of=one_of, together=together, unit=unit)
         self.initialise(
             chance=None if chance is None else _number("chance", chance, 1),
             rate=None if rate is None else _number("rate", rate, 1),
             within=None if within is None else whole_number("within", within, 0, MAX_WITHIN),
+            turns=None if turns is None else _turns(turns),
         )
         self.initialise(to=_copied(to), near=near, hexes=_copied(hexes), hexsides=_copied(hexsides), marker=marker)
         for key in ("name", "one_of", "together", "unit", "marker"):
@@ -127,6 +160,16 @@ class Event(Value):
             raise ScenarioError(f"{self.kind} needs either 'hexes' or 'hexsides', or else a 'rate' alone")
         if "to" in own and (("to" in given) == ("within" in given) or given >= {"to", "near"}):
             raise ScenarioError(f"{self.kind} needs either 'to', or 'within' and perhaps 'near'")
+
+    @property
+    def is_wander(self) -> bool:
+        """It moves its unit from wherever that is."""
+        return self.within is not None and self.near is None
+
+    @property
+    def is_anywhere(self) -> bool:
+        """It changes its marker wherever there is something to change."""
+        return self.marker is not None and self.hexes is None and self.hexsides is None
 
     def fitted(self, grid: Grid, units: Units) -> "Event":
         changes: dict[str, Any] = {}
@@ -154,53 +197,90 @@ class Event(Value):
         return f"Event({', '.join(given)})"
 
 
-def bundles(events: Collection[Event]) -> list[list[tuple[float, list[int]]]]:
-    """The independent groups of alternatives. Each alternative is a chance, and the events that then all happen."""
+class Bundle(NamedTuple):
+    """Events that all happen, or none."""
+
+    chance: float
+    events: list[int]
+    turns: tuple[int, ...] | None
+
+    def chance_in(self, turn: int) -> float:
+        return self.chance if self.turns is None or turn in self.turns else 0.0
+
+
+def bundles(events: Collection[Event]) -> list[list[Bundle]]:
+    """The independent groups of alternatives."""
     members: dict[Any, list[tuple[int, Event]]] = {}
     for number, event in enumerate(events):
         members.setdefault(number if event.together is None else composed(event.together), []).append((number, event))
-    groups: dict[Any, list[tuple[float, list[int]]]] = {}
+    groups: dict[Any, list[Bundle]] = {}
     for name, bundle in members.items():
         chances = {event.chance for _, event in bundle} - {None} or {1.0}
         rivals: set[Any] = {composed(event.one_of) for _, event in bundle if event.one_of} or {bundle[0][0]}
-        for key, values in (("chance", chances), ("one_of", rivals)):
+        turns: set[Any] = {event.turns for _, event in bundle} - {None} or {None}
+        for key, values in (("chance", chances), ("one_of", rivals), ("turns", turns)):
             if len(values) > 1:
                 raise ScenarioError(f"the events with together = {name!r} differ in {key}; give it once")
-        groups.setdefault(rivals.pop(), []).append((chances.pop() or 0.0, [number for number, _ in bundle]))
+        groups.setdefault(rivals.pop(), []).append(
+            Bundle(chances.pop() or 0.0, [number for number, _ in bundle], turns.pop())
+        )
     for name, group in groups.items():
-        if (total := math.fsum(chance for chance, _ in group)) > 1 + 1e-9:
-            raise ScenarioError(f"the chances with one_of = {name!r} add up to {total:g}, which is more than 1")
+        for turn in (0, *sorted({turn for each in group for turn in each.turns or ()})) if len(group) > 1 else ():
+            if (total := math.fsum(each.chance_in(turn) for each in group)) > 1 + 1e-9:
+                when = f" in turn {turn}" if turn else ""
+                raise ScenarioError(
+                    f"the chances with one_of = {name!r} add up to {total:g}{when}, which is more than 1"
+                )
     return list(groups.values())
 
 
 class WhatIf(Value):
-    """`weather` gives each weather a weight; left out, the scenario's own holds."""
+    """`weather` gives each weather a weight; left out, the scenario's own holds.
 
-    argument_names = ("weather", "events")
+    `transitions` gives, for a weather, the weights of those that follow it.
+    """
+
+    argument_names = ("weather", "events", "transitions")
     weather: Mapping[str, float] | None
     events: tuple[Event, ...]
+    transitions: Mapping[str, Mapping[str, float]] | None
 
-    def __init__(self, *, weather: Mapping[str, float] | None = None, events: Iterable[Event] = ()) -> None:
+    def __init__(
+        self,
+        *,
+        weather: Mapping[str, float] | None = None,
+        events: Iterable[Event] = (),
+        transitions: Mapping[str, Mapping[str, float]] | None = None,
+    ) -> None:
         self.initialise(events=tuple(listed("events", events, MAX_EVENTS)), weather=None)
         for event in self.events:
             instance("an event", event, Event)
         bundles(self.events)
         if weather is not None:
-            instance("weather", weather, Mapping)
-            self.initialise(weather=_weights("weather", ((name, name, weight) for name, weight in weather.items())))
+            self.initialise(weather=_named_weights("weather", weather))
+        self.initialise(transitions=None if transitions is None else _transitions(transitions))
+
+    def weather_after(self, weather: str) -> Mapping[str, float]:
+        """The weights of the next turn's."""
+        return (self.transitions.get(weather) if self.transitions else self.weather) or {weather: 1.0}
 
     def fitted(self, grid: Grid, units: Units, weathers: Collection[str]) -> "WhatIf":
         events = []
         for number, event in enumerate(self.events, 1):
             with located(f"what_if.events #{number}"):
                 events.append(event.fitted(grid, units))
-        if self.weather is None:
+        if self.weather is None and self.transitions is None:
             return WhatIf(events=events)
         with located("what_if"):
             if not weathers:
                 raise ScenarioError("these rules have no weather")
-            named = ((choose("weather", name, weathers), name, weight) for name, weight in self.weather.items())
-            return WhatIf(weather=_weights("weather", named), events=events)
+            return WhatIf(
+                weather=self.weather and _named_weights("weather", self.weather, weathers),
+                events=events,
+                transitions=self.transitions and _transitions(self.transitions, weathers),
+            )
 
     def __repr__(self) -> str:
-        return f"WhatIf(weather={self.arguments()['weather']}, events={list(self.events)})"
+        given = self.arguments()
+        transitions = f", transitions={given['transitions']}" if self.transitions else ""
+        return f"WhatIf(weather={given['weather']}, events={list(self.events)}{transitions})"

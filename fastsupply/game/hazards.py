@@ -1,6 +1,6 @@
 """What the events that several games share put at risk."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -11,11 +11,13 @@ from fastsupply.board.hexsets import directions
 from fastsupply.board.map import ROUTES, Hexside, Map
 from fastsupply.board.masks import Sides
 from fastsupply.board.steps import steps_of_mask
-from fastsupply.errors import ScenarioError
+from fastsupply.checks import choose
+from fastsupply.errors import ScenarioError, located
 from fastsupply.game.events import Event
 
 Integers = NDArray[np.int64]
 LOST_SOURCES = "lost sources"  # a marker that only what-ifs set
+_RAIL_WORK = {"cut-rail": ("rail_cuts", True), "repair-rail": ("rail_cuts", False), "convert-rail": ("converted", True)}
 
 
 class Hazard(NamedTuple):
@@ -55,17 +57,27 @@ def marker_hazard(hexmap: Map, event: Event, name: str, marks: NDArray[np.bool_]
     return Hazard(name, places, value)
 
 
+def named_marker_hazard(hexmap: Map, event: Event, masks: Mapping[str, NDArray[np.bool_]]) -> Hazard:
+    with located(event.kind):
+        name = choose("marker", event.marker, masks)
+    right, wrong = ("hexes", "hexsides") if masks[name].ndim == 2 else ("hexsides", "hexes")
+    if getattr(event, wrong) is not None:
+        raise ScenarioError(f"{name} is a marker of {right}, so it takes {right!r} and not {wrong!r}")
+    return marker_hazard(hexmap, event, name, masks[name])
+
+
 def usual_hazard(hexmap: Map, event: Event, sources: Callable[[], list[np.ndarray]]) -> Hazard:
     """Those of an event's hexes or hexsides that have something to lose. With none named, all on the map."""
     if event.marker is not None:
-        raise ScenarioError(f"{event.kind} is only for custom rules")
+        raise ScenarioError(f"{event.kind} does nothing under these rules")
     if event.kind == "blow-bridge":
         rivers = hexmap.sides_with(Hexside.MAJOR_RIVER | Hexside.NAVIGABLE_RIVER | Hexside.TIDAL_RIVER)
         return Hazard("blown_bridges", bridges(hexmap.grid, event, hexmap.sides_with(ROUTES), rivers))
-    is_rail = event.kind == "cut-rail"
+    is_rail = event.kind in _RAIL_WORK
     present = hexmap.sides_with(Hexside.RAIL) != 0 if is_rail else np.any(sources(), axis=0)
     hexes = np.flatnonzero(present) if event.hexes is None else event.hexes[present.take(event.hexes)]
     if not len(hexes):
         where = "on the map" if event.hexes is None else "in those hexes"
         raise ScenarioError(f"there is no {'railway' if is_rail else 'source'} {where}")
-    return Hazard("rail_cuts" if is_rail else LOST_SOURCES, hexes)
+    marker, value = _RAIL_WORK.get(event.kind, (LOST_SOURCES, True))
+    return Hazard(marker, hexes, value)

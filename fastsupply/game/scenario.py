@@ -92,6 +92,10 @@ class Scenario(Value, Drawable, ABC, Generic[Result]):
     def hazard(self, event: Event) -> Hazard:
         """The marker that a what-if's event changes, and where."""
 
+    def supply_markers(self) -> tuple[tuple[str, ...], NDArray[np.int8]]:
+        """The markers that a unit takes, one after another, while it cannot trace; and how many each unit has had."""
+        return (), np.zeros(len(self.units), np.int8)
+
     def marker_masks(self) -> Mapping[str, NDArray[np.bool_]]:
         """All that a search or a batch may change, as bool [rows, columns] or, for hexsides, [rows, columns, 6]."""
         return {name: getattr(self, name) for name in self.hex_markers}

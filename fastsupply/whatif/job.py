@@ -1,11 +1,12 @@
 """A what-if cut into batches of worlds, each of which any thread or machine counts alike."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields
 from functools import partial
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fastsupply.checks import hex_array
 from fastsupply.engine.blocks import BlockPlan, suits_blocks
@@ -26,7 +27,7 @@ from fastsupply.whatif.tables import EventTables
 
 MAX_HEXES = 20_000_000
 Sampler = Callable[[np.random.Generator, int], Any]
-_NO_POSITIONS = np.empty(0, np.int64)
+NO_POSITIONS = np.empty(0, np.int64)
 
 
 @dataclass
@@ -42,11 +43,20 @@ class Counts:
     watched_options: Integers
 
     def __add__(self, other: "Counts") -> "Counts":
-        return Counts(*(getattr(self, field.name) + getattr(other, field.name) for field in fields(self)))
+        return type(self)(*(getattr(self, field.name) + getattr(other, field.name) for field in fields(self)))
 
     @property
     def worlds(self) -> int:
         return int(self.by_weather.sum())
+
+
+def fractions(rng: np.random.Generator, count: int) -> NDArray[np.float64]:
+    """numpy keeps a bit generator's raw stream the same in every version, but not its distributions'."""
+    return (rng.bit_generator.random_raw(count) >> np.uint64(11)) * 2.0**-53
+
+
+def _possible(weights: Mapping[str, float]) -> list[str]:
+    return [name for name, weight in weights.items() if weight]
 
 
 def _new_memory(plan: Plan, blocks: BlockPlan | None, chances: Chances) -> tuple[Any, Sample]:
@@ -81,64 +91,80 @@ class _Weather:
             counter=aligned_zeros(LANES * (COUNT_BITS + 1)),
         )
 
-    def trace(self, memory: Any, sample: Sample, tally: Tally, given: Integers, worlds: int) -> None:
+    def trace(self, memory: Any, chances: Chances, sample: Sample, tally: Tally, given: Integers, worlds: int) -> None:
         if self._blocks:
-            trace_together(memory, self.chances, sample, tally, given, worlds)
+            trace_together(memory, chances, sample, tally, given, worlds)
         else:
             hexes, supplied = np.empty_like(self.chances.home, np.int64), np.zeros_like(self.chances.home, bool)
-            trace_each(solve.address, memory.job, self.chances, sample, tally, given, worlds, hexes, supplied)
+            trace_each(solve.address, memory.job, chances, sample, tally, given, worlds, hexes, supplied)
 
 
 class Job:
     def __init__(
-        self, scenario: Scenario[Any], side: str, seed: int, sampler: Sampler | None, watched: list[int]
+        self, scenario: Scenario[Any], side: str, seed: int, sampler: Sampler | None, watched: list[int], turns: int = 1
     ) -> None:
+        self.turns, (self.markers, self.first_markers) = turns, scenario.supply_markers()
         self.scenario, self.side, self.seed, self.sampler, self.watched = scenario, side, seed, sampler, watched
         hexes = scenario.map.grid.size
         if hexes > MAX_HEXES:
             raise ScenarioError(f"a what-if on {hexes:,} hexes is past the limit of {MAX_HEXES:,}")
         # Some tens of milliseconds of work. It depends on the scenario alone, since it decides the random numbers.
         self.batch_size = WORLDS * min(max(scenario.batch_work // (hexes + 8 * len(scenario.units)), 1), 128)
-        self.tables = EventTables(scenario)
-        weights = {name: weight for name, weight in sorted((scenario.what_if.weather or {}).items()) if weight}
-        self.weathers = list(weights) or [getattr(scenario, "weather", "")]
-        self._weather_limits = np.cumsum(list(weights.values()) or [1.0])
-        self._by_weather, live = list[_Weather](), self.tables.live_markers()
+        self.tables = EventTables(scenario, turns)
+        weights = scenario.what_if.weather or scenario.what_if.weather_after(scenario.weather)
+        possible = set(_possible(weights))
+        for _ in range(turns - 1):
+            possible |= {name for now in possible for name in _possible(scenario.what_if.weather_after(now))}
+        self.weathers = sorted(possible)
+        self._weather_limits = np.cumsum([weights.get(name, 0.0) for name in self.weathers])
+        self.tracers, live = list[_Weather](), self.tables.live_markers()
         for weather in self.weathers:
-            program = (scenario.replace(weather=weather) if weights else scenario).program(side, live)
+            program = (scenario if weather == scenario.weather else scenario.replace(weather=weather)).program(
+                side, live
+            )
             plan = Planner(program).for_counts(reach=True)
-            self._by_weather.append(_Weather(plan, self.tables.for_plan(plan)))
+            self.tracers.append(_Weather(plan, self.tables.for_plan(plan)))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.scenario, self.side, self.seed, self.sampler, self.watched)
+        return type(self), (self.scenario, self.side, self.seed, self.sampler, self.watched, self.turns)
 
     def no_counts(self) -> Counts:
-        chances, rows = self._by_weather[0].chances, len(self.watched) + 1 if self.watched else 0
+        chances, rows = self.tracers[0].chances, len(self.watched) + 1 if self.watched else 0
         weathers, units = len(self.weathers), len(chances.home)
         friends = np.count_nonzero(self.scenario.units.side == self.side)
         shapes = [weathers, (weathers, units), units, self.scenario.map.grid.size, friends + 1]
         shapes += [(rows, len(chances.chance)), (rows, len(chances.option_row))]
         return Counts(*(np.zeros(shape, np.int64) for shape in shapes))
 
-    def _positions(self, rng: np.random.Generator, worlds: int) -> Integers:
+    def of_turn(self, counts: Counts, turn: int) -> tuple[Counts, Integers, Integers]:
+        """One turn's counts; and by friend, the worlds with each length of time cut off, and with each marker."""
+        friends, markers = self.scenario.units.side == self.side, np.arange(len(self.markers))
+        cut_off = (counts.on_map - counts.supplied.sum(axis=0))[friends, None]
+        return counts, cut_off, cut_off * (np.minimum(self.first_markers[friends, None], len(markers) - 1) == markers)
+
+    def generator(self, batch: int) -> np.random.Generator:
+        return np.random.Generator(np.random.PCG64([self.seed, batch]))
+
+    def first_weathers(self, rng: np.random.Generator, worlds: int) -> Integers:
+        drawn = fractions(rng, worlds) * self._weather_limits[-1]
+        return np.searchsorted(self._weather_limits[:-1], drawn, side="right")
+
+    def positions(self, rng: np.random.Generator, worlds: int) -> Integers:
         if self.sampler is None:
-            return _NO_POSITIONS
+            return NO_POSITIONS
         shape, hexes = (worlds, len(self.scenario.units)), self.scenario.map.grid.size
         return hex_array("the sampler's positions", self.sampler(rng, worlds), shape, hexes)
 
     def count(self, batch: int, worlds: int) -> Counts:
         """Draw each world's weather, then run the worlds of each weather together."""
-        rng, counts = np.random.Generator(np.random.PCG64([self.seed, batch])), self.no_counts()
-        # numpy keeps a bit generator's raw stream the same in every version, but not its distributions'.
-        fractions = (rng.bit_generator.random_raw(worlds) >> np.uint64(11)) * 2.0**-53
-        drawn = np.searchsorted(self._weather_limits[:-1], fractions * self._weather_limits[-1], side="right")
-        counts.by_weather = np.bincount(drawn, minlength=len(self.weathers))
+        rng, counts = self.generator(batch), self.no_counts()
+        counts.by_weather = np.bincount(self.first_weathers(rng, worlds), minlength=len(self.weathers))
         for weather in np.flatnonzero(counts.by_weather).tolist():
             self._count_weather(weather, int(counts.by_weather[weather]), rng, counts)
         return counts
 
     def _count_weather(self, weather: int, total: int, rng: np.random.Generator, counts: Counts) -> None:
-        tracer = self._by_weather[weather]
+        tracer = self.tracers[weather]
         shared = {field.name: getattr(counts, field.name) for field in fields(counts)[2:]}
         tally = tracer.new_tally(
             **shared, supplied=counts.supplied[weather], watched_units=np.array(self.watched, np.int32)
@@ -147,5 +173,5 @@ class Job:
             for first in range(0, total, WORLDS):
                 key, worlds = rng.bit_generator.random_raw() >> 1, min(WORLDS, total - first)
                 draw_block(tracer.chances, sample, key, worlds)
-                tracer.trace(memory, sample, tally, self._positions(rng, worlds), worlds)
+                tracer.trace(memory, tracer.chances, sample, tally, self.positions(rng, worlds), worlds)
                 count_outcomes(tracer.chances, sample, tally)

@@ -1,12 +1,14 @@
 """Counts of worlds, as probabilities."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from types import MappingProxyType
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from fastsupply.checks import whole_number
 from fastsupply.errors import ScenarioError
 from fastsupply.game.events import Event
 from fastsupply.values import read_only
@@ -15,11 +17,17 @@ from fastsupply.whatif.job import Counts, Job
 Fractions = NDArray[np.float64]
 _Z = 1.959963984540054  # 95% of a normal distribution lies within this many deviations
 _VERBS = {"eliminate": "is eliminated", "move": "moves", "arrive": "arrives"}
-_LOSSES = {"cut-rail": "rail cut", "blow-bridge": "bridge blown", "lose-source": "source lost"}
+_CHANGES = {
+    "cut-rail": "rail cut",
+    "repair-rail": "rail repaired",
+    "convert-rail": "rail converted",
+    "blow-bridge": "bridge blown",
+    "lose-source": "source lost",
+}
 
 
 def _change(event: Event) -> str:
-    return _LOSSES.get(event.kind) or f"{event.marker} {'set' if event.kind == 'set-marker' else 'cleared'}"
+    return _CHANGES.get(event.kind) or f"{event.marker} {'set' if event.kind == 'set-marker' else 'cleared'}"
 
 
 def wilson(successes: NDArray[np.int64], trials: int) -> tuple[Fractions, Fractions]:
@@ -45,11 +53,13 @@ class Influence:
 
 
 class Outcome:
-    """What a run found. Arrays by unit are in scenario order; the enemy's entries are 0."""
+    """What a run found in one turn. Arrays by unit are in scenario order; the enemy's entries are 0."""
 
-    def __init__(self, job: Job, counts: Counts, stopped: str | None) -> None:
+    def __init__(self, job: Job, total: Counts, stopped: str | None, earlier: tuple["Outcome", ...] = ()) -> None:
+        counts, self._lengths, marked = job.of_turn(total, len(earlier))
+        self._earlier = earlier
         self._tables, self._weathers, self._watched, self._counts = job.tables, job.weathers, job.watched, counts
-        self._scenario, self._side = job.scenario, job.side
+        self.scenario, self.side = job.scenario, job.side
         self.worlds, self.stopped = counts.worlds, stopped
         supplied, worlds = counts.supplied.sum(axis=0), max(counts.worlds, 1)
         low, high = wilson(supplied, counts.worlds)
@@ -58,17 +68,38 @@ class Outcome:
         self.on_map = read_only(counts.on_map / worlds)
         self.hex_probability = read_only(counts.reached.reshape(job.scenario.map.grid.shape) / worlds)
         self.cut_off = read_only(counts.cut_off / worlds)
+        self._markers = dict(zip(job.markers, map(self._by_unit, marked.T), strict=True))
+
+    def _by_unit(self, by_friend: NDArray[np.int64]) -> Fractions:
+        shares = np.zeros(len(self.scenario.units))
+        shares[self.scenario.units.side == self.side] = by_friend / max(self.worlds, 1)
+        return read_only(shares)
+
+    @property
+    def turns(self) -> tuple["Outcome", ...]:
+        """One for each turn up to this one."""
+        return (*self._earlier, self)
+
+    @property
+    def markers(self) -> Mapping[str, Fractions]:
+        """For each of the game's supply markers, the chance that each unit is on the map and has it."""
+        return MappingProxyType(self._markers)
+
+    def cut_off_for(self, turns: int) -> Fractions:
+        """By unit, the chance of being on the map and out of supply in each of the last so many turns."""
+        turns = whole_number("the turns of cut_off_for", turns, 1, len(self.turns))
+        return self._by_unit(self._lengths[:, turns - 1 :].sum(axis=1))
 
     def to_columns(self) -> dict[str, list[Any]]:
         """The `units` table of `fastsupply what-if`, as `pandas.DataFrame` takes it: one row for each of this side's."""
-        units = self._scenario.units
-        own = np.flatnonzero(units.side == self._side).tolist()
+        units = self.scenario.units
+        own = np.flatnonzero(units.side == self.side).tolist()
         shares = {name: getattr(self, name)[own].tolist() for name in ("probability", "low", "high", "on_map")}
         return {"id": [units.id[unit] for unit in own], **shares}
 
     def influences(self, unit: str | int) -> list[Influence]:
         """What matters to a unit that the run was told to `watch`, strongest first."""
-        index = self._scenario.units.index(unit)
+        index = self.scenario.units.index(unit)
         if index not in self._watched:
             raise ScenarioError(f"to learn what matters to {unit!r}, run with watch=[{unit!r}]")
         supplied = int(self._counts.supplied[:, index].sum())
@@ -100,7 +131,7 @@ class Outcome:
                     yield f"{event.name or _change(event)}: {self._place(place)}", *draws[draw]
 
     def _place(self, place: NDArray[np.int64]) -> str:
-        return "/".join(map(self._scenario.map.grid.label, np.atleast_1d(place)))
+        return "/".join(map(self.scenario.map.grid.label, np.atleast_1d(place)))
 
     def _hazard_name(self, event: Event, places: NDArray[np.int64]) -> str:
         more = f" and {len(places) - 1} more" if len(places) > 1 else ""

@@ -10,10 +10,12 @@ from fastsupply.board.units import MAX_UNITS
 from fastsupply.checks import choose, listed, whole_number
 from fastsupply.engine.threads import MAX_THREADS
 from fastsupply.errors import ScenarioError, located, shown
+from fastsupply.game.events import MAX_TURNS
 from fastsupply.game.scenario import Scenario
 from fastsupply.whatif.executors import ClusterLost, on_dask, on_threads
 from fastsupply.whatif.job import Counts, Job, Sampler
 from fastsupply.whatif.outcome import Outcome, wilson
+from fastsupply.whatif.turns import TurnsJob
 
 MAX_WORLDS = 10**13
 
@@ -32,7 +34,7 @@ def _watched_units(scenario: Scenario, side: str, watch: Iterable[str | int] | s
 
 
 def _widest(counts: Counts) -> float:
-    low, high = wilson(counts.supplied.sum(axis=0), counts.worlds)
+    low, high = wilson(counts.supplied.sum(axis=-2), counts.worlds)
     return (high - low).max(initial=0)
 
 
@@ -48,12 +50,14 @@ def run(
     threads: int = 1,
     dask: Any = None,
     progress: Callable[[int], object] | None = None,
+    turns: int = 1,
 ) -> Outcome:
     """Sample `worlds` worlds from `scenario.what_if`, and count who is in supply.
 
     It stops sooner once every unit's interval is at most `width` wide, on Ctrl-C, or if the cluster is lost;
     `Outcome.stopped` says which. `sampler(rng, n)` may give the [n, units] positions that the events then act on.
     `dask` is "local", a scheduler's address or a Client. `progress` is called with the number of worlds done.
+    Each world is played for `turns` turns. The result is the last one's, and `Outcome.turns` has them all.
     """
     if not issubclass(type(scenario), Scenario):
         raise ScenarioError(f"a what-if needs a Scenario, not {type(scenario).__name__}")
@@ -65,7 +69,8 @@ def run(
     for name, function in (("sampler", sampler), ("progress", progress)):
         if function is not None and not callable(function):
             raise ScenarioError(f"{name} must be a function, not {shown(function)}")
-    job = Job(scenario, side, whole_number("seed", seed, 0, 2**64 - 1), sampler, _watched_units(scenario, side, watch))
+    seed, turns = whole_number("seed", seed, 0, 2**64 - 1), whole_number("turns", turns, 1, MAX_TURNS)
+    job = (Job if turns == 1 else TurnsJob)(scenario, side, seed, sampler, _watched_units(scenario, side, watch), turns)
 
     size = job.batch_size
     batches = ((first // size, min(size, worlds - first)) for first in range(0, worlds, size))
@@ -88,4 +93,7 @@ def run(
             raise ScenarioError(f"{loss} before any world was counted") from None
         logging.getLogger("fastsupply").warning(f"fastsupply: {loss} after {total.worlds:,} of {worlds:,} worlds")
         stopped = "cluster"
-    return Outcome(job, total, stopped)
+    outcome = Outcome(job, total, stopped)
+    for _ in range(turns - 1):
+        outcome = Outcome(job, total, stopped, outcome.turns)
+    return outcome

@@ -1,6 +1,7 @@
 """Reduce a scenario's events to the draws, moves and changes of markers that the sampling kernel reads."""
 
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,15 +9,17 @@ from numpy.typing import NDArray
 
 from fastsupply.board.hexsets import directions, side_mask
 from fastsupply.board.map import Terrain
+from fastsupply.checks import choose
 from fastsupply.engine.blocks import rows_of
 from fastsupply.engine.layout import bits_at
 from fastsupply.engine.plan import Plan
 from fastsupply.engine.program import Live
 from fastsupply.errors import ScenarioError, located
 from fastsupply.game.events import Event, bundles
-from fastsupply.game.hazards import Integers
+from fastsupply.game.hazards import Integers, marker_hazard
 from fastsupply.game.scenario import Scenario
 from fastsupply.kernels.worlds.sampling import CERTAIN, Chances
+from fastsupply.lazy import cached
 
 MAX_OPTIONS = 20_000_000  # destinations and places at risk, over all events
 
@@ -80,9 +83,15 @@ def _joined(parts: list[Any], dtype: Any = np.int32) -> NDArray[Any]:
     return np.concatenate([np.empty(0, dtype), *parts]).astype(dtype)
 
 
+def _out_of_certain(chances: Any) -> Integers:
+    return np.rint(np.asarray(chances) * CERTAIN).astype(np.int64)
+
+
 class EventTables:
-    def __init__(self, scenario: Scenario[Any]) -> None:
-        self.scenario, self.events = scenario, scenario.what_if.events
+    def __init__(self, scenario: Scenario[Any], turns: int = 1) -> None:
+        self.scenario, self.events, self.turns = scenario, scenario.what_if.events, turns
+        self._groups = bundles(self.events)
+        self._arriving = {event.unit for event in self.events if event.to is not None or event.near is not None}
         self.draw_of = [0] * len(self.events)
         self._draws = [(1.0, 0, False)]  # chance, the draw that it needs, whether it excludes the one before
         self.moves: list[Move] = []
@@ -98,25 +107,76 @@ class EventTables:
         self.moves.sort(key=lambda move: (move.unit, move.hexes[0] >= 0, -move.event))
 
     def _draw_events(self) -> None:
-        for group in bundles(self.events):
-            left = 1.0
-            for place, (chance, members) in enumerate(group):
-                for number in members:
+        chances = self._given_no_rival(1)
+        for group in self._groups:
+            for place, bundle in enumerate(group):
+                for number in bundle.events:
                     self.draw_of[number] = len(self._draws)
-                given_no_rival = 1.0 if 0 < chance >= left - 1e-12 else chance / max(left, 1e-12)
-                self._draws.append((given_no_rival, 0, place > 0))
+                self._draws.append((next(chances), 0, place > 0))
+
+    def _given_no_rival(self, turn: int) -> Iterator[float]:
+        for group in self._groups:
+            left = 1.0
+            for chance in (bundle.chance_in(turn) for bundle in group):
+                yield 1.0 if 0 < chance >= left - 1e-12 else chance / max(left, 1e-12)
                 left -= chance
+
+    def event_chances(self, turn: int) -> Integers:
+        """The start of `Chances.chance` in a turn. The rest are rates, which never change."""
+        return _out_of_certain([1.0, *self._given_no_rival(turn)])
+
+    def _waits_to_arrive(self, number: int, unit: int) -> bool:
+        """It moves, from wherever that is, a unit that another event has yet to bring on."""
+        event = self.events[number]
+        later = self.turns > 1 or not self._draws[self.draw_of[number]][0]
+        return later and event.is_wander and event.unit in self._arriving and self.scenario.stations()[unit] < 0
 
     def _add_move(self, number: int, event: Any) -> int:
         unit = self.scenario.units.index(event.unit)
+        if self._waits_to_arrive(number, unit):
+            self.moves.append(Move(number, unit, np.zeros(1, np.int64), np.ones(1)))  # an option that is never taken
+            return 1
         hexes, weights = _destinations(self.scenario, event, unit)
         for hex in hexes[(hexes >= 0) & self.scenario.map.missing.take(hexes)]:
             self.scenario.map.present_hex(hex)
         self.moves.append(Move(number, unit, hexes, weights))
         return len(self.moves[-1].hexes)
 
+    def _with_rival(self, marker: str, value: bool) -> list[tuple[str, bool]]:
+        """Setting one side's control clears the other's."""
+        rival = self.scenario.rival_markers.get(marker) if value else None
+        return [(marker, value), *([(rival, False)] if rival else [])]
+
+    @cached
+    def _ever(self) -> dict[tuple[str, bool], NDArray[np.bool_]]:
+        """By marker and value, the places that have it now or that some event may give it."""
+        masks, grid = self.scenario.marker_masks(), self.scenario.map.grid
+        ever = {(name, value): mask == value for name, mask in masks.items() for value in (False, True)}
+        for event in self.events:
+            with suppress(ScenarioError):  # a faulty event is reported under its own number
+                if event.is_anywhere:
+                    for change in self._with_rival(choose("marker", event.marker, masks), event.kind == "set-marker"):
+                        ever[change][...] = True
+                elif event.unit is None and (hazard := self.scenario.hazard(event)).marker in masks:
+                    places = hazard.places
+                    at = places if places.ndim == 1 else 6 * places[:, 0] + directions(grid, places)
+                    for change in self._with_rival(hazard.marker, hazard.value):
+                        ever[change].flat[at] = True
+        return ever
+
+    def _hazard_of(self, event: Event) -> tuple[str, Integers, bool]:
+        if self.turns == 1 or not event.is_anywhere:
+            return self.scenario.hazard(event)
+        name, value = choose("marker", event.marker, self.scenario.marker_masks()), event.kind == "set-marker"
+        return marker_hazard(self.scenario.map, event, name, self._ever[name, not value] != value)
+
+    def _every_hazard(self) -> Iterator[Hazard]:
+        for hazard in self.hazards:
+            for marker, value in self._with_rival(hazard.marker, hazard.value):
+                yield hazard._replace(marker=marker, value=value)
+
     def _add_hazard(self, number: int, event: Event) -> int:
-        (marker, places, value), draw = self.scenario.hazard(event), self.draw_of[number]
+        (marker, places, value), draw = self._hazard_of(event), self.draw_of[number]
         draws = np.full(len(places), draw)
         if event.rate is not None and len(places) <= MAX_OPTIONS:
             draws = len(self._draws) + np.arange(len(places))
@@ -126,7 +186,7 @@ class EventTables:
 
     def live_markers(self) -> Live:
         grid, live = self.scenario.map.grid, dict[str, Any]()
-        for hazard in self.hazards:
+        for hazard in self._every_hazard():
             hexes = np.zeros(grid.shape, bool)
             hexes.flat[hazard.places] = True
             mask = hexes if hazard.places.ndim == 1 else side_mask(grid, hazard.places)
@@ -135,7 +195,7 @@ class EventTables:
 
     def _changes(self, plan: Plan) -> Iterator[Integers]:
         """Rows of a plane, a hex, a draw and a value, in the order of the events."""
-        for hazard in self.hazards:
+        for hazard in self._every_hazard():
             hexes, draws, sides = hazard.places, hazard.draws, np.full(len(hazard.places), -1)
             if hexes.ndim > 1:
                 pairs = np.concatenate([hexes, hexes[:, ::-1]])
@@ -158,7 +218,7 @@ class EventTables:
         chance, needs, exclusive = np.array(self._draws).T
         units = self.scenario.units
         return Chances(
-            chance=np.rint(chance * CERTAIN).astype(np.int64),
+            chance=_out_of_certain(chance),
             needs=needs.astype(np.int32),
             exclusive=exclusive.astype(np.int32),
             first_move=np.searchsorted([move.unit for move in self.moves], np.arange(len(units) + 1)).astype(np.int32),

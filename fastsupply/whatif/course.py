@@ -1,0 +1,95 @@
+"""The tables by which the kernels carry events' effects from turn to turn."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastsupply.board.grid import Grid
+from fastsupply.board.map import Map, Terrain
+from fastsupply.engine.blocks import rows_of
+from fastsupply.engine.plan import Plan
+from fastsupply.kernels.worlds.sampling import Chances
+from fastsupply.kernels.worlds.turns import Ground
+from fastsupply.whatif.tables import EventTables
+
+NOTHING = np.empty(0, np.int32)
+
+
+def _disc(radius: int) -> int:
+    return 3 * radius * (radius + 1) + 1
+
+
+def _ground(hexmap: Map, radius: int) -> Ground:
+    grid, side = hexmap.grid, 2 * radius + 2
+    sheet, offsets = Grid(side, side, "odd-q" if grid.flat_top else "odd-r"), np.empty((_disc(radius), 2, 2), np.int32)
+    for centre in (radius, radius + 1):
+        nearest = np.argsort(sheet.distance(np.arange(sheet.size), centre * (side + 1)), kind="stable")[: len(offsets)]
+        down, across = nearest // side - centre, nearest % side - centre
+        # A step so far down that it would not fit in the table is off the map in any case.
+        offsets[:, centre & 1] = np.column_stack([down.clip(-grid.rows, grid.rows) * grid.columns + across, across])
+    row, column = np.indices(grid.shape, np.int32)
+    return Ground(
+        land=((hexmap.terrain & Terrain.WATER.value == 0) & ~hexmap.missing).astype(np.uint8, order="C"),
+        column=2 * column + ((column if grid.flat_top else row) + grid.first_line_shifted & 1),
+        columns=grid.columns,
+        offsets=offsets,
+    )
+
+
+class Places:
+    """Each weather's plan has only the places that matter in it, but a world must remember them all."""
+
+    def __init__(self, plans: Sequence[Plan], chances: Sequence[Chances]) -> None:
+        markers: dict[Any, int] = {}
+        keys = []
+        for plan, own in zip(plans, chances, strict=True):
+            marker_of = np.zeros(len(plan.planes), np.int64)
+            for marker, plane in plan.markers.items():
+                marker_of[plane] = markers.setdefault(marker, len(markers))
+            keys.append(marker_of[own.places[:, 0]] * plan.layout.grid.size + own.places[:, 1])
+        every = np.unique(np.concatenate(keys))
+        self.by_weather = [np.searchsorted(every, own).astype(np.int32) for own in keys]
+        self.initial, known, changes = np.zeros(len(every), bool), np.zeros(len(every), bool), []
+        for places, own in zip(self.by_weather, chances, strict=True):
+            draw, place, value = own.changes.T
+            changes.append(np.column_stack([draw, places[place], value])[~known[places[place]]])
+            self.initial[places], known[places] = own.places[:, 2], True
+        self.changes = np.concatenate(changes).astype(np.int32, order="C")
+
+
+def course_tables(tables: EventTables, plan: Plan, places: Places, draws: int) -> dict[str, Any]:
+    """The fields of a `Course` that every batch shares."""
+    scenario, events = tables.scenario, [tables.events[move.event] for move in tables.moves]
+    movers = np.unique([move.unit for move in tables.moves]).astype(np.int32)
+    mover_of, if_unlike = np.full(len(scenario.units), -1, np.int32), np.zeros(draws, np.uint8)
+    mover_of[movers] = np.arange(len(movers))
+    for hazard in tables.hazards:
+        if_unlike[hazard.draws] = tables.events[hazard.event].is_anywhere
+    widest = sum(scenario.map.grid.shape)
+    radii = [min(event.within or 0, widest) if event.is_wander else None for event in events]
+    return {
+        "changes": places.changes,
+        "if_unlike": if_unlike,
+        "movers": movers,
+        "mover_of": mover_of,
+        "station": scenario.stations().astype(np.int32),
+        "carrier": NOTHING if plan.program.carrier is None else np.array(plan.program.carrier, np.int32),
+        "is_arrival": np.array([event.kind == "arrive" for event in events], np.uint8),
+        "nearby": np.array([0 if radius is None else _disc(radius) for radius in radii], np.int32),
+        "ground": _ground(scenario.map, max(filter(None, radii), default=0)),
+    }
+
+
+def as_standing(chances: Chances, movers: NDArray[np.int32], rows: NDArray[np.int32]) -> Chances:
+    """For the tracing kernels: each mover has a removal, and a move whose options are the spots."""
+    return chances.changed(
+        first_move=2 * np.searchsorted(movers, np.arange(len(chances.home) + 1)).astype(np.int32),
+        first_option=np.tile(np.array([0, 1], np.int32), len(movers)),
+        option_row=rows,
+    )
+
+
+def rows_of_spots(grid: Grid) -> NDArray[np.int32]:
+    return rows_of(np.arange(-1, grid.size))
