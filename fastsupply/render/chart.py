@@ -17,11 +17,22 @@ from fastsupply.render.view import printable
 from fastsupply.whatif import Outcome
 
 # Each line has its own colour and dashes, so that lines which coincide, or are printed in grey, can be told apart.
-_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00")
-_DASHES = ("none", "9 5", "2 4", "12 4 2 4")
-MAX_LINES = len(_COLOURS) * len(_DASHES)
+_COLOURS = (
+    "#0072b2",
+    "#d55e00",
+    "#009e73",
+    "#cc79a7",
+    "#e69f00",
+    "#56b4e9",
+    "#222222",
+    "#7b3294",
+    "#8c6d31",
+    "#999999",
+)
+_DASHES = ("none", "9 5", "2 4")
+MAX_LINES = 20
 _USUAL_LINES = 8
-_LEFT, _TOP, _WIDTH, _HEIGHT, _GAP, _ROW = 56, 72, 480, 170, 72, 20
+_LEFT, _TOP, _WIDTH, _HEIGHT, _GAP, _ROW = 56, 92, 480, 170, 72, 20
 
 
 def check_chart(path: Path, lines: int = 0) -> None:
@@ -37,8 +48,12 @@ def _text(x: float, y: float, words: str, anchor: str = "start", size: int = 12)
     return f'<text x="{x:.1f}" y="{y:.1f}" text-anchor="{anchor}" font-size="{size}">{escape(printable(words))}</text>'
 
 
+def _colour(line: int) -> str:
+    return _COLOURS[line % len(_COLOURS)]
+
+
 def _stroke(line: int) -> str:
-    return f'fill="none" stroke-width="2" stroke="{_COLOURS[line % 5]}" stroke-dasharray="{_DASHES[line % 4]}"'
+    return f'fill="none" stroke-width="2" stroke="{_colour(line)}" stroke-dasharray="{_DASHES[line % len(_DASHES)]}"'
 
 
 def _panel(top: int, title: str, shares: NDArray[np.float64]) -> Iterator[str]:
@@ -57,7 +72,7 @@ def _panel(top: int, title: str, shares: NDArray[np.float64]) -> Iterator[str]:
         points = [(f"{x:.1f}", f"{y:.1f}") for x, y in zip(across, down, strict=True)]
         yield f'<polyline points="{" ".join(map(",".join, points))}" {_stroke(line)}/>'
         for point in points if step == 1 else ():
-            yield f'<circle cx="{point[0]}" cy="{point[1]}" r="2.5" fill="{_COLOURS[line % 5]}"/>'
+            yield f'<circle cx="{point[0]}" cy="{point[1]}" r="2.5" fill="{_colour(line)}"/>'
 
 
 def _most_in_doubt(outcome: Outcome) -> list[int]:
@@ -72,14 +87,15 @@ def _markup(outcome: Outcome, units: list[int]) -> str:
     for name in outcome.markers:
         panels[f"Chance of the {name} marker"] = [turn.markers[name][units] for turn in outcome.turns]
     names, key = [outcome.scenario.units.id[unit] for unit in units], _LEFT + _WIDTH + 20
-    width = key + 56 + 8 * max(map(len, names), default=0)
+    title = outcome.scenario.title or "What-if"
+    width = max(key + 56 + 8 * max(map(len, names), default=0), _LEFT + 9 * len(title))
     height = _TOP + max(len(panels) * (_HEIGHT + _GAP) - _GAP // 2, _ROW * len(names))
-    title = f"{outcome.scenario.title or 'What-if'}: {outcome.side} supply in {outcome.worlds:,} worlds"
     lines = [
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" viewBox="0 0 {width} {height}"'
         f' font-family="Helvetica, Arial, sans-serif" fill="{INK}">',
         f'<title>{escape(printable(title))}</title><rect width="{width}" height="{height}" fill="{PAPER}"/>',
         _text(_LEFT, 28, title, size=16),
+        _text(_LEFT, 48, f"{outcome.side} supply in {outcome.worlds:,} worlds"),
     ]
     for number, (name, shares) in enumerate(panels.items()):
         lines += _panel(_TOP + number * (_HEIGHT + _GAP), name, np.array(shares))
