@@ -58,6 +58,8 @@ def test_shape(note, generated, shape):
     baseline, positions = ScipyBaseline(work.solver.program), cycle(work.positions)
     check(work, baseline)
     timed = {"scipy": (lambda: baseline.supplied(next(positions)), 1)}
+    if work.name == "campaign":
+        timed["`threats()`"] = (work.solver.search().threats, 1)
     times = best_in_turns(timed | calls(work) | special_moves(work, shape == "relays"))
     for row, seconds in times.items():
         note(TABLE, f"{shape}: {row}", work.name, seconds, None if row == "scipy" else times["scipy"])

@@ -22,6 +22,7 @@ if _TYPE_CHECKING:
     from fastsupply.engine.search import Search
     from fastsupply.formats.imports import import_map
     from fastsupply.render import draw
+    from fastsupply.render.chart import plot
 
 __all__ = [
     "Grid",
@@ -38,6 +39,7 @@ __all__ = [
     "example",
     "import_map",
     "load",
+    "plot",
     "save",
     "whatif",
 ]
@@ -46,7 +48,7 @@ __all__ += _GAMES
 
 # What a plain solve does not need is imported when it is first named.
 _LATER_PACKAGES = (*_GAMES, "whatif", "render")
-_LATER_NAMES = {"Search": "engine.search", "draw": "render", "import_map": "formats.imports"}
+_LATER_NAMES = {"Search": "engine.search", "draw": "render", "plot": "render.chart", "import_map": "formats.imports"}
 
 
 def __getattr__(name: str) -> _Any:

@@ -71,11 +71,13 @@ def render(
     weather: Weather = None,
     units: UnitsFile = None,
     threads: Threads = None,
+    turns: Annotated[int, typer.Option(help="With --what-if: how many turns to play.")] = 1,
+    slack: Annotated[bool, typer.Option("--slack", help="Show how much of its limit each unit has to spare.")] = False,
 ) -> None:
     """Draw the map, with a side's supply on it."""
-    if threats and what_if:
-        raise typer.BadParameter("choose --threats or --what-if")
-    if side is None and (threats or what_if or unit is not None):
+    if threats + what_if + slack > 1:
+        raise typer.BadParameter("choose --threats or --what-if or --slack")
+    if side is None and (threats or what_if or slack or unit is not None):
         raise typer.BadParameter("an overlay needs --side")
     scenario = open_scenario(file, weather, units)
     subject: object = scenario
@@ -84,10 +86,14 @@ def render(
     with located(file):
         if side is not None:
             solver = scenario.solver(side, threads=thread_count(threads))
-            subject = solver.solve(scenario.units.hex)
+            subject = supply = solver.solve(scenario.units.hex)
+            if slack:
+                overlay = {"values": supply.slack, "caption": "slack"}
             if threats:
                 overlay = {"values": solver.search().threats(), "caption": "would cut off"}
             if what_if:
-                outcome = whatif.run(scenario, side, worlds=worlds, seed=seed, threads=thread_count(threads))
+                outcome = whatif.run(
+                    scenario, side, worlds=worlds, seed=seed, turns=turns, threads=thread_count(threads)
+                )
                 overlay = {"values": outcome.hex_probability, "caption": "chance of supply"}
     draw(subject, output, unit=unit, **overlay)

@@ -110,8 +110,7 @@ class CutFinder:
         unit, hexes, counts = self._trial.unit + len(chosen), self._hexes[options], np.empty(len(options), np.int64)
         for first in range(0, len(options), _A_TURN):
             part = slice(first, first + _A_TURN)
-            units = np.full(len(hexes[part]), unit)
-            moves.evaluate(self._trial.play.line, 0, unit + 1, units, hexes[part], counts[part])
+            moves.sweep(self._trial.play.line, self._state, unit, hexes[part], counts[part])
             self._note(
                 self._full_count - int(counts[part].min()), [*chosen, options.item(first + counts[part].argmin())]
             )
@@ -145,9 +144,9 @@ class CutFinder:
         """The loss, and the candidate."""
         hopeful = np.flatnonzero(self._most_lost(*self._surviving(chosen)))
         spare = np.setdiff1d(np.arange(self._k), chosen)[:1]
-        options = self._rng.permutation(np.setdiff1d(np.concatenate([hopeful, self._singles, spare]), chosen))
+        options = np.setdiff1d(np.concatenate([hopeful, self._singles, spare]), chosen)
         losses = self._losses(chosen, options)
-        return int(losses.max()), options.item(losses.argmax())
+        return int(losses.max()), int(self._rng.choice(options[losses == losses.max()]))
 
     def _dive(self) -> None:
         rng, paths, grid = self._rng, self._paths, self._trial.play.variant.planner.layout.grid

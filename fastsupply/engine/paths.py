@@ -212,8 +212,14 @@ class Costs:
 
         Returns them on those ways, and where the ways start.
         """
-        came_from, size, ends = self._by_lists[1], tags.size, np.flatnonzero(tags)
-        marked = np.zeros(len(came_from), np.uint64)
-        walks.mark_ways(came_from, ends, tags.take(ends).astype(np.uint64), marked)
-        ways = marked[:size].reshape(tags.shape).astype(tags.dtype, copy=False)
-        return ways, ways * (came_from[:size] < 0).reshape(tags.shape)
+        ends, size = np.flatnonzero(tags), tags.size
+        given = tags.take(ends).astype(np.uint64)
+        if self.by_hex.dtype == np.int32:  # from waves
+            marked, started = np.zeros((2, size), np.uint64)
+            walks.mark_ways_by_cost(self._graph, self._run, self.by_hex, ends, given, marked, started)
+        else:
+            came_from = self._by_lists[1]
+            walks.mark_ways(came_from, ends, given, marked := np.zeros(len(came_from), np.uint64))
+            started = marked * (came_from < 0)
+        ways, starts = (each[:size].reshape(tags.shape).astype(tags.dtype, copy=False) for each in (marked, started))
+        return ways, starts

@@ -369,12 +369,18 @@ class Search:
     def _gains(self, trial: Trial, where: Any, threads: int | None, progress: Progress) -> NDArray[np.int64]:
         hexes = trial.telling_hexes(self._play.weights != 0, self._where(where))
         gains = np.zeros(self._scenario.map.grid.shape, np.int64)
-        counts = self._after_moves(trial.unit + 1, np.full(len(hexes), trial.unit), hexes, threads, progress)
-        gains.flat[hexes] = counts[:, 0] - self.count
+        counts = np.empty(len(hexes), np.int64)
+
+        def work(play: LineOfPlay, part: slice) -> bool:
+            moves.sweep(play.line, play.states[0], trial.unit, hexes[part], counts[part])
+            return True
+
+        self._share_out(work, len(hexes), 1, threads, progress)
+        gains.flat[hexes] = counts - self.count
         return gains
 
     def _after_moves(
-        self, movable: int, units: np.ndarray, hexes: np.ndarray, threads: int | None, progress: Progress = None
+        self, movable: int, units: np.ndarray, hexes: np.ndarray, threads: int | None
     ) -> NDArray[np.int64]:
         counts, sides = np.empty((len(units), len(self._solvers)), np.int64), range(len(self._solvers))
 
@@ -383,7 +389,7 @@ class Search:
                 moves.evaluate(play.line, side, movable, units[part], hexes[part], counts[part]) for side in sides
             )
 
-        if not self._share_out(work, len(units), 1, threads, progress):
+        if not self._share_out(work, len(units), 1, threads):
             within("units", units, 0, movable - 1)
             self._solvers[0]._refuse("hexes", hexes)
         return counts

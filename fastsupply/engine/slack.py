@@ -1,6 +1,6 @@
 """What paths leave unspent of a limit."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,7 +9,6 @@ from fastsupply.engine.program.legs import Points
 
 if TYPE_CHECKING:
     from fastsupply.engine.paths import Costs
-    from fastsupply.engine.supply import Supply
 
 Slack = NDArray[np.float64]
 
@@ -21,10 +20,3 @@ def left_of(limit: Points, costs: "Costs", hexes: NDArray[np.integer]) -> Slack:
     """
     spent, which = np.unique(np.where(hexes >= 0, costs.by_hex.take(hexes), -1), return_inverse=True)
     return np.array([float(limit - each * costs.unit) if each >= 0 else -np.inf for each in spent.tolist()])[which]
-
-
-def least_by_hex(supply: "Supply[Any]") -> Slack:
-    """For pictures, as [rows, columns]: the least finite slack of the units in each hex, or NaN."""
-    least, limited = np.full(supply.program.builder.grid.shape, np.nan), np.isfinite(supply.slack)
-    np.fmin.at(least.reshape(-1), supply.stations[limited], supply.slack[limited])
-    return least

@@ -128,6 +128,25 @@ def mark_ways(came_from: I32, ends: I64, tags: I64, marked: I64) -> None:
 
 
 @entry
+def mark_ways_by_cost(graph: Graph, run: Run, costs: I32, ends: I64, tags: I64, marked: I64, started: I64) -> None:
+    """The same from each hex's cost, for a way with no free steps. Ways merge where they can, so they cover little."""
+    strips = run.strips
+    for index in range(len(ends)):
+        hex = ends[index]
+        while hex >= 0 and tags[index] & ~marked[hex]:
+            marked[hex] |= tags[index]
+            offsets, before = offsets_at(strips, hex), -1
+            for side in range(0 if _starts_at(graph, run, hex, costs[hex]) else 6):
+                origin, back = hex + offsets[side], (side + 3) % 6
+                if strips.inner[hex] >> side & 1 and graph.leaving[origin] >> back & 1 and costs[origin] >= 0:
+                    is_cheapest = costs[origin] + graph.prices[list_of(graph, origin, back)] == costs[hex]
+                    if is_cheapest and (before < 0 or marked[origin]) and _may_leave(graph, run, origin):
+                        before = origin
+            started[hex] |= tags[index] if before < 0 else 0
+            hex = before
+
+
+@entry
 def walk_to_start(graph: Graph, run: Run, trail: Trail, heads: I64, since: I32, latest: int, end: int) -> int:
     """Search back from `end` for the cheapest start, and no further. The way must take only steps.
 

@@ -33,7 +33,7 @@ def draw(
 ) -> None:
     """Draw a scenario, or the result of a solve, as .svg, .html or .png.
 
-    `unit` adds that unit's path. `values` is a number for each hex, such as `threats()`, which `caption` explains.
+    `unit` adds that unit's path. `values` is a number for each hex or for each unit, which `caption` explains.
     `answer` marks the hexes and the units of a best cut or repair.
     """
     path, view = checked_path(path), View(subject, unit, values, caption, answer)

@@ -168,6 +168,7 @@ class Scene:
             )
             # A chance is worth showing only where it is in doubt.
             marked = (values >= 0.005) & (values < 0.995) if is_chance else values != 0
+            marked = ~np.isnan(view.values.ravel()) if view.values_by_unit else marked
             steps = np.rint(abs(values) / (1 if is_chance else abs(values).max() or 1) * _HEAT_STEPS)
             for step in range(_HEAT_STEPS + 1):
                 self._stamp(
@@ -178,9 +179,9 @@ class Scene:
                     symbols.heat(0.5),
                 )
             for hex in np.flatnonzero(marked):
-                self.groups["overlay"].append(
-                    Text(f"{values[hex]:.0%}" if is_chance else f"{values[hex]:.3g}", self.centres[hex] + 3.5j, 10)
-                )
+                words = f"{values[hex]:.0%}" if is_chance else f"{values[hex]:.3g}"
+                lower = 21j if view.values_by_unit else 3.5j  # so as to clear the counter
+                self.groups["overlay"].append(Text(words, self.centres[hex] + lower, 10))
         if points := self.path_points(view.path):
             start = int(view.present.argmax())
             line = tuple(point - self.centres[start] for point in points)

@@ -45,6 +45,11 @@ class View:
         self.path = [] if unit is None else self.path_of(self.supply.explain(unit))
         self.focus = None if unit is None else self.units.index(unit)
         self.values, self.caption = None if values is None else as_array("values", values), printable(str(caption))
+        self.values_by_unit = self.values is not None and self.values.shape == self.position.shape
+        if self.values is not None and self.values_by_unit and self.values.dtype.kind in "iuf":
+            shown, by_unit = np.isfinite(self.values) & (self.position >= 0), self.values
+            self.values = np.full(self.grid.shape, np.nan)
+            np.fmin.at(self.values.reshape(-1), self.position[shown], by_unit[shown])
         if self.values is not None and (self.values.shape != self.grid.shape or self.values.dtype.kind not in "iuf"):
             raise ScenarioError(
                 f"values must be numbers of shape {self.grid.shape}, not {self.values.dtype} {self.values.shape}"
@@ -74,7 +79,11 @@ class View:
         # Where any name is allowed, water is only a name, and supply may cross it.
         self.land = self.present if self.scenario.game.any_name else self.present & ~hexmap.hexes_with(Terrain.WATER)
         if hexmap.has_missing:
-            self.values = None if self.values is None else np.where(self.present, self.values, 0)
+            self.values = (
+                None
+                if self.values is None
+                else np.where(self.present, self.values, np.nan if self.values_by_unit else 0)
+            )
 
     def words_for(self, flag: Terrain | Hexside) -> str:
         """For a legend: the name as the map has it."""

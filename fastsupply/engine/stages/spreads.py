@@ -104,7 +104,7 @@ def _world_steps(shape: tuple[int, int], prices: list[Priced], limit: int | None
 
 class SpreadStage(Stage):
     radius: int | None = None  # the most steps that it takes, if that is known
-    nodes_a_word = 0.25  # a repair gets through so many while a full evaluation does a word
+    nodes_a_word = 1  # a repair gets through so many while a full evaluation does a word
 
     def __init__(self, plan: Plan, wiring: Wiring, within: Plane, more_inputs: tuple[int, ...] = ()) -> None:
         """It cannot get outside `within`, bar its starts."""

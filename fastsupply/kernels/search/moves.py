@@ -3,7 +3,7 @@
 from fastsupply.kernels.changes import announce, commit, entries_of, entry_at, propagate, publish, undo
 from fastsupply.kernels.compiler import call, entry, inline, kernel, linked
 from fastsupply.kernels.markers import FIRST_WORD, MARKER, WORDS, bit_of, plane_and_slot, write_word
-from fastsupply.kernels.planes import bit_at, set_bit, slot_of
+from fastsupply.kernels.planes import Strips, bit_at, offsets_at, set_bit, slot_of
 from fastsupply.kernels.run import NOTHING, plane
 from fastsupply.kernels.search.state import CLEAR, MOVE, SET, Line, State
 from fastsupply.kernels.spans import I64, U8, part
@@ -294,6 +294,32 @@ def evaluate(line: Line, side: int, movable: int, units: I64, hexes: I64, counts
         done += 1
     run.count_only = 0
     return done == len(units)
+
+
+@inline
+def _are_neighbours(strips: Strips, one: int, other: int) -> bool:
+    found = False
+    for side in range(6):
+        found |= one + offsets_at(strips, one)[side] == other
+    return found
+
+
+@entry
+def sweep(line: Line, state: State, unit: int, hexes: I64, counts: I64) -> None:
+    """The count with a trial unit in each hex. It steps on to a neighbour with no undoing, so a cut stays cut."""
+    run, count, logged, stale = state.run, state.count, -1, 0
+    run.count_only = 1
+    for at in range(len(hexes)):
+        if logged < 0:
+            prepare(line, state)
+            logged, stale = run.logged, run.stale_repairs
+        call(line.change, (state, MOVE, unit, hexes[at]))
+        counts[at] = state.count
+        goes_on = at + 1 < len(hexes) and _are_neighbours(run.strips, hexes[at], hexes[at + 1])
+        if not (goes_on and run.logged + state.longest_move <= len(run.log) and run.stale_repairs == stale):
+            take_back(state, MOVE, unit, -1, logged, count)
+            logged = -1
+    run.count_only = 0
 
 
 @entry
