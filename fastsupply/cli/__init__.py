@@ -24,8 +24,8 @@ _COMMON = {
     "what-if": ("what_if", "what_if"),
     "example": ("scenarios", "example"),
     "bench": ("bench", "bench"),
-    "import": ("maps", "import_"),
-    "render": ("maps", "render"),
+    "import": ("importing", "import_"),
+    "render": ("pictures", "render"),
 }
 
 

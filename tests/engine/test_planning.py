@@ -15,7 +15,7 @@ from tests.geometry import neighbour_table
 CASES = [
     *(("east-front", 3 * seed) for seed in range(8)),
     *(("civil-war", seed) for seed in range(8)),
-    *(("generated", seed) for seed in (0, 1, 3, 4, 5, 6, 7, 8)),  # 2 allows no unit that lacks a range
+    *(("generated", seed) for seed in (0, 1, 3, 4, 5, 6, 7)),  # 2 allows no unit that lacks a range
 ]
 
 

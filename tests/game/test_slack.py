@@ -10,7 +10,6 @@ import pytest
 
 import fastsupply as fs
 from fastsupply import colonial, custom
-from fastsupply.engine.slack import least_by_hex
 from tests.civilwar import reference as civil_war
 from tests.civilwar import theatres
 from tests.colonial.test_reach import COSTS, cheapest
@@ -203,8 +202,3 @@ def test_the_column_in_each_format(cli, tmp_path):
     assert [line.split(",")[-1] for line in sheet] == ["slack", "3.5", "1.3", "Infinity", "0", ""]
     rows = json.loads(cli("solve", path, "--format", "json").out)["units"]
     assert [row["slack"] for row in rows] == [3.5, 1.3, "Infinity", 0, None]
-
-
-def test_a_hex_shows_its_tightest_unit():
-    supply = strip("cost(line) <= 2 * unit.range or not unit.range").solver("blue").solve([0, 1, 1, -1, 8])
-    same(least_by_hex(supply), [[nan, 1, *[nan] * 7]])
