@@ -35,15 +35,23 @@ def render(
     threads: Threads = None,
     turns: Annotated[int, typer.Option(help="With --what-if: how many turns to play.")] = 1,
     slack: Annotated[bool, typer.Option("--slack", help="Show how much of its limit each unit has to spare.")] = False,
+    region: Annotated[
+        str | None, typer.Option(help="Draw only the rectangle that holds these hexes, as in 0101..2015.")
+    ] = None,
+    size: Annotated[
+        str | None, typer.Option(help="For .svg and .png: the longer side in pixels, or WIDTHxHEIGHT.")
+    ] = None,
 ) -> None:
     """Draw the map, with a side's supply on it."""
     if threats + what_if + slack > 1:
         raise typer.BadParameter("choose --threats or --what-if or --slack")
     if side is None and (threats or what_if or slack or unit is not None):
         raise typer.BadParameter("an overlay needs --side")
+    if turns != 1 and not what_if:
+        raise typer.BadParameter("--turns needs --what-if")
     scenario = open_scenario(file, weather, units)
     subject: object = scenario
-    check_picture(scenario, output)
+    check_picture(scenario, output, region, size)
     overlay: dict[str, Any] = {}
     with located(file):
         if side is not None:
@@ -57,5 +65,6 @@ def render(
                 outcome = whatif.run(
                     scenario, side, worlds=worlds, seed=seed, turns=turns, threads=thread_count(threads)
                 )
-                overlay = {"values": outcome.hex_probability, "caption": "chance of supply"}
-    draw(subject, output, unit=unit, **overlay)
+                caption = "chance of supply" + f" in turn {turns}" * (turns > 1)
+                overlay = {"values": outcome.hex_probability, "caption": caption}
+    draw(subject, output, unit=unit, region=region, size=size, **overlay)

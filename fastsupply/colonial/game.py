@@ -2,12 +2,18 @@
 
 import math
 
+import numpy as np
+
 from fastsupply.colonial import document
 from fastsupply.colonial.records import UNIT_PROPERTIES
 from fastsupply.colonial.scenario import Scenario
 from fastsupply.colonial.supply import Supply
+from fastsupply.colonial.tables import DETACHMENT, FLYING
 from fastsupply.game.contract import CellKind, Columns, Commands, Game
+from fastsupply.game.drawing import Drawing, Look, Sign, marker_signs
+from fastsupply.render.symbols import AMBER, BLUE, GREEN, INK, RED
 
+_LOOKS = {"waterless": Look(AMBER, "wedge"), "hostile": Look(RED, "outline", "hostile country")}
 _CELLS: dict[str, CellKind] = {"parent": "name", "slowed": "flag"}
 
 
@@ -18,6 +24,23 @@ def _unit_columns(scenario: Scenario, supply: Supply, units: list[int]) -> Colum
         "points": [None if math.isinf(each) else int(each) if each.is_integer() else each for each in points],
         "stages": [supply.stages.item(hex) or None if hex >= 0 else None for hex in hexes],
     }
+
+
+def _signs(scenario: Scenario, supply: Supply | None) -> list[Sign]:
+    forces = scenario._forces
+    formations = np.array([force.formation for force in forces], object)
+    signs = [
+        *marker_signs(scenario.marker_masks(), _LOOKS),
+        Sign("carries its own supply", np.array([force.stocked for force in forces], bool), Look(GREEN, "square")),
+        Sign("detachment", formations == DETACHMENT, Look(BLUE, "diamond")),
+        Sign("flying column", formations == FLYING, Look(INK, "triangle")),
+    ]
+    if supply is not None:
+        own = (force for force, friendly in zip(forces, supply.program.friendly, strict=True) if friendly)
+        for stages in sorted({force.stages for force in own if force.has_line} - {1}):
+            reach = (supply.stages > 0) & (supply.stages <= stages)
+            signs.append(Sign(f"within {stages} stages", reach, Look(shape="outline")))
+    return signs
 
 
 def _commands() -> Commands:
@@ -35,5 +58,6 @@ GAME = Game[Scenario, Supply](
     unit_properties={name: _CELLS.get(name, "value") for name in UNIT_PROPERTIES},
     layers=lambda supply: {"supply line": supply.line},
     unit_columns=_unit_columns,
+    drawing=Drawing(signs=_signs, beyond="beyond one stage"),
     commands=_commands,
 )

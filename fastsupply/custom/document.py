@@ -70,7 +70,7 @@ def _read_rules_file(name: str, beside: Path | None) -> Rules:
 def read(top: Table) -> Scenario:
     for key in (key for key in ("legs", "costs", "define", "grades") if key in top):
         raise ScenarioError(f"in a scenario, the heading for {key!r} begins with supply, as in [[supply.legs]]")
-    top.only((*_KEYS, "units", "what_if"))
+    top.only((*_KEYS, "looks", "units", "what_if"))
     supply, sides = top.values.get("supply"), distinct_names("sides", top.take("sides", names), MAX_SIDES)
     is_apart = isinstance(supply, str)
     rules = _read_rules_file(str(supply), top.path) if is_apart else _read_rules(top.table("supply", default=REQUIRED))
@@ -91,6 +91,7 @@ def read(top: Table) -> Scenario:
         weather=top.take("weather", str, None),
         title=top.take("title", str, ""),
         what_if=read_what_if(top, board),
+        looks=each("looks", as_given),
     )
     for warning in scenario.warnings:
         LOG.warning("fastsupply: warning: %s%s", f"{top.path}: " if top.path else "", warning)
@@ -124,6 +125,7 @@ def write(scenario: Scenario, binary: bool) -> Document:
             name: board.steps(steps_of_mask(grid, np.packbits(flags, axis=-1, bitorder="little")[..., 0]))
             for name, flags in scenario.hexside_markers.items()
         },
+        "looks": plain(scenario.looks),
         "units": write_units(scenario.units, board, binary),
         "what_if": write_what_if(scenario.what_if, scenario.map),
     }

@@ -1,6 +1,6 @@
 """A game of your own at one moment."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, nullcontext
 from functools import reduce
 from operator import or_
@@ -20,6 +20,7 @@ from fastsupply.custom.checked import CheckedRules, checked_rules
 from fastsupply.custom.compiler import Compiler, Program
 from fastsupply.custom.expressions import Op
 from fastsupply.custom.limits import MAX_MARKERS, MAX_PROPERTIES, MAX_SIDES
+from fastsupply.custom.looks import checked_looks
 from fastsupply.custom.names import Names
 from fastsupply.custom.rules import Rules, by_name, distinct_names
 from fastsupply.custom.side_rules import SideRules
@@ -31,6 +32,7 @@ from fastsupply.game.hazards import LOST_SOURCES, Hazard, bridges, marker_hazard
 from fastsupply.game.prices import Priced
 from fastsupply.game.scenario import Scenario as BaseScenario
 from fastsupply.game.scenario import hexes_by_side
+from fastsupply.render.shapes import BADGE_SHAPES, HEX_SHAPES, LINE_SHAPES
 
 _NOTHING_HAPPENS = WhatIf()
 
@@ -57,15 +59,18 @@ class Scenario(BaseScenario[Supply]):
     """A map, its units and markers, and the rules by which they trace supply. `replace` makes the next one.
 
     `markers` read back as bool [rows, columns], and `hexside_markers` as bool [rows, columns, 6].
+    `looks` says how pictures draw the scenario's names, as a file's `[looks]` does.
     `warnings` are about rules that are valid but look mistaken.
     """
 
     argument_names = (
         *("map", "units", "rules", "sides", "sources", "markers", "hexside_markers", "weather", "title", "what_if"),
+        "looks",
     )
     rules: Rules
     markers: Mapping[str, Hexes]
     hexside_markers: Mapping[str, NDArray[np.bool_]]
+    looks: Mapping[str, Mapping[str, str]]
     warnings: tuple[str, ...]
     checked: CheckedRules
     rules_key = "custom"
@@ -85,6 +90,7 @@ class Scenario(BaseScenario[Supply]):
         weather: str | None = None,
         title: str = "",
         what_if: WhatIf = _NOTHING_HAPPENS,
+        looks: Mapping[str, Any] | None = None,
     ) -> None:
         self.initialise_board(map, units, title)
         instance("rules", rules, Rules)
@@ -116,6 +122,7 @@ class Scenario(BaseScenario[Supply]):
             if event.marker is not None:
                 with located(f"what_if.events #{number}"):
                     self._marker_of(event)
+        self.initialise(looks=checked_looks(looks, self._shapes_by_name()))
         self.initialise(warnings=tuple(origin + warning for warning in self.checked.warnings))
 
     def _names(self) -> Names:
@@ -128,6 +135,13 @@ class Scenario(BaseScenario[Supply]):
         if LOST_SOURCES in (*self.markers, *self.hexside_markers):
             raise ScenarioError(f"markers: {LOST_SOURCES!r} is the marker that what-ifs set; choose another name")
         return names
+
+    def _shapes_by_name(self) -> Iterator[tuple[Iterable[str], Collection[str]]]:
+        """The names that may be given a look, and the shapes that suit them."""
+        yield (*self.map.terrain_names, *self.markers, *(leg.name for leg in self.rules.legs)), HEX_SHAPES
+        yield (*self.map.route_names, *self.map.hexside_names), LINE_SHAPES
+        yield (*self.hexside_markers, *(grade.name for grade in self.rules.grades)), BADGE_SHAPES
+        yield self.sides, ()
 
     def _in_rules_file(self) -> AbstractContextManager[None]:
         return located(self.rules.origin) if self.rules.origin else nullcontext()

@@ -1,15 +1,27 @@
 """What the rest of fastsupply knows of East Front."""
 
+import numpy as np
+
+from fastsupply.board.map import Hexside
 from fastsupply.eastfront import document
 from fastsupply.eastfront.effects import unit_effects
 from fastsupply.eastfront.generator import generate
-from fastsupply.eastfront.rules import UNIT_PROPERTIES
+from fastsupply.eastfront.rules import EMERGENCY, OUT_OF_SUPPLY, UNIT_PROPERTIES
 from fastsupply.eastfront.scenario import Scenario
 from fastsupply.eastfront.supply import Supply
 from fastsupply.game.contract import CellKind, Columns, Commands, Emblem, Game
-from fastsupply.render.symbols import INK, POINTS, Mark, ring
+from fastsupply.game.drawing import Drawing, Look, Sign, marker_signs
+from fastsupply.render.symbols import AMBER, GREEN, INK, POINTS, RED
 
-_STRONGPOINT = [Mark(ring(21, 8, 22.5), INK, 2.4)]
+_LOOKS = {
+    "converted": Look(GREEN, "bar", "converted rail"),
+    "rail_cuts": Look(RED, "cross", "rail cut"),
+    "captured": Look(INK, "flag"),
+    "breaches": Look(GREEN, "diamond", "breach"),
+    "blown_bridges": Look(RED, "star", "blown bridge"),
+    "axis_strongpoints": Look(INK, "ring", "axis strongpoint"),
+    "soviet_strongpoints": Look(RED, "ring", "soviet strongpoint"),
+}
 _CELLS: dict[str, CellKind] = {"division": "name"}
 
 
@@ -28,8 +40,21 @@ def _unit_columns(scenario: Scenario, supply: Supply, units: list[int]) -> Colum
 
 
 def _emblems(scenario: Scenario) -> list[Emblem]:
-    points = Emblem("supply points", POINTS, [counter.hex for counter in scenario.attack_supply], over_units=True)
-    return [*(Emblem("strongpoint", _STRONGPOINT, hexes) for hexes in scenario.strongpoints.values()), points]
+    return [Emblem("supply points", POINTS, [counter.hex for counter in scenario.attack_supply], over_units=True)]
+
+
+def _signs(scenario: Scenario, supply: Supply | None) -> list[Sign]:
+    units, markers = scenario.units, np.array(scenario.units.get("marker"), object)
+    railways = scenario.map.sides_with(Hexside.RAIL) != 0  # the gauge means nothing elsewhere
+    fed = np.array([unit in scenario._fed for unit in zip(units.side.tolist(), units.id, strict=True)], bool)
+    emergency = np.any([*scenario.emergency_strongpoints.values()], axis=0)
+    return [
+        *marker_signs({**scenario.marker_masks(), "converted": scenario.converted & railways}, _LOOKS),
+        Sign("strongpoint on emergency supply", emergency, Look(AMBER, "wedge")),
+        Sign("emergency supply marker", markers == EMERGENCY, Look(AMBER, "hourglass")),
+        Sign("out-of-supply marker", markers == OUT_OF_SUPPLY, Look(RED, "square")),
+        Sign("fed by a burnt point", fed, Look(GREEN, "triangle")),
+    ]
 
 
 def _commands() -> Commands:
@@ -49,6 +74,7 @@ GAME = Game[Scenario, Supply](
     unit_columns=_unit_columns,
     always_shown=("loc_length",),
     emblems=_emblems,
+    drawing=Drawing(signs=_signs, conditions=lambda scenario: ["frozen"] * scenario.frozen),
     commands=_commands,
     generate=generate,
 )

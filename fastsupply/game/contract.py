@@ -1,11 +1,13 @@
 """All that a game tells the rest of fastsupply. Its package holds one `Game`, as `game.GAME`."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
+
+from fastsupply.game.drawing import Drawing
 
 if TYPE_CHECKING:
     from fastsupply.formats.table import Table
@@ -68,6 +70,8 @@ class Game(Generic[GameScenario, GameSupply]):
     always_shown: Collection[str] = ()
     """Those of `unit_columns` that a table keeps even when they are empty."""
     emblems: Callable[[GameScenario], Iterable[Emblem]] = lambda scenario: ()
+    drawing: Drawing = field(default_factory=Drawing)
+    """What else a picture shows. By default that is every marker, each in a look of the renderer's choosing."""
     commands: Callable[[], Commands] = Commands
     """Called by the command line alone, so that nothing else imports typer."""
     from_import: Callable[[Document], Document] = lambda document: document

@@ -1,4 +1,7 @@
-"""Pictures of a scenario and its supply. docs/pictures.md is the guide."""
+"""Pictures of a scenario and its supply. docs/pictures.md is the guide.
+
+A `View` holds the facts to show, `compose` turns them into a `Scene` of symbols on hexes, and each form writes that out.
+"""
 
 import os
 from pathlib import Path
@@ -7,19 +10,26 @@ from typing import Any
 from fastsupply.errors import ScenarioError, located
 from fastsupply.formats.files import checked_path, reporting_os_errors, write_atomically
 from fastsupply.game.scenario import Scenario
-from fastsupply.render import html, png, svg
-from fastsupply.render.view import View
 
 _NOTEBOOK_HEXES = 10_000
-_FORMS = {".svg": svg, ".html": html, ".png": png}
 
 
-def check_picture(scenario: Scenario, path: Path) -> None:
-    """Refuse a picture that cannot be drawn. An overlay may take long, so its maker asks first."""
+def _checked_form(scenario: Scenario, path: Path, region: Any, size: Any) -> tuple[Any, Any, Any]:
+    # Every game imports this package for its symbols, and a plain solve should not wait for the rest.
+    from fastsupply.render import html, png, svg
+    from fastsupply.render.bounds import Region, checked_size
+
+    region, size = Region.of(scenario.map, region), checked_size(size)
     with located(path):
-        if path.suffix.lower() not in _FORMS:
+        if (form := {".svg": svg, ".html": html, ".png": png}.get(path.suffix.lower())) is None:
             raise ScenarioError("a picture's name must end in .svg, .html or .png")
-        _FORMS[path.suffix.lower()].check(scenario)
+        form.check(scenario, region, size)
+    return form, region, size
+
+
+def check_picture(scenario: Scenario, path: Path, region: Any = None, size: Any = None) -> None:
+    """Refuse a picture that cannot be drawn. An overlay may take long, so its maker asks first."""
+    _checked_form(scenario, path, region, size)
 
 
 def draw(
@@ -30,21 +40,32 @@ def draw(
     values: Any = None,
     caption: str = "",
     answer: Any = None,
+    region: Any = None,
+    size: int | tuple[int, int] | str | None = None,
 ) -> None:
     """Draw a scenario, or the result of a solve, as .svg, .html or .png.
 
-    `unit` adds that unit's path. `values` is a number for each hex or for each unit, which `caption` explains.
+    `unit` adds that unit's path or, if it is cut off, marks what stands in its way.
+    `values` is a number for each hex or for each unit, and `caption` says in the legend what the numbers are.
     `answer` marks the hexes and the units of a best cut or repair.
+    `region` is a set of hexes, such as "0101..2015"; the picture shows the smallest rectangle that holds them.
+    `size` is the longer side of an SVG or a PNG in pixels, or its (width, height).
     """
-    path, view = checked_path(path), View(subject, unit, values, caption, answer)
-    check_picture(view.scenario, path)
+    from fastsupply.render.view import View, scenario_of
+
+    path = checked_path(path)
+    form, region, size = _checked_form(scenario_of(subject), path, region, size)
+    view = View(subject, unit, values, caption, answer, region)
     with located(path), reporting_os_errors():
-        picture = _FORMS[path.suffix.lower()].write(view)
+        picture = form.write(view, size)
         with write_atomically(path) as file:
             file.write(picture)
 
 
 def for_notebook(subject: Any) -> dict[str, Any]:
+    from fastsupply.render import png, svg
+    from fastsupply.render.view import View
+
     view = View(subject)
     if view.grid.size <= _NOTEBOOK_HEXES:
         return {"image/svg+xml": svg.write(view).decode()}

@@ -1,144 +1,180 @@
-"""Looks for a map's own names, and for any number of layers. Neighbours in a list differ in shape as well as colour."""
+"""A look for each name that has no symbol of its own. Neighbours in a list differ in shape as well as colour."""
 
 import cmath
 import colorsys
 import math
+from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import count
 
+import numpy as np
+
 from fastsupply.board.features import Feature
-from fastsupply.board.map import Hexside, Map, fixed_flag
+from fastsupply.board.map import Hexside, Terrain, fixed_flag
 from fastsupply.errors import fold
+from fastsupply.game.drawing import Look
 from fastsupply.render import symbols
-from fastsupply.render.symbols import APART, INK, PAPER, RADIUS, Mark, Symbol, ring
+from fastsupply.render.shapes import AREA_SHAPES, PATTERNS, SOLID_SHAPES, in_digits, small_shape, stretch
+from fastsupply.render.symbols import APART, INK, PAPER, RADIUS, Mark, Symbol, moved
+from fastsupply.render.view import View
 
 _GOLDEN = 0.381966  # of a turn: each next hue falls in the widest gap
-# A familiar word in a name suggests its hue, in degrees, and its saturation.
+# A familiar word in a name suggests its hue, in degrees, its saturation, and perhaps its shape as terrain.
 _HINTS = {
     word: hint
     for words, hint in {
-        "sea ocean water lake wadi river stream canal strait ferry blue": (207, 0.65),
-        "forest wood woods jungle trees green": (105, 0.42),
-        "marsh swamp bog fen": (160, 0.35),
-        "desert sand dunes beach yellow": (46, 0.8),
-        "hill hills mountain mountains ridge cliff escarpment rough road track trail highway brown": (28, 0.48),
-        "clear open plain plains": (52, 0.45),
-        "city town village fort wall rail railway railroad grey gray": (220, 0.07),
+        "sea ocean water lake wadi river stream canal strait ferry blue": (207, 0.65, "waves"),
+        "forest wood woods jungle trees veg vegetation green": (105, 0.42, None),
+        "marsh swamp bog fen delta": (160, 0.35, None),
+        "desert sand dunes beach yellow": (46, 0.8, None),
+        "hill hills mountain mountains ridge cliff escarpment rough road track trail highway brown": (28, 0.48, None),
+        "clear open plain plains": (52, 0.45, "none"),
+        "city town village fort fortification wall rail railway railroad grey gray": (220, 0.07, None),
     }.items()
     for word in words.split()
 }
-_WAVE = (-5 + 1j, -2.5 - 1j, 1j, 2.5 - 1j, 5 + 1j)
-_SHAPES = (
-    ring(3.8, 3, -90),
-    ring(2.8, 10),
-    symbols.box(2.6),
-    tuple(cmath.rect((4.4, 1.5)[n % 2], math.radians(45 * n)) for n in range(9)),
-    ring(3.8, 3, 90),
-    (-4 - 1.2j, 4 - 1.2j, 4 + 1.2j, -4 + 1.2j, -4 - 1.2j),
-    (-3 - 3j, 3 - 3j, -3 + 3j, 3 + 3j, -3 - 3j),
-)
+_UBIQUITOUS = 0.2  # of all hexsides. A feature as common as that would hide the map if it were drawn boldly
 
 
 def _colour(hue: float, lightness: float, saturation: float) -> str:
     return "#" + "".join(f"{round(255 * part):02x}" for part in colorsys.hls_to_rgb(hue % 1, lightness, saturation))
 
 
-def _shape(number: int, at: complex, colour: str) -> Mark:
-    lap, shape = divmod(number, len(_SHAPES))
-    return Mark(tuple(at + point for point in _SHAPES[shape]), colour, 1, PAPER if lap % 2 else colour)
+def _hls(colour: str) -> tuple[float, float, float]:
+    return colorsys.rgb_to_hls(*(part / 255 for part in bytes.fromhex(colour[1:])))
 
 
-def _stretch(start: complex, end: complex, pattern: int, colour: str) -> Symbol:
-    """One length of a line, in one of seven patterns."""
-    span = end - start
-    across = span / abs(span) * 1j
-    spots = [start + span * (n + 0.5) / 4 for n in range(4)]
-    wave = tuple(start + span * n / 8 + across * (0, 2, 0, -2)[n % 4] for n in range(9))
-    return [
-        [Mark((start, end), colour, 2.6)],
-        [Mark((at - span / 16, at + span / 16), colour, 2) for at in spots],
-        [Mark((start + shift, end + shift), colour, 1.1) for shift in (1.8 * across, -1.8 * across)],
-        [Mark((start, end), colour, 1.5), *(Mark((at, at + 4 * across), colour, 1.3) for at in spots)],
-        [Mark(wave, colour, 1.6)],
-        [Mark((start, end), colour, 1), *(Mark(ring(2.2, 8, at=at), fill=colour) for at in spots)],
-        [Mark((start, end), colour, 5), *(Mark(ring(1.2, 6, at=at), fill=PAPER) for at in spots)],
-    ][pattern % 7]
+def ink_on(colour: str) -> str:
+    """A colour that can be read on this one."""
+    red, green, blue = bytes.fromhex(colour[1:])
+    return INK if 0.3 * red + 0.59 * green + 0.11 * blue > 135 else PAPER
+
+
+def strong_colour(number: int) -> str:
+    return _colour(0.42 + _GOLDEN * number, 0.34, 0.85)
+
+
+def colour_of(look: Look, otherwise: str) -> str:
+    return in_digits(look.colour) if look.colour else otherwise
+
+
+def side_colours(view: View) -> dict[str, str]:
+    """The side that is traced, or else the first, is pale, and the others are dark."""
+    sides = sorted(view.scenario.sides, key=lambda side: side != view.side)
+    usual = [symbols.FRIEND, *symbols.ENEMIES, *(_colour(_GOLDEN * n, 0.25, 0.5) for n in range(len(sides)))]
+    return {side: colour_of(view.look_of(side), colour) for side, colour in zip(sides, usual, strict=False)}
 
 
 @dataclass(frozen=True)
-class Look:
-    """`number` counts the features of its kind. `pale` fills a hex, and `dark` draws on it."""
+class FeatureLook:
+    """`number` counts the features of its kind. `pale` fills a hex, and `dark` draws on it.
+
+    `flag` is set for a route or a hexside that is drawn as that fixed feature is.
+    """
 
     feature: Feature
+    words: str
     number: int
     pale: str
     dark: str
-    wavy: bool
+    shape: str
+    flag: Hexside | None
+    faint: bool
 
     def badges(self) -> Symbol:
         """For terrain. They lie round the rim, clear of the hex's number, so that several in one hex all show."""
+        if self.shape in (*AREA_SHAPES, "none"):
+            return []
+        mark = small_shape(self.shape, self.dark, hollow=self.number // len(SOLID_SHAPES) % 2 == 1)
         places = [cmath.rect(15, math.radians(34 * (self.number % 4 + slot) - 29)) for slot in (0, 4)]
-        if self.wavy:
-            return [Mark(tuple(at + point for point in _WAVE), self.dark, 1.1) for at in places]
-        return [_shape(self.number, at, self.dark) for at in places]
+        return [each for at in places for each in moved([mark], at, 0.8)]
 
     @property
     def _aside(self) -> complex:
         """So that routes which share a step all show."""
-        is_shifted = self.feature.kind == "routes" and self.number and self._flag is None
+        is_shifted = self.feature.kind == "routes" and self.number and self.flag is None
         return cmath.rect(3.5, 2.4 * self.number) if is_shifted else 0
-
-    @property
-    def _flag(self) -> Hexside | None:
-        return fixed_flag(self.feature.kind, self.feature.name)
 
     def line(self, heading: complex) -> Symbol:
         """For a route or a hexside, as `symbols.hexside`."""
-        if self._flag is not None:
-            return symbols.hexside(self._flag, heading)
+        if self.flag is not None:
+            return symbols.hexside(self.flag, heading)
         far, half = heading * APART, heading * 1j * RADIUS / 2
+        if self.faint:  # a short stroke across the hexside, since it can only be a way over it
+            return moved(stretch(self.shape, -heading * 7, heading * 7, self.dark), far / 2 + self._lane(half), 0.5)
         if self.feature.kind == "hexsides":
-            return _stretch(far / 2 - half, far / 2 + half, self.number + 4, self.dark)
-        return _stretch(self._aside, far + self._aside, self.number, self.dark)
+            return stretch(self.shape, far / 2 - half, far / 2 + half, self.dark)
+        return stretch(self.shape, self._aside, far + self._aside, self.dark)
+
+    def _lane(self, half: complex) -> complex:
+        return half * (0, 0.4, -0.4)[self.number % 3]
 
     def arrow(self, heading: complex) -> Symbol:
         """On the hexside that lies along `heading`, pointing into the hex."""
         middle = heading * APART / 2 + self._aside
         head = tuple(middle + heading * corner for corner in (-6.5, 3.5 + 4.5j, 1, 3.5 - 4.5j, -6.5))
-        return [Mark(head, PAPER, 0.8, self.dark if self._flag is None else INK)]
+        return [] if self.shape == "none" else [Mark(head, PAPER, 0.8, self.dark if self.flag is None else INK)]
 
 
-def own_looks(hexmap: Map) -> Iterator[Look]:
-    """A look for each feature that the enums cannot say, if any of it is drawn."""
-    numbers = {kind: count() for kind in ("terrain", "routes", "hexsides")}
-    hinted: dict[tuple[bool, int, float], int] = {}
+def has_fixed_symbol(view: View, feature: Feature) -> bool:
+    look = view.look_of(feature.name)
+    return feature.marks is None and not (look.colour or look.shape)
+
+
+def fixed_features(view: View) -> dict[tuple[bool, int], str]:
+    """The legend's words for those that are drawn with their usual symbols. `key_of` gives the keys."""
+    written = {feature.name for feature in view.scenario.map.written_features}
+    return {
+        key_of(fixed_flag(each.kind, each.name)): view.look_of(each.name).label
+        or (each.name if each.name in written else each.name.replace("_", " "))
+        for each in view.scenario.map.features
+        if has_fixed_symbol(view, each)
+    }
+
+
+def key_of(flag: Terrain | Hexside) -> tuple[bool, int]:
+    """Members of the two enums are equal if their numbers are."""
+    return isinstance(flag, Terrain), int(flag)
+
+
+def feature_looks(view: View) -> Iterator[FeatureLook]:
+    """A look for each feature that has no usual symbol, or that the scenario wants drawn otherwise."""
+    hexmap, numbers, hinted = view.scenario.map, Counter[str](), Counter[tuple[object, ...]]()
     hues = (0.88 + _GOLDEN * n for n in count())
-    for feature in hexmap.own_features:
-        if feature.marks is None or not feature.marks.values.any():
+    for feature in hexmap.features:
+        if has_fixed_symbol(view, feature) or (feature.marks is not None and not feature.marks.values.any()):
             continue
+        given, is_terrain, number = view.look_of(feature.name), feature.kind == "terrain", numbers[feature.kind]
+        numbers[feature.kind] += 1
         hint = next((_HINTS[word] for word in reversed(fold(feature.name).split("-")) if word in _HINTS), None)
         if hint is None:
-            hue, saturation, shade = next(hues), 0.5, 0.0
+            hue, saturation, shade, shape = next(hues), 0.5, 0.0, None
         else:
-            key = (feature.kind == "terrain", *hint)
-            earlier = hinted[key] = hinted.get(key, -1) + 1
-            hue, saturation, shade = hint[0] / 360, hint[1], 0.22 * (earlier * _GOLDEN % 1)
-        pale, dark = _colour(hue, 0.83 - shade, saturation), _colour(hue, 0.4 - shade, saturation * 1.2)
-        yield Look(feature, next(numbers[feature.kind]), pale, dark, wavy=hint == _HINTS["sea"] and not shade)
+            hue, saturation, shade = hint[0] / 360, hint[1], 0.22 * (hinted[is_terrain, hint] * _GOLDEN % 1)
+            shape = None if shade or not is_terrain else hint[2]
+            hinted[is_terrain, hint] += 1
+        pale, dark = _colour(hue, 0.83 - shade, saturation), _colour(hue, 0.42 - shade, saturation * 1.2)
+        if given.colour:
+            pale = dark = in_digits(given.colour)
+            if is_terrain:
+                hue, lightness, saturation = _hls(pale)
+                dark = _colour(hue, lightness * 0.5 if lightness > 0.3 else 0.75, saturation)
+        usual = SOLID_SHAPES if is_terrain else PATTERNS
+        shape = given.shape or shape or usual[(number + 4 * (feature.kind == "hexsides")) % len(usual)]
+        is_as_fixed = not (is_terrain or given.colour or given.shape)
+        flag = fixed_flag(feature.kind, feature.name) if is_as_fixed else None
+        faint = feature.kind == "hexsides" and flag is None and not given.shape and _is_ubiquitous(view, feature)
+        shape = "solid" if faint else shape
+        yield FeatureLook(feature, given.label or feature.name, number, pale, dark, shape, flag, faint)
 
 
-def net_colour(number: int) -> str:
-    return ("#4f93de", symbols.BLUE)[number] if number < 2 else _colour(0.42 + _GOLDEN * (number - 2), 0.36, 0.85)
+def _is_ubiquitous(view: View, feature: Feature) -> bool:
+    steps = int(np.bitwise_count(view.scenario.map.steps_named(feature.name)).sum())
+    return steps > max(_UBIQUITOUS * 6 * view.grid.size, 600)
 
 
-def net(number: int) -> Symbol:
-    """The first two lie in the middle of a hex and the rest round them, since layers may overlap."""
-    if number < len(symbols.NETS):
-        return symbols.NETS[number]
-    at = cmath.rect(11, math.radians(90 + 60 * (number - 2)))
-    return [Mark(ring(4.8, 12, at=at), fill=PAPER, opacity=0.8), _shape(number - 2, at, net_colour(number))]
-
-
-def moved(symbol: Symbol, shift: complex) -> Symbol:
-    return [replace(mark, points=tuple(point + shift for point in mark.points)) for mark in symbol]
+def widest_first(view: View, looks: list[FeatureLook]) -> list[FeatureLook]:
+    """The terrain among them, in an order in which no colour hides a rarer one."""
+    terrain, hexes = (look for look in looks if look.feature.kind == "terrain"), view.scenario.map.hexes_named
+    return sorted(terrain, key=lambda look: -int(np.count_nonzero(hexes(look.feature.name))))

@@ -1,4 +1,4 @@
-"""A scene as SVG."""
+"""A picture as SVG."""
 
 from html import escape
 
@@ -6,23 +6,25 @@ import numpy as np
 
 from fastsupply.errors import ScenarioError
 from fastsupply.game.scenario import Scenario
-from fastsupply.render.scene import Scene, Stamp, Text
+from fastsupply.render.bounds import Region, Size
+from fastsupply.render.compose import compose, with_focus
+from fastsupply.render.sheet import Copies, Sheet, Text
 from fastsupply.render.symbols import PAPER
 from fastsupply.render.view import View
 
 MAX_HEXES = 250_000
 
 
-def point(at: complex) -> str:
-    return f"{round(at.real, 1):g} {round(at.imag, 1):g}"
+def _point(at: complex) -> str:
+    return f"{round(at.real, 1):.9g} {round(at.imag, 1):.9g}"
 
 
-def _stamp(stamp: Stamp) -> str:
-    """One path for every copy: each is a move, then the same relative steps."""
-    mark = stamp.mark
-    steps = "l" + " ".join(map(point, np.diff(np.round(mark.points, 1)).tolist())) + "z" * (mark.fill is not None)
-    path = "".join(f"M{point(at)}{steps}" for at in (stamp.places + mark.points[0]).tolist())
-    stroke = f' stroke="{mark.stroke}" stroke-width="{mark.width}"' if mark.stroke else ""
+def _copies(copies: Copies) -> str:
+    """One path for them all: each is a move, then the same relative steps."""
+    mark = copies.mark
+    steps = "l" + " ".join(map(_point, np.diff(np.round(mark.points, 1)).tolist())) + "z" * (mark.fill is not None)
+    path = "".join(f"M{_point(at)}{steps}" for at in (copies.places + mark.points[0]).tolist())
+    stroke = f' stroke="{mark.stroke}" stroke-width="{mark.width:.3g}"' if mark.stroke else ""
     opacity = f' opacity="{mark.opacity}"' if mark.opacity < 1 else ""
     return f'<path fill="{mark.fill or "none"}"{stroke}{opacity} d="{path}"/>'
 
@@ -32,26 +34,26 @@ def _text(text: Text) -> str:
     return f'<text {place} font-size="{text.size:.3g}" fill="{text.colour}"{anchor}>{escape(text.words)}</text>'
 
 
-def check(scenario: Scenario) -> None:
-    if (hexes := scenario.map.grid.size) > MAX_HEXES:
-        raise ScenarioError(f"{hexes:,} hexes is past the limit of {MAX_HEXES:,} for SVG and HTML; draw a PNG")
+def check(scenario: Scenario, region: Region, size: Size) -> None:
+    if region.size > MAX_HEXES:
+        raise ScenarioError(
+            f"{region.size:,} hexes is past the limit of {MAX_HEXES:,} for SVG and HTML; draw a region, or a PNG"
+        )
 
 
-def markup(scene: Scene) -> str:
-    size = f'width="{scene.width}" height="{scene.height}"'
+def write(view: View, size: Size = None) -> bytes:
+    scene = with_focus(compose(view))
+    sheet = Sheet(view, scene.legend, scene.extent, size)
+    sides = f'width="{sheet.width}" height="{sheet.height}"'
     lines = [
-        f'<svg xmlns="http://www.w3.org/2000/svg" {size} viewBox="0 0 {scene.width} {scene.height}" text-anchor="middle"'
+        f'<svg xmlns="http://www.w3.org/2000/svg" {sides} viewBox="0 0 {sheet.width} {sheet.height}" text-anchor="middle"'
         ' font-family="Helvetica, Arial, sans-serif" stroke-linecap="round" stroke-linejoin="round">',
-        f'<title>{escape(scene.view.title)}</title><rect {size} fill="{PAPER}"/>',
+        f'<title>{escape(view.title)}</title><rect {sides} fill="{PAPER}"/>',
     ]
-    for name, items in scene.groups.items():
+    for layer in (*sheet.map_layers(scene), *sheet.frame_layers()):
         lines += [
-            f'<g data-layer="{name}">',
-            *(_stamp(item) if isinstance(item, Stamp) else _text(item) for item in items),
+            f'<g data-layer="{layer.name}" transform="translate({_point(layer.corner)}) scale({layer.scale:.6g})">',
+            *(_copies(item) if isinstance(item, Copies) else _text(item) for item in layer.items),
             "</g>",
         ]
-    return "\n".join([*lines, "</svg>\n"])
-
-
-def write(view: View) -> bytes:
-    return markup(Scene(view)).encode()
+    return "\n".join([*lines, "</svg>\n"]).encode()

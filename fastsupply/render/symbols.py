@@ -5,13 +5,15 @@ Points are complex numbers in pixels, from the centre of a hex.
 
 import cmath
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from fastsupply.board.map import Hexside, Terrain
 
 RADIUS = 24
 APART = RADIUS * 3**0.5  # neighbouring centres
 INK, PAPER, GROUND, BLUE, RED, ORANGE = "#22262b", "#ffffff", "#f4efdc", "#0b57b0", "#b3261e", "#ffb000"
+GREEN, AMBER, MAGENTA, PINK = "#1b7a3d", "#b36b00", "#c4008f", "#ff5ad1"
+FRIEND, ENEMIES = "#fbfbf7", ("#6e1b16", "#23395d", "#2f4f22", "#4b2a63", "#5c4a12", "#14504f")
 FILLS = {
     Terrain.COAST: "#f7e9b8",
     Terrain.ROUGH: "#ddc9a0",
@@ -37,12 +39,23 @@ class Mark:
 Symbol = list[Mark]
 
 
+def moved(symbol: Symbol, shift: complex, scale: float = 1) -> Symbol:
+    return [
+        replace(mark, points=tuple(scale * point + shift for point in mark.points), width=scale * mark.width)
+        for mark in symbol
+    ]
+
+
 def ring(radius: float, corners: int = 16, turn: float = 0, at: complex = 0) -> tuple[complex, ...]:
     return tuple(at + cmath.rect(radius, math.radians(turn + 360 * n / corners)) for n in range(corners + 1))
 
 
 def box(half: float, at: complex = 0) -> tuple[complex, ...]:
     return ring(half * 2**0.5, 4, 45, at)
+
+
+def rectangle(corner: complex, opposite: complex) -> tuple[complex, ...]:
+    return corner, complex(opposite.real, corner.imag), opposite, complex(corner.real, opposite.imag), corner
 
 
 def hexagon(flat_top: bool) -> tuple[complex, ...]:
@@ -104,32 +117,53 @@ def veil(flat_top: bool) -> Symbol:
     return [Mark(hexagon(flat_top), fill="#3b3f46", opacity=0.27)]
 
 
-NETS: list[Symbol] = [[Mark(ring(5.5, 12), BLUE, 2.2)], [Mark(ring(7.5, 4), PAPER, 1, BLUE)]]
-ZONE: Symbol = [
-    Mark((at - reach * (1 - 1j), at + reach * (1 - 1j)), RED, 1, opacity=0.6)
-    for at, reach in ((-8 - 8j, 11), (0, 14), (8 + 8j, 11))
-]
+def hatching(colour: str, turn: float = 0) -> Symbol:
+    """`turn` is in degrees."""
+    spin = cmath.rect(1, math.radians(turn))
+    return [
+        Mark((spin * (at - reach * (1 - 1j)), spin * (at + reach * (1 - 1j))), colour, 1, opacity=0.6)
+        for at, reach in ((-8 - 8j, 11), (0, 14), (8 + 8j, 11))
+    ]
+
+
+ZONE = hatching(RED)
 SOURCE: Symbol = [
     Mark(tuple(cmath.rect((11, 4.6)[n % 2], math.radians(36 * n - 90)) for n in range(11)), INK, 1.1, "#ffe14d")
 ]
 POINTS: Symbol = [Mark(ring(6.5, 3, -90, at=-16 + 12j), INK, 1.2, "#ffe14d")]
-CUT_OFF: Symbol = [
-    Mark(box(16.5), INK, 1, ORANGE),
-]
+CUT_OFF: Symbol = [Mark(box(16.5), INK, 1, ORANGE)]
 CROSS: Symbol = [
     Mark(ring(7, 12, at=14 - 14j), PAPER, 1.2, RED),
     *(Mark((14 - 14j - arm, 14 - 14j + arm), PAPER, 2) for arm in (3 + 3j, 3 - 3j)),
 ]
 
 
-def counter(friendly: bool, depth: int = 0) -> Symbol:
+def counter(colour: str, depth: int = 0) -> Symbol:
     """One of a stack, `depth` from its top."""
-    return [Mark(box(13.5, depth * (2.2 + 2.2j)), INK, 1.1, "#fbfbf7" if friendly else "#6e1b16")]
+    return [Mark(box(13.5, depth * (2.2 + 2.2j)), INK, 1.1, colour)]
 
 
-def heat(share: float) -> Symbol:
-    return [Mark(ring(8 + 9 * share, 16), "#4a1668", 1, "#c58cf0", 0.85)]
+TAG = 16j  # a value lies below the counter's name
 
 
-CHOSEN = [Mark(ring(19, 4), INK, 2, "#c4008f", 0.85)]
-AFFECTED = [Mark(ring(23, 24), INK, 5), Mark(ring(23, 24), "#ff5ad1", 3)]
+def tag(letters: int) -> Symbol:
+    half = complex(2.7 * letters + 2, 5.2)
+    return [Mark(rectangle(TAG - half, TAG + half), "#4a1668", 0.8, PAPER)]
+
+
+INFINITY = [
+    *tag(2),
+    *(Mark(ring(2.3, 10, at=TAG + side), INK, 1.1) for side in (-2.3, 2.3)),
+]
+STEP = [Mark((), INK, 8), Mark((), PINK, 4.5)]  # of a path; the points are the path's own
+JUMP = [Mark((), INK, 3.5), Mark((), PINK, 1.5)]  # between places that are not neighbours, as by sea
+SELECTED = [Mark(ring(25, 24), PAPER, 6.5), Mark(ring(25, 24), MAGENTA, 4)]
+CHOSEN = [Mark(ring(19, 4), INK, 2, MAGENTA, 0.85)]
+AFFECTED = [Mark(ring(23, 24), INK, 5), Mark(ring(23, 24), PINK, 3)]
+BLOCKER = [Mark(box(17), PAPER, 6), Mark(box(17), "#ff2d1f", 3.5)]
+
+
+def named(flat_top: bool) -> Symbol:
+    """A hex that an explanation names."""
+    edge = ring(RADIUS - 2, 6, 0 if flat_top else 30)
+    return [Mark(edge, INK, 5), Mark(edge, "#19e0ff", 3)]

@@ -1,18 +1,26 @@
 """What a picture shows, whichever the game."""
 
-from collections.abc import Iterable
-from typing import Any
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from functools import cache
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from fastsupply.board.map import Hexside, Terrain, fixed_flag
-from fastsupply.board.masks import Hexes
-from fastsupply.checks import as_array, within
+from fastsupply.board.map import Terrain
+from fastsupply.board.masks import Hexes, Sides
+from fastsupply.checks import within
 from fastsupply.engine.supply import Supply
-from fastsupply.errors import CONTROL_CHARACTER, ScenarioError
-from fastsupply.game.explanation import Explanation
+from fastsupply.errors import CONTROL_CHARACTER, ScenarioError, fold
+from fastsupply.game.drawing import Look, Sign
 from fastsupply.game.scenario import Scenario
-from fastsupply.render.looks import Look
+from fastsupply.lazy import cached
+from fastsupply.render.bounds import Region
+from fastsupply.render.mentions import Mentions
+from fastsupply.render.overlay import Overlay
+from fastsupply.render.symbols import INK
+
+Place = tuple[int, ...]  # a hex, or the two banks of a hexside
 
 
 def printable(text: str) -> str:
@@ -20,42 +28,142 @@ def printable(text: str) -> str:
     return CONTROL_CHARACTER.sub(" ", text).replace("\ufffe", " ").replace("\uffff", " ")
 
 
+def scenario_of(subject: Any) -> Scenario:
+    if not issubclass(type(subject), Scenario | Supply):
+        raise ScenarioError(f"only a scenario or the result of a solve can be drawn, not {type(subject).__name__}")
+    return subject.solver.scenario if isinstance(subject, Supply) else subject
+
+
+class Account(NamedTuple):
+    """One unit's explanation, with the places that it speaks of."""
+
+    text: str
+    path: tuple[str, ...]
+    named: list[int]  # hexes
+    blockers: list[int]  # units
+
+
 class View:
+    """`present` are the hexes that the map has, and `shown` those of them in the region."""
+
     supply: Any
-    scenario: Scenario
 
     def __init__(
-        self, subject: Any, unit: str | int | None = None, values: Any = None, caption: str = "", answer: Any = None
+        self,
+        subject: Any,
+        unit: str | int | None = None,
+        values: Any = None,
+        caption: str = "",
+        answer: Any = None,
+        region: Region | None = None,
     ) -> None:
-        if not issubclass(type(subject), Scenario | Supply):
-            raise ScenarioError(f"only a scenario or the result of a solve can be drawn, not {type(subject).__name__}")
-        self.supply = subject if isinstance(subject, Supply) else None
-        self.scenario = subject if self.supply is None else self.supply.solver.scenario
-        self.grid, self.units = self.scenario.map.grid, self.scenario.units
-        self.position, self.title = self.units.hex, printable(self.scenario.title)
-        self.side = self.scenario.sides[0] if self.scenario.sides else ""
+        self.scenario = scenario = scenario_of(subject)
+        self.supply = supply = subject if isinstance(subject, Supply) else None
+        self.grid, self.units, self.title = scenario.map.grid, scenario.units, printable(scenario.title)
+        self.drawing, self.region = scenario.game.drawing, region or Region.of(scenario.map, None)
+        self.present = ~scenario.map.missing
+        self.shown = self.present & self.region.mask()
+        # Where any name is allowed, water is only a name, and supply may cross it.
+        self.land = self.present if scenario.game.any_name else self.present & ~scenario.map.hexes_with(Terrain.WATER)
         self.layers: dict[str, Hexes] = {}
-        self.zone, self.cut_off = np.zeros(self.grid.shape, bool), np.zeros(len(self.units), bool)
-        self.sources = np.any([self.zone, *self.scenario.sources.values()], axis=0)
-        self.subtitle = f"{self.scenario.game.title} rules"
-        if self.supply is not None:
-            self._add_supply()
-        if unit is not None and self.supply is None:
+        self.zone, self.supplied = np.zeros(self.grid.shape, bool), np.zeros(len(self.units), bool)
+        if supply is None:
+            self.side, self.position = "", scenario.stations()
+            self.sources = np.any([self.zone, *scenario.sources.values()], axis=0)
+        else:
+            self.side, self.position, self.supplied = supply.solver.side, supply.stations, supply.supplied
+            self.sources, self.layers = supply.hexes_in(supply.program.sources), dict(scenario.game.layers(supply))
+            self.zone = self.zone if supply.program.zone is None else supply.hexes_in(supply.program.zone)
+        self.friendly, self.on_map = self.units.side == self.side, self.position >= 0
+        self.exempt = self.drawing.exempt(scenario)
+        self.traced = self.friendly & self.on_map & ~self.exempt
+        self.cut_off = self.traced & ~self.supplied
+        if unit is not None and supply is None:
             raise ScenarioError("a unit's path needs the result of a solve, not a scenario")
-        self.path = [] if unit is None else self.path_of(self.supply.explain(unit))
         self.focus = None if unit is None else self.units.index(unit)
-        self.values, self.caption = None if values is None else as_array("values", values), printable(str(caption))
-        self.values_by_unit = self.values is not None and self.values.shape == self.position.shape
-        if self.values is not None and self.values_by_unit and self.values.dtype.kind in "iuf":
-            shown, by_unit = np.isfinite(self.values) & (self.position >= 0), self.values
-            self.values = np.full(self.grid.shape, np.nan)
-            np.fmin.at(self.values.reshape(-1), self.position[shown], by_unit[shown])
-        if self.values is not None and (self.values.shape != self.grid.shape or self.values.dtype.kind not in "iuf"):
-            raise ScenarioError(
-                f"values must be numbers of shape {self.grid.shape}, not {self.values.dtype} {self.values.shape}"
-            )
+        self.overlay = None
+        if values is not None:
+            self.overlay = Overlay(values, printable(str(caption)), self.position, self.present, self.reach)
         self.rings = {} if answer is None else self._rings_for(answer)
-        self._leave_out_missing()
+        self._looks = {fold(name): look for name, look in self.drawing.looks(scenario).items()}
+        self.place: Callable[[str], Place] = cache(lambda place: tuple(map(self.grid.index, place.split("/"))))
+
+    @property
+    def reach(self) -> Hexes | None:
+        return next(iter(self.layers.values()), None)
+
+    def look_of(self, name: str) -> Look:
+        return self._looks.get(fold(name), Look())
+
+    def holding(self, units: Any) -> Hexes:
+        """The hexes of some units, which are given as flags or as indices."""
+        hexes, stations = np.zeros(self.grid.shape, bool), self.position[units]
+        hexes.flat[stations[stations >= 0]] = True
+        return hexes
+
+    @property
+    def subtitle(self) -> str:
+        scenario, part = self.scenario, "" if self.region.is_whole else f" (showing {self.region})"
+        subject = f"{scenario.game.title} rules" if self.supply is None else f"{self.side} supply"
+        heading = ", ".join(filter(None, (subject, scenario.weather, *self.drawing.conditions(scenario))))
+        if self.supply is None:
+            return printable(heading + part)
+        total, tracing = np.count_nonzero(self.traced), np.count_nonzero(self.traced & self.supplied)
+        counts = [f"{tracing:,} of {total:,} {'unit traces' if total == 1 else 'units trace'}"]
+        if self.overlay is not None and self.overlay.is_chance:
+            counts[0] += " as things stand"
+        if exempt := np.count_nonzero(self.friendly & self.on_map & self.exempt):
+            counts.append(f"{exempt:,} {'needs' if exempt == 1 else 'need'} no supply")
+        if absent := np.count_nonzero(self.friendly & ~self.on_map):
+            counts.append(f"{absent:,} {'is' if absent == 1 else 'are'} off the map")
+        return printable(f"{heading}: {', '.join(counts)}{part}")
+
+    @cached
+    def hexsides(self) -> Sides:
+        """The hexsides to draw, from either side. Both of their hexes are present, and at least one is shown."""
+        return self.present * (self.grid.facing(self.shown) | self.shown * self.grid.facing(self.present))
+
+    @cached
+    def supplied_anyway(self) -> Hexes:
+        """The hexes beyond the reach of supply in which some unit has it, as by carrying its own."""
+        beyond = np.zeros_like(self.land) if self.reach is None else self.land & ~self.reach
+        return beyond & self.holding(self.traced & self.supplied)
+
+    def shading(self) -> Iterator[tuple[str, Hexes]]:
+        """The hexes to darken, if any, and what that means. Chances take the place of the position as it stands."""
+        if self.overlay is not None and self.overlay.is_chance:
+            yield f"{self.overlay.caption}: 0%", self.land & (self.overlay.by_hex == 0) & ~self.supplied_anyway
+        elif self.reach is not None:
+            yield self.drawing.beyond, self.land & ~self.reach & ~self.supplied_anyway
+
+    @cached
+    def signs(self) -> list[Sign]:
+        signs = list(self.drawing.signs(self.scenario, self.supply))
+        if self.supply is not None and self.supply.program.zone is not None:
+            idle = ~self.friendly & ~self.holding(self.units.combat & self.units.zoc).take(self.position)
+            weak = self.friendly & ~self.holding(self.units.combat).take(self.position)
+            signs.append(Sign("no zone of control", idle, Look("#6b7078", "circle")))
+            signs.append(Sign("no combat unit", weak, Look(INK, "bar")))
+        return signs
+
+    @cached
+    def stacks(self) -> dict[int, list[int]]:
+        """The units in each hex that is shown, from the top down."""
+        stacks, units = defaultdict[int, list[int]](list), np.arange(len(self.units))
+        order = np.lexsort((self.exempt, ~self.friendly, units != self.focus, ~self.cut_off))
+        for unit in order[(self.on_map & self.shown.take(self.position))[order]].tolist():
+            stacks[self.position.item(unit)].append(unit)
+        return dict(sorted(stacks.items()))
+
+    @cached
+    def _mentions(self) -> Mentions:
+        return Mentions(self.grid, self.units.id)
+
+    def account(self, unit: int) -> Account:
+        explanation = self.supply.explain(unit)
+        text = str(explanation)
+        named = self._mentions.hexes_in(text.partition("\n")[2]) if self.cut_off[unit] else []
+        return Account(text, explanation.path, named, list(map(self.units.index, explanation.blockers)))
 
     def _rings_for(self, answer: Any) -> dict[str, Any]:
         """By their words in a legend: the hexes that were chosen, and those of the units that they affect."""
@@ -72,42 +180,3 @@ class View:
         within("the answer's hexes", hexes, 0, self.grid.size - 1)
         within("the answer's units", units, 0, len(self.units) - 1)
         return dict(zip(words, (np.unique(hexes), np.setdiff1d(self.position[units], [-1])), strict=True))
-
-    def _leave_out_missing(self) -> None:
-        hexmap = self.scenario.map
-        self.present = ~hexmap.missing
-        # Where any name is allowed, water is only a name, and supply may cross it.
-        self.land = self.present if self.scenario.game.any_name else self.present & ~hexmap.hexes_with(Terrain.WATER)
-        if hexmap.has_missing:
-            self.values = (
-                None
-                if self.values is None
-                else np.where(self.present, self.values, np.nan if self.values_by_unit else 0)
-            )
-
-    def words_for(self, flag: Terrain | Hexside) -> str:
-        """For a legend: the name as the map has it."""
-        given = (each for each in self.scenario.map.written_features if each.marks is None)
-        names = (each.name for each in given if fixed_flag(each.kind, each.name) is flag)
-        return next(names, str(flag.name).lower().replace("_", " "))
-
-    def own_terrain(self, looks: Iterable[Look]) -> list[Look]:
-        """The widest first, so that its colour hides no other's."""
-        terrain, hexes = (look for look in looks if look.feature.kind == "terrain"), self.scenario.map.hexes_named
-        return sorted(terrain, key=lambda look: -int(np.count_nonzero(hexes(look.feature.name))))
-
-    def _add_supply(self) -> None:
-        supply, program = self.supply, self.supply.program
-        self.side, self.sources, self.position = supply.solver.side, supply.hexes_in(program.sources), supply.stations
-        self.layers = dict(self.scenario.game.layers(supply))
-        own = program.friendly & (self.position >= 0)
-        self.cut_off = own & ~supply.supplied & program.land.take(self.position)  # a ship at sea is not
-        if program.zone is not None:
-            self.zone = supply.hexes_in(program.zone)
-        weather = f", {self.scenario.weather}" if self.scenario.weathers else ""
-        self.subtitle = f"{self.side} supply{weather}: {supply.supplied.sum()} of {own.sum()} units trace"
-
-    def path_of(self, explanation: Explanation) -> list[list[int]]:
-        """Each place on a unit's path, as its hex, or the two banks of its hexside."""
-        places = explanation.path if len(explanation.path) > 1 else ()
-        return [[*map(self.grid.index, place.split("/"))] for place in places]

@@ -1,0 +1,57 @@
+"""What a picture shows of custom rules: the legs, markers, relays and grades, and where the enemy closes a leg."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from fastsupply.board.masks import Hexes
+from fastsupply.custom.scenario import Scenario
+from fastsupply.custom.supply import Supply
+from fastsupply.custom.wording import listed
+from fastsupply.game.drawing import Look, Sign, marker_signs
+
+
+def looks(scenario: Scenario) -> dict[str, Look]:
+    return {name: Look(**look) for name, look in scenario.looks.items()}
+
+
+def layers(supply: Supply) -> dict[str, Hexes]:
+    """If the units' properties decide, a hex that a leg reaches need not be in supply for all of them."""
+    words = "within reach" if supply.program.compiler.rules.book.supplied.properties else "in supply"
+    words += " (all legs)" * (words in supply.layer_names)
+    return {words: supply.reach, **{name: supply.layer(name) for name in supply.layer_names}}
+
+
+def signs(scenario: Scenario, supply: Supply | None) -> Iterator[Sign]:
+    given = looks(scenario)
+    yield from marker_signs(scenario.marker_masks(), given)
+    if supply is None:
+        return
+    yield from _closures(supply)
+    for name, leg in supply.program.compiler.rules.legs.items():
+        if leg.relays:
+            relays = np.any([*leg.relays.values()], axis=0)[: len(scenario.units)] & supply.program.friendly
+            look = given.get(name, Look())
+            yield Sign(f"relay for {look.label or name}", relays, Look(look.colour))
+    grades = np.array(supply.grade, object)
+    for name in (grade.name for grade in scenario.rules.grades):
+        look = given.get(name, Look())
+        yield Sign(name, grades == name, replace(look, label=look.label or f"grade {name}"))
+
+
+def _closures(supply: Supply) -> Iterator[Sign]:
+    """The hexes that enemies close from a distance, other than by the zones of control, which are drawn already."""
+    program, compiler = supply.program, supply.program.compiler
+    unopposed = supply.solver.solve(np.where(program.friendly, supply.position, -1))
+    evident = np.zeros_like(program.land) if program.zone is None else supply.hexes_in(program.zone).copy()
+    evident.flat[supply.stations[~program.friendly & (supply.stations >= 0)]] = True
+    legs, masks = defaultdict[tuple[str, bytes], list[str]](list), dict[bytes, Hexes]()
+    for name, leg in compiler.rules.legs.items():
+        for verb, area in (("blocks", compiler.hexes(leg.blocked)), ("stops", compiler.hexes(leg.stops))):
+            closed = supply.hexes_in(area) & ~unopposed.hexes_in(area) & ~evident
+            masks[bits := np.packbits(closed).tobytes()] = closed
+            legs[verb, bits].append(name)
+    for (verb, bits), names in legs.items():
+        yield Sign(f"the enemy {verb} {listed(names)}", masks[bits], Look(shape="hatch"))

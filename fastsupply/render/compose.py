@@ -1,0 +1,97 @@
+"""From a view to its scene."""
+
+from dataclasses import replace
+from itertools import groupby, pairwise
+
+import numpy as np
+
+from fastsupply.render import symbols
+from fastsupply.render.counters import draw_units
+from fastsupply.render.ground import draw_ground
+from fastsupply.render.scene import Entry, Scene, entry
+from fastsupply.render.signs import Signs
+from fastsupply.render.symbols import APART, GROUND, INK, Mark, Symbol
+from fastsupply.render.view import View
+
+LONGEST_STEP = 1.1 * APART
+
+
+def compose(view: View) -> Scene:
+    """All but the unit in focus, which a page lets its reader change."""
+    scene = Scene(view)
+    signs = Signs(scene)
+    draw_ground(scene)
+    _supply(scene)
+    signs.draw_layers()
+    draw_units(scene)
+    signs.draw_signs()
+    for (words, hexes), symbol in zip(view.rings.items(), (symbols.CHOSEN, symbols.AFFECTED), strict=False):
+        scene.stamp("path", symbol, hexes, entry(words, symbol))
+    _overlay(scene)
+    return scene
+
+
+def _supply(scene: Scene) -> None:
+    view, outline = scene.view, symbols.hexagon(scene.flat_top)
+    plain, veil = [Mark(outline, fill=GROUND)], symbols.veil(scene.flat_top)
+    for words, hexes in view.shading():
+        scene.stamp("supply", veil, hexes, entry(words, plain + veil))
+    for words, reach in list(view.layers.items())[:1]:
+        borders = [symbols.border(heading) for heading in scene.headings]
+        words += " as things stand" * (view.overlay is not None and view.overlay.is_chance)
+        key = entry(words, [*plain, *(mark for border in borders for mark in border)])
+        scene.legend[key] = None
+        outside = scene.grid.facing(~reach & view.land)
+        for side, border in enumerate(borders):
+            scene.stamp("supply", border, reach & (outside >> side & 1 == 1), key)
+    island = [Mark(outline, symbols.GREEN, 2.2, "#c9f2c2", 0.9)]
+    scene.stamp("supply", island, view.supplied_anyway, entry("a unit here is in supply all the same", island))
+    scene.stamp("zones of control", symbols.ZONE, view.zone & view.land, entry("enemy ZOC", symbols.ZONE))
+
+
+def _overlay(scene: Scene) -> None:
+    if (overlay := scene.view.overlay) is None:
+        return
+    for words, tint, hexes in overlay.bands():
+        fill = [Mark(symbols.hexagon(scene.flat_top), fill=tint, opacity=0.65)]
+        scene.stamp("overlay tint", fill, hexes, entry(words, fill))
+    infinite = overlay.written & (overlay.by_hex == np.inf)
+    key = entry(f"{overlay.caption}: infinite", symbols.moved(symbols.INFINITY, -1.7 * symbols.TAG, 1.7))
+    scene.stamp("overlay", symbols.INFINITY, infinite, key)
+    hexes = np.flatnonzero(overlay.written & ~infinite & scene.view.shown)
+    texts = [overlay.words(value) for value in overlay.by_hex.take(hexes).tolist()]
+    lengths = np.array(list(map(len, texts)))
+    for length in np.unique(lengths).tolist():
+        scene.stamp("overlay", symbols.tag(length), hexes[lengths == length], fine=True)
+    baseline = symbols.TAG + 3.2j
+    scene.write(
+        "overlay", ((hex, text, baseline, 9, INK, None) for hex, text in zip(hexes.tolist(), texts, strict=True))
+    )
+
+
+def selection_key(flat_top: bool) -> dict[str, tuple[Symbol, Entry]]:
+    """The marks that go with one unit's explanation, and their entries in a legend."""
+    named, path = symbols.named(flat_top), [replace(mark, points=(-16, 16)) for mark in symbols.STEP]
+    return {
+        "step": (symbols.STEP, entry("its path", path)),
+        "named": (named, entry("named in its explanation", named)),
+        "blocker": (symbols.BLOCKER, entry("enemy in its way", symbols.BLOCKER)),
+    }
+
+
+def with_focus(scene: Scene) -> Scene:
+    view, marks = scene.view, selection_key(scene.flat_top)
+    if view.focus is None:
+        return scene
+    account, start = view.account(view.focus), int(view.shown.argmax())
+    points = [scene.point_of(view.place(place)) - scene.point_of((start,)) for place in account.path]
+    for is_step, run in groupby(pairwise(points), lambda step: abs(step[1] - step[0]) < LONGEST_STEP):
+        steps = list(run)
+        line = (steps[0][0], *(end for _, end in steps))
+        strokes = symbols.STEP if is_step else symbols.JUMP
+        scene.stamp("path", [replace(mark, points=line) for mark in strokes], [start], marks["step"][1])
+    for kind, hexes in (("named", account.named), ("blocker", view.holding(account.blockers))):
+        scene.stamp("path", marks[kind][0], hexes, marks[kind][1])
+    key = entry(view.units.id[view.focus], symbols.SELECTED)
+    scene.stamp("path", symbols.SELECTED, view.holding([view.focus]), key)
+    return scene

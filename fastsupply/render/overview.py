@@ -1,0 +1,102 @@
+"""A large map as a few pixels of plain colour a hex."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastsupply.board.grid import ALL_SIDES
+from fastsupply.board.map import Hexside
+from fastsupply.board.masks import Hexes
+from fastsupply.render import symbols
+from fastsupply.render.looks import feature_looks, fixed_features, key_of, side_colours, widest_first
+from fastsupply.render.scene import Entry, entry
+from fastsupply.render.signs import coloured_signs, layer_colour
+from fastsupply.render.symbols import INK, PAPER, Mark, box
+from fastsupply.render.view import View
+
+_LONGEST_SIDE = 6000  # in pixels
+_SHADE = "#979488"  # the ground, darkened
+_SPARSE = 0.02  # where hexes are sampled, a set with less than this share of them is drawn in full
+Layers = Iterator[tuple[str, str, Hexes]]  # words, colour and hexes, in order of drawing
+
+
+def _ground(view: View) -> Layers:
+    hexmap, looks, fixed = view.scenario.map, list(feature_looks(view)), fixed_features(view)
+    joined = view.grid.facing(view.present) if hexmap.has_missing else ALL_SIDES
+    for look in widest_first(view, looks):
+        yield look.words, look.pale, hexmap.hexes_named(look.feature.name)
+    for kind, colour in symbols.FILLS.items():
+        if key_of(kind) in fixed:
+            yield fixed[key_of(kind)], colour, hexmap.hexes_with(kind)
+    rivers = hexmap.sides_with(Hexside.MAJOR_RIVER | Hexside.NAVIGABLE_RIVER | Hexside.TIDAL_RIVER)
+    yield "river", "#6aa9df", rivers & joined & 7 != 0
+    yield "rail or road", "#b9ab94", hexmap.sides_with(Hexside.RAIL | Hexside.MAIN_ROAD) & joined != 0
+    for look in looks:
+        if look.feature.kind != "terrain" and look.shape != "none" and not look.faint:
+            yield look.words, look.dark, hexmap.steps_named(look.feature.name) & joined != 0
+
+
+def _edge(view: View, hexes: Hexes) -> Hexes:
+    """So that a wide area does not hide what is in it."""
+    return hexes & (view.grid.facing(~hexes & view.present) != 0)
+
+
+def _situation(view: View) -> Layers:
+    for words, hexes in view.shading():
+        yield words, _SHADE, hexes
+    for number, (name, hexes) in enumerate(list(view.layers.items())[1:]):
+        look = view.look_of(name)
+        if look.shape != "none":
+            yield look.label or name, layer_colour(view, number, name), _edge(view, hexes)
+    if view.overlay is not None:
+        yield from view.overlay.bands()
+    for _, sign, colour in coloured_signs(view):
+        if sign.where.ndim > 1:
+            yield sign.words, colour, _edge(view, sign.where if sign.where.ndim == 2 else sign.where.any(axis=2))
+    yield "source", "#ffe14d", view.sources
+    for side, colour in reversed(side_colours(view).items()):
+        yield view.look_of(side).label or side, colour, view.holding(view.units.side == side)
+    yield "cut off", "#ff7a00", view.holding(view.cut_off)
+    if view.overlay is not None and view.overlay.by_unit is not None:
+        yield from view.overlay.bands()
+    marked = list(zip(view.rings.items(), (symbols.MAGENTA, symbols.PINK), strict=False))
+    if view.focus is not None:
+        account = view.account(view.focus)
+        marked.append((("its path", [hex for place in account.path for hex in view.place(place)]), "#ff2bc2"))
+        marked.append((("named in its explanation", account.named), "#19e0ff"))
+    for (words, indices), colour in marked:
+        hexes = np.zeros(view.grid.shape, bool)
+        hexes.flat[indices] = True
+        yield words, colour, hexes
+
+
+def _rgb(colour: str) -> tuple[int, ...]:
+    return tuple(bytes.fromhex(colour[1:]))
+
+
+def overview(view: View) -> tuple[NDArray[np.uint8], list[Entry]]:
+    """The pixels of the region, as [height, width, 3], and their legend."""
+    region, longest = view.region, max(view.region.shape)
+    stride, block = -(-2 * longest // _LONGEST_SIDE), max(min(_LONGEST_SIDE // longest, 8) & ~1, 2)
+    present, legend = view.present[region.slices], dict[Entry, None]()
+    pixels = np.full((*present[::stride, ::stride].shape, 3), _rgb(symbols.GROUND), np.uint8)
+    for layers in (_ground(view), _situation(view)):
+        for words, colour, hexes in layers:
+            hexes = hexes[region.slices] & present
+            if not (count := np.count_nonzero(hexes)):
+                continue
+            legend[entry(words, [Mark(box(13), INK, 1, colour)])] = None
+            if colour == _SHADE:
+                pixels[hexes[::stride, ::stride]] = pixels[hexes[::stride, ::stride]] * 0.62
+            elif count < _SPARSE * hexes.size:
+                pixels[tuple(each // stride for each in np.nonzero(hexes))] = _rgb(colour)
+            else:
+                pixels[hexes[::stride, ::stride]] = _rgb(colour)
+    pixels[~present[::stride, ::stride]] = _rgb(PAPER)
+    pixels = pixels.repeat(block, 0).repeat(block, 1)
+    if stride == 1:
+        lines, first = (pixels.swapaxes(0, 1), region.columns[0]) if view.grid.flat_top else (pixels, region.rows[0])
+        shifted = (np.arange(len(lines)) // block + first + view.grid.first_line_shifted) % 2 == 1
+        lines[shifted] = np.concatenate([lines[shifted, :1].repeat(block // 2, 1), lines[shifted, : -block // 2]], 1)
+    return pixels, list(legend)

@@ -1,0 +1,97 @@
+// The map's data and geometry. A hex is its flat index, and a point is [x, y] in the map's own pixels.
+
+const data = JSON.parse(document.getElementById("data").textContent);
+const { grid } = data;
+const LINE_GAP = 1.5 * grid.radius; // between columns of flat-topped hexes, or rows of pointed ones
+const HEX_GAP = Math.sqrt(3) * grid.radius; // along such a line
+
+/** Rising hexes, from the lengths of the gaps and runs among them. */
+function unpack(runs) {
+  const hexes = [];
+  for (let at = 0, hex = 0; at < runs.length; at += 2) {
+    hex += runs[at];
+    for (const end = hex + runs[at + 1]; hex < end; hex++) hexes.push(hex);
+  }
+  return Int32Array.from(hexes);
+}
+
+for (const each of [...data.groups.flatMap(group => group.items), ...data.facts]) each.hexes = unpack(each.runs);
+
+/** The position of the first of some rising hexes that is not below this one. */
+function firstFrom(hexes, hex) {
+  let low = 0, high = hexes.length;
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if (hexes[middle] < hex) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}
+
+const holds = (hexes, hex) => hexes[firstFrom(hexes, hex)] === hex;
+const clamp = (value, least, most) => Math.min(Math.max(value, least), most);
+
+function centreOf(hex) {
+  const row = Math.floor(hex / grid.columns), column = hex % grid.columns;
+  const line = grid.flatTop ? column : row, along = grid.flatTop ? row : column;
+  const across = LINE_GAP * line, down = HEX_GAP * (along + ((line + grid.shifted) & 1) / 2);
+  return [grid.origin[0] + (grid.flatTop ? across : down), grid.origin[1] + (grid.flatTop ? down : across)];
+}
+
+/** The rows and columns of every hex that could draw in a box. A route runs on into the next hex. */
+function cellsIn([left, top, right, bottom]) {
+  const [wide, tall] = grid.flatTop ? [LINE_GAP, HEX_GAP] : [HEX_GAP, LINE_GAP];
+  const span = (from, to, gap, count) => [Math.max(Math.floor(from / gap) - 1, 0), Math.min(Math.ceil(to / gap) + 1, count - 1)];
+  return {
+    rows: span(top - grid.origin[1], bottom - grid.origin[1], tall, grid.rows),
+    columns: span(left - grid.origin[0], right - grid.origin[0], wide, grid.columns),
+  };
+}
+
+/** The positions, among some rising hexes, of those in these rows and columns. */
+function positionsIn(hexes, { rows, columns }) {
+  const found = [];
+  for (let row = rows[0]; row <= rows[1] && hexes.length; row++) {
+    const start = row * grid.columns;
+    for (let at = firstFrom(hexes, start + columns[0]); hexes[at] <= start + columns[1]; at++) found.push(at);
+  }
+  return found;
+}
+
+const numbers = data.groups.find(group => group.name === "hex numbers").items[0]; // of every hex that is shown
+const isShown = hex => holds(numbers.hexes, hex);
+const labelOf = hex => (isShown(hex) ? numbers.words[firstFrom(numbers.hexes, hex)] : "");
+
+/** The one of some hexes whose centre is nearest to a point, if any is within reach of it. */
+function nearest(hexes, [x, y], reach) {
+  let best = null;
+  for (const at of positionsIn(hexes, cellsIn([x - reach, y - reach, x + reach, y + reach]))) {
+    const [centreX, centreY] = centreOf(hexes[at]), distance = Math.hypot(centreX - x, centreY - y);
+    if (distance <= reach) [best, reach] = [hexes[at], distance];
+  }
+  return best;
+}
+
+/** Letter case and leading zeros do not matter, and 12.46 is another way to write 1246 or 012046. */
+function hexLabelled(text) {
+  const plain = label => label.toUpperCase().replace(/(^|\D)0+(?=\d)/g, "$1");
+  const dotted = label => label.slice(0, label.length / 2) + "." + label.slice(label.length / 2);
+  const wanted = plain(text.trim()), mayBeHalves = /^\d+\.\d+$/.test(wanted) && /^\d+$/.test(numbers.words[0]);
+  const at = numbers.words.findIndex(label => plain(mayBeHalves ? dotted(label) : label) === wanted);
+  return at < 0 ? null : numbers.hexes[at];
+}
+
+/** The places of a path, from its source to this node of the tree. Each has one hex, or the two banks of a hexside. */
+function placesTo(node) {
+  const places = [];
+  for (; node >= 0; node = data.tree[node][0]) {
+    const [name, ...hexes] = data.places[data.tree[node][1]];
+    places.push({ name, hexes });
+  }
+  return places.reverse();
+}
+
+function pointOf({ hexes }) {
+  const [first, last] = [centreOf(hexes[0]), centreOf(hexes.at(-1))];
+  return [(first[0] + last[0]) / 2, (first[1] + last[1]) / 2];
+}

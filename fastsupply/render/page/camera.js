@@ -1,0 +1,166 @@
+// Which part of the map the canvas shows, and the gestures that change it.
+
+const CLOSEST = 4; // the greatest scale
+const FRAME_BUDGET = 5; // milliseconds of a frame that may go on painting tiles
+const SETTLING = 90; // milliseconds after a zoom before the map is painted afresh
+const WHEEL_RATE = 0.002; // a mouse's usual notch of 100 pixels zooms by about a fifth
+const MOST_WHEEL = 350; // pixels that one event may count for
+const SLIP = 6; // pixels that a pointer may move in a click
+
+class Camera {
+  constructor(canvas, onPick) {
+    Object.assign(this, { canvas, pen: canvas.getContext("2d", { alpha: false }), onPick });
+    Object.assign(this, { pointers: new Map(), travel: 0, zoomedAt: 0, isDue: false, isStale: true });
+    this.measure();
+    this.fit();
+    this.repaint();
+    new ResizeObserver(() => this.resize()).observe(canvas);
+    canvas.addEventListener("wheel", event => this.wheel(event), { passive: false });
+    canvas.onpointerdown = event => this.press(event);
+    canvas.onpointermove = event => this.drag(event);
+    canvas.onpointerup = canvas.onpointercancel = event => this.release(event);
+  }
+
+  measure() {
+    const { width, height } = this.canvas.getBoundingClientRect();
+    this.size = [Math.max(width, 1), Math.max(height, 1)];
+    this.wholeScale = Math.min(this.size[0] / grid.extent[0], this.size[1] / grid.extent[1], CLOSEST / 2);
+  }
+
+  resize() {
+    const wasWhole = this.scale === this.wholeScale;
+    this.measure();
+    [this.canvas.width, this.canvas.height] = this.size.map(side => Math.ceil(side * devicePixelRatio));
+    this.moveTo(this.centre, wasWhole ? this.wholeScale : this.scale);
+    this.draw();
+  }
+
+  /** The part of the map in view, as [left, top, right, bottom]. */
+  get box() {
+    return [...this.toMap([0, 0]), ...this.toMap(this.size)];
+  }
+
+  toMap(spot) {
+    return spot.map((at, axis) => this.centre[axis] + (at - this.size[axis] / 2) / this.scale);
+  }
+
+  toScreen(point) {
+    return point.map((at, axis) => this.size[axis] / 2 + (at - this.centre[axis]) * this.scale);
+  }
+
+  moveTo(centre, scale = this.scale) {
+    this.scale = clamp(scale, this.wholeScale / 2, CLOSEST);
+    this.centre = centre.map((at, axis) => clamp(at, 0, grid.extent[axis]));
+    this.isStale = true;
+    this.askForFrame();
+  }
+
+  fit() {
+    this.moveTo(grid.extent.map(side => side / 2), this.wholeScale);
+  }
+
+  pan(shift) {
+    this.moveTo(this.centre.map((at, axis) => at + shift[axis] / this.scale));
+  }
+
+  /** The spot on the canvas stays over the same point of the map. */
+  zoom(factor, spot = this.size.map(side => side / 2)) {
+    const point = this.toMap(spot), scale = clamp(this.scale * factor, this.wholeScale / 2, CLOSEST);
+    this.zoomedAt = performance.now();
+    this.moveTo(point.map((at, axis) => at - (spot[axis] - this.size[axis] / 2) / scale), scale);
+  }
+
+  /** Bring a hex to the middle, near enough to read its counter. */
+  goTo(hex) {
+    this.moveTo(centreOf(hex), Math.max(this.scale, 1.1));
+  }
+
+  spotOf(event) {
+    const { left, top } = this.canvas.getBoundingClientRect();
+    return [event.clientX - left, event.clientY - top];
+  }
+
+  wheel(event) {
+    event.preventDefault();
+    // A pinch on a touchpad comes as small turns of the wheel, with Control held.
+    const pixels = event.deltaY * [1, 33, 400][event.deltaMode] * (event.ctrlKey ? 4 : 1);
+    this.zoom(Math.exp(-WHEEL_RATE * clamp(pixels, -MOST_WHEEL, MOST_WHEEL)), this.spotOf(event));
+  }
+
+  press(event) {
+    if (event.button) return;
+    if (event.isTrusted) this.canvas.setPointerCapture(event.pointerId);
+    this.pointers.set(event.pointerId, this.spotOf(event));
+    this.travel = this.pointers.size > 1 ? Infinity : 0;
+  }
+
+  /** The point midway between the first two pointers, and how far apart they are. */
+  grip() {
+    const [one, other = one] = this.pointers.values();
+    return { middle: one.map((at, axis) => (at + other[axis]) / 2), span: Math.hypot(one[0] - other[0], one[1] - other[1]) };
+  }
+
+  drag(event) {
+    if (!this.pointers.has(event.pointerId)) return;
+    const before = this.grip();
+    this.pointers.set(event.pointerId, this.spotOf(event));
+    const after = this.grip(), shift = before.middle.map((at, axis) => at - after.middle[axis]);
+    this.travel += Math.hypot(...shift);
+    this.pan(shift);
+    if (before.span && after.span) this.zoom(after.span / before.span, after.middle);
+  }
+
+  release(event) {
+    const isClick = this.pointers.delete(event.pointerId) && event.type === "pointerup" && this.travel < SLIP;
+    if (isClick) this.onPick(this.toMap(this.spotOf(event)));
+  }
+
+  /** Forget the tiles, since what they show has changed. They stand in until new ones are painted. */
+  repaint({ keepBackdrop = false } = {}) {
+    if (!keepBackdrop) this.backdrop = new Sheet(this.wholeScale);
+    this.replaceSheet();
+    this.askForFrame();
+  }
+
+  replaceSheet() {
+    if (this.sheet?.tiles.size) this.standIn = this.sheet;
+    const isAsBackdrop = this.scale * devicePixelRatio === this.backdrop.density && !shown.selection.length;
+    this.sheet = isAsBackdrop ? this.backdrop : new Sheet(this.scale);
+    this.isStale = true;
+  }
+
+  askForFrame() {
+    this.canvas.setAttribute("aria-busy", true);
+    if (!this.isDue) requestAnimationFrame(() => this.frame());
+    this.isDue = true;
+  }
+
+  get isSharp() {
+    return this.sheet.density === this.scale * devicePixelRatio;
+  }
+
+  frame() {
+    const now = performance.now(), deadline = now + FRAME_BUDGET;
+    this.isDue = false;
+    if (!this.isSharp && now - this.zoomedAt > SETTLING) this.replaceSheet();
+    const painted = () => this.sheet.tiles.size + this.backdrop.tiles.size, before = painted(), wasWhole = !this.sheet.lacking(this.box);
+    const isWhole = this.isSharp && this.sheet.paint(this.box, deadline);
+    const isDone = isWhole && this.backdrop.paint([0, 0, ...grid.extent], deadline);
+    if (this.isStale || (!wasWhole && (isWhole || painted() !== before))) this.draw();
+    if (isDone) this.canvas.setAttribute("aria-busy", false);
+    else this.askForFrame();
+  }
+
+  draw() {
+    const { pen, box, canvas } = this, density = this.scale * devicePixelRatio;
+    const sheets = [...new Set([this.sheet, this.standIn, this.backdrop])].filter(Boolean);
+    // A sheet that is far more detailed than the view would have too many tiles to go through.
+    const usable = sheets.filter(sheet => sheet.density < 8 * density);
+    const firstWhole = usable.findIndex(sheet => !sheet.lacking(box));
+    pen.fillStyle = TABLE;
+    pen.fillRect(0, 0, canvas.width, canvas.height);
+    pen.imageSmoothingEnabled = false; // it would take most of a frame where there is no graphics card
+    for (const sheet of usable.slice(0, firstWhole + 1 || undefined).reverse()) sheet.copyTo(pen, box, density);
+    this.isStale = false;
+  }
+}

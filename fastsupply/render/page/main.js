@@ -1,0 +1,120 @@
+// Joins the map to the panels: what is selected, and what each button and key does.
+
+const KEY_PAN = 80; // pixels
+const BUTTON_ZOOM = 1.5;
+const FINGER = 9; // pixels within which a click from far off finds a counter
+const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
+const occupied = Int32Array.from([...stacks.keys()].filter(isShown)).sort();
+const search = byId("search");
+let selectedUnit = null;
+
+/** The marks for a selected hex, and for the path and obstacles of a unit in it. */
+function marksFor(hex, unit) {
+  const at = (kind, hexes) => ({ ...data.selection[kind], hexes: Int32Array.from(new Set(hexes.filter(isShown))).sort() });
+  const points = placesTo(unit?.path ?? -1).map(pointOf), lines = [];
+  points.slice(1).forEach((end, step) => {
+    const start = points[step], kind = Math.hypot(end[0] - start[0], end[1] - start[1]) < data.longestStep ? "step" : "jump";
+    if (lines.at(-1)?.kind !== kind) lines.push({ ...data.selection.step, ...data.selection[kind], kind, line: [start] });
+    lines.at(-1).line.push(end);
+  });
+  const named = (unit?.named ?? []).map(([, each]) => each);
+  return [...lines, at("named", named), at("blocker", unit?.blockers ?? []), at("selected", [hex])];
+}
+
+function select(hex, unit = stacks.get(hex)?.[0] ?? null) {
+  selectedUnit = unit;
+  shown.selection = hex === null && !unit ? [] : marksFor(hex, unit);
+  camera.repaint({ keepBackdrop: true });
+  showSelection(hex, unit, { choose: chooseInStack, goTo: each => camera.goTo(each) });
+  showTab(shown.selection.length ? "selection" : "units");
+  byId("selection").scrollTop = 0;
+}
+
+const currentRow = () => byId("answer").querySelector('[aria-current="true"]');
+
+function chooseInStack(unit) {
+  select(isShown(unit.hex) ? unit.hex : null, unit);
+  currentRow().focus();
+  currentRow().nextSibling.scrollIntoView({ block: "nearest" });
+}
+
+function findHex(hex, unit) {
+  if (hex !== null) camera.goTo(hex);
+  select(hex, unit);
+}
+
+function findUnit(unit) {
+  findHex(isShown(unit.hex) ? unit.hex : null, unit);
+  if (stacks.get(unit.hex)?.[0] !== unit) currentRow().nextSibling.scrollIntoView({ block: "nearest" });
+}
+
+function pick(point) {
+  const counter = camera.scale < SMALLEST_COUNTER ? nearest(occupied, point, FINGER / camera.scale) : null;
+  select(counter ?? nearest(numbers.hexes, point, grid.radius));
+}
+
+function refreshList() {
+  showList(search.value, { findUnit, findHex });
+  markCurrent(selectedUnit);
+}
+
+function clear() {
+  const wasInPanel = byId("selection").contains(document.activeElement);
+  select(null);
+  if (wasInPanel) camera.canvas.focus();
+}
+
+/** Move the focus among the search box and the rows under it. It says whether the key was one for that. */
+function moveInList({ key, target }) {
+  const list = byId("list"), isRow = target.parentNode === list;
+  const moves = isRow
+    ? { ArrowDown: target.nextSibling ?? target, ArrowUp: target.previousSibling ?? search, Home: list.firstChild, End: list.lastChild }
+    : { ArrowDown: target === search && list.firstChild };
+  if (!moves[key]) return false;
+  showTab("units");
+  moves[key].focus();
+  return true;
+}
+
+function actionFor({ key, target, shiftKey }) {
+  if (target === search) return null;
+  if (key in ARROWS) return () => camera.pan(ARROWS[key].map(way => way * KEY_PAN * (shiftKey ? 4 : 1)));
+  if (key === "Enter" && target === camera.canvas) return () => pick(camera.centre);
+  const zoomIn = () => camera.zoom(BUTTON_ZOOM);
+  return { "+": zoomIn, "=": zoomIn, "-": () => camera.zoom(1 / BUTTON_ZOOM), 0: () => camera.fit(), "/": () => search.select() }[key];
+}
+
+showLegend(() => camera.repaint());
+const camera = new Camera(byId("map"), pick);
+
+document.onkeydown = event => {
+  if (event.ctrlKey || event.metaKey || event.altKey) return;
+  if (event.key === "Escape") return clear();
+  const action = actionFor(event);
+  if (moveInList(event)) event.preventDefault();
+  else if (action) {
+    event.preventDefault();
+    action();
+  }
+};
+search.oninput = () => {
+  refreshList();
+  showTab("units");
+};
+byId("find").onsubmit = event => {
+  event.preventDefault();
+  byId("list").firstChild?.click();
+  if (byId("list").firstChild) camera.canvas.focus({ focusVisible: false });
+};
+byId("in").onclick = () => camera.zoom(BUTTON_ZOOM);
+byId("out").onclick = () => camera.zoom(1 / BUTTON_ZOOM);
+byId("fit").onclick = () => camera.fit();
+byId("clear").onclick = clear;
+for (const tab of document.querySelectorAll("nav button")) tab.onclick = () => showTab(tab.dataset.tab);
+
+refreshList();
+const focused = data.units.find(unit => unit.index === data.focus);
+if (focused) {
+  select(isShown(focused.hex) ? focused.hex : null, focused);
+  if (camera.scale < data.finestScale && isShown(focused.hex)) camera.goTo(focused.hex);
+}
