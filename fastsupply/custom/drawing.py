@@ -11,6 +11,7 @@ from fastsupply.custom.scenario import Scenario
 from fastsupply.custom.supply import Supply
 from fastsupply.custom.wording import listed
 from fastsupply.game.drawing import Look, Sign, marker_signs
+from fastsupply.render.shapes import strong_colour
 
 
 def looks(scenario: Scenario) -> dict[str, Look]:
@@ -30,15 +31,22 @@ def signs(scenario: Scenario, supply: Supply | None) -> Iterator[Sign]:
     if supply is None:
         return
     yield from _closures(supply)
-    for name, leg in supply.program.compiler.rules.legs.items():
-        if leg.relays:
-            relays = np.any([*leg.relays.values()], axis=0)[: len(scenario.units)] & supply.program.friendly
-            look = given.get(name, Look())
-            yield Sign(f"relay for {look.label or name}", relays, Look(look.colour))
+    yield from _relays(supply, given)
     grades = np.array(supply.grade, object)
     for name in (grade.name for grade in scenario.rules.grades):
         look = given.get(name, Look())
         yield Sign(name, grades == name, replace(look, label=look.label or f"grade {name}"))
+
+
+def _relays(supply: Supply, given: dict[str, Look]) -> Iterator[Sign]:
+    """Legs that have the same relays share a sign, in the colour of the first."""
+    friendly, legs = supply.program.friendly, defaultdict[bytes, list[tuple[str, str]]](list)
+    for number, (name, leg) in enumerate(supply.program.compiler.rules.legs.items()):
+        if leg.relays:
+            relays, look = np.any([*leg.relays.values()], axis=0)[: len(friendly)] & friendly, given.get(name, Look())
+            legs[relays.tobytes()].append((look.label or name, look.colour or strong_colour(number)))
+    for flags, named in legs.items():
+        yield Sign(f"relay for {listed([name for name, _ in named])}", np.frombuffer(flags, bool), Look(named[0][1]))
 
 
 def _closures(supply: Supply) -> Iterator[Sign]:

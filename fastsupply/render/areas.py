@@ -2,6 +2,7 @@
 
 import cmath
 import math
+from dataclasses import replace
 from itertools import product
 
 from fastsupply.board.masks import Hexes
@@ -11,6 +12,7 @@ from fastsupply.render.shapes import SOLID_SHAPES, small_shape
 from fastsupply.render.symbols import APART, RADIUS, Mark, moved, ring
 
 _TURNS = (90, 45, 135, 20, 70)  # of hatching, from that of a zone of control
+_BAND, _OPACITY, _MITRE = 4, 0.5, math.tan(math.radians(30))
 
 
 def draw_area(scene: Scene, group: str, words: str, hexes: Hexes, shape: str, colour: str, number: int) -> Entry:
@@ -26,18 +28,25 @@ def draw_area(scene: Scene, group: str, words: str, hexes: Hexes, shape: str, co
 
 
 def _outline(scene: Scene, group: str, words: str, hexes: Hexes, colour: str, number: int) -> Entry:
-    """A line just inside its edge, and a speck in every hex, which tells the inside from the outside."""
-    inset = 4.2 + 2.4 * (number % 5)
-    depth, mitre = APART / 2 - inset, inset * math.tan(math.radians(30))
+    """A band just inside its edge, and a speck in every hex, which tells the inside from the outside."""
     place = cmath.rect(9, math.radians(150 - 60 * number)) + 2j
-    speck = moved([small_shape(SOLID_SHAPES[(number + 1) % len(SOLID_SHAPES)], colour)], place, 0.55)
-    key = entry(words, [Mark(ring(RADIUS - 3, 6, 0 if scene.flat_top else 30), colour, 2), *speck])
+    shape = replace(small_shape(SOLID_SHAPES[(number + 1) % len(SOLID_SHAPES)], colour), stroke=None, opacity=_OPACITY)
+    speck = moved([shape], place, 0.65)
+
+    def band(heading: complex, inset: float, before: int, after: int) -> Mark:
+        """At a corner where the edge turns inward it stops short; otherwise it runs on to meet the next hex's."""
+
+        def corner(inset: float, end: int, turns: int) -> complex:
+            return heading * complex(APART / 2 - inset, end * (RADIUS / 2 - inset * _MITRE * (2 * turns - 1)))
+
+        corners = ((0, -1, before), (0, 1, after), (_BAND, 1, after), (_BAND, -1, before))
+        return Mark(tuple(corner(inset + more, *end) for more, *end in corners), fill=colour, opacity=_OPACITY)
+
+    key = entry(words, [*(band(heading, 0, 1, 1) for heading in scene.headings), *speck])
     scene.stamp(group, speck, hexes, key, fine=True)
     outside = scene.grid.facing(~hexes & scene.view.present) * hexes
     for (side, heading), before, after in product(enumerate(scene.headings), (0, 1), (0, 1)):
-        # At a corner where the edge turns inward, the line stops short; otherwise it runs on to meet the next hex's.
-        ends = (-RADIUS / 2 + mitre * (2 * before - 1), RADIUS / 2 - mitre * (2 * after - 1))
         bits = (1 << side, 1 << (side - 1) % 6, 1 << (side + 1) % 6)
-        line = Mark(tuple(heading * complex(depth, end) for end in ends), colour, 1.7)
-        scene.stamp(group, [line], outside & sum(bits) == bits[0] + before * bits[1] + after * bits[2], key)
+        edge = outside & sum(bits) == bits[0] + before * bits[1] + after * bits[2]
+        scene.stamp(group, [band(heading, 2.6 + _BAND * (number % 4), before, after)], edge, key)
     return key

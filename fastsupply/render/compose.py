@@ -8,12 +8,13 @@ import numpy as np
 from fastsupply.render import symbols
 from fastsupply.render.counters import draw_units
 from fastsupply.render.ground import draw_ground
-from fastsupply.render.scene import Entry, Scene, entry
+from fastsupply.render.scene import Entry, Labels, Scene, entry
 from fastsupply.render.signs import Signs
-from fastsupply.render.symbols import APART, GROUND, INK, Mark, Symbol
+from fastsupply.render.symbols import APART, GROUND, Mark, Symbol
 from fastsupply.render.view import View
 
 LONGEST_STEP = 1.1 * APART
+_TAG, _TAG_ON_COUNTER = 9j, 15.5j  # a value lies below a net's mark, or below a counter's name
 
 
 def compose(view: View) -> Scene:
@@ -55,18 +56,17 @@ def _overlay(scene: Scene) -> None:
     for words, tint, hexes in overlay.bands():
         fill = [Mark(symbols.hexagon(scene.flat_top), fill=tint, opacity=0.65)]
         scene.stamp("overlay tint", fill, hexes, entry(words, fill))
-    infinite = overlay.written & (overlay.by_hex == np.inf)
-    key = entry(f"{overlay.caption}: infinite", symbols.moved(symbols.INFINITY, -1.7 * symbols.TAG, 1.7))
-    scene.stamp("overlay", symbols.INFINITY, infinite, key)
-    hexes = np.flatnonzero(overlay.written & ~infinite & scene.view.shown)
-    texts = [overlay.words(value) for value in overlay.by_hex.take(hexes).tolist()]
-    lengths = np.array(list(map(len, texts)))
-    for length in np.unique(lengths).tolist():
-        scene.stamp("overlay", symbols.tag(length), hexes[lengths == length], fine=True)
-    baseline = symbols.TAG + 3.2j
-    scene.write(
-        "overlay", ((hex, text, baseline, 9, INK, None) for hex, text in zip(hexes.tolist(), texts, strict=True))
-    )
+    occupied, infinite = scene.view.holding(scene.view.on_map), overlay.by_hex == np.inf
+    key = entry(f"{overlay.caption}: infinite", symbols.moved(symbols.INFINITY, 0, 1.7))
+    for where, at in ((occupied, _TAG_ON_COUNTER), (~occupied, _TAG)):
+        written = overlay.written & where & scene.view.shown
+        scene.stamp("overlay", symbols.moved(symbols.INFINITY, at), written & infinite, key)
+        hexes = np.flatnonzero(written & ~infinite)
+        texts = [overlay.words(value) for value in overlay.by_hex.take(hexes).tolist()]
+        lengths = np.array(list(map(len, texts)))
+        for length in np.unique(lengths).tolist():
+            scene.stamp("overlay", symbols.moved(symbols.tag(length), at), hexes[lengths == length], fine=True)
+        scene.add("overlay", Labels(texts, hexes, at + 3.4j, 9.5))
 
 
 def selection_key(flat_top: bool) -> dict[str, tuple[Symbol, Entry]]:

@@ -37,7 +37,8 @@ def draw_units(scene: Scene) -> None:
             for line, at, size in _name(view.units.id[stack[0]], len(stack) - 1)
         ),
     )
-    scene.stamp("units", symbols.CROSS, view.position[view.cut_off], cut_off)
+    scene.stamp("units", symbols.CROSS, view.position[view.cut_off], cut_off, fine=True)
+    scene.stamp("units", symbols.CUT_OFF, view.position[view.cut_off], cut_off, coarse=True)
     _emblems(scene, over_units=True)
 
 

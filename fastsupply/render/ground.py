@@ -22,8 +22,9 @@ def draw_ground(scene: Scene) -> None:
     _terrain(scene, looks, fixed)
     _lines(scene, looks, fixed)
     hexes = np.flatnonzero(scene.view.shown)
-    lift = -13.5j if scene.flat_top else -11j
-    scene.add("hex numbers", Labels(scene.grid.label(hexes).tolist(), hexes, lift, 7, "#55554d"))
+    labels, lift = scene.grid.label(hexes).tolist(), -14j if scene.flat_top else -10j
+    size = min(round(38 / max(map(len, labels), default=1), 1), 7)
+    scene.add("hex numbers", Labels(labels, hexes, lift, size, "#55554d"))
 
 
 def _terrain(scene: Scene, looks: list[FeatureLook], fixed: dict[tuple[bool, int], str]) -> None:

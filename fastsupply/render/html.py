@@ -57,7 +57,7 @@ def _marks(symbol: Any) -> list[dict[str, Any]]:
 def _item(item: Stamp | Labels, keys: dict[Entry | None, int]) -> dict[str, Any]:
     common = {"runs": _runs(item.hexes), "key": keys.get(item.entry)}
     if isinstance(item, Stamp):
-        return common | {"marks": _marks(item.symbol), "fine": item.fine}
+        return common | {"marks": _marks(item.symbol), "fine": item.fine, "coarse": item.coarse}
     return common | {"words": item.words, "at": _pair(item.at), "size": item.size, "colour": item.colour}
 
 

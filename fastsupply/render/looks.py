@@ -15,30 +15,29 @@ from fastsupply.board.map import Hexside, Terrain, fixed_flag
 from fastsupply.errors import fold
 from fastsupply.game.drawing import Look
 from fastsupply.render import symbols
-from fastsupply.render.shapes import AREA_SHAPES, PATTERNS, SOLID_SHAPES, in_digits, small_shape, stretch
+from fastsupply.render.shapes import AREA_SHAPES, GOLDEN, PATTERNS, SOLID_SHAPES, in_digits, mixed, small_shape, stretch
 from fastsupply.render.symbols import APART, INK, PAPER, RADIUS, Mark, Symbol, moved
 from fastsupply.render.view import View
 
-_GOLDEN = 0.381966  # of a turn: each next hue falls in the widest gap
 # A familiar word in a name suggests its hue, in degrees, its saturation, and perhaps its shape as terrain.
 _HINTS = {
     word: hint
     for words, hint in {
         "sea ocean water lake wadi river stream canal strait ferry blue": (207, 0.65, "waves"),
-        "forest wood woods jungle trees veg vegetation green": (105, 0.42, None),
+        "forest wood woods jungle trees veg vegetation green": (105, 0.42, "circle"),
         "marsh swamp bog fen delta": (160, 0.35, None),
-        "desert sand dunes beach yellow": (46, 0.8, None),
-        "hill hills mountain mountains ridge cliff escarpment rough road track trail highway brown": (28, 0.48, None),
-        "clear open plain plains": (52, 0.45, "none"),
+        "desert sand dunes beach gravel atoll island yellow": (46, 0.8, None),
+        "hill hills mountain mountains ridge cliff escarpment rough road track trail highway brown": (
+            28,
+            0.48,
+            "triangle",
+        ),
+        "clear open plain plains land": (52, 0.45, "none"),
         "city town village fort fortification wall rail railway railroad grey gray": (220, 0.07, None),
     }.items()
     for word in words.split()
 }
 _UBIQUITOUS = 0.2  # of all hexsides. A feature as common as that would hide the map if it were drawn boldly
-
-
-def _colour(hue: float, lightness: float, saturation: float) -> str:
-    return "#" + "".join(f"{round(255 * part):02x}" for part in colorsys.hls_to_rgb(hue % 1, lightness, saturation))
 
 
 def _hls(colour: str) -> tuple[float, float, float]:
@@ -51,10 +50,6 @@ def ink_on(colour: str) -> str:
     return INK if 0.3 * red + 0.59 * green + 0.11 * blue > 135 else PAPER
 
 
-def strong_colour(number: int) -> str:
-    return _colour(0.42 + _GOLDEN * number, 0.34, 0.85)
-
-
 def colour_of(look: Look, otherwise: str) -> str:
     return in_digits(look.colour) if look.colour else otherwise
 
@@ -62,7 +57,7 @@ def colour_of(look: Look, otherwise: str) -> str:
 def side_colours(view: View) -> dict[str, str]:
     """The side that is traced, or else the first, is pale, and the others are dark."""
     sides = sorted(view.scenario.sides, key=lambda side: side != view.side)
-    usual = [symbols.FRIEND, *symbols.ENEMIES, *(_colour(_GOLDEN * n, 0.25, 0.5) for n in range(len(sides)))]
+    usual = [symbols.FRIEND, *symbols.ENEMIES, *(mixed(GOLDEN * n, 0.25, 0.5) for n in range(len(sides)))]
     return {side: colour_of(view.look_of(side), colour) for side, colour in zip(sides, usual, strict=False)}
 
 
@@ -141,7 +136,7 @@ def key_of(flag: Terrain | Hexside) -> tuple[bool, int]:
 def feature_looks(view: View) -> Iterator[FeatureLook]:
     """A look for each feature that has no usual symbol, or that the scenario wants drawn otherwise."""
     hexmap, numbers, hinted = view.scenario.map, Counter[str](), Counter[tuple[object, ...]]()
-    hues = (0.88 + _GOLDEN * n for n in count())
+    hues = (0.88 + GOLDEN * n for n in count())
     for feature in hexmap.features:
         if has_fixed_symbol(view, feature) or (feature.marks is not None and not feature.marks.values.any()):
             continue
@@ -151,15 +146,15 @@ def feature_looks(view: View) -> Iterator[FeatureLook]:
         if hint is None:
             hue, saturation, shade, shape = next(hues), 0.5, 0.0, None
         else:
-            hue, saturation, shade = hint[0] / 360, hint[1], 0.22 * (hinted[is_terrain, hint] * _GOLDEN % 1)
+            hue, saturation, shade = hint[0] / 360, hint[1], 0.22 * (hinted[is_terrain, hint] * GOLDEN % 1)
             shape = None if shade or not is_terrain else hint[2]
             hinted[is_terrain, hint] += 1
-        pale, dark = _colour(hue, 0.83 - shade, saturation), _colour(hue, 0.42 - shade, saturation * 1.2)
+        pale, dark = mixed(hue, 0.83 - shade, saturation), mixed(hue, 0.42 - shade, saturation * 1.2)
         if given.colour:
             pale = dark = in_digits(given.colour)
             if is_terrain:
                 hue, lightness, saturation = _hls(pale)
-                dark = _colour(hue, lightness * 0.5 if lightness > 0.3 else 0.75, saturation)
+                dark = mixed(hue, lightness * 0.5 if lightness > 0.3 else 0.75, saturation)
         usual = SOLID_SHAPES if is_terrain else PATTERNS
         shape = given.shape or shape or usual[(number + 4 * (feature.kind == "hexsides")) % len(usual)]
         is_as_fixed = not (is_terrain or given.colour or given.shape)

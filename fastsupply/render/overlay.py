@@ -40,7 +40,7 @@ class Overlay:
                 f" not {values.dtype} {values.shape}"
             )
         self.by_unit = values.astype(float) if values.ndim == 1 else None
-        self.is_chance = self.by_unit is None and values.dtype.kind == "f" and 0 <= values.min() <= values.max() <= 1
+        self.is_chance = values.ndim == 2 and values.dtype.kind == "f" and bool(0 <= values.min() <= values.max() <= 1)
         if self.by_unit is not None:
             self.by_hex = np.full(present.shape, np.nan)
             np.fmin.at(self.by_hex.reshape(-1), position[position >= 0], self.by_unit[position >= 0])

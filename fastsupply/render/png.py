@@ -42,7 +42,7 @@ def _paint(image: Any, layers: Iterable[Layer], zoom: float) -> None:
                 if item.size * layer.scale >= _SMALLEST_TEXT or not item.centred:
                     at, anchor = corner + scale * item.at, "ms" if item.centred else "ls"
                     pen.text((at.real, at.imag), item.words, item.colour, font(max(item.size * scale, 2)), anchor)
-            elif layer.scale >= FINEST_SCALE or not item.fine:
+            else:
                 mark, alpha = item.mark, f"{round(255 * item.mark.opacity):02x}"
                 width, joint = max(round(mark.width * scale), 1), "curve" if mark.width > 3 else None
                 copies = corner + scale * (item.places[:, None] + np.array(mark.points, complex))
@@ -62,7 +62,7 @@ def _detailed(view: View, size: Size) -> Any:
     # Pillow does not smooth edges, so draw larger and shrink.
     zoom = max(min(int((_MOST_PIXELS / (sheet.width * sheet.height)) ** 0.5), 3), 1)
     image = _pillow().Image.new("RGB", (zoom * sheet.width, zoom * sheet.height), PAPER)
-    _paint(image, [*sheet.map_layers(scene), *sheet.frame_layers()], zoom)
+    _paint(image, [*sheet.map_layers(scene, is_near=sheet.scale >= FINEST_SCALE), *sheet.frame_layers()], zoom)
     return image.reduce(zoom)
 
 

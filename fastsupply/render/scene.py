@@ -32,12 +32,16 @@ class Entry:
 
 @dataclass(frozen=True)
 class Stamp:
-    """One symbol in each of some hexes, whose flat indices rise."""
+    """One symbol in each of some hexes, whose flat indices rise.
+
+    What is `fine` is drawn only at `FINEST_SCALE` and above, and what is `coarse` stands in for it below that.
+    """
 
     symbol: Symbol
     hexes: NDArray[np.int64]
     entry: Entry | None = None
     fine: bool = False
+    coarse: bool = False
 
 
 @dataclass(frozen=True)
@@ -78,11 +82,11 @@ class Scene:
     def point_of(self, place: Place) -> complex:
         return complex(self.centres(np.array(place)).mean())
 
-    def stamp(self, group: str, symbol: Symbol, hexes: Any, key: Entry | None = None, *, fine: bool = False) -> None:
+    def stamp(self, group: str, symbol: Symbol, hexes: Any, key: Entry | None = None, **detail: bool) -> None:
         """`hexes` is a mask or flat indices, of which those in the region are drawn."""
         hexes = np.asarray(hexes)
         hexes = np.flatnonzero(hexes) if hexes.dtype == bool else np.unique(hexes.astype(np.int64))
-        self.add(group, Stamp(symbol, hexes[self.view.shown.take(hexes)], key, fine))
+        self.add(group, Stamp(symbol, hexes[self.view.shown.take(hexes)], key, **detail))
 
     def stamp_sides(
         self, group: str, along: Callable[[complex], Symbol], sides: Sides, key: Entry, *, fine: bool = False

@@ -1,10 +1,12 @@
 """The colours and shapes that a look may name."""
 
 import cmath
+import colorsys
 import math
 
 from fastsupply.render.symbols import PAPER, Mark, Symbol, box, ring
 
+GOLDEN = 0.381966  # of a turn: each next hue falls in the widest gap
 COLOURS = {
     "black": "#000000",
     "grey": "#808080",
@@ -42,6 +44,14 @@ AREA_SHAPES = ("outline", "hatch", "ring")
 HEX_SHAPES = (*BADGE_SHAPES[:-1], *AREA_SHAPES, "none")
 PATTERNS = ("solid", "dashed", "double", "ticks", "wavy", "dotted", "band")
 LINE_SHAPES = (*PATTERNS, "none")
+
+
+def mixed(hue: float, lightness: float, saturation: float) -> str:
+    return "#" + "".join(f"{round(255 * part):02x}" for part in colorsys.hls_to_rgb(hue % 1, lightness, saturation))
+
+
+def strong_colour(number: int) -> str:
+    return mixed(0.42 + GOLDEN * number, 0.34, 0.85)
 
 
 def in_digits(colour: str) -> str:

@@ -14,7 +14,7 @@ from fastsupply.render.symbols import INK, PAPER, RADIUS, Mark, moved, rectangle
 from fastsupply.render.view import View
 
 # In pixels, before the frame is scaled.
-_MARGIN, _LINE, _CELL, _ROW, _LETTER = 14, 19, 82, 36, 6.3
+_MARGIN, _LINE, _CELL, _ROW, _LETTER = 14, 19, 166, 36, 6.1
 _SAMPLE = 0.66
 _INDENT = 2 * RADIUS * _SAMPLE + 8
 _NARROWEST, _WIDEST = 700, 1700  # outside these widths the frame is scaled with the picture
@@ -25,7 +25,6 @@ _LEAST_MAP = 0.55  # of a height that is given
 class Copies:
     mark: Mark
     places: NDArray[np.complex128]
-    fine: bool = False
 
 
 @dataclass(frozen=True)
@@ -63,10 +62,10 @@ class _Frame:
             for number, (words, size) in enumerate(sized)
         ]
         self.above, self.legend = scale * (_MARGIN + _LINE * len(sized) + 2), list[Copies | Text]()
-        per_row, row, column = max(int(room // _CELL), 2), 0, 0
+        per_row, row, column = max(int(room // _CELL), 1), 0, 0
         for each in legend:
             words = _shortened(each.words, int((per_row * _CELL - _INDENT) / _LETTER))
-            cells = math.ceil((_INDENT + _LETTER * len(words) + 6) / _CELL)
+            cells = math.ceil((_INDENT + _LETTER * len(words)) / _CELL)
             row, column = (row + 1, 0) if column and column + cells > per_row else (row, column)
             start = complex(_MARGIN + column * _CELL, _ROW * (row + 0.7))
             at = np.array([start + RADIUS * _SAMPLE])
@@ -102,12 +101,15 @@ class Sheet:
         spare = complex(width, self.height - frame.below + frame.above) - self.span
         self.corner, self._frame = complex(round(spare.real / 2), round(spare.imag / 2)), frame
 
-    def map_layers(self, scene: Scene) -> Iterator[Layer]:
+    def map_layers(self, scene: Scene, *, is_near: bool) -> Iterator[Layer]:
+        """`is_near` asks for fine detail."""
+
         def items(group: str) -> Iterator[Copies | Text]:
             for item in scene.groups[group]:
                 places = scene.centres(item.hexes)
                 if isinstance(item, Stamp):
-                    yield from (Copies(mark, places, item.fine) for mark in item.symbol)
+                    if not (item.coarse if is_near else item.fine):
+                        yield from (Copies(mark, places) for mark in item.symbol)
                 else:
                     for words, at in zip(item.words, (places + item.at).tolist(), strict=True):
                         yield Text(words, at, item.size, item.colour)

@@ -11,13 +11,13 @@ from fastsupply.board.grid import ALL_SIDES
 from fastsupply.board.masks import Hexes, reverse
 from fastsupply.game.drawing import Sign
 from fastsupply.render.areas import draw_area
-from fastsupply.render.looks import colour_of, strong_colour
+from fastsupply.render.looks import colour_of
 from fastsupply.render.scene import Entry, Scene, entry
-from fastsupply.render.shapes import AREA_SHAPES, SOLID_SHAPES, small_shape
+from fastsupply.render.shapes import AREA_SHAPES, SOLID_SHAPES, small_shape, strong_colour
 from fastsupply.render.symbols import APART, BLUE, INK, PAPER, RADIUS, SOURCE, Mark, Symbol, moved, ring
 from fastsupply.render.view import View
 
-_NETS = "nets and sources"
+_NETS, _SOURCE_KEY = "nets and sources", entry("source", SOURCE)
 # Round a counter, clear of its name, of the cross on one that is cut off, and of an overlay's value.
 _UNIT_SLOTS = (-14 - 13j, 15 + 10j, -5 - 17j, 4 - 17j, -17 - 4j, 17 + 1j, -16 + 5j)
 _HEX_SLOTS = (-17 - 1j, 17 - 1j, -15 + 8j, 15 + 8j, -15 - 10j, 15 - 10j)
@@ -53,7 +53,7 @@ class Signs:
         return bool(np.count_nonzero(inner) > _WIDE * np.count_nonzero(hexes))
 
     def _area(self, words: str, hexes: Hexes, shape: str, colour: str) -> Entry:
-        group = "zones of control" if shape == "hatch" else _NETS
+        group = {"hatch": "zones of control", "ring": "markers"}.get(shape, _NETS)
         self._drawn[shape] += 1
         return draw_area(self._scene, group, words, hexes, shape, colour, self._drawn[shape] - 1)
 
@@ -64,7 +64,7 @@ class Signs:
             self._legs(layers)
         else:
             self._nested_nets(layers)
-        scene.stamp(_NETS, SOURCE, view.sources, entry("source", SOURCE))
+        scene.stamp(_NETS, SOURCE, view.sources, _SOURCE_KEY)
 
     def _nested_nets(self, layers: list[tuple[str, Hexes]]) -> None:
         """Each lies within the one before, so a hex shows only the last that it is in."""
@@ -99,6 +99,8 @@ class Signs:
         return moved([Mark(ring(5, 12), fill=PAPER, opacity=0.8), mark], self._net_place(number), 1 if number else 1.2)
 
     def draw_signs(self) -> None:
+        covered = self._view.sources & self._view.holding(self._view.on_map)
+        self._in_slots(moved(SOURCE, 0, 0.65), _SOURCE_KEY, covered, _HEX_SLOTS)
         for number, sign, colour in coloured_signs(self._view):
             shape = sign.look.shape or SOLID_SHAPES[number % len(SOLID_SHAPES)]
             if sign.where.ndim == 1:
@@ -113,12 +115,15 @@ class Signs:
                 self._badges(sign.words, sign.where, shape, colour, _HEX_SLOTS)
 
     def _badges(self, words: str, hexes: Hexes, shape: str, colour: str, slots: Sequence[complex]) -> None:
-        """Each takes the first slot of its hex that is free, or else the last."""
-        key = entry(words, moved(_badge(shape, colour), 0, 1.7))
+        badge = _badge(shape, colour)
+        self._in_slots(badge, entry(words, moved(badge, 0, 1.9)), hexes, slots)
+
+    def _in_slots(self, symbol: Symbol, key: Entry, hexes: Hexes, slots: Sequence[complex]) -> None:
+        """In each hex it takes the first slot that is free, or else the last."""
         for slot in slots:
             crowded = np.any([hexes & False, *(it for at, it in self._taken.items() if abs(at - slot) < 8)], axis=0)
             placed = hexes if slot == slots[-1] else hexes & ~crowded
-            self._scene.stamp("markers", _badge(shape, colour, slot), placed, key)
+            self._scene.stamp("markers", moved(symbol, slot), placed, key)
             self._taken[slot], hexes = self._taken.get(slot, False) | placed, hexes & ~placed
             if not hexes.any():
                 return

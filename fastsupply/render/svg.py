@@ -50,7 +50,7 @@ def write(view: View, size: Size = None) -> bytes:
         ' font-family="Helvetica, Arial, sans-serif" stroke-linecap="round" stroke-linejoin="round">',
         f'<title>{escape(view.title)}</title><rect {sides} fill="{PAPER}"/>',
     ]
-    for layer in (*sheet.map_layers(scene), *sheet.frame_layers()):
+    for layer in (*sheet.map_layers(scene, is_near=True), *sheet.frame_layers()):
         lines += [
             f'<g data-layer="{layer.name}" transform="translate({_point(layer.corner)}) scale({layer.scale:.6g})">',
             *(_copies(item) if isinstance(item, Copies) else _text(item) for item in layer.items),

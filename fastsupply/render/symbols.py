@@ -143,17 +143,15 @@ def counter(colour: str, depth: int = 0) -> Symbol:
     return [Mark(box(13.5, depth * (2.2 + 2.2j)), INK, 1.1, colour)]
 
 
-TAG = 16j  # a value lies below the counter's name
-
-
 def tag(letters: int) -> Symbol:
-    half = complex(2.7 * letters + 2, 5.2)
-    return [Mark(rectangle(TAG - half, TAG + half), "#4a1668", 0.8, PAPER)]
+    """The ground on which a value is written."""
+    half = complex(2.9 * letters + 2.2, 5.3)
+    return [Mark(rectangle(-half, half), "#4a1668", 0.8, PAPER)]
 
 
 INFINITY = [
     *tag(2),
-    *(Mark(ring(2.3, 10, at=TAG + side), INK, 1.1) for side in (-2.3, 2.3)),
+    *(Mark(ring(2.3, 10, at=side), INK, 1.1) for side in (-2.3, 2.3)),
 ]
 STEP = [Mark((), INK, 8), Mark((), PINK, 4.5)]  # of a path; the points are the path's own
 JUMP = [Mark((), INK, 3.5), Mark((), PINK, 1.5)]  # between places that are not neighbours, as by sea

@@ -44,12 +44,12 @@ function findHex(hex, unit) {
 }
 
 function findUnit(unit) {
+  stacks.get(unit.hex)?.sort((one, other) => (other === unit) - (one === unit)); // to the top of its panel
   findHex(isShown(unit.hex) ? unit.hex : null, unit);
-  if (stacks.get(unit.hex)?.[0] !== unit) currentRow().nextSibling.scrollIntoView({ block: "nearest" });
 }
 
 function pick(point) {
-  const counter = camera.scale < SMALLEST_COUNTER ? nearest(occupied, point, FINGER / camera.scale) : null;
+  const counter = camera.scale < data.finestScale ? nearest(occupied, point, FINGER / camera.scale) : null;
   select(counter ?? nearest(numbers.hexes, point, grid.radius));
 }
 

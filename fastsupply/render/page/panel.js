@@ -2,6 +2,7 @@
 
 const ROWS_AT_ONCE = 400;
 const FACT_ORDER = ["Terrain", "Routes", "Hexsides", "Supply", "Legs", "Marks"];
+const GAP = "\u2003"; // between the columns of an explanation
 const byId = id => document.getElementById(id);
 
 function element(tag, properties = {}, ...children) {
@@ -37,9 +38,10 @@ function hexFacts(hex) {
 }
 
 function accountLine({ text, folded }) {
-  if (folded === undefined) return element("p", { className: text.startsWith(" ") ? "inner" : "" }, text);
+  const spaced = text.trim().replace(/ {2,}/g, GAP);
+  if (folded === undefined) return element("p", { className: text.startsWith(" ") ? "inner" : "" }, spaced);
   const names = placesTo(folded).map(place => place.name);
-  const summary = element("summary", {}, `${text} ${names[0]} … ${names.at(-1)}`);
+  const summary = element("summary", {}, `${spaced}${GAP}${names[0]} … ${names.at(-1)}`);
   return element("details", {}, summary, element("p", {}, names.join(" ")));
 }
 
@@ -73,16 +75,16 @@ function markCurrent(chosen) {
 }
 
 /** As names are matched everywhere: letter case, accents and the ways to join words do not matter. */
-const folded = text => text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase().replace(/[-_\s]+/g, " ").trim();
+const simplified = text => text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase().replace(/[-_\s]+/g, " ").trim();
 
 /** The units that have every word of a query. One whose whole id it is comes first. */
 function matching(query) {
-  const wanted = folded(query), words = wanted.split(" ");
+  const wanted = simplified(query), words = wanted.split(" ");
   const found = data.units.filter(unit => {
-    unit.text ??= folded([unit.id, unit.side, unit.state, labelOf(unit.hex)].join(" "));
+    unit.text ??= simplified([unit.id, unit.side, unit.state, labelOf(unit.hex)].join(" "));
     return words.every(word => unit.text.includes(word));
   });
-  const rank = unit => (folded(unit.id) === wanted ? 0 : folded(unit.id).includes(wanted) ? 1 : 2);
+  const rank = unit => (simplified(unit.id) === wanted ? 0 : simplified(unit.id).includes(wanted) ? 1 : 2);
   return wanted ? found.sort((one, other) => rank(one) - rank(other)) : found;
 }
 
@@ -110,7 +112,7 @@ function showList(query, { findUnit, findHex }) {
   addRows(0);
   if (hex !== null) {
     const row = element("button", { className: "row", tabIndex: -1, onclick: () => findHex(hex) }, `Go to hex ${labelOf(hex)}`);
-    if (units.length && folded(units[0].id) === folded(query)) list.firstChild.after(row);
+    if (units.length && simplified(units[0].id) === simplified(query)) list.firstChild.after(row);
     else list.prepend(row);
   }
   if (list.firstChild) list.firstChild.tabIndex = 0;

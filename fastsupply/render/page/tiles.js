@@ -2,8 +2,8 @@
 
 const TILE = 256; // in the screen's own pixels
 const MOST_TILES = 400; // that a sheet keeps
-const SMALLEST_TEXT = 4.5; // in CSS pixels
-const SMALLEST_COUNTER = 0.3; // as a scale; from further off, counters are drawn larger than their hexes
+const SMALLEST_TEXT = 4; // in CSS pixels
+const SMALLEST_COUNTER = 0.2; // as a scale; from further off, counters are drawn larger than their hexes
 const BATCH = 40; // shapes in one path, since the time to fill one grows faster than its length
 const TABLE = "#e9e9e6"; // round the map
 const GROWING = new Set(["units", "path"]);
@@ -40,12 +40,13 @@ function newPen(canvas, options) {
 /** Draw all that lies in a box of the map, as it should look at this scale. */
 function* painting(pen, [left, top, right, bottom], scale) {
   const growth = Math.max(SMALLEST_COUNTER / scale, 1), spill = grid.radius * (growth - 1);
+  const isNear = scale >= data.finestScale;
   const cells = cellsIn([left - spill, top - spill, right + spill, bottom + spill]);
   for (const { name, items } of data.groups) {
     if (shown.hidden.has(name)) continue;
     for (const item of name === "path" ? [...items, ...shown.selection] : items) {
-      const isTooSmall = item.words ? item.size * scale < SMALLEST_TEXT : item.fine && scale < data.finestScale;
-      if (isTooSmall || shown.hidden.has(item.key)) continue;
+      const isTooSmall = item.words ? item.size * scale < SMALLEST_TEXT : item.fine && !isNear;
+      if (isTooSmall || (item.coarse && isNear) || shown.hidden.has(item.key)) continue;
       if (item.line) {
         const marks = item.marks.map(mark => ({ ...mark, points: item.line.flat(), width: mark.width * growth }));
         yield* stamping(pen, marks, [[0, 0]]);
