@@ -79,7 +79,8 @@ def combat_supply(
         paid, owing = sum(books.balances[store] for store in stores) >= due, due
         for store in stores if paid else ():
             if points := min(owing, books.balances[store]):
-                books.post(store, -points, roll=roll, note=f"{total} factors need {due}")
+                note = f"1 factor needs {due}" if total == 1 else f"{total} factors need {due}"
+                books.post(store, -points, roll=roll, note=note)
                 owing -= points
         results.append(
             Combatant(

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from fastsupply.civilwar.detours import Detours, Layer, Means, Tree, node
 from fastsupply.civilwar.obstacles import Obstacles, Remedy, Way
 from fastsupply.engine.paths import Costs
+from fastsupply.game.wording import counted
 from fastsupply.lazy import cached
 
 if TYPE_CHECKING:
@@ -72,12 +73,14 @@ class Diagnosis:
             march = self._from_supply.hexes_to(hex)[::-1]
             if np.isfinite(points := self._unlimited.item(hex)):
                 nearest = f"; in supply at {label(march[-1])}" if march else ""
-                causes.append(f"overland would be {points:g} movement points, limit {limit}{nearest}")
+                causes.append(f"overland would be {counted(f'{points:g}', 'movement point')}, limit {limit}{nearest}")
             if march:
                 remedies.append((f"move to {label(march[-1])}",))
             elif not found and (march := self._from_supply_through_enemies.hexes_to(hex)[::-1]):
                 found = [self._obstacles.remedy(Way(hexes=march))]
-                causes.append(f"no chain comes within {limit} movement points; in supply at {label(march[-1])}")
+                causes.append(
+                    f"no chain comes within {counted(limit, 'movement point')}; in supply at {label(march[-1])}"
+                )
                 remedies.append((*found[0].actions, f"move to {label(march[-1])}"))
         causes += [cause for remedy in found for cause in remedy.causes]
         if not causes:

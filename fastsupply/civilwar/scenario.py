@@ -26,6 +26,7 @@ from fastsupply.game.placing import moved_units
 from fastsupply.game.prices import Priced
 from fastsupply.game.scenario import Scenario as BaseScenario
 from fastsupply.game.scenario import by_side, hexes_by_side
+from fastsupply.game.wording import counted
 
 HEX_MARKERS = ("rail_cuts", "captured", "blockaded", "town_and_port", "west_edge_towns")
 _COUNT = count_up_to(MAX_POINTS)
@@ -199,7 +200,7 @@ class Scenario(BaseScenario[Supply]):
             raise ScenarioError(f"a {kind} unit holds no points")
         capacity = self.tables.get("capacities", {}).get(kind) if capacity is None else capacity
         if points and capacity is not None and points > capacity:
-            raise ScenarioError(f"it holds {points} points, and its capacity is {capacity}")
+            raise ScenarioError(f"it holds {counted(points, 'point')}, and its capacity is {capacity}")
         if carrier is not None:
             other = units.index(carrier)
             if self._kinds[other] not in (*HEADQUARTERS, *TRANSPORTS) or units.side[other] != units.side[unit]:

@@ -1,7 +1,8 @@
 """A Civil War result: which kind of chain reaches each hex."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import cache
 from itertools import groupby, pairwise
 from operator import itemgetter
 
@@ -14,8 +15,9 @@ from fastsupply.civilwar.diagnosis import Diagnosis
 from fastsupply.civilwar.rules import AFLOAT, UNION
 from fastsupply.engine import supply
 from fastsupply.engine.slack import Slack, left_of
-from fastsupply.game.explanation import joined
+from fastsupply.game.explanation import joined, side_facing
 from fastsupply.game.route_explanation import Exemption, RouteExplanation, hopeless
+from fastsupply.game.wording import counted
 from fastsupply.lazy import cached
 from fastsupply.values import read_only
 
@@ -108,14 +110,16 @@ class Supply(supply.Supply[Program]):
             return replace(result, causes=causes, remedies=tuple(remedies), blockers=blockers)
         chain = self.program.by_water if via == "water" else self.program.by_any
         kind = "no rail, so it is free" if via == "water" else "rail, so each point costs a rail point"
-        note = f"its chain uses {kind}; {self.overland[unit]:g} movement points overland"
+        note = f"its chain uses {kind}; {counted(f'{self.overland[unit]:g}', 'movement point')} overland"
         steps = self._steps_to(chain, self._places_to(chain, hex, at_sea))
         legs = tuple((mode, self._places([*run])) for mode, run in groupby(steps, itemgetter(0)))
         path = joined(places for _, places in legs) or (self._name(hex),)
         return replace(result, legs=legs, path=path, notes=(*result.notes, note))
 
-    def _name(self, hex: int) -> str:
-        return self.program.builder.grid.label(hex)
+    @cached
+    def _name(self) -> Callable[[int], str]:
+        """Chains share most of their hexes."""
+        return cache(self.program.builder.grid.label)
 
     def _places(self, steps: list[tuple[str, Place, Place]]) -> tuple[str, ...]:
         return tuple(
@@ -142,7 +146,7 @@ class Supply(supply.Supply[Program]):
             elif costs.by_hex.item(end[0]) > costs.by_hex.item(origin[0]):
                 mode = "overland"
             else:
-                side = grid.neighbours(end[0]).tolist().index(origin[0])
+                side = side_facing(grid, end[0], origin[0])
                 mode = (
                     "rail"
                     if chain is self.program.by_any and self.program.rail.mask.item(end[0]) >> side & 1

@@ -24,6 +24,7 @@ from fastsupply.cli.places import Costs, StopInZones, Where, Within, chosen_hexe
 from fastsupply.cli.progress import progress_bar
 from fastsupply.errors import located
 from fastsupply.game.scenario import Scenario
+from fastsupply.game.wording import counted
 
 Count = Annotated[int, typer.Option("-k", "--count", help="How many hexes.")]
 Picture = Annotated[Path | None, typer.Option("--draw", help="Also draw the answer, as .svg, .html or .png.")]
@@ -48,10 +49,6 @@ def _report(style: Style, answer: Any, places: list[str], heading: str, **found:
     if answer.stopped == "interrupt":
         print("fastsupply: interrupted", file=sys.stderr)
         raise typer.Exit(130)
-
-
-def _units(count: int) -> str:
-    return f"{count} unit{'s' * (count != 1)}"
 
 
 def cut(
@@ -82,7 +79,7 @@ def cut(
 
         draw(solver.solve(scenario.units.hex), picture, answer=answer)
     labels, ids = scenario.map.grid.label(answer.hexes).tolist(), [scenario.units.id[unit] for unit in answer.victims]
-    heading = f"Enemies in {', '.join(labels)} cut off {_units(len(ids))} of the {search.count} in supply."
+    heading = f"Enemies in {', '.join(labels)} cut off {counted(len(ids), 'unit')} of the {search.count} in supply."
     _report(style, answer, labels, heading, loss=answer.loss, units=ids)
 
 
@@ -115,6 +112,6 @@ def repair(
         draw(solver.solve(scenario.units.hex), picture, answer=answer)
     labels = ["/".join(np.atleast_1d(each)) for each in scenario.map.grid.label(answer.places)]
     ids, verb = [scenario.units.id[unit] for unit in answer.restored], "Setting" if answer.value else "Clearing"
-    heading = f"{verb} {answer.marker} in {', '.join(labels)} restores {_units(len(ids))}."
-    heading = heading if labels else f"{verb} {answer.marker} in {count} places or fewer restores no unit."
+    heading = f"{verb} {answer.marker} in {', '.join(labels)} restores {counted(len(ids), 'unit')}."
+    heading = heading if labels else f"{verb} {answer.marker} in {counted(count, 'place')} or fewer restores no unit."
     _report(style, answer, labels, heading, marker=answer.marker, value=answer.value, gain=answer.gain, units=ids)

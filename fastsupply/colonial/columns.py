@@ -18,6 +18,7 @@ from fastsupply.colonial.preparation import Prepared
 from fastsupply.colonial.records import MAX_ROUTE, Force, Order
 from fastsupply.colonial.tables import DETACHMENT, FLYING, WEEK
 from fastsupply.errors import ScenarioError
+from fastsupply.game.wording import days_of
 
 MAX_DAYS = 1000
 _MOST_ENTRIES_A_DAY = 12
@@ -109,7 +110,7 @@ class Columns:
             found.append(np.append(False, (distances[1:] > most) & (distances[1:] >= distances[:-1])))
             found[-1] &= self._ground.is_open(force, route)
         if found[force.slowed][-1] and not force.stocked and not self._givers[force.id]:
-            beyond = f"more than {scenario.rules.stray_days} days' march from its line"
+            beyond = f"more than {days_of(scenario.rules.stray_days, 'march')} from its line"
             load = "less than a day's supply" if force.carried else "nothing"
             end = scenario.map.grid.label(route[-1])
             raise ScenarioError(f"{force.id!r} cannot march to {end}: it is {beyond}, and it carries {load}")

@@ -9,10 +9,11 @@ from fastsupply.colonial.ground import Ground
 from fastsupply.colonial.records import Force
 from fastsupply.colonial.tables import DETACHMENT
 from fastsupply.errors import ScenarioError
+from fastsupply.game.wording import days_of
 
 
 def _too_far_from(ground: Ground, force: Force) -> str:
-    return f"more than {ground.scenario.rules.detachment_days} days' movement from {force.parent!r}"
+    return f"more than {days_of(ground.scenario.rules.detachment_days, 'movement')} from {force.parent!r}"
 
 
 def detachment_warnings(ground: Ground, side: str, forces: Sequence[Force]) -> list[str]:

@@ -12,6 +12,7 @@ from fastsupply.colonial.scenario import Scenario
 from fastsupply.colonial.tables import FLYING, GARRISON
 from fastsupply.colonial.transport import working_stages
 from fastsupply.errors import ScenarioError
+from fastsupply.game.wording import counted
 
 
 @dataclass(frozen=True)
@@ -82,7 +83,9 @@ def _change_formations(
             over = stock + received - supply if takes_field else margin
             short = {"supply points": -over, "transport assets": transport - stores.transport}
             if lacks := " and ".join(f"{amount} {what}" for what, amount in short.items() if amount > 0):
-                wish = f"take the field as {after.formation}" if takes_field else f"have {after.stages} stages"
+                wish = (
+                    f"take the field as {after.formation}" if takes_field else f"have {counted(after.stages, 'stage')}"
+                )
                 raise ScenarioError(f"{after.id!r} cannot {wish}: {side} is short of {lacks}")
             margin = min(margin, over)
         demand.change(before, after)
@@ -91,7 +94,7 @@ def _change_formations(
         if demand.transport > stores.transport:
             lacking = rounded(demand.transport - stores.transport)
             prepared.warnings.append(
-                f"{side} is short of {lacking} transport assets for the units that it has in the field"
+                f"{side} is short of {counted(lacking, 'transport asset')} for the units that it has in the field"
             )
 
 

@@ -15,6 +15,7 @@ from fastsupply.colonial.scenario import Scenario
 from fastsupply.colonial.tables import DETACHMENT, GARRISON, WEEK, is_nothing
 from fastsupply.colonial.transport import transport_of
 from fastsupply.errors import ScenarioError
+from fastsupply.game.wording import counted
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -118,8 +119,8 @@ def sheet(scenario: Scenario, side: str) -> Sheet:
                 )
     warnings = tuple(detachment_warnings(ground, side, forces))
     if stores is not None and any(lacking := _shortfall(stores, demand.supply, demand.transport)):
-        points, assets = map(rounded, lacking)
-        warnings += (f"before its allotment, {side} is short of {points} points and {assets} transport assets",)
+        points, assets = map(counted, map(rounded, lacking), ("point", "transport asset"))
+        warnings += (f"before its allotment, {side} is short of {points} and {assets}",)
     return Sheet(units=tuple(rows), total=total, activations=tuple(activations), warnings=warnings)
 
 

@@ -21,6 +21,7 @@ from fastsupply.engine.slack import Slack, left_of
 from fastsupply.errors import ScenarioError
 from fastsupply.game.explanation import joined
 from fastsupply.game.route_explanation import RouteExplanation, enemies_in_the_way, hopeless
+from fastsupply.game.wording import counted, days_of
 from fastsupply.lazy import cached
 
 
@@ -110,14 +111,16 @@ class Supply(supply.Supply[Program]):
             cuts = [f"cut at {self._name(place)} by {name}; clear the hex" for name, place in enemies.items()]
             return replace(result, causes=(*self._causes(force, hex), *cuts), blockers=tuple(enemies))
         if via == "line":
-            note = f"on its line, {self.points.item(hex):g} of {rounded(scenario._stage * force.stages)} points from a base"
+            length = counted(rounded(scenario._stage * force.stages), "point")
+            note = f"on its line, {self.points.item(hex):g} of {length} from a base"
             legs = (("overland", tuple(map(self._name, self._trains.hexes_to(hex)))),)
             return replace(result, notes=(note,), legs=legs, path=joined(places for _, places in legs))
         if via == "base":
             return replace(result, notes=("it is at a base",), path=(self._name(hex),))
         notes = {DETACHMENT: "a detachment needs no supply"}
         return replace(
-            result, notes=(notes.get(via) or f"it lives on the {rounded(force.carried)} points that it carries",)
+            result,
+            notes=(notes.get(via) or f"it lives on the {counted(rounded(force.carried), 'point')} that it carries",),
         )
 
     def _causes(self, force: Force, hex: int) -> Iterator[str]:
@@ -130,11 +133,12 @@ class Supply(supply.Supply[Program]):
         else:
             extra = rounded(line_transport(scenario, force, stages) - line_transport(scenario, force, force.stages))
             reach = f"its line reaches {rounded(scenario._stage * force.stages)}"
-            yield f"it is {self.points.item(hex):g} points from a base, and {reach}; {stages} stages need {extra} more transport"
+            distance = counted(f"{self.points.item(hex):g}", "point")
+            yield f"it is {distance} from a base, and {reach}; {stages} stages need {extra} more transport"
             if force.row["movement"]:
                 days = self.days(force.arm, formation=force.formation, stages=force.stages).item(hex)
                 yield (
-                    f"it is {rounded(Fraction(days))} days' march from its line"
+                    f"it is {days_of(rounded(Fraction(days)), 'march')} from its line"
                     if math.isfinite(days)
                     else "it has no way back to its line"
                 )

@@ -16,6 +16,7 @@ from fastsupply.colonial.preparation import Prepared, prepare
 from fastsupply.colonial.records import Order, rounded
 from fastsupply.colonial.scenario import Scenario
 from fastsupply.colonial.tables import WEEK
+from fastsupply.game.wording import counted
 
 _HALTS = ("the next hex is closed to it", "it would be too far from its line", "it would be too far from its parent")
 # The faces of each die behind an entry, and what it is rolled for.
@@ -55,15 +56,15 @@ def _words(kind: int, first: int, second: int, passed: str) -> str:
         marches.MOVED: f"marches {passed}",
         marches.TRIED: f"left-over movement needs {second} or less: {'one more hex' if first <= second else 'no hex'}",
         marches.HALTED: f"halts: {_HALTS[first % len(_HALTS)]}",
-        marches.STRAGGLED: f"straggler roll: {men if second else 'none'} fall out",
+        marches.STRAGGLED: f"straggler roll: {men if second else 'none'} {'falls' if men == '1' else 'fall'} out",
         marches.LOSS_ROLL: f"hostile country, {second} or less: they are {'lost for good' if first <= second else 'safe'}",
         marches.SLOW_ROLL: f"2d6 for a flying column: {'it moves as light-march infantry' if second else 'no effect'}",
-        marches.RECOVERED: f"{men} stragglers rejoin",
+        marches.RECOVERED: f"{counted(men, 'straggler')} {'rejoins' if men == '1' else 'rejoin'}",
         marches.RAN_OUT: f"eats the last {'whole day ' * bool(first)}of its load; that transport is now idle",
         marches.HUNGRY: "is out of supply",
-        marches.RESTING: f"rests; {first} more days",
+        marches.RESTING: f"rests; {counted(first, 'more day')}",
         marches.RESTED: "has rested",
-        marches.CAME_HOME: f"is back at base, and must rest {first} days",
+        marches.CAME_HOME: f"is back at base, and must rest {counted(first, 'day')}",
     }[kind]
 
 
@@ -71,7 +72,7 @@ def _entry(columns: Columns, day: int, number: int, kind: int, place: int, first
     route, label, points = columns.routes[number], columns.scenario.map.grid.label, None
     if kind == marches.GAVE:
         points = columns.account_of(number).points(first)
-        event = f"hands {rounded(points)} points to {columns.forces[second].id}"
+        event = f"hands {counted(rounded(points), 'point')} to {columns.forces[second].id}"
     else:
         passed = route[first : place + 1] if kind == marches.MOVED else ()
         event = _words(kind, first, second, " ".join(map(label, passed)))
@@ -123,11 +124,11 @@ def _preparation_log(prepared: Prepared, received: dict[str, tuple[Fraction, str
         if side in received:
             points, rolled = received[side]
             has = prepared.scenario.stores[side].supply + points
-            event = f"{side} receives {rounded(points)} points{rolled}, and has {rounded(has)}"
+            event = f"{side} receives {counted(rounded(points), 'point')}{rolled}, and has {rounded(has)}"
             yield LogEntry(day=0, event=event, points=has)
         for force in prepared.changed[side]:
             line = f", with {force.stages} stages of line" * (force.has_line and force.stages > 1)
-            load = f", and carries {rounded(force.carried)} points" * bool(force.carried)
+            load = f", and carries {counted(rounded(force.carried), 'point')}" * bool(force.carried)
             event = f"{force.id} is in {force.formation} formation{line}{load}"
             yield LogEntry(day=0, event=event, points=force.carried or None)
 
@@ -158,7 +159,7 @@ def play_week(scenario: Scenario, *, seed: int = 0, rolls: Iterable[int] | None 
     for side, stock in zip(scenario.sides, march.stocks.tolist(), strict=True):
         if side in received:
             left = stocks[side] = columns.accounts[side].points(stock)
-            event = f"{side} has paid for the week, and has {rounded(left)} points left"
+            event = f"{side} has paid for the week, and has {counted(rounded(left), 'point')} left"
             log.append(LogEntry(day=WEEK, event=event, points=left))
     warnings = columns.warnings + [
         f"there are no points for {force.id}"

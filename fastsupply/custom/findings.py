@@ -9,6 +9,7 @@ import numpy as np
 
 from fastsupply.board.masks import Hexes
 from fastsupply.custom.expressions import Expression, Op
+from fastsupply.game.explanation import side_facing
 from fastsupply.lazy import cached
 
 if TYPE_CHECKING:
@@ -37,7 +38,7 @@ class Findings:
         return bool(self.compiler.steps(settled).mask.item(place[1]) >> self.side_entered(place) & 1)
 
     def side_entered(self, step: Step) -> int:
-        return self.grid.neighbours(step[1]).tolist().index(step[0])
+        return side_facing(self.grid, step[1], step[0])
 
     def supposing(self, settled: Expression, legs: frozenset[str], reached: Callable[[str], Hexes]) -> Hexes:
         """Its hexes, if some legs had reached other hexes. Where more of a leg could mean less, it stays as it is."""

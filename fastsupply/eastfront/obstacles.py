@@ -3,7 +3,9 @@
 import heapq
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache, reduce
 from itertools import count
+from operator import or_
 from typing import NamedTuple
 
 import numpy as np
@@ -44,8 +46,7 @@ class _State(NamedTuple):
     shortened: bool
 
 
-@dataclass(frozen=True, slots=True)
-class _Trail:
+class _Trail(NamedTuple):
     """A state, what blocks the step from it towards the unit, and the rest of the way there."""
 
     state: _State
@@ -61,6 +62,10 @@ def _way(trail: _Trail | None) -> Way:
             way.loc.append(trail.state.hex)
         trail = trail.onward
     return way
+
+
+def _effort(obstacles: tuple[Obstacle, ...]) -> int:
+    return sum(_EFFORT.get(obstacle.kind, _TERRAIN_EFFORT) for obstacle in obstacles)
 
 
 def _masks(reasons: Reasons) -> dict[str, Sides]:
@@ -82,6 +87,8 @@ class ObstacleFinder:
         )
         self.bars = tuple(map(_masks, (rules.loc_bars(), rules.road_bars(), rules.rail_bars())))
         self.shortening = _masks(rules.shortening())
+        self._shortening = reduce(or_, self.shortening.values(), np.zeros(rules.grid.shape, np.uint8))
+        self._steps_into = lru_cache(MAX_STATES)(self._new_steps_into)  # units near each other search the same ground
         self.limits = (rules.loc_limit, rules.road_limit, rules.rules.rail_limit)
         steps = rules.grid.shifts
         self.offsets = (steps[..., 0] * rules.grid.columns + steps[..., 1]).tolist()
@@ -91,29 +98,32 @@ class ObstacleFinder:
             return ()
         return (Obstacle(leg, "occupied" if self.occupied.item(hex) else "zone", hex, hex),)
 
+    def _new_steps_into(self, leg: int, hex: int) -> list[tuple[int, tuple[Obstacle, ...], int, bool]]:
+        """Each hex from which a leg could enter this one, what blocks that step, its effort, and whether it shortens."""
+        name, (row, column), steps = LEGS[leg], divmod(hex, self.rules.grid.columns), []
+        closed, lines = self.closure(name, hex), self.lines[leg].item(hex)
+        bars = [(kind, sides) for kind, mask in self.bars[leg].items() if (sides := mask.item(hex))]
+        shortening = self._shortening.item(hex) if leg == 0 else 0
+        for side, offset in enumerate(self.offsets[row & 1][column & 1]):
+            if lines >> side & 1 and self.passable.item(origin := hex + offset):
+                found = (*closed, *(Obstacle(name, kind, hex, origin) for kind, sides in bars if sides >> side & 1))
+                steps.append((origin, found, _effort(found), bool(shortening >> side & 1)))
+        return steps
+
     def _moves(self, state: _State, long_loc: bool) -> Iterator[tuple[_State, tuple[Obstacle, ...], int]]:
-        """Each state nearer the source, what blocks the step from it, and any effort besides."""
-        leg, hex, name = state.leg, state.hex, LEGS[state.leg]
-        closed = self.closure(name, hex)
+        """Each state nearer the source, what blocks the step from it, and the effort."""
+        leg, hex, length, was_shortened = state
         if leg + 1 < len(LEGS):
             yield _State(leg + 1, hex, 0, False), (), 0
         elif self.sources.item(hex):
-            yield _State(len(LEGS), hex, 0, False), self.closure("source", hex), 0
-        row, column = divmod(hex, self.rules.grid.columns)
-        for side, offset in enumerate(self.offsets[row & 1][column & 1]):
-            origin = hex + offset
-            if not (self.lines[leg].item(hex) >> side & 1 and self.passable.item(origin)):
-                continue
-            broken = [kind for kind, steps in self.bars[leg].items() if steps.item(hex) >> side & 1]
-            shortened = leg == 0 and (
-                state.shortened or any(steps.item(hex) >> side & 1 for steps in self.shortening.values())
-            )
+            yield _State(len(LEGS), hex, 0, False), (closed := self.closure("source", hex)), _effort(closed)
+        for origin, obstacles, effort, shortens in self._steps_into(leg, hex):
+            shortened = was_shortened or shortens
             limit = self.rules.shortened_limit if shortened else self.limits[leg]
-            obstacles = (*closed, *(Obstacle(name, kind, hex, origin) for kind in broken))
-            if limit is None or state.length < limit:
-                yield _State(leg, origin, 0 if limit is None else state.length + 1, shortened), obstacles, 0
+            if limit is None or length < limit:
+                yield _State(leg, origin, 0 if limit is None else length + 1, shortened), obstacles, effort
             elif leg == 0 and long_loc:
-                yield _State(leg, origin, self.limits[0], shortened), obstacles, _EXTRA_HEX_EFFORT
+                yield _State(leg, origin, self.limits[0], shortened), obstacles, effort + _EXTRA_HEX_EFFORT
 
     def find(self, hex: int, *, long_loc: bool) -> Way | None:
         """None if no way is near enough to name. Only with `long_loc` may the LOC pass its limit."""
@@ -131,8 +141,8 @@ class ObstacleFinder:
                 continue
             shortest[place] = state.length
             for earlier, obstacles, added in self._moves(state, long_loc):
-                added += sum(_EFFORT.get(obstacle.kind, _TERRAIN_EFFORT) for obstacle in obstacles)
-                heapq.heappush(heap, (effort + added, next(order), _Trail(earlier, obstacles, trail)))
+                if earlier.length < shortest.get((earlier.leg, earlier.hex, earlier.shortened), earlier.length + 1):
+                    heapq.heappush(heap, (effort + added, next(order), _Trail(earlier, obstacles, trail)))
         return None
 
     def _on_live_rail(self, state: _State) -> bool:

@@ -7,6 +7,14 @@ from dataclasses import asdict, dataclass
 from itertools import chain, groupby
 from typing import Any
 
+from fastsupply.board.grid import Grid
+
+
+def side_facing(grid: Grid, hex: int, neighbour: int) -> int:
+    """For the steps of a long path, where `Grid.neighbours` would spend most of its time on checks."""
+    (row, column), (next_row, next_column) = divmod(hex, grid.columns), divmod(neighbour, grid.columns)
+    return grid.shifts[row & 1, column & 1].tolist().index([next_row - row, next_column - column])
+
 
 def joined(legs: Iterable[Iterable[str]]) -> tuple[str, ...]:
     """The places of legs that follow one another. Where two meet, the place is there once."""

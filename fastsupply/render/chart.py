@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from fastsupply.checks import instance, listed
 from fastsupply.errors import ScenarioError, located
 from fastsupply.formats.files import checked_path, reporting_os_errors, write_atomically
+from fastsupply.game.wording import counted
 from fastsupply.render.symbols import INK, PAPER
 from fastsupply.render.view import printable
 from fastsupply.whatif import Outcome
@@ -95,7 +96,7 @@ def _markup(outcome: Outcome, units: list[int]) -> str:
         f' font-family="Helvetica, Arial, sans-serif" fill="{INK}">',
         f'<title>{escape(printable(title))}</title><rect width="{width}" height="{height}" fill="{PAPER}"/>',
         _text(_LEFT, 28, title, size=16),
-        _text(_LEFT, 48, f"{outcome.side} supply in {outcome.worlds:,} worlds"),
+        _text(_LEFT, 48, f"{outcome.side} supply in {counted(f'{outcome.worlds:,}', 'world')}"),
     ]
     for number, (name, shares) in enumerate(panels.items()):
         lines += _panel(_TOP + number * (_HEIGHT + _GAP), name, np.array(shares))

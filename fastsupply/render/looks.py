@@ -146,7 +146,9 @@ def feature_looks(view: View) -> Iterator[FeatureLook]:
         if hint is None:
             hue, saturation, shade, shape = next(hues), 0.5, 0.0, None
         else:
-            hue, saturation, shade = hint[0] / 360, hint[1], 0.22 * (hinted[is_terrain, hint] * GOLDEN % 1)
+            earlier = hinted[is_terrain, hint]  # each next of a family is a little darker, and of another hue
+            hue, saturation = hint[0] / 360 - 0.05 * (earlier * 2**0.5 % 1), hint[1]
+            shade = 0.22 * (earlier * GOLDEN % 1)
             shape = None if shade or not is_terrain else hint[2]
             hinted[is_terrain, hint] += 1
         pale, dark = mixed(hue, 0.83 - shade, saturation), mixed(hue, 0.42 - shade, saturation * 1.2)

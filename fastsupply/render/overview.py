@@ -95,8 +95,10 @@ def overview(view: View) -> tuple[NDArray[np.uint8], list[Entry]]:
                 pixels[hexes[::stride, ::stride]] = _rgb(colour)
     pixels[~present[::stride, ::stride]] = _rgb(PAPER)
     pixels = pixels.repeat(block, 0).repeat(block, 1)
-    if stride == 1:
-        lines, first = (pixels.swapaxes(0, 1), region.columns[0]) if view.grid.flat_top else (pixels, region.rows[0])
+    if stride == 1:  # every second line lies half a hex further along
+        axis, first = (0, region.columns[0]) if view.grid.flat_top else (1, region.rows[0])
+        pixels = np.pad(pixels, [(0, block // 2 * (each == axis)) for each in range(3)], constant_values=255)
+        lines = pixels.swapaxes(0, 1 - axis)
         shifted = (np.arange(len(lines)) // block + first + view.grid.first_line_shifted) % 2 == 1
-        lines[shifted] = np.concatenate([lines[shifted, :1].repeat(block // 2, 1), lines[shifted, : -block // 2]], 1)
+        lines[shifted] = np.roll(lines[shifted], block // 2, axis=1)
     return pixels, list(legend)

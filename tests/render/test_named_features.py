@@ -2,12 +2,12 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from PIL import Image
 
 import fastsupply as fs
 from fastsupply.game import registry
-from fastsupply.render import html, png, svg
-from fastsupply.render.scene import Scene, Stamp
+from fastsupply.render import html, svg
+from fastsupply.render.compose import compose
+from fastsupply.render.overview import overview
 from fastsupply.render.view import View
 from tests.game.anyname.game import Scenario
 from tests.render.test_pictures import NASTY, layers
@@ -26,13 +26,7 @@ def scenario(grid=GRID, **features):
 
 def legend(view):
     """From each entry's words to its marks."""
-    entries, marks = {}, []
-    for item in Scene(view).groups["legend"][2:]:
-        if isinstance(item, Stamp):
-            marks.append(item.mark)
-        else:
-            entries[item.words], marks = tuple(marks), []
-    return entries
+    return {entry.words: entry.sample for entry in compose(view).legend}
 
 
 def test_every_name_and_layer_has_a_look_of_its_own():
@@ -60,10 +54,10 @@ def test_a_fixed_name_looks_as_ever_only_in_its_own_kind():
 def test_an_arrow_points_the_way_of_its_step(layout, kind):
     grid = fs.Grid(6, 8, layout, first="0101")
     for end in grid.neighbours(start := grid.index("0404")).tolist():
-        scene = Scene(View(scenario(grid, **{kind: {"slope": f"0404>{grid.label(end)}"}})))
+        scene = compose(View(scenario(grid, **{kind: {"slope": f"0404>{grid.label(end)}"}})))
         arrow = scene.groups["routes and rivers"][-1]
-        corners = arrow.places.item() + np.array(arrow.mark.points)
-        assert abs(corners - scene.centres[end]).argmin() == 0 == abs(corners - scene.centres[start]).argmax()
+        corners = scene.centres(arrow.hexes).item() + np.array(arrow.symbol[-1].points)
+        assert abs(corners - scene.centres(end)).argmin() == 0 == abs(corners - scene.centres(start)).argmax()
 
 
 def test_missing_hexes_are_left_out(tmp_path):
@@ -86,13 +80,11 @@ def test_names_stay_text(tmp_path):
     assert "<img" not in (tmp_path / "a.html").read_text(encoding="utf-8")
 
 
-def test_an_overview_shows_them_too(tmp_path, monkeypatch):
-    monkeypatch.setattr(png, "MOST_DETAILED_HEXES", 0)
+def test_an_overview_shows_them_too():
     features = {"terrain": {"hill": "0302", "bog": "0502"}, "routes": {"road": "0304 0305"}, "missing": "0702"}
-    fs.draw(scenario(**features), tmp_path / "a.png")
-    image = Image.open(tmp_path / "a.png")
+    pixels, _ = overview(View(scenario(**features)))
     places = ((0, 3), (2, 1), (4, 1), (2, 3), (6, 1))
-    colours = [image.getpixel((8 * column + 4, 51 + 8 * row + 6)) for column, row in places]
+    colours = [tuple(pixels[8 * row + 6, 8 * column + 4]) for column, row in places]
     assert len(set(colours)) == 5 and colours[-1] == (255, 255, 255)
 
 

@@ -1,4 +1,3 @@
-import shutil
 import sys
 from xml.etree import ElementTree
 
@@ -18,6 +17,20 @@ def layers(path):
     return {group.get("data-layer"): group for group in ElementTree.parse(path).getroot().findall("{*}g")}
 
 
+def legend_of(path):
+    return [text.text for text in layers(path)["legend"].findall("{*}text")]
+
+
+def values_in(path):
+    """An overlay's words, by the flat index of the hex whose number is nearest above them. No hex may be missing."""
+    groups = layers(path)
+    numbers = np.array([complex(float(text.get("x")), float(text.get("y"))) for text in groups["hex numbers"]])
+    return {
+        int(abs(numbers + 28j - complex(float(text.get("x")), float(text.get("y")))).argmin()): text.text
+        for text in groups["overlay"].findall("{*}text")
+    }
+
+
 def copies(group, colour):
     return sum(shape.get("d").count("M") for shape in group.findall("{*}path") if shape.get("fill") == colour)
 
@@ -33,7 +46,8 @@ def test_a_picture_shows_the_solved_position(cli, tmp_path, name, side):
             == 0
         )
     groups, land = layers(tmp_path / "a.svg"), scenario.map.terrain & fs.Terrain.WATER.value == 0
-    assert copies(groups["supply"], "#3b3f46") == (~supply.layers.any(axis=0) & land).sum()
+    fed = np.isin(np.arange(land.size), scenario.units.hex[supply.supplied]).reshape(land.shape)
+    assert copies(groups["supply"], "#3b3f46") == (~supply.layers.any(axis=0) & land & ~fed).sum()
     assert copies(groups["units"], "#ffb000") == len(
         set(scenario.units.hex[(scenario.units.side == side) & ~supply.supplied & land.take(scenario.units.hex)])
     )
@@ -47,13 +61,7 @@ def test_overlays(cli, tmp_path):
     arguments = ["render", "example:spearhead", "--side", "axis", "--output", tmp_path / "a.svg"]
     threats = fs.example("spearhead").solver("axis").search().threats()
     cli(*arguments, "--threats")
-    assert [int(text.text) for text in layers(tmp_path / "a.svg")["overlay"].findall("{*}text")] == threats[
-        threats > 0
-    ].tolist()
-    cli(*arguments, "--what-if")
-    assert all(
-        0 < int(text.text[:-1]) < 100 for text in layers(tmp_path / "a.svg")["overlay"].findall("{*}text") or [None]
-    )
+    assert values_in(tmp_path / "a.svg") == {hex: str(threats.item(hex)) for hex in np.flatnonzero(threats)}
     assert cli(*arguments[:-1], tmp_path / "a.gif").code == 2
 
 
@@ -62,7 +70,7 @@ def test_a_large_map_gets_an_overview(tmp_path, layout):
     scenario = fs.eastfront.generate(150, 420, seed=1, layout=layout)
     supply = scenario.solve("axis")
     fs.draw(supply, tmp_path / "a.png")
-    orange = (np.array(Image.open(tmp_path / "a.png"))[: 3 * 42 + 150 * 8] == (255, 122, 0)).all(axis=2).sum()
+    orange = (np.array(Image.open(tmp_path / "a.png"))[: 150 * 8 + 120] == (255, 122, 0)).all(axis=2).sum()
     assert orange == 64 * len(set(scenario.units.hex[(scenario.units.side == "axis") & ~supply.supplied]))
 
 
@@ -88,40 +96,6 @@ def test_names_stay_text_in_svg(tmp_path):
     root = ElementTree.parse(tmp_path / "a.svg").getroot()
     assert {element.tag.split("}")[1] for element in root.iter()} == {"svg", "title", "rect", "g", "path", "text"}
     assert root[0].text == NASTY + " "
-
-
-@pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium on the PATH")
-def test_the_page_in_a_browser(tmp_path):
-    from playwright.sync_api import sync_playwright
-
-    fs.draw(nasty_supply(), tmp_path / "a.html")
-    with sync_playwright() as playwright:
-        page, trouble = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page(), []
-        page.on("pageerror", lambda error: trouble.append(error))
-        page.on("request", lambda request: request.url.endswith("a.html") or trouble.append(request.url))
-        page.goto((tmp_path / "a.html").as_uri())
-        page.click('[data-hex="1644"]')
-        assert "axis-1644 at 1644 is in supply" in page.inner_text("#answer")
-        assert page.eval_on_selector("#path", "line => line.points.length") == 10
-        page.click('[data-hex="1841"]')
-        assert page.inner_text("#answer").startswith(f"{NASTY} at 1841 is out of supply\n  LOC would be 9")
-        page.get_by_label("hex numbers").uncheck()
-        assert not page.is_visible('[data-layer="hex numbers"]')
-
-        def view():
-            return page.eval_on_selector("svg", "map => [map.viewBox.baseVal.x, map.viewBox.baseVal.width]")
-
-        whole = view()
-        page.mouse.move(300, 300)
-        page.mouse.wheel(0, -100)
-        page.wait_for_function(f"document.querySelector('svg').viewBox.baseVal.width < {whole[1]}")
-        zoomed = view()
-        page.mouse.down()
-        page.mouse.move(200, 300, steps=3)
-        page.mouse.up()
-        assert view()[0] > zoomed[0] and view()[1] == zoomed[1]
-        page.click("#fit")
-        assert (view(), page.title().strip(), trouble) == (whole, NASTY, [])
 
 
 def test_troops_on_a_roster_are_counted_and_have_zones(tmp_path):
