@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import cycle
 
 import numpy as np
 
@@ -12,6 +13,8 @@ from fastsupply.custom.supply import Supply
 from fastsupply.custom.wording import listed
 from fastsupply.game.drawing import Look, Sign, marker_signs
 from fastsupply.render.shapes import strong_colour
+
+_HOSTILE = ("#c2410c", "#86198f", "#9f1239", "#3f3f46")
 
 
 def looks(scenario: Scenario) -> dict[str, Look]:
@@ -61,5 +64,6 @@ def _closures(supply: Supply) -> Iterator[Sign]:
             closed = supply.hexes_in(area) & ~unopposed.hexes_in(area) & ~evident
             masks[bits := np.packbits(closed).tobytes()] = closed
             legs[verb, bits].append(name)
-    for (verb, bits), names in legs.items():
-        yield Sign(f"the enemy {verb} {listed(names)}", masks[bits], Look(shape="hatch"))
+    closures = ((f"the enemy {verb} {listed(names)}", masks[bits]) for (verb, bits), names in legs.items())
+    for (words, hexes), colour in zip((each for each in closures if each[1].any()), cycle(_HOSTILE)):
+        yield Sign(words, hexes, Look(colour, "hatch"))

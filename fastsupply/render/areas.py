@@ -5,6 +5,8 @@ import math
 from dataclasses import replace
 from itertools import product
 
+import numpy as np
+
 from fastsupply.board.masks import Hexes
 from fastsupply.render import symbols
 from fastsupply.render.scene import Entry, Scene, entry
@@ -43,7 +45,8 @@ def _outline(scene: Scene, group: str, words: str, hexes: Hexes, colour: str, nu
         return Mark(tuple(corner(inset + more, *end) for more, *end in corners), fill=colour, opacity=_OPACITY)
 
     key = entry(words, [*(band(heading, 0, 1, 1) for heading in scene.headings), *speck])
-    scene.stamp(group, speck, hexes, key, fine=True)
+    if (reach := scene.view.reach) is None or not np.array_equal(hexes, reach):  # or the shading shows its inside
+        scene.stamp(group, speck, hexes, key, fine=True)
     outside = scene.grid.facing(~hexes & scene.view.present) * hexes
     for (side, heading), before, after in product(enumerate(scene.headings), (0, 1), (0, 1)):
         bits = (1 << side, 1 << (side - 1) % 6, 1 << (side + 1) % 6)

@@ -53,9 +53,9 @@ def _supply(scene: Scene) -> None:
 def _overlay(scene: Scene) -> None:
     if (overlay := scene.view.overlay) is None:
         return
-    for words, tint, hexes in overlay.bands():
+    for words, tint, band in overlay.bands():
         fill = [Mark(symbols.hexagon(scene.flat_top), fill=tint, opacity=0.65)]
-        scene.stamp("overlay tint", fill, hexes, entry(words, fill))
+        scene.stamp("overlay tint", fill, band, entry(words, fill))
     occupied, infinite = scene.view.holding(scene.view.on_map), overlay.by_hex == np.inf
     key = entry(f"{overlay.caption}: infinite", symbols.moved(symbols.INFINITY, 0, 1.7))
     for where, at in ((occupied, _TAG_ON_COUNTER), (~occupied, _TAG)):

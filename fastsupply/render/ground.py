@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from fastsupply.board.map import ROUTES, Hexside
-from fastsupply.board.masks import Sides, reverse
+from fastsupply.board.masks import reverse
 from fastsupply.render import symbols
 from fastsupply.render.areas import draw_area
 from fastsupply.render.looks import FeatureLook, feature_looks, fixed_features, key_of, widest_first
@@ -47,8 +47,8 @@ def _terrain(scene: Scene, looks: list[FeatureLook], fixed: dict[tuple[bool, int
         key = entry(words, [Mark(outline, "#a9a590", 0.6, colour), *symbol])
         scene.stamp("terrain", [Mark(outline, fill=colour)], hexes, key)
         marks.append((symbol, np.flatnonzero(hexes), key))
-    for symbol, hexes, key in marks:
-        scene.stamp("terrain", symbol, hexes, key, fine=True)
+    for symbol, indices, key in marks:
+        scene.stamp("terrain", symbol, indices, key, fine=True)
     scene.stamp("terrain", [Mark(outline, "#a9a590", 0.6)], scene.view.shown, fine=True)
     for look in (look for look in widest_first(scene.view, looks) if look.shape in AREA_SHAPES):
         hexes = hexmap.hexes_named(look.feature.name)
@@ -58,7 +58,7 @@ def _terrain(scene: Scene, looks: list[FeatureLook], fixed: dict[tuple[bool, int
 def _lines(scene: Scene, looks: list[FeatureLook], fixed: dict[tuple[bool, int], str]) -> None:
     hexmap = scene.view.scenario.map
 
-    def line(along: Callable[[complex], Symbol], is_route: bool, sides: Sides, words: str, fine: bool) -> None:
+    def line(along: Callable[[complex], Symbol], is_route: bool, sides: np.ndarray, words: str, fine: bool) -> None:
         heading = 1 if is_route else 1j
         scene.stamp_sides(_LINES, along, sides, entry(words, moved(along(heading), -heading * APART / 2)), fine=fine)
 

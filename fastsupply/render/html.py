@@ -66,7 +66,7 @@ def _facts(view: View) -> Iterator[tuple[str, str, Hexes]]:
     hexmap = view.scenario.map
     clear = view.present.copy()
     for feature in hexmap.features:
-        words = view.look_of(feature.name).label or feature.name.replace("_", " ")
+        words = view.words_for(feature.name)
         if feature.kind == "terrain":
             clear &= ~(hexes := hexmap.hexes_named(feature.name))
         else:
@@ -77,7 +77,7 @@ def _facts(view: View) -> Iterator[tuple[str, str, Hexes]]:
     for words, reach in list(view.layers.items())[:1]:
         yield from (("Supply", words, reach), ("Supply", view.drawing.beyond, ~reach))
         for name in view.supply.layer_names:
-            yield "Legs", view.look_of(name).label or name.replace("_", " "), view.supply.layer(name)
+            yield "Legs", view.words_for(name), view.supply.layer(name)
     yield from (("Marks", "source", view.sources), ("Marks", "enemy ZOC", view.zone))
     for sign in view.signs:
         if sign.where.ndim == 2:

@@ -3,10 +3,11 @@
 import cmath
 import colorsys
 import math
+from bisect import insort
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import count
+from itertools import pairwise
 
 import numpy as np
 
@@ -119,13 +120,8 @@ def has_fixed_symbol(view: View, feature: Feature) -> bool:
 
 def fixed_features(view: View) -> dict[tuple[bool, int], str]:
     """The legend's words for those that are drawn with their usual symbols. `key_of` gives the keys."""
-    written = {feature.name for feature in view.scenario.map.written_features}
-    return {
-        key_of(fixed_flag(each.kind, each.name)): view.look_of(each.name).label
-        or (each.name if each.name in written else each.name.replace("_", " "))
-        for each in view.scenario.map.features
-        if has_fixed_symbol(view, each)
-    }
+    features = (each for each in view.scenario.map.features if has_fixed_symbol(view, each))
+    return {key_of(fixed_flag(each.kind, each.name)): view.words_for(each.name) for each in features}
 
 
 def key_of(flag: Terrain | Hexside) -> tuple[bool, int]:
@@ -133,17 +129,29 @@ def key_of(flag: Terrain | Hexside) -> tuple[bool, int]:
     return isinstance(flag, Terrain), int(flag)
 
 
+def _hint(feature: Feature) -> tuple[int, float, str | None] | None:
+    return next((_HINTS[word] for word in reversed(fold(feature.name).split("-")) if word in _HINTS), None)
+
+
+def _free_hues(taken: Iterable[float]) -> Iterator[float]:
+    """Each lies in the middle of the widest gap. Blue is left for water."""
+    hues = sorted({_HINTS["sea"][0] / 360, *taken})
+    while True:
+        start, end = max(pairwise([*hues, hues[0] + 1]), key=lambda gap: gap[1] - gap[0])
+        insort(hues, hue := (start + end) / 2 % 1)
+        yield hue
+
+
 def feature_looks(view: View) -> Iterator[FeatureLook]:
     """A look for each feature that has no usual symbol, or that the scenario wants drawn otherwise."""
     hexmap, numbers, hinted = view.scenario.map, Counter[str](), Counter[tuple[object, ...]]()
-    hues = (0.88 + GOLDEN * n for n in count())
+    hues = _free_hues(hint[0] / 360 for feature in hexmap.features if (hint := _hint(feature)))
     for feature in hexmap.features:
         if has_fixed_symbol(view, feature) or (feature.marks is not None and not feature.marks.values.any()):
             continue
         given, is_terrain, number = view.look_of(feature.name), feature.kind == "terrain", numbers[feature.kind]
         numbers[feature.kind] += 1
-        hint = next((_HINTS[word] for word in reversed(fold(feature.name).split("-")) if word in _HINTS), None)
-        if hint is None:
+        if (hint := _hint(feature)) is None:
             hue, saturation, shade, shape = next(hues), 0.5, 0.0, None
         else:
             earlier = hinted[is_terrain, hint]  # each next of a family is a little darker, and of another hue

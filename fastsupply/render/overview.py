@@ -53,7 +53,7 @@ def _situation(view: View) -> Layers:
         yield from view.overlay.bands()
     for _, sign, colour in coloured_signs(view):
         if sign.where.ndim > 1:
-            yield sign.words, colour, _edge(view, sign.where if sign.where.ndim == 2 else sign.where.any(axis=2))
+            yield sign.words, colour, _edge(view, sign.where if sign.where.ndim == 2 else sign.where.max(axis=2))
     yield "source", "#ffe14d", view.sources
     for side, colour in reversed(side_colours(view).items()):
         yield view.look_of(side).label or side, colour, view.holding(view.units.side == side)

@@ -73,7 +73,7 @@ class Roll:
         heading, *lines = account.text.split("\n")
         return known | {
             "heading": heading,
-            "lines": [self._line(line[2:], set(account.path)) for line in lines],
+            "lines": [self._line(line.removeprefix("  "), set(account.path)) for line in lines],
             "path": self._branch(account.path),
             "named": [[view.grid.label(hex), hex] for hex in account.named],
             "blockers": view.position[account.blockers].tolist(),

@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsupply.board.masks import Sides
 from fastsupply.render.symbols import APART, INK, RADIUS, Mark, Symbol
 from fastsupply.render.view import Place, View, printable
 
@@ -19,7 +18,7 @@ GROUPS = (
     *("terrain", "hex numbers", "supply", "overlay tint", "zones of control", "routes and rivers", "nets and sources"),
     *("path", "units", "markers", "overlay"),
 )
-FINEST_SCALE = 0.33  # below this, fine detail is only noise
+FINEST_SCALE = 0.42  # below this, fine detail is only noise
 
 
 @dataclass(frozen=True)
@@ -89,7 +88,7 @@ class Scene:
         self.add(group, Stamp(symbol, hexes[self.view.shown.take(hexes)], key, **detail))
 
     def stamp_sides(
-        self, group: str, along: Callable[[complex], Symbol], sides: Sides, key: Entry, *, fine: bool = False
+        self, group: str, along: Callable[[complex], Symbol], sides: NDArray[Any], key: Entry, *, fine: bool = False
     ) -> None:
         """`sides` marks each hexside from just one of its hexes, and `along` gives its symbol from its heading."""
         for side, heading in enumerate(self.headings):

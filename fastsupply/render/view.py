@@ -95,6 +95,10 @@ class View:
     def look_of(self, name: str) -> Look:
         return self._looks.get(fold(name), Look())
 
+    def words_for(self, name: str) -> str:
+        """A scenario's own names stay as it writes them."""
+        return self.look_of(name).label or (name if self.scenario.game.any_name else name.replace("_", " "))
+
     def holding(self, units: Any) -> Hexes:
         """The hexes of some units, which are given as flags or as indices."""
         hexes, stations = np.zeros(self.grid.shape, bool), self.position[units]

@@ -147,6 +147,9 @@ def test_the_hexes_and_enemies_that_an_explanation_names_are_marked(show, supply
     assert reader.page.locator(".named button").all_text_contents() == list(named)
     reader.page.locator(".named button", has_text="3811").dispatch_event("click")
     assert reader.pixels("3811", CYAN) and reader.pixels("3711", ALARM) and not reader.pixels("3813", CYAN)
+    reader.page.keyboard.press("Escape")
+    reader.page.click("#fit")
+    assert not reader.pixels("3811", CYAN)
 
 
 def test_a_stacks_panel_starts_at_the_top(show):
@@ -154,9 +157,9 @@ def test_a_stacks_panel_starts_at_the_top(show):
     reader = show(scenario.solve("axis"))
     for _ in range(2):
         reader.click("3915")
-        assert reader.page.evaluate("selection.scrollTop") == 0 and reader.page.locator("#answer .row").count() == 451
+        assert reader.page.evaluate("chosen.scrollTop") == 0 and reader.page.locator("#answer .row").count() == 451
         reader.page.locator("#answer .row").last.click()
-        assert reader.page.evaluate("selection.scrollTop") > 0 and reader.page.locator(".account").count() == 1
+        assert reader.page.evaluate("chosen.scrollTop") > 0 and reader.page.locator(".account").count() == 1
     reader.page.get_by_text("Show more").click()
     assert len(reader.rows) == len(scenario.units)
 

@@ -202,8 +202,8 @@ def test_a_unit_that_is_cut_off_shows_what_its_explanation_names():
 
 def test_numbers_and_names_are_not_taken_for_hexes():
     grid = fs.Grid(9, 9, "odd-q", first="00")
-    text = "cut at 11, 12/13 by the zone of 21 Rifle, 22 Tank\nLOC would be 14, limit 15; move 31 to 16: 17 points"
-    assert grid.label(Mentions(grid, ["21 Rifle", "22 Tank", "31"]).hexes_in(text)).tolist() == ["11", "12", "13", "16"]
+    text = "cut at 11, 12/13 by the zone of 21 Rifle, 31\nLOC would be 14, limit 15; move 31 to 16: 17 points"
+    assert grid.label(Mentions(grid, ["21 Rifle", "31"]).hexes_in(text)).tolist() == ["11", "12", "13", "16"]
 
 
 def test_one_of_anything_is_singular():

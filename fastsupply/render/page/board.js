@@ -58,7 +58,8 @@ function positionsIn(hexes, { rows, columns }) {
   return found;
 }
 
-const numbers = data.groups.find(group => group.name === "hex numbers").items[0]; // of every hex that is shown
+// The label of every hex that is shown.
+const numbers = data.groups.find(group => group.name === "hex numbers").items[0] ?? { hexes: [], words: [] };
 const isShown = hex => holds(numbers.hexes, hex);
 const labelOf = hex => (isShown(hex) ? numbers.words[firstFrom(numbers.hexes, hex)] : "");
 

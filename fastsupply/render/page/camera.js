@@ -10,7 +10,7 @@ const SLIP = 6; // pixels that a pointer may move in a click
 class Camera {
   constructor(canvas, onPick) {
     Object.assign(this, { canvas, pen: canvas.getContext("2d", { alpha: false }), onPick });
-    Object.assign(this, { pointers: new Map(), travel: 0, zoomedAt: 0, isDue: false, isStale: true });
+    Object.assign(this, { pointers: new Map(), travel: 0, zoomedAt: 0, isDue: false, isStale: true, selection: [] });
     this.measure();
     this.fit();
     this.repaint();
@@ -115,18 +115,20 @@ class Camera {
     if (isClick) this.onPick(this.toMap(this.spotOf(event)));
   }
 
-  /** Forget the tiles, since what they show has changed. They stand in until new ones are painted. */
-  repaint({ keepBackdrop = false } = {}) {
-    if (!keepBackdrop) this.backdrop = new Sheet(this.wholeScale);
-    this.replaceSheet();
-    this.askForFrame();
+  /** Paint everything afresh. The old tiles stand in until there are new ones. */
+  repaint() {
+    this.backdrop = new Sheet(this.wholeScale); // it shows wherever the view has outrun the sharper tiles
+    this.mark(this.selection);
   }
 
-  replaceSheet() {
+  /** Paint these marks of a selection along with the map. */
+  mark(selection) {
+    this.selection = selection;
     if (this.sheet?.tiles.size) this.standIn = this.sheet;
-    const isAsBackdrop = this.scale * devicePixelRatio === this.backdrop.density && !shown.selection.length;
-    this.sheet = isAsBackdrop ? this.backdrop : new Sheet(this.scale);
+    const isAsBackdrop = this.scale * devicePixelRatio === this.backdrop.density && !selection.length;
+    this.sheet = isAsBackdrop ? this.backdrop : new Sheet(this.scale, selection);
     this.isStale = true;
+    this.askForFrame();
   }
 
   askForFrame() {
@@ -142,11 +144,11 @@ class Camera {
   frame() {
     const now = performance.now(), deadline = now + FRAME_BUDGET;
     this.isDue = false;
-    if (!this.isSharp && now - this.zoomedAt > SETTLING) this.replaceSheet();
-    const painted = () => this.sheet.tiles.size + this.backdrop.tiles.size, before = painted(), wasWhole = !this.sheet.lacking(this.box);
+    if (!this.isSharp && now - this.zoomedAt > SETTLING) this.mark(this.selection);
+    const before = this.sheet.tiles.size, wasWhole = !this.sheet.lacking(this.box);
     const isWhole = this.isSharp && this.sheet.paint(this.box, deadline);
     const isDone = isWhole && this.backdrop.paint([0, 0, ...grid.extent], deadline);
-    if (this.isStale || (!wasWhole && (isWhole || painted() !== before))) this.draw();
+    if (this.isStale || (!wasWhole && (isWhole || this.sheet.tiles.size !== before))) this.draw();
     if (isDone) this.canvas.setAttribute("aria-busy", false);
     else this.askForFrame();
   }

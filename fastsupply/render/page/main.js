@@ -23,11 +23,10 @@ function marksFor(hex, unit) {
 
 function select(hex, unit = stacks.get(hex)?.[0] ?? null) {
   selectedUnit = unit;
-  shown.selection = hex === null && !unit ? [] : marksFor(hex, unit);
-  camera.repaint({ keepBackdrop: true });
+  camera.mark(hex === null && !unit ? [] : marksFor(hex, unit));
   showSelection(hex, unit, { choose: chooseInStack, goTo: each => camera.goTo(each) });
-  showTab(shown.selection.length ? "selection" : "units");
-  byId("selection").scrollTop = 0;
+  showTab(camera.selection.length ? "selection" : "units");
+  byId("chosen").scrollTop = 0;
 }
 
 const currentRow = () => byId("answer").querySelector('[aria-current="true"]');
@@ -59,7 +58,7 @@ function refreshList() {
 }
 
 function clear() {
-  const wasInPanel = byId("selection").contains(document.activeElement);
+  const wasInPanel = byId("chosen").contains(document.activeElement);
   select(null);
   if (wasInPanel) camera.canvas.focus();
 }

@@ -132,9 +132,9 @@ function sample(marks) {
 /** Each entry of the legend, and each layer, can be switched off. */
 function showLegend(onChange) {
   const toggle = key => {
-    if (!shown.hidden.delete(key)) shown.hidden.add(key);
+    if (!hidden.delete(key)) hidden.add(key);
     onChange();
-    return !shown.hidden.has(key);
+    return !hidden.has(key);
   };
   data.legend.forEach(({ words, marks }, key) => {
     const button = element("button", { title: "Hide or show this" }, sample(marks), words);

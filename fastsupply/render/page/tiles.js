@@ -1,15 +1,15 @@
 // The map is painted in tiles, a little in each frame. A pan or a zoom only copies tiles, so it never waits for them.
 
 const TILE = 256; // in the screen's own pixels
-const MOST_TILES = 400; // that a sheet keeps
+const MOST_TILES = 150; // past this, a sheet forgets those that are out of view
 const SMALLEST_TEXT = 4; // in CSS pixels
 const SMALLEST_COUNTER = 0.2; // as a scale; from further off, counters are drawn larger than their hexes
 const BATCH = 40; // shapes in one path, since the time to fill one grows faster than its length
 const TABLE = "#e9e9e6"; // round the map
 const GROWING = new Set(["units", "path"]);
 
-/** What the reader has switched off (groups by name, and the legend's entries by number), and has selected. */
-const shown = { hidden: new Set(), selection: [] };
+/** What the reader has switched off: groups by name, and the legend's entries by number. */
+const hidden = new Set();
 
 /** Draw each mark of a symbol at each point. It yields now and then, so that its caller can stop for a frame. */
 function* stamping(pen, marks, points, growth = 1, thinnest = 0) {
@@ -37,16 +37,16 @@ function newPen(canvas, options) {
   return Object.assign(canvas.getContext("2d", options), { lineCap: "round", lineJoin: "round", textAlign: "center" });
 }
 
-/** Draw all that lies in a box of the map, as it should look at this scale. */
-function* painting(pen, [left, top, right, bottom], scale) {
+/** Draw all that lies in a box of the map, as it should look on a sheet. */
+function* painting(pen, [left, top, right, bottom], { scale, selection }) {
   const growth = Math.max(SMALLEST_COUNTER / scale, 1), spill = grid.radius * (growth - 1);
   const isNear = scale >= data.finestScale;
   const cells = cellsIn([left - spill, top - spill, right + spill, bottom + spill]);
   for (const { name, items } of data.groups) {
-    if (shown.hidden.has(name)) continue;
-    for (const item of name === "path" ? [...items, ...shown.selection] : items) {
-      const isTooSmall = item.words ? item.size * scale < SMALLEST_TEXT : item.fine && !isNear;
-      if (isTooSmall || (item.coarse && isNear) || shown.hidden.has(item.key)) continue;
+    if (hidden.has(name)) continue;
+    for (const item of name === "path" ? [...items, ...selection] : items) {
+      const isTooSmall = name === "hex numbers" ? item.size * scale < SMALLEST_TEXT : (item.fine || item.words) && !isNear;
+      if (isTooSmall || (item.coarse && isNear) || hidden.has(item.key)) continue;
       if (item.line) {
         const marks = item.marks.map(mark => ({ ...mark, points: item.line.flat(), width: mark.width * growth }));
         yield* stamping(pen, marks, [[0, 0]]);
@@ -64,12 +64,13 @@ function* painting(pen, [left, top, right, bottom], scale) {
   }
 }
 
-/** The map at one scale, as far as it has been painted. */
+/** The map at one scale and with one selection's marks, as far as it has been painted. */
 class Sheet {
-  constructor(scale) {
+  constructor(scale, selection = []) {
     this.scale = scale;
+    this.selection = selection;
     this.density = scale * devicePixelRatio;
-    this.tiles = new Map(); // the finished ones, oldest first
+    this.tiles = new Map(); // the finished ones
     this.unfinished = null;
   }
 
@@ -93,16 +94,19 @@ class Sheet {
     pen.fillStyle = TABLE;
     pen.fillRect(0, 0, TILE, TILE);
     pen.setTransform(this.density, 0, 0, this.density, -column * TILE, -row * TILE);
-    for (const _ of painting(pen, [column * side, row * side, (column + 1) * side, (row + 1) * side], this.scale)) {
+    for (const _ of painting(pen, [column * side, row * side, (column + 1) * side, (row + 1) * side], this)) {
       pen.getImageData(0, 0, 1, 1); // a canvas would otherwise put off the real work, and then do it all in one frame
       yield;
     }
     this.tiles.set(String([column, row]), canvas);
-    if (this.tiles.size > MOST_TILES) this.tiles.delete(this.tiles.keys().next().value);
   }
 
   /** Paint what a box lacks until the time is up, and say whether it is now whole. */
   paint(box, deadline) {
+    if (this.tiles.size > MOST_TILES) {
+      const wanted = new Set(this.covering(box).map(String));
+      this.tiles = new Map([...this.tiles].filter(([place]) => wanted.has(place)));
+    }
     while (performance.now() < deadline) {
       if (!this.unfinished) {
         const place = this.lacking(box);
