@@ -45,15 +45,15 @@ def _edge(view: View, hexes: Hexes) -> Hexes:
 def _situation(view: View) -> Layers:
     for words, hexes in view.shading():
         yield words, _SHADE, hexes
-    for number, (name, hexes) in enumerate(list(view.layers.items())[1:]):
-        look = view.look_of(name)
-        if look.shape != "none":
-            yield look.label or name, layer_colour(view, number, name), _edge(view, hexes)
     if view.overlay is not None:
         yield from view.overlay.bands()
     for _, sign, colour in coloured_signs(view):
         if sign.where.ndim > 1:
             yield sign.words, colour, _edge(view, sign.where if sign.where.ndim == 2 else sign.where.max(axis=2))
+    for number, (name, hexes) in enumerate(list(view.layers.items())[1:]):
+        look = view.look_of(name)
+        if look.shape != "none":
+            yield look.label or name, layer_colour(view, number, name), _edge(view, hexes)
     yield "source", "#ffe14d", view.sources
     for side, colour in reversed(side_colours(view).items()):
         yield view.look_of(side).label or side, colour, view.holding(view.units.side == side)
