@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import cycle
 
 import numpy as np
@@ -12,7 +11,7 @@ from fastsupply.custom.scenario import Scenario
 from fastsupply.custom.supply import Supply
 from fastsupply.custom.wording import listed
 from fastsupply.game.drawing import Look, Sign, marker_signs
-from fastsupply.render.shapes import strong_colour
+from fastsupply.render.shapes import mixed, strong_colour
 
 _HOSTILE = ("#c2410c", "#86198f", "#9f1239", "#3f3f46")
 
@@ -36,9 +35,11 @@ def signs(scenario: Scenario, supply: Supply | None) -> Iterator[Sign]:
     yield from _closures(supply)
     yield from _relays(supply, given)
     grades = np.array(supply.grade, object)
-    for name in (grade.name for grade in scenario.rules.grades):
-        look = given.get(name, Look())
-        yield Sign(name, grades == name, replace(look, label=look.label or f"grade {name}"))
+    hues = np.linspace(1 / 3, 0, len(scenario.rules.grades))  # from green to red, since the best usually comes first
+    for grade, hue in zip(scenario.rules.grades, hues.tolist(), strict=True):
+        look = given.get(grade.name, Look())
+        colour, words = look.colour or mixed(hue, 0.36, 0.9), look.label or f"grade {grade.name}"
+        yield Sign(words, grades == grade.name, Look(colour, look.shape))
 
 
 def _relays(supply: Supply, given: dict[str, Look]) -> Iterator[Sign]:

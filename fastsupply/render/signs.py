@@ -14,13 +14,14 @@ from fastsupply.render.areas import draw_area
 from fastsupply.render.looks import colour_of
 from fastsupply.render.scene import Entry, Scene, entry
 from fastsupply.render.shapes import AREA_SHAPES, SOLID_SHAPES, small_shape, strong_colour
-from fastsupply.render.symbols import APART, BLUE, INK, PAPER, RADIUS, SOURCE, Mark, Symbol, moved, ring
+from fastsupply.render.symbols import APART, BLUE, INK, PAPER, RADIUS, SOURCE, Mark, Symbol, box, moved, ring
 from fastsupply.render.view import View
 
 _NETS, _SOURCE_KEY = "nets and sources", entry("source", SOURCE)
 # Round a counter, clear of its name, of the cross on one that is cut off, and of an overlay's value.
 _UNIT_SLOTS = (-14 - 13j, 15 + 10j, -5 - 17j, 4 - 17j, -17 - 4j, 17 + 1j, -16 + 5j)
 _HEX_SLOTS = (-17 - 1j, 17 - 1j, -15 + 8j, 15 + 8j, -15 - 10j, 15 - 10j)
+_INWARD = 0.75  # where there is no counter to keep clear of
 _WIDE = 0.2  # a set of hexes is an area, not a net, if this share of them are surrounded by others of it
 _MANY = 60  # nor is a marker until it has so many hexes
 
@@ -37,8 +38,8 @@ def coloured_signs(view: View) -> Iterator[tuple[int, Sign, str]]:
             yield number, sign, colour_of(sign.look, strong_colour(number))
 
 
-def _badge(shape: str, colour: str, at: complex = 0) -> Symbol:
-    return moved([Mark(ring(5.6, 12), INK, 0.7, PAPER), small_shape(shape, colour)], at)
+def _badge(shape: str, colour: str, *, on_hexside: bool = False) -> Symbol:
+    return [Mark(box(5.6) if on_hexside else ring(5.6, 12), INK, 0.7, PAPER), small_shape(shape, colour)]
 
 
 class Signs:
@@ -47,6 +48,7 @@ class Signs:
     def __init__(self, scene: Scene) -> None:
         self._scene, self._view = scene, scene.view
         self._drawn, self._taken = Counter[str](), dict[complex, Hexes]()
+        self._occupied = scene.view.holding(scene.view.on_map)
 
     def _is_wide(self, hexes: Hexes) -> bool:
         inner = hexes & (self._view.grid.facing(hexes) == ALL_SIDES)
@@ -99,9 +101,8 @@ class Signs:
         return moved([Mark(ring(5, 12), fill=PAPER, opacity=0.8), mark], self._net_place(number), 1 if number else 1.2)
 
     def draw_signs(self) -> None:
-        covered = self._view.sources & self._view.holding(self._view.on_map)
-        self._in_slots(moved(SOURCE, 0, 0.65), _SOURCE_KEY, covered, _HEX_SLOTS)
-        for number, sign, colour in coloured_signs(self._view):
+        rings_first = sorted(coloured_signs(self._view), key=lambda each: each[1].look.shape != "ring")
+        for number, sign, colour in rings_first:
             shape = sign.look.shape or SOLID_SHAPES[number % len(SOLID_SHAPES)]
             if sign.where.ndim == 1:
                 self._badges(sign.words, self._view.holding(sign.where), shape, colour, _UNIT_SLOTS)
@@ -113,6 +114,7 @@ class Signs:
                 self._area(sign.words, sign.where, "outline", colour)
             else:
                 self._badges(sign.words, sign.where, shape, colour, _HEX_SLOTS)
+        self._in_slots(moved(SOURCE, 0, 0.65), _SOURCE_KEY, self._view.sources & self._occupied, _HEX_SLOTS)
 
     def _badges(self, words: str, hexes: Hexes, shape: str, colour: str, slots: Sequence[complex]) -> None:
         badge = _badge(shape, colour)
@@ -123,7 +125,8 @@ class Signs:
         for slot in slots:
             crowded = np.any([hexes & False, *(it for at, it in self._taken.items() if abs(at - slot) < 8)], axis=0)
             placed = hexes if slot == slots[-1] else hexes & ~crowded
-            self._scene.stamp("markers", moved(symbol, slot), placed, key)
+            self._scene.stamp("markers", moved(symbol, slot), placed & self._occupied, key)
+            self._scene.stamp("markers", moved(symbol, _INWARD * slot), placed & ~self._occupied, key)
             self._taken[slot], hexes = self._taken.get(slot, False) | placed, hexes & ~placed
             if not hexes.any():
                 return
@@ -133,7 +136,7 @@ class Signs:
         self._drawn["hexside"] += 1
 
         def both_ways(heading: complex) -> Symbol:
-            return _badge(shape, colour, heading * complex(APART / 2, aside))
+            return moved(_badge(shape, colour, on_hexside=True), heading * complex(APART / 2, aside))
 
         def one_way(heading: complex) -> Symbol:
             head = tuple(heading * (complex(APART / 2, aside) + corner) for corner in (-12, -4 + 4j, -4 - 4j, -12))

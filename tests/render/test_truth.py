@@ -200,6 +200,14 @@ def test_a_unit_that_is_cut_off_shows_what_its_explanation_names():
     assert found["enemy in its way"] == {"3711"}
 
 
+def test_a_best_cut_marks_its_hexes_and_its_victims():
+    solver = (scenario := fs.example("spearhead")).solver("axis")
+    cut, label = solver.search().best_cut(1), scenario.map.grid.label
+    found = marked(solver.solve(scenario.units.hex), answer=cut)
+    assert found["new enemy"] == set(label(cut.hexes)) != set()
+    assert found["would be cut off"] == set(label(scenario.units.hex[cut.victims]))
+
+
 def test_numbers_and_names_are_not_taken_for_hexes():
     grid = fs.Grid(9, 9, "odd-q", first="00")
     text = "cut at 11, 12/13 by the zone of 21 Rifle, 31\nLOC would be 14, limit 15; move 31 to 16: 17 points"
