@@ -137,7 +137,9 @@ class Builder:
         `costs` gives each step at most one price, and any that it leaves out is barred. Without it, each costs 1.
         """
         steps, open = steps or self.every_step, open or self.everywhere
-        allowed, leave = Steps(self, steps.mask, others=steps.others), steps.out_of
+        allowed, enter, leave = Steps(self, steps.mask, others=steps.others), open & steps.into, steps.out_of
+        if links or hub:  # they are bound by the hexes that may be entered and left, but not by what binds steps
+            allowed, enter, leave = steps, open, self.everywhere
         if stops is not None and (stops.mask is None or links or hub):
             leave &= ~stops
         elif stops is not None and not stops.is_none:
@@ -149,7 +151,7 @@ class Builder:
         unit = _unit_of(list(by_price))
         prices = tuple((int(price / unit), reduce(or_, by_price[price])) for price in sorted(by_price))
         _refuse_overlap([steps.mask for _, steps in prices if steps.is_fixed])
-        return Way(self, prices, unit, open, open & steps.into, leave, links, hub or self.nowhere)
+        return Way(self, prices, unit, open, enter, leave, links, hub or self.nowhere)
 
     def spread(self, starts: Area, way: Way, limit: Points | None = None) -> Leg:
         return Leg(((0, starts & way.open),), way, None if limit is None else way.units(limit))
