@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 from fastsupply.engine.deadline import Deadline
 from fastsupply.engine.known_paths import MOST_TARGETS, Bits, KnownPaths
 from fastsupply.engine.search_state import supplied_in
-from fastsupply.engine.trials import Trial
-from fastsupply.kernels.search import moves
+from fastsupply.engine.trials import Sweep, Trial
+from fastsupply.kernels.search.trials import place
 from fastsupply.values import read_only
 
 Candidates = NDArray[np.int64]  # places in the list of hexes that may be chosen
@@ -28,8 +28,9 @@ _BEST_SINGLES = 512
 
 @dataclass(frozen=True, eq=False)
 class Cut:
-    """`hexes` are flat indices, `victims` unit indices, and `loss` the fall in count.
+    """New enemies in `hexes`, which are flat indices, cut off the units whose indices are `victims`.
 
+    `loss` is the fall in the search's count. A hex that would add nothing is left out.
     `proven` says that no other choice does better. Otherwise `stopped` is "time" or "interrupt".
     """
 
@@ -57,7 +58,12 @@ class CutFinder:
         stopped = self._deadline.run(self._search)
         chosen = self._best[1]
         chosen = [*chosen, *(each for each in range(2 * self._k) if each not in chosen)][: self._k]
-        loss, victims = self._place(chosen), np.flatnonzero(self._supplied & ~self._now_supplied())
+        loss = self._place(chosen)
+        for each in chosen[::-1]:  # leave out any that adds nothing
+            if self._place(fewer := [other for other in chosen if other != each]) == loss:
+                chosen = fewer
+        self._place(chosen)
+        victims = np.flatnonzero(self._supplied & ~self._now_supplied())
         return Cut(read_only(np.sort(self._hexes[chosen])), loss, read_only(victims), stopped is None, stopped)
 
     def _search(self) -> None:
@@ -97,7 +103,7 @@ class CutFinder:
         wanted = np.full(self._k, -1)
         wanted[: len(chosen)] = self._hexes[chosen]
         for at in np.flatnonzero(wanted != state.hex[first : first + self._k]).tolist():
-            moves.place(self._trial.play.line, state, first + at, wanted[at])
+            place(self._trial.play.line, state, first + at, wanted[at])
         return self._full_count - state.count
 
     def _note(self, loss: int, chosen: list[int]) -> None:
@@ -107,10 +113,10 @@ class CutFinder:
     def _losses(self, chosen: list[int], options: Candidates) -> NDArray[np.int64]:
         """With one more unit in each of `options`."""
         self._place(chosen)
-        unit, hexes, counts = self._trial.unit + len(chosen), self._hexes[options], np.empty(len(options), np.int64)
+        sweep, counts = Sweep.in_full(self._hexes[options]), np.empty(len(options), np.int64)
         for first in range(0, len(options), _A_TURN):
             part = slice(first, first + _A_TURN)
-            moves.sweep(self._trial.play.line, self._state, unit, hexes[part], counts[part])
+            sweep.run(self._trial.play, self._trial.unit + len(chosen), part, counts)
             self._note(
                 self._full_count - int(counts[part].min()), [*chosen, options.item(first + counts[part].argmin())]
             )

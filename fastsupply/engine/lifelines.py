@@ -7,7 +7,7 @@ Each unit has *tags*, which are a flag or some bits. A hex collects the tags of 
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import reduce
 from operator import or_
 from typing import Any
@@ -83,11 +83,15 @@ def _everywhere(tags: Tags) -> Tags:
 
 
 def telling_hexes(
-    supply: Inspection, tags: Tags, causes: Changes, values: Collection[bool] = (True, False)
+    supply: Inspection,
+    tags: Tags,
+    causes: Changes,
+    values: Collection[bool] = (True, False),
+    retag: Callable[[Node, Tags], Tags] | None = None,
 ) -> dict[Node, Tags]:
     """For each of `causes`, the tags of the units, given by unit, to which its change in each hex could matter.
 
-    Only those units count whose `supplied` is one of `values`.
+    Only those units count whose `supplied` is one of `values`. `retag` gives the tags that a node passes back.
     """
     lines, nowhere = _Lifelines(supply, causes), np.zeros(supply.program.builder.grid.shape, tags.dtype)
     for area, units in supply.reads:
@@ -103,5 +107,5 @@ def telling_hexes(
                     return dict.fromkeys(causes, np.full_like(nowhere, np.bitwise_or.reduce(tags)))
                 if node in causes:
                     telling[node] = telling[node] | kept
-                lines.pass_back(node, value, kept)
+                lines.pass_back(node, value, retag(node, kept) if retag else kept)
     return telling

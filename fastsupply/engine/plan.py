@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from fastsupply.engine.layout import Layout, Plane
 from fastsupply.engine.program import Program
+from fastsupply.engine.program.areas import Node
 from fastsupply.kernels.run import NOTHING
 from fastsupply.kernels.units import Group, Roster
 from fastsupply.lazy import cached
@@ -46,6 +47,7 @@ class Plan:
     stages: list["Stage"] = field(default_factory=list)
     roles: list[NDArray[np.bool_]] = field(default_factory=list)  # role n is plane n + 1
     markers: dict[tuple[str, int | None], int] = field(default_factory=dict)  # by name and side
+    nodes: dict[Node, int] = field(default_factory=dict)  # those that have a plane, inputs first
     kept: list[int] = field(default_factory=list)
     reads: dict[int, NDArray[np.int32]] = field(default_factory=dict)  # the units that read each plane
     friends: tuple[int, int] = (NOTHING, NOTHING)

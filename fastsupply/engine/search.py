@@ -1,6 +1,6 @@
 """Supply for a game AI: make and unmake moves, change markers and the weather, score candidates, find threats."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any
 
@@ -13,12 +13,13 @@ from fastsupply.engine.deadline import Deadline
 from fastsupply.engine.line_of_play import LineOfPlay, Moment, Ready
 from fastsupply.engine.markers import Flags
 from fastsupply.engine.plan import TRIAL_UNITS
+from fastsupply.engine.scoring import Scorer
 from fastsupply.engine.search_state import TRIAL_ENEMY, TRIAL_FRIEND, changed_units, supplied_in
-from fastsupply.engine.threads import MAX_THREADS, Progress, share_out
+from fastsupply.engine.threads import Progress
 from fastsupply.engine.trials import Model, Trial
 from fastsupply.errors import ScenarioError, located
 from fastsupply.kernels.search import line as kernels
-from fastsupply.kernels.search import moves, records
+from fastsupply.kernels.search import records
 from fastsupply.kernels.search.handle import MOST_POINTS, HandleType
 from fastsupply.kernels.search.reach import reach
 from fastsupply.kernels.search.state import JOINED, KIND, WEATHER
@@ -32,8 +33,6 @@ if TYPE_CHECKING:
 MAX_WEIGHT = 10**11  # so that no count overflows
 MAX_DEPTH = 10**9
 MAX_COST_TABLES = 64
-MOVES_A_TURN = 2048  # what a thread takes at a time
-_HEXES_A_TURN = 1 << 23
 _INTEGERS = frozenset([int, np.int64, np.int32])
 
 
@@ -53,12 +52,16 @@ class Search:
 
     def __init__(self, solvers: Sequence["Solver[Any]"], play: LineOfPlay, by_side: bool) -> None:
         self._solvers, self._scenario, self._by_side = solvers, solvers[0].scenario, by_side
-        self._unit_count, self._hex_count = len(play.line.hex), play.line.strips.hexes
+        self._grid, self._unit_count, self._hex_count = (
+            self._scenario.map.grid,
+            len(play.line.hex),
+            play.line.strips.hexes,
+        )
         self._take_up(play)
 
     def _take_up(self, play: LineOfPlay) -> None:
         numbers = {name: play.markers.numbers[name] for name in play.ready.live}
-        self._helpers: list[LineOfPlay] = []
+        self._scorer = Scorer(play, self._solvers[0].threads)
         self._play, self._line, self._address, self._live = play, play.line, play.line._address, numbers
 
     def push(self, unit: int | str, hex: int | str) -> None:
@@ -207,7 +210,7 @@ class Search:
         ends, origin, hex = self._ends(name := self._marker(marker), place)
         if name in self._live:
             return bool(records.has_marker(self._line, self._live[name], ends, origin, hex))
-        mask, grid = self._play.markers.masks[name], self._scenario.map.grid
+        mask, grid = self._play.markers.masks[name], self._grid
         return mask.item(hex if ends == 1 else 6 * hex + grid.neighbours(hex).tolist().index(origin))
 
     def reachable(
@@ -240,10 +243,7 @@ class Search:
             units = np.broadcast_to(units, hexes.shape)
         units = np.ascontiguousarray(integer_array("units", units, (None,) * (1 + (units.ndim == 2))), np.int64)
         hexes = np.ascontiguousarray(integer_array("hexes", hexes, units.shape), np.int64)
-        if units.ndim == 1:
-            counts = self._after_moves(self._unit_count, units, hexes, threads)
-        else:
-            counts = self._after_plans(units, hexes, threads)
+        counts = (self._scorer.after_moves if units.ndim == 1 else self._scorer.after_plans)(units, hexes, threads)
         return counts if self._by_side else counts[:, 0]
 
     def threats(
@@ -264,19 +264,12 @@ class Search:
 
     def exposed(self, *, where: Any = None, like: Model = None, progress: Progress = None) -> NDArray[np.bool_]:
         """By unit, whether it is in supply and one new enemy unit could cut it off."""
-        trial, exposed = self._trial(TRIAL_ENEMY, like), np.zeros(self._unit_count, bool)
-        hexes = trial.telling_hexes(self.supplied, self._where(where))
-
-        def work(_: LineOfPlay, part: slice) -> bool:
-            trial.victims_in(hexes[part], exposed)
-            return True
-
-        self._share_out(work, len(hexes), 1, 1, progress)
-        return exposed
+        trial = self._trial(TRIAL_ENEMY, like)
+        return self._scorer.victims(trial, trial.sweep(self.supplied, self._where(where)).hexes, progress)
 
     def enemy_reach(self, points: Any, costs: Any = None, stop_in_zones: bool = False) -> NDArray[np.bool_]:
         """Bool [rows, columns]: the hexes that are `reachable` for any enemy combat unit."""
-        units, reached = self._scenario.units, np.zeros(self._scenario.map.grid.shape, bool)
+        units, reached = self._scenario.units, np.zeros(self._grid.shape, bool)
         for unit in np.flatnonzero(~self._one_solver().program.friendly & units.combat).tolist():
             reached.flat[self.reachable(unit, points, costs, stop_in_zones)] = True
         return reached
@@ -284,7 +277,7 @@ class Search:
     def best_cut(
         self, k: int, *, where: Any = None, like: Model = None, time_limit: Any = None, progress: Progress = None
     ) -> "Cut":
-        """The `k` hexes in which new enemy units together lower the count most, as found in `time_limit` seconds."""
+        """At most `k` hexes in which new enemy units together lower the count most, as found in `time_limit` seconds."""
         from fastsupply.engine.best_cut import CutFinder
 
         k, deadline, allowed = whole_number("k", k, 1, TRIAL_UNITS), Deadline(time_limit, progress), self._where(where)
@@ -333,7 +326,7 @@ class Search:
 
     def _hex(self, hex: Any, lowest: int) -> int:
         if isinstance(hex, str):
-            return self._scenario.map.grid.index(hex)
+            return self._grid.index(hex)
         return whole_number("hex", hex, lowest, self._hex_count - 1)
 
     def _marker(self, marker: Any) -> str:
@@ -342,8 +335,8 @@ class Search:
     def _ends(self, marker: str, place: Any) -> tuple[int, int, int]:
         with located(marker):
             if self._play.markers.masks[marker].ndim == 3:
-                return 2, *one_step(self._scenario.map.grid, place)
-            return 1, (hex := one_hex(self._scenario.map.grid, place)), hex
+                return 2, *one_step(self._grid, place)
+            return 1, (hex := one_hex(self._grid, place)), hex
 
     def _make_room(self) -> None:
         self._play.reserve(2 * len(self._line.records) // self._play.width + 1)
@@ -352,8 +345,7 @@ class Search:
         if where is None:
             return None
         with located("where"):
-            is_indices = isinstance(where, list | tuple | range) and all(type(each) in _INTEGERS for each in where)
-            mask = hex_mask(self._scenario.map.grid, np.array(where, np.int64) if is_indices else where)
+            mask = hex_mask(self._grid, where)
             if not mask.any():
                 raise ScenarioError("it is empty")
         return mask
@@ -367,69 +359,9 @@ class Search:
         return Trial(self._one_solver(), self._play, which, like)
 
     def _gains(self, trial: Trial, where: Any, threads: int | None, progress: Progress) -> NDArray[np.int64]:
-        hexes = trial.telling_hexes(self._play.weights != 0, self._where(where))
-        gains = np.zeros(self._scenario.map.grid.shape, np.int64)
-        counts = np.empty(len(hexes), np.int64)
-
-        def work(play: LineOfPlay, part: slice) -> bool:
-            moves.sweep(play.line, play.states[0], trial.unit, hexes[part], counts[part])
-            return True
-
-        self._share_out(work, len(hexes), 1, threads, progress)
-        gains.flat[hexes] = counts - self.count
+        sweep, gains = trial.sweep(self._play.weights != 0, self._where(where)), np.zeros(self._grid.shape, np.int64)
+        gains.flat[sweep.hexes] = self._scorer.after_trials(trial.unit, sweep, threads, progress) - self.count
         return gains
-
-    def _after_moves(
-        self, movable: int, units: np.ndarray, hexes: np.ndarray, threads: int | None
-    ) -> NDArray[np.int64]:
-        counts, sides = np.empty((len(units), len(self._solvers)), np.int64), range(len(self._solvers))
-
-        def work(play: LineOfPlay, part: slice) -> bool:
-            return all(
-                moves.evaluate(play.line, side, movable, units[part], hexes[part], counts[part]) for side in sides
-            )
-
-        if not self._share_out(work, len(units), 1, threads):
-            within("units", units, 0, movable - 1)
-            self._solvers[0]._refuse("hexes", hexes)
-        return counts
-
-    def _after_plans(self, units: np.ndarray, hexes: np.ndarray, threads: int | None) -> NDArray[np.int64]:
-        units, hexes, length = units.copy(), hexes.copy(), units.shape[1]  # so that what is checked is what is played
-        within("units", units, 0, self._unit_count - 1)
-        within("hexes", hexes, -1, self._hex_count - 1)
-        counts = np.tile(np.array([state.count for state in self._play.states], np.int64), (len(units), 1))
-
-        def work(play: LineOfPlay, part: slice) -> bool:
-            play.reserve(play.line.top + length)
-            kernels.evaluate_plans(play.line, length, units[part], hexes[part], counts[part])
-            return True
-
-        self._share_out(work, len(units) if length else 0, max(length, 1), threads)
-        return counts
-
-    def _share_out(
-        self,
-        work: Callable[[LineOfPlay, slice], bool],
-        total: int,
-        moves_in_each: int,
-        threads: int | None,
-        progress: Progress = None,
-    ) -> bool:
-        threads = self._solvers[0].threads if threads is None else whole_number("threads", threads, 1, MAX_THREADS)
-        a_turn = MOVES_A_TURN
-        if not all(variant.count_plan.is_local for variant in self._play.variants):  # a move may cost a whole solve
-            a_turn = min(1 + _HEXES_A_TURN // self._hex_count, a_turn)
-        a_turn = max(a_turn // moves_in_each, 1)
-        # Other threads' copies are kept, since catching up costs less than copying a large map.
-        wanted = max(min(threads - 1, (total - 1) // a_turn), 0)
-        kept, self._helpers = self._helpers, []  # after an interrupt, their threads may still be at work
-        kept += [self._play.copy() for _ in range(wanted - len(kept))]
-        for helper in kept[:wanted]:
-            helper.follow(self._play)
-        finished = share_out(work, [self._play, *kept[:wanted]], total, a_turn, progress)
-        self._helpers = kept
-        return finished
 
 
 def new_search(solvers: Sequence["Solver[Any]"], hexes: Any, weights: Any, *, by_side: bool = False) -> Search:

@@ -1,6 +1,7 @@
 """The new units that `threats`, `reliefs` and `best_cut` try out in one side's search."""
 
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,16 +9,33 @@ from numpy.typing import NDArray
 from fastsupply.engine.inspection import Inspection, nodes_of
 from fastsupply.engine.lifelines import Changes, Tags, possible_changes, telling_hexes
 from fastsupply.engine.line_of_play import LineOfPlay
-from fastsupply.engine.program.areas import Holding
+from fastsupply.engine.program.areas import Holding, Node
 from fastsupply.engine.search_state import TRIAL_ENEMY, TRIAL_FRIEND, changed_units
+from fastsupply.engine.watches import AT_THE_END, NO_WATCHES, Watcher
 from fastsupply.errors import ScenarioError, located, shown
 from fastsupply.kernels.run import NOTHING
-from fastsupply.kernels.search import moves
+from fastsupply.kernels.search import trials as kernels
 
 if TYPE_CHECKING:
     from fastsupply.engine.solver import Solver
 
 Model = str | int | None  # the unit that a trial unit copies
+
+
+class Sweep(NamedTuple):
+    """Some hexes to try, and what lets a trial in each stop early."""
+
+    hexes: NDArray[np.int64]
+    last_stages: NDArray[np.int32]
+    watches: kernels.Watches
+
+    @classmethod
+    def in_full(cls, hexes: NDArray[np.int64]) -> "Sweep":
+        return cls(hexes, np.full(len(hexes), kernels.EVERY_STAGE, np.int32), NO_WATCHES)
+
+    def run(self, play: LineOfPlay, unit: int, part: slice, counts: NDArray[np.int64]) -> None:
+        hexes, last_stages = self.hexes[part], self.last_stages[part]
+        kernels.sweep(play.line, play.states[0], unit, self.watches, hexes, last_stages, counts[part])
 
 
 class Trial:
@@ -59,17 +77,22 @@ class Trial:
         changes = possible_changes(nodes_of(self.play.variant), self._causes)
         return not any(False in changes[area] for area, _ in self.play.variant.planner.reads)
 
-    def tags_by_hex(self, tags: Tags, placed: Any = ()) -> Tags:
+    def tags_by_hex(self, tags: Tags, placed: Any = (), retag: Callable[[Node, Tags], Tags] | None = None) -> Tags:
         """By flat index, the tags of the units that one more could matter to, when others are already `placed`."""
-        telling = telling_hexes(Inspection(self.play, self._model, placed), tags, self._causes)
+        telling = telling_hexes(Inspection(self.play, self._model, placed), tags, self._causes, retag=retag)
         nowhere = np.zeros(self._solver.program.land.shape, tags.dtype)
         return np.bitwise_or.reduce([nowhere, *telling.values()]).ravel()
 
-    def telling_hexes(self, counted: NDArray[np.bool_], where: NDArray[np.bool_] | None) -> NDArray[np.int64]:
-        """Those where it may stand, and might matter to a counted unit."""
-        telling = self.tags_by_hex(counted)
-        hexes = np.flatnonzero(telling if where is None else telling & where.ravel())
-        return hexes[self.may_stand(hexes)]
+    def sweep(self, counted: NDArray[np.bool_], where: NDArray[np.bool_] | None) -> Sweep:
+        """The hexes where it may stand, and might matter to a counted unit."""
+        watcher = Watcher(self.play.variant.count_plan)
+        tags = self.tags_by_hex(counted * AT_THE_END, retag=watcher.retag)
+        hexes = np.flatnonzero(tags != 0 if where is None else (tags != 0) & where.ravel())
+        hexes = hexes[self.may_stand(hexes)]
+        waiting, chained = np.zeros_like(tags), np.empty_like(hexes)
+        waiting[hexes] = np.frexp(tags[hexes])[1]  # the highest bit decides the last stage
+        kernels.put_in_chains(self.play.line.strips, waiting, hexes, chained)
+        return Sweep(chained, watcher.last_stages(tags[chained]), watcher.watches)
 
     def changes_at(self, hex: int) -> NDArray[np.int64]:
         """The units that it would put into supply, or out of it."""
@@ -78,4 +101,4 @@ class Trial:
 
     def victims_in(self, hexes: NDArray[np.int64], victims: NDArray[np.bool_]) -> None:
         """Flag, by unit, each that it would cut off from any of these hexes."""
-        moves.try_moves(self.play.line, self.state, self.unit, hexes, victims)
+        kernels.try_moves(self.play.line, self.state, self.unit, hexes, victims)

@@ -147,6 +147,13 @@ def _evaluate_again(run: Run, stage: int) -> None:
 
 
 @inline
+def repair_stage(run: Run, stage: int) -> None:
+    words = part(run.repairs, stage, REPAIR)
+    if not (words[KERNEL] and call(words[KERNEL], (words[STAGE], words[PRIVATE], run))):
+        _evaluate_again(run, stage)
+
+
+@inline
 def propagate(run: Run) -> None:
     """Repair each stage that has been woken, in order."""
     pending = run.pending
@@ -154,9 +161,7 @@ def propagate(run: Run) -> None:
         while pending[word]:
             stage = 64 * word + lowest_bit(pending[word])
             pending[word] = without_lowest(pending[word])
-            words = part(run.repairs, stage, REPAIR)
-            if not (words[KERNEL] and call(words[KERNEL], (words[STAGE], words[PRIVATE], run))):
-                _evaluate_again(run, stage)
+            repair_stage(run, stage)
 
 
 @inline

@@ -34,7 +34,7 @@ _view_of = (c_char * 0).from_buffer
 class StructType(types.Type):
     def __init__(self, owner: type["Struct"]) -> None:
         self.owner = owner
-        super().__init__(owner.__name__)
+        super().__init__(f"{owner.__module__}.{owner.__name__}")  # numba takes types of one name to be the same
 
 
 def numba_type(hint: Any) -> Any:

@@ -42,9 +42,10 @@ def test_cuts_equal_brute_force(game, seed, monkeypatch):
     ]
     losses = search.count - supplied @ weights
     cut = search.best_cut(k, where=where, time_limit=300)
-    chosen = choices.tolist().index(cut.hexes.tolist())
-    assert (cut.loss, losses[chosen], cut.proven, cut.stopped) == (losses.max(), losses.max(), True, None)
-    assert cut.victims.tolist() == np.flatnonzero(search.supplied & ~supplied[chosen]).tolist()
+    after = with_enemies(scenario, side, k).solve([*units.hex, *cut.hexes, *[-1] * (k - len(cut.hexes))]).supplied[:-k]
+    assert (cut.loss, cut.proven, cut.stopped) == (losses.max(), True, None)
+    assert (search.count - after @ weights, set(cut.hexes) <= set(where)) == (cut.loss, True)
+    assert cut.victims.tolist() == np.flatnonzero(search.supplied & ~after).tolist()
     if k == 1:
         assert np.array_equal(search.exposed(where=where), (search.supplied & ~supplied).any(axis=0))
         threats = search.threats(where=where)
@@ -65,7 +66,7 @@ def test_repairs_equal_brute_force(game, seed, monkeypatch):
         if marker in now.hexside_markers:
             places, k = sorted({tuple(sorted((a, b))) for a in where for b in around[a] if b is not None}), 2
         for value in (True, False):
-            repair = search.best_repair(k, marker, value, where=where, time_limit=300)
+            repair = search.best_repair(k, marker, value, where=np.array(where), time_limit=300)
             assert (repair.gain, repair.proven) == (most_after(search, marker, value, places, k) - search.count, True)
             after = search.copy()
             for place in repair.places.tolist():
@@ -93,7 +94,8 @@ def test_a_ring_whose_first_hex_gains_nothing():
         .search()
     )
     west = np.tile(np.arange(9) < 5, (7, 1))
-    assert [search.best_cut(k, where=west, time_limit=300).loss for k in (1, 2, 3)] == [0, 0, 3]
+    cuts = [search.best_cut(k, where=west, time_limit=300) for k in (1, 2, 3)]
+    assert [(cut.loss, len(cut.hexes)) for cut in cuts] == [(0, 0), (0, 0), (3, 3)]
 
 
 def test_the_next_hexes_of_rail():
@@ -149,7 +151,8 @@ def test_where_the_enemy_can_reach(spearhead):
         (lambda search: search.best_repair(33, "converted"), "k must be"),
         (lambda search: search.best_cut(2, where=[]), "where: it is empty"),
         (lambda search: search.threats(where=""), "where: it is empty"),
-        (lambda search: search.best_cut(2, where=[search.hex_of("4 Pz")]), "where: an enemy could stand in none"),
+        (lambda search: search.best_cut(2, where=search.position[:1]), "where: an enemy could stand in none"),
+        (lambda search: search.threats(where=[1211]), "could be a label or an index"),
         (lambda search: search.best_cut(2, time_limit=-1), "time_limit"),
         (lambda search: search.best_repair(2, "conversion"), "did you mean 'converted'"),
     ],

@@ -12,10 +12,12 @@ from fastsupply.engine import search_state
 from fastsupply.engine.blocks import suits_blocks
 from fastsupply.engine.planner import Planner
 from fastsupply.engine.stages import spreads
+from fastsupply.engine.trials import Sweep
 from tests.engine.interpreter import Interpreter
 from tests.engine.programs import Game, Scenario, scenario_of
 
 SEEDS = range(int(os.environ.get("FIRST_SEED", 0)), int(os.environ.get("LAST_SEED", 100)))
+SEEDS = sorted({*SEEDS, 119, 594})  # in those two, a condition on steps must not bind links or the hub
 
 
 def hexes(mask):
@@ -80,7 +82,10 @@ def test_threats_and_reliefs(seed):
     search, count = scenario_of(game).solver("ours").search(), len(game.position)
     for trial, gains in enumerate((-search.threats().ravel(), search.reliefs().ravel())):
         tried = np.flatnonzero(search._trial(trial, None).may_stand(np.arange(game.grid.size)))
-        everywhere = search._after_moves(count + 2, np.full(len(tried), count), tried, 1)[:, 0] - search.count
+        apart = [Sweep.in_full(hex) for hex in tried[:, None]]  # with no shortcut, and no step from hex to hex
+        everywhere = (
+            np.concatenate([search._scorer.after_trials(count, each, 1, None) for each in apart]) - search.count
+        )
         assert gains[tried].tolist() == everywhere.tolist()
         hex = int(tried[abs(everywhere).argmax()])
         position = [*game.position, *([hex, -1] if trial == 0 else [-1, hex])]

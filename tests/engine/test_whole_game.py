@@ -165,7 +165,7 @@ def test_ids_labels_and_one_unit_with_many_destinations(spearhead):
 
 
 def test_threads_share_plans_in_the_present_markers_and_weather(spearhead, monkeypatch):
-    monkeypatch.setattr("fastsupply.engine.search.MOVES_A_TURN", 6)
+    monkeypatch.setattr("fastsupply.engine.scoring.MOVES_A_TURN", 6)
     search, rng = spearhead.search(), np.random.default_rng(0)
     plans = rng.integers(len(spearhead.units), size=(60, 3)), rng.integers(spearhead.map.grid.size, size=(60, 3))
     search.marker_number("converted"), search.weather_number("mud")

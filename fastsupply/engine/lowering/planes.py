@@ -42,7 +42,7 @@ class Lowering:
         owner = weakref.proxy(self)  # a cycle would keep the plan after its solver has gone
         self.formulas = Formulas(owner)
         self._spreads = Spreads(owner, (node for node in nodes if isinstance(node, Spread)))
-        self._planes: dict[Node, int] = {}
+        self._planes = plan.nodes
         self._links: dict[Node, LinksStage] = {}
         for circle, members in groupby(nodes, lambda node: node.circle):
             self._add_nodes([node for node in members if node in self.shared], circle)

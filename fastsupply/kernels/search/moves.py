@@ -3,10 +3,10 @@
 from fastsupply.kernels.changes import announce, commit, entries_of, entry_at, propagate, publish, undo
 from fastsupply.kernels.compiler import call, entry, inline, kernel, linked
 from fastsupply.kernels.markers import FIRST_WORD, MARKER, WORDS, bit_of, plane_and_slot, write_word
-from fastsupply.kernels.planes import Strips, bit_at, offsets_at, set_bit, slot_of
+from fastsupply.kernels.planes import bit_at, set_bit, slot_of
 from fastsupply.kernels.run import NOTHING, plane
 from fastsupply.kernels.search.state import CLEAR, MOVE, SET, Line, State
-from fastsupply.kernels.spans import I64, U8, part
+from fastsupply.kernels.spans import I64, part
 from fastsupply.kernels.vectors import count_bits, lowest_bit, without_lowest
 
 MOST_STALE_REPAIRS = 100  # about as many full evaluations as fresh labels cost
@@ -112,7 +112,7 @@ def _move_marks(state: State, word: int, roles: int, origin: int, slot: int) -> 
 
 
 @inline
-def _tell_units(state: State, number: int) -> None:
+def _tell_readers(state: State, number: int) -> None:
     """Count the units whose plane has changed under them."""
     run = state.run
     reach, friends, others = plane(run, number), plane(run, run.friends), plane(run, run.other_friends)
@@ -131,7 +131,14 @@ def _tell_units(state: State, number: int) -> None:
 
 
 @inline
-def _move(state: State, unit: int, hex: int) -> bool:
+def tell_units(state: State) -> None:
+    for index in range(len(state.read_planes)):
+        _tell_readers(state, state.read_planes[index])
+
+
+@inline
+def move(state: State, unit: int, hex: int) -> bool:
+    """Only the unit and its marks. Returns whether it went anywhere."""
     run = state.run
     state.hex[unit] = hex
     origin, slot = run.slots[unit], _slot_for(state, unit, hex)
@@ -173,10 +180,9 @@ def change(state: State, kind: int, which: int, place: int) -> None:
     """A MOVE, SET or CLEAR, with the repair of all that follows. The log has room for `longest_move`."""
     state.changes = 0
     state.run.change += 1
-    if _move(state, which, place) if kind == MOVE else _mark(state, which, place, kind == SET):
+    if move(state, which, place) if kind == MOVE else _mark(state, which, place, kind == SET):
         propagate(state.run)
-        for index in range(len(state.read_planes)):
-            _tell_units(state, state.read_planes[index])
+        tell_units(state)
 
 
 @inline
@@ -277,14 +283,14 @@ def catch_up(line: Line, state: State, afresh: int) -> None:
 
 
 @entry
-def evaluate(line: Line, side: int, movable: int, units: I64, hexes: I64, counts: I64) -> bool:
+def evaluate(line: Line, side: int, units: I64, hexes: I64, counts: I64) -> bool:
     """One side's count after each move by itself, in [move, side]. Stops and returns False at one out of range."""
     state, done = line.states[line.first + side], 0
     run, count = state.run, state.count
     run.count_only = 1
     while done < len(units):
         unit, hex = units[done], hexes[done]
-        if not (0 <= unit < movable and -1 <= hex < run.strips.hexes):
+        if not (0 <= unit < len(line.hex) and -1 <= hex < run.strips.hexes):
             break
         prepare(line, state)
         origin, logged = state.hex[unit], run.logged
@@ -294,47 +300,3 @@ def evaluate(line: Line, side: int, movable: int, units: I64, hexes: I64, counts
         done += 1
     run.count_only = 0
     return done == len(units)
-
-
-@inline
-def _are_neighbours(strips: Strips, one: int, other: int) -> bool:
-    found = False
-    for side in range(6):
-        found |= one + offsets_at(strips, one)[side] == other
-    return found
-
-
-@entry
-def sweep(line: Line, state: State, unit: int, hexes: I64, counts: I64) -> None:
-    """The count with a trial unit in each hex. It steps on to a neighbour with no undoing, so a cut stays cut."""
-    run, count, logged, stale = state.run, state.count, -1, 0
-    run.count_only = 1
-    for at in range(len(hexes)):
-        if logged < 0:
-            prepare(line, state)
-            logged, stale = run.logged, run.stale_repairs
-        call(line.change, (state, MOVE, unit, hexes[at]))
-        counts[at] = state.count
-        goes_on = at + 1 < len(hexes) and _are_neighbours(run.strips, hexes[at], hexes[at + 1])
-        if not (goes_on and run.logged + state.longest_move <= len(run.log) and run.stale_repairs == stale):
-            take_back(state, MOVE, unit, -1, logged, count)
-            logged = -1
-    run.count_only = 0
-
-
-@entry
-def try_moves(line: Line, state: State, unit: int, hexes: I64, victims: U8) -> None:
-    """Make each move and take it back, and flag the units that it cuts off. `changed_units` are left as for the last."""
-    for at in range(len(hexes)):
-        prepare(line, state)
-        origin, logged, count = state.hex[unit], state.run.logged, state.count
-        call(line.change, (state, MOVE, unit, hexes[at]))
-        for index in range(state.changes if len(victims) else 0):
-            victims[state.changed_units[index]] |= not is_supplied(state, state.changed_units[index])
-        take_back(state, MOVE, unit, origin, logged, count)
-
-
-@entry
-def place(line: Line, state: State, unit: int, hex: int) -> None:
-    """Move a trial unit for good, in a line that will not be pushed or popped again."""
-    change_for_good(line, state, MOVE, unit, hex)
