@@ -19,15 +19,19 @@ from fastsupply.version import __version__ as __version__
 
 if _TYPE_CHECKING:
     from fastsupply import whatif
+    from fastsupply.engine.best_cut import Cut
+    from fastsupply.engine.best_repair import Repair
     from fastsupply.engine.search import Search
     from fastsupply.formats.imports import import_map
     from fastsupply.render import draw
     from fastsupply.render.chart import plot
 
 __all__ = [
+    "Cut",
     "Grid",
     "Hexside",
     "Map",
+    "Repair",
     "Scenario",
     "ScenarioError",
     "Search",
@@ -48,7 +52,14 @@ __all__ += _GAMES
 
 # What a plain solve does not need is imported when it is first named.
 _LATER_PACKAGES = (*_GAMES, "whatif", "render")
-_LATER_NAMES = {"Search": "engine.search", "draw": "render", "plot": "render.chart", "import_map": "formats.imports"}
+_LATER_NAMES = {
+    "Cut": "engine.best_cut",
+    "Repair": "engine.best_repair",
+    "Search": "engine.search",
+    "draw": "render",
+    "plot": "render.chart",
+    "import_map": "formats.imports",
+}
 
 
 def __getattr__(name: str) -> _Any:

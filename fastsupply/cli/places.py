@@ -5,12 +5,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from fastsupply.board.hexsets import hex_mask
-from fastsupply.errors import located
+from fastsupply.errors import ScenarioError, located
 from fastsupply.game.scenario import Scenario
 
 if TYPE_CHECKING:
     from fastsupply.engine.search import Search
 
+AMONG_THOSE_TRIED = " among the hexes allowed"
 Where = Annotated[str | None, typer.Option(metavar="HEXES", help="Try only these hexes, as in '0101..1020 1512'.")]
 Within = Annotated[
     str | None, typer.Option(metavar="POINTS", help="Try only the hexes that an enemy can reach for so many points.")
@@ -33,4 +34,7 @@ def chosen_hexes(
     with located("--within"):
         reach = search.enemy_reach(within, costs, stop_in_zones)
     with located("--where"):
-        return reach if where is None else reach & hex_mask(scenario.map.grid, where)
+        reach = reach if where is None else reach & hex_mask(scenario.map.grid, where)
+    if not reach.any():
+        raise ScenarioError(f"no enemy unit can reach any hex{' of --where' * (where is not None)} for {within} points")
+    return reach

@@ -20,8 +20,9 @@ from fastsupply.cli.options import (
     open_scenario,
 )
 from fastsupply.cli.output import print_json, print_rows
-from fastsupply.cli.places import Costs, StopInZones, Where, Within, chosen_hexes
+from fastsupply.cli.places import AMONG_THOSE_TRIED, Costs, StopInZones, Where, Within, chosen_hexes
 from fastsupply.cli.progress import progress_bar
+from fastsupply.engine.solver import Solver
 from fastsupply.errors import located
 from fastsupply.game.scenario import Scenario
 
@@ -36,15 +37,28 @@ def _check_picture(scenario: Scenario, picture: Path | None) -> None:
         check_picture(scenario, picture)
 
 
-def _report(style: Style, answer: Any, places: list[str], heading: str, **found: Any) -> None:
+def _report(style: Style, answer: Any, places: list[str], heading: str, among: str, **found: Any) -> None:
     if style is Style.json:
         print_json({"hexes": places, **found, "proven": answer.proven, "stopped": answer.stopped})
     elif style is Style.csv:
         row = {"hexes": places, **found, "proven": answer.proven}
         print_rows(style, "", list(row), [row])
     else:
-        print(heading, *([f"  {', '.join(found['units'])}"] * bool(found["units"])), sep="\n")
-        print("No other choice does better." if answer.proven else "This is the best found, and is not proven best.")
+        print(heading)
+        if not answer.proven:
+            print("This is not proven best. A longer --time-limit may find better.")
+        elif places:
+            print(f"No other choice{among} does better.")
+        if found["units"]:
+            print(f"  {', '.join(found['units'])}")
+
+
+def _finish(solver: Solver[Any], picture: Path | None, answer: Any) -> None:
+    """The picture comes after the words, so that a long search is not lost if it cannot be written."""
+    if picture is not None:
+        from fastsupply.render import draw
+
+        draw(solver.solve(solver.scenario.units.hex), picture, answer=answer)
     if answer.stopped == "interrupt":
         print("fastsupply: interrupted", file=sys.stderr)
         raise typer.Exit(130)
@@ -77,13 +91,13 @@ def cut(
         search = solver.search()
         allowed = chosen_hexes(scenario, search, where, within, costs, stop_in_zones)
         answer = search.best_cut(count, where=allowed, like=like, time_limit=time_limit, progress=progress)
-    if picture is not None:
-        from fastsupply.render import draw
-
-        draw(solver.solve(scenario.units.hex), picture, answer=answer)
     labels, ids = scenario.map.grid.label(answer.hexes).tolist(), [scenario.units.id[unit] for unit in answer.victims]
+    among = "" if allowed is None else AMONG_THOSE_TRIED
     heading = f"Enemies in {', '.join(labels)} cut off {_units(len(ids))} of the {search.count} in supply."
-    _report(style, answer, labels, heading, loss=answer.loss, units=ids)
+    if not labels:
+        heading = f"No place was found{among} where {_units(count)} would cut off any of the {search.count} in supply."
+    _report(style, answer, labels, heading, among, loss=answer.loss, units=ids)
+    _finish(solver, picture, answer)
 
 
 def repair(
@@ -106,15 +120,18 @@ def repair(
     solver = scenario.solver(chosen_side(scenario, side))
     _check_picture(scenario, picture)
     with located(file), progress_bar("seconds") as progress:
-        answer = solver.search().best_repair(
-            count, marker, value, where=where, time_limit=time_limit, progress=progress
-        )
-    if picture is not None:
-        from fastsupply.render import draw
-
-        draw(solver.solve(scenario.units.hex), picture, answer=answer)
+        search = solver.search()
+        answer = search.best_repair(count, marker, value, where=where, time_limit=time_limit, progress=progress)
     labels = ["/".join(np.atleast_1d(each)) for each in scenario.map.grid.label(answer.places)]
     ids, verb = [scenario.units.id[unit] for unit in answer.restored], "Setting" if answer.value else "Clearing"
+    among, cut_off = "" if where is None else AMONG_THOSE_TRIED, int(solver.program.friendly.sum()) - search.count
     heading = f"{verb} {answer.marker} in {', '.join(labels)} restores {_units(len(ids))}."
-    heading = heading if labels else f"{verb} {answer.marker} in {count} places or fewer restores no unit."
-    _report(style, answer, labels, heading, marker=answer.marker, value=answer.value, gain=answer.gain, units=ids)
+    if not labels:
+        heading = (
+            f"No way was found{among} to restore a unit by changing {answer.marker} in {count} or fewer places."
+            if cut_off
+            else "Every unit is in supply already."
+        )
+    found = {"marker": answer.marker, "value": answer.value, "gain": answer.gain, "units": ids}
+    _report(style, answer, labels, heading, among, **found)
+    _finish(solver, picture, answer)

@@ -21,7 +21,7 @@ from fastsupply.cli.options import (
     thread_count,
 )
 from fastsupply.cli.output import Row, print_json, print_rows
-from fastsupply.cli.places import Costs, StopInZones, Where, Within, chosen_hexes
+from fastsupply.cli.places import AMONG_THOSE_TRIED, Costs, StopInZones, Where, Within, chosen_hexes
 from fastsupply.cli.progress import progress_bar
 from fastsupply.errors import located
 
@@ -29,7 +29,7 @@ from fastsupply.errors import located
 def threats(
     file: File,
     side: Side,
-    top: Annotated[int, typer.Option(min=0, help="How many rows to list; 0 lists them all.")] = 10,
+    top: Annotated[int, typer.Option(min=0, help="How many rows of hexes to list; 0 lists them all.")] = 10,
     relief: Annotated[
         bool, typer.Option("--relief", help="List instead where one more friendly unit restores the most.")
     ] = False,
@@ -73,7 +73,8 @@ def threats(
         table = [{"hex": each["hexes"][0], "also": each["hexes"][1:], **each} for each in _grouped(rows(), top)]
         print_rows(style, "groups", ("hex", "count", "units", "also"), table)
     else:
-        print(f"No one unit can {'restore' if relief else 'cut off'} any {side} supply.")
+        among = "" if options["where"] is None else AMONG_THOSE_TRIED
+        print(f"No one unit{among} can {'restore' if relief else 'cut off'} any {side} supply.")
 
 
 def _grouped(rows: Iterable[Row], top: int) -> list[Row]:

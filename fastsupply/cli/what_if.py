@@ -28,6 +28,7 @@ from fastsupply.cli.output import Row, print_json, print_rows, rows_of
 from fastsupply.errors import ScenarioError, located
 from fastsupply.render import chart
 
+Table = tuple[tuple[str, ...], list[Row]]
 TOP_INFLUENCES = 10
 _COLUMNS = {
     "units": ("id", "probability", "low", "high", "on_map"),
@@ -83,13 +84,24 @@ def _rows(section: str, outcome: whatif.Outcome, watched: list[str]) -> list[Row
     ]
 
 
-def _table(section: str, outcome: whatif.Outcome, watched: list[str]) -> tuple[tuple[str, ...], list[Row]]:
+def _table(section: str, outcome: whatif.Outcome, watched: list[str]) -> Table:
     """Its columns and rows. Over several turns, each row says which."""
     columns = ("id", *outcome.markers) if section == "markers" else _COLUMNS[section]
     if len(outcome.turns) == 1 or section == "cut_off_for":
         return columns, _rows(section, outcome, watched)
     turns = enumerate(outcome.turns, 1)
     return ("turn", *columns), [{"turn": turn} | row for turn, each in turns for row in _rows(section, each, watched)]
+
+
+def _in_brief(outcome: whatif.Outcome, watched: list[str], sections: list[str]) -> dict[str, Table]:
+    """A row for each unit with its chance in each turn, and then the other tables for the last turn alone."""
+    by_turn = {f"turn {turn}": each.to_columns()["probability"] for turn, each in enumerate(outcome.turns, 1)}
+    chances = {"id": outcome.to_columns()["id"], **by_turn}
+    tables = {"units": (tuple(chances), rows_of(chances))}
+    for section in sections[1:]:
+        columns, rows = _table(section, outcome, watched)
+        tables[section] = columns, [row for row in rows if row["turn"] == len(by_turn)]
+    return tables
 
 
 def what_if(
@@ -129,6 +141,8 @@ def what_if(
         sections.insert(1, "markers")
     if scenario.what_if == whatif.WhatIf():
         print(f"fastsupply: {file} has no [what_if] table, so every world is the same", file=sys.stderr)
+    if late := sum(event.turns is not None and event.turns[0] > turns for event in scenario.what_if.events):
+        print(f"fastsupply: {late} of the events can happen only after turn {turns}; raise --turns", file=sys.stderr)
     # Dask logs tracebacks for failures that are reported here in a line. Importing it resets its loggers' levels.
     logging.getLogger("distributed.client").disabled = True
     with located(file), _progress_bar(worlds) as progress:
@@ -144,6 +158,8 @@ def what_if(
         parts = {section: rows for section, (_, rows) in tables.items()}
         print_json({**parts, "worlds": outcome.worlds, "seed": seed, "stopped": outcome.stopped})
     else:
+        if style is Style.table and turns > 1 and not show:
+            tables = _in_brief(outcome, watched, sections)
         for section, (columns, rows) in tables.items():
             print_rows(style, section, columns, rows)
             print(end="\n" if style is Style.table else "")

@@ -107,7 +107,9 @@ class Scenario(Value, Drawable, ABC, Generic[Result]):
     def movement_costs(self, program: Any, costs: Any) -> Priced:
         """The prices of the steps by which `Search.reachable` moves, from a table, the name of one, or None."""
         if isinstance(costs, str):
-            raise ScenarioError(f"{self.game.title} rules have no cost table named {shown(costs)}; give one as a dict")
+            raise ScenarioError(
+                f"{self.game.title} rules have no cost table named {shown(costs)}; from Python, give one as a dict"
+            )
         table = {} if costs is None else costs
         return movement_costs(self.map, self.marker_masks(), program.builder, table, not self.game.any_name)
 

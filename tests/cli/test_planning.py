@@ -34,9 +34,27 @@ def test_threats(cli):
     assert set(exposed.splitlines()[1:]) == {unit for units in by_hex.values() for unit in units}
 
 
+def test_an_empty_answer_says_what_was_tried(cli):
+    assert cli("cut", *AXIS, "--where", "4501").out.startswith(
+        "No place was found among the hexes allowed where 3 units"
+    )
+    assert cli("threats", *AXIS, "--where", "4501").out.startswith("No one unit among the hexes allowed can")
+    assert cli("repair", *AXIS, "--marker", "converted", "-k", 1).out.startswith("No way was found to restore a unit")
+
+
+def test_a_picture_that_fails_does_not_lose_the_answer(cli, tmp_path):
+    run = cli("cut", *AXIS, "-k", 1, "--draw", tmp_path / "no folder" / "cut.svg")
+    assert (run.code, "cut off 6 units" in run.out) == (2, True)
+
+
 @pytest.mark.parametrize(
     ("arguments", "words"),
-    [(["-k", 0], "k must be"), (["--where", ""], "where: it is empty"), (["--costs", "foot"], "need --within")],
+    [
+        (["-k", 0], "k must be"),
+        (["--where", ""], "where: it is empty"),
+        (["--costs", "foot"], "need --within"),
+        (["--within", 1, "--where", "0101"], "no enemy unit can reach"),
+    ],
 )
 def test_refusals(cli, arguments, words):
     run = cli("cut", *AXIS, *arguments)
