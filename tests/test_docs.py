@@ -3,6 +3,7 @@
 import re
 import runpy
 import shlex
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -30,12 +31,14 @@ def test_python(page, tmp_path, monkeypatch, capsys):
 
 
 def sessions(page):
-    """A reader of the tutorial saves its first file as the game. Each later one replaces the rules, or adds a line."""
-    for language, text in re.findall(r"^```(toml|console)\n(.*?)^```", page.read_text(encoding="utf-8"), re.S | re.M):
+    """The reader of a walk saves each block in the file that was last named. A block of one line is added to it."""
+    manual = page.read_text(encoding="utf-8")
+    for block in re.finditer(r"^```(toml|csv|console)\n(.*?)^```", manual, re.S | re.M):
+        language, text = block.groups()
         if language == "console":
             yield text
-        elif page.name == "custom.md":
-            name = "game.toml" if text.startswith("format") else "rules.toml"
+        elif page.name in ("first-check.md", "custom.md"):
+            name = re.findall(rf"`(\w+\.{language})`", manual[: block.start()])[-1]
             with open(name, "a" if text.count("\n") == 1 else "w", encoding="utf-8") as file:
                 file.write(text)
 
@@ -51,6 +54,11 @@ def test_console(page, cli, tmp_path, monkeypatch):
             assert [line for line in shown.splitlines() if line not in ["", "...", *run.out.splitlines()]] == []
 
 
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "toml")], ids=lambda page: page.name)
+def test_toml(page):
+    assert all(map(tomllib.loads, blocks(page, "toml")))
+
+
 def test_the_sample_file_loads(tmp_path):
     (tmp_path / "sample.toml").write_text(blocks(ROOT / "docs" / "file-format.md", "toml")[0])
     assert fs.load(tmp_path / "sample.toml").solve("axis").supplied.any()
@@ -62,7 +70,19 @@ def test_the_readmes_rules_load(tmp_path):
     assert fs.load(tmp_path / "game.toml").solve("blue").via == ("draw", "throw", "draw", None, None)
 
 
+def anchors(page):
+    prose = re.sub(r"^```.*?^```", "", page.read_text(encoding="utf-8"), flags=re.S | re.M)
+    return [re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in re.findall(r"^#+ (.*)", prose, re.M)]
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links(page):
-    targets = re.findall(r"\]\((?!http)([^)#]+)", page.read_text(encoding="utf-8"))
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    for name, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
+        target = page.parent / name if name else page
+        assert target.exists()
+        assert not anchor or anchor in anchors(target)
+
+
+def test_the_readme_leads_to_every_page():
+    readme = PAGES[0].read_text(encoding="utf-8")
+    assert [page.name for page in PAGES[1:] if f"](docs/{page.name})" not in readme] == []
