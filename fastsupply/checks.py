@@ -17,7 +17,7 @@ from fastsupply.errors import ScenarioError, fold, located, shown, unknown
 
 
 def choose(kind: str, name: object, known: Collection[str]) -> str:
-    """The member of `known` that `name` spells. A long list calls for a `NameIndex`."""
+    """The member of `known` that `name` spells. For a long list, use a `NameIndex`."""
     if isinstance(name, str):
         if name in known:
             return name if type(name) is str else str(name)
@@ -29,7 +29,7 @@ def choose(kind: str, name: object, known: Collection[str]) -> str:
 
 
 def int_if_whole(value: Any) -> Any:
-    """800.0 as 800, and anything else as it is."""
+    """Turn a value such as 800.0 into 800, and leave anything else as it is."""
     is_decimal = isinstance(value, float | np.floating) or (isinstance(value, Decimal) and value.is_finite())
     # Past 2**53, a float may not be the number that was meant.
     return int(value) if is_decimal and abs(float(value)) <= 2**53 and value == int(value) else value
@@ -56,7 +56,7 @@ def instance(what: str, value: object, kind: type) -> None:
 
 
 def listed(what: str, values: Any, most: int) -> list[Any]:
-    """A list from a list, tuple, array, pandas Series or other iterable, of which no more is read than is allowed."""
+    """Make a list from any iterable, such as an array or a Series, without reading far past `most` items."""
     if isinstance(values, str | bytes) or not isinstance(values, Iterable) or getattr(values, "ndim", 1) != 1:
         raise ScenarioError(f"{what} must be a list, not {shown(values)}")
     items = list(islice(values, most + 1))
@@ -66,7 +66,7 @@ def listed(what: str, values: Any, most: int) -> list[Any]:
 
 
 def in_order(what: str, values: Any, most: int) -> list[Any]:
-    """As `listed`, where the order matters."""
+    """Like `listed`, but it refuses a set or a dict, because the order matters."""
     if isinstance(values, set | frozenset | Mapping):
         raise ScenarioError(f"{what} must be a list, since its order matters, and not a {type(values).__name__}")
     return listed(what, values, most)
@@ -109,7 +109,7 @@ def hex_array(what: str, values: Any, shape: tuple[int | None, ...], size: int) 
 
 
 def fraction(what: str, value: Any, highest: int, *, positive: bool = False) -> Fraction:
-    """An exact number from 0, given as a number or as text such as "1/3". 0.1 means a tenth."""
+    """An exact number that is not negative, from a number or from text such as "1/3". 0.1 is exactly a tenth."""
     text = str(value).strip() if isinstance(value, str | Real | Decimal) else ""
     if not isinstance(value, str) and re.fullmatch(r"[0-9.]+[eE][-+]?[0-9]{1,2}", text):
         text = format(Decimal(text), "f")
@@ -124,7 +124,10 @@ def fraction(what: str, value: Any, highest: int, *, positive: bool = False) -> 
 
 
 def keyed(given: Any, checks: Mapping[str, Callable[[Any], Any]], required: Collection[str] = ()) -> Mapping[str, Any]:
-    """A read-only table whose keys are among `checks`, in their spelling and order, with each value checked."""
+    """Check each value with the function that `checks` has for its key, and return a read-only table.
+
+    Its keys have the spelling and order of those in `checks`.
+    """
     instance("it", given, Mapping)
     values = {}
     for written, value in given.items():

@@ -37,13 +37,16 @@ def shown(value: object) -> str:
 
 
 def composed(name: str) -> str:
-    """The same text, whether an accent is part of its letter or follows it."""
+    """Give text one form, whether each accent is part of its letter or follows it."""
     return unicodedata.normalize("NFC", name)
 
 
 @lru_cache(maxsize=4096)
 def fold(name: str) -> str:
-    """Names match whatever their letter case or encoding of accents, and whichever of `-`, `_` or a space joins words."""
+    """The form in which names are compared.
+
+    It ignores letter case, the encoding of accents, and whether `-`, `_` or a space joins the words.
+    """
     return re.sub(r"[-_\s]+", "-", composed(unicodedata.normalize("NFD", name.strip()).casefold()))
 
 

@@ -7,5 +7,5 @@ from fastsupply.game.registry import example_path
 
 
 def example(name: str) -> Any:
-    """A shipped scenario. `fastsupply example` lists them."""
+    """Load a scenario that comes with fastsupply. The command `fastsupply example` lists their names."""
     return load(example_path(name))

@@ -28,7 +28,7 @@ def _same(left: Any, right: Any) -> bool:
 
 
 def _thawed(value: Any) -> Any:
-    """Read-only tables, and tuples of them, as plain ones, which can be pickled."""
+    """Turn read-only tables, and tuples of them, into plain ones that can be pickled."""
     if isinstance(value, MappingProxyType):
         return {key: _thawed(inner) for key, inner in value.items()}
     if isinstance(value, tuple) and value and isinstance(value[0], MappingProxyType):
@@ -41,19 +41,19 @@ def _rebuild(kind: type, arguments: dict[str, Any]) -> Any:
 
 
 class Value:
-    """Set once by its constructor, whose arguments `argument_names` names. Solvers rely on that."""
+    """An object that never changes after its constructor, as solvers require. `argument_names` lists its arguments."""
 
     argument_names: ClassVar[tuple[str, ...]]
 
     def initialise(self, **values: Any) -> None:
-        """For constructors alone."""
+        """Set attributes. Only constructors may call this."""
         self.__dict__.update(values)
 
     def arguments(self) -> dict[str, Any]:
         return {name: _thawed(getattr(self, name)) for name in self.argument_names}
 
     def replace(self, **changes: Any) -> Self:
-        """A new object with these constructor arguments changed."""
+        """Return a new object with these constructor arguments changed."""
         for name in changes.keys() - self.argument_names:
             raise unknown("argument", name, self.argument_names)
         return type(self)(**self.arguments() | changes)
@@ -72,7 +72,7 @@ class Value:
 
 @dataclass(frozen=True, kw_only=True)
 class Options:
-    """A game's limits and optional rules. A field is a flag or a limit, as its default is."""
+    """A game's limits and optional rules. The type of a field's default says whether it is a flag or a limit."""
 
     def __post_init__(self) -> None:
         for field in fields(self):
@@ -84,7 +84,7 @@ class Options:
             object.__setattr__(self, field.name, value)
 
     def replace(self, **changes: Any) -> Self:
-        """New rules with these fields changed."""
+        """Return new rules with these fields changed."""
         values = asdict(self)
         for name in changes.keys() - values.keys():
             raise unknown("option", name, values)

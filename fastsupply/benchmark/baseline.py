@@ -22,7 +22,7 @@ def _results(program: Program) -> list[Area]:
 
 
 def has_baseline(program: Program) -> bool:
-    """One search a leg cannot follow links, circles, riders or steps that change."""
+    """Whether one graph search a leg is enough. It cannot follow links, circles, riders or steps that change."""
     nodes = in_order(_results(program))
     ways = [node.way for node in nodes if isinstance(node, Spread)]
     if any(way.jumps or not all(steps.is_fixed for _, steps in way.prices) for way in ways):
@@ -31,7 +31,10 @@ def has_baseline(program: Program) -> bool:
 
 
 class Baseline(ABC):
-    """Follows a program with numpy, and one general graph search a leg. It prepares once all that does not move."""
+    """Follows a program with numpy, and a general graph search for each leg.
+
+    Everything that does not move is prepared once.
+    """
 
     def __init__(self, program: Program) -> None:
         self.program, grid, self.nodes = program, program.builder.grid, in_order(_results(program))
@@ -47,7 +50,7 @@ class Baseline(ABC):
         """The hexes that a leg reaches, its starts included."""
 
     def targets(self, steps: Sides) -> np.ndarray:
-        """[hexes, 6]: the hex that a step in each direction enters, or -1."""
+        """The hex that a step in each direction enters, or -1, as [hexes, 6]."""
         entered = steps.ravel()[self.neighbours] & _OPPOSITE_SIDE != 0
         return np.where(entered & (self.neighbours >= 0), self.neighbours, -1)
 
@@ -91,9 +94,9 @@ class Baseline(ABC):
 
 
 class ScipyBaseline(Baseline):
-    """CSR graphs built once; for each position, rewrite the weights and run Dijkstra once a leg.
+    """Builds CSR graphs once. For each position, it rewrites their weights and runs Dijkstra for each leg.
 
-    Relays start from one more node, whose edges are their head starts.
+    Relays start from one extra node, whose edges are their head starts.
     """
 
     def __init__(self, program: Program) -> None:

@@ -20,7 +20,7 @@ def _stepped(scenario: Scenario, units: np.ndarray, directions: np.ndarray) -> n
 
 
 def jittered(scenario: Scenario, count: int) -> np.ndarray:
-    """[count, units]: in each position, every unit on the map has moved one hex at random."""
+    """Positions, as [count, units], in which every unit on the map has moved one hex at random."""
     units = np.arange(len(scenario.units))
     return _stepped(scenario, units, np.random.default_rng(1).integers(6, size=(count, len(units)), dtype=np.uint8))
 
@@ -33,7 +33,7 @@ def random_moves(scenario: Scenario, count: int) -> tuple[np.ndarray, np.ndarray
 
 
 def best_seconds(function: Callable[[], object]) -> float:
-    """The least of several rounds, since whatever else the machine does only adds time."""
+    """The shortest time over several rounds, since anything else that the machine does only adds time."""
     function()  # compiles
     calls = max(int(0.02 / timeit.timeit(function, number=1)), 1)
     return min(timeit.repeat(function, number=calls, repeat=15 if calls > 1 else 3)) / calls

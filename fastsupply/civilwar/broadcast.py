@@ -32,7 +32,10 @@ def standing_orders(scenario: Scenario, side: str) -> dict[str, int]:
 
 
 def broadcast(scenario: Scenario, side: str, orders: Mapping[str, int] | None = None) -> Step:
-    """Carry out a side's orders, which map a unit's id to its points; by default those in `scenario.broadcasts`."""
+    """Send points from a side's pool to its depots, supply trains and army headquarters.
+
+    `orders` maps a unit's id to the points that it is sent. By default, they come from `scenario.broadcasts`.
+    """
     books = Books(scenario, side, BROADCAST)
     if orders is not None:
         instance("orders", orders, Mapping)
@@ -78,7 +81,11 @@ def best_orders(scenario: Scenario, side: str, time_limit: float | None) -> tupl
 
 
 def propose_broadcasts(scenario: Scenario, side: str, *, time_limit: float | None = None) -> dict[str, int]:
-    """Orders that send the most points; then the most to trains and army headquarters; then use the least rail."""
+    """Find the orders for `broadcast` that send the most points.
+
+    Among those, it prefers the orders that send the most to trains and army headquarters, and then those that use the
+    least rail. If `time_limit` seconds run out first, it returns the best found and logs a warning.
+    """
     orders, proven = best_orders(scenario, side, time_limit)
     if not proven:
         logging.getLogger("fastsupply").warning("fastsupply: the %s broadcasts are %s", side, UNPROVEN)

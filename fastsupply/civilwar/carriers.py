@@ -9,7 +9,7 @@ Integers = NDArray[np.int64]
 
 
 class Carriers:
-    """`carrier` is by unit, and -1 for none."""
+    """Who carries whom. `carrier` has the index of each unit's carrier, or -1 if it has none."""
 
     def __init__(self, carrier: Integers, afloat: NDArray[np.bool_], seagoing: NDArray[np.bool_]) -> None:
         self.carrier = carrier
@@ -18,7 +18,7 @@ class Carriers:
         self._vessels = vessel[self._passengers]
 
     def _first_above(self, wanted: NDArray[np.bool_]) -> Integers:
-        """For each unit, the first that is `wanted` of itself, its carrier and so on up; or else the topmost."""
+        """Go up from each unit through its carriers, and stop at the first that is `wanted` or at the top."""
         above = np.where(wanted | (self.carrier < 0), np.arange(len(self.carrier)), self.carrier)
         for _ in range(len(self.carrier).bit_length()):  # each round doubles the reach, so even a ring ends
             above, before = np.take_along_axis(above, above, -1), above
@@ -27,7 +27,7 @@ class Carriers:
         return above
 
     def stations(self, positions: Integers) -> Integers:
-        """Each unit's hex or, if it has none, its carrier's station."""
+        """The hex where each unit stands. One with no hex of its own stands wherever its carrier does."""
         return np.take_along_axis(positions, self._first_above(positions >= 0), -1)
 
     def passengers(self) -> Iterator[tuple[int, Integers]]:
@@ -42,7 +42,7 @@ class Carriers:
         return at_sea
 
     def with_rosters(self, units: list[int], headquarters: NDArray[np.bool_], stations: Integers) -> list[int]:
-        """These units, then those that stand with a headquarters among them and are on its roster."""
+        """These units, followed by any that are on the roster of a headquarters among them and stand with it."""
         named = np.zeros(len(self.carrier), bool)
         named[units] = True
         listed = (self.carrier >= 0) & headquarters[self.carrier] & (stations == stations[self.carrier])

@@ -22,9 +22,9 @@ _WATERS = {"river": NAVIGABLE | Hexside.MAJOR_RIVER, "lake": Hexside.LAKE}
 
 
 def infantry_costs(hexmap: Map, table: dict, *, routes: bool = True) -> StepCosts:
-    """A hex costs its dearest listed terrain, or else `clear`. A road replaces that; unbridged water adds to it.
+    """A hex costs its dearest listed terrain, or else `clear`. A road replaces that, and unbridged water adds to it.
 
-    With no `routes`, the costs are those of the same map without any, in the same measure.
+    If `routes` is false, the costs are those of the same map without any routes, counted in the same unit.
     """
     prices: dict[str, Any] = {key: np.inf if cost == BARRED else cost for key, cost in table.items()}
     mixes, mix_of = np.unique(hexmap.terrain, return_inverse=True)
@@ -45,7 +45,10 @@ def infantry_costs(hexmap: Map, table: dict, *, routes: bool = True) -> StepCost
 
 @dataclass(frozen=True)
 class Chain:
-    """A net of free links, and then the movement points. If those may come anywhere, `whole` starts at the departments."""
+    """`net` follows the rail and water links, which are free, and `whole` adds the movement points.
+
+    If those points may be spent anywhere along the chain, `whole` starts at the departments.
+    """
 
     net: Leg
     whole: Leg
@@ -93,7 +96,7 @@ def _rivers(scenario: "Scenario", build: Builder, working: np.ndarray, held: Are
 def chains(
     scenario: "Scenario", side: str, live: Live | None = None, transports: tuple[str, ...] = TRANSPORTS
 ) -> Program:
-    """`transports` are the kinds that count."""
+    """One side's chains of supply. Only the kinds of unit in `transports` open the water."""
     hexmap, units, rules, build = scenario.map, scenario.units, scenario.rules, scenario.builder(live)
     friendly, troops, limit = units.side == side, scenario._troops(), rules.overland_limit
     water = build.hexes(hexmap.hexes_with(Terrain.WATER))

@@ -21,7 +21,7 @@ STEP = "combat supply"
 
 @dataclass(frozen=True, kw_only=True)
 class Combatant:
-    """`fights_at` is its combat factors, halved if it could not pay."""
+    """One side's combat supply. `fights_at` is its combat factors, which are halved if it could not pay."""
 
     side: str
     factors: int
@@ -48,9 +48,10 @@ def combat_supply(
     *,
     factors: Mapping[str, int] | None = None,
 ) -> Battle:
-    """Both sides of a battle between `units` roll and pay, the side of the first unit first.
+    """Roll and pay combat supply for both sides of a battle between `units`. The first unit's side goes first.
 
-    A headquarters brings the troops on its roster. A side's combat factors are its units' strength, unless `factors` gives them.
+    A headquarters brings the troops on its roster. A side's combat factors are the total strength of its units, unless
+    `factors` gives them.
     """
     instance("scenario", scenario, Scenario)
     instance("dice", dice, Dice)

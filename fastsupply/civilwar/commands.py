@@ -53,8 +53,13 @@ def turn(
     side: str | None = None,
     seed: DiceSeed = None,
     dice: Rolls = None,
-    propose: Annotated[bool, typer.Option("--propose", help="Civil War: make the best broadcasts.")] = False,
-    step: Annotated[list[str] | None, typer.Option(help="Civil War: play only this step; may repeat.")] = None,
+    propose: Annotated[
+        bool, typer.Option("--propose", help="Civil War: make the best broadcasts in place of the file's.")
+    ] = False,
+    step: Annotated[
+        list[str] | None,
+        typer.Option(help="Civil War: play only income, maintenance or broadcast. You may repeat this."),
+    ] = None,
     time_limit: TimeLimit = None,
 ) -> None:
     with located(file):
@@ -74,15 +79,20 @@ def turn(
 
 def battle(
     file: File,
-    units: Annotated[list[str], typer.Argument(metavar="UNIT...", help="Both sides' units, the attacker's first.")],
-    intensity: Annotated[str, typer.Option(help="The chit, as the combat_supply table names it.")],
-    factors: Annotated[list[str] | None, typer.Option(metavar="SIDE=N", help="[default: the units' strength]")] = None,
+    units: Annotated[
+        list[str], typer.Argument(metavar="UNIT...", help="The ids of both sides' units, with the attacker's first.")
+    ],
+    intensity: Annotated[str, typer.Option(help="The battle's intensity chit, as the combat_supply table names it.")],
+    factors: Annotated[
+        list[str] | None,
+        typer.Option(metavar="SIDE=N", help="A side's combat factors.  [default: its units' total strength]"),
+    ] = None,
     seed: DiceSeed = None,
     dice: Rolls = None,
     style: Format = Style.table,
     output: Next = None,
 ) -> None:
-    """Civil War: roll and pay both sides' combat supply for one battle."""
+    """Civil War: roll and pay combat supply for one battle."""
     scenario = open_game(file, civilwar.Scenario)
     given = [re.fullmatch(r"(.+)=([0-9]{1,9})", each) for each in factors or []]
     if not all(given):
@@ -102,13 +112,13 @@ def battle(
 
 def stores(
     file: File,
-    unit: Annotated[str, typer.Argument(metavar="UNIT")],
+    unit: Annotated[str, typer.Argument(metavar="UNIT", help="The id of a supply train, depot or army HQ.")],
     drop: Annotated[int | None, typer.Option(help="Leave this many of a train's points in its hex.")] = None,
     take: Annotated[bool, typer.Option("--take", help="Load the points that lie in the unit's hex.")] = False,
     style: Format = Style.table,
     output: Next = None,
 ) -> None:
-    """Civil War: drop points, or take dropped ones."""
+    """Civil War: drop supply points in a hex, or pick them up."""
     if take == (drop is not None):
         raise typer.BadParameter("give either --drop N or --take")
     scenario = open_game(file, civilwar.Scenario)

@@ -22,7 +22,7 @@ Account = tuple[str, Any]  # (POOL, side), (GROUND, hex) or ("unit", index)
 
 
 class Dice:
-    """Six-sided dice: the player's own `rolls` in order, or else rolled from `seed`."""
+    """Six-sided dice. They give the player's own `rolls` in order or, without those, are rolled from `seed`."""
 
     def __init__(self, *, seed: int = 0, rolls: Iterable[int] | None = None) -> None:
         self._random = random.Random(whole_number("seed", seed, 0, 2**64 - 1))
@@ -44,7 +44,10 @@ class Dice:
 
 @dataclass(frozen=True, kw_only=True)
 class Entry:
-    """`points` is the change to `account`: "pool", a unit's id, or "ground". `rail` is the rail points spent."""
+    """One row of a ledger.
+
+    `points` is the change to `account`, which is "pool", "ground" or a unit's id. `rail` is the rail points spent.
+    """
 
     side: str
     step: str
@@ -59,9 +62,9 @@ class Entry:
 
 @dataclass(frozen=True)
 class Step:
-    """The next scenario, and the entries that explain every difference in points.
+    """The next scenario, and a ledger that explains every change in points.
 
-    `proven` is false if the time limit ran out before some choice was proven best.
+    `proven` is false if time ran out before some choice was proven best.
     """
 
     scenario: Scenario
@@ -114,7 +117,10 @@ class Books:
         return set(self.stations[enemies].tolist())
 
     def stores_near(self, hexes: list[int]) -> list[Account]:
-        """The side's stores in or beside these hexes, after any dropped points that no enemy stands on."""
+        """The accounts with points in or beside these hexes.
+
+        Dropped points come first, unless an enemy stands on them, and then the side's stores.
+        """
         near = {*hexes, *self.scenario.map.grid.neighbours(hexes).ravel().tolist()} - {-1}
         accounts: list[Account] = [(GROUND, hex) for hex in sorted(near) if hex not in self._enemy_hexes]
         accounts += sorted(("unit", unit) for hex in near for unit in self._stores_by_hex.get(hex, ()))

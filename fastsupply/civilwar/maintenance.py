@@ -31,7 +31,7 @@ def strengths(scenario: Scenario) -> list[int]:
 
 
 def _stacks(books: Books, dice: Dice) -> list[_Stack]:
-    """In the order of their labels, which is the order of the dice."""
+    """The side's stacks of troops, in the order of their labels, which is the order in which they roll."""
     scenario, strength, stations = books.scenario, strengths(books.scenario), books.stations
     members = defaultdict(list)
     for unit in np.flatnonzero(scenario._troops() & (scenario.units.side == books.side) & (stations >= 0)).tolist():
@@ -49,7 +49,10 @@ def _stacks(books: Books, dice: Dice) -> list[_Stack]:
 
 
 def _greedy(books: Books, stacks: list[_Stack], accounts: dict[int, list[Account]]) -> dict[Any, int]:
-    """The programme's values if hexes draw in turn, by the strength that a point saves. None is left that could pay."""
+    """A quick answer to the programme, in which hexes are paid in order of the strength that each point saves.
+
+    No hex is left unpaid that could still be paid.
+    """
     balances, rail, values = dict(books.balances), books.rail_left() if _by_rail(stacks) else 0, dict[Any, int]()
     for stack in sorted(stacks, key=lambda stack: -stack.loss / stack.due):
         owing, shares = stack.due, {}
@@ -71,7 +74,7 @@ def _by_rail(stacks: list[_Stack]) -> bool:
 
 
 def _payments(books: Books, stacks: list[_Stack], time_limit: float) -> dict[int, dict[Account, int]]:
-    """Who pays what to each hex that is paid in full, so that the least strength is lost."""
+    """Choose which accounts pay each hex, so that the least strength is lost. A hex is paid in full or not at all."""
     programme = Programme(time_limit=time_limit)
     drawn: dict[Account, dict[Any, int]] = defaultdict(dict)
     by_rail, local_on_chain, stores = {}, {}, {}
@@ -102,7 +105,7 @@ def _payments(books: Books, stacks: list[_Stack], time_limit: float) -> dict[int
 
 
 def _after_attrition(stack: _Stack, strength: list[int]) -> dict[int, int]:
-    """What is left of each unit that loses strength: it falls a point at a time on the strongest."""
+    """The strength left to each unit that loses some. Each point is taken from the unit that is then strongest."""
     strongest, left = [(-strength[unit], unit) for unit in stack.units], {}
     heapq.heapify(strongest)
     for _ in range(stack.loss):

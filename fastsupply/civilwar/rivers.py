@@ -17,7 +17,7 @@ Flags = NDArray[np.bool_]
 
 
 class Rivers:
-    """`banks` and `corners` are [hexsides, 2]. `berths` gives the hexside of each of the side's transports."""
+    """The navigable hexsides. `banks` and `corners` are [hexsides, 2], and `berths` has each transport's hexside."""
 
     def __init__(self, scenario: "Scenario", side: str, stations: NDArray[np.int64]) -> None:
         grid = scenario.map.grid
@@ -42,7 +42,7 @@ class Rivers:
                     self.berths.setdefault(unit, number)
 
     def stretches(self, uncut: Flags, transports: list[int]) -> NDArray[np.int64]:
-        """For each hexside, one of `transports` that would open it if empty, or else -1."""
+        """For each hexside, one of `transports` that would open it if that transport were empty, or else -1."""
         from scipy.sparse import coo_array
         from scipy.sparse.csgraph import connected_components
 

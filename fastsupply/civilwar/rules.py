@@ -16,6 +16,8 @@ KINDS = ("combat", *STORES, "headquarters", "leader", "siege-train", "railway-re
 
 @dataclass(frozen=True, kw_only=True)
 class Rules(Options):
+    """The limits and optional rules of a file's `[options]` table. docs/civil-war.md explains each one."""
+
     overland_limit: int = 3
     depot_limit: int = 10
     overland_anywhere: bool = False

@@ -39,7 +39,7 @@ def _points(value: Any) -> int:
 
 
 def checked_steps(given: Any) -> tuple[str, ...]:
-    """One step of a turn or several, in the order of play."""
+    """Take the name of one step of a turn, or of several, and return them in the order of play."""
     names = {choose("step", name, STEPS) for name in ([given] if isinstance(given, str) else listed("steps", given))}
     return tuple(step for step in STEPS if step in names)
 
@@ -150,7 +150,7 @@ class Scenario(BaseScenario[Supply]):
         self.initialise(_carriers=Carriers(carrier, np.isin(self._kinds, AFLOAT), self._kinds == "naval-transport"))
 
     def replace(self, **changes: Any) -> Self:
-        """A new scenario with these arguments changed. Another `turn` begins with nothing played or received."""
+        """Return a new scenario with these arguments changed. A new `turn` begins with nothing played or received."""
         if "turn" in changes and whole_number("turn", changes["turn"], 1, MAX_POINTS) != self.turn:
             changes = {"played": None, "received": None} | changes
         if self.received and isinstance(changes.get("units"), Units) and changes["units"].id != self.units.id:
@@ -159,7 +159,10 @@ class Scenario(BaseScenario[Supply]):
         return super().replace(**changes)
 
     def moved(self, moves: Mapping[Any, Any]) -> Self:
-        """A transport that leaves both banks of its `hexside` loses it, and takes the default as it does in a solver."""
+        """Return a new scenario with some units elsewhere. `moves` maps a unit's id or index to its new hex.
+
+        A transport that leaves both banks of its `hexside` takes the default hexside of its new hex.
+        """
         units = moved_units(self.map, self.units, moves)
         if berths := units.properties.get("hexside"):
             hexes = units.hex.tolist()
@@ -227,13 +230,13 @@ class Scenario(BaseScenario[Supply]):
         return (self._kinds == "combat") & self.units.combat
 
     def _empty(self) -> NDArray[np.bool_]:
-        """By unit: it holds no points, and carries nobody."""
+        """Whether each unit holds no points and carries nobody."""
         empty = np.array([not points for points in self.units.get("points")], bool)
         empty[self._carriers.carrier[self._carriers.carrier >= 0]] = False
         return empty
 
     def stations(self) -> NDArray[np.int64]:
-        """Each unit's hex or, if it has none and is carried, its carrier's."""
+        """The hex where each unit stands. One with no hex of its own stands wherever its carrier does."""
         return self._carriers.stations(self.units.hex)
 
     def program(self, side: str, live: Live | None = None) -> Program:

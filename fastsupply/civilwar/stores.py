@@ -38,14 +38,14 @@ def _transfer(books: Books, unit: int, hex: int, points: int) -> Step:
 
 
 def drop(scenario: Scenario, train: str | int, points: int) -> Step:
-    """A supply train leaves points in its hex. They then belong to nobody."""
+    """Make a supply train leave points in its hex. They then belong to nobody."""
     books, unit, hex = _books_of(scenario, train, "drop", ("supply-train",))
     what = f"the points that {scenario.units.id[unit]!r} drops"
     return _transfer(books, unit, hex, -whole_number(what, points, 0, books.balances["unit", unit]))
 
 
 def take(scenario: Scenario, unit: str | int) -> Step:
-    """A depot, train or army headquarters of either side loads the points dropped in its hex, as far as it has room."""
+    """Make a depot, train or army headquarters load the points dropped in its hex, as far as it has room."""
     books, index, hex = _books_of(scenario, unit, "take", STORES)
     if hex not in scenario.dropped:
         raise ScenarioError(f"no points lie in {scenario.map.grid.label(hex)}")

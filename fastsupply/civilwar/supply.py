@@ -23,24 +23,26 @@ Place = tuple[int, ...]  # a hex, the banks of a river's hexside, or nothing for
 
 
 class Supply(supply.Supply[Program]):
-    """The layers are bool [rows, columns]. `water` and `rail` use no movement points; the chains may."""
+    """One side's chains of supply. Its four layers are bool [rows, columns]."""
 
     @property
     def water(self) -> Hexes:
+        """The hexes that a chain reaches by water alone, with no movement points."""
         return self.layer("water")
 
     @property
     def rail(self) -> Hexes:
-        """By rail, water or any mixture."""
+        """The hexes that a chain reaches by any mixture of rail and water, with no movement points."""
         return self.layer("rail")
 
     @property
     def water_chain(self) -> Hexes:
-        """By a chain that uses no rail, and so no rail points."""
+        """The hexes that a chain reaches by water and movement points. It uses no rail, so it costs no rail points."""
         return self.layer("water_chain")
 
     @property
     def chain(self) -> Hexes:
+        """The hexes that a chain reaches by rail, water and movement points."""
         return self.layer("chain")
 
     @cached
@@ -55,17 +57,17 @@ class Supply(supply.Supply[Program]):
         return int(ports[self.costs_of(chain.whole).by_hex.take(ports).argmin()])
 
     def _ends(self, chain: Chain) -> NDArray[np.int64]:
-        """The hex to which each unit's chain spends movement points, or -1."""
+        """The hex in which each unit's chain ends on land, which is a port for troops at sea, or -1."""
         return np.where(self._at_sea, self._port(chain), self.stations) if self._at_sea.any() else self.stations
 
     def _unspent(self) -> Slack:
-        """By its shortest chain, even if it has a longer one that needs no rail."""
+        """Slack goes by the unit's shortest chain, even if it has a longer one that needs no rail."""
         chain = self.program.by_any
         return left_of(self.solver.scenario.rules.overland_limit, self.costs_of(chain.whole), self._ends(chain))
 
     @cached
     def _unit_points(self) -> NDArray[np.float64]:
-        """[2, units]: the movement points of each unit's chain without rail, and of its shortest; or infinity."""
+        """Each unit's movement points without rail, and on its shortest chain, as [2, units]. They may be infinite."""
         points = []
         for chain in (self.program.by_water, self.program.by_any):
             ends = self._ends(chain)
@@ -74,13 +76,13 @@ class Supply(supply.Supply[Program]):
 
     @cached
     def via(self) -> tuple[str | None, ...]:
-        """Each unit's kind of chain: "water" if it can do without rail, "rail", or None."""
+        """Each unit's kind of chain. It is "water" if the unit can do without rail, otherwise "rail", or None."""
         by_water, by_any = np.isfinite(self._unit_points).tolist()
         return tuple("water" if free else "rail" if ok else None for free, ok in zip(by_water, by_any, strict=True))
 
     @cached
     def overland(self) -> NDArray[np.float64]:
-        """The movement points in each unit's chain, infinite if it has none."""
+        """The movement points in each unit's chain. It is infinite if the unit has no chain."""
         by_water, by_any = self._unit_points
         return read_only(np.where(np.isfinite(by_water), by_water, by_any))
 
@@ -89,7 +91,7 @@ class Supply(supply.Supply[Program]):
         return Diagnosis(self)
 
     def explain(self, unit: str | int) -> RouteExplanation:
-        """The unit's chain, all-water if it has one; or why it has none, and what would give it one."""
+        """Show the unit's chain, preferring one without rail. If it has none, say why, and what would give it one."""
         units = self.solver.scenario.units
         unit = units.index(unit)
         hex, via = int(self.stations[unit]), self.via[unit]

@@ -49,10 +49,11 @@ def play_turn(
     steps: Iterable[str] | str | None = None,
     time_limit: float | None = None,
 ) -> Step:
-    """What is left of income, maintenance and broadcast, for the Union and then the Confederacy.
+    """Play whatever is left of income, maintenance and broadcast, for the Union and then the Confederacy.
 
-    `side` and `steps` narrow that. The next turn begins once both sides have played every step.
-    With `propose`, the best broadcasts take the place of the scenario's orders.
+    Give `side` or `steps` to play only part of that. The next turn begins once both sides have played every step. With
+    `propose`, the best broadcasts take the place of the scenario's orders. `time_limit` is the number of seconds for
+    each search for the best payments or broadcasts.
     """
     instance("scenario", scenario, Scenario)
     instance("dice", dice, Dice)

@@ -35,7 +35,7 @@ def _common(name: str) -> Command:
 
 
 def _every_command() -> dict[str, Command]:
-    """In the order of `--help`."""
+    """Every command by its name, in the order in which `--help` lists them."""
     from fastsupply.cli.turn import turn_command
 
     commands = {name: _common(name) for name in ("solve", "explain", "threats", "cut", "repair", "what-if")}

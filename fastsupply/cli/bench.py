@@ -13,14 +13,21 @@ from fastsupply.game.registry import all_games
 
 def bench(
     file: Annotated[
-        str | None, typer.Argument(metavar="[FILE]", help="A scenario.  [default: a generated one]")
+        str | None, typer.Argument(metavar="[FILE]", help="The scenario to measure.  [default: a generated one]")
     ] = None,
-    size: Annotated[str | None, typer.Option(metavar="ROWSxCOLUMNS", help="[default: 200x300]")] = None,
-    side: Annotated[str | None, typer.Option(help="[default: the first side]")] = None,
-    threads: Annotated[int, typer.Option(help="One, like the published figures, unless you say otherwise.")] = 1,
+    size: Annotated[
+        str | None, typer.Option(metavar="ROWSxCOLUMNS", help="The size of the generated map.  [default: 200x300]")
+    ] = None,
+    side: Annotated[
+        str | None, typer.Option(help="The side whose supply is traced.  [default: the first side]")
+    ] = None,
+    threads: Annotated[int, typer.Option(help="How many threads to use. The published figures use one.")] = 1,
     style: Format = Style.table,
 ) -> None:
-    """Measure solves, batches and moves on this machine, against scipy."""
+    """Measure fastsupply's speed on this machine.
+
+    It times a solve, a batch and a move, and compares each with scipy.
+    """
     if file is not None and size is not None:
         raise typer.BadParameter("give a FILE or a --size, not both")
     shape = (200, 300) if size is None else parse_size(size)

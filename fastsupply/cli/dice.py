@@ -17,7 +17,7 @@ def _digest(array: np.ndarray) -> str:
 
 
 def chosen_seed(seed: int | None, scenario: Scenario, *command: object) -> int:
-    """`seed`, or else one that follows from the scenario and the command, so that each turn has its own dice."""
+    """Return `seed` or, without one, make a seed from the scenario and command, so that each turn has its own dice."""
     if seed is None:
         text = json.dumps(
             [document_of(scenario, binary=True), command],
@@ -30,7 +30,7 @@ def chosen_seed(seed: int | None, scenario: Scenario, *command: object) -> int:
 
 
 def parse_rolls(text: str, highest: int) -> list[int]:
-    """The rolls in `--dice`. Those of a die with one digit need no separator."""
+    """Read the rolls in `--dice`. They need no separators if every face of the die has one digit."""
     words = re.findall(r"[^,;\s]" if highest < 10 else r"[^,;\s]+", text)
     if not all(re.fullmatch("[0-9]{1,9}", word) and 1 <= int(word) <= highest for word in words):
         raise ScenarioError(f"--dice: {shown(text)} is not a list of rolls from 1 to {highest}")

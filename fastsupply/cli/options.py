@@ -25,21 +25,26 @@ class Style(StrEnum):
 
 File = Annotated[
     str,
-    typer.Argument(metavar="FILE", help="A scenario: a .toml or .npz file, or example:NAME for a shipped one."),
+    typer.Argument(metavar="FILE", help="A scenario: a .toml or .npz file, or example:NAME for one of the examples."),
 ]
 Format = Annotated[Style, typer.Option("--format", case_sensitive=False, help="How to print the result.")]
 Side = Annotated[str, typer.Option(help="The side whose supply is traced.")]
 Weather = Annotated[str | None, typer.Option(help="Use this weather instead of the file's.")]
-Threads = Annotated[int | None, typer.Option(help="Threads to use.  [default: all cores]")]
-Next = Annotated[Path | None, typer.Option("--output", "-o", help="Where to write the next scenario.")]
+Threads = Annotated[int | None, typer.Option(help="How many threads to use.  [default: all cores]")]
+Next = Annotated[
+    Path | None,
+    typer.Option("--output", "-o", help="Where to write the next scenario. Without this, nothing is saved."),
+]
 Output = Annotated[
     Path | None, typer.Option("--output", "-o", help="A .toml or .npz file to write.  [default: print TOML]")
 ]
-Rolls = Annotated[str | None, typer.Option("--dice", help="Your own rolls, in order, as in 3,5,1.")]
-UnitsFile = Annotated[Path | None, typer.Option("--units", help="A CSV of units to use instead of the file's.")]
-Seed = Annotated[int, typer.Option(help="The same seed gives the same result.")]
+Rolls = Annotated[str | None, typer.Option("--dice", help="Use your own die rolls, in order, as in 3,5,1.")]
+UnitsFile = Annotated[
+    Path | None, typer.Option("--units", help="Use the units in this CSV file instead of the scenario's.")
+]
+Seed = Annotated[int, typer.Option(help="The random seed. The same seed gives the same result.")]
 DiceSeed = Annotated[
-    int | None, typer.Option(help="Seeds the dice.  [default: made from the scenario and the command]")
+    int | None, typer.Option(help="The seed for the dice.  [default: made from the scenario and the command]")
 ]
 Like = Annotated[
     str | None, typer.Option(metavar="UNIT", help="Try a copy of this unit.  [default: a plain combat unit]")
@@ -105,5 +110,5 @@ def parse_size(size: str) -> tuple[int, int]:
 
 
 def in_words(names: Sequence[str], conjunction: str) -> str:
-    """As in "a, b or c"."""
+    """Join names as in "a, b or c"."""
     return f"{', '.join(names[:-1])} {conjunction} {names[-1]}" if len(names) > 1 else "".join(names)

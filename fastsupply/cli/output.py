@@ -49,7 +49,7 @@ def print_json(document: Any) -> None:
 
 
 def print_rows(style: Style, name: str, columns: Sequence[str], rows: Sequence[Row], **more: Any) -> None:
-    """JSON puts the rows under `name`, beside whatever is in `more`."""
+    """Print rows in the chosen style. JSON puts them under `name`, beside whatever is in `more`."""
     if style is Style.json:
         print_json({name: rows, **more})
     elif style is Style.csv:

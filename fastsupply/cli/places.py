@@ -13,10 +13,14 @@ if TYPE_CHECKING:
 
 Where = Annotated[str | None, typer.Option(metavar="HEXES", help="Try only these hexes, as in '0101..1020 1512'.")]
 Within = Annotated[
-    str | None, typer.Option(metavar="POINTS", help="Try only the hexes that an enemy can reach for so many points.")
+    str | None,
+    typer.Option(metavar="POINTS", help="Try only the hexes that an enemy can reach with this many movement points."),
 ]
 Costs = Annotated[
-    str | None, typer.Option(metavar="TABLE", help="With --within: the game's cost table.  [default: 1 a hex]")
+    str | None,
+    typer.Option(
+        metavar="TABLE", help="With --within: use the game's cost table of this name.  [default: 1 point a hex]"
+    ),
 ]
 StopInZones = Annotated[
     bool, typer.Option("--stop-in-zones", help="With --within: enemies stop in this side's zones of control.")

@@ -25,7 +25,7 @@ from fastsupply.cli.progress import progress_bar
 from fastsupply.errors import located
 from fastsupply.game.scenario import Scenario
 
-Count = Annotated[int, typer.Option("-k", "--count", help="How many hexes.")]
+Count = Annotated[int, typer.Option("-k", "--count", help="How many places to choose.")]
 Picture = Annotated[Path | None, typer.Option("--draw", help="Also draw the answer, as .svg, .html or .png.")]
 
 
@@ -69,7 +69,10 @@ def cut(
     weather: Weather = None,
     units: UnitsFile = None,
 ) -> None:
-    """Find the hexes where a few enemy units together would cut off the most of a side's units."""
+    """Find where a few enemy units would cut off the most.
+
+    It looks for the hexes that work best together, and says whether its answer is proven best.
+    """
     scenario = open_scenario(file, weather, units)
     solver = scenario.solver(chosen_side(scenario, side))
     _check_picture(scenario, picture)
@@ -92,7 +95,8 @@ def repair(
     marker: Annotated[str, typer.Option(help="The marker to change, such as converted.")],
     count: Count = 3,
     value: Annotated[
-        bool | None, typer.Option("--set/--clear", help="What to do to it.  [default: whichever can help]")
+        bool | None,
+        typer.Option("--set/--clear", help="Whether to set the marker or clear it.  [default: whichever can help]"),
     ] = None,
     where: Where = None,
     time_limit: TimeLimit = None,
@@ -101,7 +105,10 @@ def repair(
     weather: Weather = None,
     units: UnitsFile = None,
 ) -> None:
-    """Find the few changes of a marker that would bring the most of a side's units back into supply."""
+    """Find the few repairs that would restore the most supply.
+
+    A repair sets or clears one marker in one place, as when a hex of rail is converted.
+    """
     scenario = open_scenario(file, weather, units)
     solver = scenario.solver(chosen_side(scenario, side))
     _check_picture(scenario, picture)

@@ -11,7 +11,7 @@ BETWEEN_LINES = 10.0  # where stderr is not a terminal
 
 @contextmanager
 def progress_bar(label: str, total: int = 0) -> Iterator[Callable[..., None]]:
-    """Yields a function of the amount done so far, and of the total if that was not known at the start."""
+    """Yield a function to call with the amount done so far, and with the total if that was not known at first."""
     terminal, drawn = sys.stderr.isatty(), False
     due = time.monotonic() + (QUIET_AT_FIRST if terminal else BETWEEN_LINES)
 

@@ -14,10 +14,10 @@ from fastsupply.game.registry import example_files, example_path
 
 
 def example(
-    name: Annotated[str | None, typer.Argument(help="Leave it out to list them.")] = None,
+    name: Annotated[str | None, typer.Argument(help="The example to write. Leave it out to list them all.")] = None,
     output: Output = None,
 ) -> None:
-    """List the shipped scenarios, or write one."""
+    """List the example scenarios, or write one out."""
     if name is None:
         if output is not None:
             raise typer.BadParameter(f"name the example to write: {', '.join(example_files())}")

@@ -25,7 +25,7 @@ _ALWAYS_SHOWN = ("id", "side", "hex", "supplied", "via")
 
 
 def _slack_cell(slack: float | None, style: Style) -> float | Fraction | str | None:
-    """JSON has no infinity, but Python and JavaScript both convert this text to one. A table prints fractions briefly."""
+    """JSON has no infinity, so it gets text that Python and JavaScript both read as one. A table rounds fractions."""
     if slack == math.inf:
         return "inf" if style is Style.table else "Infinity"
     return Fraction(slack) if style is Style.table and slack is not None else slack
@@ -33,7 +33,7 @@ def _slack_cell(slack: float | None, style: Style) -> float | Fraction | str | N
 
 def solve(
     file: File,
-    side: Annotated[str | None, typer.Option(help="Only this side's units.  [default: every side]")] = None,
+    side: Annotated[str | None, typer.Option(help="Show only this side's units.  [default: every side]")] = None,
     style: Format = Style.table,
     weather: Weather = None,
     units: UnitsFile = None,

@@ -46,7 +46,7 @@ def threats(
         bool, typer.Option("--exposed", help="List instead the units that one enemy unit could cut off.")
     ] = False,
 ) -> None:
-    """List the hexes where one enemy unit would cut off the most of a side's units."""
+    """List the hexes where one enemy unit would cut off the most."""
     if relief and (exposed or within is not None):
         raise typer.BadParameter("--relief goes with neither --exposed nor --within")
     scenario = open_scenario(file, weather, units)

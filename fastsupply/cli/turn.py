@@ -18,7 +18,7 @@ def _options(game: Game[Any, Any]) -> dict[str, Parameter]:
 
 
 def turn_command(games: Sequence[Game[Any, Any]]) -> Callable[..., None]:
-    """`turn`, with the options of all these games. The first game to take an option describes it."""
+    """Make the `turn` command, with the options of all these games. The first game to take an option describes it."""
     by_side = in_words([game.title for game in games if "side" in _options(game)], "and")
 
     def turn(
@@ -32,7 +32,10 @@ def turn_command(games: Sequence[Game[Any, Any]]) -> Callable[..., None]:
         time_limit: TimeLimit = None,
         **options: Any,
     ) -> None:
-        """Play the supply steps of a turn, report what changed, and write the next scenario."""
+        """Play the supply steps of a turn.
+
+        It reports what changed, and writes the next scenario if you give --output.
+        """
         scenario = open_scenario(file, weather, units)
         game = scenario.game
         if (play := game.commands().turn) is None:

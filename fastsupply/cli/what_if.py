@@ -84,7 +84,7 @@ def _rows(section: str, outcome: whatif.Outcome, watched: list[str]) -> list[Row
 
 
 def _table(section: str, outcome: whatif.Outcome, watched: list[str]) -> tuple[tuple[str, ...], list[Row]]:
-    """Its columns and rows. Over several turns, each row says which."""
+    """The columns and rows of one section. Over several turns, each row also says which turn it is for."""
     columns = ("id", *outcome.markers) if section == "markers" else _COLUMNS[section]
     if len(outcome.turns) == 1 or section == "cut_off_for":
         return columns, _rows(section, outcome, watched)
@@ -95,21 +95,27 @@ def _table(section: str, outcome: whatif.Outcome, watched: list[str]) -> tuple[t
 def what_if(
     file: File,
     side: Side,
-    worlds: Annotated[int, typer.Option(help="How many worlds to sample; with --width, the most.")] = 100_000,
+    worlds: Annotated[int, typer.Option(help="How many worlds to try, unless --width stops it sooner.")] = 100_000,
     seed: Seed = 0,
     width: Annotated[float | None, typer.Option(help="Stop once every 95% interval is at most this wide.")] = None,
     unit: Annotated[list[str] | None, typer.Option(help="Also show what matters most to this unit.")] = None,
     show: Annotated[
-        list[Section] | None, typer.Option(case_sensitive=False, help="Print only this part; may repeat.")
+        list[Section] | None,
+        typer.Option(case_sensitive=False, help="Print only this part of the report. You may repeat this."),
     ] = None,
     style: Format = Style.table,
     units: UnitsFile = None,
     threads: Threads = None,
     dask: Annotated[str | None, typer.Option(metavar="local|ADDRESS", help="Run on a Dask cluster.")] = None,
     turns: Annotated[int, typer.Option(help="How many turns to play in each world.")] = 1,
-    plot: Annotated[Path | None, typer.Option(metavar="FILE", help="Also chart the chances by turn, as .svg.")] = None,
+    plot: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Also write an .svg chart of each turn's chances.")
+    ] = None,
 ) -> None:
-    """Estimate each unit's chance of supply under the events in the file's [what_if] table."""
+    """Estimate each unit's chance of supply.
+
+    It rolls many times for the weather and events in the file's [what_if] table. Each outcome is called a world.
+    """
     watched = unit or []
     usual = ["units", "cut_off", *(["influences"] if watched else [])]
     usual = ["influences" if watched else "units"] if style is Style.csv else usual

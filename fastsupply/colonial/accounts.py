@@ -13,13 +13,13 @@ _FINEST = 10**16
 
 @dataclass(frozen=True)
 class Account:
-    """A point has `parts`. They measure every amount exactly, unless that would take too many digits."""
+    """Counts a point as so many `parts`. Every amount is a whole number of them, unless that takes too many digits."""
 
     parts: int
 
     @classmethod
     def of(cls, amounts: Iterable[Fraction], most: Fraction) -> "Account":
-        """For sums of these amounts that never pass `most`."""
+        """Choose parts that can count sums of these amounts, if no sum is above `most`."""
         room, parts = min(_MOST_PARTS // (math.ceil(most) + 1), _FINEST), 1
         for denominator in {amount.denominator for amount in amounts}:
             if (parts := math.lcm(parts, denominator)) > room:
@@ -27,12 +27,12 @@ class Account:
         return cls(parts)
 
     def whole(self, points: Fraction | int) -> int:
-        """A stock rounds up and a ration down, so that rounding starves nobody."""
+        """Count points in parts, rounding up. Stocks round up and rations down, so that rounding starves nobody."""
         return math.ceil(points * self.parts)
 
     def ration(self, points: Fraction) -> int:
         return max(math.floor(points * self.parts), points > 0)
 
     def points(self, parts: int, was: Fraction | None = None) -> Fraction:
-        """An amount that has not changed stays exactly what it `was`."""
+        """Turn parts back into points. An amount that has not changed stays exactly what it `was`."""
         return was if was is not None and self.whole(was) == parts else Fraction(parts, self.parts)

@@ -96,11 +96,14 @@ class Columns:
         )
 
     def _paces(self, force: Force) -> list[tuple[str, Mapping[str, Any]]]:
-        """The arm and the row that it moves by: its own, and once it is slowed."""
+        """The arm and the row of the table that a unit moves by, first at its own pace and then once it is slowed."""
         return [(force.arm, force.row), ("infantry", self.scenario._tables["formations"]["infantry"]["light-march"])]
 
     def _too_far(self, force: Force, route: list[int]) -> list[np.ndarray]:
-        """At each pace, the places that it may enter only with supplies. A flying column's line is its side's first stage."""
+        """For each pace, the places on its route that a unit may enter only if it carries supplies.
+
+        A flying column has no line, so it measures from its side's first stage.
+        """
         scenario, stages, found = self.scenario, max(self._prepared.stages[force.id], 1), []
         for arm, row in self._paces(force)[: 1 + (force.slowed or force.formation == FLYING)]:
             most = scenario._steps(arm).within(scenario.rules.stray_days * row["movement"])

@@ -47,7 +47,10 @@ def turn(
 
 
 def sheet(file: File, side: Side, style: Format = Style.table) -> None:
-    """Colonial: the supply and transport that a side needs, and who can leave garrison."""
+    """Colonial: list the supply and transport that a side needs.
+
+    It also says which units could leave garrison with what the side has on hand.
+    """
     scenario = open_game(file, colonial.Scenario)
     with located(file):
         found = colonial.sheet(scenario, side)
@@ -65,14 +68,17 @@ def sheet(file: File, side: Side, style: Format = Style.table) -> None:
 
 def compare(
     file: File,
-    unit: Annotated[str, typer.Argument(metavar="UNIT")],
-    to: Annotated[str, typer.Option(metavar="HEX", help="Where it marches.")],
-    formation: Annotated[str | None, typer.Option(help="[default: its own]")] = None,
-    stay: Annotated[int, typer.Option(help="Days that it stays there.")] = 0,
-    and_back: Annotated[bool, typer.Option("--and-back", help="It marches back too.")] = False,
+    unit: Annotated[str, typer.Argument(metavar="UNIT", help="The id of the unit that marches.")],
+    to: Annotated[str, typer.Option(metavar="HEX", help="The hex that it marches to.")],
+    formation: Annotated[str | None, typer.Option(help="The formation that it marches in.  [default: its own]")] = None,
+    stay: Annotated[int, typer.Option(help="How many days it stays there.")] = 0,
+    and_back: Annotated[bool, typer.Option("--and-back", help="Include the march back.")] = False,
     style: Format = Style.table,
 ) -> None:
-    """Colonial: a supply line against carrying everything, for one march."""
+    """Colonial: compare two ways of feeding one march.
+
+    It gives the transport needed for a supply line, and the transport needed to carry everything.
+    """
     scenario = open_game(file, colonial.Scenario)
     with located(file):
         row = asdict(colonial.compare_march(scenario, unit, to, formation=formation, stay=stay, and_back=and_back))
@@ -82,11 +88,15 @@ def compare(
 def odds(
     file: File,
     runs: Annotated[int, typer.Option(help="How many times to play the march.")] = 100_000,
-    days: Annotated[int, typer.Option(help="How long each run lasts.")] = 7,
+    days: Annotated[int, typer.Option(help="How many days each run lasts.")] = 7,
     seed: Seed = 0,
     style: Format = Style.table,
 ) -> None:
-    """Colonial: the chances of each unit's arrival day, stragglers and running out, under its orders."""
+    """Colonial: give the odds of how the marches will go.
+
+    It plays the orders many times, and reports each unit's day of arrival, its stragglers, and its chance of running
+    out of supply.
+    """
     scenario = open_game(file, colonial.Scenario)
     with located(file):
         simulation = Simulation(scenario, runs, days, seed)

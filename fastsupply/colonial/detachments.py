@@ -33,7 +33,7 @@ def detachment_warnings(ground: Ground, side: str, forces: Sequence[Force]) -> l
 
 
 def near_parent(ground: Ground, force: Force, route: list[int], parents_route: list[int]) -> NDArray[np.bool_]:
-    """[the parent's place, its own]: whether it may be there."""
+    """Whether a detachment may be at each place on its route, as [its parent's place, its own place]."""
     if len(route) == len(parents_route) == 1:
         return np.ones((1, 1), bool)
     near = np.array([ground.within(force, hex, ground.scenario.rules.detachment_days, route) for hex in parents_route])

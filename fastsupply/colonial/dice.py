@@ -47,7 +47,7 @@ class OwnRolls:
 
 @dataclass(frozen=True)
 class Allotment:
-    """A side's weekly points: `fixed`, and the sum of so many `dice`."""
+    """A side's weekly points, which are `fixed` plus the sum of so many `dice`."""
 
     side: str
     written: str
@@ -57,7 +57,7 @@ class Allotment:
 
     @classmethod
     def by_side(cls, scenario: Scenario) -> dict[str, "Allotment"]:
-        """For the sides with stores, in the order in which they roll."""
+        """The allotment of each side that has stores, in the order in which the sides roll."""
         found = {}
         for side in (side for side in scenario.sides if side in scenario.stores):
             given = scenario.stores[side].allotment
@@ -72,12 +72,12 @@ class Allotment:
         return self.fixed + self.dice * self.faces
 
     def roll(self, die: Die) -> tuple[Fraction, str]:
-        """The points, and the dice in words."""
+        """Roll the dice, and return the points with a description of the roll."""
         rolls = [die(self.faces, f"the allotment of {self.side}") for _ in range(self.dice)]
         return self.fixed + sum(rolls), f" ({self.written} rolls {', '.join(map(str, rolls))})" * bool(rolls)
 
     def chances(self) -> NDArray[np.float64]:
-        """The chance of falling short of `most` by at most 0, 1, 2 and so on."""
+        """At index n, the chance that the roll is within n points of `most`."""
         at_most = np.ones(1)
         for _ in range(self.dice):
             sums = np.cumsum(np.append(at_most, np.ones(self.faces - 1)))

@@ -16,7 +16,7 @@ _KEPT_HEXES = 50_000_000  # in the distances from lines that are kept for reuse
 
 
 class Ground:
-    """Each search of the whole map is made once, however many units ask."""
+    """Answers units' questions about the map. Each search of the whole map is made once, however many units ask."""
 
     def __init__(self, scenario: Scenario) -> None:
         self.scenario = scenario
@@ -42,24 +42,27 @@ class Ground:
         return self._supply(self.side_of(force)).stages.take(hexes)
 
     def fed(self, force: Force, hexes: Sequence[int], stages: int) -> NDArray[np.bool_]:
-        """Where the stores reach it, with a line of so many stages."""
+        """Whether the stores would reach the unit in each hex, with a line of so many stages."""
         if force.formation == DETACHMENT:
             return np.ones(len(hexes), bool)
         needed = self.stages(force, hexes)
         return self.at_base(force, hexes) | (force.has_line & (needed > 0) & (needed <= stages))
 
     def reached(self, force: Force) -> bool:
-        """Whether the stores reach it where it stands, if its line has its transport."""
+        """Whether the stores reach the unit where it stands, assuming that its line has its transport."""
         return bool(self.fed(force, [force.hex], force.stages)[0])
 
     def from_line(self, force: Force, arm: str, stages: int, hexes: Sequence[int]) -> NDArray[np.int64]:
-        """In the arm's `StepCosts.unit`, and above any limit where there is no way."""
+        """The cost of marching from the line to each hex, in the arm's `StepCosts.unit`.
+
+        It is huge if there is no way.
+        """
         if (needed := self.stages(force, hexes)).min() > 0 and needed.max() <= stages:
             return np.zeros(len(hexes), np.int64)
         return self._from_line(self.side_of(force), arm, stages).take(hexes).clip(max=2**62).astype(np.int64)
 
     def within(self, force: Force, start: int, days: int, hexes: Sequence[int]) -> NDArray[np.bool_]:
-        """Which hexes are at most so many of its days' movement out from `start`."""
+        """Whether the unit could march from `start` to each hex in so many days."""
         return (
             self._supply(self.side_of(force))
             ._from_hex(force.arm, start, days * force.row["movement"])
@@ -68,7 +71,7 @@ class Ground:
         )
 
     def way(self, force: Force, start: int, end: int) -> list[int]:
-        """The hexes to enter on a cheapest way: round the enemy if there is one, or else as if he were gone."""
+        """The hexes to enter on a cheapest way. It goes round the enemy if it can, and otherwise ignores him."""
         side, label = self.side_of(force), self.scenario.map.grid.label
         for supply in (self._supply, self._supply_on_empty_map):
             if (found := self._cheapest(supply(side), force.arm, start, end)) is not None:

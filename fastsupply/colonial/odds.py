@@ -22,7 +22,11 @@ _VALUE_BITS = 32
 
 @dataclass(frozen=True, kw_only=True)
 class Odds:
-    """One unit's chances. `arrival` is by day, with None for not by the end; `stragglers` is by men missing at the end."""
+    """One unit's chances under its orders.
+
+    `arrival` gives the chance of arriving on each day, with the key None for not arriving by the end. `stragglers`
+    gives the chance of each number of men missing at the end. `runs_out` is the chance of any day out of supply.
+    """
 
     id: str
     arrival: Mapping[int | None, float]
@@ -32,7 +36,7 @@ class Odds:
 
 
 class _Tally:
-    """How often each column had each value. One sort counts all the columns, so time keeps in step with the runs."""
+    """Counts how often each column had each value. One sort serves all columns, so time grows only with the runs."""
 
     def __init__(self, columns: int) -> None:
         self._firsts = np.arange(columns) << _VALUE_BITS
@@ -55,7 +59,7 @@ class _Tally:
             self._keys, self._times, self._waiting = merged, totals, []
 
     def by_column(self) -> list[dict[int, int]]:
-        """In the order of the values."""
+        """For each column, how often it had each value, with the values in rising order."""
         self._count()
         counts: list[dict[int, int]] = [{} for _ in self._firsts]
         for key, times in zip(self._keys.tolist(), self._times.tolist(), strict=True):
@@ -85,7 +89,7 @@ class Simulation:
         ]
 
     def _received(self, generator: np.random.Generator, first: int, runs: int) -> NDArray[np.int64]:
-        """[run, week, side], in each side's parts of a point."""
+        """The allotments, as [run, week, side], counted in each side's parts of a point."""
         sides, die = self._columns.scenario.sides, seeded_die(self._seed)
         received = np.zeros((runs, math.ceil(self._days / WEEK), len(sides)), np.int64)
         for side, allotment in self._allotments.items():
@@ -135,5 +139,8 @@ class Simulation:
 
 
 def simulate(scenario: Scenario, *, runs: int = 100_000, days: int = WEEK, seed: int = 0) -> tuple[Odds, ...]:
-    """The odds for each unit on the map under its orders. The first run is the one that `play_week` plays with this seed."""
+    """Play the orders many times, and return the odds for each unit on the map.
+
+    The first run is the one that `play_week` plays with the same seed.
+    """
     return Simulation(scenario, runs, days, seed).run()

@@ -34,7 +34,7 @@ def checked_orders(scenario: "Scenario", orders: Any) -> tuple[Order, ...]:
 
 
 def hand_over_ranks(orders: Collection[Order]) -> dict[str, int]:
-    """For each unit that is to receive supplies, a number above that of any unit that is to give them."""
+    """Rank the units that are to receive supplies, so that each ranks above all that are to give to it."""
     givers: dict[str, list[str]] = {}
     for order in orders:
         if order.give_to is not None:

@@ -16,7 +16,7 @@ from fastsupply.errors import ScenarioError
 
 @dataclass(frozen=True)
 class Prepared:
-    """`scenario` as its orders leave it before anyone marches."""
+    """The state of `scenario` once its orders have been given, and before anyone marches."""
 
     scenario: Scenario
     ground: Ground
@@ -33,7 +33,7 @@ class Prepared:
 
 
 def prepare(scenario: Scenario, received: Mapping[str, Fraction]) -> Prepared:
-    """`received` is the allotment of each side that has stores."""
+    """Carry out the start of the week. `received` is the allotment of each side that has stores."""
     prepared = Prepared(scenario, Ground(scenario))
     for side in scenario.sides:
         forces = {force.id: force for force in forces_of(scenario, side)}

@@ -19,7 +19,10 @@ from fastsupply.errors import ScenarioError
 
 @dataclass(frozen=True, kw_only=True)
 class Needs:
-    """`supply` is points a week. `transport` is assets, and `animals` the same as each kind of beast or vehicle alone."""
+    """What a unit needs. `supply` is in points a week, and `transport` is in assets.
+
+    `animals` says how many of each kind of beast or vehicle would make up that transport by itself.
+    """
 
     id: str
     formation: str | None
@@ -41,7 +44,7 @@ class Activation:
 
 @dataclass(frozen=True, kw_only=True)
 class Sheet:
-    """`activations` is empty for a side with no stores, whose means are not tracked."""
+    """The quartermaster's sheet. `activations` is empty for a side with no stores, since its means are not tracked."""
 
     units: tuple[Needs, ...]
     total: Needs
@@ -60,7 +63,7 @@ def in_formation(scenario: Scenario, force: Force, formation: str) -> Force:
 
 
 class Demand:
-    """What one side's units ask of its stores this week, kept as running totals while they change one at a time."""
+    """What one side's units ask of its stores this week. It keeps running totals as the units change one by one."""
 
     def __init__(self, ground: Ground, forces: list[Force]) -> None:
         self._ground = ground
@@ -68,12 +71,15 @@ class Demand:
         self.transport = sum((transport_of(ground.scenario, force) for force in forces), Fraction(0))
 
     def _draw(self, force: Force, wherever: bool = False) -> Fraction:
-        """What it does not carry, if the stores can reach it."""
+        """The part of its week's supply that a unit does not carry, or 0 if the stores cannot reach it."""
         reached = wherever or self._ground.reached(force)
         return max(force.needs("supply") - force.carried, Fraction(0)) if reached else Fraction(0)
 
     def with_change(self, before: Force, after: Force) -> tuple[Fraction, Fraction]:
-        """The supply and transport that must be on hand for a change, which include the unit's own wherever it is."""
+        """The supply and transport that the side must have on hand to make this change to a unit.
+
+        That includes the unit's own supply, even if the stores cannot reach it now.
+        """
         scenario = self._ground.scenario
         return (
             self.supply - self._draw(before) + self._draw(after, wherever=True),
@@ -95,7 +101,7 @@ def _needs(scenario: Scenario, name: str, formation: str | None, supply: Fractio
 
 
 def sheet(scenario: Scenario, side: str) -> Sheet:
-    """The needs of a side's units on the map, and who could leave garrison with what is on hand."""
+    """List what a side's units on the map need, and which could leave garrison with what is on hand."""
     instance("scenario", scenario, Scenario)
     side = scenario.side_named(side)
     forces, stores = forces_of(scenario, side), scenario.stores.get(side)
@@ -144,7 +150,11 @@ def compare_march(
     stay: int = 0,
     and_back: bool = False,
 ) -> Comparison:
-    """A supply line against carrying everything, for the quickest march to a hex, a `stay` of days, and perhaps back."""
+    """Compare the transport needed for a supply line with that needed to carry everything, for one march.
+
+    The unit takes the quickest way to the hex `to`, and remains there for `stay` days. With `and_back`, it then
+    returns.
+    """
     instance("scenario", scenario, Scenario)
     unit, grid = scenario.units.index(unit), scenario.map.grid
     force, goal = scenario._forces[unit], scenario.map.present_hex(to)

@@ -17,13 +17,13 @@ DICE = re.compile(r"([1-9][0-9]?)?d([1-9][0-9]{0,2})(?:\s*\+\s*([0-9]{1,6}))?", 
 
 
 def rounded(points: Fraction) -> str:
-    """For a reader: to two places."""
+    """Write points for a reader, to two decimal places."""
     text = f"{float(points):.2f}".rstrip("0").rstrip(".")
     return "under 0.01" if points and text == "0" else text
 
 
 def _men(what: str, value: Any) -> Fraction:
-    """Percentages of a whole strength are always whole hundredths."""
+    """Check a number of men. It may have two decimal places, since that is all that a percentage of them can give."""
     if ((men := fraction(what, value, MAX_STOCK)) * 100).denominator > 1:
         raise ScenarioError(f"{what} may have at most two decimal places, not {men}")
     return men
@@ -97,10 +97,11 @@ class Force:
 
 @dataclass(frozen=True, kw_only=True)
 class Order:
-    """`route` is the hexes to enter, in order, and `to` the destinations to reach after them by the quickest way.
+    """One unit's orders for the week.
 
-    At the week's start `formation` and `stages` replace the unit's own, and `load` adds carried points.
-    On meeting the unit `give_to`, it hands over `give` points, or all that it carries.
+    At the start of the week, `formation` and `stages` replace the unit's own, and it takes `load` points from the
+    stores. It enters the hexes of `route` in order, and then goes to each destination in `to` by the quickest way. When
+    it meets the unit `give_to`, it hands over `give` points or, without `give`, all that it carries.
     """
 
     unit: str
@@ -116,7 +117,10 @@ class Order:
 
 @dataclass(frozen=True, kw_only=True)
 class Stores:
-    """A side's supply points on hand, the transport assets that it owns, and its weekly points: a number, or dice."""
+    """A side's `supply` points on hand, the `transport` assets that it owns, and its weekly `allotment` of points.
+
+    The allotment is a number, or dice such as "2d6+1".
+    """
 
     supply: Any = 0
     transport: Any = 0

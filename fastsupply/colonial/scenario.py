@@ -35,7 +35,7 @@ _STANDARD_RULES, _NOTHING_HAPPENS = Rules(), WhatIf()
 
 
 def _named_sides(sources: Any, units: Units) -> tuple[str, ...]:
-    """Those with an entry in `sources`, then any others that have units."""
+    """The sides that have an entry in `sources`, followed by any others that have units."""
     sources = {} if sources is None else sources
     instance("sources", sources, Mapping)
     for name in sources:
@@ -175,7 +175,7 @@ class Scenario(BaseScenario[Supply]):
         return self._steps(arm).entering[*np.divmod(steps[:, 1], grid.columns), sides]
 
     def program(self, side: str, live: Live | None = None) -> Program:
-        """Every other side is its enemy."""
+        """One side's supply lines. Every other side is its enemy."""
         return lines(self, self.side_named(side), live)
 
     def movement_costs(self, program: Program, costs: Any) -> Priced:

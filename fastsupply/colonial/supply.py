@@ -25,7 +25,7 @@ from fastsupply.lazy import cached
 
 
 class Supply(supply.Supply[Program]):
-    """Arrays by hex are [rows, columns]."""
+    """One side's supply lines. Its arrays by hex are [rows, columns]."""
 
     @property
     def _trains(self) -> Costs:
@@ -33,17 +33,17 @@ class Supply(supply.Supply[Program]):
 
     @property
     def line(self) -> Hexes:
-        """Within one stage of a base."""
+        """The hexes that are within one stage of a base."""
         return self.layer("line")
 
     @cached
     def points(self) -> NDArray[np.float64]:
-        """A train's movement points from the nearest base; infinite where none can go."""
+        """A train's movement points from the nearest base to each hex. It is infinite where no train can go."""
         return self._trains.points()
 
     @cached
     def stages(self) -> NDArray[np.int64]:
-        """The stages that reach each hex: 1 on the line, and 0 where no train can go."""
+        """The number of stages needed to reach each hex. It is 1 on the `line`, and 0 where no train can go."""
         stage = self.solver.scenario._stage / self._trains.unit
         return self._trains.converted(lambda cost: np.maximum(-(cost * stage.denominator // -stage.numerator), 1), 0)
 
@@ -65,7 +65,10 @@ class Supply(supply.Supply[Program]):
         )
 
     def _unspent(self) -> Slack:
-        """Of each unit's own stages. A flying column has none, and one that lives on its load needs none."""
+        """Slack is what is left of each unit's own stages.
+
+        A flying column has no stages, and a unit that lives on its load needs none.
+        """
         scenario, slack = self.solver.scenario, np.full(len(self.supplied), np.inf)
         by_stages = defaultdict[int, list[int]](list)
         for unit in np.flatnonzero(self.supplied).tolist():
@@ -77,7 +80,10 @@ class Supply(supply.Supply[Program]):
         return slack
 
     def days(self, arm: str, *, formation: str | None = None, stages: int = 1) -> NDArray[np.float64]:
-        """Days of march out from a line of so many stages, 0 on it; by default in heavy-march or march formation."""
+        """The days that an arm takes to march to each hex from a line of so many stages. It is 0 on that line.
+
+        The default formation is heavy-march for infantry, and march for the other arms.
+        """
         scenario, arm = self.solver.scenario, choose("arm", arm, ARMS)
         rows = scenario._tables["formations"][arm]
         formation = choose(f"{arm} formation", USUAL_FORMATION[arm] if is_nothing(formation) else formation, rows)
@@ -98,7 +104,7 @@ class Supply(supply.Supply[Program]):
         return self.program.builder.grid.label(hex)
 
     def explain(self, unit: str | int) -> RouteExplanation:
-        """How the unit is supplied, with its train's way from a base, or why it is not."""
+        """Say how the unit is supplied, with its train's way from a base, or why it is not."""
         scenario = self.solver.scenario
         unit = scenario.units.index(unit)
         force, hex, via = scenario._forces[unit], int(self.stations[unit]), self.via[unit]

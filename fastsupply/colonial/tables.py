@@ -22,6 +22,8 @@ WEEK = 7
 
 @dataclass(frozen=True, kw_only=True)
 class Rules(Options):
+    """The limits and optional rules of a file's `[options]` table. docs/colonial.md explains each one."""
+
     line_days: int = 3  # of a loaded train, in each stage
     stray_days: int = 3
     detachment_days: int = 3
@@ -105,7 +107,7 @@ def checked_changes(given: Any) -> Mapping[str, Any]:
 
 
 def merged(changes: Any, default: Any = DEFAULTS) -> Any:
-    """The tables in force. Every figure is a Fraction."""
+    """The default tables with a scenario's changes applied. Every figure is a Fraction."""
     if isinstance(default, dict):
         return MappingProxyType({key: merged((changes or {}).get(key), inner) for key, inner in default.items()})
     value = default if changes is None else changes

@@ -18,12 +18,12 @@ def _further_stage(scenario: "Scenario", force: Force) -> Fraction:
 
 
 def line_transport(scenario: "Scenario", force: Force, stages: int) -> Fraction:
-    """Weekly transport shuttles one week's supply over one stage."""
+    """The transport that a line needs. The unit's weekly transport carries a week's supply over one stage."""
     return force.needs("weekly") + _further_stage(scenario, force) * (stages - 1) if stages else Fraction(0)
 
 
 def _load_transport(force: Force) -> Fraction:
-    """Weekly transport, for each week carried."""
+    """A load needs the unit's weekly transport once for each week's supply in it."""
     weeks = force.carried / supply if (supply := force.needs("supply")) else Fraction(0)
     return force.needs("weekly") * (max(weeks, Fraction(1)) if force.formation == FLYING else weeks)
 
@@ -33,7 +33,10 @@ def _needs_line(force: Force) -> bool:
 
 
 def transport_of(scenario: "Scenario", force: Force) -> Fraction:
-    """Transport that an eaten load leaves idle works the line, so a unit needs only the greater of the two."""
+    """All the transport that a unit needs, which is for its baggage and for either its load or its line.
+
+    Once the load is eaten, its transport works the line, so only the greater of those two counts.
+    """
     line = line_transport(scenario, force, force.stages) if _needs_line(force) else 0
     return force.needs("integral") + max(_load_transport(force), line)
 
@@ -41,7 +44,10 @@ def transport_of(scenario: "Scenario", force: Force) -> Fraction:
 def working_stages(
     scenario: "Scenario", forces: Sequence[Force], passed: Mapping[str, Sequence[int]], transport: Fraction
 ) -> dict[str, int]:
-    """The stages that each unit's line has this week. `passed` has the stage of each hex that it may need one in."""
+    """The number of stages that each unit's line has transport for this week.
+
+    For each unit, `passed` gives the stage of every hex in which it may need its line.
+    """
     spare = max(transport - sum(force.needs("integral") + _load_transport(force) for force in forces), Fraction(0))
     working = {}
     for force in sorted((force for force in forces if force.has_line), key=lambda force: not _needs_line(force)):

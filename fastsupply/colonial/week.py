@@ -29,9 +29,9 @@ _DICE = {
 
 @dataclass(frozen=True, kw_only=True)
 class LogEntry:
-    """Day 0 is the week's preparation. `hex` is where the unit stands after that day's move.
+    """One line of the week's log. Day 0 is the preparation, and `hex` is where the unit ends that day's move.
 
-    `points` is the exact figure, where `event` ends in a rounded one or tells of a hand-over.
+    If `event` ends in a rounded figure or tells of a hand-over, `points` gives the exact figure.
     """
 
     day: int
@@ -135,7 +135,7 @@ def _preparation_log(prepared: Prepared, received: dict[str, tuple[Fraction, str
 def play_week(scenario: Scenario, *, seed: int = 0, rolls: Iterable[int] | None = None) -> Week:
     """Receive the allotment, carry out the orders for seven days, and leave the rest of each order for next week.
 
-    `rolls` are the player's own dice, one die each, in the order of the log. They take the place of `seed`.
+    To use your own dice in place of `seed`, give `rolls`, with one number for each die in the order of the log.
     """
     instance("scenario", scenario, Scenario)
     seed, own = whole_number("seed", seed, 0, 2**63 - 1), None if rolls is None else OwnRolls(rolls)

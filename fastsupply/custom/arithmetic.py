@@ -43,7 +43,10 @@ def exact(decimal: Decimal) -> Fraction:
 
 
 def written(value: Any) -> Written:
-    """A value in the one form that every file gives back. A number that no float prints as becomes text, as in "1/3"."""
+    """Put a value in the form that it would have after being saved and loaded.
+
+    A number that a float cannot give back exactly becomes text, such as "1/3".
+    """
     if isinstance(value, bool | np.bool_):
         return bool(value)
     if isinstance(value, str):
@@ -91,7 +94,7 @@ def as_flag(value: Scalar) -> bool:
 
 
 def calculate(sign: str, left: Scalar, right: Scalar) -> Number | None:
-    """What has no value, such as infinity less infinity, is lacking."""
+    """Apply an arithmetic sign. A result with no value, such as infinity less infinity, is None."""
     first, second = as_number(left), as_number(right)
     if first is None or second is None:
         return None

@@ -50,7 +50,7 @@ def _all_but_hexes(units: Units) -> list[Any]:
 
 
 def checked_rules(rules: Rules, names: Names, sides: tuple[str, ...], units: Units) -> CheckedRules:
-    """The last is kept with the rule set."""
+    """Check a rule set. It keeps the latest result, which is reused if the names, sides and units are alike."""
     key, last = [names.meanings(), sides, *_all_but_hexes(units)], rules.last_checked
     if last is None or last[0] != key:
         rules.initialise(last_checked=(last := (key, CheckedRules(rules, names, sides, units))))

@@ -6,7 +6,7 @@ from fastsupply.custom.expressions import Expression, Op
 
 
 def upstream(needs: Mapping[str, Collection[str]]) -> dict[str, set[str]]:
-    """For each leg, all that it depends on. That includes itself only if it is on a circle."""
+    """For each leg, all the legs that it depends on. It is among them only if it is on a circle."""
     found = {leg: set(others) for leg, others in needs.items()}
     for middle, beyond in found.items():
         for others in found.values():
@@ -16,7 +16,10 @@ def upstream(needs: Mapping[str, Collection[str]]) -> dict[str, set[str]]:
 
 
 def in_groups(needs: Mapping[str, Collection[str]]) -> list[list[str]]:
-    """Each circle's legs as one group, and each other leg alone. A group comes after all that it needs."""
+    """Group the legs of each circle, and leave every other leg alone.
+
+    A group comes after all the legs that it needs.
+    """
     found, groups = upstream(needs), dict[frozenset[str], list[str]]()
     for leg, others in found.items():
         groups.setdefault(frozenset(others | {leg}), []).append(leg)
@@ -24,7 +27,7 @@ def in_groups(needs: Mapping[str, Collection[str]]) -> list[list[str]]:
 
 
 def opposing(expression: Expression, legs: set[str]) -> tuple[str, Expression] | None:
-    """A part in which more of these legs could mean fewer hexes, with its description."""
+    """Find and describe a part of the expression in which more of these legs could mean fewer hexes."""
     stack, seen = [expression], set()
     while stack:
         if (each := stack.pop()) not in seen and each.legs & legs:

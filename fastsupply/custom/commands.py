@@ -8,7 +8,7 @@ from fastsupply.game.contract import Commands
 
 
 def check(file: File, units: UnitsFile = None) -> None:
-    """Check a scenario's custom rules, and print them as plain sentences."""
+    """Check custom rules, and print them as plain sentences."""
     LOG.disabled = True  # the warnings come last, where they are seen
     try:
         scenario = open_game(file, Scenario, units=units)

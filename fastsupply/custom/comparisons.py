@@ -1,6 +1,6 @@
 """A comparison of costs, solved exactly into hexes.
 
-One cost in a straight line is solved by algebra. Anything else is tried for each value that a cost can have.
+A comparison that is linear in one cost is solved by algebra. Any other is tried for each value that a cost can have.
 """
 
 import math
@@ -36,7 +36,10 @@ class _Line(NamedTuple):
 
 
 def _line(number: Expression, known: Mapping[str, Number]) -> _Line | None:
-    """As a function of the one cost that is not known, where that is finite. None if it is no straight line."""
+    """Write a number as a linear function of the one cost that is not `known`, for finite values of that cost.
+
+    It returns None if the function is not linear.
+    """
     if number.is_constant:
         return _Line(_FLAT, as_number(number.value))
     if number.op is Op.COST:
@@ -55,7 +58,7 @@ def _line(number: Expression, known: Mapping[str, Number]) -> _Line | None:
 
 
 class Comparison:
-    """`left` and `right` are settled numbers: constants, costs and arithmetic."""
+    """Compares `left` with `right`. Both are settled numbers, made only of constants, costs and arithmetic."""
 
     def __init__(
         self, terms: Terms, scale: Callable[[str], Scale], words: str, sign: str, left: Expression, right: Expression

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False)
 class CompiledLeg:
-    """`starts` has the open starts of each limit."""
+    """A leg in the engine's terms. `starts` pairs each limit with the open hexes that start with that limit."""
 
     settled: SideLeg
     starts: list[tuple[Any, Area]]
@@ -35,7 +35,7 @@ class CompiledLeg:
 
 @dataclass(frozen=True, eq=False)
 class Circle:
-    """`areas` are the expressions that name its legs, as those legs see them while it grows."""
+    """Legs that feed each other. `areas` has each expression that names them, as they see it while the circle grows."""
 
     legs: list[str]
     areas: dict[Expression, Area]
@@ -53,7 +53,10 @@ class Program(engine.Program):
 
 
 class Compiler:
-    """Keeps all that it has made. `hexes` and `steps` take any expression that `rules.settler` has settled."""
+    """Turns settled expressions into areas and steps, and keeps all that it has made.
+
+    `hexes` and `steps` take any expression that `rules.settler` has settled.
+    """
 
     def __init__(self, scenario: "Scenario", rules: SideRules, build: Builder) -> None:
         self.scenario, self.rules, self.build = scenario, rules, build
@@ -103,7 +106,7 @@ class Compiler:
         return {area: np.sort(np.concatenate(classes)) for area, classes in by_area.items()}
 
     def _add_group(self, names: list[str]) -> None:
-        """Only the legs that are named before they are made need an unknown."""
+        """Compile one circle or one lone leg. Only a leg that is named before it is made needs an unknown."""
         legs = self.rules.legs
         early = [name for at, name in enumerate(names) if any(name in legs[user].needs for user in names[: at + 1])]
 
@@ -154,13 +157,16 @@ class Compiler:
         return self._ways[key]
 
     def way_across(self, steps: Expression) -> engine.Way:
-        """That of a `near`, which nothing blocks."""
+        """The way along which a `near` takes its steps. Nothing blocks it."""
         if (steps,) not in self._ways:
             self._ways[steps,] = self.build.way(self.steps(steps))
         return self._ways[steps,]
 
     def _holding(self, flags: NDArray[np.bool_]) -> Area:
-        """`flags` go by the roster. The enemy that a search tries out is of the first other side."""
+        """The hexes that hold a flagged unit of the roster.
+
+        The enemy that a search tries is of the first other side.
+        """
         roster, side = self.rules.roster, self.rules.side
         enemies = [roster.plain_unit(other) for other in roster.sides if other != side]
         new_enemy, new_friend = flags[enemies[:1]].any(), flags[roster.plain_unit(side)]
@@ -224,7 +230,7 @@ class Compiler:
         return _combined(settled.op, list(map(self.steps, settled.parts)))
 
     def endings(self, settled: Expression) -> Mapping[str, Area]:
-        """For each leg that it relies on, in the order written, the hexes in which it holds thanks to that leg."""
+        """For each leg that a test relies on, in the order written, the hexes where the test holds thanks to that leg."""
         if settled.legs and settled not in self._endings:
             endings: dict[str, Area] = {}
             for leg, area in self._new_endings(settled):
@@ -250,7 +256,7 @@ class Compiler:
 
 
 def _combined(op: Op, parts: list[Any]) -> Any:
-    """Of hexes or of steps."""
+    """Apply a logical operator to parts that are all hexes or all steps."""
     if op is Op.NOT:
         return ~parts[0]
     if op is Op.IF:

@@ -63,7 +63,10 @@ class Op(Enum):
 
 
 class Expression:
-    """Compared by identity. A definition is shared by all that name it, so this is a graph and never grows."""
+    """One node of an expression. Nodes are compared by identity.
+
+    All that name a definition share its node, so a definition that is used many times takes no more room.
+    """
 
     __slots__ = ("depth", "kind", "legs", "op", "parts", "properties", "size", "uses", "value", "words")
 

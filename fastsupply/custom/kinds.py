@@ -98,7 +98,7 @@ def as_price(expression: Expression) -> Expression:
 
 
 def _outcomes(expression: Expression) -> Iterator[Expression]:
-    """What it may stand for, looking through definitions and branches."""
+    """The expressions that this one may stand for, looking through definitions and the branches of an `if`."""
     stack, seen = [expression], set()
     while stack:
         if (each := stack.pop()) not in seen:
@@ -114,7 +114,7 @@ def _texts(expression: Expression) -> list[Expression]:
 
 
 def _joined(op: Op, words: str, given: list[Expression]) -> Expression:
-    """Of `and`, `or`, `not` or `if`, whose parts take the widest kind among them."""
+    """Make an `and`, `or`, `not` or `if`. Its parts are all converted to the widest kind among them."""
     parts = [_logical(part, "hexes, steps or a test") for part in given]
     kinds = {part.kind for part in parts}
     if Kind.STEPS in kinds:
@@ -135,7 +135,10 @@ def _choice(words: str, condition: Expression, first: Expression, second: Expres
 
 
 class Checker:
-    """`key` is the place being checked. Each definition must be in `definitions` before anything names it."""
+    """Turns syntax into expressions. `key` is the place in the file that is being checked.
+
+    Each definition must be in `definitions` before anything names it.
+    """
 
     def __init__(self, names: Names, sides: Collection[str], weathers: Collection[str]) -> None:
         self._names, self._listed = names, {"side": sides, "weather": weathers}
@@ -146,7 +149,7 @@ class Checker:
         self.costs: list[tuple[str, Expression]] = []
 
     def checked(self, syntax: Syntax, *, price: bool = False) -> Expression:
-        """In a `price`, the word `barred` needs no quotes."""
+        """Turn syntax into an expression. If it is a `price`, the word `barred` needs no quotes."""
         if price and syntax.form == "name" and fold(syntax.value) == BARRED:
             return Expression(Op.CONSTANT, Kind.TEXT, syntax.words, value=BARRED)
         if price and syntax.form == "name" and self._names.get(syntax.value) is None:

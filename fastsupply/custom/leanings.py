@@ -20,7 +20,10 @@ def _roots(rules: SideRules) -> Iterator[Leaning]:
 
 
 def marker_leanings(rules: SideRules) -> dict[str, bool]:
-    """True for a marker that helps. One that works both ways, or that the rules do not read, is left out."""
+    """True for each marker that only helps supply, and false for each that only harms it.
+
+    A marker that works both ways, or that the rules do not read, is left out.
+    """
     seen, stack = set[Leaning](), list(_roots(rules))
     while stack:
         if (leaning := stack.pop()) not in seen:

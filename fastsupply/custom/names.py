@@ -45,7 +45,7 @@ class Names:
         return self._meanings.get(fold(name))
 
     def unknown(self, name: str, advice: str = "") -> ScenarioError:
-        """`advice` is for a likelier cause than a missing definition."""
+        """The error for an unknown name. Give `advice` if there is a likelier cause than a missing definition."""
         known = [fold(meaning.name).replace("-", "_") for meaning in self._meanings.values()]
         error, entry = unknown("name", name, [*known, *PLAIN_WORDS]), f'{shown(name)[1:-1]} = ""'
         otherwise = f"{advice}; or else " if advice else ""

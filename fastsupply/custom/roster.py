@@ -45,7 +45,7 @@ class Roster:
         return [*(units.id if property == "id" else units.get(self._properties.get(property, ""))), *[None] * plain]
 
     def _column(self, property: str) -> tuple[Indices, list[Scalar]]:
-        """Each unit's code, and each code's value."""
+        """One property, as a code for each unit and the value that each code stands for."""
         if property not in self._columns:
             codes: dict[tuple[type, Any], int] = {}  # true equals 1, but is not the same
             by_unit = [codes.setdefault((type(cell), cell), len(codes)) for cell in self._cells(property)]
@@ -57,11 +57,11 @@ class Roster:
         return values[codes[unit]]
 
     def key(self, unit: int, properties: Iterable[str]) -> tuple[int, ...]:
-        """The same for units that are alike in these properties."""
+        """A key that is equal for any units that are alike in these properties."""
         return tuple(self._column(property)[0].item(unit) for property in properties)
 
     def classes(self, among: NDArray[np.bool_], properties: Collection[str]) -> list[Indices]:
-        """Those units, parted by these properties. Classes are in the order of their first members."""
+        """Sort the units `among` into classes that are alike in these properties, in the order of their first members."""
         units = np.flatnonzero(among)
         codes = np.zeros(len(units), np.int64)
         for column, values in map(self._column, properties):
@@ -83,7 +83,7 @@ class Roster:
                     yield f"{key}: no unit's {name} is {shown(text)}{hint}"
 
     def misspelt(self, mentions: Iterable[Mention]) -> Iterator[str]:
-        """Properties that the rules ignore, though they are a slip of the finger from one that matters."""
+        """Warn of each property that the rules ignore, but that looks like a slip for one that they read."""
         read = {"combat", "zoc", *(mention.property.value for mention in mentions)}
         for unread in (name for name in self._properties if name not in read):
             for meant in sorted(name for name in read if _is_slip(unread, name)):
@@ -96,7 +96,7 @@ class Roster:
 
 
 def _is_slip(typed: str, meant: str) -> bool:
-    """The same letters in another order, or with punctuation, or with one more or one fewer."""
+    """Whether two names differ only in the order of their letters, in punctuation, or by one letter more or less."""
     shorter, longer = sorted((re.sub(r"\W", "", name) for name in (typed, meant)), key=len)
     if len(shorter) < 3 or len(longer) - len(shorter) > 1:
         return False

@@ -30,7 +30,7 @@ class CostTable:
 
 @dataclass(frozen=True, eq=False)
 class LegRule:
-    """`place` is its key in the file, for messages."""
+    """One checked leg. `place` is its key in the file, which messages quote."""
 
     name: str
     place: str
@@ -54,7 +54,7 @@ class LegRule:
 
 
 class Rulebook:
-    """Everything is keyed by its name as written, and is in the file's order."""
+    """A checked rule set. Everything in it is keyed by its name as written, and is in the file's order."""
 
     def __init__(self, rules: Rules, names: Names, sides: Collection[str]) -> None:
         """`names` are the map's and the markers'. The rule set's own are added to them."""
@@ -130,7 +130,7 @@ class Rulebook:
         return {name: self._checker.definitions[name] for name in texts}
 
     def _key_as_steps(self, key: str) -> str:
-        """A key that is one name may be spelt as the map's is, with hyphens or spaces."""
+        """Rewrite a cost table's key as an expression. A key that is one name may have hyphens or spaces in it."""
         is_name = self._names.get(key) and not set(key.split()) & set(KEYWORDS)
         return re.sub(r"[-\s]+", "_", key.strip()) if is_name else key
 

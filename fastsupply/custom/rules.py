@@ -19,7 +19,7 @@ COST_PARTS = ("enter", "cross", "along")
 
 @dataclass(frozen=True)
 class Leg:
-    """One stretch of a supply line. Its fields are a file's keys, with `from_` for `from`, and hold expressions."""
+    """One stretch of a supply line. Its fields are the keys of a leg in a file, with `from_` in place of `from`."""
 
     name: str
     _: KW_ONLY
@@ -35,7 +35,7 @@ class Leg:
 
 @dataclass(frozen=True)
 class Grade:
-    """A label for the units that pass the test `when`, and no earlier grade's."""
+    """A label for the units that pass the test `when`, but did not pass the test of any earlier grade."""
 
     name: str
     when: Any
@@ -70,7 +70,7 @@ def by_name(what: str, given: Any, most: int, check: Callable[[Any], Entry]) -> 
 
 
 class _Expressions:
-    """Puts each in the form that a file gives back, and counts their length."""
+    """Puts each expression in the form that it would have after being saved and loaded, and adds up their lengths."""
 
     def __init__(self) -> None:
         self._length = 0
@@ -118,9 +118,9 @@ def _records(key: str, given: Any, kind: type[Any], most: int) -> list[tuple[Any
 
 
 class Rules(Value):
-    """How supply is traced: the `[supply]` table of a file. docs/custom-reference.md describes the language.
+    """How supply is traced, as in the `[supply]` table of a file. docs/custom-reference.md describes the language.
 
-    `costs` holds tables by name, each a dict with any of `enter`, `cross`, `along` and `default`.
+    `costs` is a dict of tables by name. Each table is a dict with any of `enter`, `cross`, `along` and `default`.
     """
 
     argument_names = ("legs", "supplied", "costs", "define", "grades", "weathers")

@@ -96,7 +96,7 @@ def _conjunction(expression: Expression, denied: bool) -> str:
 
 
 def _is_compound(expression: Expression) -> bool:
-    """Whether its words would swallow those that follow."""
+    """Whether its words must be grouped, so that they do not run into those that follow."""
     if expression.op is Op.NOT:
         return _is_compound(expression.parts[0])
     if expression.op in (Op.INTO, Op.OUT_OF):
@@ -113,7 +113,7 @@ def _grouped(expression: Expression, denied: bool = False) -> str:
 
 
 def phrase(expression: Expression, denied: bool = False) -> str:
-    """What follows "a hex that" or "a step that"."""
+    """The words that follow "a hex that" or "a step that"."""
     op, parts, no = expression.op, expression.parts, "not " * denied
     if expression.kind is Kind.FLAG:
         if expression.is_constant:

@@ -24,13 +24,13 @@ class Settler:
         self._settled: dict[tuple[Expression, tuple[int, ...]], Expression] = {}
 
     def settle(self, expression: Expression, unit: int = -1) -> Expression:
-        """`unit` is an index into the roster, which only an expression about a unit needs."""
+        """Work out all that is already known. For an expression about a unit, `unit` is its index in the roster."""
         if (key := (expression, self.roster.key(unit, expression.properties))) not in self._settled:
             self._settled[key] = self._afresh(expression, unit)
         return self._settled[key]
 
     def by_class(self, expression: Expression, among: NDArray[np.bool_]) -> Iterator[tuple[Expression, Indices]]:
-        """The expression as settled for each class of those units."""
+        """Settle the expression for each class of the units `among`, and yield it with that class's members."""
         for members in self.roster.classes(among, expression.properties):
             try:
                 yield self.settle(expression, members.item(0)), members
@@ -39,7 +39,7 @@ class Settler:
                 raise ScenarioError(f"{whose}{error}") from None
 
     def passing(self, test: Expression, *, friends: bool) -> NDArray[np.bool_]:
-        """By unit of the roster."""
+        """Whether each unit of the roster passes the test, and is a friend or an enemy as `friends` asks."""
         passed = np.zeros(len(self.roster), bool)
         for outcome, members in self.by_class(test, self.roster.of_side(self.side) == friends):
             passed[members] = outcome.value

@@ -40,7 +40,7 @@ class SideTable:
 
     @property
     def step(self) -> Fraction:
-        """Every cost is a multiple of this."""
+        """A number of which every cost is a whole multiple."""
         prices = self.entries + self._numbers(self.cross, self.along)
         common = math.lcm(*(price.denominator for price in prices))
         return Fraction(math.gcd(*(price.numerator for price in prices)) or 1, common)
@@ -53,7 +53,7 @@ class SideTable:
             raise ScenarioError(f"a step could cost {dearest}, which is past the limit of {DEAREST:,} times {step}")
 
     def may_have_more_prices_than(self, most: int) -> bool:
-        """On some map."""
+        """Whether this table could give the steps of some map more than `most` different prices."""
         prices = set(self.entries)
         for extra in self._numbers(self.cross):
             if len(prices := prices | {price + extra for price in prices}) > most:
@@ -63,7 +63,10 @@ class SideTable:
 
 @dataclass(frozen=True, eq=False)
 class SideLeg:
-    """`relays` gives each limit the units that have it, by the roster. If its rule `has_ranges`, `limit` is None."""
+    """A leg as it is settled for one side. `relays` maps each limit to the units of the roster that have it.
+
+    If each relay has a limit of its own, `limit` is None.
+    """
 
     rule: LegRule
     start: Expression

@@ -21,7 +21,7 @@ def _is_term(test: Expression) -> bool:
 
 
 def _terms_of(test: Expression) -> list[Expression]:
-    """The parts that its logic joins."""
+    """The simple tests that the logical operators of `test` join together."""
     seen, stack = {test}, [test]
     while stack:
         if not _is_term(expression := stack.pop()):
@@ -31,7 +31,10 @@ def _terms_of(test: Expression) -> list[Expression]:
 
 
 def _holds_until(test: Expression, terms: dict[Expression, Slack], extra: Slack) -> Slack:
-    """If the test holds once every leg costs just over `extra` more, a greater extra up to which it surely does."""
+    """Say how much dearer the legs can surely become before the test fails.
+
+    The answer is above `extra` if the test still holds when every leg costs just over `extra` more.
+    """
 
     @cache
     def until(part: Expression, truth: bool) -> Slack:
@@ -50,7 +53,7 @@ def _holds_until(test: Expression, terms: dict[Expression, Slack], extra: Slack)
 
 
 class Margins:
-    """Each array has the slack of a test in some places, and minus infinity where the test fails."""
+    """Works out slack. Each array has the slack of a test in some places, and minus infinity where the test fails."""
 
     def __init__(self, supply: Supply[Program]) -> None:
         self._supply, self._compiler, self._grid = supply, supply.program.compiler, supply.program.builder.grid
@@ -67,7 +70,7 @@ class Margins:
         return slack
 
     def _fetch(self, terms: list[Expression]) -> None:
-        """In one solve."""
+        """Work out all the terms that name no leg in a single solve."""
         areas = (self._compiler.hexes(term) for term in terms if not term.legs)
         self._supply.planes_of([area for area in areas if area.mask is None])
 
@@ -104,7 +107,7 @@ class Margins:
         return left_of(leg.settled.limit, supply.costs_of(leg.spread), places)
 
     def _of_relays(self, name: str) -> Slack:
-        """By hex. The nearest relay need not be the one with the most to spare."""
+        """The slack of a leg with relays, in each hex. The nearest relay need not be the one with the most to spare."""
         supply, leg, best = self._supply, self._compiler.legs[name], np.full(self._grid.size, -np.inf)
         supply.planes_of([area for _, area in leg.starts if area.mask is None])
         for limit, area in leg.starts:
@@ -121,7 +124,7 @@ class Margins:
         return np.where(left > 0 if less else left >= 0, left, -np.inf)
 
     def _widen(self, term: Expression) -> Slack:
-        """By hex, for `near` or `any`: the best among the hexes that make it true there."""
+        """The slack of a `near` or an `any` in each hex, which is the best among the hexes that make it true there."""
         supply, hexes = self._supply, np.arange(self._grid.size)
         best = np.where(supply.program.land.ravel(), self._of_test(term.parts[0], hexes), -np.inf)
         if term.op is Op.ANY:

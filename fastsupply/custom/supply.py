@@ -22,10 +22,13 @@ if TYPE_CHECKING:
 
 
 class Supply(BaseSupply[Program]):
-    """Its layers are the legs. Arrays by unit are in scenario order, and all are read-only."""
+    """One side's supply under custom rules. Its layers are the legs, and its arrays by unit are in scenario order."""
 
     def cost(self, leg: str) -> NDArray[np.float64]:
-        """The least cost of each hex on this leg, as [rows, columns]. It is infinite where the leg does not reach."""
+        """The least that this leg costs to reach each hex, as [rows, columns].
+
+        It is infinite where it does not reach.
+        """
         compiled = self.program.compiler.legs[choose("leg", leg, self.layer_names)]
         if not compiled.settled.rule.has_ranges:
             return self.costs_of(compiled.spread).points()
@@ -36,7 +39,10 @@ class Supply(BaseSupply[Program]):
 
     @cached
     def via(self) -> tuple[str | None, ...]:
-        """The first leg named in `supplied` that supplies each unit. None if it is cut off, or needs no leg."""
+        """For each unit, the first leg named in `supplied` that supplies it.
+
+        It is None if it is cut off or needs no leg.
+        """
         compiler = self.program.compiler
         tests = compiler.rules.supplied.items()
         return self._first(
@@ -45,7 +51,7 @@ class Supply(BaseSupply[Program]):
 
     @cached
     def grade(self) -> tuple[str | None, ...]:
-        """The first grade that each unit has. None for other sides' units, and for those off the map."""
+        """The first grade whose test each unit passes. It is None for enemy units and those off the map."""
         compiler = self.program.compiler
         grades = compiler.rules.grades.items()
         return self._first(
@@ -56,7 +62,7 @@ class Supply(BaseSupply[Program]):
         return Margins(self).by_unit()
 
     def explain(self, unit: str | int) -> Explanation:
-        """How the unit with this id or index traces supply; or why it cannot, and what would mend that."""
+        """Say how the unit with this id or index traces supply. If it cannot, say why, and what would mend that."""
         return self._explainer.explain(self.solver.scenario.units.index(unit))
 
     @cached
@@ -66,7 +72,7 @@ class Supply(BaseSupply[Program]):
         return Explainer(self)
 
     def _first(self, given: Iterable[tuple[str, Area, Indices]]) -> tuple[str | None, ...]:
-        """For each unit, the first name that is for it and in whose area it stands."""
+        """For each unit, the name of the first entry that lists the unit, and whose area the unit stands in."""
         labels, names = list(given), np.full(len(self.supplied), None, object)
         self.planes_of([area for _, area, _ in labels if area.mask is None])  # in one solve
         for name, area, units in reversed(labels):

@@ -43,7 +43,10 @@ Form = Literal[
 
 @dataclass(frozen=True, eq=False)
 class Syntax:
-    """`value` is a constant, a name or a sign; for `compare`, the signs between its parts. An `if` has its condition first."""
+    """One node of parsed text. `value` is a constant, a name or a sign.
+
+    For `compare`, `value` holds the signs between the parts. The first part of an `if` is its condition.
+    """
 
     form: Form
     value: Any

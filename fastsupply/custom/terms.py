@@ -32,7 +32,7 @@ class Terms:
         return self.constant(not part.value) if part.is_constant else self.made(Op.NOT, part.kind, words, part)
 
     def joined(self, op: Op, words: str, parts: Iterable[Expression]) -> Expression:
-        """By `and` or `or`. Nothing is read after a part that decides it, so one part may guard the next."""
+        """Join parts by `and` or `or`. Nothing is read after a part that decides it, so one part may guard the next."""
         decisive, idle = (self.false, self.true) if op is Op.AND else (self.true, self.false)
         kept: dict[Expression, None] = {}
         for part in parts:
@@ -44,5 +44,5 @@ class Terms:
         return first if len(kept) < 2 else self.made(op, first.kind, words, *kept)
 
     def choice(self, words: str, condition: Expression, first: Expression, second: Expression) -> Expression:
-        """By a condition that is hexes or steps."""
+        """Make an `if` whose condition is hexes or steps."""
         return first if first is second else self.made(Op.IF, condition.kind, words, condition, first, second)

@@ -19,7 +19,10 @@ OVERWHELMING_ODDS = 9
 
 @dataclass(frozen=True, kw_only=True)
 class AttackResult:
-    """`out_of_reach` are the units that no counter reaches. Any other unsupplied attack `declined`, or lacked points."""
+    """How one attack fared. `spent` lists its counters, and `out_of_reach` its units that no counter reaches.
+
+    If it is unsupplied although every unit is in reach, then either it `declined` supply or there were too few points.
+    """
 
     id: str
     supplied: bool
@@ -32,7 +35,7 @@ class AttackResult:
 
 @dataclass(frozen=True)
 class Allocation:
-    """`scenario` is the next one: the points are spent, and the attacks, being made, are gone.
+    """The result of each attack, and the next `scenario`, in which the points are spent and the attacks are gone.
 
     `proven` is false if time ran out before the allocation was shown to be the best.
     """
@@ -85,9 +88,10 @@ def _spend(scenario: Scenario, needs: dict[str, Need], seconds: float) -> tuple[
 
 
 def allocate(scenario: Scenario, *, time_limit: float | None = None) -> Allocation:
-    """Supply the most attacks of the highest priority, then of the next, and so on, with the fewest points.
+    """Share out attack supply among the scenario's attacks.
 
-    `time_limit` is the seconds for which to look for that; by default 10.
+    It supplies as many attacks of the highest priority as it can, then as many of the next, and so on. Among the ways
+    that do so, it spends the fewest points. It looks for `time_limit` seconds, which is 10 by default.
     """
     instance("scenario", scenario, Scenario)
     seconds, needs, attackers = checked_time_limit(time_limit), _needs(scenario), Attackers(scenario.units)

@@ -1,4 +1,7 @@
-"""What rescues and attacks share: needs that any of several sites can meet, and a time in which to choose."""
+"""What rescues and attacks have in common.
+
+A site is a hex with points to spend, and a need is a set of sites, any one of which would meet it.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -10,7 +13,7 @@ _LEAST_SHARE = 1.0  # seconds
 
 
 def essential(needs: Iterable[Need]) -> list[Need]:
-    """Without those that are met whenever another is."""
+    """The needs, without any that is sure to be met whenever another one is."""
     needs = sorted(set(needs), key=lambda need: (len(need), sorted(need)))
     uses = Counter(site for need in needs for site in need)
     kept = []
@@ -23,7 +26,7 @@ def essential(needs: Iterable[Need]) -> list[Need]:
 
 
 def needs_by_site(needs: Sequence[Need]) -> dict[int, set[int]]:
-    """The places in `needs` of those that each site meets."""
+    """For each site, the indices of the needs that it meets."""
     meets = defaultdict(set)
     for number, need in enumerate(needs):
         for site in need:
@@ -32,7 +35,10 @@ def needs_by_site(needs: Sequence[Need]) -> dict[int, set[int]]:
 
 
 def greedy_cover(needs: Sequence[Need]) -> dict[int, set[int]]:
-    """Sites that meet every need, each taken for meeting the most that were left, and the places of those."""
+    """Keep choosing the site that meets the most needs that are left, until all are met.
+
+    It returns each chosen site, with the indices of the needs that it was chosen for.
+    """
     meets, left, chosen = needs_by_site(needs), set(range(len(needs))), {}
     heap = [(-len(met), site) for site, met in meets.items()]
     heapify(heap)
@@ -47,7 +53,7 @@ def greedy_cover(needs: Sequence[Need]) -> dict[int, set[int]]:
 
 
 def independent_parts(claims: Sequence[Need]) -> list[list[int]]:
-    """The places in `claims`, in groups that share no site, with the smallest first."""
+    """The indices of `claims`, in groups that share no site with each other. The smallest group comes first."""
     claimants, seen, parts = needs_by_site(claims), set(), []
     for first in range(len(claims)):
         if first not in seen:
@@ -62,7 +68,7 @@ def independent_parts(claims: Sequence[Need]) -> list[list[int]]:
 
 
 def time_shares(seconds: float, sizes: Sequence[int]) -> Iterator[float]:
-    """The seconds for each piece of work. What is unused when the next is asked for goes to the rest."""
+    """Yield the seconds for each piece of work. Time that one piece leaves unused is shared among the rest."""
     if seconds and sizes:
         import scipy.optimize  # noqa: F401  Slow to import, so it comes before the clock starts.
     deadline, waiting = monotonic() + seconds, sum(sizes)

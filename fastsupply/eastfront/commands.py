@@ -87,9 +87,17 @@ def turn(
     style: Style,
     *,
     side: str | None = None,
-    burn: Annotated[list[str] | None, typer.Option(metavar="COUNTER", help="East Front: burn a point.")] = None,
-    rescue: Annotated[bool, typer.Option("--rescue", help="East Front: burn the fewest that rescue the most.")] = False,
-    at: Annotated[str | None, typer.Option(metavar="HEX", help="East Front: where the allotment arrives.")] = None,
+    burn: Annotated[
+        list[str] | None,
+        typer.Option(metavar="COUNTER", help="East Front: spend a point of this counter as general supply."),
+    ] = None,
+    rescue: Annotated[
+        bool,
+        typer.Option("--rescue", help="East Front: feed as many cut-off units as possible, with the fewest points."),
+    ] = False,
+    at: Annotated[
+        str | None, typer.Option(metavar="HEX", help="East Front: the hex where new counters arrive.")
+    ] = None,
     time_limit: TimeLimit = None,
 ) -> None:
     if side is None:
@@ -119,11 +127,14 @@ def attack(
     weather: Weather = None,
     units: UnitsFile = None,
     decline: Annotated[
-        list[str] | None, typer.Option(metavar="ATTACK", help="Make this attack without supply.")
+        list[str] | None, typer.Option(metavar="ATTACK", help="Make this attack without supply. You may repeat this.")
     ] = None,
     time_limit: TimeLimit = None,
 ) -> None:
-    """Find the best use of attack supply for the file's [[attacks]]; --output spends it."""
+    """East Front: find the best use of attack supply.
+
+    It shares the points among the file's [[attacks]]. With --output, it also spends them.
+    """
     scenario = open_game(file, eastfront.Scenario, weather, units)
     with _searching("the best allocation", time_limit), located(file):
         if not scenario.attacks:
@@ -142,16 +153,31 @@ def attack(
 
 def pool(
     file: File,
-    action: Annotated[Action | None, typer.Argument(case_sensitive=False, help="Leave it out to list them.")] = None,
-    operands: Annotated[list[str] | None, typer.Argument(metavar="[COUNTER|HEX|SIDE]...")] = None,
-    by_rail: Annotated[bool, typer.Option("--by-rail", help="With move: check the railway.")] = False,
-    at: Annotated[str | None, typer.Option(metavar="HEX", help="With receive: where they arrive.")] = None,
+    action: Annotated[
+        Action | None, typer.Argument(case_sensitive=False, help="What to do. Leave it out just to list the counters.")
+    ] = None,
+    operands: Annotated[
+        list[str] | None, typer.Argument(metavar="[COUNTER|HEX|SIDE]...", help="What the action applies to.")
+    ] = None,
+    by_rail: Annotated[
+        bool, typer.Option("--by-rail", help="With move: go by rail, which needs an open, usable line.")
+    ] = False,
+    at: Annotated[
+        str | None, typer.Option(metavar="HEX", help="With receive: the hex where the counters arrive.")
+    ] = None,
     style: Format = Style.table,
     output: Next = None,
 ) -> None:
-    """Act on attack-supply counters, and list them afterwards.
+    """East Front: list attack-supply counters, or act on them.
 
-    merge COUNTER COUNTER, mobilise COUNTER, move COUNTER HEX, spend COUNTER, lose COUNTER, receive SIDE, next-turn.
+    \b
+    merge COUNTER COUNTER  Turn two mobile counters into a dump.
+    mobilise COUNTER       Make a dump mobile, which loses a point.
+    move COUNTER HEX       Move a mobile counter.
+    spend COUNTER          Spend a point.
+    lose COUNTER           Destroy a counter.
+    receive SIDE           Take the side's allotment for this turn.
+    next-turn              Begin a new turn for both sides.
     """
     if (by_rail and action is not Action.move) or (at is not None and action is not Action.receive):
         raise typer.BadParameter("--by-rail goes with move, and --at with receive")
@@ -173,7 +199,7 @@ def pool(
 def generate(
     size: Annotated[str, typer.Option(metavar="ROWSxCOLUMNS", help="The map's size in hexes.")] = "60x80",
     seed: Seed = 0,
-    layout: Annotated[str, typer.Option(help="odd-q, even-q, odd-r or even-r.")] = "odd-q",
+    layout: Annotated[str, typer.Option(help="The layout of the hexes: odd-q, even-q, odd-r or even-r.")] = "odd-q",
     output: Output = None,
 ) -> None:
     """Make a random East Front scenario of any size."""

@@ -24,7 +24,10 @@ _ODDS = re.compile(r"([0-9]{1,6}(?:\.[0-9]{1,6})?)(?:\s*(?:[:-]|to)\s*([0-9]{1,6
 
 @dataclass(frozen=True)
 class AttackSupply:
-    """A mobile counter (1 point) or a dump (2). `hex` is a label or a flat index, and reads back as the index."""
+    """A mobile counter, which has 1 point, or a dump, which has 2.
+
+    `hex` is a label or a flat index. A scenario gives it back as the index.
+    """
 
     id: str
     side: str
@@ -34,7 +37,7 @@ class AttackSupply:
 
 @dataclass(frozen=True, kw_only=True)
 class Pool:
-    """How many counters a side owns, how many it is sent a turn, and where they arrive."""
+    """How many `counters` a side owns, the `allotment` that it is sent each turn, and the `entry` where they arrive."""
 
     counters: int
     allotment: int = 0
@@ -43,9 +46,10 @@ class Pool:
 
 @dataclass(frozen=True)
 class Attack:
-    """A higher `priority` is served first. `odds` is such as "3:1". `side` defaults to the first unit's.
+    """A declared attack. One with a higher `priority` is supplied first.
 
-    An attack that `declines_supply` is made without it, whatever is in reach.
+    `odds` is text such as "3:1". `side` is by default that of the first unit. An attack that `declines_supply` is made
+    without it, whatever is in reach.
     """
 
     id: str

@@ -29,7 +29,10 @@ def marker_codes(scenario: Scenario) -> NDArray[np.int8]:
 
 
 def advance_markers(markers: Any, supplied: Any, *, where: Any = True) -> NDArray[np.int8]:
-    """One supply phase on marker codes, changing only those `where` is true. The arrays broadcast."""
+    """Return the marker codes after one supply phase, given which units were `supplied`.
+
+    Only the entries for which `where` is true are changed. The arrays broadcast.
+    """
     markers = as_array("markers", markers)
     markers = integer_array("markers", markers, markers.shape)
     within("markers", markers, 0, 2)
@@ -84,7 +87,7 @@ def _in_axis_zone(scenario: Scenario, units: Sequence[int]) -> NDArray[np.bool_]
 
 
 def unit_effects(scenario: Scenario, *, units: Iterable[str | int] | None = None) -> list[UnitEffects]:
-    """The effects on these units; by default on every unit, in scenario order."""
+    """Say what each unit's marker does to it. By default, this covers every unit, in scenario order."""
     instance("scenario", scenario, Scenario)
     every = scenario.units
     wanted = range(len(every)) if units is None else [every.index(unit) for unit in listed("units", units)]
@@ -114,7 +117,7 @@ def unit_effects(scenario: Scenario, *, units: Iterable[str | int] | None = None
 
 
 def defence_modifiers(scenario: Scenario, side: str) -> NDArray[np.int8]:
-    """[rows, columns]: the attacker's die modifier against this side's stack in each hex, -1 or 0."""
+    """The die modifier, -1 or 0, for an attack on this side's stack in each hex, as [rows, columns]."""
     instance("scenario", scenario, Scenario)
     units, modifiers = scenario.units, np.zeros(scenario.map.grid.shape, np.int8)
     out = (marker_codes(scenario) == _CODES.index(OUT_OF_SUPPLY)) & (units.side == scenario.side_named(side))
@@ -124,7 +127,11 @@ def defence_modifiers(scenario: Scenario, side: str) -> NDArray[np.int8]:
 
 @dataclass(frozen=True, kw_only=True)
 class AttackEffects:
-    """`silent_artillery` and `no_integrity_bonus` list the ids of units and the names of divisions."""
+    """What supply, or the lack of it, does to an attack.
+
+    `silent_artillery` has the ids of the units that cannot fire, and `no_integrity_bonus` the names of the divisions
+    that lose their bonus.
+    """
 
     die_modifier: int
     artillery_support: bool
@@ -140,7 +147,7 @@ class AttackEffects:
 
 
 class Attackers:
-    """What is looked up once for any number of attacks."""
+    """The facts about units that attacks need. They are looked up once, however many attacks there are."""
 
     def __init__(self, units: Units) -> None:
         self._units = units
@@ -168,7 +175,7 @@ class Attackers:
 
 
 def attack_effects(scenario: Scenario, units: Iterable[str | int], supplied: bool) -> AttackEffects:
-    """The effects on an attack by these units, with attack supply or without."""
+    """Say what happens to an attack by these units, with attack supply or without it."""
     instance("scenario", scenario, Scenario)
     members = [scenario.units.index(unit) for unit in listed("units", units)]
     return Attackers(scenario.units).effects(members, flag("supplied", supplied))

@@ -14,7 +14,7 @@ RAILHEAD_GAP = 12  # hexes between the Axis railheads and the front
 
 
 def generate(rows: int, columns: int, *, seed: int = 0, layout: str = "odd-q") -> Scenario:
-    """The Axis attacks from the west across a ragged front, with pockets on both sides of it."""
+    """Make a random scenario, in which the Axis attacks from the west across a ragged front with pockets."""
     grid = Grid(rows, columns, layout)
     rng = np.random.default_rng(whole_number("seed", seed, 0, 2**64 - 1))
     hexmap = landscape(grid, rng)

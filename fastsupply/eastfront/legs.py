@@ -127,7 +127,7 @@ class SideRules:
         return steps
 
     def locs(self, limit: int) -> list[tuple[Steps, int]]:
-        """The limit belongs to the path, not the hex: a short LOC may go anywhere, a full one must stay dry."""
+        """The steps and the limit of each kind of LOC. A short one may take any legal step, but a full one must stay dry."""
         unbarred, short = _except(self.build.every_step, self.loc_bars()), self.rules.shortened_loc_limit
         shortening = self.shortening() if short < limit else {}
         return [(_except(unbarred, shortening), limit), *[(unbarred, short)] * bool(shortening)]

@@ -23,7 +23,10 @@ from fastsupply.milp.optimise import checked_time_limit
 
 @dataclass(frozen=True)
 class Change:
-    """`kind` is "unit", "strongpoint", "counter" or "allotment". `before` and `after` are markers or points."""
+    """One thing that a supply phase changed. `kind` is "unit", "strongpoint", "counter" or "allotment".
+
+    `before` and `after` are markers for the first two kinds, and numbers for the others.
+    """
 
     kind: str
     id: str | None
@@ -35,7 +38,10 @@ class Change:
 
 @dataclass(frozen=True)
 class Phase:
-    """`proven` is false if time ran out before a rescue was shown to burn the fewest points."""
+    """The next `scenario`, and the `changes` that led to it.
+
+    `proven` is false if time ran out before a rescue was shown to burn the fewest points.
+    """
 
     scenario: Scenario
     changes: tuple[Change, ...]
@@ -55,7 +61,7 @@ def _check_burnable(counters: list[AttackSupply], side: str, reach: CounterReach
 def _rescuers(
     scenario: Scenario, side: str, reach: CounterReach, supplied: Hexes, seconds: float
 ) -> tuple[list[AttackSupply], bool]:
-    """Every counter has a point to burn, so all that any can reach is rescued: it is a least cover."""
+    """The fewest counters that together reach every cut-off unit and strongpoint that any counter can reach."""
     units = scenario.units
     own = np.union1d(units.hex[(units.side == side) & (units.hex >= 0)], np.flatnonzero(scenario.strongpoints[side]))
     first_in = {counter.hex: counter for counter in reversed(scenario.attack_supply) if counter.side == side}
@@ -122,11 +128,13 @@ def supply_phase(
     at: str | int | None = None,
     time_limit: float | None = None,
 ) -> Phase:
-    """Remove overrun counters, trace, burn points, advance the side's markers, and receive its allotment.
+    """Play one side's supply phase. If it has already had one this turn, this begins its next turn.
 
-    `burn` names counters to spend as general supply. `rescue` adds the fewest more that rescue the most, and
-    looks for them for `time_limit` seconds, by default 10. `at` is where the allotment arrives.
-    A side has one phase a turn, so if it has played one, this begins its next turn.
+    The phase removes overrun counters, traces supply, burns points, advances the side's markers, and receives its
+    allotment. `at` is the hex where the allotment arrives.
+
+    `burn` names counters to spend as general supply. `rescue` then feeds all the other cut-off units that a counter can
+    reach, with as few points as it can find in `time_limit` seconds, which is 10 by default.
     """
     instance("scenario", scenario, Scenario)
     side, rescue, seconds = scenario.side_named(side), flag("rescue", rescue), checked_time_limit(time_limit)
@@ -160,6 +168,6 @@ def supply_phase(
 
 
 def next_turn(scenario: Scenario) -> Scenario:
-    """Begin a turn: neither side has had its allotment, and no unit is fed."""
+    """Begin a new turn, in which neither side has had its allotment and no unit has been fed."""
     instance("scenario", scenario, Scenario)
     return scenario.replace(this_turn=None)

@@ -68,7 +68,7 @@ def _usable(scenario: Scenario, *names: str) -> list[AttackSupply]:
 
 
 def merge(scenario: Scenario, first: str, second: str) -> Scenario:
-    """Two mobile counters in one hex become a dump, with the first one's id."""
+    """Turn two mobile counters in one hex into a dump, which takes the first one's id."""
     kept, freed = _usable(scenario, first, second)
     faults = {
         "they are one counter": kept == freed,
@@ -82,7 +82,7 @@ def merge(scenario: Scenario, first: str, second: str) -> Scenario:
 
 
 def mobilise(scenario: Scenario, dump: str) -> Scenario:
-    """A dump becomes a mobile counter, and its other point is lost for good."""
+    """Turn a dump into a mobile counter. Its second point is lost for good."""
     (counter,) = _usable(scenario, dump)
     if counter.points != DUMP:
         raise ScenarioError(f"{counter.id!r} is mobile already")
@@ -90,7 +90,7 @@ def mobilise(scenario: Scenario, dump: str) -> Scenario:
 
 
 def move(scenario: Scenario, counter: str, hex: str | int, *, by_rail: bool = False) -> Scenario:
-    """Move a mobile counter. Distance is not checked, but `by_rail` needs an open, usable line."""
+    """Move a mobile counter. The distance is not checked, but `by_rail` needs an open, usable railway."""
     (moving,) = _usable(scenario, counter)
     grid, by_rail = scenario.map.grid, flag("by_rail", by_rail)
     hex = one_hex(grid, hex)
@@ -108,7 +108,7 @@ def move(scenario: Scenario, counter: str, hex: str | int, *, by_rail: bool = Fa
 
 
 def spend(scenario: Scenario, counters: Iterable[str]) -> Scenario:
-    """Take a point from each counter named; name a dump twice for both."""
+    """Spend a point from each counter named. Name a dump twice to spend both of its points."""
     changes: dict[str, AttackSupply | None] = {}
     for whole in _usable(scenario, *listed("counters", counters)):
         left = changes.get(whole.id, whole)
@@ -143,9 +143,9 @@ def _default_entry(scenario: Scenario, side: str) -> int | None:
 
 
 def receive(scenario: Scenario, side: str, *, at: str | int | None = None) -> Scenario:
-    """Add the side's allotment as mobile counters, as far as it has counters off the map. The rest is lost.
+    """Add the side's allotment as mobile counters. A side may receive it once in a turn.
 
-    A side has one allotment a turn.
+    If the side has fewer counters than that off the map, it receives only those, and the rest is lost.
     """
     instance("scenario", scenario, Scenario)
     side = scenario.side_named(side)

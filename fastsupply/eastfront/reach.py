@@ -26,7 +26,7 @@ class CounterReach:
         return self._supply.hexes_in(self._supply.program.open).item(hex)
 
     def layer(self, sites: Iterable[int]) -> Hexes:
-        """What counters in these hexes reach."""
+        """The hexes that counters at these sites would reach."""
         starts = np.zeros(self._grid.shape, bool)
         starts.flat[list(sites)] = True
         return np.any([self._supply.trace(way, starts, limit).within() for way, limit in self._locs], axis=0)
@@ -52,7 +52,10 @@ class CounterReach:
 
 
 def attack_reach(scenario: Scenario, side: str, *, burnt: bool = False) -> Hexes:
-    """Bool [rows, columns]: within a LOC of any of the side's counters, or with `burnt`, their general supply."""
+    """The hexes within a LOC of any of the side's counters, as bool [rows, columns].
+
+    With `burnt`, it gives the hexes that they would reach if they were burnt as general supply.
+    """
     instance("scenario", scenario, Scenario)
     side = scenario.side_named(side)
     reach = CounterReach(scenario, side, burnt=flag("burnt", burnt))

@@ -11,7 +11,7 @@ _FEW_NEEDS = 50  # up to here the solver is quicker than any search
 
 
 def fewest_sites(needs: Iterable[Need], seconds: float) -> tuple[set[int], bool]:
-    """The sites, and whether it is proven that no fewer would do."""
+    """The fewest sites that meet every need, and whether it is proven that no fewer would do."""
     reduced = _reduced(needs)
     chosen, proven = {site for need in reduced if len(need) == 1 for site in need}, True
     open_needs = [need for need in reduced if len(need) > 1]
@@ -30,7 +30,7 @@ def fewest_sites(needs: Iterable[Need], seconds: float) -> tuple[set[int], bool]
 
 
 def _reduced(given: Iterable[Need]) -> list[Need]:
-    """Without the sites that meet nothing that some one other site does not. The fewest that do stay as few."""
+    """Drop each site whose needs are all met by one other site. The best cover is no larger without it."""
     needs = essential(given)
     while True:
         meets, outdone = needs_by_site(needs), set[int]()
@@ -46,7 +46,8 @@ def _reduced(given: Iterable[Need]) -> list[Need]:
 def _improved(needs: Sequence[Need], start: set[int], deadline: float) -> set[int]:
     """A cover no larger than `start`, with no site to spare.
 
-    Until the deadline it swaps sites in a cover that is one short, while the needs left unmet gain in weight.
+    Until the deadline, it tries to do with one site fewer by swapping sites. The needs that stay unmet gain in weight,
+    which steers the swaps towards them.
     """
     meets = needs_by_site(needs)
     chosen, unmet = set[int](), set(range(len(needs)))

@@ -25,7 +25,10 @@ def enemy_of(side: str) -> str:
 
 @dataclass(frozen=True, kw_only=True)
 class Rules(Options):
-    """Limits are in hexes entered. Bad weather is mud, snow and arctic."""
+    """The limits and optional rules of a file's `[options]` table. docs/east-front.md explains each one.
+
+    A limit is the number of hexes that a leg may enter. Bad weather is mud, snow and arctic.
+    """
 
     rail_limit: int | None = None
     road_limit: int = 21

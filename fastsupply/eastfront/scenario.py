@@ -35,7 +35,7 @@ _NOTHING_HAPPENS = WhatIf()
 class Scenario(BaseScenario[Supply]):
     """A map, its units and its markers. It never changes: `replace` makes the next one.
 
-    Hex sets read back as bool [rows, columns], and hexside sets as [n, 2] flat indices.
+    It gives back each set of hexes as bool [rows, columns], and each set of hexsides as [n, 2] flat indices.
     """
 
     argument_names = (
@@ -117,7 +117,7 @@ class Scenario(BaseScenario[Supply]):
                 self.initialise(**{name: hexside_pairs(map.grid, given)})
 
     def follow_units(self, before: Units) -> None:
-        """Nothing here depends on where they are."""
+        """There is nothing to do, since nothing here depends on where the units are."""
 
     def program(self, side: str, live: Live | None = None) -> Program:
         return SideRules(self, self.side_named(side), live).program()
@@ -139,7 +139,7 @@ class Scenario(BaseScenario[Supply]):
         return self.replace(**changes, strongpoints=held, emergency_strongpoints=marked)
 
     def _recording(self, side: str, **facts: Any) -> dict[str, TurnRecord]:
-        """`this_turn`, with these facts of one side changed."""
+        """A copy of `this_turn`, with these facts changed for one side."""
         return {**self.this_turn, side: replace(self.this_turn[side], **facts)}
 
     @cached

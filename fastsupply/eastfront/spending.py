@@ -21,7 +21,7 @@ class Claim:
 
 
 def best_spending(claims: Sequence[Claim], points: Mapping[int, int], seconds: float) -> tuple[list[set[int]], bool]:
-    """The sites that spend on each claim, given the points at each, and whether that is proven best."""
+    """Choose the sites that spend on each claim, given the points at each site. Also say if that is proven best."""
     spent: list[set[int]] = [set() for _ in claims]
     parts, proven = independent_parts([claim.sites for claim in claims]), True
     plans = [_first_plan([claims[number] for number in part], points) for part in parts]
@@ -65,7 +65,7 @@ def _best_plan(
 
 
 def _without_spares(sites: set[int], claim: Claim) -> set[int]:
-    """An answer that ran out of time may spend more than it must."""
+    """Drop the sites that a claim does not need, since an answer that ran out of time may have some."""
     for site in sorted(sites) if len(sites) > 1 else ():
         if all(len(need & sites) > 1 for need in claim.needs if site in need):
             sites.remove(site)
@@ -73,7 +73,7 @@ def _without_spares(sites: set[int], claim: Claim) -> set[int]:
 
 
 def _first_plan(claims: list[Claim], points: Mapping[int, int]) -> list[set[int]]:
-    """Serve the claims by priority, and the cheapest first, moving earlier points aside where that makes room."""
+    """Serve the claims by priority, with the cheapest first. Earlier claims switch sites if that makes room."""
     wants = [
         [frozenset.intersection(*map(claim.needs.__getitem__, met)) for met in greedy_cover(claim.needs).values()]
         for claim in claims
@@ -125,7 +125,7 @@ class _Matching:
         return False
 
     def _move(self, want: _Want, site: int) -> int | None:
-        """Returns the site that it leaves."""
+        """Give a want this site, and return the site that it had before."""
         left, self.site_of[want] = self.site_of.get(want), site
         self._held[site].add(want)
         if left is not None:

@@ -13,7 +13,11 @@ from fastsupply.values import read_only
 
 
 class Supply(supply.Supply[Program]):
-    """The layers are bool [rows, columns], and cumulative: open sources, then rail, road and loc."""
+    """One side's supply under East Front rules.
+
+    The layers `rail`, `road` and `loc` are bool [rows, columns]. Each includes the one before it, and `rail` includes
+    the open sources.
+    """
 
     @property
     def rail(self) -> Hexes:
@@ -29,21 +33,21 @@ class Supply(supply.Supply[Program]):
 
     @cached
     def loc_length(self) -> NDArray[np.int64]:
-        """Each unit's shortest legal LOC: 0 on the net, -1 if it cannot trace."""
+        """The length of each unit's shortest legal LOC. It is 0 if the unit needs none, and -1 if it cannot trace."""
         lengths = [self.costs_of(leg).by_hex.take(self.position).astype(np.int64) for leg in self.program.locs]
         return read_only(np.where(self.supplied, np.array(lengths).view(np.uint64).min(axis=0).view(np.int64), -1))
 
     def _unspent(self) -> Slack:
-        """The limit belongs to the path, so a longer LOC over dry ground may leave more than the shortest."""
+        """Each path has its own limit, so a longer LOC over dry ground may leave more than the shortest does."""
         return np.max([left_of(leg.limit or 0, self.costs_of(leg), self.stations) for leg in self.program.locs], axis=0)
 
     @cached
     def via(self) -> tuple[str | None, ...]:
-        """The earliest of "source", "rail", "road" and "loc" that reaches each unit, or None."""
+        """For each unit, the first of "source", "rail", "road" and "loc" that reaches it, or None."""
         return self.first_to_hold({"source": self.program.sources, **self.program.layers})
 
     def explain(self, unit: str | int) -> Explanation:
-        """How the unit with this id or index traces supply, or why it cannot."""
+        """Say how the unit with this id or index traces supply, or why it cannot."""
         return self._explainer.explain(unit)
 
     @cached

@@ -13,9 +13,9 @@ from fastsupply.game.scenario import by_side
 
 @dataclass(frozen=True, kw_only=True)
 class TurnRecord:
-    """Whether a side has had its allotment, and the units that its burnt points have fed.
+    """Whether a side has had its allotment this turn, and the units that its burnt points have fed.
 
-    `phase_to_come` says that the allotment came ahead of the supply phase, which therefore gives none.
+    `phase_to_come` says that the allotment was taken before the supply phase, so that phase gives no second one.
     """
 
     allotment_received: bool = False
@@ -24,7 +24,7 @@ class TurnRecord:
 
 
 def checked_turn_records(given: Mapping[str, TurnRecord] | None) -> Mapping[str, TurnRecord]:
-    """A record for each side. `fed` may name a unit that has since been lost, so it is not held to the units."""
+    """A record for each side. `fed` is not checked against the units, since one may since have been lost."""
 
     def check(record: TurnRecord) -> TurnRecord:
         instance("it", record, TurnRecord)

@@ -44,7 +44,10 @@ class Commands:
 
 @dataclass(frozen=True, kw_only=True)
 class Game(Generic[GameScenario, GameSupply]):
-    """Sides and weathers belong to a scenario, since a file may name its own. Examples lie in the package's `examples/`."""
+    """One game's entry in the registry. Its examples lie in its package's `examples/`.
+
+    Sides and weathers are not here. They belong to a scenario, since a file may name its own.
+    """
 
     rules: str
     """The value of `rules` in its files, and its key in the registry."""

@@ -46,7 +46,7 @@ def _number(what: str, value: Any, highest: float) -> float:
 
 
 def _weights(what: str, given: Iterable[tuple[Any, Any, Any]]) -> Mapping[Any, float]:
-    """From (key, the key as the user wrote it, weight)."""
+    """Check a table of weights. Each entry is a key, that key as the user wrote it, and its weight."""
     weights: dict[Any, float] = {}
     for key, written, weight in given:
         if key in weights:
@@ -91,7 +91,7 @@ def _labelled(grid: Grid, hex: Any) -> int:
 
 
 def _copied(places: Any) -> Any:
-    """So that an event does not change with what it was given, and an iterator serves more than one scenario."""
+    """Copy an event's places, so that it never changes, and so that an iterator can serve several scenarios."""
     if isinstance(places, Mapping):
         return MappingProxyType(dict(places))
     if isinstance(places, np.ndarray):
@@ -101,7 +101,10 @@ def _copied(places: Any) -> Any:
 
 
 class Event(Value):
-    """One thing that may happen. A scenario checks it, and reads its sets of hexes back as flat indices."""
+    """One thing that may happen in a what-if. Its arguments are the keys that docs/what-if.md describes.
+
+    It is checked when a scenario is made with it. That scenario gives its sets of hexes back as flat indices.
+    """
 
     argument_names = COMMON_KEYS + OWN_KEYS
     kind: str
@@ -163,12 +166,12 @@ class Event(Value):
 
     @property
     def is_wander(self) -> bool:
-        """It moves its unit from wherever that is."""
+        """Whether it moves its unit from wherever that unit then stands."""
         return self.within is not None and self.near is None
 
     @property
     def is_anywhere(self) -> bool:
-        """It changes its marker wherever there is something to change."""
+        """Whether it names no places, and so changes its marker wherever there is something to change."""
         return self.marker is not None and self.hexes is None and self.hexsides is None
 
     def fitted(self, grid: Grid, units: Units) -> "Event":
@@ -209,7 +212,7 @@ class Bundle(NamedTuple):
 
 
 def bundles(events: Collection[Event]) -> list[list[Bundle]]:
-    """The independent groups of alternatives."""
+    """Sort events into groups that are independent of each other. At most one bundle in each group happens."""
     members: dict[Any, list[tuple[int, Event]]] = {}
     for number, event in enumerate(events):
         members.setdefault(number if event.together is None else composed(event.together), []).append((number, event))
@@ -235,9 +238,10 @@ def bundles(events: Collection[Event]) -> list[list[Bundle]]:
 
 
 class WhatIf(Value):
-    """`weather` gives each weather a weight; left out, the scenario's own holds.
+    """The odds of the weather, and the `events` that may happen.
 
-    `transitions` gives, for a weather, the weights of those that follow it.
+    `weather` gives each weather a weight. Without it, every world has the scenario's own weather. `transitions` maps a
+    weather to the weights of the weathers that may follow it in the next turn.
     """
 
     argument_names = ("weather", "events", "transitions")
@@ -261,7 +265,7 @@ class WhatIf(Value):
         self.initialise(transitions=None if transitions is None else _transitions(transitions))
 
     def weather_after(self, weather: str) -> Mapping[str, float]:
-        """The weights of the next turn's."""
+        """The weights of the next turn's weather, given this turn's."""
         return (self.transitions.get(weather) if self.transitions else self.weather) or {weather: 1.0}
 
     def fitted(self, grid: Grid, units: Units, weathers: Collection[str]) -> "WhatIf":

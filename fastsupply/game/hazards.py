@@ -29,7 +29,7 @@ class Hazard(NamedTuple):
 
 
 def bridges(grid: Grid, event: Event, routes: Sides, waters: Sides) -> Integers:
-    """With no hexsides named, every one where a route crosses water."""
+    """The bridges that an event may blow. If it names no hexsides, that is wherever a route crosses water."""
     if event.hexsides is None:
         bridged = routes & waters
         hexes = np.flatnonzero(bridged)
@@ -43,7 +43,10 @@ def bridges(grid: Grid, event: Event, routes: Sides, waters: Sides) -> Integers:
 
 
 def marker_hazard(hexmap: Map, event: Event, name: str, marks: NDArray[np.bool_]) -> Hazard:
-    """`marks` are the marker's now, by hex or by hex and side. With no places named, it is all that would change."""
+    """What an event that sets or clears a marker puts at risk. `marks` says where the marker is now.
+
+    If the event names no places, it covers every place that it would change.
+    """
     value, grid, present = event.kind == "set-marker", hexmap.grid, ~hexmap.missing
     places = event.hexes if marks.ndim == 2 else event.hexsides
     if places is None and marks.ndim == 2:
@@ -67,7 +70,7 @@ def named_marker_hazard(hexmap: Map, event: Event, masks: Mapping[str, NDArray[n
 
 
 def usual_hazard(hexmap: Map, event: Event, sources: Callable[[], list[np.ndarray]]) -> Hazard:
-    """Those of an event's hexes or hexsides that have something to lose. With none named, all on the map."""
+    """What an event puts at risk: those of its places that it could change or, if it names none, all such places."""
     if event.marker is not None:
         raise ScenarioError(f"{event.kind} does nothing under these rules")
     if event.kind == "blow-bridge":

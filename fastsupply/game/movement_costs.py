@@ -57,7 +57,10 @@ class _Names:
 
 
 def movement_costs(hexmap: Map, markers: Mapping[str, Flags], build: Builder, table: Any, fixed_names: bool) -> Priced:
-    """With `fixed_names`, the built-in terrain and hexsides may be named even if this map has none of them."""
+    """Price the steps by a caller's table.
+
+    With `fixed_names`, it may name any built-in terrain or hexside, even one that this map does not have.
+    """
     names = _Names(hexmap, markers, build, fixed_names)
     parts = keyed(table, {"default": _price} | dict.fromkeys(("enter", "cross", "along"), names.tariff))
     enter, cross, along = (parts.get(key, []) for key in ("enter", "cross", "along"))

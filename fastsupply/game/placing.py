@@ -11,7 +11,7 @@ from fastsupply.errors import ScenarioError, located
 
 
 def _place(hexmap: Map, hex: Any) -> int:
-    """From a label or a flat index; -1 from either of their ways to say off the map."""
+    """The flat index for a label or an index. It is -1 for empty text, a blank or -1, which all mean off the map."""
     if isinstance(hex, str):
         return hexmap.present_hex(hex) if hex.strip() else -1
     index = -1 if is_blank(hex) else whole_number("a hex", int_if_whole(hex), -1, hexmap.grid.size - 1)

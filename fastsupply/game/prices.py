@@ -27,13 +27,13 @@ def _merged(priced: Iterable[tuple[Price, Steps]]) -> Priced:
 
 
 def _split(steps: Steps, key: Steps) -> tuple[Steps, Steps]:
-    """Those for which the key holds, and the rest."""
+    """Split the steps into those for which the key holds, and the rest."""
     held = steps & key
     return held, steps & ~key if held.mask.any() else steps
 
 
 def priced_steps(default: Price, enter: Tariff, cross: Tariff, along: Tariff, every_step: Steps) -> Priced:
-    """No step has two prices, and a barred step has none."""
+    """The steps that have each price. No step has two prices, and a barred step has none."""
 
     def first_to_hold(tariff: Tariff, rest: Steps, *, dearest: bool) -> tuple[Priced, Steps]:
         found: list[tuple[Price, Steps]] = []

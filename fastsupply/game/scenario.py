@@ -93,11 +93,14 @@ class Scenario(Value, Drawable, ABC, Generic[Result]):
         """The marker that a what-if's event changes, and where."""
 
     def supply_markers(self) -> tuple[tuple[str, ...], NDArray[np.int8]]:
-        """The markers that a unit takes, one after another, while it cannot trace; and how many each unit has had."""
+        """The markers that a unit takes in turn while it cannot trace, and how many of them each unit has had so far."""
         return (), np.zeros(len(self.units), np.int8)
 
     def marker_masks(self) -> Mapping[str, NDArray[np.bool_]]:
-        """All that a search or a batch may change, as bool [rows, columns] or, for hexsides, [rows, columns, 6]."""
+        """The markers that a search or a batch may change, by name.
+
+        Each is bool [rows, columns] or, for a marker of hexsides, [rows, columns, 6].
+        """
         return {name: getattr(self, name) for name in self.hex_markers}
 
     def with_markers(self, masks: Mapping[str, NDArray[np.bool_]]) -> Self:
@@ -105,14 +108,17 @@ class Scenario(Value, Drawable, ABC, Generic[Result]):
         return self.replace(**masks)
 
     def movement_costs(self, program: Any, costs: Any) -> Priced:
-        """The prices of the steps by which `Search.reachable` moves, from a table, the name of one, or None."""
+        """The prices of the steps for `Search.reachable`. `costs` is a table, the name of one, or None."""
         if isinstance(costs, str):
             raise ScenarioError(f"{self.game.title} rules have no cost table named {shown(costs)}; give one as a dict")
         table = {} if costs is None else costs
         return movement_costs(self.map, self.marker_masks(), program.builder, table, not self.game.any_name)
 
     def search(self, *, hexes: Any = None, weights: Any = None, threads: int = 1) -> "Search":
-        """A search of every side's supply at once. The arguments are those of `solver` and `Solver.search`."""
+        """Start a search that follows every side's supply at once.
+
+        `hexes` and `weights` are as in `Solver.search`, and `threads` is as in `solver`.
+        """
         from fastsupply.engine.search import new_search  # a single solve need not wait for its kernels to be defined
 
         if not self.sides:
@@ -120,13 +126,13 @@ class Scenario(Value, Drawable, ABC, Generic[Result]):
         return new_search([self.solver(side, threads=threads) for side in self.sides], hexes, weights, by_side=True)
 
     def solver(self, side: str, *, threads: int = 1) -> Solver[Result]:
-        """Pack all that does not move, once, to solve many positions of these units."""
+        """Prepare the map once for one side, and return a solver for any number of positions of these units."""
         side = self.side_named(side)
         self.check_size(self.map.grid)
         return Solver(self.program(side), self.result, self, side, threads)
 
     def solve(self, side: str, *, threads: int = 1) -> Result:
-        """One side's supply, with the units where they stand. What it packs is kept for the next call."""
+        """Trace one side's supply, with the units where they stand. The prepared map is kept for the next call."""
         if not self._may_share():
             return self.solver(side, threads=threads).solve(self.units.hex)
         side, threads = self.side_named(side), whole_number("threads", threads, 1, MAX_THREADS)
@@ -138,7 +144,7 @@ class Scenario(Value, Drawable, ABC, Generic[Result]):
         return packed.for_scenario(self, threads).solve(self.units.hex)
 
     def replace(self, **changes: Any) -> Self:
-        """A new scenario with these arguments changed. If units have only moved, it shares what `solve` packs."""
+        """Return a new scenario with these arguments changed. If only units have moved, it shares the prepared map."""
         units = changes.get("units")
         unchanged = (
             name in self.argument_names and changes[name] is getattr(self, name) for name in changes.keys() - {"units"}
@@ -159,18 +165,21 @@ class Scenario(Value, Drawable, ABC, Generic[Result]):
         return moved
 
     def moved(self, moves: Mapping[Any, Any]) -> Self:
-        """A new scenario in which each unit, by id or index, is at a label or a flat index, or off the map at None or -1."""
+        """Return a new scenario with some units elsewhere. `moves` maps a unit's id or index to its new hex.
+
+        A hex is a label as text, or a flat index as a number. None or -1 takes the unit off the map.
+        """
         return self.replace(units=moved_units(self.map, self.units, moves))
 
     def added(self, side: Any, hex: Any, **columns: Any) -> Self:
-        """A new scenario with more units, given as to `Units.added`, but with hexes as `moved` takes them."""
+        """Return a new scenario with more units. The arguments are those of `Units.added`, but a hex may be a label."""
         return self.replace(units=self.units.added(side, places(self.map, hex), **columns))
 
     def follow_units(self, before: Units) -> None:
-        """For `replace` alone: do again all that the constructor does with the units' hexes, beyond finding them on the map.
+        """Redo whatever the constructor does with the units' hexes, apart from checking that they are on the map.
 
-        A class that defines this promises that its `program` does not depend on those hexes. The promise is not
-        inherited, and without it `replace` builds a scenario afresh and `solve` packs on every call.
+        Only `replace` calls this. A class that defines it promises that its `program` does not depend on those hexes.
+        The promise is not inherited, and without it `replace` builds a scenario afresh and `solve` packs on every call.
         """
 
     @classmethod
@@ -179,7 +188,7 @@ class Scenario(Value, Drawable, ABC, Generic[Result]):
 
     @cached
     def _packed(self) -> dict[str, Solver[Result]]:
-        """By side. Scenarios that differ only in where the units are share one table, which goes with the last of them."""
+        """Each side's solver. Scenarios that differ only in where the units are share this table while any is alive."""
         return {}
 
     def _twin(self) -> Self:
@@ -195,7 +204,7 @@ class Scenario(Value, Drawable, ABC, Generic[Result]):
 
     @staticmethod
     def unless_lost(build: Builder, sources: Area) -> Area:
-        """Those that a what-if's `lose-source` has spared."""
+        """The sources that a what-if's `lose-source` has not taken away."""
         return (
             sources & ~build.marker(LOST_SOURCES, np.zeros(build.grid.shape, bool))
             if LOST_SOURCES in build.live
@@ -203,7 +212,7 @@ class Scenario(Value, Drawable, ABC, Generic[Result]):
         )
 
     def stations(self) -> NDArray[np.int64]:
-        """Where each unit stands, if that can differ from its own hex."""
+        """The hex where each unit stands. In some games, a unit with no hex of its own stands with its carrier."""
         return self.units.hex
 
     @classmethod

@@ -1,7 +1,7 @@
 """Run scipy's mixed-integer solver, HiGHS, so that a deadline or Ctrl-C stops it.
 
-Nothing stops it from outside, and it may go for minutes without a look at its clock. So only a short try at a
-small problem runs in this process, and the rest in one that can be killed.
+Nothing can stop it from outside, and it may run for minutes without looking at its clock. So this process makes only a
+short try at a small problem. Anything more runs in a child process, which can be killed.
 """
 
 import pickle
@@ -34,7 +34,7 @@ for _ in sys.stdin.buffer:
 
 
 class Highs(ExitStack):
-    """Solves problems for `seconds` in all. Leaving it kills the child process, if one was needed."""
+    """Solves problems for `seconds` in all. Leaving its context kills the child process, if one was needed."""
 
     def __init__(self, seconds: float) -> None:
         super().__init__()
@@ -53,7 +53,7 @@ class Highs(ExitStack):
         return 0.0 if self._deadline is None else self._deadline - monotonic()
 
     def answers(self, problem: Problem) -> Iterator[Any]:
-        """The solver's results that hold values. Only the last can be a `success`."""
+        """Yield each of the solver's results that holds values. Only the last can be a `success`."""
         from scipy.optimize import milp
 
         if problem["constraints"].A.nnz <= _SMALL and self._child is None:
@@ -66,7 +66,7 @@ class Highs(ExitStack):
             yield result
 
     def _ask_child(self, problem: Problem) -> Any:
-        """None if it overruns or dies."""
+        """Solve in the child process. It returns None if the child runs out of time or dies."""
         if self._child is None:
             self._folder = Path(self.enter_context(TemporaryDirectory(prefix="fastsupply-")))
             command, quiet = [sys.executable, "-P", "-c", _CHILD, self._folder, *sys.path], subprocess.DEVNULL

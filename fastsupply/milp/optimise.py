@@ -21,7 +21,7 @@ _LARGEST_WEIGHT = 20_000
 
 
 def checked_time_limit(seconds: Any) -> float:
-    """Seconds, where None means the default."""
+    """Check a time limit in seconds. None means the default."""
     if seconds is None:
         return DEFAULT_TIME_LIMIT
     if isinstance(seconds, bool) or not isinstance(seconds, Real) or not 0 <= cast(float, seconds) <= MAX_TIME_LIMIT:
@@ -30,9 +30,9 @@ def checked_time_limit(seconds: Any) -> float:
 
 
 class Programme:
-    """Variables are whole numbers from 0, under any hashable name.
+    """An integer programme. Its variables are whole numbers from 0, and each may have any hashable name.
 
-    `time_limit` is in seconds, for the whole of one `maximise`. After it, `proven` says that no answer is better.
+    `time_limit` is the seconds allowed for one call of `maximise`. Afterwards, `proven` says that no answer is better.
     """
 
     def __init__(self, *, time_limit: float | None = DEFAULT_TIME_LIMIT) -> None:

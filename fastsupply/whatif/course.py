@@ -39,7 +39,10 @@ def _ground(hexmap: Map, radius: int) -> Ground:
 
 
 class Places:
-    """Each weather's plan has only the places that matter in it, but a world must remember them all."""
+    """All the places that events may change.
+
+    Each weather's plan has only the places that matter in that weather, but a world must remember them all.
+    """
 
     def __init__(self, plans: Sequence[Plan], chances: Sequence[Chances]) -> None:
         markers: dict[Any, int] = {}

@@ -89,7 +89,7 @@ def _client(dask: Any, workers: int) -> Iterator[Any]:
 
 
 def _worker_threads(client: Any) -> int:
-    """How many there are, once there are any; or 0 if none comes."""
+    """Wait for workers, and return the number of their threads, or 0 if none comes."""
     deadline = time.monotonic() + PATIENCE_SECONDS
     while True:
         try:
@@ -102,7 +102,7 @@ def _worker_threads(client: Any) -> int:
 
 
 def _result(client: Any, future: Any) -> Counts:
-    """Dask itself would wait for ever for a new worker, or for a scheduler that has stopped answering."""
+    """Wait for a task, but not for ever, as Dask would for a new worker or a scheduler that has stopped answering."""
     seconds = 1.0
     while True:
         try:
@@ -145,7 +145,7 @@ def _pickled(job: Job) -> bytes:
 
 
 def on_dask(job: Job, batches: Batches, dask: Any, workers: int) -> Generator[Counts, None, None]:
-    """The tasks name only the standard library, so the scheduler, which unpickles them, does not need fastsupply."""
+    """Run batches on a cluster. The tasks name only the standard library, so the scheduler needs no fastsupply."""
     with _client(dask, workers) as client, _reporting_failures(client):
         if not (threads := _worker_threads(client)):
             raise ScenarioError(f"the Dask scheduler at {client.scheduler.address} has no workers")

@@ -32,7 +32,7 @@ NO_POSITIONS = np.empty(0, np.int64)
 
 @dataclass
 class Counts:
-    """Numbers of worlds; see `Tally`. Sums of integers do not depend on their order."""
+    """Numbers of worlds, as in a `Tally`. They are integers, so their sums do not depend on the order of batches."""
 
     by_weather: Integers
     supplied: Integers  # [weather, unit]
@@ -51,7 +51,7 @@ class Counts:
 
 
 def fractions(rng: np.random.Generator, count: int) -> NDArray[np.float64]:
-    """numpy keeps a bit generator's raw stream the same in every version, but not its distributions'."""
+    """Random numbers from 0 to 1. They come from raw bits, since numpy keeps only those the same in every version."""
     return (rng.bit_generator.random_raw(count) >> np.uint64(11)) * 2.0**-53
 
 
@@ -137,7 +137,10 @@ class Job:
         return Counts(*(np.zeros(shape, np.int64) for shape in shapes))
 
     def of_turn(self, counts: Counts, turn: int) -> tuple[Counts, Integers, Integers]:
-        """One turn's counts; and by friend, the worlds with each length of time cut off, and with each marker."""
+        """One turn's counts, and two tables with a row for each friendly unit.
+
+        The first counts the worlds by how long the unit has been cut off, and the second by the marker that it has.
+        """
         friends, markers = self.scenario.units.side == self.side, np.arange(len(self.markers))
         cut_off = (counts.on_map - counts.supplied.sum(axis=0))[friends, None]
         return counts, cut_off, cut_off * (np.minimum(self.first_markers[friends, None], len(markers) - 1) == markers)

@@ -31,7 +31,7 @@ def _change(event: Event) -> str:
 
 
 def wilson(successes: NDArray[np.int64], trials: int) -> tuple[Fractions, Fractions]:
-    """The 95% Wilson score interval; 0 to 1 if there are no trials."""
+    """The 95% Wilson score interval. It is from 0 to 1 if there are no trials."""
     spread = _Z * np.sqrt(successes * (1 - successes / max(trials, 1)) + _Z**2 / 4)
     low, high = ((successes + _Z**2 / 2 + sign * spread) / (trials + _Z**2) for sign in (-1, 1))
     return np.where(successes == 0, 0.0, low), np.where(successes == trials, 1.0, high)
@@ -39,7 +39,7 @@ def wilson(successes: NDArray[np.int64], trials: int) -> tuple[Fractions, Fracti
 
 @dataclass(frozen=True)
 class Influence:
-    """How often something happened, and a unit's chance of supply when it did and when it did not."""
+    """The `frequency` of an event, and a unit's chance of supply `if_so` and `if_not`."""
 
     event: str
     frequency: float
@@ -48,12 +48,12 @@ class Influence:
 
     @property
     def strength(self) -> float:
-        """The size of its covariance with supply: a rare event needs a large effect to rank high."""
+        """The size of the event's covariance with the unit's supply. A rare event needs a large effect to rank high."""
         return abs(self.if_so - self.if_not) * self.frequency * (1 - self.frequency)
 
 
 class Outcome:
-    """What a run found in one turn. Arrays by unit are in scenario order; the enemy's entries are 0."""
+    """What a what-if found in one turn. Arrays by unit are in scenario order, and are 0 for enemy units."""
 
     def __init__(self, job: Job, total: Counts, stopped: str | None, earlier: tuple["Outcome", ...] = ()) -> None:
         counts, self._lengths, marked = job.of_turn(total, len(earlier))
@@ -77,7 +77,7 @@ class Outcome:
 
     @property
     def turns(self) -> tuple["Outcome", ...]:
-        """One for each turn up to this one."""
+        """An `Outcome` for each turn, up to and including this one."""
         return (*self._earlier, self)
 
     @property
@@ -86,19 +86,19 @@ class Outcome:
         return MappingProxyType(self._markers)
 
     def cut_off_for(self, turns: int) -> Fractions:
-        """By unit, the chance of being on the map and out of supply in each of the last so many turns."""
+        """Each unit's chance of being on the map and out of supply throughout the last so many turns."""
         turns = whole_number("the turns of cut_off_for", turns, 1, len(self.turns))
         return self._by_unit(self._lengths[:, turns - 1 :].sum(axis=1))
 
     def to_columns(self) -> dict[str, list[Any]]:
-        """The `units` table of `fastsupply what-if`, as `pandas.DataFrame` takes it: one row for each of this side's."""
+        """The `units` table of `fastsupply what-if`, as a dict of lists that `pandas.DataFrame` takes."""
         units = self.scenario.units
         own = np.flatnonzero(units.side == self.side).tolist()
         shares = {name: getattr(self, name)[own].tolist() for name in ("probability", "low", "high", "on_map")}
         return {"id": [units.id[unit] for unit in own], **shares}
 
     def influences(self, unit: str | int) -> list[Influence]:
-        """What matters to a unit that the run was told to `watch`, strongest first."""
+        """List what matters to a unit's supply, strongest first. The unit must have been in the run's `watch`."""
         index = self.scenario.units.index(unit)
         if index not in self._watched:
             raise ScenarioError(f"to learn what matters to {unit!r}, run with watch=[{unit!r}]")
@@ -111,7 +111,7 @@ class Outcome:
         return sorted(found, key=lambda influence: -influence.strength)
 
     def _causes(self, unit: int) -> Iterator[tuple[Any, ...]]:
-        """A name, the worlds in which it happened, and those among them in which the unit traced."""
+        """Yield each cause's name, the number of worlds in which it happened, and how many of those supplied the unit."""
         counts, tables, rows = self._counts, self._tables, [0, self._watched.index(unit) + 1]
         draws, options = counts.watched_draws[rows].T.tolist(), iter(counts.watched_options[rows].T.tolist())
         for number, weather in enumerate(self._weathers):

@@ -52,12 +52,16 @@ def run(
     progress: Callable[[int], object] | None = None,
     turns: int = 1,
 ) -> Outcome:
-    """Sample `worlds` worlds from `scenario.what_if`, and count who is in supply.
+    """Roll for the weather and events in `scenario.what_if` many times, and count how often each unit is in supply.
 
-    It stops sooner once every unit's interval is at most `width` wide, on Ctrl-C, or if the cluster is lost;
-    `Outcome.stopped` says which. `sampler(rng, n)` may give the [n, units] positions that the events then act on.
-    `dask` is "local", a scheduler's address or a Client. `progress` is called with the number of worlds done.
-    Each world is played for `turns` turns. The result is the last one's, and `Outcome.turns` has them all.
+    It tries `worlds` worlds, and plays each for `turns` turns. The result is the last turn's, and `Outcome.turns` has
+    them all. `watch` names the units whose influences you want.
+
+    It stops early on Ctrl-C, if the cluster is lost, or once every unit's 95% interval is at most `width` wide.
+    `Outcome.stopped` says which. `progress` is called with the number of worlds done.
+
+    `sampler(rng, n)` may give the starting positions, as [n, units], for the events to act on. `dask` is "local", a
+    scheduler's address or a Client.
     """
     if not issubclass(type(scenario), Scenario):
         raise ScenarioError(f"a what-if needs a Scenario, not {type(scenario).__name__}")

@@ -122,11 +122,11 @@ class EventTables:
                 left -= chance
 
     def event_chances(self, turn: int) -> Integers:
-        """The start of `Chances.chance` in a turn. The rest are rates, which never change."""
+        """The first entries of `Chances.chance` in this turn. The later ones are rates, which never change."""
         return _out_of_certain([1.0, *self._given_no_rival(turn)])
 
     def _waits_to_arrive(self, number: int, unit: int) -> bool:
-        """It moves, from wherever that is, a unit that another event has yet to bring on."""
+        """Whether this event moves a unit from wherever it stands, though another event has yet to bring it on."""
         event = self.events[number]
         later = self.turns > 1 or not self._draws[self.draw_of[number]][0]
         return later and event.is_wander and event.unit in self._arriving and self.scenario.stations()[unit] < 0
@@ -143,13 +143,13 @@ class EventTables:
         return len(self.moves[-1].hexes)
 
     def _with_rival(self, marker: str, value: bool) -> list[tuple[str, bool]]:
-        """Setting one side's control clears the other's."""
+        """This change of a marker, and any that it implies. Setting one side's control clears the other's."""
         rival = self.scenario.rival_markers.get(marker) if value else None
         return [(marker, value), *([(rival, False)] if rival else [])]
 
     @cached
     def _ever(self) -> dict[tuple[str, bool], NDArray[np.bool_]]:
-        """By marker and value, the places that have it now or that some event may give it."""
+        """For each marker and value, the places that have that value now, or that some event may give it."""
         masks, grid = self.scenario.marker_masks(), self.scenario.map.grid
         ever = {(name, value): mask == value for name, mask in masks.items() for value in (False, True)}
         for event in self.events:
@@ -194,7 +194,7 @@ class EventTables:
         return live
 
     def _changes(self, plan: Plan) -> Iterator[Integers]:
-        """Rows of a plane, a hex, a draw and a value, in the order of the events."""
+        """Yield the changes in the order of the events. Each row is a plane, a hex, a draw and a value."""
         for hazard in self._every_hazard():
             hexes, draws, sides = hazard.places, hazard.draws, np.full(len(hazard.places), -1)
             if hexes.ndim > 1:
@@ -206,7 +206,7 @@ class EventTables:
                     yield np.stack(np.broadcast_arrays(number, hexes[hit], draws[hit], hazard.value), axis=1)
 
     def for_plan(self, plan: Plan) -> Chances:
-        """The weather decides which markers matter, so each weather's plan has its own."""
+        """The tables for one weather's plan. Each has its own, since the weather decides which markers matter."""
         changes = np.concatenate([np.empty((0, 4), np.int64), *self._changes(plan)])
         places, place_of = np.unique(changes[:, :2], axis=0, return_inverse=True)
         marked = np.zeros(len(places), np.int64)

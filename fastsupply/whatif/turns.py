@@ -149,7 +149,7 @@ class _Batch:
         self.course.before, self.course.after = self.course.after, self.course.before
 
     def play(self, turn: int, weather: int, worlds: Integers) -> None:
-        """One turn of the worlds that have this weather."""
+        """Play one turn of the worlds that have this weather."""
         job, counts, sample, happened = self.job, self.counts, self.sample, self.drawn.happened
         tracer, places, standing = job.tracers[weather], job.places.by_weather[weather], job.standing[weather]
         shared = ("on_map", "reached", "cut_off", "watched_draws", "watched_options")
