@@ -69,10 +69,7 @@ def test_push_and_pop(report, work, moves, caller):
 
 
 def test_threats(report, work):
-    if work.grid.size > 1_000_000:
-        pytest.skip("minutes of work")
-    search, row = work.solver.search(), "`threats()` per hex (against `solve`)"
-    report.time(TABLE, row, work.name, search.threats, per=work.grid.size, against="`solve(hexes).supplied`")
+    report.time(TABLE, "a whole `threats()`", work.name, work.solver.search().threats)
 
 
 def resident_bytes():

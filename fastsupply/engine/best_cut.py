@@ -28,10 +28,10 @@ _BEST_SINGLES = 512
 
 @dataclass(frozen=True, eq=False)
 class Cut:
-    """New enemies in `hexes`, which are flat indices, cut off the units whose indices are `victims`.
+    """The best cut that was found. `hexes` are flat indices, and `victims` are the indices of the units cut off.
 
-    `loss` is the fall in the search's count. A hex that would add nothing is left out.
-    `proven` says that no other choice does better. Otherwise `stopped` is "time" or "interrupt".
+    `loss` is the fall in count, and a hex that would add nothing to it is left out. `proven` says that no other choice
+    does better. If it is false, `stopped` says why the search ended, which is "time" or "interrupt".
     """
 
     hexes: NDArray[np.int64]

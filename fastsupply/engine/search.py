@@ -43,9 +43,10 @@ def checked_weights(weights: Any, units: int) -> NDArray[np.int64]:
 
 
 class Search:
-    """Supply along a line of play: one side's from `solver.search`, or every side's from `scenario.search`.
+    """Follows supply as you make and unmake moves.
 
-    It belongs to one thread. It can be passed to a function compiled with `numba.njit`.
+    `solver.search()` makes one for a single side, and `scenario.search()` one for every side. Use it from only one
+    thread. It can be passed to a function compiled with `numba.njit`.
     """
 
     _numba_type_ = HandleType()
@@ -65,7 +66,7 @@ class Search:
         self._play, self._line, self._address, self._live = play, play.line, play.line._address, numbers
 
     def push(self, unit: int | str, hex: int | str) -> None:
-        """Move a unit of any side, by index or id, to a flat index or a label. -1 takes it off the map."""
+        """Move a unit of any side, named by its index or id, to a flat index or a label. -1 takes it off the map."""
         plain = type(unit) in _INTEGERS and type(hex) in _INTEGERS
         if not (plain and 0 <= unit < self._unit_count and -1 <= hex < self._hex_count):  # type: ignore[operator]
             unit, hex = self._unit(unit), self._hex(hex, -1)
@@ -90,7 +91,7 @@ class Search:
             self._make_room()
 
     def push_position(self, hexes: Any) -> None:
-        """Move every unit, as one push. It repairs if few of them move, and otherwise solves afresh."""
+        """Move every unit to its hex in the position, as a single push."""
         hexes = hex_array("hexes", hexes, (self._unit_count,), self._hex_count)
         while records.push_position(self._line, hexes) == records.NO_ROOM:
             self._make_room()
@@ -101,24 +102,27 @@ class Search:
             raise IndexError("pop at depth 0: there is no move to take back")
 
     def reserve(self, depth: int) -> None:
-        """Make room for compiled code to push so many changes in all. From Python, room is made as needed."""
+        """Make room for compiled code to push this many changes in all. Python makes room by itself."""
         self._play.reserve(whole_number("depth", depth, 0, MAX_DEPTH))
 
     def marker_number(self, marker: str) -> int:
-        """The number by which compiled code names a marker. It makes this search and its later copies ready for that."""
+        """The number that compiled code uses for a marker.
+
+        It also prepares this search and its later copies for that.
+        """
         markers = self._play.markers
         if (name := markers.named(marker)) not in self._live:
             self._take_up(self._play.also_ready(live=markers.with_rival(name)))
         return markers.numbers[name]
 
     def weather_number(self, weather: str) -> int:
-        """The same for a weather."""
+        """The number that compiled code uses for a weather. It prepares the search, as `marker_number` does."""
         if (number := self._play.markers.weather_number(weather)) not in self._play.ready.weathers:
             self._take_up(self._play.also_ready(weathers=[number]))
         return number
 
     def costs_number(self, costs: Any = None) -> int:
-        """The same for a cost table of `reachable`."""
+        """The number that compiled code uses for a cost table. It prepares the search, as `marker_number` does."""
         costs, known = _copied(costs), list(map(repr, self._play.ready.costs))
         if repr(costs) not in known:
             whole_number("the number of cost tables", len(known) + 1, 0, MAX_COST_TABLES)
@@ -138,7 +142,7 @@ class Search:
 
     @property
     def sides(self) -> tuple[str, ...]:
-        """Those whose supply it traces."""
+        """The sides whose supply this search follows."""
         return tuple(solver.side for solver in self._solvers)
 
     @property
@@ -148,11 +152,11 @@ class Search:
 
     @property
     def counts(self) -> dict[str, int]:
-        """`count`, by side."""
+        """The total weight of the units in supply, for each side."""
         return {solver.side: state.count for solver, state in zip(self._solvers, self._play.states, strict=True)}
 
     def count_of(self, side: str | int) -> int:
-        """One of `counts`, by the side's name or its place in `sides`."""
+        """One side's count. Give the side's name, or its place in `sides`."""
         if isinstance(side, str):
             side = self.sides.index(choose("side", side, self.sides))
         return self._play.states[whole_number("side", side, 0, len(self._solvers) - 1)].count
@@ -163,7 +167,7 @@ class Search:
 
     @property
     def key(self) -> int:
-        """A signed 64-bit hash of the position, markers and weather, the same whatever pushes led to them."""
+        """A signed 64-bit hash of the position, markers and weather. It does not depend on which pushes led to them."""
         return self._line.key
 
     @property
@@ -176,7 +180,7 @@ class Search:
 
     @property
     def markers(self) -> Mapping[str, Flags]:
-        """Every marker as it now stands: bool [rows, columns] or, for hexsides, [rows, columns, 6]."""
+        """Every marker as it now stands. Each is bool [rows, columns] or, for hexsides, [rows, columns, 6]."""
         return {
             name: read_only(mask) for name, mask in {**self._play.markers.masks, **self._play.changed_markers}.items()
         }
@@ -187,7 +191,7 @@ class Search:
 
     @property
     def changed(self) -> NDArray[np.int64]:
-        """The units that the last push not yet taken back put into supply or out of it."""
+        """The units that went into or out of supply with the latest push that has not been taken back."""
         line, width = self._line, self._play.width
         if not line.depth:
             return np.empty(0, np.int64)
@@ -206,7 +210,10 @@ class Search:
         return bool(supplied_in(self._play.states, self._unit(unit)))
 
     def has_marker(self, marker: str | int, place: Any) -> bool:
-        """For a hexside, whether it marks the step from the first hex to the second."""
+        """Whether the marker is in this place.
+
+        For a hexside, it asks about the step from the first hex to the second.
+        """
         ends, origin, hex = self._ends(name := self._marker(marker), place)
         if name in self._live:
             return bool(records.has_marker(self._line, self._live[name], ends, origin, hex))
@@ -231,9 +238,11 @@ class Search:
         return mover.found[: reach(line, mover, unit, min(limit, 2**60), stop_in_zones)].copy()
 
     def evaluate(self, units: Any, hexes: Any, *, threads: int | None = None) -> NDArray[np.int64]:
-        """The count after `units[i]` alone moves to `hexes[i]` or, for [plans, moves], after each row's moves in turn.
+        """Score moves without changing the search.
 
-        `units` may be one unit, or one row for every plan. A search of every side adds an axis of sides.
+        Given two arrays [n], it returns the count if only `units[i]` moves, to `hexes[i]`. Given [plans, moves], it
+        returns the count after each plan's moves have been made in order. `units` may also be one unit, or one row that
+        all plans share. A search of every side returns one more axis, with a count for each side.
         """
         hexes = as_array("hexes", hexes)
         if isinstance(units, str | int | np.integer):
@@ -249,26 +258,29 @@ class Search:
     def threats(
         self, *, where: Any = None, like: Model = None, threads: int | None = None, progress: Progress = None
     ) -> NDArray[np.int64]:
-        """[rows, columns]: the fall in count if a new enemy combat unit, with its zone of control, stood there.
+        """For each hex, how far the count would fall if a new enemy combat unit stood there, as [rows, columns].
 
-        It is 0 on water, where a friendly unit stands, and outside `where`, a set of hexes. With `like`, an id or
-        index, the new unit is a copy of that one.
+        It is 0 on water, where a friendly unit stands, and outside the set of hexes `where`. Give a unit's id or index
+        as `like` to try a copy of that unit.
         """
         return -self._gains(self._trial(TRIAL_ENEMY, like), where, threads, progress)
 
     def reliefs(
         self, *, where: Any = None, like: Model = None, threads: int | None = None, progress: Progress = None
     ) -> NDArray[np.int64]:
-        """[rows, columns]: the rise in count if a new friendly combat unit, itself uncounted, stood there."""
+        """For each hex, how far the count would rise if a new friendly combat unit stood there, as [rows, columns].
+
+        The new unit itself is not counted.
+        """
         return self._gains(self._trial(TRIAL_FRIEND, like), where, threads, progress)
 
     def exposed(self, *, where: Any = None, like: Model = None, progress: Progress = None) -> NDArray[np.bool_]:
-        """By unit, whether it is in supply and one new enemy unit could cut it off."""
+        """For each unit, whether it is in supply now but could be cut off by one new enemy unit."""
         trial = self._trial(TRIAL_ENEMY, like)
         return self._scorer.victims(trial, trial.sweep(self.supplied, self._where(where)).hexes, progress)
 
     def enemy_reach(self, points: Any, costs: Any = None, stop_in_zones: bool = False) -> NDArray[np.bool_]:
-        """Bool [rows, columns]: the hexes that are `reachable` for any enemy combat unit."""
+        """The hexes that are `reachable` for at least one enemy combat unit, as bool [rows, columns]."""
         units, reached = self._scenario.units, np.zeros(self._grid.shape, bool)
         for unit in np.flatnonzero(~self._one_solver().program.friendly & units.combat).tolist():
             reached.flat[self.reachable(unit, points, costs, stop_in_zones)] = True
@@ -277,7 +289,10 @@ class Search:
     def best_cut(
         self, k: int, *, where: Any = None, like: Model = None, time_limit: Any = None, progress: Progress = None
     ) -> "Cut":
-        """At most `k` hexes in which new enemy units together lower the count most, as found in `time_limit` seconds."""
+        """Find up to `k` hexes where new enemy units would together lower the count most.
+
+        It looks until it has proved its answer best, or for `time_limit` seconds.
+        """
         from fastsupply.engine.best_cut import CutFinder
 
         k, deadline, allowed = whole_number("k", k, 1, TRIAL_UNITS), Deadline(time_limit, progress), self._where(where)
@@ -297,7 +312,10 @@ class Search:
         time_limit: Any = None,
         progress: Progress = None,
     ) -> "Repair":
-        """At most `k` changes of one marker that together raise the count most. `value` is by default what can help."""
+        """Find up to `k` changes of one marker that would together raise the count most.
+
+        `value` says whether to set the marker or clear it. By default, it is whichever can help.
+        """
         from fastsupply.engine.best_repair import RepairFinder
 
         k, deadline, allowed = whole_number("k", k, 1, TRIAL_UNITS), Deadline(time_limit, progress), self._where(where)
@@ -307,11 +325,11 @@ class Search:
         return RepairFinder(search, name, value, present if allowed is None else present & allowed, k, deadline).find()
 
     def victims(self, hex: int | str, *, like: Model = None) -> NDArray[np.int64]:
-        """The units behind `threats()` in this hex."""
+        """The indices of the units that a new enemy in this hex would cut off."""
         return self._trial(TRIAL_ENEMY, like).changes_at(self._hex(hex, 0))
 
     def relieved(self, hex: int | str, *, like: Model = None) -> NDArray[np.int64]:
-        """The units behind `reliefs()` in this hex."""
+        """The indices of the units that a new friend in this hex would bring back into supply."""
         return self._trial(TRIAL_FRIEND, like).changes_at(self._hex(hex, 0))
 
     def __repr__(self) -> str:

@@ -52,9 +52,10 @@ def _new_desk(plan: Plan) -> Desk:
 
 
 class Solver(Generic[Result]):
-    """Made by a scenario's `solver`. It can be pickled, and shared between threads.
+    """Solves any number of positions for one side. A scenario's `solver` makes it.
 
-    It can be passed to a function compiled with `numba.njit`, where `solve_into` works as it does here.
+    It can be pickled, and shared between threads. It can also be passed to a function compiled with `numba.njit`, where
+    `solve_into` works as it does here.
     """
 
     _numba_type_ = SolverType()
@@ -88,9 +89,10 @@ class Solver(Generic[Result]):
         return solver
 
     def solve(self, hexes: Any, *, markers: Any = None, weather: str | None = None) -> Result:
-        """Supply with each unit at its flat index in `hexes`, or off the map at -1.
+        """Trace supply with each unit at its flat index in `hexes`, where -1 means off the map.
 
-        `markers` gives some markers' hexes or hexsides by name. They and `weather` take the place of the scenario's.
+        `markers` maps some markers' names to their hexes or hexsides. They and `weather` take the place of the
+        scenario's.
         """
         if markers is not None or weather is not None:
             return self._solve_varied(hexes, markers, weather)
@@ -205,9 +207,10 @@ class Solver(Generic[Result]):
             return space.planes[space.plan.kept]
 
     def solve_many(self, positions: Any, *, markers: Any = None, weather: Any = None) -> NDArray[np.bool_]:
-        """`Supply.supplied` for each of [worlds, units] positions, as bool [worlds, units].
+        """Solve many positions, given as [worlds, units], and return who is supplied in each as bool [worlds, units].
 
-        Each of `markers` is as in `solve`, or is a mask for each world. `weather` is a name, or one for each world.
+        Each of `markers` is given as in `solve`, or as a mask for each world. `weather` is one name, or a name for each
+        world.
         """
         from fastsupply.engine.varied_batch import batcher_of, fill_varied
 
@@ -245,10 +248,10 @@ class Solver(Generic[Result]):
         packed: bool = False,
         out: NDArray[Any] | None = None,
     ) -> NDArray[Any]:
-        """`Supply.layers` for each world of `solve_many`, as bool [worlds, planes, rows, columns], in `out` if given.
+        """Solve many positions as `solve_many` does, and return their layers as bool [worlds, planes, rows, columns].
 
-        `planes` names any of the layers, "reach", "closed", "zoc" and "sources". If `packed`, each row is bytes, as
-        `numpy.packbits` gives them.
+        `planes` may name any of the layers, "reach", "closed", "zoc" and "sources". With `packed`, each row is packed
+        into bytes, as by `numpy.packbits`. If you give `out`, it is filled and returned.
         """
         from fastsupply.engine.varied_batch import checked_output, checked_planes, fill_varied
 
@@ -266,7 +269,10 @@ class Solver(Generic[Result]):
         return out
 
     def search(self, *, hexes: Any = None, weights: Any = None) -> "Search":
-        """A search from `hexes` (the scenario's by default), whose count weighs each unit by `weights` (1)."""
+        """Start a search from the position `hexes`, which is by default the scenario's.
+
+        Its count adds up the `weights` of the units in supply, which are by default all 1.
+        """
         from fastsupply.engine.search import new_search  # a single solve need not wait for its kernels to be defined
 
         return new_search([self], hexes, weights)

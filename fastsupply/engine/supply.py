@@ -78,19 +78,19 @@ class Supply(Drawable, Generic[Rules]):
 
     @cached
     def position(self) -> NDArray[np.int64]:
-        """Each unit's flat index, or -1."""
+        """The position that was solved: each unit's flat index, or -1 if it is off the map."""
         return read_only(self._planner.layout.hexes_of(self._slots) if self._given is None else self._given)
 
     @cached
     def via(self) -> tuple[str | None, ...]:
-        """The earliest layer that reaches each unit that is supplied, or None."""
+        """For each unit, the first layer that reaches it. It is None if the unit is not supplied."""
         return self.first_to_hold(self.program.layers)
 
     @cached
     def slack(self) -> NDArray[np.float64]:
-        """By unit, the most of its last leg's limit that a legal path leaves unspent.
+        """For each unit, how much of its last leg's limit it has to spare, on the path that leaves the most.
 
-        It is NaN for a unit that is not supplied, and infinite if the leg has no limit or the unit needs no leg.
+        It is NaN for a unit that is not supplied. It is infinite if the leg has no limit, or the unit needs no leg.
         """
         return read_only(np.where(self._supplied, self._unspent(), np.nan))
 
@@ -120,7 +120,7 @@ class Supply(Drawable, Generic[Rules]):
         return self.hexes_in(self.program.reach)
 
     def explain(self, unit: str | int) -> Any:
-        """How the unit with this id or index traces supply, or why it cannot."""
+        """Say how the unit with this id or index traces supply, or why it cannot."""
         raise NotImplementedError
 
     def to_columns(self) -> dict[str, list[Any]]:

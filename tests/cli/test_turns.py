@@ -97,3 +97,18 @@ def test_nothing_is_written_after_a_refusal(cli, tmp_path, arguments, message):
     run = cli(*arguments, "--output", tmp_path / "next.toml")
     assert (run.code, run.out, list(tmp_path.iterdir())) == (2, "", [])
     assert message in run.err
+
+
+def test_a_table_of_several_turns_has_a_column_for_each(cli):
+    arguments = ("what-if", "example:spearhead", "--side", "axis", "--turns", 2, "--worlds", 1000)
+    header, first = (line.split("  ") for line in cli(*arguments).out.splitlines()[:2])
+    rows = [row for row in json.loads(cli(*arguments, "--format", "json").out)["units"] if row["id"] == first[0]]
+    assert header[-2:] == ["turn 1", "turn 2"]
+    assert [float(share) for share in first[-2:]] == [row["probability"] for row in rows]
+
+
+def test_an_event_after_the_last_turn_is_pointed_out(cli, tmp_path):
+    late = fs.whatif.WhatIf(events=[fs.whatif.Event("eliminate", unit="4 Pz", turns=3)])
+    fs.save(fs.example("spearhead").replace(what_if=late), path := tmp_path / "late.toml")
+    errors = [cli("what-if", path, "--side", "axis", "--worlds", 10, "--turns", turns).err for turns in (2, 3)]
+    assert ["only after turn" in each for each in errors] == [True, False]
