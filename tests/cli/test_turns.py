@@ -101,7 +101,7 @@ def test_nothing_is_written_after_a_refusal(cli, tmp_path, arguments, message):
 
 def test_a_table_of_several_turns_has_a_column_for_each(cli):
     arguments = ("what-if", "example:spearhead", "--side", "axis", "--turns", 2, "--worlds", 1000)
-    header, first = (line.split("  ") for line in cli(*arguments).out.splitlines()[:2])
+    header, first = (re.split("  +", line) for line in cli(*arguments).out.splitlines()[:2])
     rows = [row for row in json.loads(cli(*arguments, "--format", "json").out)["units"] if row["id"] == first[0]]
     assert header[-2:] == ["turn 1", "turn 2"]
     assert [float(share) for share in first[-2:]] == [row["probability"] for row in rows]
