@@ -11,6 +11,7 @@ from fastsupply.civilwar.arguments import is_list
 from fastsupply.civilwar.rules import MAX_POINTS, SIDES
 from fastsupply.errors import ScenarioError, located
 from fastsupply.game.scenario import by_side
+from fastsupply.game.wording import counted
 
 TERRAINS = {str(kind.name).lower(): kind for kind in Terrain if kind != Terrain.WATER}
 COST_KEYS = ("clear", *TERRAINS, "road", "river", "lake")
@@ -103,7 +104,9 @@ def for_turn(tables: Mapping[str, Any], step: str, turn: int, *keys: str) -> int
     if isinstance(figures, int):
         return figures
     if turn > len(figures):
-        raise ScenarioError(f"{step} needs tables.{'.'.join(keys)} for turn {turn}, but it has {len(figures)} turns")
+        raise ScenarioError(
+            f"{step} needs tables.{'.'.join(keys)} for turn {turn}, but it has {counted(len(figures), 'turn')}"
+        )
     return figures[turn - 1]
 
 

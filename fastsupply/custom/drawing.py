@@ -11,7 +11,7 @@ from fastsupply.custom.scenario import Scenario
 from fastsupply.custom.supply import Supply
 from fastsupply.custom.wording import listed
 from fastsupply.game.drawing import Look, Sign, marker_signs
-from fastsupply.render.shapes import mixed, strong_colour
+from fastsupply.render.shapes import BADGE_SHAPES, mixed, strong_colour
 
 _HOSTILE = ("#c2410c", "#86198f", "#9f1239", "#3f3f46")
 
@@ -39,7 +39,8 @@ def signs(scenario: Scenario, supply: Supply | None) -> Iterator[Sign]:
     for grade, hue in zip(scenario.rules.grades, hues.tolist(), strict=True):
         look = given.get(grade.name, Look())
         colour, words = look.colour or mixed(hue, 0.36, 0.9), look.label or f"grade {grade.name}"
-        yield Sign(words, grades == grade.name, Look(colour, look.shape))
+        shape = look.shape if look.shape in BADGE_SHAPES else None  # it may share its name with a leg or a route
+        yield Sign(words, grades == grade.name, Look(colour, shape))
 
 
 def _relays(supply: Supply, given: dict[str, Look]) -> Iterator[Sign]:

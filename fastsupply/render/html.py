@@ -21,7 +21,7 @@ from fastsupply.render.symbols import Mark
 from fastsupply.render.view import View
 
 MAX_UNITS = 10_000
-_SCRIPTS = ("board.js", "tiles.js", "camera.js", "panel.js", "main.js")
+_SCRIPTS = ("board.js", "tiles.js", "camera.js", "gestures.js", "panel.js", "main.js")
 _HEADINGS = {"terrain": "Terrain", "routes": "Routes", "hexsides": "Hexsides"}
 
 

@@ -160,6 +160,8 @@ def feature_looks(view: View) -> Iterator[FeatureLook]:
             shape = None if shade or not is_terrain else hint[2]
             hinted[is_terrain, hint] += 1
         pale, dark = mixed(hue, 0.83 - shade, saturation), mixed(hue, 0.42 - shade, saturation * 1.2)
+        if given.shape in AREA_SHAPES:
+            pale = dark  # it is drawn in lines, with no fill
         if given.colour:
             pale = dark = in_digits(given.colour)
             if is_terrain:

@@ -10,6 +10,7 @@ from fastsupply.render.compose import compose
 from fastsupply.render.shapes import BADGE_SHAPES, HEX_SHAPES, LINE_SHAPES
 from fastsupply.render.view import View
 from tests.render.test_pictures import NASTY, legend_of
+from tests.test_docs import ROOT, blocks
 
 LOOKS = """
 [looks]
@@ -90,6 +91,17 @@ def test_looks_survive_saving(loaded, tmp_path, ending):
 def test_a_bad_look_is_refused_by_name(loaded, line, message):
     with pytest.raises(fs.ScenarioError, match=f"game.toml: {message}"):
         loaded(f"\n[looks]\n{line}\n")
+
+
+def test_a_grade_may_share_its_name_with_a_leg():
+    scenario = fs.example("relays")
+    rules = scenario.rules.replace(grades=[fs.custom.Grade("draw", "draw")])
+    found = samples(scenario.replace(rules=rules, looks={"draw": {"colour": "#aa0001", "shape": "hatch"}}))
+    assert found["draw"][0].stroke == found["grade draw"][-1].stroke == "#aa0001"
+
+
+def test_the_manuals_looks_load(loaded):
+    assert len(loaded("\n" + blocks(ROOT / "docs" / "pictures.md", "toml")[0]).looks) == 4
 
 
 def test_a_label_stays_text(tmp_path):

@@ -117,11 +117,12 @@ def test_east_front_markers_are_drawn():
 def test_a_marker_shows_in_a_png_even_under_a_counter(tmp_path):
     hexmap = fs.Map.from_features(fs.Grid(3, 3, "odd-q"))
 
-    def reds(units):
-        fs.draw(fs.eastfront.Scenario(hexmap, units, rail_cuts="0101"), tmp_path / "a.png")
-        return (abs(np.array(Image.open(tmp_path / "a.png"), int) - (179, 38, 30)).sum(axis=2) < 60).sum()
+    def reds(cuts):
+        fs.draw(fs.eastfront.Scenario(hexmap, fs.Units(["axis"], [4]), rail_cuts=cuts), tmp_path / "a.png")
+        above_the_legend = np.array(Image.open(tmp_path / "a.png"), int)[:190]
+        return (abs(above_the_legend - (179, 38, 30)).sum(axis=2) < 60).sum()
 
-    assert reds(fs.Units(["axis"], [4])) == reds(fs.Units(["axis"], [8])) > 0
+    assert reds("") == 0 and reds("0101") > 5
 
 
 def test_an_overview_shows_markers_and_chances():

@@ -19,7 +19,8 @@ for (const each of [...data.groups.flatMap(group => group.items), ...data.facts]
 
 /** The position of the first of some rising hexes that is not below this one. */
 function firstFrom(hexes, hex) {
-  let low = 0, high = hexes.length;
+  let low = 0;
+  let high = hexes.length;
   while (low < high) {
     const middle = (low + high) >> 1;
     if (hexes[middle] < hex) low = middle + 1;
@@ -32,16 +33,22 @@ const holds = (hexes, hex) => hexes[firstFrom(hexes, hex)] === hex;
 const clamp = (value, least, most) => Math.min(Math.max(value, least), most);
 
 function centreOf(hex) {
-  const row = Math.floor(hex / grid.columns), column = hex % grid.columns;
-  const line = grid.flatTop ? column : row, along = grid.flatTop ? row : column;
-  const across = LINE_GAP * line, down = HEX_GAP * (along + ((line + grid.shifted) & 1) / 2);
+  const row = Math.floor(hex / grid.columns);
+  const column = hex % grid.columns;
+  const line = grid.flatTop ? column : row;
+  const along = grid.flatTop ? row : column;
+  const across = LINE_GAP * line;
+  const down = HEX_GAP * (along + ((line + grid.shifted) & 1) / 2);
   return [grid.origin[0] + (grid.flatTop ? across : down), grid.origin[1] + (grid.flatTop ? down : across)];
 }
 
 /** The rows and columns of every hex that could draw in a box. A route runs on into the next hex. */
 function cellsIn([left, top, right, bottom]) {
   const [wide, tall] = grid.flatTop ? [LINE_GAP, HEX_GAP] : [HEX_GAP, LINE_GAP];
-  const span = (from, to, gap, count) => [Math.max(Math.floor(from / gap) - 1, 0), Math.min(Math.ceil(to / gap) + 1, count - 1)];
+  const span = (from, to, gap, count) => [
+    Math.max(Math.floor(from / gap) - 1, 0),
+    Math.min(Math.ceil(to / gap) + 1, count - 1),
+  ];
   return {
     rows: span(top - grid.origin[1], bottom - grid.origin[1], tall, grid.rows),
     columns: span(left - grid.origin[0], right - grid.origin[0], wide, grid.columns),
@@ -67,7 +74,8 @@ const labelOf = hex => (isShown(hex) ? numbers.words[firstFrom(numbers.hexes, he
 function nearest(hexes, [x, y], reach) {
   let best = null;
   for (const at of positionsIn(hexes, cellsIn([x - reach, y - reach, x + reach, y + reach]))) {
-    const [centreX, centreY] = centreOf(hexes[at]), distance = Math.hypot(centreX - x, centreY - y);
+    const [centreX, centreY] = centreOf(hexes[at]);
+    const distance = Math.hypot(centreX - x, centreY - y);
     if (distance <= reach) [best, reach] = [hexes[at], distance];
   }
   return best;
@@ -77,7 +85,8 @@ function nearest(hexes, [x, y], reach) {
 function hexLabelled(text) {
   const plain = label => label.toUpperCase().replace(/(^|\D)0+(?=\d)/g, "$1");
   const dotted = label => label.slice(0, label.length / 2) + "." + label.slice(label.length / 2);
-  const wanted = plain(text.trim()), mayBeHalves = /^\d+\.\d+$/.test(wanted) && /^\d+$/.test(numbers.words[0]);
+  const wanted = plain(text.trim());
+  const mayBeHalves = /^\d+\.\d+$/.test(wanted) && /^\d+$/.test(numbers.words[0]);
   const at = numbers.words.findIndex(label => plain(mayBeHalves ? dotted(label) : label) === wanted);
   return at < 0 ? null : numbers.hexes[at];
 }

@@ -1,24 +1,22 @@
-// Which part of the map the canvas shows, and the gestures that change it.
+// Which part of the map the canvas shows, and which tiles it shows it with.
 
 const CLOSEST = 4; // the greatest scale
 const FRAME_BUDGET = 5; // milliseconds of a frame that may go on painting tiles
 const SETTLING = 90; // milliseconds after a zoom before the map is painted afresh
-const WHEEL_RATE = 0.002; // a mouse's usual notch of 100 pixels zooms by about a fifth
-const MOST_WHEEL = 350; // pixels that one event may count for
-const SLIP = 6; // pixels that a pointer may move in a click
 
 class Camera {
-  constructor(canvas, onPick) {
-    Object.assign(this, { canvas, pen: canvas.getContext("2d", { alpha: false }), onPick });
-    Object.assign(this, { pointers: new Map(), travel: 0, zoomedAt: 0, isDue: false, isStale: true, selection: [] });
+  selection = [];
+  zoomedAt = 0;
+  isDue = false; // a frame has been asked for
+  isStale = true; // the canvas shows an older view
+
+  constructor(canvas) {
+    this.canvas = canvas;
+    this.pen = canvas.getContext("2d", { alpha: false });
     this.measure();
     this.fit();
     this.repaint();
     new ResizeObserver(() => this.resize()).observe(canvas);
-    canvas.addEventListener("wheel", event => this.wheel(event), { passive: false });
-    canvas.onpointerdown = event => this.press(event);
-    canvas.onpointermove = event => this.drag(event);
-    canvas.onpointerup = canvas.onpointercancel = event => this.release(event);
   }
 
   measure() {
@@ -56,7 +54,10 @@ class Camera {
   }
 
   fit() {
-    this.moveTo(grid.extent.map(side => side / 2), this.wholeScale);
+    this.moveTo(
+      grid.extent.map(side => side / 2),
+      this.wholeScale,
+    );
   }
 
   pan(shift) {
@@ -65,54 +66,18 @@ class Camera {
 
   /** The spot on the canvas stays over the same point of the map. */
   zoom(factor, spot = this.size.map(side => side / 2)) {
-    const point = this.toMap(spot), scale = clamp(this.scale * factor, this.wholeScale / 2, CLOSEST);
+    const point = this.toMap(spot);
+    const scale = clamp(this.scale * factor, this.wholeScale / 2, CLOSEST);
     this.zoomedAt = performance.now();
-    this.moveTo(point.map((at, axis) => at - (spot[axis] - this.size[axis] / 2) / scale), scale);
+    this.moveTo(
+      point.map((at, axis) => at - (spot[axis] - this.size[axis] / 2) / scale),
+      scale,
+    );
   }
 
   /** Bring a hex to the middle, near enough to read its counter. */
   goTo(hex) {
     this.moveTo(centreOf(hex), Math.max(this.scale, 1.1));
-  }
-
-  spotOf(event) {
-    const { left, top } = this.canvas.getBoundingClientRect();
-    return [event.clientX - left, event.clientY - top];
-  }
-
-  wheel(event) {
-    event.preventDefault();
-    // A pinch on a touchpad comes as small turns of the wheel, with Control held.
-    const pixels = event.deltaY * [1, 33, 400][event.deltaMode] * (event.ctrlKey ? 4 : 1);
-    this.zoom(Math.exp(-WHEEL_RATE * clamp(pixels, -MOST_WHEEL, MOST_WHEEL)), this.spotOf(event));
-  }
-
-  press(event) {
-    if (event.button) return;
-    if (event.isTrusted) this.canvas.setPointerCapture(event.pointerId);
-    this.pointers.set(event.pointerId, this.spotOf(event));
-    this.travel = this.pointers.size > 1 ? Infinity : 0;
-  }
-
-  /** The point midway between the first two pointers, and how far apart they are. */
-  grip() {
-    const [one, other = one] = this.pointers.values();
-    return { middle: one.map((at, axis) => (at + other[axis]) / 2), span: Math.hypot(one[0] - other[0], one[1] - other[1]) };
-  }
-
-  drag(event) {
-    if (!this.pointers.has(event.pointerId)) return;
-    const before = this.grip();
-    this.pointers.set(event.pointerId, this.spotOf(event));
-    const after = this.grip(), shift = before.middle.map((at, axis) => at - after.middle[axis]);
-    this.travel += Math.hypot(...shift);
-    this.pan(shift);
-    if (before.span && after.span) this.zoom(after.span / before.span, after.middle);
-  }
-
-  release(event) {
-    const isClick = this.pointers.delete(event.pointerId) && event.type === "pointerup" && this.travel < SLIP;
-    if (isClick) this.onPick(this.toMap(this.spotOf(event)));
   }
 
   /** Paint everything afresh. The old tiles stand in until there are new ones. */
@@ -142,10 +107,12 @@ class Camera {
   }
 
   frame() {
-    const now = performance.now(), deadline = now + FRAME_BUDGET;
+    const now = performance.now();
+    const deadline = now + FRAME_BUDGET;
     this.isDue = false;
     if (!this.isSharp && now - this.zoomedAt > SETTLING) this.mark(this.selection);
-    const before = this.sheet.tiles.size, wasWhole = !this.sheet.lacking(this.box);
+    const before = this.sheet.tiles.size;
+    const wasWhole = !this.sheet.lacking(this.box);
     const isWhole = this.isSharp && this.sheet.paint(this.box, deadline);
     const isDone = isWhole && this.backdrop.paint([0, 0, ...grid.extent], deadline);
     if (this.isStale || (!wasWhole && (isWhole || this.sheet.tiles.size !== before))) this.draw();
@@ -154,7 +121,8 @@ class Camera {
   }
 
   draw() {
-    const { pen, box, canvas } = this, density = this.scale * devicePixelRatio;
+    const { pen, box, canvas } = this;
+    const density = this.scale * devicePixelRatio;
     const sheets = [...new Set([this.sheet, this.standIn, this.backdrop])].filter(Boolean);
     // A sheet that is far more detailed than the view would have too many tiles to go through.
     const usable = sheets.filter(sheet => sheet.density < 8 * density);

@@ -10,11 +10,17 @@ let selectedUnit = null;
 
 /** The marks for a selected hex, and for the path and obstacles of a unit in it. */
 function marksFor(hex, unit) {
-  const at = (kind, hexes) => ({ ...data.selection[kind], hexes: Int32Array.from(new Set(hexes.filter(isShown))).sort() });
-  const points = placesTo(unit?.path ?? -1).map(pointOf), lines = [];
+  const at = (kind, hexes) => ({
+    ...data.selection[kind],
+    hexes: Int32Array.from(new Set(hexes.filter(isShown))).sort(),
+  });
+  const points = placesTo(unit?.path ?? -1).map(pointOf);
+  const lines = [];
   points.slice(1).forEach((end, step) => {
-    const start = points[step], kind = Math.hypot(end[0] - start[0], end[1] - start[1]) < data.longestStep ? "step" : "jump";
-    if (lines.at(-1)?.kind !== kind) lines.push({ ...data.selection.step, ...data.selection[kind], kind, line: [start] });
+    const start = points[step];
+    const kind = Math.hypot(end[0] - start[0], end[1] - start[1]) < data.longestStep ? "step" : "jump";
+    if (lines.at(-1)?.kind !== kind)
+      lines.push({ ...data.selection.step, ...data.selection[kind], kind, line: [start] });
     lines.at(-1).line.push(end);
   });
   const named = (unit?.named ?? []).map(([, each]) => each);
@@ -65,9 +71,15 @@ function clear() {
 
 /** Move the focus among the search box and the rows under it. It says whether the key was one for that. */
 function moveInList({ key, target }) {
-  const list = byId("list"), isRow = target.parentNode === list;
+  const list = byId("list");
+  const isRow = target.parentNode === list;
   const moves = isRow
-    ? { ArrowDown: target.nextSibling ?? target, ArrowUp: target.previousSibling ?? search, Home: list.firstChild, End: list.lastChild }
+    ? {
+        ArrowDown: target.nextSibling ?? target,
+        ArrowUp: target.previousSibling ?? search,
+        Home: list.firstChild,
+        End: list.lastChild,
+      }
     : { ArrowDown: target === search && list.firstChild };
   if (!moves[key]) return false;
   showTab("units");
@@ -80,11 +92,18 @@ function actionFor({ key, target, shiftKey }) {
   if (key in ARROWS) return () => camera.pan(ARROWS[key].map(way => way * KEY_PAN * (shiftKey ? 4 : 1)));
   if (key === "Enter" && target === camera.canvas) return () => pick(camera.centre);
   const zoomIn = () => camera.zoom(BUTTON_ZOOM);
-  return { "+": zoomIn, "=": zoomIn, "-": () => camera.zoom(1 / BUTTON_ZOOM), 0: () => camera.fit(), "/": () => search.select() }[key];
+  return {
+    "+": zoomIn,
+    "=": zoomIn,
+    "-": () => camera.zoom(1 / BUTTON_ZOOM),
+    0: () => camera.fit(),
+    "/": () => search.select(),
+  }[key];
 }
 
 showLegend(() => camera.repaint());
-const camera = new Camera(byId("map"), pick);
+const camera = new Camera(byId("map"));
+followGestures(camera, pick);
 
 document.onkeydown = event => {
   if (event.ctrlKey || event.metaKey || event.altKey) return;

@@ -22,15 +22,25 @@ function unitRow(unit, where, onclick) {
   const words = { enemy: unit.side, "on the map": unit.side }[unit.state] ?? unit.state;
   const state = element("span", { className: "state" }, words);
   state.dataset.state = unit.state;
-  const parts = [element("span", { className: "name" }, unit.id), " ", element("span", { className: "where" }, where), " ", state];
+  const parts = [
+    element("span", { className: "name" }, unit.id),
+    " ",
+    element("span", { className: "where" }, where),
+    " ",
+    state,
+  ];
   return element("button", { className: "row", onclick, unit }, ...parts);
 }
 
 function hexFacts(hex) {
-  const facts = data.facts.filter(fact => holds(fact.hexes, hex)), list = element("dl");
+  const facts = data.facts.filter(fact => holds(fact.hexes, hex));
+  const list = element("dl");
   const add = (heading, words) => list.append(element("dt", {}, heading), element("dd", {}, words));
   for (const heading of FACT_ORDER) {
-    const words = facts.filter(fact => fact.heading === heading).map(fact => fact.words).join(", ");
+    const words = facts
+      .filter(fact => fact.heading === heading)
+      .map(fact => fact.words)
+      .join(", ");
     if (words || (heading === "Legs" && facts.some(fact => fact.heading === "Supply"))) add(heading, words || "none");
   }
   if (data.overlay) add(data.overlay.caption, data.overlay.words[data.overlay.places[firstFrom(numbers.hexes, hex)]]);
@@ -48,11 +58,24 @@ function accountLine({ text, folded }) {
 /** How a unit traces supply, or why it cannot. */
 function account(unit, goTo) {
   const place = unit.hex < 0 ? " is off the map" : "";
-  const box = element("div", { className: "account" }, element("p", {}, element("b", {}, unit.heading ?? `${unit.id} (${unit.side})${place}`)));
+  const box = element(
+    "div",
+    { className: "account" },
+    element("p", {}, element("b", {}, unit.heading ?? `${unit.id} (${unit.side})${place}`)),
+  );
   box.append(...(unit.lines ?? []).map(accountLine));
   if (unit.named?.length) {
-    const links = unit.named.map(([label, hex]) => element("button", { onclick: () => goTo(hex), disabled: !isShown(hex) }, label));
-    box.append(element("details", { className: "named", open: links.length <= 12 }, element("summary", {}, "Go to a hex that it names"), ...links));
+    const links = unit.named.map(([label, hex]) =>
+      element("button", { onclick: () => goTo(hex), disabled: !isShown(hex) }, label),
+    );
+    box.append(
+      element(
+        "details",
+        { className: "named", open: links.length <= 12 },
+        element("summary", {}, "Go to a hex that it names"),
+        ...links,
+      ),
+    );
   }
   if (unit.facts.length) box.append(element("p", { className: "facts" }, unit.facts.join("; ")));
   return box;
@@ -75,11 +98,18 @@ function markCurrent(chosen) {
 }
 
 /** As names are matched everywhere: letter case, accents and the ways to join words do not matter. */
-const simplified = text => text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase().replace(/[-_\s]+/g, " ").trim();
+const simplified = text =>
+  text
+    .normalize("NFD")
+    .replace(/\p{M}/gu, "")
+    .toLowerCase()
+    .replace(/[-_\s]+/g, " ")
+    .trim();
 
 /** The units that have every word of a query. One whose whole id it is comes first. */
 function matching(query) {
-  const wanted = simplified(query), words = wanted.split(" ");
+  const wanted = simplified(query);
+  const words = wanted.split(" ");
   const found = data.units.filter(unit => {
     unit.text ??= simplified([unit.id, unit.side, unit.state, labelOf(unit.hex)].join(" "));
     return words.every(word => unit.text.includes(word));
@@ -90,7 +120,9 @@ function matching(query) {
 
 /** List the hex and the units that a query names. Only the first row is a stop for Tab; the arrows reach the rest. */
 function showList(query, { findUnit, findHex }) {
-  const units = matching(query), hex = query.trim() ? hexLabelled(query) : null, list = byId("list");
+  const units = matching(query);
+  const hex = query.trim() ? hexLabelled(query) : null;
+  const list = byId("list");
   const addRows = start => {
     const rows = units.slice(start, start + ROWS_AT_ONCE).map(unit => {
       const where = unit.hex < 0 && unit.state === "enemy" ? "off the map" : labelOf(unit.hex);
@@ -111,19 +143,29 @@ function showList(query, { findUnit, findHex }) {
   list.replaceChildren();
   addRows(0);
   if (hex !== null) {
-    const row = element("button", { className: "row", tabIndex: -1, onclick: () => findHex(hex) }, `Go to hex ${labelOf(hex)}`);
+    const row = element(
+      "button",
+      { className: "row", tabIndex: -1, onclick: () => findHex(hex) },
+      `Go to hex ${labelOf(hex)}`,
+    );
     if (units.length && simplified(units[0].id) === simplified(query)) list.firstChild.after(row);
     else list.prepend(row);
   }
   if (list.firstChild) list.firstChild.tabIndex = 0;
   const total = `${data.units.length} ${data.units.length === 1 ? "unit" : "units"}`;
-  byId("count").textContent = !query.trim() ? total : list.firstChild ? `${units.length} of ${total}` : "No unit or hex here matches that.";
+  byId("count").textContent = !query.trim()
+    ? total
+    : list.firstChild
+      ? `${units.length} of ${total}`
+      : "No unit or hex here matches that.";
   byId("units").scrollTop = 0;
 }
 
 function sample(marks) {
-  const side = Math.round(28 * devicePixelRatio), scale = side / (2 * grid.radius + 6);
-  const canvas = element("canvas", { width: side, height: side }), pen = newPen(canvas);
+  const side = Math.round(28 * devicePixelRatio);
+  const scale = side / (2 * grid.radius + 6);
+  const canvas = element("canvas", { width: side, height: side });
+  const pen = newPen(canvas);
   pen.setTransform(scale, 0, 0, scale, side / 2, side / 2);
   Array.from(stamping(pen, marks, [[0, 0]]));
   return canvas;

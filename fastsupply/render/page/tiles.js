@@ -23,7 +23,8 @@ function* stamping(pen, marks, points, growth = 1, thinnest = 0) {
       pen.beginPath();
       for (const [x, y] of points.slice(first, first + batch)) {
         pen.moveTo(x + corners[0] * growth, y + corners[1] * growth);
-        for (let at = 2; at < corners.length; at += 2) pen.lineTo(x + corners[at] * growth, y + corners[at + 1] * growth);
+        for (let at = 2; at < corners.length; at += 2)
+          pen.lineTo(x + corners[at] * growth, y + corners[at + 1] * growth);
       }
       if (fill) pen.fill();
       if (stroke) pen.stroke();
@@ -39,20 +40,23 @@ function newPen(canvas, options) {
 
 /** Draw all that lies in a box of the map, as it should look on a sheet. */
 function* painting(pen, [left, top, right, bottom], { scale, selection }) {
-  const growth = Math.max(SMALLEST_COUNTER / scale, 1), spill = grid.radius * (growth - 1);
+  const growth = Math.max(SMALLEST_COUNTER / scale, 1);
+  const spill = grid.radius * (growth - 1);
   const isNear = scale >= data.finestScale;
   const cells = cellsIn([left - spill, top - spill, right + spill, bottom + spill]);
   for (const { name, items } of data.groups) {
     if (hidden.has(name)) continue;
     for (const item of name === "path" ? [...items, ...selection] : items) {
-      const isTooSmall = name === "hex numbers" ? item.size * scale < SMALLEST_TEXT : (item.fine || item.words) && !isNear;
+      const isTooSmall =
+        name === "hex numbers" ? item.size * scale < SMALLEST_TEXT : (item.fine || item.words) && !isNear;
       if (isTooSmall || (item.coarse && isNear) || hidden.has(item.key)) continue;
       if (item.line) {
         const marks = item.marks.map(mark => ({ ...mark, points: item.line.flat(), width: mark.width * growth }));
         yield* stamping(pen, marks, [[0, 0]]);
         continue;
       }
-      const positions = positionsIn(item.hexes, cells), points = positions.map(at => centreOf(item.hexes[at]));
+      const positions = positionsIn(item.hexes, cells);
+      const points = positions.map(at => centreOf(item.hexes[at]));
       if (!points.length) continue;
       if (item.words) {
         Object.assign(pen, { font: `${item.size}px Helvetica, Arial, sans-serif`, fillStyle: item.colour });
@@ -76,9 +80,11 @@ class Sheet {
 
   /** The [column, row] of each tile that covers part of the map in a box, from the middle outward. */
   covering([left, top, right, bottom]) {
-    const tile = at => Math.floor((at * this.density) / TILE), found = [];
+    const tile = at => Math.floor((at * this.density) / TILE);
+    const found = [];
     for (let row = tile(Math.max(top, 0)); row <= tile(Math.min(bottom, grid.extent[1])); row++) {
-      for (let column = tile(Math.max(left, 0)); column <= tile(Math.min(right, grid.extent[0])); column++) found.push([column, row]);
+      for (let column = tile(Math.max(left, 0)); column <= tile(Math.min(right, grid.extent[0])); column++)
+        found.push([column, row]);
     }
     const distance = ([column, row]) => Math.hypot(column - tile((left + right) / 2), row - tile((top + bottom) / 2));
     return found.sort((one, other) => distance(one) - distance(other));
@@ -90,7 +96,8 @@ class Sheet {
 
   *paintingTile([column, row]) {
     const canvas = Object.assign(document.createElement("canvas"), { width: TILE, height: TILE });
-    const pen = newPen(canvas, { willReadFrequently: true }), side = TILE / this.density;
+    const pen = newPen(canvas, { willReadFrequently: true });
+    const side = TILE / this.density;
     pen.fillStyle = TABLE;
     pen.fillRect(0, 0, TILE, TILE);
     pen.setTransform(this.density, 0, 0, this.density, -column * TILE, -row * TILE);
@@ -122,7 +129,9 @@ class Sheet {
   copyTo(pen, box, density) {
     const edge = (tile, start) => Math.round(tile * TILE * (density / this.density)) - Math.round(start * density);
     for (const [column, row] of this.covering(box)) {
-      const tile = this.tiles.get(String([column, row])), x = edge(column, box[0]), y = edge(row, box[1]);
+      const tile = this.tiles.get(String([column, row]));
+      const x = edge(column, box[0]);
+      const y = edge(row, box[1]);
       if (tile) pen.drawImage(tile, x, y, edge(column + 1, box[0]) - x, edge(row + 1, box[1]) - y);
     }
   }
