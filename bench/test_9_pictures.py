@@ -17,6 +17,7 @@ STEPS = 40
 # The browser's own clock for its main thread, which counts scripts, layout and painting.
 CLOCK = "TaskDuration"
 TWO_FRAMES = "new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))"
+COUNT_FRAMES = "() => { const frame = camera.frame.bind(camera); camera.frame = () => { window.worked++; frame(); }; }"
 
 
 def mostly_cut_off(theatre):
@@ -54,6 +55,7 @@ def page(tmp_path_factory):
     with playwright.sync_playwright() as driver:
         page = driver.chromium.launch(executable_path=chromium).new_page(viewport={"width": 1440, "height": 900})
         page.goto(path.as_uri())
+        page.evaluate(COUNT_FRAMES)
         yield page
 
 
@@ -65,7 +67,7 @@ def settle(page):
 @pytest.mark.parametrize(("view", "clicks"), [("whole map", 0), ("a third of its width", 3), ("close up", 6)])
 @pytest.mark.parametrize("gesture", ["pan", "zoom"])
 def test_moving(note, page, gesture, view, clicks):
-    """The goal is one frame, 16.7 ms. A step is timed until two frames have passed, so it includes any painting in both."""
+    """The goal is one frame, 16.7 ms. A step is timed until two more frames have passed, so it includes their painting."""
     meter = page.context.new_cdp_session(page)
     meter.send("Performance.enable", {"timeDomain": "threadTicks"})
 
@@ -78,8 +80,9 @@ def test_moving(note, page, gesture, view, clicks):
     page.mouse.move(900, 400)
     if gesture == "pan":
         page.mouse.down()
-    times = []
+    times, frames = [], []
     for step in range(STEPS):
+        page.evaluate("window.worked = 0")
         before = spent()
         if gesture == "pan":
             page.mouse.move(900 - 20 * (step + 1), 400 + 5 * step)
@@ -87,10 +90,12 @@ def test_moving(note, page, gesture, view, clicks):
             page.mouse.wheel(0, 100 if step // 4 % 2 else -100)
         page.evaluate(TWO_FRAMES)
         times.append(spent() - before)
+        frames.append(page.evaluate("window.worked"))
     page.mouse.up()
     before = spent()
     settle(page)
     row = f"{gesture}, {view}"
     note(MOVING, row, "median", statistics.median(times))
     note(MOVING, row, "slowest", max(times))
+    note(MOVING, row, "frames over which that was spread", str(frames[times.index(max(times))]))
     note(MOVING, row, "then, to sharpen", spent() - before)
