@@ -63,7 +63,9 @@ def _doubt(circle: Circle, doubts: Doubts, first: int, last: int) -> bool:
             for at in range(first, last, 2):
                 word = inner.log[at] - watch.plane * strips.size
                 if 0 <= word < strips.size:
-                    lost = inner.log[at + 1] & ~(plane(inner, watch.plane)[word] ^ watch.inverted) & strips.owned[word]
+                    lost = inner.log[at + 1] & ~(plane(inner, watch.plane)[word] ^ watch.inverted)
+                    if watch.radius != ANY_DISTANCE:  # or it may be a plane of links, in which every bit counts
+                        lost &= strips.owned[word]
                     lost &= plane(inner, watch.within)[word] ^ watch.outside
                     if lost and (watch.radius == ANY_DISTANCE or inner.logged > doubts.patience):
                         return False
