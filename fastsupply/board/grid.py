@@ -1,22 +1,20 @@
 """Hex geometry and printed labels."""
 
-import re
-from collections.abc import Callable, Iterator
-from functools import partial
-from typing import Any, overload
+from collections.abc import Iterator, Mapping
+from typing import Any, Self, overload
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsupply.board.label_arrays import cells_of, checked_indices, equal_halves, is_many, read_labels, written
-from fastsupply.board.numbering import Numbering
-from fastsupply.checks import as_array, choose, flag, integer_array, whole_number, within
-from fastsupply.errors import ScenarioError, shown
+from fastsupply.board.label_arrays import cells_of, checked_indices, equal_halves, is_many, read_labels
+from fastsupply.board.numbering import Halves
+from fastsupply.board.sheet import MAX_HEXES, Scheme, Sheet
+from fastsupply.board.sheets import Sheets
+from fastsupply.checks import as_array, integer_array, whole_number, within
+from fastsupply.errors import ScenarioError
 from fastsupply.lazy import cached
 from fastsupply.values import Value, read_only
 
-MAX_HEXES = 200_000_000
-LAYOUTS = ("odd-q", "even-q", "odd-r", "even-r")
 ALL_SIDES = np.uint8(0b111111)
 
 # (row, column) steps to directions 0 to 5, from a line that is not shifted and from one that is.
@@ -28,19 +26,20 @@ _POINTY_TOP = (
     ((-1, 0), (0, 1), (1, 0), (1, -1), (0, -1), (-1, -1)),
     ((-1, 1), (0, 1), (1, 1), (1, 0), (0, -1), (-1, 0)),
 )
-_LABEL = re.compile(r"([0-9]{1,9})\.([0-9]{1,9})|((?:[0-9]{2}){1,9})")
 
 
-def parse_label(label: object) -> tuple[int, int]:
-    """The printed column and row of `1246` or `12.46`."""
-    match = _LABEL.fullmatch(label.strip()) if isinstance(label, str) else None
-    if match is None:
-        raise ScenarioError(
-            f"{shown(label)} is not a hex label: write column then row, in equal halves (0146) or dotted (1.46)"
-        )
-    if digits := match[3]:
-        return int(digits[: len(digits) // 2]), int(digits[len(digits) // 2 :])
-    return int(match[1]), int(match[2])
+def axial_pairs(coordinates: Any) -> NDArray[np.int64]:
+    """[..., 2] from axial coordinates, or from cube ones, whose third follows from the first two."""
+    array = as_array("coordinates", coordinates)
+    array = array.reshape(0, 2) if array.shape == (0,) else array
+    if array.shape[-1:] not in ((2,), (3,)):
+        raise ScenarioError(f"coordinates must be pairs (q, r) or triples (q, r, s), not of shape {list(array.shape)}")
+    array = integer_array("coordinates", array, array.shape)
+    within("coordinates", array, -(10**9), 10**9)
+    array = array.astype(np.int64)
+    for wrong in array[array.sum(axis=-1) != 0] if array.shape[-1] == 3 else ():
+        raise ScenarioError(f"the cube coordinates {tuple(wrong.tolist())} do not add up to 0")
+    return array[..., :2]
 
 
 class Grid(Value):
@@ -49,18 +48,34 @@ class Grid(Value):
     `first` is the label printed on the top left hex. It sets the numbering, the style of
     labels, and which lines are shifted: the parity in a layout's name is that of the printed number.
     `numbering` is a pattern for labels that are not column then row, such as `{row:A}{column}`.
+    `rows_upward` and `columns_leftward` are for maps that count from the bottom or from the right.
+    `counting` is "plain", "doubled" (in steps of two), "oblique-down" or "oblique-up".
+    For a map of several `sheets`, call `from_sheets`, which works out the size and `first`.
     """
 
-    argument_names = ("rows", "columns", "layout", "first", "numbering", "rows_upward")
+    argument_names = (
+        "rows",
+        "columns",
+        "layout",
+        "first",
+        "numbering",
+        "rows_upward",
+        "columns_leftward",
+        "counting",
+        "sheets",
+    )
     rows: int
     columns: int
     layout: str
     first: str
     numbering: str | None
     rows_upward: bool
-    _numbering: Numbering | None
-    _origin: tuple[int, int]
-    _digits: int
+    columns_leftward: bool
+    counting: str
+    sheets: Mapping[str, Mapping[str, Any]] | None
+    flat_top: bool
+    first_line_shifted: int
+    labelling: Sheet | Sheets
     dot: str
 
     def __init__(
@@ -72,42 +87,48 @@ class Grid(Value):
         first: str = "0000",
         numbering: str | None = None,
         rows_upward: bool = False,
+        columns_leftward: bool = False,
+        counting: str = "plain",
+        sheets: Mapping[str, Mapping[str, Any]] | None = None,
     ) -> None:
         rows = whole_number("rows", rows, 1, 10**18)
         columns = whole_number("columns", columns, 1, 10**18)
+        scheme = Scheme.checked(layout, numbering, rows_upward, columns_leftward, counting)
+        labelling = Sheet(rows, columns, first, scheme) if sheets is None else Sheets(sheets, scheme)
+        if (labelling.rows, labelling.columns) != (rows, columns):
+            raise ScenarioError(
+                f"the sheets cover {labelling.rows:,} x {labelling.columns:,} hexes, not {rows:,} x {columns:,}"
+            )
         if rows * columns > MAX_HEXES:
-            raise ScenarioError(f"a map of {rows:,} x {columns:,} hexes is past the limit of {MAX_HEXES:,}")
-        self.initialise(numbering=numbering, _numbering=None if numbering is None else Numbering(numbering))
-        self.initialise(rows_upward=flag("rows_upward", rows_upward))
-        if numbering is None and isinstance(first, str) and first.strip().isdecimal():
-            first = first.strip().zfill(len(first.strip()) + len(first.strip()) % 2)
-        column, row = self._parse(first)
-        if self.rows_upward and row < rows - 1:
-            raise ScenarioError(f"{rows} rows counted upward cannot end at {first!r}")
-        first = first.strip()
-        needed = len(str(max(column + columns, row + (1 if rows_upward else rows)) - 1))
-        if needed > 9:
-            raise ScenarioError(f"numbering from {first!r} runs past the limit of nine digits")
-        dot = "." if "." in first else ""
-        digits = min(map(len, first.split("."))) if dot else max(len(first) // 2, needed)
-        self.initialise(rows=rows, columns=columns, layout=choose("layout", layout, LAYOUTS))
-        self.initialise(_origin=(column, row), _digits=digits, dot=dot)
-        self.initialise(first=self.label(0))
-        self.label(self.size - 1)  # a numbering may have no room for it
-        if self._numbering is not None and self._numbering.may_clash:
-            for hex in (*range(columns), *range(0, self.size, columns)):
-                if self._parse(self.label(hex)) != self._printed(hex):
-                    raise ScenarioError(f"numbering {numbering!r} is ambiguous: {self.label(hex)} has two readings")
+            raise ScenarioError(f"the sheets span {rows:,} x {columns:,} hexes, past the limit of {MAX_HEXES:,}")
+        self.initialise(rows=rows, columns=columns, **scheme._asdict(), labelling=labelling)
+        self.initialise(first=labelling.label(0, 0), dot=labelling.dot, flat_top=scheme.layout.endswith("q"))
+        self.initialise(first_line_shifted=labelling.first_line_shifted)
+        self.initialise(sheets=labelling.table if isinstance(labelling, Sheets) else None)
 
-    def _parse(self, label: object) -> tuple[int, int]:
-        return parse_label(label) if self._numbering is None else self._numbering.parse(label)
+    @classmethod
+    def from_sheets(
+        cls,
+        sheets: Mapping[str, Mapping[str, Any]],
+        layout: str,
+        *,
+        numbering: str | None = None,
+        rows_upward: bool = False,
+        columns_leftward: bool = False,
+        counting: str = "plain",
+    ) -> Self:
+        """The smallest rectangle that holds several sheets, each of which puts its own prefix before its labels.
 
-    def _printed(self, index: Any) -> tuple[Any, Any]:
-        row, column = divmod(index, self.columns)
-        return self._origin[0] + column, self._origin[1] + (-row if self.rows_upward else row)
+        `sheets` gives for each prefix the sheet's `first` and `last` labels. A sheet lies to the right of the one
+        before it, unless `right` and `down` say how far its top left hex is from the first sheet's.
+        """
+        scheme = Scheme.checked(layout, numbering, rows_upward, columns_leftward, counting)
+        placed = Sheets(sheets, scheme)
+        return cls(placed.rows, placed.columns, **scheme._asdict(), sheets=sheets)
 
-    def _unprinted(self, column: Any, row: Any) -> tuple[Any, Any]:
-        return column - self._origin[0], self._origin[1] - row if self.rows_upward else row - self._origin[1]
+    @classmethod
+    def of(cls, sheet: Sheet) -> Self:
+        return cls(sheet.rows, sheet.columns, first=sheet.label(0, 0), **sheet.scheme._asdict())
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -127,24 +148,14 @@ class Grid(Value):
         """The label printed on the hex with this flat index. A list or array gives an array, with None for -1."""
         if type(index) is not int and is_many(index):
             return self._labels(checked_indices(index, self.size - 1))
-        column, row = self._printed(whole_number("a hex index", index, 0, self.size - 1))
-        if self._numbering is not None:
-            return self._numbering.label(column, row)
-        return f"{column:0{self._digits}}{self.dot}{row:0{self._digits}}"
+        row, column = divmod(whole_number("a hex index", index, 0, self.size - 1), self.columns)
+        return self.labelling.label(column, row)
 
     def _labels(self, hexes: NDArray[np.int64]) -> NDArray[np.object_]:
         labels, on_map = np.full(hexes.shape, None, object), hexes >= 0
-        printed = dict(zip(("column", "row"), self._printed(hexes[on_map]), strict=True))
-        head, tail = (written(printed[name], write) for name, write in self._halves())
-        labels[on_map] = head + tail
+        rows, columns = np.divmod(hexes[on_map], self.columns)
+        labels[on_map] = self.labelling.labels(columns, rows)
         return labels
-
-    def _halves(self) -> list[tuple[str, Callable[[int], str]]]:
-        """In a label's order, "column" or "row" and what writes that half from its printed number."""
-        if (numbering := self._numbering) is not None:
-            return [(name, partial(numbering.half, which)) for which, (name, _) in enumerate(numbering.argument_names)]
-        digits = f"{{:0{self._digits}}}"
-        return [("column", (digits + self.dot).format), ("row", digits.format)]
 
     @overload
     def index(self, label: str) -> int: ...
@@ -159,34 +170,48 @@ class Grid(Value):
         """
         if type(label) is not str and is_many(label):
             return self._indices(cells_of("label", label))
-        try:
-            return self.index_as_written(label)
-        except ScenarioError:
-            if not (isinstance(label, str) and label.strip().isdecimal() and self.first.isdecimal()):
-                raise
-        return self.index_as_written(label.strip().zfill(len(self.first)))
+        column, row = self.labelling.find(label)
+        return row * self.columns + column
 
     def _indices(self, cells: NDArray[np.object_]) -> NDArray[np.int64]:
-        if self._numbering is not None or self.dot:
+        sheet = self.labelling
+        if not isinstance(sheet, Sheet) or not isinstance(sheet.style, Halves) or self.dot or self.counting != "plain":
             return read_labels(cells, self.index, None)
-        column, row = self._unprinted(*equal_halves(cells, self._digits))
-        inside = (column >= 0) & (column < self.columns) & (row >= 0) & (row < self.rows)
-        return read_labels(cells, self.index, np.where(inside, row * self.columns + column, -1))
+        column, row = sheet.count.place(*equal_halves(cells, sheet.style.digits))
+        return read_labels(cells, self.index, self._flat(column, row))
 
-    def index_as_written(self, label: str) -> int:
-        column, row = self._unprinted(*self._parse(label))
-        if not (0 <= column < self.columns and 0 <= row < self.rows):
-            last = self.label(self.size - 1)
-            raise ScenarioError(f"hex {label.strip()} is off the map, which runs from {self.first} to {last}")
-        return row * self.columns + column
+    def _flat(self, column: NDArray[np.int64], row: NDArray[np.int64]) -> NDArray[np.int64]:
+        inside = (column >= 0) & (column < self.columns) & (row >= 0) & (row < self.rows)
+        return np.where(inside, row * self.columns + column, -1)
+
+    @property
+    def _axial_origin(self) -> tuple[int, int]:
+        """Oblique numbers that rise to the right and downward are axial coordinates already."""
+        is_axial = self.counting == "oblique-down" and not (self.rows_upward or self.columns_leftward)
+        return self.labelling.count.origin if is_axial and isinstance(self.labelling, Sheet) else (0, 0)
+
+    def to_axial(self, hexes: Any) -> NDArray[np.int64]:
+        """The axial coordinates [..., 2] of flat indices, as (q, r). q rises to the right, and r downward.
+
+        The top left hex is (0, 0), unless the map's own numbers are axial.
+        """
+        return np.stack(self._axial(hexes)[:: 1 if self.flat_top else -1], axis=-1) + self._axial_origin
+
+    def from_axial(self, coordinates: Any) -> NDArray[np.int64]:
+        """The flat indices of axial coordinates [..., 2], or of cube coordinates [..., 3]. A hex off the map is refused."""
+        axial = axial_pairs(coordinates)
+        line, along = np.moveaxis(axial - self._axial_origin, -1, 0)[:: 1 if self.flat_top else -1]
+        along = along + (line + self.first_line_shifted) // 2
+        hexes = self._flat(line, along) if self.flat_top else self._flat(along, line)
+        for outside in axial[hexes < 0]:
+            raise ScenarioError(f"the hex at {tuple(outside.tolist())} is off the map")
+        return hexes
 
     def neighbours(self, hexes: Any) -> NDArray[np.int64]:
         """Flat indices [..., 6] of the hexes in directions 0 to 5, or -1 past the edge."""
         row, column = self._rows_and_columns(hexes)
         steps = self.shifts[row & 1, column & 1]
-        row, column = row[..., None] + steps[..., 0], column[..., None] + steps[..., 1]
-        inside = (row >= 0) & (row < self.rows) & (column >= 0) & (column < self.columns)
-        return np.where(inside, row * self.columns + column, -1)
+        return self._flat(column[..., None] + steps[..., 1], row[..., None] + steps[..., 0])
 
     def distance(self, start: Any, end: Any) -> NDArray[np.int64]:
         """Steps between flat indices over open ground. Arrays broadcast."""
@@ -199,20 +224,11 @@ class Grid(Value):
         return (abs(lines) + abs(along) + abs(lines + along)) // 2
 
     def __hash__(self) -> int:
-        return hash(tuple(self.arguments().values()))
+        return hash((self.rows, self.columns, self.layout, self.first))
 
     def __repr__(self) -> str:
-        given = (f"{name}={value!r}" for name, value in self.arguments().items() if value)
+        given = (f"{name}={value!r}" for name, value in self.arguments().items() if value and value != "plain")
         return f"Grid({', '.join(given)})"
-
-    @property
-    def flat_top(self) -> bool:
-        return self.layout.endswith("q")
-
-    @property
-    def first_line_shifted(self) -> int:
-        printed = self._origin[0 if self.flat_top else 1]
-        return int(printed % 2 == self.layout.startswith("odd"))
 
     @cached
     def shifts(self) -> NDArray[np.int64]:

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastsupply.board.grid import Grid
+from fastsupply.board.sheets import NO_SHEET
 from fastsupply.checks import integer_array, whole_number, within
 from fastsupply.errors import ScenarioError, shown
 from fastsupply.values import read_only
@@ -34,7 +35,8 @@ def all_words(given: Any, forms: str) -> Iterator[str]:
 
 def _corners(grid: Grid, word: str) -> list[str]:
     """A numbering may end its labels with a dot, which is then no part of the `..` after it."""
-    return re.split(r"(?<=\.)\.\." if grid.first.endswith(".") else r"\.\.", word, maxsplit=1)
+    ends_with_dot = (grid.numbering or "").endswith(".") and not word.startswith(NO_SHEET)
+    return re.split(r"(?<=\.)\.\." if ends_with_dot else r"\.\.", word, maxsplit=1)
 
 
 def hex_mask(grid: Grid, given: Any) -> NDArray[np.bool_]:
@@ -52,9 +54,8 @@ def hex_mask(grid: Grid, given: Any) -> NDArray[np.bool_]:
             raise ScenarioError(f"found an array of {given.dtype} with shape {given.shape}; give {forms}")
         return read_only(mask)
     for word in dict.fromkeys(all_words(given, forms)):
-        corners = [divmod(grid.index(label), grid.columns) for label in _corners(grid, word)]
-        rows, columns = zip(*corners, strict=True)
-        mask[min(rows) : max(rows) + 1, min(columns) : max(columns) + 1] = True
+        for block in grid.labelling.rectangle(_corners(grid, word)):
+            mask[block] = True
     return read_only(mask)
 
 

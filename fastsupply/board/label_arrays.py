@@ -70,12 +70,12 @@ def written(numbers: NDArray[np.int64], write: Callable[[int], str]) -> NDArray[
 
 
 def equal_halves(cells: NDArray[np.object_], digits: int) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-    """The printed column and row of each cell that is text of just twice so many digits, and -1 for any other."""
+    """The printed column and row of each cell that is text of just twice so many digits, and far off any map for any other."""
     width = 2 * digits
     texts = [cell if isinstance(cell, str) and len(cell) == width else "" for cell in cells.ravel().tolist()]
     figures = np.array(texts, f"U{width}").view(np.uint32).reshape(-1, width) - np.uint32(ord("0"))
     halves = figures.reshape(-1, 2, digits) @ 10 ** np.arange(digits, dtype=np.int64)[::-1]
-    halves[(figures > 9).any(axis=1)] = -1
+    halves[(figures > 9).any(axis=1)] = -(10**10)
     return halves[:, 0], halves[:, 1]
 
 

@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 from fastsupply.board.features import KINDS, SINGULAR, Feature, Kind, within_memory
 from fastsupply.board.grid import Grid
 from fastsupply.board.hexsets import hex_mask, one_hex
+from fastsupply.board.own_tables import OwnTables
+from fastsupply.board.sheets import Sheets
 from fastsupply.board.steps import mask_of_steps, route_steps, step_pairs, steps_of_mask, two_way
 from fastsupply.board.units import check_name
 from fastsupply.checks import instance, integer_array, within
@@ -152,7 +154,9 @@ class Map(Value):
         named = [_into_bits(_on_grid(grid, feature), terrain, planes) for feature in _named]
         with located("missing"):
             mask = hex_mask(grid, missing)
-        has_missing = not (isinstance(missing, tuple) and not missing) and bool(mask.any())
+        if isinstance(grid.labelling, Sheets):
+            mask = read_only(mask | grid.labelling.uncovered())
+        has_missing = bool(grid.sheets or not (isinstance(missing, tuple) and not missing)) and bool(mask.any())
         self.initialise(grid=grid, terrain=read_only(terrain), hexsides=np.moveaxis(read_only(planes), 0, -1))
         self.initialise(missing=mask, has_missing=has_missing, _named=tuple(named), _sides_by_feature={})
         if named:
@@ -189,6 +193,28 @@ class Map(Value):
                     yield feature
 
         return cls.of(grid, within_memory(features()), missing)
+
+    @classmethod
+    def from_tables(
+        cls,
+        terrain: Any,
+        layout: str | Grid,
+        *,
+        routes: Mapping[str, Any] | None = None,
+        hexsides: Mapping[str, Any] | None = None,
+        coordinates: str | None = None,
+        **numbering: Any,
+    ) -> Self:
+        """A map from a game's own tables. `terrain` is a list of rows of names, or a dict from hexes to names.
+
+        A hex that is None, or not in the dict, is missing. `routes` and `hexsides` give a list of pairs of hexes for
+        each name, and a route may have longer chains. A hex is a label, or a tuple if `coordinates` is "axial", "cube"
+        or "offset". Other keywords, such as `first`, are those of `Grid`; `layout` may instead be a whole Grid.
+        """
+        tables = OwnTables(terrain, layout, coordinates, numbering)
+        hexes, missing = tables.terrain()
+        steps = {"routes": tables.steps("routes", routes), "hexsides": tables.steps("hexsides", hexsides)}
+        return cls.from_features(tables.grid, terrain=hexes, missing=missing, **steps)
 
     @classmethod
     def of(cls, grid: Grid, features: Iterable[Feature], missing: Any) -> Self:
@@ -277,17 +303,14 @@ class Map(Value):
             raise ScenarioError(f"hex {self.grid.label(index)} is missing from the map")
         return index
 
-    def refuse_own_names(self) -> None:
-        """For a game that knows only the enums."""
+    def with_fixed_names(self) -> Self:
+        """The map as a game that knows only the enums reads it: without spellings, empty entries or clear ground."""
         for feature in self.own_features:
             with located(f"map.{feature.kind}"):
-                if fixed_flag(feature.kind, feature.name) is None:
+                if fixed_flag(feature.kind, feature.name) is not None:
+                    raise ScenarioError(f"{shown(feature.name)} has a one-way step, which these rules do not allow")
+                if (feature.kind, fold(feature.name)) != ("terrain", "clear"):
                     raise unknown(SINGULAR[feature.kind], feature.name, FIXED_KEYS[feature.kind])
-                raise ScenarioError(f"{shown(feature.name)} has a one-way step, which these rules do not allow")
-
-    def with_fixed_names(self) -> Self:
-        """The map as such a game reads it from a file, without the file's spellings and empty entries."""
-        self.refuse_own_names()
         plain = object.__new__(type(self))  # the arrays never change, so it shares them
         plain.initialise(
             **{key: getattr(self, key) for key in ("grid", "terrain", "hexsides", "missing", "has_missing")}

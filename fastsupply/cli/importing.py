@@ -1,18 +1,39 @@
 """The command that brings a map in."""
 
+import re
 import sys
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
+from fastsupply.board.counting import COUNTINGS
 from fastsupply.cli.options import (
     Output,
     in_words,
     write_scenario,
 )
+from fastsupply.errors import ScenarioError, shown
 from fastsupply.formats.imports import TEMPLATE, import_map
 from fastsupply.game.registry import DEFAULT_RULES, PACKAGES
+
+
+def _sheets(given: list[str]) -> dict[str, dict[str, Any]]:
+    """Each is a prefix and then any of the keys of a sheet in a file, as in "B right=34 down=0"."""
+    sheets: dict[str, dict[str, Any]] = {}
+    for text in given:
+        parts = re.split(r"[\s,]+", text.strip())
+        prefix = "" if "=" in parts[0] else parts.pop(0)
+        settings = {key.lower(): value for key, _, value in (part.partition("=") for part in parts)}
+        if prefix in sheets or len(settings) < len(parts) or not all(settings.values()):
+            raise ScenarioError(
+                f'--sheet: {shown(text)} is not a new prefix with its settings, as in "B right=34 down=0"'
+            )
+        sheets[prefix] = {
+            key: int(value) if key in ("right", "down") and re.fullmatch(r"[-+]?[0-9]{1,18}", value) else value
+            for key, value in settings.items()
+        }
+    return sheets
 
 
 def import_(
@@ -24,24 +45,61 @@ def import_(
     unknown: Annotated[
         str, typer.Option(metavar="error|clear", help="What to do with names not in the legend.")
     ] = "error",
+    unlisted: Annotated[
+        str | None,
+        typer.Option(
+            metavar="clear|missing",
+            help="What hexes with no tile or entry become.  [default: missing under custom rules, otherwise clear]",
+        ),
+    ] = None,
     rules: Annotated[str, typer.Option(help=f"{in_words(list(PACKAGES), 'or')}.")] = DEFAULT_RULES,
     units: Annotated[Path | None, typer.Option(help="A CSV of units to add.")] = None,
     terrain: Annotated[Path | None, typer.Option(help="A CSV of terrain to add.")] = None,
     hexsides: Annotated[Path | None, typer.Option(help="A CSV of routes and hexsides to add.")] = None,
+    exit_order: Annotated[
+        str | None,
+        typer.Option(metavar="DIRECTIONS", help="The sides that an exit mask's bits stand for, from the lowest."),
+    ] = None,
     layout: Annotated[str | None, typer.Option(help="For a CSV map: odd-q, even-q, odd-r or even-r.")] = None,
     first: Annotated[str | None, typer.Option(metavar="LABEL", help="The label of the top left hex.")] = None,
     numbering: Annotated[str | None, typer.Option(metavar="PATTERN", help="As in {row:A}{column}.")] = None,
     rows_upward: Annotated[bool, typer.Option("--rows-upward", help="Rows are counted from the bottom.")] = False,
+    columns_leftward: Annotated[
+        bool, typer.Option("--columns-leftward", help="Columns are counted from the right.")
+    ] = False,
+    counting: Annotated[str | None, typer.Option(help=f"How the numbers run: {in_words(COUNTINGS, 'or')}.")] = None,
+    sheet: Annotated[
+        list[str] | None,
+        typer.Option(help='A sheet\'s prefix and place, as in "B right=34 down=0". Give it for each sheet.'),
+    ] = None,
     template: Annotated[bool, typer.Option("--template", help="Print a Tiled map to start from.")] = False,
 ) -> None:
-    """Make a scenario from a map drawn elsewhere."""
+    """Make a scenario from a map drawn elsewhere, and say what was made and dropped."""
     if template != (file is None) or (template and output):
         raise typer.BadParameter("give a FILE to import, or --template alone")
     if file is None:
         sys.stdout.buffer.write(TEMPLATE.read_bytes())
         return
-    options: dict[str, Any] = {"legend": legend, "unknown": unknown, "rules": rules, "units": units, "terrain": terrain}
-    scenario = import_map(
-        file, hexsides=hexsides, layout=layout, first=first, numbering=numbering, rows_upward=rows_upward, **options
+    scenario, summary = import_map(
+        file,
+        legend=legend,
+        unknown=unknown,
+        unlisted=unlisted,
+        rules=rules,
+        units=units,
+        terrain=terrain,
+        hexsides=hexsides,
+        exit_order=exit_order,
+        layout=layout,
+        first=first,
+        numbering=numbering,
+        rows_upward=rows_upward,
+        columns_leftward=columns_leftward,
+        counting=counting,
+        sheets=_sheets(sheet) if sheet else None,
+        return_summary=True,
     )
     write_scenario(scenario, output)
+    sys.stdout.flush()
+    for line in str(summary).split("\n"):
+        print("fastsupply:", line, file=sys.stderr)  # standard output may hold the scenario

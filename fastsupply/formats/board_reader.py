@@ -12,10 +12,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastsupply.board.features import KINDS, Feature, Kind, byte_count, within_memory
-from fastsupply.board.grid import Grid, parse_label
+from fastsupply.board.grid import Grid
 from fastsupply.board.hexsets import hex_mask, hexside_pairs
 from fastsupply.board.map import FIXED_KEYS, Map, check_name_count, read_feature
 from fastsupply.board.numbering import Numbering
+from fastsupply.board.sheet import Scheme, Sheet
+from fastsupply.board.sheets import SHEET_KEYS
 from fastsupply.board.steps import Steps, step_pairs
 from fastsupply.board.units import MAX_NAME_LENGTH, MAX_UNITS, Properties, Units, a_name, check_name
 from fastsupply.checks import choose, within
@@ -24,7 +26,7 @@ from fastsupply.formats.npz_file import StoredArray
 from fastsupply.formats.table import REQUIRED, Readers, Table, convert, expect, names
 from fastsupply.values import Options
 
-_GRID_KEYS = ("layout", "first", "last", "numbering", "rows_upward", "missing")
+_GRID_KEYS = (*Scheme._fields, "first", "last", "sheets", "missing")
 UNIT_KEYS = ("id", "side", "hex", "combat", "zoc")
 
 
@@ -43,27 +45,51 @@ def _map_table(top: Table) -> Table:
     return table.only((*_GRID_KEYS, "terrain", "named" if is_binary else "routes", "hexsides"))
 
 
+def _corners(table: Table, scheme: Scheme) -> dict[str, str]:
+    """`first` and `last`, with any leading zeros that a bare number has lost."""
+    corners = {key: table.take(key, lambda value: _label(value, 0).strip()) for key in ("first", "last")}
+    plain = {key: len(label.replace("-", "")) for key, label in corners.items() if "." not in label}
+    # A corner in quotes shows the labels' width.
+    quoted = [length for key, length in plain.items() if isinstance(table.values[key], str)]
+    width = max(quoted or plain.values(), default=0)
+    width = width + width % 2 if scheme.numbering is None else len(scheme.style().label(1, 1))
+    style = scheme.style(width // 2)
+    numbers = {key: table.take(key, lambda value: style.parse(_label(value, width))) for key in corners}
+    with table.at():
+        first = corners["first"] if "." in corners["first"] else style.label(*numbers["first"])
+    return {"first": first, "last": _label(table.values["last"], width).strip()}
+
+
+def _sheets(table: Table, scheme: Scheme) -> dict[str, Any]:
+    for key in (key for key in ("first", "last") if key in table):
+        with table.at(key):
+            raise ScenarioError("a map of sheets has none of its own; give it for each sheet")
+    sheets = {}
+    for prefix, entry in table.take("sheets", dict).items():
+        sheet = Table(entry, f"map.sheets.{prefix}").only(SHEET_KEYS)
+        sheets[prefix] = sheet.values | _corners(sheet, scheme)
+    return sheets
+
+
 def read_grid(top: Table) -> Grid:
     """The map's size and numbering, for which no array is made."""
     table = _map_table(top)
-    corners = {key: table.take(key, lambda value: _label(value, 0).strip()) for key in ("first", "last")}
-    plain = [key for key, label in corners.items() if "." not in label]
-    # A corner in quotes shows the labels' width. A bare one may have lost a leading zero.
-    quoted = [len(corners[key]) for key in plain if isinstance(table.values[key], str)]
-    width = max(quoted or [len(corners[key]) for key in plain] or [0])
-    width += width % 2
-    numbering = table.take("numbering", lambda value: Numbering(expect(value, str)), None)
-    upward, layout = table.take("rows_upward", bool, False), table.take("layout", str)
-    parse, width = (parse_label, width) if numbering is None else (numbering.parse, len(numbering.label(1, 1)))
-    (left, top), (right, bottom) = (table.take(key, lambda value: parse(_label(value, width))) for key in corners)
+    given = {
+        "layout": table.take("layout", str),
+        "numbering": table.take("numbering", lambda value: Numbering(expect(value, str)).pattern, None),
+        "rows_upward": table.take("rows_upward", bool, False),
+        "columns_leftward": table.take("columns_leftward", bool, False),
+        "counting": table.take("counting", str, "plain"),
+    }
     with table.at():
-        rows = top - bottom + 1 if upward else bottom - top + 1
-        if right < left or rows < 1:
-            hint = "; if rows are counted from the bottom, add rows_upward = true" * (right >= left and not upward)
-            raise ScenarioError(f"last = {corners['last']} is above or left of first = {corners['first']}{hint}")
-        first = corners["first"] if "." in corners["first"] else f"{left:0{width // 2}}{top:0{width // 2}}"
-        first, pattern = (first, None) if numbering is None else (numbering.label(left, top), numbering.pattern)
-        return Grid(rows, right - left + 1, layout, first=first, numbering=pattern, rows_upward=upward)
+        scheme = Scheme.checked(**given)
+    if "sheets" in table:
+        sheets = _sheets(table, scheme)
+        with table.at():
+            return Grid.from_sheets(sheets, **given)
+    corners = _corners(table, scheme)
+    with table.at():
+        return Grid.of(Sheet.between(corners["first"], corners["last"], scheme))
 
 
 def stored(value: Any) -> StoredArray:
@@ -89,23 +115,21 @@ class LabelReader:
     def __init__(self, grid: Grid) -> None:
         self.grid = grid
         digits = f"[0-9]{{1,{len(grid.first) - 1}}}"
-        self._short_label = re.compile(rf"(?<![0-9])(?<![0-9]\.){digits}(?![0-9]|\.[0-9])")
+        self._short_label = re.compile(rf"(?<![0-9-])(?<![0-9]\.){digits}(?![0-9-]|\.[0-9])")
 
     def labels(self, value: Any) -> list[str]:
         items = value if isinstance(value, list) else [value]
         if self.grid.dot and (bare := [item for item in items if type(item) is int]):
             raise ScenarioError(f"{bare[0]} is ambiguous on a map whose labels are dotted, as in {self.grid.first}")
         labels = [_label(item, len(self.grid.first)) for item in items]
-        return (
-            [self._short_label.sub(self._widened, label) for label in labels] if self.grid.first.isdecimal() else labels
-        )
+        may_be_short = self.grid.first.isdecimal() and self.grid.sheets is None
+        return [self._short_label.sub(self._widened, label) for label in labels] if may_be_short else labels
 
     def _widened(self, match: re.Match[str]) -> str:
         """A label shorter than the map's has either lost its leading zeros, or is in equal halves as it stands."""
-        short, readings = match[0], set()
-        for label in (short, short.zfill(len(self.grid.first))):
-            with suppress(ScenarioError):
-                readings.add(self.grid.label(self.grid.index_as_written(label)))
+        short, sheet, readings = match[0], self.grid.labelling, set()
+        with suppress(ScenarioError):
+            readings = {sheet.label(*place) for place in sheet.readings(short) if sheet.holds(*place)}
         if len(readings) > 1:
             raise ScenarioError(f"{short} could be {' or '.join(sorted(readings))}; write it in full")
         return readings.pop() if readings else short

@@ -12,6 +12,8 @@ from numpy.typing import NDArray
 from fastsupply.board.features import KINDS, Feature
 from fastsupply.board.hexsets import directions
 from fastsupply.board.map import Map
+from fastsupply.board.sheet import Scheme
+from fastsupply.board.sheets import Sheets
 from fastsupply.board.steps import Steps, steps_of_mask, two_way
 from fastsupply.board.units import Units
 
@@ -50,9 +52,12 @@ class BoardWriter:
         """As text, each run down a column is one `a..b`."""
         if self._binary:
             return mask if mask.any() else ""
-        columns, rows = np.nonzero(np.diff(mask.T, prepend=False, append=False))
-        firsts = rows[::2] * self._grid.columns + columns[::2]
-        lasts = (rows[1::2] - 1) * self._grid.columns + columns[::2]
+        numbers = np.arange(self._grid.columns), np.arange(self._grid.rows) * self._grid.columns
+        # A sheet that is staggered against the map has the same rows of pointy-top hexes, but not the same columns.
+        along_rows = self._grid.sheets is not None and not self._grid.flat_top
+        starts, steps = numbers[::-1] if along_rows else numbers
+        lines, ends = np.nonzero(np.diff(mask if along_rows else mask.T, prepend=False, append=False))
+        firsts, lasts = starts[lines[::2]] + steps[ends[::2]], starts[lines[::2]] + steps[ends[1::2] - 1]
         runs = zip(firsts.tolist(), lasts.tolist(), strict=True)
         return _wrapped(["..".join(map(self._grid.label, dict.fromkeys(run))) for run in runs])
 
@@ -96,14 +101,16 @@ class BoardWriter:
 
     def map(self) -> dict[str, Any]:
         grid, hexmap = self._grid, self._map
-        table: dict[str, Any] = {
-            "layout": grid.layout,
-            "first": grid.first,
-            "last": grid.label(grid.size - 1),
-        }
-        table |= {key: value for key in ("numbering", "rows_upward") if (value := getattr(grid, key))}
-        if hexmap.has_missing:
-            table["missing"] = self.hexes(hexmap.missing)
+        table: dict[str, Any] = {"layout": grid.layout}
+        if grid.sheets is None:
+            table |= {"first": grid.first, "last": grid.label(grid.size - 1)}
+        unusual = {key: getattr(grid, key) for key in Scheme._fields}
+        table |= {key: value for key, value in unusual.items() if value and value != "plain"}
+        missing = hexmap.missing
+        if isinstance(grid.labelling, Sheets):
+            table["sheets"], missing = plain(grid.sheets), missing & ~grid.labelling.uncovered()
+        if hexmap.has_missing and missing.any():
+            table["missing"] = self.hexes(missing)
         if self._binary:
             table |= {"terrain": hexmap.terrain, "hexsides": np.moveaxis(hexmap.hexsides, -1, 0)[:3]}
             return table | without_empties({"named": [_stored(feature) for feature in hexmap.written_features]})

@@ -6,7 +6,7 @@ import io
 import logging
 import re
 from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
@@ -24,15 +24,16 @@ _TEXT_MARK = re.compile(r"^'(?='*(?:\s*[=+@-]|[0-9][0-9.,:/-]*$))")
 _DECIMAL_COMMA = re.compile(r"[+-]?[0-9]+,[0-9]+")
 _THOUSANDS = re.compile(r"([+-]?[1-9][0-9]{0,2})([.,])([0-9]{3})")
 _SPACED_THOUSANDS = re.compile(r"[+-]?[1-9][0-9]{0,2}(\s[0-9]{3})+([.,][0-9]+)?")
+SEPARATORS = ",;\t|"
 _HEADER_WITHIN = 50  # rows
 _UNIT_ALIASES = {"name": "id", "unit": "id", "location": "hex", "position": "hex"}
 UNIT_CELLS: dict[str, CellKind] = {"id": "name", "side": "name", "hex": "label", "combat": "flag", "zoc": "flag"}
-_FLAGS = dict.fromkeys(("true", "yes", "y", "1"), True) | dict.fromkeys(("false", "no", "n", "0"), False)
+FLAGS = dict.fromkeys(("true", "yes", "y", "1"), True) | dict.fromkeys(("false", "no", "n", "0"), False)
 
 
 def _find_header(text: str, wanted: Collection[set[str]], aliases: Mapping[str, str]) -> tuple[Any, list[str]]:
     """A reader that stands just after the header. The separator is the one that gives a row with the wanted columns."""
-    for separator in ",;\t|":
+    for separator in SEPARATORS:
         reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
         for _, cells in zip(range(_HEADER_WITHIN), reader, strict=False):
             names = [fold(cell) for cell in cells]
@@ -43,40 +44,72 @@ def _find_header(text: str, wanted: Collection[set[str]], aliases: Mapping[str, 
     raise ScenarioError(f"none of its first {_HEADER_WITHIN} rows is a header with the columns {choices}")
 
 
+def has_header(text: str, wanted: Collection[set[str]], aliases: Mapping[str, str]) -> bool:
+    try:
+        return bool(_find_header(text, wanted, aliases))
+    except (ScenarioError, csv.Error):
+        return False
+
+
+def text_of(path: Path) -> str:
+    with reporting_os_errors():
+        return read_text(path, MAX_BYTES, remedy=SAVE_AS_CSV)
+
+
+def _columns(header: list[str], known: list[str], keeps: Callable[[str], bool]) -> set[str]:
+    """Those to be read."""
+    absent, kept = set(known) - set(header), set(known)
+    for name, times in Counter(filter(None, header)).items():
+        if times > 1:
+            raise ScenarioError(f"the column {shown(name)} is there twice")
+        if name not in known and difflib.get_close_matches(name, absent, 1, 0.66):
+            raise unknown("column", name, known)
+        if name not in known and keeps(name):
+            kept.add(name)
+    return kept
+
+
 def read_rows(
     path: Path,
     wanted: Collection[set[str]],
     optional: Collection[str],
     aliases: Mapping[str, str],
     any_column: bool = False,
+    keeps: Callable[[str], bool] | None = None,
+    text: str | None = None,
 ) -> list[PlacedTable]:
-    """Each row's cells that are not empty, by column. The header has every column of one of the sets in `wanted`."""
-    known, rows = sorted({*optional, *set().union(*wanted)}), []
-    with located(path), reporting_os_errors():
+    """Each row's cells that are not empty, by column. The header has every column of one of the sets in `wanted`.
+
+    `keeps` is asked about any other column, and told of cells under no heading as the column "". Without it, they are
+    ignored with a warning. `text` is the file's, if it has been read already.
+    """
+
+    def warn(name: str) -> bool:
+        logging.getLogger("fastsupply").warning("fastsupply: %s: ignoring the column %s", path, shown(name))
+        return False
+
+    known, rows, keeps, unheaded = sorted({*optional, *set().union(*wanted)}), [], keeps or warn, False
+    with located(path):
         try:
-            reader, header = _find_header(read_text(path, MAX_BYTES, remedy=SAVE_AS_CSV), wanted, aliases)
-            if any_column:
-                known = sorted({*known, *filter(None, header)})
-            absent = set(known) - set(header)
-            for name, times in Counter(filter(None, header)).items():
-                if times > 1:
-                    raise ScenarioError(f"the column {shown(name)} is there twice")
-                if name not in known and difflib.get_close_matches(name, absent, 1, 0.66):
-                    raise unknown("column", name, known)
-                if name not in known:
-                    logging.getLogger("fastsupply").warning("fastsupply: %s: ignoring the column %s", path, shown(name))
+            reader, header = _find_header(text_of(path) if text is None else text, wanted, aliases)
+            kept = _columns(header, sorted({*known, *filter(None, header)}) if any_column else known, keeps)
             for cells in reader:
                 cells = [cell.strip() for cell in cells]
                 if any(cells[len(header) :]):
                     raise ScenarioError(f"line {reader.line_num} has more cells than the header")
-                if any("\n" in cell for name, cell in zip(header, cells, strict=False) if name in known):
+                filled = {name: cell for name, cell in zip(header, cells, strict=False) if cell}
+                unheaded |= "" in filled
+                row = {name: cell for name, cell in filled.items() if name in kept}
+                if any("\n" in cell for cell in row.values()):
                     raise ScenarioError(
                         f"a cell runs over several lines to line {reader.line_num}; is a quote left open?"
                     )
-                if row := {name: cell for name, cell in zip(header, cells, strict=False) if cell and name in known}:
+                if row:
                     rows.append(PlacedTable(row, f"{path} line {reader.line_num}"))
         except csv.Error as error:
             raise ScenarioError(f"not readable as CSV: {error}") from None
+    if unheaded:
+        keeps("")
     return rows
 
 
@@ -109,15 +142,17 @@ def typed(column: str, cell: str, kinds: Mapping[str, CellKind], decimal_comma: 
     if kind == "name":
         return _TEXT_MARK.sub("", cell)
     if kind == "flag":
-        return _FLAGS.get(re.sub(r"[.,]0+$", "", cell.casefold()), cell)
+        return FLAGS.get(re.sub(r"[.,]0+$", "", cell.casefold()), cell)
     with located(column):
         return _number(cell, decimal_comma)
 
 
-def read_units(path: Path, properties: Mapping[str, CellKind], any_property: bool) -> list[PlacedTable]:
+def read_units(
+    path: Path, properties: Mapping[str, CellKind], any_property: bool, keeps: Callable[[str], bool] | None = None
+) -> list[PlacedTable]:
     """Rows in the form of a document's `[[units]]`."""
     kinds = {**UNIT_CELLS, **properties}
-    rows = read_rows(path, [{"id", "side", "hex"}], kinds, _UNIT_ALIASES, any_property)
+    rows = read_rows(path, [{"id", "side", "hex"}], kinds, _UNIT_ALIASES, any_property, keeps)
     text_columns = [column for column, kind in kinds.items() if kind in ("label", "name")]
     commas = any(_DECIMAL_COMMA.fullmatch(row[column]) for row in rows for column in row if column not in text_columns)
     for row in rows:

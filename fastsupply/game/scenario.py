@@ -216,7 +216,7 @@ class Scenario(Value, Drawable, ABC, Generic[Result]):
     def initialise_board(self, map: Map, units: Units, title: str) -> None:
         instance("map", map, Map)
         if map.own_features and not self.game.any_name:
-            map.refuse_own_names()
+            map = map.with_fixed_names()
         instance("units", units, Units)
         self._check_ground(map, units)
         instance("title", title, str)

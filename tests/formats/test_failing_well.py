@@ -142,6 +142,7 @@ def test_an_error_has_one_return_a_line_on_windows(monkeypatch, tmp_path):
     assert written.getvalue().count(b"\r") == written.getvalue().count(b"\r\n") > 3
 
 
+SHEET = {"first": "0101", "last": "0202"}
 ODD_VALUES = [None, True, 3, -1, 2.5, float("nan"), 10**400, Decimal("NaN"), np.int64(3), np.float32(1), np.array(3)]
 ODD_VALUES += [
     "",
@@ -188,6 +189,16 @@ CALLS = {
         {"side": ["axis"] * 2, "hex": [0, 1]},
         "id combat zoc movement division marker",
     ),
+    "from_tables": (
+        fs.Map.from_tables,
+        {"terrain": {(0, 0): "woods", (0, 1): ""}, "layout": "flat-top", "coordinates": "axial"},
+        "routes hexsides numbering first",
+    ),
+    "rows of names": (fs.Map.from_tables, {"terrain": [["woods"]], "layout": "odd-q"}, "first counting sheets"),
+    "chains": (lambda road: fs.Map.from_tables([["", ""]], "odd-q", routes={"a": road, "b": [road]}), {"road": 0}, ""),
+    "from_sheets": (fs.Grid.from_sheets, {"sheets": {"A": SHEET}, "layout": "odd-q"}, "counting columns_leftward"),
+    "sheet": (lambda **keys: fs.Grid.from_sheets({"A": SHEET, "B": keys}, "odd-q"), SHEET, "right down layout"),
+    "from_axial": (SPEARHEAD.map.grid.from_axial, {"coordinates": (0, 0)}, ""),
     "unit": (SPEARHEAD.units.index, {"unit": 0}, ""),
     "get": (SPEARHEAD.units.get, {"property": "kind"}, ""),
     "Scenario": (
@@ -203,7 +214,8 @@ CALLS = {
     "import_map": (
         fs.import_map,
         {"path": "map.txt"},
-        "legend unknown rules units terrain hexsides layout first numbering rows_upward",
+        "legend unknown rules units terrain hexsides layout first numbering rows_upward "
+        "unlisted exit_order columns_leftward counting sheets return_summary",
     ),
     "move": (fitted, {"kind": "move", "unit": "4 Pz", "to": "0101"}, "chance name one_of together"),
     "near": (fitted, {"kind": "move", "unit": "4 Pz", "within": 1}, "near"),

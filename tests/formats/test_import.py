@@ -174,7 +174,7 @@ def test_text_mapper_hexes_paths_and_rivers(write):
         1,
         fs.Terrain.WATER,
     )
-    trail = [*map(hexmap.grid.index, ["0101", "0102", "0103", "0104", "0203", "0304", "0403", "0504"])]
+    trail = [*map(hexmap.grid.index, ["0101", "0102", "0103", "0104", "0204", "0304", "0404", "0504"])]
     sides = hexmap.hexsides.reshape(-1, 6)
     assert all(
         sides[a, hexmap.grid.neighbours(a).tolist().index(b)] & fs.Hexside.MINOR_ROAD for a, b in pairwise(trail)

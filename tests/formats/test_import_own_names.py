@@ -74,11 +74,10 @@ def test_csv_keeps_its_names_one_way_steps_and_sides():
 
 def test_a_legend_still_renames_and_drops():
     legend = {"dark-green": "ignore", "forest": "trees cover", "7": "missing", "trail": "hexside.hedge"}
-    hexmap = imported("a.txt", MAPPER, legend=legend, unknown="clear", units=units()).map
+    hexmap = imported("a.txt", MAPPER, legend=legend, unknown="clear", unlisted="clear", units=units()).map
     assert names(hexmap) == (("trees", "cover"), (), ("hedge",))
     assert np.flatnonzero(hexmap.missing).tolist() == [15]
-    with pytest.raises(fs.ScenarioError, match="'Forest' fills hexes, so it cannot be route"):
-        imported("a.txt", MAPPER, legend={"forest": "route.path"})
+    assert entered(imported("a.txt", MAPPER, legend={"forest": "route.path"}).map, "path") == {(0, 4), (4, 0)}
 
 
 @pytest.mark.parametrize("rules", [RULES, "east-front"])

@@ -1,26 +1,35 @@
 """Maps made with other tools. docs/importing.md is the guide."""
 
 import os
+from collections import Counter
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from fastsupply import formats
-from fastsupply.checks import choose, flag, instance
-from fastsupply.errors import ScenarioError, fold, located
+from fastsupply.board.counting import COUNTINGS
+from fastsupply.board.sheets import MAX_SHEETS
+from fastsupply.checks import choose, flag, instance, whole_number
+from fastsupply.errors import ScenarioError, fold, located, shown
 from fastsupply.formats.csv_file import SAVE_AS_CSV, WORKBOOKS, read_units
 from fastsupply.formats.files import checked_path, reporting_os_errors
-from fastsupply.formats.imports import spreadsheets, text_mapper, tiled
-from fastsupply.formats.imports.draft import Draft, Labelling
-from fastsupply.formats.imports.legend import Legend, read_legend
-from fastsupply.formats.imports.own_names import with_own_names
+from fastsupply.formats.imports import text_mapper, tiled
+from fastsupply.formats.imports.assembly import Assembly
+from fastsupply.formats.imports.draft import Draft
+from fastsupply.formats.imports.labelling import Labelling
+from fastsupply.formats.imports.legend import Legend
+from fastsupply.formats.imports.spreadsheets import Spreadsheets
+from fastsupply.formats.imports.summary import Notes, counted, hex_count
 from fastsupply.formats.table import Table
+from fastsupply.game.contract import Game
 from fastsupply.game.registry import DEFAULT_RULES, game_for
+from fastsupply.game.scenario import Scenario
 
 FilePath = str | os.PathLike[str]
 TEMPLATE = Path(__file__).with_name("template.tmx")
 
 
-def _draft(path: Path, labelling: Labelling) -> Draft:
+def _draft(path: Path, labelling: Labelling, legend: Legend, spreadsheets: Spreadsheets, notes: Notes) -> Draft:
     suffix = path.suffix.lower()
     if suffix in WORKBOOKS:
         raise ScenarioError(f"{path}: a workbook is not read; {SAVE_AS_CSV}")
@@ -33,7 +42,9 @@ def _draft(path: Path, labelling: Labelling) -> Draft:
             f"{path}: it is a scenario already; to use other units with it, give solve, render or another command --units"
         )
     with located(path), reporting_os_errors():
-        return (tiled.read if suffix in (".tmx", ".xml", ".json", ".tmj") else text_mapper.read)(path, labelling)
+        if suffix in (".tmx", ".xml", ".json", ".tmj"):
+            return tiled.read(path, labelling, legend, notes)
+        return text_mapper.read(path, labelling, notes)
 
 
 def _sides(draft: Draft) -> list[str]:
@@ -45,45 +56,90 @@ def _sides(draft: Draft) -> list[str]:
     return list(sides.values())
 
 
+def _add_units(draft: Draft, path: Path, game: Game[Any, Any]) -> None:
+    def ignore(column: str) -> bool:
+        draft.notes.lost(f"unknown columns of {path.name}", shown(column))
+        return False
+
+    draft.units += read_units(path, game.unit_properties, game.any_unit_property, ignore)
+
+
+def _note_forces(scenario: Scenario, draft: Draft) -> None:
+    for side, labels in draft.sources.items():
+        draft.notes.made("sources", f"{side} ({hex_count(len(set(labels)))})")
+        for label in (label for label in labels if scenario.map.missing.item(draft.grid.index(label))):
+            draft.notes.warn("sources in missing hexes give no supply", label)
+    for side, count in Counter(scenario.units.side.tolist()).items():
+        draft.notes.made("units", f"{side} ({counted(count, 'unit')})")
+
+
+def _check_sheets(sheets: Any, first: str | None) -> None:
+    instance("sheets", sheets, Mapping)
+    whole_number("the number of sheets", len(sheets), 1, MAX_SHEETS)
+    for prefix in sheets:
+        instance("a sheet's prefix", prefix, str)
+    if first is not None:
+        raise ScenarioError("a map of sheets has no first hex of its own; give `first` for each sheet")
+
+
 def import_map(
     path: FilePath,
     *,
     legend: Any = None,
     unknown: str = "error",
+    unlisted: str | None = None,
     rules: str = DEFAULT_RULES,
     units: FilePath | None = None,
     terrain: FilePath | None = None,
     hexsides: FilePath | None = None,
+    exit_order: str | None = None,
     layout: str | None = None,
     first: str | None = None,
     numbering: str | None = None,
     rows_upward: bool = False,
+    columns_leftward: bool = False,
+    counting: str | None = None,
+    sheets: Mapping[str, Mapping[str, Any]] | None = None,
+    return_summary: bool = False,
 ) -> Any:
     """A scenario from a Tiled map, a Text Mapper map, or a CSV of terrain, with any further CSV files added.
 
-    `legend` is a dict, or a TOML file, from the map's names or tile ids to ours. Names that it leaves
-    out are an error, unless `unknown` is "clear". Rules that allow any name keep them instead.
+    `legend` is a dict, or a TOML file, from the map's names or tile ids to ours. A name that it leaves out is an
+    error, unless `unknown` is "clear". Custom rules keep such a name instead.
+    `unlisted` is "clear" or "missing", for hexes that the file gives no tile or entry.
+
+    With `return_summary`, the result is the scenario and a summary, whose `made`, `dropped` and `warnings` are lines
+    of text. Otherwise the summary goes to the `fastsupply` logger.
     """
-    path, game = checked_path(path), game_for(rules)
-    unknown = choose("choice for unknown names", unknown, ("error", "clear"))
-    entries = read_legend(legend, game.any_name)
-    for name, text in (("layout", layout), ("first", first), ("numbering", numbering)):
+    path, game, notes = checked_path(path), game_for(rules), Notes()
+    names = Legend(legend, game.any_name, choose("choice for unknown names", unknown, ("error", "clear")))
+    unlisted = None if unlisted is None else choose("choice for unlisted hexes", unlisted, ("clear", "missing"))
+    counting = None if counting is None else choose("counting", counting, COUNTINGS)
+    for name, text in (("layout", layout), ("first", first), ("numbering", numbering), ("exit_order", exit_order)):
         if text is not None:
             instance(name, text, str)
+    if sheets is not None:
+        _check_sheets(sheets, first)
     units, terrain, hexsides = (None if file is None else checked_path(file) for file in (units, terrain, hexsides))
-    draft = _draft(path, Labelling(layout, first, numbering, flag("rows_upward", rows_upward), game))
+    upward, leftward = flag("rows_upward", rows_upward), flag("columns_leftward", columns_leftward)
+    return_summary = flag("return_summary", return_summary)
+    labelling = Labelling(layout, first, numbering, upward, leftward, counting, sheets, game)
+    spreadsheets = Spreadsheets(names, notes, exit_order, game.any_name)
+    draft = _draft(path, labelling, names, spreadsheets, notes)
     if terrain is not None:
         spreadsheets.add_terrain(draft, terrain)
     if hexsides is not None:
-        spreadsheets.add_hexsides(draft, hexsides, game.any_name)
+        spreadsheets.add_hexsides(draft, hexsides)
     with located(path):
-        if game.any_name:
-            hexmap = with_own_names(draft, entries, keep_unknown=unknown != "clear")
-        else:
-            hexmap = Legend(entries, unknown).apply(draft)
         if units is not None:
-            draft.units += read_units(units, game.unit_properties, game.any_unit_property)
+            _add_units(draft, units, game)
+        hexmap = Assembly(draft, names, unlisted, game.any_name).map()
         found = {"title": path.stem, "map": hexmap, "sources": draft.sources, "units": draft.units}
         if game.any_name and (sides := _sides(draft)):
             found["sides"] = sides
-        return formats.read_document({"format": formats.FORMAT, "rules": game.rules, **game.from_import(found)})
+        scenario = formats.read_document({"format": formats.FORMAT, "rules": game.rules, **game.from_import(found)})
+    _note_forces(scenario, draft)
+    if return_summary:
+        return scenario, notes.summary()
+    notes.summary().log(path)
+    return scenario

@@ -1,103 +1,176 @@
 """From a foreign map's names to ours."""
 
-from collections.abc import Mapping
-from typing import Any
+import re
+from collections.abc import Iterable, Mapping
+from typing import Any, Literal, NamedTuple
 
-import numpy as np
 import tomli_w
 
-from fastsupply.board.hexsets import directions, words
-from fastsupply.board.map import HEXSIDE_KEYS, ROUTE_KEYS, ROUTES, TERRAIN_KEYS, Hexside, Map, Terrain
+from fastsupply.board.features import KINDS, SINGULAR, Kind
+from fastsupply.board.hexsets import words
+from fastsupply.board.map import FIXED_KEYS, HEXSIDE_KEYS, ROUTE_KEYS, TERRAIN_KEYS, fixed_flag
 from fastsupply.checks import choose
 from fastsupply.errors import ScenarioError, fold, located
 from fastsupply.formats import toml_file
 from fastsupply.formats.files import checked_path, reporting_os_errors
-from fastsupply.formats.imports.draft import Draft, Names
+from fastsupply.formats.imports.draft import Name
 from fastsupply.formats.table import names
 
-NOTHING, MISSING = ("clear", "open", "ignore"), "missing"
-Entries = dict[str, list[str]]  # from a folded name or tile id to our words for it
-_LINE_KEYS = ROUTE_KEYS | HEXSIDE_KEYS
-_OURS: dict[str, Any] = dict.fromkeys(NOTHING) | TERRAIN_KEYS | _LINE_KEYS
+CLEAR, IGNORE, MISSING = ("clear", "open"), "ignore", "missing"
+Shape = Literal["hexes", "line", "polygon"]
+_NOTHING = (*CLEAR, IGNORE)
+_LINE_KEYS = (*ROUTE_KEYS, *HEXSIDE_KEYS)
+_PAINTABLE = (*ROUTE_KEYS, *(key for key in HEXSIDE_KEYS if key.endswith("river")))  # a hex called lake is water
+_OURS = (*_NOTHING, *TERRAIN_KEYS, *_LINE_KEYS, MISSING)
+_SUITED = {"hexes": (*TERRAIN_KEYS, *_PAINTABLE, MISSING), "line": _LINE_KEYS, "polygon": _OURS[len(_NOTHING) :]}
+_PREFIXES = {f"{prefix}.": kind for kind in KINDS for prefix in (kind, SINGULAR[kind])}
+_USUAL_WORDS: dict[Kind, re.Pattern[str]] = {
+    "hexsides": re.compile(r"\b(river|stream|creek|canyon|cliff|border)s?\b"),
+    "routes": re.compile(r"\b(rail|railway|railroad|road|highway|track|trail)s?\b"),
+}
 _MOST_LISTED = 500
 
 
-def read_legend(given: Any, any_name: bool) -> Entries:
-    """From a dict, a TOML file or None."""
-    place = "legend"
-    if given is not None and not isinstance(given, Mapping):
-        place = checked_path(given)  # type: ignore[assignment]
-        with located(place), reporting_os_errors():
-            given = toml_file.parse(toml_file.text_of(checked_path(given)))
-            given = next(
-                (table for key, table in given.items() if fold(key) == "legend" and isinstance(table, dict)), given
-            )
-    entries: Entries = {}
-    for name, value in (given or {}).items():
-        with located(f"{place}: {name}"):
-            # An entry that is still blank maps nothing.
-            if ours := [
-                word for text in names(value) for word in ([text] if fold(text) in map(fold, _OURS) else words(text))
-            ]:
-                entries[fold(str(name))] = ours if any_name else [choose("feature", w, [*_OURS, MISSING]) for w in ours]
-    return entries
+def _among(name: str, known: Iterable[str]) -> str | None:
+    return next((each for each in known if fold(each) == fold(name)), None)
 
 
-def meaning_of(entries: Entries, aliases: Names) -> list[str] | None:
-    return next((entries[fold(name)] for name in aliases if fold(name) in entries), None)
+def usual_kind(name: str) -> Kind | None:
+    """What a name such as "old road" or "minor river" usually stands for."""
+    return next((kind for kind, usual in _USUAL_WORDS.items() if usual.search(fold(name))), None)
+
+
+def _spellable(name: str) -> str:
+    """A rule cannot spell most punctuation, nor a name that starts with a number, such as a tile's id."""
+    name = re.sub(r"[^-\w\s\u0300-\u1fff]+", "_", name).strip().strip("_")
+    return f"type_{name}" if name[:1].isdecimal() else name or "unnamed"
+
+
+def _table(given: Any) -> tuple[object, Mapping[Any, Any]]:
+    if given is None or isinstance(given, Mapping):
+        return "legend", given or {}
+    path = checked_path(given)
+    with located(path), reporting_os_errors():
+        top = toml_file.parse(toml_file.text_of(path))
+    return path, next((table for key, table in top.items() if fold(key) == "legend" and isinstance(table, dict)), top)
+
+
+class Target(NamedTuple):
+    """A feature of the new map. `kind` is None for a line that goes by how it is drawn."""
+
+    kind: Kind | Literal["missing"] | None
+    name: str
+
+
+MISSING_HEXES = Target("missing", MISSING)
+
+
+class Meaning(NamedTuple):
+    targets: list[Target]
+    why_none: Literal["clear", "ignored", "unknown"]
 
 
 class Legend:
-    """For a game that knows only the enums."""
+    """`given` is a dict, a TOML file or None. With `any_name`, a map may keep names that are not ours."""
 
-    def __init__(self, entries: Entries, unknown: str) -> None:
-        self._entries, self._unknown = entries, unknown
-        self._meanings = {name: [_OURS.get(word) for word in ours] for name, ours in entries.items()}
+    def __init__(self, given: Any, any_name: bool, unknown: str) -> None:
+        self._any_name, self._refuse_unknown = any_name, unknown == "error"
+        self._entries: dict[str, list[str]] = {}
+        self._unused: dict[str, str] = {}
+        self._unknown: dict[str, None] = {}
+        place, table = _table(given)
+        for name, value in table.items():
+            with located(f"{place}: {name}"):
+                # An entry that is still blank maps nothing.
+                ours = [word for text in names(value) for word in ([text] if _among(text, _OURS) else words(text))]
+                if ours:
+                    ours = ours if any_name else [choose("feature", word, _OURS) for word in ours]
+                    if self._entries.setdefault(fold(str(name)), ours) != ours:
+                        raise ScenarioError("it is given twice, with different meanings")
+                    self._unused[fold(str(name))] = str(name)
 
-    def _is_missing(self, aliases: Names) -> bool:
-        return MISSING in (meaning_of(self._entries, aliases) or ())
+    @property
+    def unused(self) -> list[str]:
+        return list(self._unused.values())
 
-    def _flags(self, aliases: Names, kind: Any, unmapped: dict[str, None]) -> int:
-        # Our own names need no entry, where they suit: a hex called "lake" is not our hexside.
-        own = {fold(name): [flag] for name, flag in _OURS.items() if flag is None or isinstance(flag, kind)}
-        meaning = next(
-            (each[fold(name)] for each in (self._meanings, own) for name in aliases if fold(name) in each), None
+    def _entry(self, aliases: Iterable[str]) -> list[str] | None:
+        for key in (key for key in map(fold, aliases) if key in self._entries):
+            self._unused.pop(key, None)
+            return self._entries[key]
+        return None
+
+    def knows(self, name: str) -> bool:
+        return fold(name) in self._entries or _among(name, _OURS) is not None
+
+    def ignores(self, name: Name) -> bool:
+        """The thing's own entry decides, and without one the entry of any layer that it lies in."""
+        own = [key for key in name.aliases if fold(key) in self._entries][:1]
+        for key in own or name.layers:
+            if [*map(fold, self._entries.get(fold(key), []))] == [IGNORE]:
+                return bool(self._entry([key]))
+        return False
+
+    def reads_flag(self, flag: str) -> bool:
+        """A spare column or property is a feature only if the legend names it, or it is plainly a route or a river."""
+        usual = self._any_name and self._refuse_unknown and usual_kind(flag) is not None
+        return usual or fold(flag) in self._entries or _among(flag, _PAINTABLE) is not None
+
+    def _target(self, word: str, name: Name, shape: Shape) -> Target:
+        if fold(word) == MISSING:
+            return MISSING_HEXES
+        if not self._any_name:
+            return Target(next(kind for kind in KINDS if word in FIXED_KEYS[kind]), word)
+        prefix, dot, rest = word.partition(".")
+        if (stated := _PREFIXES.get(prefix.lower() + dot)) is not None:
+            return Target(stated, rest)
+        if _among(word, _PAINTABLE if shape == "hexes" else _LINE_KEYS):
+            return Target("routes" if fixed_flag("routes", word) else "hexsides", word)
+        if name.is_flag and (usual := usual_kind(word)):
+            return Target(usual, word)
+        is_line = shape == "line" or (shape == "polygon" and usual_kind(word) is not None)
+        return Target(None if is_line else "terrain", word)
+
+    def _ours(self, aliases: Iterable[str], suited: Iterable[str]) -> list[str] | None:
+        for alias in aliases:
+            if (ours := _among(alias, suited)) is not None:
+                return [_spellable(alias) if self._any_name else ours]
+        return None
+
+    def stated(self, name: Name, shape: Shape) -> Meaning | None:
+        """By the thing's own entry, if it has one."""
+        entry = self._entry(name.aliases)
+        return None if entry is None else self._meaning(entry, name, shape)
+
+    def _meaning(self, ours: list[str], name: Name, shape: Shape) -> Meaning:
+        targets = [self._target(word, name, shape) for word in ours if fold(word) not in _NOTHING]
+        return Meaning(targets, "ignored" if IGNORE in map(fold, ours) or shape == "line" else "clear")
+
+    def meaning(self, name: Name, shape: Shape) -> Meaning:
+        """The thing's entry comes first, then our own names, and then the same for its layer."""
+        if self.ignores(name):
+            return Meaning([], "ignored")
+        keeps_unknown = self._any_name and self._refuse_unknown
+        ours = (
+            self._entry(name.aliases)
+            or self._ours(name.aliases, (*_SUITED[shape], *(() if keeps_unknown else _NOTHING)))
+            or self._entry(name.layers)
+            or self._ours(name.layers, _PAINTABLE if name.aliases[0].isdecimal() else ())
         )
-        if meaning is None:
-            unmapped[aliases[-1]] = None
-        for flag in (flag for flag in meaning or () if flag is not None and not isinstance(flag, kind)):
-            drawn = "fills hexes" if kind is Terrain else "is a line"
-            raise ScenarioError(
-                f"{aliases[-1]!r} {drawn}, so it cannot be {flag.name.lower()}; map it to something else"
-            )
-        return sum({flag.value for flag in meaning or () if flag is not None})
+        if ours is not None:
+            return self._meaning(ours, name, shape)
+        if keeps_unknown:
+            return Meaning([self._target(_spellable(name.aliases[-1]), name, shape)], "unknown")
+        self._unknown[name.aliases[-1]] = None
+        return Meaning([], "unknown")
 
-    def apply(self, draft: Draft) -> Map:
-        grid, unmapped = draft.grid, dict[str, None]()
-        terrain, hexsides = np.zeros(grid.size, np.uint16), np.zeros((grid.size, 6), np.uint8)
-        for aliases, groups in draft.hexes.items():
-            terrain[np.concatenate(groups).astype(np.int64)] |= self._flags(aliases, Terrain, unmapped)
-        missing = [group for aliases, groups in draft.hexes.items() if self._is_missing(aliases) for group in groups]
-        for aliases, lines in draft.lines.items():
-            if self._is_missing(aliases):
-                raise ScenarioError(f"{aliases[-1]!r} is a line, so it cannot be missing; map it to something else")
-            flags = self._flags(aliases, Hexside, unmapped)
-            for which, bits in enumerate((flags & ROUTES.value, flags & ~ROUTES.value)):
-                pairs = np.concatenate([line[which] for line in lines])
-                hexsides[pairs[:, 0], directions(grid, pairs)] |= bits
-        if unmapped and self._unknown == "error":
+    def refuse_unknown(self) -> None:
+        if self._unknown and self._refuse_unknown:
             listed = sorted(
-                unmapped, key=lambda name: (not name.isdecimal(), name.zfill(12) if name.isdecimal() else name)
+                self._unknown, key=lambda name: (not name.isdecimal(), name.zfill(12) if name.isdecimal() else name)
             )
             raise ScenarioError(
                 f"{len(listed)} names or tile ids are not in the legend. Fill in the legend below and pass it with "
                 "--legend FILE, or pass --unknown clear.\n\n"
-                f"# hexes: clear, {', '.join(TERRAIN_KEYS)}\n# lines: ignore, {', '.join(_LINE_KEYS)}\n"
+                f"# hexes: clear, {', '.join(TERRAIN_KEYS)}, {MISSING}\n# lines: ignore, {', '.join(_LINE_KEYS)}\n"
                 + tomli_w.dumps({"legend": dict.fromkeys(listed[:_MOST_LISTED], "")}).rstrip()
             )
-        return Map(
-            grid,
-            terrain.reshape(grid.shape),
-            hexsides.reshape(*grid.shape, 6),
-            missing=np.concatenate(missing) if missing else (),
-        )

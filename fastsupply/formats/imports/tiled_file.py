@@ -17,16 +17,24 @@ from fastsupply.formats.files import read_bytes
 MAX_BYTES = 64 << 20
 ID_BITS = 0x0FFFFFFF  # the other four flip the tile, or turn it by 60 or 120 degrees
 _LISTS = {"tileset": "tilesets", "tile": "tiles", "object": "objects", "chunk": "chunks"}
-_LAYERS = {"layer": "tilelayer", "objectgroup": "objectgroup", "group": "group"}
+_LAYERS = {"layer": "tilelayer", "objectgroup": "objectgroup", "imagelayer": "imagelayer", "group": "group"}
 Node = dict[str, Any]
 
 
 def properties_of(node: Node) -> dict[str, str]:
-    return {
-        fold(each["name"]): str(each["value"])
-        for each in node.get("properties", [])
-        if each.get("value") not in (None, "")
-    }
+    """Before Tiled 1.2, JSON kept them in a table."""
+    given = node.get("properties") or {}
+    pairs = given.items() if isinstance(given, dict) else ((each["name"], each.get("value")) for each in given)
+    return {fold(name): str(value) for name, value in pairs if value not in (None, "")}
+
+
+def is_on(node: Node, key: str, default: bool) -> bool:
+    return node.get(key, default) not in (False, "0", "false")
+
+
+def point_of(node: Node, x: str, y: str) -> complex:
+    """Tiled takes a number that is left out to be 0."""
+    return complex(float(node.get(x, 0)), float(node.get(y, 0)))
 
 
 def class_of(node: Node) -> str:
@@ -48,26 +56,30 @@ def _from_xml(element: Element) -> Node:
             node[child.tag] = [
                 dict(zip("xy", point.split(","), strict=True)) for point in child.attrib["points"].split()
             ]
-        elif child.tag == "text":
-            node["text"] = True
+        elif child.tag in ("text", "point", "ellipse", "capsule"):
+            node[child.tag] = True
+        elif child.tag == "tileoffset":
+            node[child.tag] = child.attrib
+        elif child.tag == "image":
+            node |= {f"image{key}": child.get(key, 0) for key in ("width", "height")}
     if element.tag in ("data", "chunk") and "chunks" not in node:
         node["data"] = [tile.get("gid", 0) for tile in node.pop("tiles")] if "tiles" in node else element.text or ""
     return node
 
 
 def parse(path: Path) -> Node:
-    """A map or a tileset."""
+    """A map, a tileset or a template."""
     data = read_bytes(path, MAX_BYTES)
     try:
-        return (
-            json.loads(data)
-            if path.suffix.lower() in (".json", ".tmj", ".tsj")
-            else _from_xml(ElementTree.fromstring(data))
-        )
+        is_json = path.suffix.lower() in (".json", ".tmj", ".tsj", ".tj")
+        node = json.loads(data) if is_json else _from_xml(ElementTree.fromstring(data))
     except RecursionError:
         raise ScenarioError("it is nested too deeply") from None
     except (ValueError, SyntaxError, LookupError) as error:
         raise ScenarioError(f"not readable as a Tiled file: {error}") from None
+    if not isinstance(node, dict):
+        raise ScenarioError("not a valid Tiled map: it is not a JSON object")
+    return node
 
 
 def tile_ids(layer: Node, data: Any, count: int) -> np.ndarray:

@@ -1,0 +1,102 @@
+"""Terrain in a CSV file that is laid out like the map: one cell for each hex."""
+
+import csv
+import io
+import re
+from collections import Counter
+from dataclasses import dataclass
+from statistics import median_high
+
+from fastsupply.errors import ScenarioError, fold, shown
+from fastsupply.formats.csv_file import SEPARATORS
+from fastsupply.formats.imports.legend import Legend
+from fastsupply.formats.imports.summary import Notes
+
+_SAMPLE = 1 << 16
+_LABEL = re.compile(r"\D{0,3}([0-9]{3,}|[0-9]+[.-][0-9]+)|[A-Za-z]{1,3}[0-9]+")
+_HEADINGS = {"hex", "hexes", "terrain", "type", "label", "column", "col", "row", "x", "y", "q", "r", "id"}
+Row = tuple[int, list[str]]  # with its line number
+
+
+@dataclass
+class CellGrid:
+    cells: list[list[str]]  # of one length
+    columns: range | None  # as the headings number them
+    rows: range | None
+
+
+def _rows(text: str, separator: str) -> list[Row]:
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
+    return [(reader.line_num, [cell.strip() for cell in cells]) for cells in reader if cells]
+
+
+def _separator(text: str) -> str:
+    """The one that gives the widest rows."""
+    return max(
+        SEPARATORS, key=lambda each: median_high([len(cells) for _, cells in _rows(text[:_SAMPLE], each)] or [0])
+    )
+
+
+def _numbers(headings: list[str]) -> range | None:
+    if headings and all(re.fullmatch(r"[0-9]{1,9}", heading) for heading in headings):
+        first, step = int(headings[0]), -1 if int(headings[-1]) < int(headings[0]) else 1
+        if [*map(int, headings)] == [*(numbers := range(first, first + step * len(headings), step))]:
+            return numbers
+    return None
+
+
+def _is_list(rows: list[Row], legend: Legend) -> bool:
+    """A list of hexes whose header is wrong or absent must not pass for a grid."""
+    for _, cells in rows[:50]:
+        named = {fold(cell) for cell in cells if cell and not legend.knows(cell)}
+        if len(named & _HEADINGS) > 1 or (len(named) > 1 and named & {"hex", "terrain"}):
+            return True
+    labels = {cells[0] for _, cells in rows if _LABEL.fullmatch(cells[0]) and not legend.knows(cells[0])}
+    return len(labels) >= max(len(rows) - 2, 1) and len(labels) > len(rows) / 2
+
+
+def _without_titles(rows: list[Row], legend: Legend, notes: Notes) -> list[Row]:
+    """A title is a lone cell, above wider rows, that is not a name of terrain."""
+    times = Counter(cell for _, cells in rows for cell in cells)
+    if any(any(cells[1:]) for _, cells in rows):
+        for at, (_, cells) in enumerate(rows):
+            if any(cells[1:]) or (cells[0] and (times[cells[0]] > 1 or legend.knows(cells[0]) or cells[0].isdecimal())):
+                titles = [cells[0] for _, cells in rows[:at] if cells[0]]
+                for title in titles:
+                    notes.lost("titles above the grid", shown(title))
+                return rows[at:] if titles else rows
+    return rows
+
+
+def read(text: str, legend: Legend, notes: Notes) -> CellGrid | None:
+    """None if the text looks like a list of hexes."""
+    text = re.sub(r'\A"?sep=."?\r?$', "", text, count=1, flags=re.M)
+    try:
+        rows = _rows(text, _separator(text))
+    except csv.Error as error:
+        raise ScenarioError(f"not readable as CSV: {error}") from None
+    while rows and not any(rows[-1][1]):
+        rows.pop()
+    rows = _without_titles(rows, legend, notes)
+    width = max((at + 1 for _, cells in rows for at, cell in enumerate(cells) if cell), default=0)
+    if len(rows) * width > 4 * len(text):
+        raise ScenarioError("its rows differ too much in length to be a grid of cells")
+    rows = [(line, (cells + [""] * width)[:width]) for line, cells in rows]
+    filled = [cells for _, cells in rows if any(cells)]
+    if not filled:
+        return None
+    if not filled[0][0]:
+        columns, down = _numbers(filled[0][1:]), _numbers([cells[0] for cells in filled[1:]])
+        if columns and down:
+            return CellGrid([cells[1:] for cells in filled[1:]], columns, down)
+    if _is_list(rows, legend):
+        return None
+    remedy = "delete it, or write `missing` in one of its cells if the map has no hexes there"
+    for line, cells in rows:
+        if not any(cells):
+            raise ScenarioError(f"line {line} is an empty row; {remedy}")
+        if any("\n" in cell for cell in cells):
+            raise ScenarioError(f"a cell runs over several lines to line {line}; is a quote left open?")
+    if not any(cells[0] for cells in filled):
+        raise ScenarioError(f"its first column is empty; {remedy}")
+    return CellGrid(filled, None, None)

@@ -1,0 +1,125 @@
+"""The smallest grid that holds the hexes that a CSV file lists."""
+
+import re
+from collections import defaultdict
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastsupply.board.grid import Grid
+from fastsupply.board.numbering import Halves, Numbering
+from fastsupply.board.sheet import Scheme, Sheet
+from fastsupply.board.sheets import MAX_SHEETS, after_prefix
+from fastsupply.checks import instance
+from fastsupply.errors import ScenarioError, fold, located, shown
+from fastsupply.formats.imports.labelling import Labelling
+from fastsupply.formats.imports.summary import Notes
+
+NEEDS_LAYOUT = "a CSV map needs a layout: odd-q, even-q, odd-r or even-r"
+Cell = tuple[str, str]  # a label, and its place in the file
+_BEFORE_DIGITS = re.compile(r"[^\W\d][^\d\s]{0,39}(?=[0-9]{4}|[0-9]+[.:_-][0-9])")
+_BEFORE_LETTERS = re.compile(r"[0-9]{1,3}[-:_]?(?=[A-Za-z])")
+_FEWEST_DOUBLED = 6
+
+
+def _is_label(text: str, style: Halves | Numbering) -> bool:
+    try:
+        style.parse(text)
+    except ScenarioError:
+        return text.isdecimal()
+    return True
+
+
+def _by_sheet(cells: list[Cell], scheme: Scheme, prefixes: list[str] | None) -> dict[str, list[Cell]] | None:
+    """Without their prefixes. With none stated, a map has sheets only if every label has a prefix."""
+    style, sheets = scheme.style(), defaultdict[str, list[Cell]](list)
+    if prefixes is not None:
+        longest_first = sorted(prefixes, key=len, reverse=True)
+        for label, place in cells:
+            rests = ((prefix, after_prefix(label, prefix)) for prefix in longest_first)
+            prefix, rest = next(((prefix, rest) for prefix, rest in rests if rest and _is_label(rest, style)), ("", ""))
+            if not rest:
+                raise ScenarioError(
+                    f"{place}: {shown(label)} is not a hex label on any of the sheets {', '.join(prefixes)}"
+                )
+            sheets[prefix].append((rest, place))
+        return {prefix: sheets[prefix] for prefix in prefixes}
+    pattern, spellings = _BEFORE_DIGITS if style.label(1, 1)[0].isdecimal() else _BEFORE_LETTERS, dict[str, str]()
+    for label, place in cells:
+        if not (match := pattern.match(label)) or _is_label(label, style) or not _is_label(label[match.end() :], style):
+            return None
+        sheets[spellings.setdefault(match[0].lower(), match[0])].append((label[match.end() :], place))
+    if len(sheets) > MAX_SHEETS:
+        raise ScenarioError(f"its labels have {len(sheets):,} prefixes, past the limit of {MAX_SHEETS} sheets")
+    return {prefix: sheets[prefix] for prefix in sorted(sheets, key=lambda prefix: (len(prefix), prefix.lower()))}
+
+
+def _printed(cells: list[Cell], scheme: Scheme) -> tuple[NDArray[np.int64], Halves | Numbering]:
+    """The columns and rows, and the style to write them in."""
+    # A spreadsheet drops leading zeros, so the longest label shows the width.
+    widths = [len(label) + len(label) % 2 for label, _ in cells if label.isdecimal()]
+    width = max([4, *widths]) if scheme.numbering is None else len(scheme.style().label(1, 1))
+    style, numbers = scheme.style(1, ".") if "." in cells[0][0] else scheme.style(width // 2), []
+    for label, place in cells:
+        with located(place):
+            numbers.append(style.parse(label.zfill(width) if label.isdecimal() else label))
+    return np.array(numbers), style
+
+
+def _counting(numbers: list[NDArray[np.int64]], scheme: Scheme, notes: Notes) -> str:
+    """Numbers in steps of two fill only one colour of a chessboard. A few plain hexes might do so by chance."""
+    every = np.concatenate(numbers)
+    if (
+        len(every) < _FEWEST_DOUBLED
+        or not np.ptp(every, axis=0).all()
+        or any(np.ptp(each.sum(axis=1) % 2) for each in numbers)
+    ):
+        return "plain"
+    flat_top, listed = scheme.layout.endswith("q"), {*map(tuple, every.tolist())}
+    right, down = (0, 2) if flat_top else (2, 0)
+    which = "rows" if flat_top else "columns"
+    if 3 * sum((column + right, row + down) in listed for column, row in listed) >= len(listed):
+        notes.warn(f"the {which} are read as numbered in steps of two; if they are not, pass --counting plain")
+        return "doubled"
+    notes.warn(f"the {which} could be numbered in steps of two; if they are, pass --counting doubled")
+    return "plain"
+
+
+def _sheet_entry(given: Any, cells: list[Cell], scheme: Scheme) -> dict[str, Any]:
+    instance("it", given, Mapping)
+    given = {fold(key) if isinstance(key, str) else key: value for key, value in given.items()}
+    if given.keys() & {"first", "last"}:
+        return given
+    if not cells:
+        raise ScenarioError("the file lists none of its hexes, so give its `first` and `last`")
+    own = Scheme.checked(**scheme._asdict() | {"layout": given.get("layout", scheme.layout)})
+    numbers, style = _printed(cells, own)
+    sheet = Sheet.covering(numbers, own, style)
+    corners = {"first": sheet.label(0, 0), "last": sheet.label(sheet.columns - 1, sheet.rows - 1)}
+    return given | corners | {"layout": sheet.scheme.layout}
+
+
+def grid_for(cells: list[Cell], labelling: Labelling, notes: Notes) -> Grid:
+    if labelling.first is not None:
+        raise ScenarioError("a list of hexes takes its first hex from its own labels")
+    scheme, stated = labelling.scheme(labelling.layout or "odd-q"), labelling.sheets
+    sheets = _by_sheet(cells, scheme, None if stated is None else list(stated))
+    guessed = sheets is not None and len(sheets) > 1 and stated is None
+    if labelling.layout is None:
+        if not guessed:
+            raise ScenarioError(NEEDS_LAYOUT)
+        notes.warn("the sheets are taken to be odd-q; if they are not, pass --layout")
+    printed = [_printed(each, scheme) for each in ([cells] if sheets is None else sheets.values()) if each]
+    if labelling.counting is None:
+        scheme = scheme._replace(counting=_counting([numbers for numbers, _ in printed], scheme, notes))
+    if sheets is None:
+        return labelling.checked(Grid.of(Sheet.covering(printed[0][0], scheme, printed[0][1])))
+    if guessed:
+        notes.warn(f"the sheets {', '.join(sheets)} are laid side by side, from the left; to place them, pass --sheet")
+    table = {}
+    for prefix, listed in sheets.items():
+        with located(f"sheet {shown(prefix)}"):
+            table[prefix] = _sheet_entry((stated or {}).get(prefix, {}), listed, scheme)
+    return labelling.checked(Grid.from_sheets(table, **scheme._asdict()))

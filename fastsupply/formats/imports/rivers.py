@@ -1,0 +1,129 @@
+"""Hexsides for rivers that a file runs through the centres of hexes.
+
+Each step of a river becomes an unbroken run of sides of its two hexes. In each hex, all the corners that those runs
+reach are then joined along that hex's own sides. So the hexsides are the river, pushed aside within its own hexes,
+and they part every two other hexes that it parts.
+
+Side d of a hex faces direction d, and runs from its corner d to its corner d + 1.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Sequence
+from itertools import pairwise
+
+from fastsupply.board.counting import Place
+from fastsupply.formats.imports.draft import Draft, Step
+
+
+def _either_way(first: Place, second: Place) -> Step:
+    return (first, second) if first < second else (second, first)
+
+
+class River:
+    """One hexside feature. `sides` starts with those that the file gives as hexsides."""
+
+    def __init__(self, draft: Draft, sides: Iterable[Step]) -> None:
+        self._draft = draft
+        self.drawn = {_either_way(*side) for side in sides}
+        self.sides = set(self.drawn)
+        self.corners: dict[Place, set[int]] = defaultdict(set)  # to be joined, in each hex that it runs through
+        self.ends: set[Place] = set()
+
+    def _on_map(self, sides: Iterable[Step]) -> int:
+        return sum(min(map(self._draft.index, side)) >= 0 for side in sides)
+
+    def _left_bank(self, path: Sequence[Place]) -> tuple[list[Step], list[tuple[Place, int]]]:
+        sides, corners = [], []
+        for at, place in enumerate(path):
+            around = self._draft.around(place)
+            back = around.index(path[at - 1]) if at else around.index(path[1]) - 2
+            onward = around.index(path[at + 1]) if at + 1 < len(path) else back + 2
+            sides += [_either_way(place, around[(back + turn) % 6]) for turn in range(1, (onward - back) % 6)]
+            corners += [(place, (back + 1) % 6), (place, onward % 6)]
+        return sides, corners
+
+    def add_course(self, path: Sequence[Place]) -> None:
+        """Along its left bank, unless all of that is off the map."""
+        sides, corners = self._left_bank(path)
+        if not self._on_map(sides):
+            sides, corners = self._left_bank(path[::-1])
+        self.sides.update(sides)
+        self.ends.update((path[0], path[-1]))
+        for place, corner in corners:
+            self.corners[place].add(corner)
+
+    def _between_corners(self, hexes: Collection[Place], corner: int) -> list[Step]:
+        """The sides from this corner of each hex to the same corner of its neighbours among `hexes`."""
+        sides = []
+        for place in hexes:
+            around = self._draft.around(place)
+            around = around[corner:] + around[:corner]
+            # Where three hexes all touch, a third link would only put a ring round one of them.
+            if around[1] in hexes and around[0] not in hexes:
+                sides += [(place, around[0]), (around[1], around[0])]
+            if around[2] in hexes:
+                sides += [(place, around[0]), (place, around[1])]
+            if around[3] in hexes:
+                sides += [(place, around[5]), (place, around[4])]
+        return [_either_way(*side) for side in sides]
+
+    def _mouths(self, hexes: Collection[Place], is_shore: Callable[[Place], bool]) -> Iterable[tuple[Place, int]]:
+        """A hex and its side for each stretch of shore that the river touches, at a loose end if there is one."""
+        around = self._draft.around
+        contacts = {
+            (place, other) for place in hexes for other in around(place) if other not in hexes and is_shore(other)
+        }
+        for start in sorted(contacts, key=lambda pair: (sum(other in hexes for other in around(pair[0])), pair)):
+            if start not in contacts:
+                continue
+            yield start[0], around(start[0]).index(start[1])
+            contacts.remove(start)
+            stretch = [start]
+            for place, shore in stretch:
+                for third in set(around(place)) & set(around(shore)):
+                    stretch += (found := contacts & {(place, third), (third, shore)})
+                    contacts -= found
+
+    def add_painted(self, hexes: Collection[Place], is_shore: Callable[[Place], bool]) -> None:
+        """Painting cannot go past the map's edge or into the sea, so the river is carried on to any that it touches."""
+        choices = {corner: self._between_corners(hexes, corner) for corner in (0, 3)}
+        corner = max(choices, key=lambda corner: self._on_map(set(choices[corner])))
+        self.sides.update(choices[corner])
+        for place in hexes:
+            self.corners[place].add(corner)
+        for place, side in self._mouths(hexes, is_shore):
+            self.corners[place].add(side if (side - corner) % 6 < 3 else (side + 1) % 6)
+
+
+def _join(draft: Draft, place: Place, rivers: Sequence[River], beside: Sequence[River], owner: River) -> None:
+    """Give `owner` the fewest sides of a hex that join the rivers' corners, and any that drawn rivers reach."""
+    around = draft.around(place)
+    sides = [_either_way(place, other) for other in around]
+    corners = set[int]().union(*(river.corners[place] for river in rivers))
+    for drawn in (river.drawn for river in beside if river.drawn):
+        spokes = (_either_way(around[corner - 1], around[corner]) for corner in range(6))
+        corners |= {at for at, spoke in enumerate(spokes) if not drawn.isdisjoint((spoke, sides[at - 1], sides[at]))}
+    open_sides = [
+        min(map(draft.index, side)) >= 0 and not any(side in river.sides for river in (*rivers, *beside))
+        for side in sides
+    ]
+    ring = [*sorted(corners), min(corners) + 6]
+    gaps = [[sides[side % 6] for side in range(*ends) if open_sides[side % 6]] for ends in pairwise(ring)]
+    for gap in sorted(gaps, key=len)[:-1]:
+        owner.sides.update(gap)
+
+
+def close_gaps(draft: Draft, rivers: Sequence[River], waters: Sequence[River]) -> None:
+    """Each river is made whole by itself, and then with any other that it meets, by lengthening the one that ends.
+
+    Of the features that the file gives as hexsides, only `waters` are joined to rivers of another name.
+    """
+    meeting = defaultdict(list)
+    for river in rivers:
+        for place in river.corners:
+            _join(draft, place, [river], [river], river)
+            meeting[place].append(river)
+    drawn = [water for water in waters if water.drawn]
+    for place, here in meeting.items():
+        if len(here) > 1 or drawn:
+            _join(draft, place, here, drawn, max(here, key=lambda river: place in river.ends))

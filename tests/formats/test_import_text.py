@@ -1,0 +1,223 @@
+"""Text Mapper's dialects, and the forms of CSV."""
+
+import logging
+from pathlib import Path
+
+import pytest
+
+import fastsupply as fs
+from tests.formats.maps import chain, imported, labels, links
+
+pytestmark = pytest.mark.usefixtures("in_scratch")
+
+
+@pytest.mark.parametrize(
+    ("options", "layout", "hexes"),
+    [
+        ("", "even-q", "0101 0201 0302 0402 0403"),
+        ("option swap-even-odd", "odd-q", "0101 0202 0302 0403"),
+        ("option horizontal", "even-r", "0101 0201 0202 0303 0403"),
+        ("option swap-even-odd\noption horizontal", "odd-r", "0101 0202 0302 0303 0403"),
+    ],
+    ids=range(4),
+)
+def test_options_change_the_neighbours_and_so_the_paths(options, layout, hexes):
+    hexmap = imported("a.txt", f"0101\n0505\n0101-0403 rail\n{options}\n")[0].map
+    assert (hexmap.grid.layout, links(hexmap, "rail")) == (layout, chain(hexes))
+
+
+@pytest.mark.parametrize(
+    "rest",
+    [
+        'woods "Old # Wood" 20 town',
+        "“Old Wood” woods town",
+        'name="Old Wood" 30 woods uwp="D7A5579-8" town',
+        'woods "a" 20 rotate(30) translate(-5, 10) "b" town # a city',
+        'woods"Old"town',
+    ],
+)
+def test_only_labels_and_attributes_are_dropped_from_a_line(rest):
+    assert imported("a.txt", f"0101 {rest}")[0].map.terrain_names == ("woods", "town")
+
+
+def test_a_note_an_include_and_lines_that_mean_nothing():
+    Path("east.txt").write_text("0201 marsh\ninclude east.txt\n")
+    note = "# Trip\n3 days east.\n```text-mapper\n0101 woods\ninclude east.txt\ninclude ../x.txt\nO102 town\n```\n"
+    scenario, summary = imported("a.md", note + "```text-mapper\n0909 city\n```\n")
+    assert (scenario.map.grid.shape, scenario.map.terrain_names) == ((1, 2), ("woods", "marsh"))
+    assert [line.split(": ")[1] for line in summary.warnings] == ["line 9", "'../x.txt'", "line 7 of a.md"]
+
+
+def test_one_name_serves_hexes_and_a_path():
+    text = "0101 ford\n0102 ford\n0103 clear\n0102-0103 ford\n"
+    for meaning, terrain in (("minor_road", ()), ("marsh minor_road", ("marsh",))):
+        hexmap = imported("a.txt", text, legend={"ford": meaning})[0].map
+        assert (hexmap.terrain_names, links(hexmap, "minor_road")) == (terrain, chain("0102 0103"))
+    scenario, summary = imported("a.txt", text, legend={"ford": "marsh"})
+    assert scenario.map.route_names == () and summary.warnings[0].endswith("'ford' (1 line)")
+
+
+@pytest.mark.parametrize(
+    ("options", "missing"),
+    [
+        ({}, ""),
+        ({"unlisted": "missing"}, "0102 0201"),
+        ({"legend": {"unlisted": "missing"}}, "0102 0201"),
+        ({"rules": "custom"}, "0102 0201"),
+        ({"rules": "custom", "unlisted": "clear"}, ""),
+        ({"rules": "custom", "legend": {"unlisted": "sea"}}, ""),
+        ({"rules": "custom", "units": "units.csv"}, "0201"),
+    ],
+    ids=range(7),
+)
+def test_hexes_that_are_never_listed(options, missing):
+    Path("units.csv").write_text("id,side,hex\na,blue,0102\n")
+    for name, text, more in (
+        ("a.txt", "0101 woods\n0202\n", {}),
+        ("a.csv", "hex,terrain\n0101,woods\n0202,\n", {"layout": "odd-q"}),
+        ("a.csv", "woods,\n,clear\n", {"layout": "odd-q", "first": "0101"}),
+    ):
+        scenario, summary = imported(name, text, **options, **more)
+        assert labels(scenario.map, "missing") == missing
+        assert any("2 hexes with no tile" in line for line in summary.warnings) == (not options)
+
+
+def test_without_return_summary_it_is_logged(caplog):
+    Path("a.txt").write_text('0101 woods "Old Wood"\n')
+    with caplog.at_level(logging.INFO, "fastsupply"):
+        fs.import_map("a.txt", legend={"fen": "marsh"})
+    assert [(record.levelname, record.message) for record in caplog.records[-2:]] == [
+        ("INFO", "fastsupply: a.txt: dropped 1 label"),
+        ("WARNING", "fastsupply: warning: a.txt: legend entries that did nothing: 'fen'"),
+    ]
+
+
+PLAIN = "hex,terrain\n0101,\n0102,\n0201,\n0202,\n"
+
+
+@pytest.mark.parametrize(
+    ("terrain", "sides", "options"),
+    [
+        ("hex,terrain\n0101,rail\n0102,\n0201,woods+rail\n0202,rail\n", None, {}),
+        ("hex,terrain,Rail\n0101,,x\n0102,,no\n0201,,TRUE\n0202,,1\n", None, {}),
+        ("hex,terrain,rr\n0101,,1\n0102,,0\n0201,,1\n0202,,1\n", None, {"legend": {"rr": "rail"}}),
+        ('hex;terrain;rail\n0101;;SE\n0102;;\n0201;;"nw, South"\n0202;;N\n', None, {}),
+        ("hex,terrain,rail\n0101,,4\n0102,,0\n0201,,40\n0202,,1\n", None, {}),
+        ("hex,terrain,rail\n0101,,0x2\n0102,,0\n0201,,0b10100\n0202,,32\n", None, {"exit_order": "NE SE S SW NW N"}),
+        (PLAIN, "hex,feature\n0101,rail\n0201,rail\n202,rail\n", {}),
+        (PLAIN, "hex,feature,exits\n0201,rail,S NW\n", {}),
+        (PLAIN, "hex,feature,mask\n0101,rail,4\n0202,rail,1\n", {}),
+        (PLAIN, "hex,rail\n0101,SE\n0202,N\n", {}),
+        (PLAIN, "hexside,feature\n0101/0201 0201/0202 0202/0203 0203/0204,rail\n", {}),
+    ],
+    ids=range(11),
+)
+def test_a_route_given_by_hex(terrain, sides, options):
+    if sides:
+        Path("sides.csv").write_text(sides)
+    scenario, _ = imported("a.csv", terrain, layout="even-q", hexsides=sides and "sides.csv", **options)
+    assert links(scenario.map, "rail") == chain("0101 0201 0202")
+
+
+def test_columns_under_custom_rules_and_exits_that_do_not_match():
+    text = "hex,terrain,old road,river,wadi,height\n0000,sand,E SE,SE,E,3\n0100,sand,W,,,4\n0001,sand,,,,5\n0101,sand,,,,6\n"
+    scenario, summary = imported("a.csv", text, layout="odd-r", rules="custom", legend={"wadi": "hexside.wadi"})
+    assert (scenario.map.route_names, scenario.map.hexside_names) == (("old_road",), ("river", "wadi"))
+    assert links(scenario.map, "old_road") == chain("0100 0000 0001")
+    assert links(scenario.map, "river") == chain("0000 0001")
+    assert [line.split(": ")[1] for line in summary.warnings] == ["'height'", "'old_road' (1 exit)"]
+
+
+@pytest.mark.parametrize(
+    ("sides", "message"),
+    [
+        ("hex,rail\n0101,E\n", "line 2: rail: 'E' is not a direction on this map"),
+        ("hex,rail\n0101,64\n", "from 0 to 63"),
+        ("hex,rail\n0101,000011\n", "could be read from either end"),
+        ("hex,rail\n0101,1 4\n", "'1' is not a direction"),
+        ("from,to,feature\n0101,0909,rail\n", "line 2: hex 0909 is off the map"),
+        ("from,to,feature\n0102,0201,rail\n", "line 2: 0102 and 0201 are not neighbours"),
+        ("hexside,feature\n0101>0102,lake\n", "one-way"),
+        ("hex,featrue\n0101,rail\n", "did you mean 'feature'"),
+    ],
+    ids=range(8),
+)
+def test_bad_lines(sides, message):
+    Path("sides.csv").write_text(sides)
+    with pytest.raises(fs.ScenarioError, match=message):
+        imported("a.csv", PLAIN, layout="odd-q", hexsides="sides.csv")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'woods,clear,"marsh, town"\nclear,water\n',
+        "\ufeffsep=;\r\nwoods;clear;marsh, town\r\n\r\nclear;water;\r\n;;\r\n",
+        "Terrain of the east\t\t\n\t\t\nWoods\t0\tmarsh+town\n0.0\twater\t\n",
+        ",1,2,3\n1,woods,clear,marsh|town\n2,clear,water,\n",
+    ],
+    ids=range(4),
+)
+def test_terrain_as_a_grid_of_cells(text):
+    first = None if text.startswith(",") else "0101"
+    hexmap = imported("a.csv", text, layout="even-r", first=first, legend={0: "clear"}, unlisted="missing")[0].map
+    assert hexmap.grid == fs.Grid(2, 3, "even-r", first="0101")
+    assert [labels(hexmap, name) for name in ("woods", "town", "water", "missing")] == ["0101", "0301", "0202", "0302"]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("hex,terain\n0101,woods\n", "header with the columns hex, terrain"),
+        ("0101,woods\n0102,woods\n0103,clear\n", "header with the columns"),
+        ("x,y,kind\n1,1,woods\n", "header with the columns"),
+        ("woods,woods\n,\nwoods,woods\n", "line 2 is an empty row"),
+        (",woods\n,woods\n", "first column is empty"),
+    ],
+    ids=range(5),
+)
+def test_what_is_not_plainly_a_grid_is_refused(text, message):
+    with pytest.raises(fs.ScenarioError, match=message):
+        imported("a.csv", text, layout="odd-q", unknown="clear")
+
+
+def test_a_few_hexes_are_not_taken_to_be_in_steps_of_two():
+    diagonal = "hex,terrain\n" + "".join(f"0{at}0{at},woods\n" for at in range(1, 9))
+    scenario, summary = imported("a.csv", diagonal, layout="odd-q")
+    assert scenario.map.grid.shape == (8, 8) and "could be numbered in steps of two" in summary.warnings[0]
+    assert imported("a.csv", diagonal, layout="odd-q", counting="doubled")[0].map.grid.shape == (4, 8)
+    with pytest.raises(fs.ScenarioError, match="no hex '0102', since the map counts in steps of two"):
+        imported("a.csv", diagonal + "0102,\n", layout="odd-q", counting="doubled")
+
+
+@pytest.mark.parametrize(
+    ("flags", "corners"),
+    [
+        (["--columns-leftward"], ["0301", "0101", "0302", "0102"]),
+        (["--counting", "doubled", "--numbering", "{column:A}{row}"], ["A1", "C1", "A3", "C3"]),
+        (["--counting", "oblique-down", "--rows-upward"], ["0102", "0303", "0101", "0302"]),
+        (
+            ["--sheet", "W first=0101 last=0202", "--sheet", "E first=0101 last=0102"],
+            ["W0101", "E0101", "W0102", "E0102"],
+        ),
+    ],
+    ids=range(4),
+)
+def test_a_drawn_map_takes_any_numbering_and_keeps_its_shape(cli, flags, corners):
+    plain = imported("a.txt", "0101 woods\n0302\n")[0].map.grid
+    assert cli("import", "a.txt", *flags, "-o", "a.toml").code == 0
+    grid = fs.load("a.toml").map.grid
+    assert grid.label([0, 2, 3, 5]).tolist() == corners
+    assert grid.neighbours(range(6)).tolist() == plain.neighbours(range(6)).tolist()
+
+
+def test_sheets_are_placed_from_the_command_line(cli):
+    Path("a.csv").write_text(
+        "hex,terrain\n" + "".join(f"{sheet}{hex},\n" for sheet in "NS" for hex in ("0101", "0202"))
+    )
+    Path("sides.csv").write_text("from,to,feature\nN0202,s0101,rail\n")
+    places = ["--sheet", "N", "--sheet", "S right=1 down=2 layout=even-q"]
+    assert cli("import", "a.csv", "--layout", "odd-q", *places, "--hexsides", "sides.csv", "-o", "a.npz").code == 0
+    hexmap = fs.load("a.npz").map
+    assert (links(hexmap, "rail"), labels(hexmap, "missing")) == (chain("N0202 S0101"), "~0.2 ~0.3 ~2.0 ~2.1")
+    assert "right=34" in cli("import", "a.csv", "--layout", "odd-q", "--sheet", "N 3").err
