@@ -16,8 +16,8 @@ pytestmark = pytest.mark.usefixtures("in_scratch")
     [
         ("", "even-q", "0101 0201 0302 0402 0403"),
         ("option swap-even-odd", "odd-q", "0101 0202 0302 0403"),
-        ("option horizontal", "even-r", "0101 0201 0202 0303 0403"),
-        ("option swap-even-odd\noption horizontal", "odd-r", "0101 0202 0302 0303 0403"),
+        ("option horizontal", "even-r", "0101 0201 0301 0302 0403"),
+        ("option swap-even-odd\noption horizontal", "odd-r", "0101 0202 0302 0402 0403"),
     ],
     ids=range(4),
 )

@@ -56,7 +56,7 @@ def test_points_lines_and_polygons_lie_in_the_hexes_that_they_are_drawn_over(sha
     found = shaped(shape, object_layer("units", *units, properties=AXIS)).units.hex
     assert np.array_equal(found, holds(hexes, points).argmax(axis=1))
     for _ in range(8):
-        line, area = random_points(rng, hexes, 3), random_points(rng, hexes, 6)
+        line, area = random_points(rng, hexes, 4), random_points(rng, hexes, 6)
         hexmap = shaped(shape, object_layer("rail", drawn(line)), object_layer("woods", drawn(area, "polygon"))).map
         samples = np.concatenate([np.linspace(*segment, 500) for segment in pairwise(line)])
         passed, steps = holds(hexes, samples).argmax(axis=1).tolist(), entered(hexmap, "rail")
