@@ -107,10 +107,11 @@ PLAIN = "hex,terrain\n0101,\n0102,\n0201,\n0202,\n"
         (PLAIN, "hex,feature\n0101,rail\n0201,rail\n202,rail\n", {}),
         (PLAIN, "hex,feature,exits\n0201,rail,S NW\n", {}),
         (PLAIN, "hex,feature,mask\n0101,rail,4\n0202,rail,1\n", {}),
+        (PLAIN, "hex,side,feature\n0101,SE,rail\n0202,N,rail\n", {}),
         (PLAIN, "hex,rail\n0101,SE\n0202,N\n", {}),
         (PLAIN, "hexside,feature\n0101/0201 0201/0202 0202/0203 0203/0204,rail\n", {}),
     ],
-    ids=range(11),
+    ids=range(12),
 )
 def test_a_route_given_by_hex(terrain, sides, options):
     if sides:

@@ -77,6 +77,7 @@ class Legend:
         self._any_name, self._refuse_unknown = any_name, unknown == "error"
         self._entries: dict[str, list[str]] = {}
         self._unused: dict[str, str] = {}
+        self._overruled: list[str] = []
         self._unknown: dict[str, None] = {}
         place, table = _table(given)
         for name, value in table.items():
@@ -85,13 +86,14 @@ class Legend:
                 ours = [word for text in names(value) for word in ([text] if _among(text, _OURS) else words(text))]
                 if ours:
                     ours = ours if any_name else [choose("feature", word, _OURS) for word in ours]
-                    if self._entries.setdefault(fold(str(name)), ours) != ours:
-                        raise ScenarioError("it is given twice, with different meanings")
+                    if fold(str(name)) in self._entries:  # in another spelling, which this one overrules
+                        self._overruled.append(self._unused[fold(str(name))])
+                    self._entries[fold(str(name))] = ours
                     self._unused[fold(str(name))] = str(name)
 
     @property
     def unused(self) -> list[str]:
-        return list(self._unused.values())
+        return [*self._overruled, *self._unused.values()]
 
     def _entry(self, aliases: Iterable[str]) -> list[str] | None:
         for key in (key for key in map(fold, aliases) if key in self._entries):

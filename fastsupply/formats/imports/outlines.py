@@ -97,37 +97,40 @@ class Lattice:
             entered = time
         return path
 
-    def _runs(self, corners: NDArray[np.complex128]) -> tuple[NDArray[np.int64], ...]:
-        """Each line's runs of hexes whose centres lie in a polygon: the line, and each run's first hex and length."""
+    def _runs(self, corners: NDArray[np.complex128]) -> NDArray[np.int64]:
+        """[n, 2] starts and stops of the runs of hexes whose centres lie in a polygon, counting line after line."""
         lines, length = self._by_line(self.draft.grid.columns, self.draft.grid.rows)
         starts, ends = corners, np.roll(corners, -1)
         low, high = np.sort(np.ceil(np.clip([starts.real, ends.real], 0, lines)).astype(np.int64), axis=0)
-        self._spend(int((high - low).sum()) * 20)
+        self._spend(int((high - low).sum()))
         edges, line = _ranges(low, high - low)
         way = (ends - starts)[edges]
         along = starts.imag[edges] + way.imag * (line - starts.real[edges]) / way.real
         along -= 0.5 * ((line + self.draft.grid.first_line_shifted) & 1)
         order = np.lexsort((along, line))
-        first, stop = np.ceil(np.clip(along[order], 0, length)).astype(np.int64).reshape(-1, 2).T
-        return line[order][::2], first, stop - first
+        return (line[order] * length + np.ceil(np.clip(along[order], 0, length)).astype(np.int64)).reshape(-1, 2)
 
     def _spend(self, hexes: int) -> None:
         self._filled += hexes
-        if self._filled > 4 * MAX_FILLED:
+        if self._filled > MAX_FILLED:
             raise ScenarioError(f"its shapes are past the limit of {MAX_FILLED:,} hexes in all")
 
     def inside(self, corners: Sequence[complex]) -> NDArray[np.int64]:
         """The flat indices of the hexes whose centres lie in a polygon, or on its outline."""
-        at_centres = [self.place(corner) for corner in corners if abs(corner.real - round(corner.real)) < 1e-6]
-        found = [np.array([self.draft.index(place) for place in at_centres if self.centre(place) in corners], np.int64)]
-        for nudge in (complex(across, along) for across in (-1e-6, 1e-6) for along in (-3e-6, 3e-6)):
-            line, first, lengths = self._runs(np.array(corners, complex) + nudge)
-            self._spend(int(lengths.sum()))
-            runs, along = _ranges(first, lengths)
-            column, row = (line[runs], along) if self.draft.grid.flat_top else (along, line[runs])
-            found.append(row * self.draft.grid.columns + column)
-        hexes = np.unique(np.concatenate(found))
-        return hexes[hexes >= 0]
+        grid, nudges = self.draft.grid, [complex(a, b) for a in (-1e-6, 1e-6) for b in (-3e-6, 3e-6)]
+        runs = np.concatenate([self._runs(np.array(corners, complex) + nudge) for nudge in nudges])
+        starts, stops = runs[runs[:, 0].argsort()].T
+        starts = np.maximum(starts, np.maximum.accumulate(np.append(0, stops))[:-1])  # so that none overlap
+        lengths = np.maximum(stops - starts, 0)
+        self._spend(int(lengths.sum()))
+        hexes = _ranges(starts, lengths)[1]
+        hexes = hexes % grid.rows * grid.columns + hexes // grid.rows if grid.flat_top else hexes
+        # No nudge may bring a centre inside a sharp corner that is snapped to it.
+        snapped = [(corner, self.place(corner)) for corner in corners if abs(corner.real - round(corner.real)) < 1e-6]
+        tips = np.array(
+            [self.draft.index(place) for corner, place in snapped if abs(self.centre(place) - corner) < 1e-6], np.int64
+        )
+        return np.concatenate([hexes, np.setdiff1d(tips[tips >= 0], hexes)])
 
     def covered(self, corners: Sequence[complex], what: str) -> NDArray[np.int64]:
         """As `inside`, but a shape that holds no centre stands for the hex under its middle."""

@@ -25,7 +25,7 @@ _TERRAIN_HEADER, _TERRAIN_ALIASES = [{"hex", "terrain"}], {"type": "terrain"}
 _LINE_HEADERS = [{"from", "to", "feature"}, {"hexside", "feature"}, {"hex"}]
 _LINE_ALIASES = {"type": "feature", "kind": "feature", "hex1": "from", "hex2": "to"}
 Cell = tuple[int, str, str]  # its hex, its text, and its place in the file
-_EXIT_COLUMNS = ("exits", "directions", "direction", "sides", "mask")
+_LINE_ALIASES |= dict.fromkeys(("exit", "direction", "directions", "side", "sides", "mask"), "exits")
 
 
 def _names(cell: str) -> list[str]:
@@ -169,11 +169,8 @@ class Spreadsheets:
         return lines
 
     def add_hexsides(self, draft: Draft, path: Path) -> None:
-        def keeps(column: str) -> bool:
-            return column in _EXIT_COLUMNS or self._keeps(path, column)
-
         labels, by_hex = LabelReader(draft.grid), []
-        for row in read_rows(path, _LINE_HEADERS, (), _LINE_ALIASES, keeps=keeps):
+        for row in read_rows(path, _LINE_HEADERS, ["exits"], _LINE_ALIASES, keeps=partial(self._keeps, path)):
             if "hex" in row and not row.keys() & {"hexside", "from", "to"}:
                 by_hex.append(row)
                 continue
@@ -186,13 +183,12 @@ class Spreadsheets:
 
     def _add_by_hex(self, draft: Draft, rows: list[PlacedTable]) -> None:
         hexes, exits = self._hexes(draft, rows), defaultdict[Name, list[Cell]](list)
-        self._add_columns(draft, rows, hexes, {"hex", "feature", *_EXIT_COLUMNS})
-        any_exits = any(column in row for row in rows for column in _EXIT_COLUMNS)
+        self._add_columns(draft, rows, hexes, {"hex", "feature", "exits"})
+        any_exits = any("exits" in row for row in rows)
         for hex, row in zip(hexes, rows, strict=True):
-            cells = [(hex, row[column], f"{row.place}: {column}") for column in _EXIT_COLUMNS if column in row]
-            for name in _names(Table(row, row.place).take("feature", str) if cells or "feature" in row else ""):
-                if cells:
-                    exits[Name.of(name)] += cells
+            for name in _names(Table(row, row.place).take("feature", str) if row.keys() & {"feature", "exits"} else ""):
+                if "exits" in row:
+                    exits[Name.of(name)].append((hex, row["exits"], row.place))
                 elif any_exits:
                     self._notes.lost("rows that give no exits", row.place)
                 else:

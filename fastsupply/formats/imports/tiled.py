@@ -43,7 +43,7 @@ class _TileLayers:
         node = layer.node
         for chunk in node.get("chunks", []):
             yield chunk, (int(chunk.get("x", 0)), int(chunk.get("y", 0))), (int(chunk["width"]), int(chunk["height"]))
-        if "chunks" not in node and "data" in node and not self._infinite:
+        if "chunks" not in node and (not self._infinite or str(node.get("data") or "").strip()):
             width, height = (int(node[key] if key in node else self._document[key]) for key in ("width", "height"))
             yield node, (0, 0), (width, height)
 
@@ -93,13 +93,14 @@ class _TileLayers:
 
 
 def _paint(draft: Draft, layer: Layer, hexes: Numbers, ids: Numbers, tilesets: Tilesets, legend: Legend) -> None:
-    draft.listed[hexes] = True
     order = ids.argsort(kind="stable")
     kinds, starts = np.unique(ids[order], return_index=True)
     for gid, group in zip(kinds.tolist(), np.split(hexes[order], starts[1:]), strict=False):
         tile = tilesets.tile(gid)
         name = Name((str(gid), tile.name) if tile.name else (str(gid),), layer.names)
         draft.hexes[name].append(group)
+        if not (legend.ignores(name) and legend.ignores(Name((), layer.names))):
+            draft.listed[group] = True
         for key, value in tile.properties.items() if not legend.ignores(name) else ():
             if not (legend.reads_flag(key) and value.lower() in ("true", "1", "false", "0")):
                 draft.notes.dropped("properties of tiles", shown(key))
