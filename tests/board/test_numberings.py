@@ -56,6 +56,10 @@ def test_every_way_of_counting(tmp_path, layout, counting):
         dotted = fs.Grid(5, 6, first="{}.{}".format(*first), **scheme)
         printed = [map(int, label.split(".")) for label in dotted.label(range(30))]
         assert_neighbours_touch(dotted, {hex: centre(*numbers, **scheme) for hex, numbers in enumerate(printed)})
+        (tmp_path / "a.csv").write_text(
+            "hex,terrain\n" + "".join(f"{label},\n" for label in dotted.label(range(30))[::-1])
+        )
+        assert fs.import_map(tmp_path / "a.csv", **scheme).map.grid == dotted
         style, numbering = styles[(number + LAYOUTS.index(layout)) % 4]
         assert_round_trips(fs.Grid(5, 6, first=style.format(*first), numbering=numbering, **scheme), tmp_path)
 

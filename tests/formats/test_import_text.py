@@ -153,7 +153,7 @@ def test_bad_lines(sides, message):
     "text",
     [
         'woods,clear,"marsh, town"\nclear,water\n',
-        "\ufeffsep=;\r\nwoods;clear;marsh, town\r\n\r\nclear;water;\r\n;;\r\n",
+        "\ufeffsep=;\r\nwoods;clear;marsh, town\r\n \r\nclear;water;\r\n;;\r\n",
         "Terrain of the east\t\t\n\t\t\nWoods\t0\tmarsh+town\n0.0\twater\t\n",
         ",1,2,3\n1,woods,clear,marsh|town\n2,clear,water,\n",
     ],
@@ -174,8 +174,9 @@ def test_terrain_as_a_grid_of_cells(text):
         ("x,y,kind\n1,1,woods\n", "header with the columns"),
         ("woods,woods\n,\nwoods,woods\n", "line 2 is an empty row"),
         (",woods\n,woods\n", "first column is empty"),
+        ("woods\n\nwoods\n", "line 2 is an empty row"),
     ],
-    ids=range(5),
+    ids=range(6),
 )
 def test_what_is_not_plainly_a_grid_is_refused(text, message):
     with pytest.raises(fs.ScenarioError, match=message):

@@ -27,7 +27,9 @@ class CellGrid:
 
 def _rows(text: str, separator: str) -> list[Row]:
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
-    return [(reader.line_num, [cell.strip() for cell in cells]) for cells in reader if cells]
+    rows = [(reader.line_num, [cell.strip() for cell in cells] or [""]) for cells in reader]
+    # A blank line is no row of a wide grid, but it could be a cell of a single column.
+    return [row for row in rows if row[1] != [""]] if any(len(cells) > 1 for _, cells in rows) else rows
 
 
 def _separator(text: str) -> str:

@@ -1,18 +1,27 @@
 """Cells that say by which sides a route or a river leaves a hex: a list of directions, or a mask."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from contextlib import suppress
 
 from fastsupply.errors import ScenarioError, shown
-from fastsupply.formats.csv_file import FLAGS
+from fastsupply.formats.csv_file import FLAGS, typed
 
 _COMPASS = {True: ("N", "NE", "SE", "S", "SW", "NW"), False: ("NE", "E", "SE", "SW", "W", "NW")}  # by `flat_top`
 _SEPARATORS = re.compile(r"[\s,;|+/]+")
 
 
+def _plain(cell: str) -> str:
+    """In lower case, with a number such as 1.0 or 1E+00 as a whole number."""
+    cell = unicodedata.normalize("NFKC", cell).casefold()
+    with suppress(ScenarioError):
+        return str(typed("exits", cell, {}))
+    return cell
+
+
 def as_flag(cell: str) -> bool | None:
-    return (FLAGS | {"x": True, "-": False}).get(re.sub(r"[.,]0+$", "", cell.casefold()))
+    return (FLAGS | {"x": True, "-": False}).get(_plain(cell))
 
 
 def are_flags(cells: Iterable[str]) -> bool:
@@ -51,8 +60,7 @@ class Compass:
             )
         mask = None
         with suppress(ValueError):
-            number = re.sub(r"\.0+$", "", cell)
-            mask = int(number, 10 if number.isdecimal() else 0)
+            mask = int(_plain(cell), 0)
         if mask is None:
             return [] if cell.casefold() in ("-", "no", "none", "false") else self._directions(cell)
         if not 0 <= mask < 64:
