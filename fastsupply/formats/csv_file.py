@@ -44,6 +44,10 @@ def _find_header(text: str, wanted: Collection[set[str]], aliases: Mapping[str, 
     raise ScenarioError(f"none of its first {_HEADER_WITHIN} rows is a header with the columns {choices}")
 
 
+def shown_column(name: str) -> str:
+    return shown(name) if name else "with no heading"
+
+
 def has_header(text: str, wanted: Collection[set[str]], aliases: Mapping[str, str]) -> bool:
     try:
         return bool(_find_header(text, wanted, aliases))
@@ -85,7 +89,7 @@ def read_rows(
     """
 
     def warn(name: str) -> bool:
-        logging.getLogger("fastsupply").warning("fastsupply: %s: ignoring the column %s", path, shown(name))
+        logging.getLogger("fastsupply").warning("fastsupply: %s: ignoring the column %s", path, shown_column(name))
         return False
 
     known, rows, keeps, unheaded = sorted({*optional, *set().union(*wanted)}), [], keeps or warn, False

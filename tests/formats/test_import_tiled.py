@@ -172,8 +172,8 @@ def test_all_that_is_left_out_is_named():
         "warning: dropped names that are not in the legend: '9' (1 hex)",
         "warning: 1 hex with no tile or entry became clear ground, which carries supply; "
         "to leave such hexes out, pass --unlisted missing",
-        "warning: dropped lines that never leave one hex: 'rail'",
         "warning: legend entries that did nothing: 'forrest'",
+        "warning: dropped lines that never leave one hex: 'rail'",
     ]
 
 

@@ -10,14 +10,15 @@ from fastsupply import formats
 from fastsupply.board.counting import COUNTINGS
 from fastsupply.board.sheets import MAX_SHEETS
 from fastsupply.checks import choose, flag, instance, whole_number
-from fastsupply.errors import ScenarioError, fold, located, shown
-from fastsupply.formats.csv_file import SAVE_AS_CSV, WORKBOOKS, read_units
+from fastsupply.errors import ScenarioError, fold, located
+from fastsupply.formats.csv_file import SAVE_AS_CSV, WORKBOOKS, read_units, shown_column
 from fastsupply.formats.files import checked_path, reporting_os_errors
 from fastsupply.formats.imports import text_mapper, tiled
 from fastsupply.formats.imports.assembly import Assembly
 from fastsupply.formats.imports.draft import Draft
 from fastsupply.formats.imports.labelling import Labelling
 from fastsupply.formats.imports.legend import Legend
+from fastsupply.formats.imports.sorting import Sorting
 from fastsupply.formats.imports.spreadsheets import Spreadsheets
 from fastsupply.formats.imports.summary import Notes, counted, hex_count
 from fastsupply.formats.table import Table
@@ -58,7 +59,7 @@ def _sides(draft: Draft) -> list[str]:
 
 def _add_units(draft: Draft, path: Path, game: Game[Any, Any]) -> None:
     def ignore(column: str) -> bool:
-        draft.notes.lost(f"unknown columns of {path.name}", shown(column))
+        draft.notes.lost(f"unknown columns of {path.name}", shown_column(column))
         return False
 
     draft.units += read_units(path, game.unit_properties, game.any_unit_property, ignore)
@@ -126,6 +127,9 @@ def import_map(
     labelling = Labelling(layout, first, numbering, upward, leftward, counting, sheets, game)
     spreadsheets = Spreadsheets(names, notes, exit_order, game.any_name)
     draft = _draft(path, labelling, names, spreadsheets, notes)
+    grid = draft.grid
+    size = f"{counted(grid.rows, 'row')} and {counted(grid.columns, 'column')}"
+    notes.made(f"a map of {size}, {grid.layout}, from {grid.first} to {grid.label(grid.size - 1)}")
     if terrain is not None:
         spreadsheets.add_terrain(draft, terrain)
     if hexsides is not None:
@@ -133,7 +137,8 @@ def import_map(
     with located(path):
         if units is not None:
             _add_units(draft, units, game)
-        hexmap = Assembly(draft, names, unlisted, game.any_name).map()
+        hexmap = Assembly(draft, Sorting(draft, names, unlisted, game.any_name)).map()
+        hexmap = hexmap if game.any_name else hexmap.with_fixed_names()
         found = {"title": path.stem, "map": hexmap, "sources": draft.sources, "units": draft.units}
         if game.any_name and (sides := _sides(draft)):
             found["sides"] = sides

@@ -11,7 +11,7 @@ from fastsupply.board.grid import Grid
 from fastsupply.board.hexsets import words
 from fastsupply.errors import ScenarioError, located, shown
 from fastsupply.formats.board_reader import LabelReader
-from fastsupply.formats.csv_file import UNIT_CELLS, has_header, read_rows, text_of, typed
+from fastsupply.formats.csv_file import UNIT_CELLS, has_header, read_rows, shown_column, text_of, typed
 from fastsupply.formats.imports import cell_grid, listed_grid
 from fastsupply.formats.imports.cell_grid import CellGrid
 from fastsupply.formats.imports.draft import Draft, Name, Pairs, Step
@@ -44,7 +44,7 @@ class Spreadsheets:
 
     def _keeps(self, path: Path, column: str) -> bool:
         if not (kept := bool(column) and self._legend.reads_flag(column)):
-            self._notes.lost(f"columns of {path.name} that the legend does not name", shown(column))
+            self._notes.lost(f"columns of {path.name} that the legend does not name", shown_column(column))
         return kept
 
     def _terrain_file(self, path: Path) -> list[PlacedTable] | CellGrid:
