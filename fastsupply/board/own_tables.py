@@ -14,9 +14,10 @@ from fastsupply.board.label_arrays import is_blank, is_many
 from fastsupply.board.sheet import Scheme, Sheet
 from fastsupply.board.units import check_name
 from fastsupply.checks import choose, in_order, instance, listed
-from fastsupply.errors import ScenarioError, fold, located, shown
+from fastsupply.errors import ScenarioError, fold, located, shown, unknown
 
 COORDINATES = ("axial", "cube", "offset")
+_NUMBERING = ("first", *Scheme._fields[1:])
 _SHAPES = {"flat-top": "odd-q", "pointy-top": "odd-r"}
 
 
@@ -37,8 +38,8 @@ class OwnTables:
         self._coordinates = None if coordinates is None else choose("coordinates", coordinates, COORDINATES)
         if isinstance(layout, Grid) and numbering:
             raise ScenarioError(f"a Grid has its own numbering, so leave out {', '.join(numbering)}")
-        for name in numbering:
-            choose("argument", name, ("first", *Scheme._fields[1:]))
+        for name in (name for name in numbering if name not in _NUMBERING):
+            raise unknown("argument", name, _NUMBERING)
         if isinstance(terrain, Mapping):
             with located("terrain"):
                 self.grid = layout if isinstance(layout, Grid) else self._covering([*terrain], layout, numbering)

@@ -53,8 +53,9 @@ def _is_list(rows: list[Row], legend: Legend) -> bool:
         named = {fold(cell) for cell in cells if cell and not legend.knows(cell)}
         if len(named & _HEADINGS) > 1 or (len(named) > 1 and named & {"hex", "terrain"}):
             return True
-    labels = {cells[0] for _, cells in rows if _LABEL.fullmatch(cells[0]) and not legend.knows(cells[0])}
-    return len(labels) >= max(len(rows) - 2, 1) and len(labels) > len(rows) / 2
+    columns = zip(*(cells[:2] for _, cells in rows), strict=True)
+    labels = ({cell for cell in column if _LABEL.fullmatch(cell) and not legend.knows(cell)} for column in columns)
+    return any(2 * len(distinct) >= len(rows) for distinct in labels)
 
 
 def _without_titles(rows: list[Row], legend: Legend, notes: Notes) -> list[Row]:

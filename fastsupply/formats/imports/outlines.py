@@ -83,18 +83,18 @@ class Lattice:
         start, entered = start + self._aside(way), -math.inf
         exits = [(side, normal, speed) for side, normal in enumerate(self._normals) if (speed := _dot(normal, way)) > 0]
         while path[-1] != goal:
-            offset, around = start - self.centre(path[-1]), self.draft.around(path[-1])
+            offset = start - self.centre(path[-1])
             time, side = min(((1 - _dot(normal, offset)) / speed, side) for side, normal, speed in exits)
-            # The segment may end on a hexside, so that the nudge leaves it in the hex next door.
-            ahead = (
-                around[side]
-                if time < 1
-                else min(around, key=lambda place: abs(_true(self.centre(place) - self.centre(goal))))
-            )
+            if time >= 1:
+                break
+            ahead = self.draft.around(path[-1])[side]
             if len(path) > 1 and (time - entered) * abs(way) < _GRAZE and ahead in self.draft.around(path[-2]):
                 path.pop()
             path.append(ahead)
             entered = time
+        while path[-1] != goal:  # the segment ends on a hexside, and the nudge has left it in the hex next door
+            around = self.draft.around(path[-1])
+            path.append(min(around, key=lambda place: abs(_true(self.centre(place) - self.centre(goal)))))
         return path
 
     def _runs(self, corners: NDArray[np.complex128]) -> NDArray[np.int64]:
