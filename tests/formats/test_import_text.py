@@ -171,7 +171,7 @@ def test_terrain_as_a_grid_of_cells(text):
     [
         ("hex,terain\n0101,woods\n", "header with the columns hex, terrain"),
         ("0101,woods\n0102,woods\n0103,clear\n", "header with the columns"),
-        ("Art,Feld\nWald,0101\nStadt,0101\nWald,0102\n", "header with the columns"),
+        ("Art,Feld\nWald,0101\nStadt,0101\nWald,0102\nWald,0103\n", "header with the columns"),
         ("x,y,kind\n1,1,woods\n", "header with the columns"),
         ("woods,woods\n,\nwoods,woods\n", "line 2 is an empty row"),
         (",woods\n,woods\n", "first column is empty"),

@@ -55,7 +55,7 @@ def _is_list(rows: list[Row], legend: Legend) -> bool:
             return True
     columns = zip(*(cells[:2] for _, cells in rows), strict=True)
     labels = ({cell for cell in column if _LABEL.fullmatch(cell) and not legend.knows(cell)} for column in columns)
-    return any(2 * len(distinct) >= len(rows) for distinct in labels)
+    return any(2 * len(distinct) > len(rows) for distinct in labels)
 
 
 def _without_titles(rows: list[Row], legend: Legend, notes: Notes) -> list[Row]:
