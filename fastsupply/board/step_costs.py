@@ -32,7 +32,10 @@ class StepCosts:
         """From an index into `costs` for each side; None is barred."""
         real = [cost for cost in costs if cost is not None] or [Fraction(1)]
         if max(real) > MAX_COST * (unit := common_measure(real)):
-            raise ScenarioError(f"the cost {max(real)} is more than {MAX_COST} times the costs' common measure, {unit}")
+            raise ScenarioError(
+                f"the cost {max(real)} is too large for a table that counts in steps of {unit};"
+                f" it may be at most {MAX_COST * unit}"
+            )
         return cls(np.array([int((cost or 0) / unit) for cost in costs], np.uint8)[kinds], unit)
 
     def within(self, points: Fraction | int) -> int:

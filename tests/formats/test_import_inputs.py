@@ -56,7 +56,8 @@ def test_routes(name, route, hexes):
 
 
 def test_a_straight_railway_stays_on_its_line():
-    assert {"0401", "0802", "1203", "1604"} < set().union(*links(read("16-straight-rail.tmx").map, "rail"))
+    steps = links(read("16-straight-rail.tmx").map, "rail")
+    assert ({"0401", "0802", "1203", "1604"} < set().union(*steps), len(steps)) == (True, 20)
 
 
 @pytest.mark.parametrize(

@@ -60,10 +60,20 @@ def test_points_lines_and_polygons_lie_in_the_hexes_that_they_are_drawn_over(sha
         hexmap = shaped(shape, object_layer("rail", drawn(line)), object_layer("woods", drawn(area, "polygon"))).map
         samples = np.concatenate([np.linspace(*segment, 500) for segment in pairwise(line)])
         passed, steps = holds(hexes, samples).argmax(axis=1).tolist(), entered(hexmap, "rail")
-        assert {*passed} <= {hex for step in steps for hex in step}
+        # A line through the middle of a hex clips no mere corner, unless the hexes are diamonds.
+        middles = holds((hexes + hexes.mean(axis=1, keepdims=True)) / 2, samples).any(axis=0)
+        assert not shape[-1] or {*np.flatnonzero(middles)} <= {hex for step in steps for hex in step}
         assert all(abs(hexes[hex, :, None] - samples).min() < 1 for hex, _ in steps if hex not in passed)
         inside = holds(np.array([area]), hexes.mean(axis=1))[:, 0]
         assert not inside.any() or np.array_equal(hexmap.hexes_named("woods").ravel(), inside)
+
+
+@pytest.mark.parametrize("shape", SHAPES[:3], ids=str)
+def test_a_line_between_two_centres_has_no_needless_step(shape):
+    rng, centres = random.Random(2), outlines(*shape).mean(axis=1)
+    for ends in (rng.sample(range(SIZE * SIZE), 2) for _ in range(30)):
+        hexmap = shaped(shape, object_layer("rail", drawn(centres[ends]))).map
+        assert len(links(hexmap, "rail")) == hexmap.grid.distance(*ends)
 
 
 @pytest.mark.parametrize("shape", SHAPES[:3], ids=str)

@@ -97,6 +97,20 @@ class Lattice:
             path.append(min(around, key=lambda place: abs(_true(self.centre(place) - self.centre(goal)))))
         return path
 
+    def straightened(self, start: complex, end: complex, passed: list[Place]) -> list[Place]:
+        """Without the hexes whose corners a segment only clips, which would make a straight road longer than it is."""
+
+        def offset(at: int) -> float:
+            return abs(((end - start).conjugate() * (self.centre(passed[at]) - start)).imag)
+
+        before, after = list(range(-1, len(passed) - 1)), list(range(1, len(passed) + 1))
+        dropped = set()
+        for at in sorted(range(1, len(passed) - 1), key=offset, reverse=True):
+            if passed[after[at]] in self.draft.around(passed[before[at]]):
+                after[before[at]], before[after[at]] = after[at], before[at]
+                dropped.add(at)
+        return [place for at, place in enumerate(passed) if at not in dropped]
+
     def _runs(self, corners: NDArray[np.complex128]) -> NDArray[np.int64]:
         """[n, 2] starts and stops of the runs of hexes whose centres lie in a polygon, counting line after line."""
         lines, length = self._by_line(self.draft.grid.columns, self.draft.grid.rows)
@@ -171,7 +185,8 @@ class Stroke(Line):
     def steps(self) -> Sequence[Step]:
         """The map's edge is notched, and a line that crosses a notch is led round it."""
         draft = self.lattice.draft
-        path = [place for number, run in enumerate(self.runs) for place in run[bool(number) :]]
+        runs = map(self.lattice.straightened, self.points, self.points[1:], self.runs)
+        path = [place for number, run in enumerate(runs) for place in run[bool(number) :]]
         for at in range(1, len(path) - 1):
             before, here, after = path[at - 1 : at + 2]
             if draft.index(here) < 0 <= min(draft.index(before), draft.index(after)):
