@@ -29,7 +29,7 @@ class Mentions:
     def _hex_of(self, word: str) -> int | None:
         for label in (word, word.rstrip(":")):
             with suppress(ScenarioError):
-                if self._grid.label(hex := self._grid.index_as_written(label)) == label:
+                if self._grid.label(hex := self._grid.index(label)) == label:
                     return hex
         return None
 
