@@ -111,7 +111,7 @@ def test_the_list_has_every_unit_with_those_cut_off_first(show, supply):
 def test_go_to_a_hex(show, numbering):
     grid = fs.Grid(9, 12, "even-r", first="A1" if numbering else "001001", numbering=numbering)
     reader = show(fs.eastfront.Scenario(fs.Map.from_features(grid), fs.Units([], [])))
-    for text in ["c7", " C07"] if numbering else ["007003", "7003", "7.3"]:
+    for text in ["c7", " C07"] if numbering else ["007003", "7003", "7.3", "0703"]:
         reader.page.keyboard.press("Escape")
         reader.find(text)
         assert reader.answer.startswith(f"Hex {grid.label(30)}\n")

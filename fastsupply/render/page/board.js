@@ -81,14 +81,15 @@ function nearest(hexes, [x, y], reach) {
   return best;
 }
 
-/** Letter case and leading zeros do not matter, and 12.46 is another way to write 1246 or 012046. */
+/** Letter case and leading zeros do not matter, so 12.46 and 1246 are other ways to write 012046. */
 function hexLabelled(text) {
   const plain = label => label.toUpperCase().replace(/(^|\D)0+(?=\d)/g, "$1");
   const dotted = label => label.slice(0, label.length / 2) + "." + label.slice(label.length / 2);
   const wanted = plain(text.trim());
   const mayBeHalves = /^\d+\.\d+$/.test(wanted) && /^\d+$/.test(numbers.words[0]);
   const at = numbers.words.findIndex(label => plain(mayBeHalves ? dotted(label) : label) === wanted);
-  return at < 0 ? null : numbers.hexes[at];
+  if (at >= 0) return numbers.hexes[at];
+  return /^(\d\d)+$/.test(text.trim()) ? hexLabelled(dotted(text.trim())) : null;
 }
 
 /** The places of a path, from its source to this node of the tree. Each has one hex, or the two banks of a hexside. */
