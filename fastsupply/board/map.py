@@ -174,7 +174,10 @@ class Map(Value):
         hexsides: Mapping[str, Any] | None = None,
         missing: Any = (),
     ) -> Self:
-        """A map from names to hexes, chains and hexsides, as in a file's `[map]`. An empty entry defines a name."""
+        """Build a map from named terrain, routes and hexsides, as a file's `[map]` table does.
+
+        An empty entry defines a name without putting anything on the map.
+        """
         instance("grid", grid, Grid)
         tables = {
             kind: table for kind, table in zip(KINDS, (terrain, routes, hexsides), strict=True) if table is not None
@@ -287,12 +290,15 @@ class Map(Value):
         return feature
 
     def hexes_named(self, name: str) -> NDArray[np.bool_]:
-        """Bool [rows, columns]: the hexes in which this terrain is drawn."""
+        """The hexes in which this terrain is drawn, as bool [rows, columns]."""
         marks = self._feature(name, "terrain").marks
         return read_only(self.hexes_with(fixed_flag("terrain", name)) if marks is None else marks.hexes())
 
     def steps_named(self, name: str) -> NDArray[np.uint8]:
-        """[rows, columns], in which bit d marks this route's or hexside's step that enters the hex by its side d."""
+        """The steps of a route or hexside, as [rows, columns].
+
+        Bit d marks the step that enters the hex by its side d.
+        """
         feature = self._feature(name, "routes", "hexsides")
         marks = feature.marks
         return self.sides_with(fixed_flag(feature.kind, name)) if marks is None else read_only(marks.steps())

@@ -140,9 +140,10 @@ class Units(Value):
     def added(
         self, side: Any, hex: Any, *, id: Any = None, combat: Any = True, zoc: Any = True, **properties: Any
     ) -> "Units":
-        """These units, then one more; or several if `hex` is a list, and then a single value stands for them all.
+        """Return these units followed by a new one. To add several, give `hex` as a list.
 
-        A property that only some units have is None for the rest. An id defaults to the next number that is free.
+        Each other argument is then a list, or one value for them all. A property that only some units have is None for
+        the rest. The default id is the next number that is free.
         """
         several = is_many(hex)
         hexes = _hexes(hex if several else [hex])

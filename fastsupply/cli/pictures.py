@@ -41,11 +41,14 @@ def render(
     size: Annotated[
         str | None, typer.Option(help="For .svg and .png: the longer side in pixels, or WIDTHxHEIGHT.")
     ] = None,
+    exposed: Annotated[
+        bool, typer.Option("--exposed", help="Mark the units that one enemy unit could cut off.")
+    ] = False,
 ) -> None:
     """Draw the map, with a side's supply on it."""
     if threats + what_if + slack > 1:
         raise typer.BadParameter("choose --threats or --what-if or --slack")
-    if side is None and (threats or what_if or slack or unit is not None):
+    if side is None and (threats or what_if or slack or exposed or unit is not None):
         raise typer.BadParameter("an overlay needs --side")
     if turns != 1 and not what_if:
         raise typer.BadParameter("--turns needs --what-if")
@@ -67,4 +70,6 @@ def render(
                 )
                 caption = "chance of supply" + f" in turn {turns}" * (turns > 1)
                 overlay = {"values": outcome.hex_probability, "caption": caption}
+            if exposed:
+                overlay["answer"] = solver.search().exposed()
     draw(subject, output, unit=unit, region=region, size=size, **overlay)

@@ -7,6 +7,7 @@ import typer
 from fastsupply.board.hexsets import hex_mask
 from fastsupply.errors import ScenarioError, located
 from fastsupply.game.scenario import Scenario
+from fastsupply.game.wording import counted
 
 if TYPE_CHECKING:
     from fastsupply.engine.search import Search
@@ -40,5 +41,6 @@ def chosen_hexes(
     with located("--where"):
         reach = reach if where is None else reach & hex_mask(scenario.map.grid, where)
     if not reach.any():
-        raise ScenarioError(f"no enemy unit can reach any hex{' of --where' * (where is not None)} for {within} points")
+        hexes = "any hex" if where is None else "any hex of --where"
+        raise ScenarioError(f"no enemy unit can reach {hexes} for {counted(within, 'point')}")
     return reach

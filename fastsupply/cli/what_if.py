@@ -26,6 +26,7 @@ from fastsupply.cli.options import (
 )
 from fastsupply.cli.output import Row, print_json, print_rows, rows_of
 from fastsupply.errors import ScenarioError, located
+from fastsupply.game.wording import counted
 from fastsupply.render import chart
 
 Table = tuple[tuple[str, ...], list[Row]]
@@ -155,10 +156,11 @@ def what_if(
         options: dict[str, Any] = {"worlds": worlds, "seed": seed, "width": width, "watch": watched, "dask": dask}
         outcome = whatif.run(scenario, side, threads=thread_count(threads), progress=progress, turns=turns, **options)
 
+    asked = counted(f"{worlds:,}", "world")
     if outcome.stopped == "interrupt":
-        print(f"fastsupply: interrupted after {outcome.worlds:,} of {worlds:,} worlds", file=sys.stderr)
+        print(f"fastsupply: interrupted after {outcome.worlds:,} of {asked}", file=sys.stderr)
     elif width is not None and outcome.stopped is None:
-        print(f"fastsupply: {worlds:,} worlds were too few for a width of {width}; raise --worlds", file=sys.stderr)
+        print(f"fastsupply: a width of {width} needs more than {asked}; raise --worlds", file=sys.stderr)
     tables = {section: _table(section, outcome, watched) for section in sections}
     if style is Style.json:
         parts = {section: rows for section, (_, rows) in tables.items()}
@@ -170,7 +172,7 @@ def what_if(
             print_rows(style, section, columns, rows)
             print(end="\n" if style is Style.table else "")
         if style is Style.table:
-            print(f"{outcome.worlds:,} worlds{f' of {turns} turns' * (turns > 1)}, seed {seed}")
+            print(f"{counted(f'{outcome.worlds:,}', 'world')}{f' of {turns} turns' * (turns > 1)}, seed {seed}")
     if plot is not None:
         chart.plot(outcome, plot, units=watched or None)
     if outcome.stopped == "interrupt":

@@ -12,12 +12,16 @@ from fastsupply.lazy import cached
 
 @dataclass(frozen=True, kw_only=True)
 class Explanation(explanation.Explanation):
-    """A supplied unit has `legs`; any other has `causes`. Hexes are printed labels.
+    """Why a unit is in supply, or why it is not. Hexes are given as labels.
 
-    `legs` maps "rail", "road" and "loc" to the hexes of each leg that is not empty, from the source outward.
-    `too_far` says by how much an open LOC falls short. `obstacles` is another way to mend it: all that
-    blocks the path that is easiest to open. `blockers` are the enemy units on that path.
-    `applies` is false for an enemy unit or one off the map. `fed` says that a burnt point has fed it this turn.
+    For a unit in supply, `legs` maps "rail", "road" and "loc" to the hexes of each leg that is used, from the source
+    outward.
+
+    For a unit that is cut off, `causes` offers up to two remedies. `too_far` says how much too long an open LOC would
+    be. `obstacles` lists what blocks the path that would be easiest to open, and `blockers` are the enemy units on that
+    path.
+
+    `applies` is false for an enemy unit or one off the map. `fed` says that a burnt point has fed the unit this turn.
     """
 
     source: str | None = None

@@ -42,7 +42,7 @@ class Explanation(ABC):
     @property
     @abstractmethod
     def blockers(self) -> tuple[str, ...]:
-        """The ids of the enemy units on the way to it that is easiest to open."""
+        """The ids of the enemy units on the blocked path that would be easiest to open."""
 
     def to_dict(self) -> dict[str, Any]:
         """Every field and the three members above, as `fastsupply explain --json` prints them."""

@@ -47,7 +47,7 @@ def draw(
 
     `unit` adds that unit's path or, if it is cut off, marks what stands in its way.
     `values` is a number for each hex or for each unit, and `caption` says in the legend what the numbers are.
-    `answer` marks the hexes and the units of a best cut or repair.
+    `answer` marks the hexes and the units that `best_cut`, `best_repair` or `exposed` has found.
     `region` is a set of hexes, such as "0101..2015"; the picture shows the smallest rectangle that holds them.
     `size` is the longer side of an SVG or a PNG in pixels, or its (width, height).
     """

@@ -174,13 +174,20 @@ class View:
         from fastsupply.engine.best_cut import Cut
         from fastsupply.engine.best_repair import Repair
 
+        if isinstance(answer, np.ndarray) and answer.dtype == bool and answer.shape == self.position.shape:
+            return {"one enemy could cut it off": self._hexes_of_own(np.flatnonzero(answer))}
         if isinstance(answer, Cut):
             words, hexes, units = ("new enemy", "would be cut off"), answer.hexes, answer.victims
         elif isinstance(answer, Repair):
             words = f"{'set' if answer.value else 'clear'} {printable(answer.marker)}", "would be restored"
             hexes, units = answer.places.ravel(), answer.restored
         else:
-            raise ScenarioError(f"answer must come from best_cut or best_repair, not {type(answer).__name__}")
+            raise ScenarioError(f"answer must come from best_cut, best_repair or exposed, not {type(answer).__name__}")
         within("the answer's hexes", hexes, 0, self.grid.size - 1)
+        return dict(zip(words, (np.unique(hexes), self._hexes_of_own(units)), strict=True))
+
+    def _hexes_of_own(self, units: Any) -> Any:
         within("the answer's units", units, 0, len(self.units) - 1)
-        return dict(zip(words, (np.unique(hexes), np.setdiff1d(self.position[units], [-1])), strict=True))
+        if self.supply is not None and not self.friendly[units].all():
+            raise ScenarioError(f"the answer is for another side, and this is {self.side} supply")
+        return np.setdiff1d(self.position[units], [-1])

@@ -222,3 +222,14 @@ def test_one_of_anything_is_singular():
     supply = colonial.Scenario(hexmap, units, sources={"empire": "0101"}).solve("empire")
     text = "\n".join(str(supply.explain(unit)) for unit in range(40))
     assert " 1 day's march" in text and " 2 days' march" in text and " 1 days" not in text
+
+
+def test_exposed_units_are_marked_and_another_sides_answer_is_refused(cli, tmp_path):
+    scenario = fs.example("spearhead")
+    exposed = scenario.solver("axis").search().exposed()
+    found = marked(scenario.solve("axis"), answer=exposed)["one enemy could cut it off"]
+    assert found == set(scenario.map.grid.label(scenario.units.hex[exposed])) != set()
+    cli("render", "example:spearhead", "--side", "axis", "--exposed", "-o", tmp_path / "a.svg")
+    assert "one enemy could cut it off" in (tmp_path / "a.svg").read_text(encoding="utf-8")
+    with pytest.raises(fs.ScenarioError, match="for another side"):
+        fs.draw(scenario.solve("soviet"), tmp_path / "b.svg", answer=exposed)
