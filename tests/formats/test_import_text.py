@@ -224,3 +224,11 @@ def test_sheets_are_placed_from_the_command_line(cli):
     hexmap = fs.load("a.npz").map
     assert (links(hexmap, "rail"), labels(hexmap, "missing")) == (chain("N0202 S0101"), "~0.2 ~0.3 ~2.0 ~2.1")
     assert "right=34" in cli("import", "a.csv", "--layout", "odd-q", "--sheet", "N 3").err
+
+
+@pytest.mark.parametrize("layout", ["odd-q", "even-r"])
+def test_a_list_that_skips_whole_lines_is_not_taken_to_be_in_steps_of_two(layout):
+    towns = "".join(f"0{column}0{row},town\n" for column in (1, 3, 5) for row in (1, 3, 5))
+    scenario, summary = imported("a.csv", f"hex,terrain\n{towns}", layout=layout)
+    assert scenario.map.grid.shape == (5, 5)
+    assert "could be numbered in steps of two" in str(summary)

@@ -80,7 +80,8 @@ def _counting(numbers: list[NDArray[np.int64]], scheme: Scheme, notes: Notes) ->
     flat_top, listed = scheme.layout.endswith("q"), {*map(tuple, every.tolist())}
     right, down = (0, 2) if flat_top else (2, 0)
     which = "rows" if flat_top else "columns"
-    if 3 * sum((column + right, row + down) in listed for column, row in listed) >= len(listed):
+    every_line = all((np.diff(np.unique(each[:, int(not flat_top)])) == 1).all() for each in numbers)
+    if every_line and 3 * sum((column + right, row + down) in listed for column, row in listed) >= len(listed):
         notes.warn(f"the {which} are read as numbered in steps of two; if they are not, pass --counting plain")
         return "doubled"
     notes.warn(f"the {which} could be numbered in steps of two; if they are, pass --counting doubled")
