@@ -232,3 +232,25 @@ def test_a_list_that_skips_whole_lines_is_not_taken_to_be_in_steps_of_two(layout
     scenario, summary = imported("a.csv", f"hex,terrain\n{towns}", layout=layout)
     assert scenario.map.grid.shape == (5, 5)
     assert "could be numbered in steps of two" in str(summary)
+
+
+@pytest.mark.parametrize(
+    ("column", "cell"), [("city", "Riga"), ("hills", "30"), ("river", "Western Dvina"), ("rail", "Moscow line")]
+)
+def test_a_column_of_remarks_that_shares_a_name_with_a_feature_is_dropped(column, cell):
+    legend = {"city": "major_city", "hills": "rough", "river": "major_river"}
+    text = f"hex,terrain,{column}\n0101,city,{cell}\n0102,hills,\n"
+    scenario, summary = imported("a.csv", text, layout="odd-q", legend=legend)
+    assert scenario.map == imported("a.csv", "hex,terrain\n0101,major_city\n0102,rough\n", layout="odd-q")[0].map
+    assert f"dropped columns that hold neither flags nor the exits of a route or river: '{column}'" in summary.warnings
+
+
+@pytest.mark.parametrize("cells", [("S", "Nrth"), ("E W", ""), ("64", ""), ("N-S", "")])
+def test_wrong_exits_in_a_terrain_file_are_refused(cells):
+    with pytest.raises(fs.ScenarioError, match=r"line \d: rail: "):
+        imported("a.csv", "hex,terrain,rail\n0101,woods,{}\n0102,woods,{}\n".format(*cells), layout="odd-q")
+
+
+def test_a_column_beside_pairs_of_hexes_is_no_misspelling_of_exits():
+    Path("sides.csv").write_text("from,to,feature,text\n0101,0102,rail,old\n")
+    assert links(imported("a.txt", "0101\n0102", hexsides="sides.csv")[0].map, "rail") == chain("0101 0102")

@@ -20,6 +20,16 @@ def _plain(cell: str) -> str:
     return cell
 
 
+def _letters(word: str) -> str:
+    return re.sub(r"(?<=N)ORTH|(?<=S)OUTH|(?<=E)AST|(?<=W)EST|[-_]", "", word.upper())
+
+
+def looks_like_exits(cell: str) -> bool:
+    """It is meant as compass points or a mask, even if they are wrong for this map."""
+    points = (re.fullmatch("[NESW]+", _letters(word)) for word in _SEPARATORS.split(cell) if word)
+    return all(points) or (as_flag(cell) is None and bool(re.match("'?-?[0-9]", cell)))
+
+
 def as_flag(cell: str) -> bool | None:
     return (FLAGS | {"x": True, "-": False}).get(_plain(cell))
 
@@ -43,8 +53,7 @@ class Compass:
         return " ".join(self._names[side] for side in self._order)
 
     def _direction(self, word: str) -> int:
-        letters = re.sub(r"(?<=N)ORTH|(?<=S)OUTH|(?<=E)AST|(?<=W)EST|[-_]", "", word.upper())
-        if letters not in self._names:
+        if (letters := _letters(word)) not in self._names:
             raise ScenarioError(
                 f"{shown(word)} is not a direction on this map; write any of {' '.join(self._names)}, or one mask"
             )

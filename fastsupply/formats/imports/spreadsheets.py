@@ -15,17 +15,18 @@ from fastsupply.formats.csv_file import UNIT_CELLS, has_header, read_rows, shown
 from fastsupply.formats.imports import cell_grid, listed_grid
 from fastsupply.formats.imports.cell_grid import CellGrid
 from fastsupply.formats.imports.draft import Draft, Name, Pairs, Step
-from fastsupply.formats.imports.exits import Compass, are_flags, as_flag
+from fastsupply.formats.imports.exits import Compass, are_flags, as_flag, looks_like_exits
 from fastsupply.formats.imports.labelling import Labelling
 from fastsupply.formats.imports.legend import Legend, usual_kind
 from fastsupply.formats.imports.summary import Notes, counted
 from fastsupply.formats.table import PlacedTable, Table
 
 _TERRAIN_HEADER, _TERRAIN_ALIASES = [{"hex", "terrain"}], {"type": "terrain"}
-_LINE_HEADERS = [{"from", "to", "feature"}, {"hexside", "feature"}, {"hex"}]
+_PAIR_HEADERS = [{"from", "to", "feature"}, {"hexside", "feature"}]
+_LINE_HEADERS = [*_PAIR_HEADERS, {"hex"}]
 _LINE_ALIASES = {"type": "feature", "kind": "feature", "hex1": "from", "hex2": "to"}
-Cell = tuple[int, str, str]  # its hex, its text, and its place in the file
 _LINE_ALIASES |= dict.fromkeys(("exit", "direction", "directions", "side", "sides", "mask"), "exits")
+Cell = tuple[int, str, str]  # its hex, its text, and its place in the file
 
 
 def _names(cell: str) -> list[str]:
@@ -90,7 +91,7 @@ class Spreadsheets:
             hexes = self._hexes(draft, content)
             for hex, row in zip(hexes, content, strict=True):
                 by_cell[row.get("terrain", "")].append(hex)
-            self._add_columns(draft, content, hexes, {"hex", "terrain"})
+            self._add_columns(draft, content, hexes, of_terrain=True)
         for cell, hexes in by_cell.items():
             draft.listed[hexes] = True
             for name in _names(cell):
@@ -124,9 +125,16 @@ class Spreadsheets:
                 shown(called),
             )
 
-    def _add_columns(self, draft: Draft, rows: list[PlacedTable], hexes: list[int], others: set[str]) -> None:
-        """Each column but `others` is a feature, whose cells are flags or exits."""
-        columns = defaultdict(list)
+    def _could_be_exits(self, name: Name, cells: set[str]) -> bool:
+        """A column such as `city` or `river` may only hold the names of places, or heights."""
+        is_line = any(
+            target.kind not in ("terrain", "missing") for target in self._legend.meaning(name, "line").targets
+        )
+        return is_line and any(map(looks_like_exits, cells))
+
+    def _add_columns(self, draft: Draft, rows: list[PlacedTable], hexes: list[int], of_terrain: bool) -> None:
+        """Each spare column is a feature, whose cells are flags or exits."""
+        columns, others = defaultdict(list), {"hex", "terrain"} if of_terrain else {"hex", "feature", "exits"}
         for hex, row in zip(hexes, rows, strict=True):
             for column in (column for column in row if column not in others):
                 columns[column].append((hex, row[column], f"{row.place}: {column}"))
@@ -134,10 +142,13 @@ class Spreadsheets:
             name = Name((column.replace("-", "_"),), is_flag=True)
             if self._legend.ignores(name):
                 self._notes.dropped("columns that the legend ignores", shown(column))
-            elif not are_flags(cell for _, cell, _ in cells):
+            elif are_flags(texts := {cell for _, cell, _ in cells}):
+                if flagged := [hex for hex, cell, _ in cells if as_flag(cell)]:
+                    draft.hexes[name].append(flagged)
+            elif of_terrain and not self._could_be_exits(name, texts):
+                self._notes.lost("columns that hold neither flags nor the exits of a route or river", shown(column))
+            else:
                 self._add_exits(draft, name, cells)
-            elif flagged := [hex for hex, cell, _ in cells if as_flag(cell)]:
-                draft.hexes[name].append(flagged)
 
     def _place(self, draft: Draft, labels: LabelReader, label: str) -> Place:
         """It may be off the map."""
@@ -170,7 +181,12 @@ class Spreadsheets:
 
     def add_hexsides(self, draft: Draft, path: Path) -> None:
         labels, by_hex = LabelReader(draft.grid), []
-        for row in read_rows(path, _LINE_HEADERS, ["exits"], _LINE_ALIASES, keeps=partial(self._keeps, path)):
+        with located(path):
+            text = text_of(path)
+        headers, optional = _LINE_HEADERS, ["exits"]
+        if has_header(text, _PAIR_HEADERS, _LINE_ALIASES) and not has_header(text, [{"hex"}], _LINE_ALIASES):
+            headers, optional = _PAIR_HEADERS, []  # so that a column such as `text` is no misspelling of `exits`
+        for row in read_rows(path, headers, optional, _LINE_ALIASES, keeps=partial(self._keeps, path), text=text):
             if "hex" in row and not row.keys() & {"hexside", "from", "to"}:
                 by_hex.append(row)
                 continue
@@ -183,7 +199,7 @@ class Spreadsheets:
 
     def _add_by_hex(self, draft: Draft, rows: list[PlacedTable]) -> None:
         hexes, exits = self._hexes(draft, rows), defaultdict[Name, list[Cell]](list)
-        self._add_columns(draft, rows, hexes, {"hex", "feature", "exits"})
+        self._add_columns(draft, rows, hexes, of_terrain=False)
         any_exits = any("exits" in row for row in rows)
         for hex, row in zip(hexes, rows, strict=True):
             for name in _names(Table(row, row.place).take("feature", str) if row.keys() & {"feature", "exits"} else ""):
