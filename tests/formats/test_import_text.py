@@ -254,3 +254,19 @@ def test_wrong_exits_in_a_terrain_file_are_refused(cells):
 def test_a_column_beside_pairs_of_hexes_is_no_misspelling_of_exits():
     Path("sides.csv").write_text("from,to,feature,text\n0101,0102,rail,old\n")
     assert links(imported("a.txt", "0101\n0102", hexsides="sides.csv")[0].map, "rail") == chain("0101 0102")
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "layout", "rail"),
+    [
+        ("N,", "N,", "odd-q", ""),
+        (",Y", "N,Y", "odd-q", ""),
+        (",", "N,", "odd-r", ""),
+        (",", "N,", "odd-q", "0101 0102"),
+    ],
+)
+def test_a_column_of_n_is_north_only_where_it_cannot_mean_no(first, second, layout, rail):
+    text = f"hex,terrain,rail,main_road\n0101,woods,{first}\n0102,woods,{second}\n"
+    scenario, summary = imported("a.csv", text, layout=layout)
+    assert (links(scenario.map, "rail") if "rail" in scenario.map.route_names else set()) == chain(rail)
+    assert "neither" not in str(summary)

@@ -34,10 +34,11 @@ def as_flag(cell: str) -> bool | None:
     return (FLAGS | {"x": True, "-": False}).get(_plain(cell))
 
 
-def are_flags(cells: Iterable[str]) -> bool:
-    """A column that holds nothing above 1 is of flags. N alone could also be north, so it needs a yes beside it."""
+def are_flags(cells: Iterable[str], n_is_no: bool) -> bool:
+    """A column that holds nothing above 1 is of flags. N is north, unless `n_is_no` or the column has a yes."""
     distinct = {cell.casefold() for cell in cells}
-    return all(as_flag(cell) is not None for cell in distinct) and ("n" not in distinct or any(map(as_flag, distinct)))
+    flags = [*map(as_flag, distinct)]
+    return None not in flags and (n_is_no or "n" not in distinct or any(flags))
 
 
 class Compass:

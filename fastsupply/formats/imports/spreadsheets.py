@@ -138,11 +138,13 @@ class Spreadsheets:
         for hex, row in zip(hexes, rows, strict=True):
             for column in (column for column in row if column not in others):
                 columns[column].append((hex, row[column], f"{row.place}: {column}"))
+        says_yes = any(cell.casefold() == "y" for cells in columns.values() for _, cell, _ in cells)
         for column, cells in columns.items():
+            n_is_no = says_yes or not draft.grid.flat_top or (of_terrain and len(cells) == len(rows))
             name = Name((column.replace("-", "_"),), is_flag=True)
             if self._legend.ignores(name):
                 self._notes.dropped("columns that the legend ignores", shown(column))
-            elif are_flags(texts := {cell for _, cell, _ in cells}):
+            elif are_flags(texts := {cell for _, cell, _ in cells}, n_is_no):
                 if flagged := [hex for hex, cell, _ in cells if as_flag(cell)]:
                     draft.hexes[name].append(flagged)
             elif of_terrain and not self._could_be_exits(name, texts):
