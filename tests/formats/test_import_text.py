@@ -270,3 +270,14 @@ def test_a_column_of_n_is_north_only_where_it_cannot_mean_no(first, second, layo
     scenario, summary = imported("a.csv", text, layout=layout)
     assert (links(scenario.map, "rail") if "rail" in scenario.map.route_names else set()) == chain(rail)
     assert "neither" not in str(summary)
+
+
+def test_what_lies_past_the_edge_of_a_sheet():
+    sheets = {"A": {"first": "0101", "last": "0202"}, "B": {"first": "0101", "last": "0201"}}
+    Path("sides.csv").write_text("from,to,feature\nA0301,A0201,rail\n")
+    scenario, summary = imported("a.txt", "0101\n0402 town", sheets=sheets, hexsides="sides.csv")
+    assert links(scenario.map, "rail") == chain("A0201 B0101")
+    assert "terrain in missing hexes has no effect: town (1 hex)" in summary.warnings
+    Path("sides.csv").write_text("from,to,feature\nA0301,A0401,rail\n")
+    with pytest.raises(fs.ScenarioError, match=r"line 2.*0401 is off the map"):
+        imported("a.txt", "0101\n0402", sheets=sheets, hexsides="sides.csv")

@@ -45,7 +45,7 @@ class Sorting:
         self.missing = np.zeros(draft.grid.size, bool)
         if isinstance(sheets := draft.grid.labelling, Sheets):
             self.missing |= sheets.uncovered().ravel()
-        self.left_out = np.zeros(draft.grid.size, bool)  # missing only because the file does not list them
+        self.left_out = self.missing.copy()  # missing only because they are on no sheet, or the file does not list them
         self._unlisted = unlisted
         self._sort()
         legend.refuse_unknown()

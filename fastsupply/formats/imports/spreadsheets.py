@@ -163,6 +163,12 @@ class Spreadsheets:
             for end in ends:
                 labels.hex(_label(end))  # says so if it is off the map
             raise ScenarioError(f"{ends[0]} and {ends[1]} are not neighbours")
+        if min(draft.index(first), draft.index(second)) >= 0:
+            # One end may carry a sheet's numbers on to the next sheet. If both do, the prefix is wrong.
+            try:
+                labels.hex(_label(ends[0]))
+            except ScenarioError:
+                labels.hex(_label(ends[1]))
         return first, second
 
     def _lines(self, draft: Draft, labels: LabelReader, row: PlacedTable) -> list[Pairs]:
