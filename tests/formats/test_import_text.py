@@ -281,3 +281,9 @@ def test_what_lies_past_the_edge_of_a_sheet():
     Path("sides.csv").write_text("from,to,feature\nA0301,A0401,rail\n")
     with pytest.raises(fs.ScenarioError, match=r"line 2.*0401 is off the map"):
         imported("a.txt", "0101\n0402", sheets=sheets, hexsides="sides.csv")
+
+
+def test_an_entry_outside_the_legends_table_gets_a_warning():
+    Path("legend.toml").write_text('unlisted = "missing"\n[legend]\nforest = "woods"\n')
+    summary = imported("a.txt", "0101 forest\n0202", legend="legend.toml")[1]
+    assert "legend entries that did nothing: 'unlisted'" in summary.warnings

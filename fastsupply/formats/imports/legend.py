@@ -46,13 +46,17 @@ def _spellable(name: str) -> str:
     return f"type_{name}" if name[:1].isdecimal() else name or "unnamed"
 
 
-def _table(given: Any) -> tuple[object, Mapping[Any, Any]]:
+def _table(given: Any) -> tuple[object, Mapping[Any, Any], list[str]]:
+    """Its place, its entries, and a file's keys that are outside its `[legend]`."""
     if given is None or isinstance(given, Mapping):
-        return "legend", given or {}
+        return "legend", given or {}, []
     path = checked_path(given)
     with located(path), reporting_os_errors():
         top = toml_file.parse(toml_file.text_of(path))
-    return path, next((table for key, table in top.items() if fold(key) == "legend" and isinstance(table, dict)), top)
+    for key, table in top.items():
+        if fold(key) == "legend" and isinstance(table, dict):
+            return path, table, [other for other in top if other != key]
+    return path, top, []
 
 
 class Target(NamedTuple):
@@ -77,9 +81,8 @@ class Legend:
         self._any_name, self._refuse_unknown = any_name, unknown == "error"
         self._entries: dict[str, list[str]] = {}
         self._unused: dict[str, str] = {}
-        self._overruled: list[str] = []
         self._unknown: dict[str, None] = {}
-        place, table = _table(given)
+        place, table, self._unread = _table(given)
         for name, value in table.items():
             with located(f"{place}: {name}"):
                 # An entry that is still blank maps nothing.
@@ -87,13 +90,13 @@ class Legend:
                 if ours:
                     ours = ours if any_name else [choose("feature", word, _OURS) for word in ours]
                     if fold(str(name)) in self._entries:  # in another spelling, which this one overrules
-                        self._overruled.append(self._unused[fold(str(name))])
+                        self._unread.append(self._unused[fold(str(name))])
                     self._entries[fold(str(name))] = ours
                     self._unused[fold(str(name))] = str(name)
 
     @property
     def unused(self) -> list[str]:
-        return [*self._overruled, *self._unused.values()]
+        return [*self._unread, *self._unused.values()]
 
     def _entry(self, aliases: Iterable[str]) -> list[str] | None:
         for key in (key for key in map(fold, aliases) if key in self._entries):
