@@ -287,3 +287,31 @@ def test_an_entry_outside_the_legends_table_gets_a_warning():
     Path("legend.toml").write_text('unlisted = "missing"\n[legend]\nforest = "woods"\n')
     summary = imported("a.txt", "0101 forest\n0202", legend="legend.toml")[1]
     assert "legend entries that did nothing: 'unlisted'" in summary.warnings
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        ",A,B,C\n1,woods,hill,sea\n2,sea,sea,hill",
+        ",1,2,3\nA,woods,hill,sea\nB,sea,sea,hill",
+        "y/x,1,2,3\n1,1,1,2\n2,3,1,1",
+        "0,1,2\nwoods,hill,sea\nsea,sea,hill",
+        "1,woods,hill\n3,sea,sea\n5,sea,hill",
+        "0,1,2,3,4,5,6,7,8\n1,1,2,2,1,1,3,3,1",
+    ],
+)
+def test_headings_do_not_pass_for_terrain(text):
+    with pytest.raises(fs.ScenarioError, match="looks like headings"):
+        imported("a.csv", text, layout="odd-q", rules="custom")
+
+
+@pytest.mark.parametrize("text", ["1,2,3\n2,2,1", "a,b,c\nc,c,a", "1,2,3\n7,2,"])
+def test_codes_of_terrain_may_be_in_order_by_chance(text):
+    assert imported("a.csv", text, layout="odd-q", rules="custom")[0].map.grid.shape == (2, 3)
+
+
+@pytest.mark.parametrize(("columns", "warned"), [("1,2", False), ("2,1", True), ("0,1", True)])
+def test_added_cells_whose_headings_are_not_the_maps_numbers(columns, warned):
+    Path("cells.csv").write_text(f",{columns}\n1,woods,clear\n2,clear,clear\n")
+    scenario, summary = imported("a.txt", "0101\n0202", terrain="cells.csv")
+    assert (labels(scenario.map, "woods"), "headings of cells.csv" in str(summary)) == ("0101", warned)

@@ -5,6 +5,7 @@ import io
 import re
 from collections import Counter
 from dataclasses import dataclass
+from itertools import pairwise
 from statistics import median_high
 
 from fastsupply.errors import ScenarioError, fold, shown
@@ -13,6 +14,7 @@ from fastsupply.formats.imports.legend import Legend
 from fastsupply.formats.imports.summary import Notes
 
 _SAMPLE = 1 << 16
+_LONG_RUN = 8  # so many codes of terrain are not in order by chance
 _LABEL = re.compile(r"\D{0,3}([0-9]{3,}|[0-9]+[.-][0-9]+)|[A-Za-z]{1,3}[0-9]+")
 _HEADINGS = {"hex", "hexes", "terrain", "type", "label", "column", "col", "row", "x", "y", "q", "r", "id"}
 Row = tuple[int, list[str]]  # with its line number
@@ -45,6 +47,31 @@ def _numbers(headings: list[str]) -> range | None:
         if [*map(int, headings)] == [*(numbers := range(first, first + step * len(headings), step))]:
             return numbers
     return None
+
+
+def _refuse_headings(rows: list[list[str]], legend: Legend) -> None:
+    """Headings that cannot be used must not pass for terrain."""
+    for which, lines in (("top row", rows), ("first column", [*map(list, zip(*rows, strict=True))])):
+        run, body = lines[0][1:], {cell for line in lines[1:] for cell in line[1:] if cell}
+        if len(run) < 2 or not body or all(map(legend.knows, run)):
+            continue
+        for kind, is_run in ((r"-?[0-9]{1,9}", _steps_evenly), (r"[A-Za-z]{1,2}", _is_alphabet)):
+            if all(re.fullmatch(kind, cell) for cell in run) and is_run(run):
+                corner = lines[0][0]
+                alike = any(re.fullmatch(kind, cell) for cell in body) and (not corner or re.fullmatch(kind, corner))
+                if len(run) >= _LONG_RUN or not alike:
+                    raise ScenarioError(
+                        f"its {which} looks like headings, which are read only if they number both the columns and the "
+                        "rows in ones, with an empty corner; delete them, and pass --first and any --numbering"
+                    )
+
+
+def _steps_evenly(numbers: list[str]) -> bool:
+    return {int(second) - int(first) for first, second in pairwise(numbers)} in ({1}, {-1}, {2}, {-2})
+
+
+def _is_alphabet(letters: list[str]) -> bool:
+    return _steps_evenly([str(ord(each[0].upper()) + 26 * len(each)) for each in letters[:26]])
 
 
 def _is_list(rows: list[Row], legend: Legend) -> bool:
@@ -94,6 +121,7 @@ def read(text: str, legend: Legend, notes: Notes) -> CellGrid | None:
             return CellGrid([cells[1:] for cells in filled[1:]], columns, down)
     if _is_list(rows, legend):
         return None
+    _refuse_headings(filled, legend)
     remedy = "delete it, or write `missing` in one of its cells if the map has no hexes there"
     for line, cells in rows:
         if not any(cells):

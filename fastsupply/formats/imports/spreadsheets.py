@@ -9,6 +9,7 @@ from pathlib import Path
 from fastsupply.board.counting import Place
 from fastsupply.board.grid import Grid
 from fastsupply.board.hexsets import words
+from fastsupply.board.sheet import Sheet
 from fastsupply.errors import ScenarioError, located, shown
 from fastsupply.formats.board_reader import LabelReader
 from fastsupply.formats.csv_file import UNIT_CELLS, has_header, read_rows, shown_column, text_of, typed
@@ -83,6 +84,10 @@ class Spreadsheets:
                 rows, columns = draft.grid.shape
                 raise ScenarioError(
                     f"{path}: it has {shape[0]} x {shape[1]} cells, and the map {rows} x {columns} hexes"
+                )
+            if content.columns and content.rows and not _numbered_alike(draft.grid, content.columns, content.rows):
+                self._notes.warn(
+                    f"the headings of {path.name} are not the map's numbers; its cells are read as they lie"
                 )
             for hex, cell in enumerate(cell for row in content.cells for cell in row):
                 if cell:
@@ -219,6 +224,14 @@ class Spreadsheets:
                     draft.hexes[Name((name,), is_flag=True)].append([hex])
         for feature, cells in exits.items():
             self._add_exits(draft, feature, cells)
+
+
+def _numbered_alike(grid: Grid, columns: range, rows: range) -> bool:
+    sheet = grid.labelling
+    return isinstance(sheet, Sheet) and all(
+        sheet.count.printed(column, row) == (columns[column], rows[row])
+        for column, row in ((0, 0), (grid.columns - 1, grid.rows - 1))
+    )
 
 
 def _grid_of_cells(content: CellGrid, labelling: Labelling) -> Grid:
