@@ -191,3 +191,11 @@ def test_all_that_is_left_out_is_named():
 def test_a_position_out_of_range_is_refused(x):
     with pytest.raises(fs.ScenarioError, match="object 1 of layer 'woods': its position or size is out of range"):
         imported("a.json", tiled(2, 2, object_layer("woods", {"id": 1, "x": x})))
+
+
+@pytest.mark.parametrize(("scribbles", "kept"), [([], 0), ([{"x": 9, "y": 9}], 1)])
+def test_ignoring_the_objects_that_go_by_a_layers_name_keeps_those_with_a_class(scribbles, kept):
+    unit = {"type": "unit", "name": "I", "x": 32, "y": 28, "properties": AXIS}
+    things = [unit, drawn([32 + 28j, 32 + 84j]) | {"type": "rail"}, {"type": "arrow", "x": 32, "y": 28}, *scribbles]
+    scenario = imported("a.json", tiled(1, 2, object_layer("Objects", *things)), legend={"Objects": "ignore"})[0]
+    assert (len(scenario.units), scenario.map.route_names) == (kept, ("rail",) * kept)

@@ -11,11 +11,19 @@ from fastsupply.formats.imports.tiled_file import Node, is_on, point_of
 MAX_GROUP_DEPTH = 50
 
 
+def _names_of(node: Node) -> tuple[str, ...]:
+    return tuple(str(node[key]) for key in ("class", "name") if node.get(key))
+
+
 @dataclass(frozen=True)
 class Layer:
     node: Node
     offset: complex  # in pixels, with that of its groups
     names: tuple[str, ...]  # its class and name, then its groups'
+
+    @property
+    def group_names(self) -> tuple[str, ...]:
+        return self.names[len(_names_of(self.node)) :]
 
     def __str__(self) -> str:
         return f"layer {shown(self.node.get('name', ''))}"
@@ -26,8 +34,7 @@ def shown_layers(parent: Layer, notes: Notes, depth: int = 0) -> Iterator[Layer]
     if depth > MAX_GROUP_DEPTH:
         raise ScenarioError(f"its groups are nested past the limit of {MAX_GROUP_DEPTH}")
     for node in parent.node.get("layers", []):
-        names = tuple(str(node[key]) for key in ("class", "name") if node.get(key))
-        layer = Layer(node, parent.offset + point_of(node, "offsetx", "offsety"), names + parent.names)
+        layer = Layer(node, parent.offset + point_of(node, "offsetx", "offsety"), _names_of(node) + parent.names)
         if node["type"] not in ("tilelayer", "objectgroup", "imagelayer", "group"):
             raise ScenarioError(f"{layer} has the unknown type {shown(node['type'])}")
         if node["type"] == "imagelayer":

@@ -19,6 +19,7 @@ from fastsupply.formats.table import PlacedTable
 from fastsupply.game.contract import Game
 
 _SHAPES = ("polyline", "polygon", "ellipse", "capsule", "point", "text")
+_UNITS, _SOURCES = ("unit", "units"), ("source", "sources")
 _QUARTER = [cmath.rect(1, math.pi / 64 * step) for step in range(33)]
 
 
@@ -53,6 +54,10 @@ def _outline(node: Node, tile: Tile | None) -> list[complex]:
     return list(_rounded(size, radii))
 
 
+def _own_name(node: Node, tilesets: Tilesets) -> str:
+    return class_of(node) or tilesets.tile(int(node.get("gid", 0)) & ID_BITS).name
+
+
 def _over(template: Node, node: Node) -> Node:
     """An object has all that its template has, but for what it sets itself."""
     if any(node.get(shape) for shape in _SHAPES):
@@ -77,11 +82,14 @@ class Objects:
         self._cell_kinds = {**UNIT_CELLS, **game.unit_properties}
         self._tilesets, self._files, self._of_templates = tilesets, files, dict[Path, Tilesets]()
 
-    def _thing(self, layer: Layer, node: Node, tilesets: Tilesets, where: str) -> Thing | None:
+    def _thing(self, layer: Layer, node: Node, tilesets: Tilesets, where: str, mixed: bool) -> Thing | None:
         notes, gid = self._draft.notes, int(node.get("gid", 0)) & ID_BITS
         tile = tilesets.tile(gid) if gid else None
-        own = class_of(node) or (tile and tile.name)
-        name = Name((own or layer.node.get("class") or layer.node.get("name", ""),), layer.names)
+        own = _own_name(node, tilesets)
+        # Where some objects go by their layer's name, its entry in the legend is for them, and not for the units beside them.
+        stands_alone = mixed and (self._legend.knows(own) or fold(own) in (*_UNITS, *_SOURCES))
+        called = own or layer.node.get("class") or layer.node.get("name", "")
+        name = Name((called,), layer.group_names if stands_alone else layer.names)
         if "text" in node:
             notes.dropped("text objects", str(layer))
         elif self._legend.ignores(name):
@@ -116,9 +124,15 @@ class Objects:
         """Those that are shown and wanted. Lines that are too long in all are refused here, before any is followed."""
         wanted = []
         for layer in layers:
+            found = []
             for node in layer.node.get("objects", []):
                 with located(where := f"object {node.get('id', '')} of {layer}"):
-                    if (whole := self._with_template(node, where)) and (thing := self._thing(layer, *whole, where)):
+                    if whole := self._with_template(node, where):
+                        found.append((*whole, where))
+            mixed = any("text" not in node and not _own_name(node, tilesets) for node, tilesets, _ in found)
+            for node, tilesets, where in found:
+                with located(where):
+                    if thing := self._thing(layer, node, tilesets, where, mixed):
                         wanted.append(thing)
         lines = (thing.points + thing.points[:1] * ("polygon" in thing.node) for thing in wanted if _is_stroke(thing))
         check_lines([(round(point.real), round(point.imag)) for point in points] for points in lines)
@@ -148,16 +162,16 @@ class Objects:
     def add(self, thing: Thing) -> None:
         draft, kind = self._draft, fold(thing.name.aliases[0])
         with located(thing.where):
-            if kind in ("unit", "units") and not thing.node.get("polyline"):
+            if kind in _UNITS and not thing.node.get("polyline"):
                 self._add_unit(thing)
                 return
-            if kind in ("source", "sources"):
+            if kind in _SOURCES:
                 self._add_source(thing)
             elif _is_stroke(thing):
                 draft.lines[thing.name].append(Stroke(self._lattice, thing.points, not thing.node.get("polyline")))
             elif len(hexes := self._lattice.covered(thing.points, thing.where)):
                 draft.hexes[thing.name].append(hexes)
-        for key in (key for key in thing.properties if key != "side" or kind not in ("source", "sources")):
+        for key in (key for key in thing.properties if key != "side" or kind not in _SOURCES):
             draft.notes.dropped("properties of objects that are not units", shown(key))
 
 
