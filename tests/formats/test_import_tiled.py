@@ -199,3 +199,17 @@ def test_ignoring_the_objects_that_go_by_a_layers_name_keeps_those_with_a_class(
     things = [unit, drawn([32 + 28j, 32 + 84j]) | {"type": "rail"}, {"type": "arrow", "x": 32, "y": 28}, *scribbles]
     scenario = imported("a.json", tiled(1, 2, object_layer("Objects", *things)), legend={"Objects": "ignore"})[0]
     assert (len(scenario.units), scenario.map.route_names) == (kept, ("rail",) * kept)
+
+
+def test_properties_and_names_that_are_not_read_are_named():
+    properties = [{"name": key, "value": value} for key, value in (("rail", "N S"), ("town", True), ("lit", True))]
+    tilesets = [{"firstgid": 1, "tiles": [{"id": 0, "type": "woods", "properties": properties}]}]
+    text = tiled(1, 1, tile_layer([1]), object_layer("city", {"name": "Riga", "x": 32, "y": 28}), tilesets=tilesets)
+    summary = imported("a.json", text, legend={"lit": "ignore"})[1]
+    assert summary.warnings == ("dropped properties of tiles that could be terrain or routes: 'rail', 'town'",)
+    assert "dropped names of objects: 'Riga'" in summary.dropped
+
+
+def test_a_layer_with_no_data_is_named():
+    with pytest.raises(fs.ScenarioError, match="layer 'ground': its data is neither"):
+        imported("a.json", tiled(1, 1, {"type": "tilelayer", "name": "ground", "data": None}))

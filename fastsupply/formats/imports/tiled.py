@@ -103,7 +103,11 @@ def _paint(draft: Draft, layer: Layer, hexes: Numbers, ids: Numbers, tilesets: T
             draft.listed[group] = True
         for key, value in tile.properties.items() if not legend.ignores(name) else ():
             if not (legend.reads_flag(key) and value.lower() in ("true", "1", "false", "0")):
-                draft.notes.dropped("properties of tiles", shown(key))
+                could_be_feature = legend.reads_flag(key) or value.lower() == "true"
+                if could_be_feature and not legend.ignores(Name.of(key)):
+                    draft.notes.lost("properties of tiles that could be terrain or routes", shown(key))
+                else:
+                    draft.notes.dropped("properties of tiles", shown(key))
             elif value.lower() in ("true", "1"):
                 draft.hexes[Name((key.replace("-", "_"),), is_flag=True)].append(group)
 

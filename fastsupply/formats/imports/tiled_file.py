@@ -84,6 +84,8 @@ def parse(path: Path) -> Node:
 
 def tile_ids(layer: Node, data: Any, count: int) -> np.ndarray:
     """The `count` global tile ids of a layer, or of one of its chunks."""
+    if not isinstance(data, str | list):
+        raise ScenarioError("its data is neither text nor a list of tiles")
     if isinstance(data, str) and layer.get("encoding") == "base64":
         raw, compression = base64.b64decode(data), layer.get("compression") or ""
         if compression in ("zlib", "gzip"):

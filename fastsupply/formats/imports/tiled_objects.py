@@ -171,6 +171,8 @@ class Objects:
                 draft.lines[thing.name].append(Stroke(self._lattice, thing.points, not thing.node.get("polyline")))
             elif len(hexes := self._lattice.covered(thing.points, thing.where)):
                 draft.hexes[thing.name].append(hexes)
+        if kind not in _SOURCES and thing.node.get("name"):
+            draft.notes.dropped("names of objects", shown(thing.node["name"]))
         for key in (key for key in thing.properties if key != "side" or kind not in _SOURCES):
             draft.notes.dropped("properties of objects that are not units", shown(key))
 
