@@ -245,7 +245,9 @@ def test_a_column_of_remarks_that_shares_a_name_with_a_feature_is_dropped(column
     assert f"dropped columns that hold neither flags nor the exits of a route or river: '{column}'" in summary.warnings
 
 
-@pytest.mark.parametrize("cells", [("S", "Nrth"), ("E W", ""), ("64", ""), ("N-S", "")])
+@pytest.mark.parametrize(
+    "cells", [("S", "Nrth"), ("E W", ""), ("64", ""), ("N-S", ""), ("1", "#REF!"), ("\uff16\uff14", "")]
+)
 def test_wrong_exits_in_a_terrain_file_are_refused(cells):
     with pytest.raises(fs.ScenarioError, match=r"line \d: rail: "):
         imported("a.csv", "hex,terrain,rail\n0101,woods,{}\n0102,woods,{}\n".format(*cells), layout="odd-q")

@@ -27,7 +27,7 @@ def _letters(word: str) -> str:
 def looks_like_exits(cell: str) -> bool:
     """It is meant as compass points or a mask, even if they are wrong for this map."""
     points = (re.fullmatch("[NESW]+", _letters(word)) for word in _SEPARATORS.split(cell) if word)
-    return all(points) or (as_flag(cell) is None and bool(re.match("'?-?[0-9]", cell)))
+    return all(points) or (as_flag(cell) is None and bool(re.match(r"'?-?\d", cell)))
 
 
 def as_flag(cell: str) -> bool | None:

@@ -135,7 +135,7 @@ class Spreadsheets:
         is_line = any(
             target.kind not in ("terrain", "missing") for target in self._legend.meaning(name, "line").targets
         )
-        return is_line and any(map(looks_like_exits, cells))
+        return is_line and any(as_flag(cell) or looks_like_exits(cell) for cell in cells)
 
     def _add_columns(self, draft: Draft, rows: list[PlacedTable], hexes: list[int], of_terrain: bool) -> None:
         """Each spare column is a feature, whose cells are flags or exits."""
