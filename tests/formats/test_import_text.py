@@ -317,3 +317,9 @@ def test_added_cells_whose_headings_are_not_the_maps_numbers(columns, warned):
     Path("cells.csv").write_text(f",{columns}\n1,woods,clear\n2,clear,clear\n")
     scenario, summary = imported("a.txt", "0101\n0202", terrain="cells.csv")
     assert (labels(scenario.map, "woods"), "headings of cells.csv" in str(summary)) == ("0101", warned)
+
+
+def test_a_note_below_a_grid_is_no_row_of_hexes():
+    scenario, summary = imported("a.csv", "hill,sea\nsea,sea\nhill,\n,\nDrawn in 1998,", layout="odd-q", rules="custom")
+    assert scenario.map.grid.shape == (3, 2)
+    assert summary.warnings == ("dropped notes below the grid: 'Drawn in 1998'",)

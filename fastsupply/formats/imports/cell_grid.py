@@ -85,7 +85,7 @@ def _is_list(rows: list[Row], legend: Legend) -> bool:
     return any(2 * len(distinct) > len(rows) for distinct in labels)
 
 
-def _without_titles(rows: list[Row], legend: Legend, notes: Notes) -> list[Row]:
+def _without_titles(rows: list[Row], legend: Legend, notes: Notes, what: str) -> list[Row]:
     """A title is a lone cell, above wider rows, that is not a name of terrain."""
     times = Counter(cell for _, cells in rows for cell in cells)
     if any(any(cells[1:]) for _, cells in rows):
@@ -93,7 +93,7 @@ def _without_titles(rows: list[Row], legend: Legend, notes: Notes) -> list[Row]:
             if any(cells[1:]) or (cells[0] and (times[cells[0]] > 1 or legend.knows(cells[0]) or cells[0].isdecimal())):
                 titles = [cells[0] for _, cells in rows[:at] if cells[0]]
                 for title in titles:
-                    notes.lost("titles above the grid", shown(title))
+                    notes.lost(what, shown(title))
                 return rows[at:] if titles else rows
     return rows
 
@@ -107,7 +107,8 @@ def read(text: str, legend: Legend, notes: Notes) -> CellGrid | None:
         raise ScenarioError(f"not readable as CSV: {error}") from None
     while rows and not any(rows[-1][1]):
         rows.pop()
-    rows = _without_titles(rows, legend, notes)
+    rows = _without_titles(rows, legend, notes, "titles above the grid")
+    rows = _without_titles(rows[::-1], legend, notes, "notes below the grid")[::-1]
     width = max((at + 1 for _, cells in rows for at, cell in enumerate(cells) if cell), default=0)
     if len(rows) * width > 4 * len(text):
         raise ScenarioError("its rows differ too much in length to be a grid of cells")
