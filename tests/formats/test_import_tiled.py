@@ -213,3 +213,8 @@ def test_properties_and_names_that_are_not_read_are_named():
 def test_a_layer_with_no_data_is_named():
     with pytest.raises(fs.ScenarioError, match="layer 'ground': its data is neither"):
         imported("a.json", tiled(1, 1, {"type": "tilelayer", "name": "ground", "data": None}))
+
+
+def test_a_source_that_a_program_named_with_a_number():
+    text = tiled(1, 1, object_layer("sources", {"name": 7, "x": 32, "y": 28}))
+    assert "made sources: 7 (1 hex)" in imported("a.json", text, rules="custom")[1].made

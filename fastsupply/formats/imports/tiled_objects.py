@@ -150,7 +150,7 @@ class Objects:
 
     def _add_source(self, thing: Thing) -> None:
         draft = self._draft
-        if not (side := thing.properties.get("side") or thing.node.get("name")):
+        if not (side := thing.properties.get("side") or str(thing.node.get("name") or "")):
             raise ScenarioError("a source needs its side, as its name or as a property")
         if thing.node.get("polyline"):
             hexes = {draft.index(place) for run in Stroke(self._lattice, thing.points, False).runs for place in run}
