@@ -224,3 +224,102 @@ def test_sheets_are_placed_from_the_command_line(cli):
     hexmap = fs.load("a.npz").map
     assert (links(hexmap, "rail"), labels(hexmap, "missing")) == (chain("N0202 S0101"), "~0.2 ~0.3 ~2.0 ~2.1")
     assert "right=34" in cli("import", "a.csv", "--layout", "odd-q", "--sheet", "N 3").err
+
+
+@pytest.mark.parametrize("layout", ["odd-q", "even-r"])
+def test_a_list_that_skips_whole_lines_is_not_taken_to_be_in_steps_of_two(layout):
+    towns = "".join(f"0{column}0{row},town\n" for column in (1, 3, 5) for row in (1, 3, 5))
+    scenario, summary = imported("a.csv", f"hex,terrain\n{towns}", layout=layout)
+    assert scenario.map.grid.shape == (5, 5)
+    assert "could be numbered in steps of two" in str(summary)
+
+
+@pytest.mark.parametrize(
+    ("column", "cell"), [("city", "Riga"), ("hills", "30"), ("river", "Western Dvina"), ("rail", "Moscow line")]
+)
+def test_a_column_of_remarks_that_shares_a_name_with_a_feature_is_dropped(column, cell):
+    legend = {"city": "major_city", "hills": "rough", "river": "major_river"}
+    text = f"hex,terrain,{column}\n0101,city,{cell}\n0102,hills,\n"
+    scenario, summary = imported("a.csv", text, layout="odd-q", legend=legend)
+    assert scenario.map == imported("a.csv", "hex,terrain\n0101,major_city\n0102,rough\n", layout="odd-q")[0].map
+    assert f"dropped columns that hold neither flags nor the exits of a route or river: '{column}'" in summary.warnings
+
+
+@pytest.mark.parametrize(
+    "cells", [("S", "Nrth"), ("E W", ""), ("64", ""), ("N-S", ""), ("1", "#REF!"), ("\uff16\uff14", "")]
+)
+def test_wrong_exits_in_a_terrain_file_are_refused(cells):
+    with pytest.raises(fs.ScenarioError, match=r"line \d: rail: "):
+        imported("a.csv", "hex,terrain,rail\n0101,woods,{}\n0102,woods,{}\n".format(*cells), layout="odd-q")
+
+
+def test_a_column_beside_pairs_of_hexes_is_no_misspelling_of_exits():
+    Path("sides.csv").write_text("from,to,feature,text\n0101,0102,rail,old\n")
+    assert links(imported("a.txt", "0101\n0102", hexsides="sides.csv")[0].map, "rail") == chain("0101 0102")
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "layout", "rail"),
+    [
+        ("N,", "N,", "odd-q", ""),
+        (",Y", "N,Y", "odd-q", ""),
+        (",", "N,", "odd-r", ""),
+        (",", "N,", "odd-q", "0101 0102"),
+    ],
+)
+def test_a_column_of_n_is_north_only_where_it_cannot_mean_no(first, second, layout, rail):
+    text = f"hex,terrain,rail,main_road\n0101,woods,{first}\n0102,woods,{second}\n"
+    scenario, summary = imported("a.csv", text, layout=layout)
+    assert (links(scenario.map, "rail") if "rail" in scenario.map.route_names else set()) == chain(rail)
+    assert "neither" not in str(summary)
+
+
+def test_what_lies_past_the_edge_of_a_sheet():
+    sheets = {"A": {"first": "0101", "last": "0202"}, "B": {"first": "0101", "last": "0201"}}
+    Path("sides.csv").write_text("from,to,feature\nA0301,A0201,rail\n")
+    scenario, summary = imported("a.txt", "0101\n0402 town", sheets=sheets, hexsides="sides.csv")
+    assert links(scenario.map, "rail") == chain("A0201 B0101")
+    assert "terrain in missing hexes has no effect: town (1 hex)" in summary.warnings
+    Path("sides.csv").write_text("from,to,feature\nA0301,A0401,rail\n")
+    with pytest.raises(fs.ScenarioError, match=r"line 2.*0401 is off the map"):
+        imported("a.txt", "0101\n0402", sheets=sheets, hexsides="sides.csv")
+
+
+def test_an_entry_outside_the_legends_table_gets_a_warning():
+    Path("legend.toml").write_text('unlisted = "missing"\n[legend]\nforest = "woods"\n')
+    summary = imported("a.txt", "0101 forest\n0202", legend="legend.toml")[1]
+    assert "legend entries that did nothing: 'unlisted'" in summary.warnings
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        ",A,B,C\n1,woods,hill,sea\n2,sea,sea,hill",
+        ",1,2,3\nA,woods,hill,sea\nB,sea,sea,hill",
+        "y/x,1,2,3\n1,1,1,2\n2,3,1,1",
+        "0,1,2\nwoods,hill,sea\nsea,sea,hill",
+        "1,woods,hill\n3,sea,sea\n5,sea,hill",
+        "0,1,2,3,4,5,6,7,8\n1,1,2,2,1,1,3,3,1",
+    ],
+)
+def test_headings_do_not_pass_for_terrain(text):
+    with pytest.raises(fs.ScenarioError, match="looks like headings"):
+        imported("a.csv", text, layout="odd-q", rules="custom")
+
+
+@pytest.mark.parametrize("text", ["1,2,3\n2,2,1", "a,b,c\nc,c,a", "1,2,3\n7,2,"])
+def test_codes_of_terrain_may_be_in_order_by_chance(text):
+    assert imported("a.csv", text, layout="odd-q", rules="custom")[0].map.grid.shape == (2, 3)
+
+
+@pytest.mark.parametrize(("columns", "warned"), [("1,2", False), ("2,1", True), ("0,1", True)])
+def test_added_cells_whose_headings_are_not_the_maps_numbers(columns, warned):
+    Path("cells.csv").write_text(f",{columns}\n1,woods,clear\n2,clear,clear\n")
+    scenario, summary = imported("a.txt", "0101\n0202", terrain="cells.csv")
+    assert (labels(scenario.map, "woods"), "headings of cells.csv" in str(summary)) == ("0101", warned)
+
+
+def test_a_note_below_a_grid_is_no_row_of_hexes():
+    scenario, summary = imported("a.csv", "hill,sea\nsea,sea\nhill,\n,\nDrawn in 1998,", layout="odd-q", rules="custom")
+    assert scenario.map.grid.shape == (3, 2)
+    assert summary.warnings == ("dropped notes below the grid: 'Drawn in 1998'",)

@@ -20,14 +20,25 @@ def _plain(cell: str) -> str:
     return cell
 
 
+def _letters(word: str) -> str:
+    return re.sub(r"(?<=N)ORTH|(?<=S)OUTH|(?<=E)AST|(?<=W)EST|[-_]", "", word.upper())
+
+
+def looks_like_exits(cell: str) -> bool:
+    """It is meant as compass points or a mask, even if they are wrong for this map."""
+    points = (re.fullmatch("[NESW]+", _letters(word)) for word in _SEPARATORS.split(cell) if word)
+    return all(points) or (as_flag(cell) is None and bool(re.match(r"'?-?\d", cell)))
+
+
 def as_flag(cell: str) -> bool | None:
     return (FLAGS | {"x": True, "-": False}).get(_plain(cell))
 
 
-def are_flags(cells: Iterable[str]) -> bool:
-    """A column that holds nothing above 1 is of flags. N alone could also be north, so it needs a yes beside it."""
+def are_flags(cells: Iterable[str], n_is_no: bool) -> bool:
+    """A column that holds nothing above 1 is of flags. N is north, unless `n_is_no` or the column has a yes."""
     distinct = {cell.casefold() for cell in cells}
-    return all(as_flag(cell) is not None for cell in distinct) and ("n" not in distinct or any(map(as_flag, distinct)))
+    flags = [*map(as_flag, distinct)]
+    return None not in flags and (n_is_no or "n" not in distinct or any(flags))
 
 
 class Compass:
@@ -43,8 +54,7 @@ class Compass:
         return " ".join(self._names[side] for side in self._order)
 
     def _direction(self, word: str) -> int:
-        letters = re.sub(r"(?<=N)ORTH|(?<=S)OUTH|(?<=E)AST|(?<=W)EST|[-_]", "", word.upper())
-        if letters not in self._names:
+        if (letters := _letters(word)) not in self._names:
             raise ScenarioError(
                 f"{shown(word)} is not a direction on this map; write any of {' '.join(self._names)}, or one mask"
             )
