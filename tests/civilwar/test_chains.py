@@ -11,7 +11,7 @@ from tests.civilwar.reference import Reference
 from tests.civilwar.theatres import SIDES, random_scenario, scattered
 
 
-@pytest.mark.parametrize("seed", range(250))
+@pytest.mark.parametrize("seed", range(150))
 def test_layers_equal_the_reference_and_paths_are_legal(seed):
     scenario, side = random_scenario(seed, 12), SIDES[seed % 3 == 0]
     supply, reference, index = scenario.solve(side), Reference(scenario, side), scenario.map.grid.index

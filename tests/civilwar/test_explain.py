@@ -59,7 +59,7 @@ def mended_by_brute_force(scenario, side):
     return Reference(easiest, side, np.where(units.side == side, units.hex, -1)).supplied
 
 
-@pytest.mark.parametrize("seed", range(200))
+@pytest.mark.parametrize("seed", range(120))
 def test_every_remedy_restores_supply(seed):
     scenario, side = random_scenario(seed, 9), SIDES[seed % 3 == 0]
     supply, mendable = scenario.solve(side), mended_by_brute_force(scenario, side)

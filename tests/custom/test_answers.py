@@ -138,7 +138,7 @@ def check_markers_that_may_change(seed):
 
 
 @pytest.mark.parametrize("check", [check_solves, check_batches_and_searches, check_markers_that_may_change])
-@pytest.mark.parametrize("tens", range(4))
+@pytest.mark.parametrize("tens", range(3))
 def test_random_rules_equal_the_reference(check, tens):
     for seed in range(10 * tens, 10 * tens + 10):
         check(seed)

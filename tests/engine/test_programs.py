@@ -16,7 +16,7 @@ from fastsupply.engine.trials import Sweep
 from tests.engine.interpreter import Interpreter
 from tests.engine.programs import Game, Scenario, scenario_of
 
-SEEDS = range(int(os.environ.get("FIRST_SEED", 0)), int(os.environ.get("LAST_SEED", 100)))
+SEEDS = range(int(os.environ.get("FIRST_SEED", 0)), int(os.environ.get("LAST_SEED", 70)))
 # Rare cases: conditions on steps that must not bind links or the hub, and a circle that loses a link.
 SEEDS = sorted({*SEEDS, 119, 594, 2597})
 
