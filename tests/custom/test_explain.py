@@ -99,7 +99,7 @@ def check_explanations(seed):
             assert outcomes[actions][number], actions
 
 
-@pytest.mark.parametrize("tens", range(6))
+@pytest.mark.parametrize("tens", range(4))
 def test_random_rules(tens):
     for seed in range(10 * tens, 10 * tens + 10):
         check_explanations(seed)

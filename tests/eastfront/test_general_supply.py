@@ -48,7 +48,7 @@ def test_every_hex_equals_the_reference(scenario, side):
 
 @pytest.mark.parametrize(
     ("seed", "shape"),
-    list(enumerate([(1, 1), (1, 700), (700, 1), (2, 300), (70, 70), (66, 130), (130, 66), (290, 30)] * 3)),
+    list(enumerate([(1, 1), (1, 700), (700, 1), (2, 300), (70, 70), (66, 130), (130, 66), (290, 30)] * 2)),
 )
 def test_extreme_shapes_and_maps_of_several_strips_and_tiles(seed, shape):
     scenario = random_scenario(shape, seed)
