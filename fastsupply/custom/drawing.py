@@ -32,7 +32,7 @@ def signs(scenario: Scenario, supply: Supply | None) -> Iterator[Sign]:
     yield from marker_signs(scenario.marker_masks(), given)
     if supply is None:
         return
-    yield from _closures(supply)
+    yield from _closures(supply, given)
     yield from _relays(supply, given)
     grades = np.array(supply.grade, object)
     hues = np.linspace(1 / 3, 0, len(scenario.rules.grades))  # from green to red, since the best usually comes first
@@ -54,7 +54,7 @@ def _relays(supply: Supply, given: dict[str, Look]) -> Iterator[Sign]:
         yield Sign(f"relay for {listed([name for name, _ in named])}", np.frombuffer(flags, bool), Look(named[0][1]))
 
 
-def _closures(supply: Supply) -> Iterator[Sign]:
+def _closures(supply: Supply, given: dict[str, Look]) -> Iterator[Sign]:
     """The hexes that enemies close from a distance, other than by the zones of control, which are drawn already."""
     program, compiler = supply.program, supply.program.compiler
     unopposed = supply.solver.solve(np.where(program.friendly, supply.position, -1))
@@ -62,10 +62,10 @@ def _closures(supply: Supply) -> Iterator[Sign]:
     evident.flat[supply.stations[~program.friendly & (supply.stations >= 0)]] = True
     legs, masks = defaultdict[tuple[str, bytes], list[str]](list), dict[bytes, Hexes]()
     for name, leg in compiler.rules.legs.items():
-        for verb, area in (("blocks", compiler.hexes(leg.blocked)), ("stops", compiler.hexes(leg.stops))):
+        for verb, area in (("blocked", compiler.hexes(leg.blocked)), ("stopped", compiler.hexes(leg.stops))):
             closed = supply.hexes_in(area) & ~unopposed.hexes_in(area) & ~evident
             masks[bits := np.packbits(closed).tobytes()] = closed
-            legs[verb, bits].append(name)
-    closures = ((f"the enemy {verb} {listed(names)}", masks[bits]) for (verb, bits), names in legs.items())
+            legs[verb, bits].append(given.get(name, Look()).label or name)
+    closures = ((f"{listed(names)} {verb} by the enemy", masks[bits]) for (verb, bits), names in legs.items())
     for (words, hexes), colour in zip((each for each in closures if each[1].any()), cycle(_HOSTILE)):
         yield Sign(words, hexes, Look(colour, "hatch"))

@@ -140,12 +140,16 @@ class View:
         elif self.reach is not None:
             yield self.drawing.beyond, self.land & ~self.reach & ~self.supplied_anyway
 
+    def _in_stacks_without(self, units: Any, quality: Any) -> Any:
+        """Those of some units that are on the map, in a hex where none of them has a quality."""
+        return units & self.on_map & ~self.holding(units & quality).take(self.position)
+
     @cached
     def signs(self) -> list[Sign]:
         signs = list(self.drawing.signs(self.scenario, self.supply))
         if self.supply is not None and self.supply.program.zone is not None:
-            idle = ~self.friendly & ~self.holding(self.units.combat & self.units.zoc).take(self.position)
-            weak = self.friendly & ~self.holding(self.units.combat).take(self.position)
+            idle = self._in_stacks_without(~self.friendly, self.units.combat & self.units.zoc)
+            weak = self._in_stacks_without(self.friendly, self.units.combat)
             signs.append(Sign("no zone of control", idle, Look("#6b7078", "circle")))
             signs.append(Sign("no combat unit", weak, Look(INK, "bar")))
         return signs

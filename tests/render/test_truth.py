@@ -191,7 +191,16 @@ def test_hexes_that_the_enemy_closes_without_a_zone_of_control():
     )
     units, sources = fs.Units(["red"], [5]), {"blue": "0101"}
     scenario = custom.Scenario(hexmap, units, rules=custom.Rules(rules), sides=["blue", "red"], sources=sources)
-    assert marked(scenario.solve("blue"))["the enemy blocks line"] == {"0104", "0105", "0107", "0108"}
+    assert marked(scenario.solve("blue"))["line blocked by the enemy"] == {"0104", "0105", "0107", "0108"}
+    assert "Convoy blocked by the enemy" in marked(scenario.replace(looks={"LINE": {"label": "Convoy"}}).solve("blue"))
+
+
+def test_a_stack_is_called_weak_only_on_the_map_and_by_its_own_sides_units():
+    hexmap = fs.Map.from_features(fs.Grid(9, 1, "odd-q", first="0101"))
+    units = fs.Units(["axis", "soviet"] * 3, [-1, -1, 2, 2, 5, 5], combat=[True, True, False, True, True, False])
+    supply = fs.eastfront.Scenario(hexmap, units).solve("axis")
+    signs = {sign.words: np.flatnonzero(sign.where).tolist() for sign in View(supply).signs}
+    assert (signs["no combat unit"], signs["no zone of control"]) == ([2], [5])
 
 
 def test_a_unit_that_is_cut_off_shows_what_its_explanation_names():
