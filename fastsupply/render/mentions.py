@@ -14,7 +14,10 @@ _QUANTITY = re.compile(
     r"\b(?:limit(?: of| under)?|be|costs?|within|reaches|LOC to) [0-9.]+"
     r"|[0-9.]+ (?:movement|points?|days?|stages?|hexes|more)\b|`[^`]*`"
 )
-_UNITS = re.compile(r"\b(?:by|(?<!take control )of|move|remove) (?!the |to )[^\s,;]+(?:(?:, | and )[^\s,;]+)*")
+_UNITS = re.compile(
+    r"\b(?:by|(?<!take control )of|move|remove) (?!the |to )[^\s,;]+(?:(?:, | and )[^\s,;]+)*"
+    r"|\bfrom \S+(?= would\b)|(?<!\S)\S+(?= is in range)"
+)
 
 
 class Mentions:

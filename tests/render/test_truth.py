@@ -224,6 +224,16 @@ def test_numbers_and_names_are_not_taken_for_hexes():
     assert grid.label(Mentions(grid, ["21 Rifle", "31"]).hexes_in(text)).tolist() == ["11", "12", "13", "16"]
 
 
+def test_a_relay_that_is_named_like_a_hex_is_not_marked_as_one():
+    hexmap = fs.Map.from_features(fs.Grid(12, 1, "odd-q", first="0101"))
+    rules = custom.Rules([custom.Leg("draw", limit=2), custom.Leg("throw", relay="unit.hq", limit=2)])
+    units = fs.Units(["blue"] * 3, [2, 6, 7], id=["0111", "0112", "Foot"], hq=[True, True, False])
+    supply = custom.Scenario(hexmap, units, rules=rules, sides=["blue"], sources={"blue": "0101"}).solve("blue")
+    text = str(supply.explain("Foot"))
+    assert "from 0111 would cost" in text and "0112 is in range" in text
+    assert marked(supply, unit="Foot")["named in its explanation"] == {"0105"}
+
+
 def test_one_of_anything_is_singular():
     assert [counted(1, "day"), counted("1.5", "day"), days_of(2, "march")] == ["1 day", "1.5 days", "2 days' march"]
     hexmap = fs.Map.from_features(fs.Grid(40, 1, "odd-q", first="0101"))
