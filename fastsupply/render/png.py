@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import cache
 from typing import Any
 
@@ -20,6 +21,7 @@ from fastsupply.render.view import View
 MOST_DETAILED_HEXES, MOST_DETAILED_SIDE = 40_000, 400
 _MOST_PIXELS = 50_000_000
 _SMALLEST_TEXT = 3.5  # pixels
+_SYSTEM_FONTS = ("arial.ttf", "Arial.ttf", "LiberationSans-Regular.ttf", "DejaVuSans.ttf")  # Windows, macOS, Linux
 
 
 def _pillow() -> Any:
@@ -32,16 +34,25 @@ def _pillow() -> Any:
     return PIL
 
 
+def _font(size: float, is_ascii: bool) -> Any:
+    """Pillow's own font looks the same on every machine, but has no accented letters, Greek or Cyrillic."""
+    fonts = _pillow().ImageFont
+    for name in () if is_ascii else _SYSTEM_FONTS:
+        with suppress(OSError):
+            return fonts.truetype(name, size)
+    return fonts.load_default(size)
+
+
 def _paint(image: Any, layers: Iterable[Layer], zoom: float) -> None:
-    pillow = _pillow()
-    pen, font = pillow.ImageDraw.Draw(image, "RGBA"), cache(pillow.ImageFont.load_default)
+    pen, font_of = _pillow().ImageDraw.Draw(image, "RGBA"), cache(_font)
     for layer in layers:
         corner, scale = zoom * layer.corner, zoom * layer.scale
         for item in layer.items:
             if not isinstance(item, Copies):
                 if item.size * layer.scale >= _SMALLEST_TEXT or not item.centred:
                     at, anchor = corner + scale * item.at, "ms" if item.centred else "ls"
-                    pen.text((at.real, at.imag), item.words, item.colour, font(max(item.size * scale, 2)), anchor)
+                    font = font_of(max(item.size * scale, 2), item.words.isascii())
+                    pen.text((at.real, at.imag), item.words, item.colour, font, anchor)
             else:
                 mark, alpha = item.mark, f"{round(255 * item.mark.opacity):02x}"
                 width, joint = max(round(mark.width * scale), 1), "curve" if mark.width > 3 else None

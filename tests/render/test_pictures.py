@@ -108,3 +108,19 @@ def test_troops_on_a_roster_are_counted_and_have_zones(tmp_path):
     fs.draw(theatre(*units, rules=civilwar.Rules(zoc_blocks=True)).solve("union"), tmp_path / "a.svg")
     picture = (tmp_path / "a.svg").read_text(encoding="utf-8")
     assert "2 of 2 units trace" in picture and "enemy ZOC" in picture
+
+
+def test_a_png_tells_letters_beyond_ascii_apart(tmp_path, monkeypatch):
+    """A font that lacks them draws the same box for each."""
+
+    def picture(letter):
+        hexmap = fs.Map.from_features(fs.Grid(2, 2, "odd-q"))
+        fs.draw(fs.eastfront.Scenario(hexmap, fs.Units(["axis"], [0], id=[letter])), tmp_path / "a.png")
+        return (tmp_path / "a.png").read_bytes()
+
+    with monkeypatch.context() as bare:
+        bare.setattr(png, "_SYSTEM_FONTS", ("no such font.ttf",))
+        assert picture("ß") == picture("Ж") != picture("B")
+    if png._font(9, is_ascii=False).getname() == png._font(9, is_ascii=True).getname():
+        pytest.skip("needs Arial, Liberation Sans or DejaVu Sans")
+    assert len(set(map(picture, "ßöłЖ"))) == 4
