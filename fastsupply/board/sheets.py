@@ -174,6 +174,18 @@ class Sheets:
         labels[left] = [*map(f"{NO_SHEET}{{}}.{{}}".format, columns[left].tolist(), rows[left].tolist())]
         return labels
 
+    def second_labels(self, hexes: NDArray[np.int64]) -> dict[str, int]:
+        """The labels that some hexes answer to but are not printed with, and the flat index of each."""
+        rows, columns = np.divmod(hexes, self.columns)
+        found, printed = dict[str, int](), np.zeros(len(hexes), bool)
+        for each in self._placed:
+            across, down = each.inward(columns, rows)
+            here = each.sheet.holds(across, down)
+            again, printed = here & printed, here | printed
+            labels = each.prefix + each.sheet.labels(across[again], down[again])
+            found.update(zip(labels.tolist(), hexes[again].tolist(), strict=True))
+        return found
+
     def holds(self, column: int, row: int) -> bool:
         return 0 <= column < self.columns and 0 <= row < self.rows
 

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from fastsupply.board.masks import Hexes, reverse
+from fastsupply.board.sheets import Sheets
 from fastsupply.errors import ScenarioError
 from fastsupply.game.scenario import Scenario
 from fastsupply.render import svg, symbols
@@ -101,6 +102,11 @@ def _overlay(view: View) -> dict[str, Any] | None:
     return {"caption": view.overlay.caption, "words": words, "places": places.tolist()}
 
 
+def _second_labels(view: View) -> list[tuple[str, int]]:
+    sheets = view.grid.labelling
+    return list(sheets.second_labels(np.flatnonzero(view.shown)).items()) if isinstance(sheets, Sheets) else []
+
+
 def _data(scene: Scene) -> dict[str, Any]:
     view, selection = scene.view, selection_key(scene.flat_top)
     legend = [*scene.legend, *(key for _, key in selection.values() if view.supply is not None)]
@@ -118,6 +124,7 @@ def _data(scene: Scene) -> dict[str, Any]:
             "origin": _pair(scene.origin),
             "extent": _pair(scene.extent),
         },
+        "secondLabels": _second_labels(view),
         "finestScale": FINEST_SCALE,
         "longestStep": LONGEST_STEP,
         "groups": [{"name": name, "items": [_item(it, keys) for it in some]} for name, some in scene.groups.items()],

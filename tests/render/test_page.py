@@ -117,6 +117,18 @@ def test_go_to_a_hex(show, numbering):
         assert reader.answer.startswith(f"Hex {grid.label(30)}\n")
 
 
+def test_the_search_reads_names_and_labels_as_a_file_does(show):
+    sheet = {"first": "0101", "last": "0404"}
+    grid = fs.Grid.from_sheets({"A": sheet, "B": sheet | {"right": 3}, "C": sheet | {"down": 9}}, "odd-q")
+    units = fs.Units(["axis"], [grid.index("A0101")], id=["Großdeutschland"])
+    reader = show(fs.eastfront.Scenario(fs.Map.from_features(grid), units))
+    for text in ("B0102", "b0104", "B0202", "A0401"):
+        reader.find(text)
+        assert reader.answer.startswith(f"Hex {grid.label(grid.index(text))}\n")
+    reader.page.fill("#search", "grossd")
+    assert reader.rows == ["Großdeutschland A0101 axis"]
+
+
 @pytest.mark.parametrize("layout", ["odd-q", "even-q", "odd-r", "even-r"])
 def test_a_click_gives_a_hexs_label_terrain_legs_and_value(show, layout):
     scenario = fs.eastfront.generate(14, 20, seed=3, layout=layout)

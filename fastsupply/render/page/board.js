@@ -89,6 +89,8 @@ function hexLabelled(text) {
   const mayBeHalves = /^\d+\.\d+$/.test(wanted) && /^\d+$/.test(numbers.words[0]);
   const at = numbers.words.findIndex(label => plain(mayBeHalves ? dotted(label) : label) === wanted);
   if (at >= 0) return numbers.hexes[at];
+  const second = data.secondLabels.find(([label]) => plain(label) === wanted); // where two sheets overlap
+  if (second) return second[1];
   return /^(\d\d)+$/.test(text.trim()) ? hexLabelled(dotted(text.trim())) : null;
 }
 

@@ -102,6 +102,7 @@ const simplified = text =>
   text
     .normalize("NFD")
     .replace(/\p{M}/gu, "")
+    .toUpperCase() // so that ß matches ss
     .toLowerCase()
     .replace(/[-_\s]+/g, " ")
     .trim();
