@@ -191,7 +191,16 @@ def test_hexes_that_the_enemy_closes_without_a_zone_of_control():
     )
     units, sources = fs.Units(["red"], [5]), {"blue": "0101"}
     scenario = custom.Scenario(hexmap, units, rules=custom.Rules(rules), sides=["blue", "red"], sources=sources)
-    assert marked(scenario.solve("blue"))["the enemy blocks line"] == {"0104", "0105", "0107", "0108"}
+    assert marked(scenario.solve("blue"))["line blocked by the enemy"] == {"0104", "0105", "0107", "0108"}
+    assert "Convoy blocked by the enemy" in marked(scenario.replace(looks={"LINE": {"label": "Convoy"}}).solve("blue"))
+
+
+def test_a_stack_is_called_weak_only_on_the_map_and_by_its_own_sides_units():
+    hexmap = fs.Map.from_features(fs.Grid(9, 1, "odd-q", first="0101"))
+    units = fs.Units(["axis", "soviet"] * 3, [-1, -1, 2, 2, 5, 5], combat=[True, True, False, True, True, False])
+    supply = fs.eastfront.Scenario(hexmap, units).solve("axis")
+    signs = {sign.words: np.flatnonzero(sign.where).tolist() for sign in View(supply).signs}
+    assert (signs["no combat unit"], signs["no zone of control"]) == ([2], [5])
 
 
 def test_a_unit_that_is_cut_off_shows_what_its_explanation_names():
@@ -213,6 +222,16 @@ def test_numbers_and_names_are_not_taken_for_hexes():
     grid = fs.Grid(9, 9, "odd-q", first="00")
     text = "cut at 11, 12/13 by the zone of 21 Rifle, 31\nLOC would be 14, limit 15; move 31 to 16: 17 points"
     assert grid.label(Mentions(grid, ["21 Rifle", "31"]).hexes_in(text)).tolist() == ["11", "12", "13", "16"]
+
+
+def test_a_relay_that_is_named_like_a_hex_is_not_marked_as_one():
+    hexmap = fs.Map.from_features(fs.Grid(12, 1, "odd-q", first="0101"))
+    rules = custom.Rules([custom.Leg("draw", limit=2), custom.Leg("throw", relay="unit.hq", limit=2)])
+    units = fs.Units(["blue"] * 3, [2, 6, 7], id=["0111", "0112", "Foot"], hq=[True, True, False])
+    supply = custom.Scenario(hexmap, units, rules=rules, sides=["blue"], sources={"blue": "0101"}).solve("blue")
+    text = str(supply.explain("Foot"))
+    assert "from 0111 would cost" in text and "0112 is in range" in text
+    assert marked(supply, unit="Foot")["named in its explanation"] == {"0105"}
 
 
 def test_one_of_anything_is_singular():
