@@ -3,6 +3,7 @@
 import io
 import subprocess
 import tarfile
+import timeit
 from collections import defaultdict
 
 import pytest
@@ -12,6 +13,7 @@ from fastsupply.benchmark.rates import duration
 
 BASELINES = ("scipy baseline", "queue baseline")
 _seconds = {}  # (row, map) -> seconds
+_baselines = {}  # (row, map) -> its function, for the map in hand
 _cells = defaultdict(dict)  # table -> (row, map) -> text, or the baseline that a time is set against
 
 
@@ -41,6 +43,10 @@ def released(tmp_path_factory):
     return folder
 
 
+def _repeats(key):
+    return max(int(0.2 / _seconds[key]), 1)
+
+
 class Report:
     def __init__(self, benchmark):
         self.benchmark = benchmark
@@ -52,6 +58,11 @@ class Report:
         self.benchmark(function)
         _seconds[row, column] = self.benchmark.stats.stats.min / per
         _cells[table][row, column] = (against,)
+        if row == BASELINES[0]:
+            _baselines.clear()
+            _baselines[row, column] = function
+        elif (key := (against, column)) in _baselines:  # one slow spell of the baseline's would flatter every row
+            _seconds[key] = min(_seconds[key], *timeit.repeat(_baselines[key], number=1, repeat=_repeats(key)))
 
     def baseline(self, row, column, seconds):
         """Record a time that only serves as the `against` of another."""
