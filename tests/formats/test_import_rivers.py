@@ -167,3 +167,18 @@ def test_a_course_joins_a_river_that_is_listed_by_hexsides():
 def test_a_river_along_the_edge_takes_the_bank_that_is_on_the_map():
     for path in ("0101-0103", "0103-0101"):
         assert len(links(imported("a.txt", f"0101\n0203\n{path} major_river\n")[0].map, "major_river")) == 4
+
+
+@pytest.mark.parametrize("option", OPTIONS, ids=range(4))
+def test_a_river_from_edge_to_edge_parts_the_map_or_gets_a_warning(option):
+    hexes, rng = "".join(f"{column}.{row}\n" for column in range(1, 8) for row in range(1, 8)), random.Random(option)
+    outcomes = set()
+    for _ in range(30):
+        points = [(rng.randint(3, 5), along) for along in (rng.choice([0, 1]), 4, rng.choice([7, 8]))]
+        turn, way = rng.choice([1, -1]), rng.choice([1, -1])
+        path = "-".join("{}.{}".format(*point[::turn]) for point in points[::way])
+        scenario, summary = imported("a.txt", f"{option}{hexes}{path} major_river\n")
+        found, warned = parted_by(scenario.map), "stops just short of the map's edge" in str(summary.warnings)
+        assert warned == (found[0] == found[48]), path
+        outcomes.add(warned)
+    assert outcomes == {True, False}

@@ -309,7 +309,21 @@ def test_headings_do_not_pass_for_terrain(text):
 
 @pytest.mark.parametrize("text", ["1,2,3\n2,2,1", "a,b,c\nc,c,a", "1,2,3\n7,2,"])
 def test_codes_of_terrain_may_be_in_order_by_chance(text):
-    assert imported("a.csv", text, layout="odd-q", rules="custom")[0].map.grid.shape == (2, 3)
+    scenario, summary = imported("a.csv", text, layout="odd-q", rules="custom")
+    assert scenario.map.grid.shape == (2, 3) and "top row is in order, but was read as terrain" in summary.warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("text", "doubted"),
+    [
+        ("1,2,3,4,5,6,7,8,9\n1,1,2,2,1,1,3,3,1", ["top row"]),
+        ("1,5\n2,5\n3,9\n4,1", ["first column"]),
+        ("1,2,2,4\n2,2,1,1\n2,1,1,3", []),
+    ],
+)
+def test_codes_in_order_are_doubted_even_if_the_legend_knows_them(text, doubted):
+    summary = imported("a.csv", text, layout="odd-q", legend=dict.fromkeys(range(1, 10), "woods"))[1]
+    assert [which for which in ("top row", "first column") if f"{which} is in order" in str(summary)] == doubted
 
 
 @pytest.mark.parametrize(("columns", "warned"), [("1,2", False), ("2,1", True), ("0,1", True)])

@@ -14,7 +14,7 @@ from fastsupply.errors import fold, shown
 from fastsupply.formats.imports.draft import Course, Draft, check_path_hexes
 from fastsupply.formats.imports.legend import usual_kind
 from fastsupply.formats.imports.outlines import Stroke, join_near_ends
-from fastsupply.formats.imports.rivers import River, close_gaps
+from fastsupply.formats.imports.rivers import River, close_gaps, ends_short_of_the_edge
 from fastsupply.formats.imports.sorting import Parts, Sorting
 from fastsupply.formats.imports.summary import counted, hex_count
 
@@ -59,6 +59,10 @@ class Assembly:
                 self._notes.lost("lines that are too short to make a hexside", shown(parts.name))
         waters = [river for name, river in rivers.items() if usual_kind(name) == "hexsides"]
         close_gaps(draft, list(rivers.values()), waters)
+        for name, river in rivers.items():
+            what = f"{shown(name)} stops just short of the map's edge, so supply can go round it unless you run it off the map"
+            for place in ends_short_of_the_edge(draft, river, rivers.values()):
+                self._notes.warn(what, f"at {draft.grid.label(draft.index(place))}")
         return rivers
 
     def _on_map(self, parts: Parts, pairs: NDArray[np.int64]) -> NDArray[np.int64]:

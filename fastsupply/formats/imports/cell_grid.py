@@ -49,21 +49,22 @@ def _numbers(headings: list[str]) -> range | None:
     return None
 
 
-def _refuse_headings(rows: list[list[str]], legend: Legend) -> None:
-    """Headings that cannot be used must not pass for terrain."""
+def _check_for_headings(rows: list[list[str]], legend: Legend, notes: Notes) -> None:
+    """Headings that cannot be used must not pass for terrain. Codes that may be in order by chance get a warning."""
     for which, lines in (("top row", rows), ("first column", [*map(list, zip(*rows, strict=True))])):
         run, body = lines[0][1:], {cell for line in lines[1:] for cell in line[1:] if cell}
-        if len(run) < 2 or not body or all(map(legend.knows, run)):
+        if len(run) < 2 or not body:
             continue
         for kind, is_run in ((r"-?[0-9]{1,9}", _steps_evenly), (r"[A-Za-z]{1,2}", _is_alphabet)):
             if all(re.fullmatch(kind, cell) for cell in run) and is_run(run):
                 corner = lines[0][0]
                 alike = any(re.fullmatch(kind, cell) for cell in body) and (not corner or re.fullmatch(kind, corner))
-                if len(run) >= _LONG_RUN or not alike:
+                if (len(run) >= _LONG_RUN or not alike) and not all(map(legend.knows, run)):
                     raise ScenarioError(
                         f"its {which} looks like headings, which are read only if they number both the columns and the "
                         "rows in ones, with an empty corner; delete them, and pass --first and any --numbering"
                     )
+                notes.warn(f"the grid's {which} is in order, but was read as terrain; if it is headings, delete it")
 
 
 def _steps_evenly(numbers: list[str]) -> bool:
@@ -122,7 +123,7 @@ def read(text: str, legend: Legend, notes: Notes) -> CellGrid | None:
             return CellGrid([cells[1:] for cells in filled[1:]], columns, down)
     if _is_list(rows, legend):
         return None
-    _refuse_headings(filled, legend)
+    _check_for_headings(filled, legend, notes)
     remedy = "delete it, or write `missing` in one of its cells if the map has no hexes there"
     for line, cells in rows:
         if not any(cells):

@@ -9,7 +9,7 @@ Side d of a hex faces direction d, and runs from its corner d to its corner d + 
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
-from itertools import pairwise
+from itertools import combinations, pairwise
 
 from fastsupply.board.counting import Place
 from fastsupply.formats.imports.draft import Draft, Step
@@ -127,3 +127,16 @@ def close_gaps(draft: Draft, rivers: Sequence[River], waters: Sequence[River]) -
     for place, here in meeting.items():
         if len(here) > 1 or drawn:
             _join(draft, place, here, drawn, max(here, key=lambda river: place in river.ends))
+
+
+def ends_short_of_the_edge(draft: Draft, river: River, rivers: Collection[River]) -> list[Place]:
+    """The hexes at the map's edge in which a course ends, and where no river's hexsides reach that edge."""
+
+    def is_open(place: Place) -> bool:
+        around = draft.around(place)
+        at_edge = [(around[side - 1], around[side]) for side in range(6)]
+        at_edge = [pair for pair in at_edge if min(map(draft.index, pair)) < 0]
+        sides = {_either_way(*side) for pair in at_edge for side in combinations((place, *pair), 2)}
+        return bool(sides) and all(sides.isdisjoint(each.sides) for each in rivers)
+
+    return [place for place in sorted(river.ends) if draft.index(place) >= 0 and is_open(place)]
