@@ -2,33 +2,35 @@
 
 from collections.abc import Callable
 from functools import partial
+from itertools import compress
 
 import numpy as np
 
 from fastsupply.board.map import ROUTES, Hexside
-from fastsupply.board.masks import reverse
+from fastsupply.board.masks import Hexes, reverse
 from fastsupply.render import symbols
 from fastsupply.render.areas import draw_area
-from fastsupply.render.looks import FeatureLook, feature_looks, fixed_features, key_of, widest_first
+from fastsupply.render.looks import FeatureLook, feature_looks, fixed_features, ink_on, key_of, widest_first
 from fastsupply.render.scene import Labels, Scene, entry
 from fastsupply.render.shapes import AREA_SHAPES
-from fastsupply.render.symbols import APART, GROUND, Mark, Symbol, moved
+from fastsupply.render.symbols import APART, GROUND, PAPER, Mark, Symbol, moved
 
 _LINES = "routes and rivers"
 
 
 def draw_ground(scene: Scene) -> None:
     looks, fixed = list(feature_looks(scene.view)), fixed_features(scene.view)
-    _terrain(scene, looks, fixed)
+    dark = _terrain(scene, looks, fixed)
     _lines(scene, looks, fixed)
     hexes = np.flatnonzero(scene.view.shown)
     labels, lift = scene.grid.label(hexes).tolist(), -14j if scene.flat_top else -10j
     size = min(round(38 / max(map(len, labels), default=1), 1), 7)
-    scene.add("hex numbers", Labels(labels, hexes, lift, size, "#55554d"))
+    for colour, chosen in (("#55554d", ~dark.take(hexes)), (PAPER, dark.take(hexes))):
+        scene.add("hex numbers", Labels(list(compress(labels, chosen)), hexes[chosen], lift, size, colour))
 
 
-def _terrain(scene: Scene, looks: list[FeatureLook], fixed: dict[tuple[bool, int], str]) -> None:
-    """Every fill comes before any mark, so that each terrain of a hex shows."""
+def _terrain(scene: Scene, looks: list[FeatureLook], fixed: dict[tuple[bool, int], str]) -> Hexes:
+    """Every fill comes before any mark, so that each terrain of a hex shows. Returns the hexes that end up dark."""
     hexmap, outline, marks = scene.view.scenario.map, symbols.hexagon(scene.flat_top), []
     scene.stamp("terrain", [Mark(outline, fill=GROUND)], scene.view.shown)
     fills = [
@@ -43,7 +45,9 @@ def _terrain(scene: Scene, looks: list[FeatureLook], fixed: dict[tuple[bool, int
     ]
     if scene.view.scenario.game.any_name:  # the rarest gives the colour; other games' fills are in order of effect
         fills.sort(key=lambda fill: -int(np.count_nonzero(fill[-1])))
+    dark = np.zeros(scene.grid.shape, bool)
     for words, colour, symbol, hexes in fills:
+        dark[hexes] = ink_on(colour) == PAPER
         key = entry(words, [Mark(outline, "#a9a590", 0.6, colour), *symbol])
         scene.stamp("terrain", [Mark(outline, fill=colour)], hexes, key)
         marks.append((symbol, np.flatnonzero(hexes), key))
@@ -53,6 +57,7 @@ def _terrain(scene: Scene, looks: list[FeatureLook], fixed: dict[tuple[bool, int
     for look in (look for look in widest_first(scene.view, looks) if look.shape in AREA_SHAPES):
         hexes = hexmap.hexes_named(look.feature.name)
         draw_area(scene, "terrain", look.words, hexes, look.shape, look.pale, look.number)
+    return dark
 
 
 def _lines(scene: Scene, looks: list[FeatureLook], fixed: dict[tuple[bool, int], str]) -> None:

@@ -10,6 +10,7 @@ import numpy as np
 from fastsupply.board.grid import ALL_SIDES
 from fastsupply.board.masks import Hexes, reverse
 from fastsupply.game.drawing import Sign
+from fastsupply.lazy import cached
 from fastsupply.render.areas import draw_area
 from fastsupply.render.looks import colour_of
 from fastsupply.render.scene import Entry, Scene, entry
@@ -131,8 +132,15 @@ class Signs:
             if not hexes.any():
                 return
 
+    @cached
+    def _has_arrows(self) -> bool:
+        hexmap = self._view.scenario.map
+        lines = (hexmap.steps_named(each.name) for each in hexmap.features if each.kind != "terrain")
+        return any((steps != reverse(hexmap.grid, steps)).any() for steps in lines)
+
     def _on_hexsides(self, sign: Sign, shape: str, colour: str) -> None:
-        aside = RADIUS * (0, 0.36, -0.36)[self._drawn["hexside"] % 3]
+        lanes = (0.45, -0.45, 0) if self._has_arrows else (0, 0.36, -0.36)  # an arrow lies in the middle
+        aside = RADIUS * lanes[self._drawn["hexside"] % 3]
         self._drawn["hexside"] += 1
 
         def both_ways(heading: complex) -> Symbol:

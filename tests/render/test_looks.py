@@ -3,11 +3,13 @@
 import pickle
 from xml.etree import ElementTree
 
+import numpy as np
 import pytest
 
 import fastsupply as fs
 from fastsupply.render.compose import compose
 from fastsupply.render.shapes import BADGE_SHAPES, HEX_SHAPES, LINE_SHAPES
+from fastsupply.render.symbols import PAPER
 from fastsupply.render.view import View
 from tests.render.test_pictures import NASTY, legend_of
 from tests.test_docs import ROOT, blocks
@@ -98,6 +100,24 @@ def test_a_grade_may_share_its_name_with_a_leg():
     rules = scenario.rules.replace(grades=[fs.custom.Grade("draw", "draw")])
     found = samples(scenario.replace(rules=rules, looks={"draw": {"colour": "#aa0001", "shape": "hatch"}}))
     assert found["draw"][0].stroke == found["grade draw"][-1].stroke == "#aa0001"
+
+
+def test_hex_numbers_are_pale_on_dark_terrain():
+    scenario = fs.example("relays").replace(looks={"town": "#101010"})
+    groups = compose(View(scenario)).groups["hex numbers"]
+    pale = [word for labels in groups if labels.colour == PAPER for word in labels.words]
+    assert pale == scenario.map.grid.label(np.flatnonzero(scenario.map.hexes_named("town"))).tolist()
+    assert sum(len(labels.words) for labels in groups) == np.count_nonzero(~scenario.map.missing)
+
+
+def test_a_marker_on_a_hexside_leaves_its_arrow_in_sight():
+    hexmap = fs.Map.from_features(fs.Grid(1, 2, "odd-r", first="0101"), hexsides={"cliff": "0101>0201"})
+    rules, walls = fs.custom.Rules([fs.custom.Leg("line", steps="not cliff and not wall")]), {"wall": "0101/0201"}
+    scenario = fs.custom.Scenario(hexmap, fs.Units(["red"], [0]), rules=rules, sides=["red"], hexside_markers=walls)
+    groups = compose(View(scenario)).groups
+    (line,), (badge,) = groups["routes and rivers"], groups["markers"]
+    arrow, box = ([point.imag for point in mark.points] for mark in (line.symbol[-1], badge.symbol[0]))
+    assert min(box) > max(arrow) or max(box) < min(arrow)
 
 
 def test_the_manuals_looks_load(loaded):
