@@ -100,6 +100,17 @@ def cut(
     _finish(solver, picture, answer)
 
 
+def _with_every_change(solver: Solver[Any], marker: str, value: bool) -> str:
+    """Tells a marker that cannot help from one that needs more changes than were asked for."""
+    scenario, grid = solver.scenario, solver.scenario.map.grid
+    is_of_hexes = scenario.marker_masks()[marker].ndim == 2
+    places = np.ones(grid.shape, bool) if is_of_hexes else np.unpackbits(grid.inner_sides[..., None], -1, 6, "little")
+    before, after = (solver.solve(scenario.units.hex, markers=each) for each in (None, {marker: (places > 0) & value}))
+    restored = int(np.count_nonzero(after.supplied & ~before.supplied))
+    outcome = counted(restored, "unit") if restored else "none"
+    return f"{'Setting' if value else 'Clearing'} it everywhere on the map would restore {outcome}."
+
+
 def repair(
     file: File,
     side: Side,
@@ -130,12 +141,11 @@ def repair(
     ids, verb = [scenario.units.id[unit] for unit in answer.restored], "Setting" if answer.value else "Clearing"
     among, cut_off = "" if where is None else AMONG_THOSE_TRIED, int(solver.program.friendly.sum()) - search.count
     heading = f"{verb} {answer.marker} in {', '.join(labels)} restores {counted(len(ids), 'unit')}."
-    if not labels:
-        heading = (
-            f"No way was found{among} to restore a unit by changing {answer.marker} in {count} or fewer places."
-            if cut_off
-            else "Every unit is in supply already."
-        )
+    if not cut_off:
+        heading = "Every unit is in supply already."
+    elif not labels:
+        heading = f"No way was found{among} to restore a unit by changing {answer.marker} in {count} or fewer places."
+        heading += f"\n{_with_every_change(solver, answer.marker, answer.value)}"
     found = {"marker": answer.marker, "value": answer.value, "gain": answer.gain, "units": ids}
     _report(style, answer, labels, heading, among, **found)
     _finish(solver, picture, answer)

@@ -42,6 +42,26 @@ def test_an_empty_answer_says_what_was_tried(cli):
     assert cli("repair", *AXIS, "--marker", "converted", "-k", 1).out.startswith("No way was found to restore a unit")
 
 
+def test_a_repair_that_finds_nothing_says_whether_more_changes_would_help(cli, tmp_path):
+    def last_line(file, *options):
+        return cli("repair", file, "--side", "red", "-k", 1, "--marker", *options).out.splitlines()[-1]
+
+    hexmap = fs.Map.from_tables([["clear"] * 5], "odd-r", first="0101")
+    scenario = fs.custom.Scenario(
+        hexmap,
+        fs.Units(["red", "red"], [3, 4]),
+        rules=fs.custom.Rules([fs.custom.Leg("line", blocked="fire", steps="not wall")]),
+        sides=["red"],
+        sources={"red": "0101"},
+        markers={"fire": "0501"},
+        hexside_markers={"wall": "0101/0201 0201/0301"},
+    )
+    fs.save(scenario, path := tmp_path / "walled.toml")
+    assert last_line(path, "wall") == "Clearing it everywhere on the map would restore 1 unit."
+    assert last_line(path, "wall", "--set") == "Setting it everywhere on the map would restore none."
+    assert last_line(path, "fire") == "Clearing it everywhere on the map would restore none."
+
+
 def test_a_picture_that_fails_does_not_lose_the_answer(cli, tmp_path):
     run = cli("cut", *AXIS, "-k", 1, "--draw", tmp_path / "no folder" / "cut.svg")
     assert (run.code, "cut off 6 units" in run.out) == (2, True)
