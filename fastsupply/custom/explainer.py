@@ -1,6 +1,7 @@
 """Explains the units of one solved position, sharing the work between them."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -20,12 +21,15 @@ from fastsupply.lazy import cached
 if TYPE_CHECKING:
     from fastsupply.custom.supply import Supply
 
+_KEPT_LABELS = 1 << 16
+
 
 class Explainer:
     def __init__(self, supply: "Supply") -> None:
         self._supply, self._found = supply, Findings(supply)
         self._trails, self._rules = Trails(self._found), self._found.compiler.rules
         self._ids, self._label = self._found.units.id, self._found.grid.label
+        self._kept_label = lru_cache(_KEPT_LABELS)(self._label)  # paths from one source share most of their hexes
 
     @cached
     def _obstacles(self) -> Obstacles:
@@ -59,7 +63,7 @@ class Explainer:
 
     def _stretch(self, link: Link) -> Stretch:
         limit, relay = None if link.limit is None else float(link.limit), link.relay
-        hexes = tuple(map(self._label, link.hexes))
+        hexes = tuple(map(self._kept_label, link.hexes))
         return Stretch(link.name, hexes, float(link.cost), limit, None if relay is None else self._ids[relay])
 
     def _causes(self, unit: int, hex: int, test: Expression) -> dict[str, Any]:

@@ -88,29 +88,21 @@ class Obstacles:
         self._supplied_after = lru_cache(None)(self._flipped)
 
     def _solved(self, markers: Mapping[str, NDArray[np.bool_]], enemies: tuple[int, ...] = ()) -> Any:
-        scenario, supply = self._scenario, self._found.supply
-        changes = {
-            key: {name: markers.get(name, marks) for name, marks in getattr(scenario, key).items()}
-            for key in ("markers", "hexside_markers")
-            if not markers.keys().isdisjoint(getattr(scenario, key))
-        }
+        supply = self._found.supply
         position = supply.position.copy()
         position[list(enemies)] = -1
-        return scenario.replace(**changes).solver(supply.solver.side).solve(position)
+        return self._scenario.with_markers(markers).solver(supply.solver.side).solve(position)
+
+    def _world_with(self, names: list[str]) -> _World:
+        return _World(self._solved({name: np.full_like(self._markers[name], self._leanings[name]) for name in names}))
 
     @cached
     def _kinder(self) -> list[tuple[list[str], _World]]:
         """With harmful markers cleared, and then also with helpful ones set everywhere."""
         changed = [name for name, helps in self._leanings.items() if (self._markers[name] != helps).any()]
         harmful = [name for name in changed if not self._leanings[name]]
-        return [
-            (
-                names,
-                _World(self._solved({name: np.full_like(self._markers[name], self._leanings[name]) for name in names})),
-            )
-            for names in ([harmful] if harmful == changed else [harmful, changed])
-            if names
-        ]
+        choices = [harmful] if harmful == changed else [harmful, changed]
+        return [(names, self._world_with(names)) for names in choices if names]
 
     def openings(self, unit: int, test: Expression) -> list[Opening]:
         """At most one by removing enemies alone, and one that changes markers."""
