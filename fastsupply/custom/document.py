@@ -32,6 +32,9 @@ def _entries(table: Table, key: str, readers: dict[str, Any], required: Collecti
     for number, entry in enumerate(entries, 1):
         if "name" in entry:
             entry.place = place_of(key, number, entry.take("name", str))
+        for stray in (each for each in ("supplied", "weathers") if each in entry):
+            with entry.at():
+                raise ScenarioError(f"{stray!r} belongs at the top of the rules, above their first heading")
     return [entry.given(readers, required) for entry in entries]
 
 

@@ -5,10 +5,11 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fastsupply.custom.arithmetic import in_words
 from fastsupply.custom.explanation import Explanation, Stretch
-from fastsupply.custom.expressions import Expression
+from fastsupply.custom.expressions import Expression, Op, Uses
 from fastsupply.custom.findings import Findings
 from fastsupply.custom.obstacles import Obstacles
 from fastsupply.custom.shortfalls import Shortfalls
@@ -68,11 +69,11 @@ class Explainer:
 
     def _causes(self, unit: int, hex: int, test: Expression) -> dict[str, Any]:
         if test.is_constant:
-            return {"causes": (self._hopeless(unit),)}
+            return {"causes": (self._hopeless(unit), *self._weather(unit))}
         openings = self._obstacles.openings(unit, test)
         obstacles = [cause for opening in openings for cause in opening.causes]
         shortfalls = Shortfalls(self._found, bool(obstacles), [relay for each in openings for relay in each.relays])
-        causes = tuple(dict.fromkeys(obstacles + shortfalls.of(test, hex, unit)))
+        causes = tuple(dict.fromkeys([*self._lack, *obstacles, *shortfalls.of(test, hex, unit), *self._weather(unit)]))
         nearest = self._found.nearest(self._found.hexes(test), hex)
         moves = [*shortfalls.moves, *([] if nearest is None else [(unit, nearest)])]
         return {
@@ -80,6 +81,22 @@ class Explainer:
             "remedies": (*(opening.actions for opening in openings), *self._mending(unit, moves)),
             "blockers": tuple(self._ids[enemy] for opening in openings[:1] for enemy in opening.enemies),
         }
+
+    @cached
+    def _lack(self) -> list[str]:
+        needed = any(leg.start.mentions(Op.SOURCE) for leg in self._rules.legs.values())
+        return ["its side has no source"] * (needed and not self._supply.hexes_in(self._supply.program.sources).any())
+
+    @cached
+    def _supplied_by_weather(self) -> dict[str, NDArray[np.bool_]]:
+        solver, position = self._supply.solver, self._supply.position
+        weathers = solver.scenario.weathers if self._rules.book.uses & Uses.WEATHER else ()
+        return {weather: solver.solve(position, weather=weather).supplied for weather in weathers}
+
+    def _weather(self, unit: int) -> Iterator[str]:
+        if better := [weather for weather, supplied in self._supplied_by_weather.items() if supplied[unit]]:
+            now = self._supply.solver.scenario.weather
+            yield f"it would be in supply if the weather were {listed(better, 'or')}, and not {now}"
 
     def _hopeless(self, unit: int) -> str:
         values = {name: self._rules.roster.value(unit, name) for name in sorted(self._rules.book.supplied.properties)}

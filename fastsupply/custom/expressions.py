@@ -94,6 +94,9 @@ class Expression:
     def is_constant(self) -> bool:
         return self.op is Op.CONSTANT
 
+    def mentions(self, *ops: Op) -> bool:
+        return self.op in ops or any(part.mentions(*ops) for part in self.parts)
+
     def mistake(self, cause: object) -> ScenarioError:
         return ScenarioError(f"{shown(self.words)}: {cause}")
 

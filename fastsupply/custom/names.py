@@ -49,4 +49,5 @@ class Names:
         known = [fold(meaning.name).replace("-", "_") for meaning in self._meanings.values()]
         error, entry = unknown("name", name, [*known, *PLAIN_WORDS]), f'{shown(name)[1:-1]} = ""'
         otherwise = f"{advice}; or else " if advice else ""
-        return ScenarioError(f"{error}; {otherwise}an empty entry such as {entry} under [map.terrain] defines one")
+        defining = f"an empty entry such as {entry} under [map.terrain] defines one, though no hex then has it"
+        return ScenarioError(f"{error}; {otherwise}{defining}")

@@ -25,6 +25,7 @@ from fastsupply.lazy import cached
 
 _MOST_WORK = 2 * 10**7  # enemies times the size of a position, for trying each enemy's removal alone
 _KEPT_POSITIONS = 16
+_MARKERS = (Op.MARKER, Op.HEXSIDE_MARKER)
 
 
 class _Culprit(NamedTuple):
@@ -170,7 +171,7 @@ class Obstacles:
         leg = self._leg(link)
         yield from ((leg.start, link.hexes[0]), (leg.blocked, link.hexes[0]))
         keys = [key for key, _ in leg.costs.along + leg.costs.enter + leg.costs.cross] if leg.costs else []
-        reading = [each for each in (leg.steps, *keys) if self._leanings and _reads_markers(each)]
+        reading = [each for each in (leg.steps, *keys) if self._leanings and each.mentions(*_MARKERS)]
         for here, there in pairwise(link.hexes):
             yield from ((leg.stops, here), (leg.blocked, there))
             yield from ((each, (there, here) if leg.rule.inward else (here, there)) for each in reading)
@@ -180,7 +181,7 @@ class Obstacles:
         found, op, parts = self._found, settled.op, settled.parts
         if found.holds(settled, place) == kind.holds(settled, place):
             return
-        if op in (Op.MARKER, Op.HEXSIDE_MARKER):
+        if op in _MARKERS:
             yield _Culprit(settled.value, place if isinstance(place, int) else (min(place), max(place)), through)
         elif isinstance(place, tuple) and op in (Op.INTO, Op.OUT_OF):
             yield from self._culprits(kind, parts[0], place[op is Op.INTO], through)
@@ -213,7 +214,3 @@ class Obstacles:
     def _places(self, places: Mapping[Place, None]) -> str:
         label = self._found.grid.label
         return listed([label(place) if isinstance(place, int) else "/".join(map(label, place)) for place in places])
-
-
-def _reads_markers(settled: Expression) -> bool:
-    return settled.op in (Op.MARKER, Op.HEXSIDE_MARKER) or any(map(_reads_markers, settled.parts))

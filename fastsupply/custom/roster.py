@@ -2,18 +2,22 @@
 
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
 from difflib import get_close_matches
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from fastsupply.board.grid import Grid
 from fastsupply.board.units import Units
 from fastsupply.custom.arithmetic import Scalar, compare, scalar
 from fastsupply.custom.kinds import Mention
-from fastsupply.errors import fold, shown
+from fastsupply.errors import ScenarioError, fold, shown
 
 Indices = NDArray[np.int64]
+_OWN_PROPERTIES = ("id", "side", "combat", "zoc")
+_WORDS_FOR_HEX = ("at", "place", "where", "loc", "location", "pos", "position", "coords", "coordinates")
 
 
 class Roster:
@@ -73,7 +77,8 @@ class Roster:
     def warnings(self, mentions: Iterable[Mention]) -> Iterator[str]:
         for key, property, text in mentions:
             name = property.words.partition(".")[2].strip()
-            if property.value not in (known := (*self._properties, "id", "side", "combat", "zoc")):
+            if property.value not in (*self._properties, *_OWN_PROPERTIES):
+                known = [*self._properties, *(each for each in _OWN_PROPERTIES if _is_slip(property.value, each))]
                 hint = _nearest(name, [each.replace("-", "_") for each in known])
                 yield f"{key}: no unit has the property {shown(name)}{hint}"
             elif text is not None:
@@ -93,6 +98,17 @@ class Roster:
 
     def _never_both(self, one: str, other: str) -> bool:
         return all(None in pair for pair in zip(self._cells(one), self._cells(other), strict=True))
+
+
+def misplaced(units: Units, grid: Grid) -> Iterator[str]:
+    """Any name may be a property, so a unit whose `hex` is misspelt would otherwise leave the map in silence."""
+    for name, cells in units.properties.items():
+        if fold(name) in _WORDS_FOR_HEX or _nearest(name, ["hex"]):
+            for unit in (unit for unit in np.flatnonzero(units.hex < 0).tolist() if cells[unit] is not None):
+                with suppress(ScenarioError):
+                    grid.index(str(cells[unit]))
+                    yield f"units: {shown(units.id[unit])} is off the map, since it has {shown(name)} but no 'hex'"
+                    break
 
 
 def _is_slip(typed: str, meant: str) -> bool:

@@ -22,6 +22,7 @@ from fastsupply.custom.expressions import Op
 from fastsupply.custom.limits import MAX_MARKERS, MAX_PROPERTIES, MAX_SIDES
 from fastsupply.custom.looks import checked_looks
 from fastsupply.custom.names import Names
+from fastsupply.custom.roster import misplaced
 from fastsupply.custom.rules import Rules, by_name, distinct_names
 from fastsupply.custom.side_rules import SideRules
 from fastsupply.custom.supply import Supply
@@ -123,7 +124,7 @@ class Scenario(BaseScenario[Supply]):
                 with located(f"what_if.events #{number}"):
                     self._marker_of(event)
         self.initialise(looks=checked_looks(looks, self._shapes_by_name()))
-        self.initialise(warnings=tuple(origin + warning for warning in self.checked.warnings))
+        self.initialise(warnings=(*(origin + each for each in self.checked.warnings), *misplaced(self.units, grid)))
 
     def _names(self) -> Names:
         names = Names()
@@ -207,7 +208,7 @@ class Scenario(BaseScenario[Supply]):
 
 
 def _chosen_weather(weather: str | None, weathers: tuple[str, ...]) -> str:
-    if weather is None or (isinstance(weather, str) and not weather and not weathers):
+    if weather is None or (isinstance(weather, str) and not weather):  # as `replace` passes on, if there was none
         return weathers[0] if weathers else ""
     with located("weather"):
         if not weathers:

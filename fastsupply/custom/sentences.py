@@ -197,6 +197,8 @@ def _definition(name: str, expression: Expression) -> str:
 
 
 def _test(test: Expression) -> str:
+    if test.kind is Kind.HEXES:
+        return f"when its hex {phrase(test)}"
     return f"when {_clause(test)}" if not test.is_constant else "wherever it stands" if test.value else "nowhere"
 
 

@@ -7,8 +7,9 @@ import numpy as np
 
 from fastsupply.board.masks import Hexes
 from fastsupply.custom.expressions import Expression, Op
-from fastsupply.custom.findings import Findings, spent
+from fastsupply.custom.findings import Findings, Step, spent
 from fastsupply.custom.sentences import phrase
+from fastsupply.custom.side_rules import SideLeg
 from fastsupply.custom.wording import CUT_OFF, listed, points
 
 _MOST_RELAYS = 6  # that one cause goes back through
@@ -134,14 +135,19 @@ class Shortfalls:
             return f"{ends}: it cannot enter {self._closed(settled.blocked, onward)}"
         step = (onward, last) if settled.rule.inward else (last, onward)
         allowed = found.holds(settled.steps, step)
-        why = f"is barred by {settled.rule.costs}" if allowed else f"is not `{settled.rule.steps.words}`"
+        why = self._barring(settled, step) if allowed else f"is not `{settled.rule.steps.words}`"
         return f"{ends}: the step from {self._label(step[0])} to {self._label(step[1])} {why}"
+
+    def _barring(self, leg: SideLeg, step: Step) -> str:
+        tariff = leg.costs.along + leg.costs.enter + leg.costs.cross if leg.costs else []
+        keys = [key for key, price in tariff if not isinstance(price, Fraction) and self._found.holds(key, step)]
+        return f"is barred by {leg.rule.costs}" + "".join(f" (`{key.words}`)" for key in keys[:1])
 
     def _no_start(self, leg: str, hex: int) -> str:
         found, settled = self._found, self._found.compiler.legs[leg].settled
         starts, words = found.hexes(settled.start), settled.rule.start.words
         if not starts.any():
-            return "its side has no source" if settled.start.op is Op.SOURCE else f"no hex is `{words}`"
+            return f"no hex is `{words}`"
         if settled.rule.relay is not None:
             relays = (np.flatnonzero(flags[: len(found.units)]) for flags in (settled.relays or {}).values())
             starts = starts & found.standing(unit for units in relays for unit in units.tolist())

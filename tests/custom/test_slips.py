@@ -41,6 +41,29 @@ def test_a_misspelt_property_is_a_warning(typed, meant):
     assert warning == f"units: the rules never read the property {typed!r}; did you mean {meant!r}?"
 
 
+@pytest.mark.parametrize(
+    ("name", "value", "warned"),
+    [("hx", "0102", True), ("Location", 102, True), ("enters", "0102", False), ("position", "reserve", False)],
+)
+def test_a_misspelt_hex_is_a_warning(name, value, warned):
+    units = fs.Units(["blue"] * 2, [0, -1], id=["Foot", "Marines"], **{name: [value, value]})
+    expected = f"units: 'Marines' is off the map, since it has {name!r} but no 'hex'"
+    assert scenario(units=units).warnings == (expected,) * warned
+
+
+@pytest.mark.parametrize(("name", "hint"), [("kind", ""), ("sied", "; did you mean 'side'?")])
+def test_a_lacking_property_is_taken_for_one_of_ours_only_if_it_is_very_like(name, hint):
+    (warning,) = scenario(Leg("line", relay=f"unit.{name}")).warnings
+    assert warning.endswith(f"no unit has the property {name!r}{hint}")
+
+
+def test_supplied_written_after_the_last_leg(tmp_path):
+    (tmp_path / "rules.toml").write_text('[[legs]]\nname = "line"\nsupplied = "line"\n')
+    (path := tmp_path / "game.toml").write_text('format = 1\nrules = "custom"\nsides = ["blue"]\nsupply = "rules.toml"')
+    with pytest.raises(fs.ScenarioError, match="'supplied' belongs at the top of the rules"):
+        fs.load(path)
+
+
 def test_a_leg_that_starts_only_from_itself_is_a_warning():
     assert "can never start" in scenario(Leg("line", from_="line")).warnings[0]
 
