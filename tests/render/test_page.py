@@ -143,6 +143,15 @@ def test_a_click_gives_a_hexs_label_terrain_legs_and_value(show, layout):
         assert (facts["Terrain"], facts["Legs"]) == (", ".join(terrain) or "clear", ", ".join(legs) or "none")
 
 
+def test_hexes_of_dark_terrain_answer_like_any_other(show):
+    scenario = fs.example("relays").replace(looks={"town": "#101010"})
+    grid, towns = scenario.map.grid, np.flatnonzero(scenario.map.hexes_named("town"))
+    reader = show(scenario.solve(scenario.sides[0]), values=np.arange(grid.size).reshape(grid.shape), caption="number")
+    for hex in (towns[0], towns[0] + 1, towns[-1]):
+        reader.find(grid.label(hex))
+        assert f"Hex {grid.label(hex)}\n" in reader.answer and f"number\n{hex}" in reader.answer
+
+
 def test_a_path_is_drawn_and_folded_until_escape(show, supply):
     reader, path = show(supply), supply.explain("4 Pz").path
     reader.find("4 Pz")

@@ -65,8 +65,15 @@ function positionsIn(hexes, { rows, columns }) {
   return found;
 }
 
-// The label of every hex that is shown.
-const numbers = data.groups.find(group => group.name === "hex numbers").items[0] ?? { hexes: [], words: [] };
+/** The hexes of some items of text, rising, with their words. */
+function mergedWords(items) {
+  const [hexes, words] = [items.flatMap(item => Array.from(item.hexes)), items.flatMap(item => item.words)];
+  const order = [...hexes.keys()].sort((first, second) => hexes[first] - hexes[second]);
+  return { hexes: order.map(at => hexes[at]), words: order.map(at => words[at]) };
+}
+
+// The label of every hex that is shown. They come as an item for each colour.
+const numbers = mergedWords(data.groups.find(group => group.name === "hex numbers").items);
 const isShown = hex => holds(numbers.hexes, hex);
 const labelOf = hex => (isShown(hex) ? numbers.words[firstFrom(numbers.hexes, hex)] : "");
 
