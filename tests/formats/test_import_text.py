@@ -337,3 +337,55 @@ def test_a_note_below_a_grid_is_no_row_of_hexes():
     scenario, summary = imported("a.csv", "hill,sea\nsea,sea\nhill,\n,\nDrawn in 1998,", layout="odd-q", rules="custom")
     assert scenario.map.grid.shape == (3, 2)
     assert summary.warnings == ("dropped notes below the grid: 'Drawn in 1998'",)
+
+
+def warnings_of(name, text, **options):
+    return "\n".join(imported(name, text, **options)[1].warnings)
+
+
+def test_a_column_of_n_beside_one_with_y_gets_a_warning():
+    text = "hex,terrain,rail,major_river\n0101,clear,Y,{}\n0102,clear,Y,{}\n"
+    assert "if you mean north, write north: 'major-river'" in warnings_of("a.csv", text.format("", "N"), layout="odd-q")
+    assert warnings_of("a.csv", text.format("N", "N"), layout="odd-q") == ""
+    assert links(imported("a.csv", text.format("", "north"), layout="odd-q")[0].map, "major_river") == chain(
+        "0101 0102"
+    )
+
+
+@pytest.mark.parametrize(("name", "form"), [("a.txt", "{} {}\n"), ("a.csv", "{},{}\n")])
+def test_a_hex_listed_with_two_terrains_has_both_and_a_warning(name, form):
+    entries = [("0101", "woods"), ("0102", "marsh"), ("0102", "Marsh"), ("0102", ""), ("0101", "town")]
+    text = "hex,terrain\n" * (name == "a.csv") + "".join(form.format(*entry) for entry in entries)
+    scenario, summary = imported(name, text, **({"layout": "odd-q"} if name == "a.csv" else {}))
+    assert (labels(scenario.map, "woods"), labels(scenario.map, "town")) == ("0101", "0101")
+    assert summary.warnings == ("hexes that are listed more than once have the terrain of every entry: 0101",)
+
+
+def test_a_river_whose_pairs_follow_its_course_gets_a_warning():
+    def warnings(pairs, feature="major_river", **options):
+        Path("sides.csv").write_text("from,to,feature\n" + "".join(f"{pair},{feature}\n" for pair in pairs.split()))
+        text = "".join(f"0{column}0{row} clear\n" for column in (1, 2, 3) for row in (1, 2, 3, 4))
+        return warnings_of("a.txt", text, hexsides="sides.csv", **options)
+
+    assert "'major_river' do not join up" in warnings("0201,0202 0202,0203 0203,0204")
+    assert warnings("0101,0201 0102,0201 0102,0202 0103,0202") == warnings("0101,0201 0103,0203") == ""
+    assert "'river' has the name of a hexside, but is read as a route" in warnings("0101,0201", "river", rules="custom")
+    assert warnings("0101,0201", "river", rules="custom", legend={"river": "route.river"}) == ""
+
+
+def test_a_second_type_after_a_path_gets_a_warning():
+    assert "words after a path's type: 'main_road'" in warnings_of("a.txt", "0101\n0102\n0101-0102 rail main_road\n")
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("303 swamp", "nor a path$"),
+        ("030301 swamp", "levels are not read"),
+        ("1.1-3.3.1 rail", "levels are not read"),
+        ("0101-0102 woods", "1 name or tile id is not in the legend. Our woods cannot be drawn as a line"),
+    ],
+)
+def test_a_refusal_names_its_own_cause(line, words):
+    with pytest.raises(fs.ScenarioError, match=words):
+        imported("a.txt", f"0101\n0102\n{line}\n")

@@ -11,10 +11,10 @@ from fastsupply.board.hexsets import hex_mask
 from fastsupply.board.map import Map
 from fastsupply.board.steps import mask_of_steps
 from fastsupply.errors import fold, shown
-from fastsupply.formats.imports.draft import Course, Draft, check_path_hexes
+from fastsupply.formats.imports.draft import Course, Draft, Pairs, check_path_hexes
 from fastsupply.formats.imports.legend import usual_kind
 from fastsupply.formats.imports.outlines import Stroke, join_near_ends
-from fastsupply.formats.imports.rivers import River, close_gaps, ends_short_of_the_edge
+from fastsupply.formats.imports.rivers import River, close_gaps, ends_short_of_the_edge, looks_like_a_course
 from fastsupply.formats.imports.sorting import Parts, Sorting
 from fastsupply.formats.imports.summary import counted, hex_count
 
@@ -57,6 +57,12 @@ class Assembly:
                 river.add_painted({*map(draft.place, self._like_neighbours(parts)[:, 0].tolist())}, is_shore)
             for _ in (line for line in drawn if not line.sides()):
                 self._notes.lost("lines that are too short to make a hexside", shown(parts.name))
+            listed = (side for line in drawn if isinstance(line, Pairs) and line.route_share for side in line.pairs)
+            if usual_kind(parts.name) == "hexsides" and looks_like_a_course(draft, listed):
+                self._notes.warn(
+                    f"the hexsides of {shown(parts.name)} do not join up, since each pair of hexes is read as its two "
+                    "banks; if it flows through those hexes, list them in a column `hex` instead"
+                )
         waters = [river for name, river in rivers.items() if usual_kind(name) == "hexsides"]
         close_gaps(draft, list(rivers.values()), waters)
         for name, river in rivers.items():

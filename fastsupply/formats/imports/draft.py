@@ -112,6 +112,13 @@ class Draft:
     def around(self, place: Place) -> list[Place]:
         return [(place[0] + right, place[1] + down) for down, right in self._shifts[place[1] & 1][place[0] & 1]]
 
+    def note_repeats(self, entries: Iterable[tuple[int, str]]) -> None:
+        """Each entry is a hex and its terrain. A second entry may be meant to add, to correct, or for another hex."""
+        first: dict[int, str] = {}
+        repeated = {hex for hex, terrain in entries if terrain and first.setdefault(hex, terrain) != terrain}
+        for label in self.grid.label(np.array(sorted(repeated), np.int64)):
+            self.notes.warn("hexes that are listed more than once have the terrain of every entry", label)
+
     def pairs(self, steps: Iterable[Step]) -> NDArray[np.int64]:
         """[n, 2] flat indices, with -1 off the map."""
         return np.array([(self.index(a), self.index(b)) for a, b in steps], np.int64).reshape(-1, 2)

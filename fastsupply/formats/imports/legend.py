@@ -81,7 +81,7 @@ class Legend:
         self._any_name, self._refuse_unknown = any_name, unknown == "error"
         self._entries: dict[str, list[str]] = {}
         self._unused: dict[str, str] = {}
-        self._unknown: dict[str, None] = {}
+        self._unknown: dict[str, str] = {}  # each with a sentence, if it is one of ours in the wrong place
         place, table, self._unread = _table(given)
         for name, value in table.items():
             with located(f"{place}: {name}"):
@@ -165,7 +165,9 @@ class Legend:
             return self._meaning(ours, name, shape)
         if keeps_unknown:
             return Meaning([self._target(_spellable(name.aliases[-1]), name, shape)], "unknown")
-        self._unknown[name.aliases[-1]] = None
+        misplaced = _among(name.aliases[-1], (*TERRAIN_KEYS, *_LINE_KEYS))
+        how = "drawn as a line" if shape == "line" else "given to hexes"
+        self._unknown[name.aliases[-1]] = f" Our {misplaced} cannot be {how}, as it is here." if misplaced else ""
         return Meaning([], "unknown")
 
     def refuse_unknown(self) -> None:
@@ -173,9 +175,10 @@ class Legend:
             listed = sorted(
                 self._unknown, key=lambda name: (not name.isdecimal(), name.zfill(12) if name.isdecimal() else name)
             )
+            many = f"{len(listed)} names or tile ids are" if len(listed) > 1 else "1 name or tile id is"
             raise ScenarioError(
-                f"{len(listed)} names or tile ids are not in the legend. Fill in the legend below and pass it with "
-                "--legend FILE, or pass --unknown clear.\n\n"
+                f"{many} not in the legend.{''.join(self._unknown.values())} Fill in the legend below and pass it "
+                "with --legend FILE, or pass --unknown clear.\n\n"
                 f"# hexes: clear, {', '.join(TERRAIN_KEYS)}, {MISSING}\n# lines: ignore, {', '.join(_LINE_KEYS)}\n"
                 + tomli_w.dumps({"legend": dict.fromkeys(listed[:_MOST_LISTED], "")}).rstrip()
             )

@@ -140,3 +140,17 @@ def ends_short_of_the_edge(draft: Draft, river: River, rivers: Collection[River]
         return bool(sides) and all(sides.isdisjoint(each.sides) for each in rivers)
 
     return [place for place in sorted(river.ends) if draft.index(place) >= 0 and is_open(place)]
+
+
+def looks_like_a_course(draft: Draft, pairs: Iterable[Step]) -> bool:
+    """Most of these hexsides share a hex with another but touch none, as the rungs of a path through hexes do."""
+    sides, across = {_either_way(*pair) for pair in pairs}, defaultdict[Place, set[Place]](set)
+    for first, second in sides:
+        across[first].add(second)
+        across[second].add(first)
+
+    def is_rung(first: Place, second: Place) -> bool:
+        others = (across[first] | across[second]) - {first, second}
+        return bool(others) and others.isdisjoint(set(draft.around(first)) & set(draft.around(second)))
+
+    return 2 * sum(is_rung(*side) for side in sides) > len(sides)

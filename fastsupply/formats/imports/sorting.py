@@ -13,7 +13,7 @@ from fastsupply.board.sheets import Sheets
 from fastsupply.errors import ScenarioError, fold, shown
 from fastsupply.formats.board_reader import LabelReader
 from fastsupply.formats.imports.draft import Draft, Line, Name
-from fastsupply.formats.imports.legend import CLEAR, MISSING_HEXES, Legend, Meaning, Shape, Target
+from fastsupply.formats.imports.legend import CLEAR, MISSING_HEXES, Legend, Meaning, Shape, Target, usual_kind
 from fastsupply.formats.imports.outlines import Stroke
 from fastsupply.formats.imports.summary import counted, hex_count
 from fastsupply.formats.table import Table
@@ -99,11 +99,11 @@ class Sorting:
         if target.kind is None:
             votes = sum(line.route_share for line in lines) / len(lines)
             kind, other = ("routes", "hexside") if votes >= 0.5 else ("hexsides", "route")
+            advice = f'is read as a {SINGULAR[kind]}; if it is not, map it to "{other}.NAME" in a legend'
             if 0 < votes < 1:
-                self._notes.warn(
-                    f"{shown(target.name)} is drawn in two ways, and is read as a {SINGULAR[kind]}; "
-                    f'if it is not, map it to "{other}.NAME" in a legend'
-                )
+                self._notes.warn(f"{shown(target.name)} is drawn in two ways, and {advice}")
+            elif usual_kind(target.name) not in (None, kind):
+                self._notes.warn(f"{shown(target.name)} has the name of a {other}, but {advice}")
         self._feature(kind, target.name).lines += lines
 
     def _sort_hexes(self, name: Name, groups: list[Any], shared: bool) -> None:

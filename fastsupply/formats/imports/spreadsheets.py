@@ -96,6 +96,7 @@ class Spreadsheets:
             hexes = self._hexes(draft, content)
             for hex, row in zip(hexes, content, strict=True):
                 by_cell[row.get("terrain", "")].append(hex)
+            draft.note_repeats((hex, cell.casefold()) for cell, alike in by_cell.items() for hex in alike)
             self._add_columns(draft, content, hexes, of_terrain=True)
         for cell, hexes in by_cell.items():
             draft.listed[hexes] = True
@@ -145,13 +146,17 @@ class Spreadsheets:
                 columns[column].append((hex, row[column], f"{row.place}: {column}"))
         says_yes = any(cell.casefold() == "y" for cells in columns.values() for _, cell, _ in cells)
         for column, cells in columns.items():
-            n_is_no = says_yes or not draft.grid.flat_top or (of_terrain and len(cells) == len(rows))
+            may_be_north = draft.grid.flat_top and not (of_terrain and len(cells) == len(rows))
             name = Name((column.replace("-", "_"),), is_flag=True)
             if self._legend.ignores(name):
                 self._notes.dropped("columns that the legend ignores", shown(column))
-            elif are_flags(texts := {cell for _, cell, _ in cells}, n_is_no):
+            elif are_flags(texts := {cell for _, cell, _ in cells}, says_yes or not may_be_north):
                 if flagged := [hex for hex, cell, _ in cells if as_flag(cell)]:
                     draft.hexes[name].append(flagged)
+                elif may_be_north and texts & {"N", "n"}:
+                    self._notes.warn(
+                        "N is read as no, since another column has a Y; if you mean north, write north", shown(column)
+                    )
             elif of_terrain and not self._could_be_exits(name, texts):
                 self._notes.lost("columns that hold neither flags nor the exits of a route or river", shown(column))
             else:

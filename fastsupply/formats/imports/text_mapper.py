@@ -18,6 +18,7 @@ MAX_INCLUDES = 6  # as in Text Mapper
 _POINT = r"(-?[0-9]{1,6})\.(-?[0-9]{1,6})|(-?[0-9]{2})(-?[0-9]{2})"
 _PLACES = re.compile(rf"(?:{_POINT})(?:-(?:{_POINT}))*(?=\s|$)")
 _NEXT_POINT = re.compile(rf"(?:{_POINT})-?")
+_WITH_LEVEL = re.compile(r"[-.0-9]{0,200}?(?:[0-9]{6}|\.-?[0-9]{1,6}\.[0-9])")
 # An attribute or a label, with any size and transforms. The last choice is a comment, or a quote that is never closed.
 _LABEL = re.compile(
     r"""(?:\b[a-z]{1,40}=)? ["“][^"”]*+["”] \s*+ (?:[0-9]++\b)? (?:\s*+[a-z]++\([^()]*+\))*+ | (["“<\#]).*""",
@@ -85,7 +86,7 @@ class _Text:
             raise ScenarioError(f"line {number}: the path has no type")
         self.paths.append((places, words[0]))
         for word in (word for word in words[1:] if not re.fullmatch(r"left|right|[0-9]*%", word)):
-            self.notes.dropped("words after a path's type", shown(word))
+            self.notes.lost("words after a path's type", shown(word))
 
     def read(self, path: Path) -> None:
         for number, line in _map_lines(read_text(path, MAX_BYTES), self.notes):
@@ -94,8 +95,9 @@ class _Text:
             elif _STYLE.match(line):
                 self.styles += 1
             elif re.match(r"-?[0-9]", line):
+                levels = "; levels are not read" * bool(_WITH_LEVEL.match(line))
                 raise ScenarioError(
-                    f"line {number}: {shown(line)} starts with neither a hex (0103 or 1.3) nor a path; levels are not read"
+                    f"line {number}: {shown(line)} starts with neither a hex (0103 or 1.3) nor a path{levels}"
                 )
             elif match := re.match(r"include\s+(\S+)", line, re.I):
                 self._include(match[1])
@@ -139,10 +141,12 @@ def read(path: Path, labelling: Labelling, notes: Notes) -> Draft:
     draft.paths_stand_apart = True
     if lowest != (left, top):
         notes.warn(f"the numbers start below 0, so column {left} and row {top} are now the hex {draft.grid.first}")
-    for (column, row), names in text.hexes:
-        draft.listed[hex := draft.index((column - left, row - top))] = True
+    entries = [(draft.index((column - left, row - top)), names) for (column, row), names in text.hexes]
+    for hex, names in entries:
+        draft.listed[hex] = True
         for name in names:
             draft.hexes[Name.of(name)].append([hex])
+    draft.note_repeats((hex, " ".join(names).casefold()) for hex, names in entries)
     for places, name in text.paths:
         walked = _walk(draft, [(column - left, row - top) for column, row in places])
         draft.lines[Name.of(name)].append(Course(walked, usual_kind(name) != "hexsides"))
