@@ -144,7 +144,8 @@ def repair(
     if not cut_off:
         heading = "Every unit is in supply already."
     elif not labels:
-        heading = f"No way was found{among} to restore a unit by changing {answer.marker} in {count} or fewer places."
+        no_way = "There is no way" if answer.proven else "No way was found"
+        heading = f"{no_way}{among} to restore a unit by changing {answer.marker} in {count} or fewer places."
         heading += f"\n{_with_every_change(solver, answer.marker, answer.value)}"
     found = {"marker": answer.marker, "value": answer.value, "gain": answer.gain, "units": ids}
     _report(style, answer, labels, heading, among, **found)

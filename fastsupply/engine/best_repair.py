@@ -1,10 +1,14 @@
 """The few changes of one marker that bring the most back into supply.
 
 Only a change at the edge of what is supplied can begin to help, and it brings new places to that edge. So the search
-first follows such *chains*, ever further, and then tries every set that can be built up in that way.
+first follows such *chains*, ever further, and then tries every set that can be built up in that way. Where the edge is
+wide there are too many long chains to follow, so it also changes one whole edge after another, and traces back from the
+units that this restores.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -21,7 +25,9 @@ if TYPE_CHECKING:
     from fastsupply.engine.search import Search
 
 Place = Any  # a hex, or a pair of them in rising order
+Chains = list[tuple[int, list[Place]]]  # each with the gain at its end
 _MOST_KEPT = 20_000  # edges
+_MOST_TRACED = 8  # units, for each chain that is chosen
 _FEWEST_BOUNDED = 2  # with only so many changes left, trying them costs less than a bound
 
 
@@ -91,23 +97,31 @@ class RepairFinder:
         for ahead in range(1, self._k + 1):
             if self._best[0] >= most:
                 return
-            self._follow_chains(ahead)
+            self._take_chains(partial(self._chains, old=set(), longest=ahead))
+            if ahead == 1 < self._k:
+                self._take_chains(self._traced_chains)
         self._try_all([], set())
 
     def _most(self, chosen: list[Place], barred: set[Place]) -> float:
-        """No more changes gain more than this: the whole edge, and then the next, for each change that is left."""
+        """No more changes gain more than this."""
         if self._may_harm:
             return np.inf
-        depth, made = self._search.depth, list(chosen)
+        depth = self._search.depth
+        self._push_edges(chosen, barred)
+        gain = self._search.count - self._count
+        while self._search.depth > depth:
+            self._search.pop()
+        return gain
+
+    def _push_edges(self, chosen: list[Place], barred: set[Place]) -> list[Place]:
+        """After those changes, push the whole edge, and then the next, for each change that is left."""
+        made = list(chosen)
         for _ in range(self._k - len(chosen)):
             self._deadline.check()
             for place in (edge := [place for place in self._edge(made) if place not in barred]):
                 self._search.push_marker(self._marker, place, self._value)
             made += edge
-        gain = self._search.count - self._count
-        while self._search.depth > depth:
-            self._search.pop()
-        return gain
+        return made[len(chosen) :]
 
     def _gain(self, chosen: list[Place]) -> int:
         """Make just these changes."""
@@ -146,21 +160,55 @@ class RepairFinder:
         pairs = np.sort(np.stack([hexes, self._grid.neighbours(hexes)[np.arange(len(hexes)), sides]], axis=1))
         return sorted(set(map(tuple, pairs.tolist())))
 
-    def _chains(self, chosen: list[Place], old: set[Place], left: int) -> list[tuple[int, list[Place]]]:
-        """Each chain that goes on from these changes, which have been made, with the gain at its end."""
+    def _chains(self, chosen: list[Place], old: set[Place], longest: int) -> Chains:
+        """Each chain that goes on from these changes, which have been made."""
         found, edge = [], self._edge(chosen)
         for place in (place for place in edge if place not in old):
-            found.append((self._add(chosen, place), [*chosen, place]))
-            found += self._chains([*chosen, place], old.union(edge), left - 1) if left > 1 else []
+            found.append((self._add(chosen, place), longer := [*chosen, place]))
+            found += self._chains(longer, old.union(edge), longest - 1) if longest > 1 and len(longer) < self._k else []
             self._search.pop()
         return found
 
-    def _follow_chains(self, ahead: int) -> None:
+    def _traced_chains(self, chosen: list[Place]) -> Chains:
+        """For the places of the next edges that gain most in their turn, a chain to a unit that each restores."""
+        search, places, rises = self._search, self._push_edges(chosen, set()), []
+        self._gain(chosen)
+        for at, place in enumerate(places):
+            before = search.count
+            search.push_marker(self._marker, place, self._value)
+            if search.count > before:
+                restored = [unit for unit in search.changed.tolist() if search.is_supplied(unit)]
+                rises += [(search.count - before, at, unit) for unit in restored[:1]]
+        # The first to be restored is the nearest, and so the likeliest to be in reach.
+        traced = rises[:1] + sorted(rises[1:], key=lambda rise: -rise[0])[: _MOST_TRACED - 1]
+        chains = (self._chain_to(unit, chosen, places[: at + 1]) for _, at, unit in traced)
+        return [chain for chain in chains if chain]
+
+    def _chain_to(self, unit: int, chosen: list[Place], places: list[Place]) -> tuple[int, list[Place]] | None:
+        """The place that restores the unit in its turn is needed. With that one made first, an earlier one is."""
+        needed = list[Place]()
+        self._gain(chosen)
+        while len(chosen) + len(needed) < self._k:
+            at = next((at for at, place in enumerate(places) if self._restores(unit, place)), None)
+            if at is None:  # a change has done harm
+                break
+            needed, places = [places[at], *needed], places[:at]
+            self._gain(all_but_last := chosen + needed[:-1])
+            gain = self._add(all_but_last, needed[-1])
+            if self._search.is_supplied(unit):
+                return gain, chosen + needed
+        return None
+
+    def _restores(self, unit: int, place: Place) -> bool:
+        self._search.push_marker(self._marker, place, self._value)
+        return self._search.is_supplied(unit)
+
+    def _take_chains(self, chains_after: Callable[[list[Place]], Chains]) -> None:
         """Take the chain that gains most for its length, again and again."""
         chosen = list[Place]()
         while len(chosen) < self._k:
             gain, made = self._gain(chosen), len(chosen)
-            chains = [each for each in self._chains(chosen, set(), min(ahead, self._k - made)) if each[0] > gain]
+            chains = [each for each in chains_after(chosen) if each[0] > gain]
             if not chains:
                 break
             chosen = max(chains, key=lambda each: (each[0] - gain) / (len(each[1]) - made))[1]

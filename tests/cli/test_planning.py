@@ -39,7 +39,9 @@ def test_an_empty_answer_says_what_was_tried(cli):
         "No place was found among the hexes allowed where 3 units"
     )
     assert cli("threats", *AXIS, "--where", "4501").out.startswith("No one unit among the hexes allowed can")
-    assert cli("repair", *AXIS, "--marker", "converted", "-k", 1).out.startswith("No way was found to restore a unit")
+    assert cli("repair", *AXIS, "--marker", "converted", "-k", 1).out.startswith("There is no way to restore a unit")
+    hurried = cli("repair", *AXIS, "--marker", "converted", "-k", 9, "--weather", "mud", "--time-limit", 0)
+    assert hurried.out.startswith("No way was found to restore a unit")
 
 
 def test_a_repair_that_finds_nothing_says_whether_more_changes_would_help(cli, tmp_path):

@@ -130,6 +130,13 @@ def stop_after(calls):
     return progress
 
 
+def test_a_long_chain_is_found_from_a_wide_edge():
+    """There are far more chains of five than it is allowed looks at the clock."""
+    search = fs.example("civil-war").solver("union").search()
+    repair = search.best_repair(6, "union_control", time_limit=300, progress=stop_after([0] * 1000))
+    assert (repair.gain, len(repair.places), repair.proven) == (1, 5, True)
+
+
 def test_an_interrupt_gives_the_best_so_far(spearhead):
     """It counts looks at the clock, so that the test does not depend on the machine's speed."""
     key, cut = spearhead.key, spearhead.best_cut(3, time_limit=300, progress=stop_after([0] * 100))
