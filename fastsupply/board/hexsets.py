@@ -83,14 +83,28 @@ def directions(grid: Grid, pairs: NDArray[np.int64]) -> NDArray[np.int64]:
 
 
 def index_pairs(grid: Grid, given: NDArray[Any]) -> NDArray[np.int64]:
+    if given.dtype == bool and given.size:
+        raise ScenarioError(f"a mask of hexsides must have the shape {[*grid.shape, 6]}, not {list(given.shape)}")
     pairs = integer_array("hexsides", given if given.size else given.reshape(0, 2), (None, 2))
     within("hexsides", pairs, 0, grid.size - 1)
     return pairs.astype(np.int64)
 
 
+def _marked_pairs(grid: Grid, mask: NDArray[np.bool_]) -> NDArray[np.int64]:
+    hexes, sides = np.divmod(np.flatnonzero(mask), 6)
+    others = grid.neighbours(hexes)[np.arange(len(hexes)), sides]
+    pairs, is_inner = np.stack([hexes, others], axis=1), others >= 0
+    for pair in pairs[is_inner & ~mask.reshape(-1, 6)[others, (sides + 3) % 6]]:
+        hexside = "/".join(grid.label(pair))
+        raise ScenarioError(f"{hexside} is marked on one side only, and this must be a whole hexside")
+    return pairs[is_inner]
+
+
 def hexside_pairs(grid: Grid, given: Any) -> NDArray[np.int64]:
-    """Sorted, read-only [n, 2] flat indices, from `a/b` labels or from such an array."""
-    if isinstance(given, np.ndarray) and given.dtype.kind not in "UOT":
+    """Sorted, read-only [n, 2] flat indices, from `a/b` labels, such an array, or a bool mask [rows, columns, 6]."""
+    if isinstance(given, np.ndarray) and given.dtype == bool and given.shape == (*grid.shape, 6):
+        pairs = _marked_pairs(grid, given)
+    elif isinstance(given, np.ndarray) and given.dtype.kind not in "UOT":
         pairs = index_pairs(grid, given)
     else:
         indices = []

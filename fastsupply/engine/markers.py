@@ -134,6 +134,8 @@ class Markers:
         names = in_order("weather", weather.tolist() if isinstance(weather, np.ndarray) else weather, 10**9)
         if len(names) != worlds:
             raise ScenarioError(f"weather has {len(names):,} names for {worlds:,} worlds")
+        if not self._scenario.weathers and all(name is None for name in names):  # as `Search.weather` gives it
+            return self.weathers_of(None, worlds)
         for name in (name for name in names if not isinstance(name, str)):
             self.weather_number(name)
         numbers = {name: self.weather_number(name) for name in dict.fromkeys(names)}

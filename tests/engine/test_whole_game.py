@@ -269,3 +269,21 @@ def test_compiled_code(spearhead):
         for _ in range(depth):
             search.pop()
         assert search.key == plain.key
+
+
+def test_a_search_s_markers_and_weather_can_be_handed_back():
+    scenario = fs.example("spearhead")
+    search, grid = scenario.solver("axis").search(), scenario.map.grid
+    search.push_marker("blown_bridges", "1512/1612")
+    mask = search.markers["blown_bridges"].copy()
+    pairs = scenario.replace(blown_bridges=mask).blown_bridges.tolist()
+    assert pairs == sorted([*scenario.blown_bridges.tolist(), sorted(grid.index(["1512", "1612"]).tolist())])
+    with pytest.raises(fs.ScenarioError, match=rf"must have the shape \[{grid.rows}, {grid.columns}, 6\], not"):
+        scenario.replace(blown_bridges=mask[..., :3])
+    mask.reshape(-1, 6)[grid.index("1512")] = False
+    with pytest.raises(fs.ScenarioError, match="1612/1512 is marked on one side only"):
+        scenario.replace(blown_bridges=mask)
+    solver = fs.example("civil-war").solver("union")
+    search = solver.search()
+    many = solver.solve_many(np.stack([search.position] * 2), weather=[search.weather] * 2)
+    assert many.tolist() == [search.supplied.tolist()] * 2
