@@ -90,20 +90,34 @@ def index_pairs(grid: Grid, given: NDArray[Any]) -> NDArray[np.int64]:
     return pairs.astype(np.int64)
 
 
-def _marked_pairs(grid: Grid, mask: NDArray[np.bool_]) -> NDArray[np.int64]:
-    hexes, sides = np.divmod(np.flatnonzero(mask), 6)
-    others = grid.neighbours(hexes)[np.arange(len(hexes)), sides]
-    pairs, is_inner = np.stack([hexes, others], axis=1), others >= 0
-    for pair in pairs[is_inner & ~mask.reshape(-1, 6)[others, (sides + 3) % 6]]:
-        hexside = "/".join(grid.label(pair))
+def pairs_at(grid: Grid, places: NDArray[np.intp]) -> NDArray[np.int64]:
+    """For flat indices into [rows, columns, 6], each hex and the one beyond that side, or -1 past the map's edge."""
+    hexes, sides = np.divmod(places, 6)
+    return np.stack([hexes, grid.neighbours(hexes)[np.arange(len(hexes)), sides]], axis=1)
+
+
+def opposite_places(grid: Grid) -> NDArray[np.int64]:
+    """For each flat index into [rows, columns, 6], the same hexside from its other hex, or itself at the map's edge."""
+    around = grid.neighbours(np.arange(grid.size))
+    own = np.arange(around.size).reshape(around.shape)
+    return np.where(around < 0, own, 6 * around + (np.arange(6) + 3) % 6).ravel()
+
+
+def refuse_one_way(grid: Grid, masks: NDArray[np.bool_], opposite: NDArray[np.int64]) -> None:
+    """`masks` is [rows, columns, 6], or a stack of those. A caller that checks often keeps its `opposite_places`."""
+    masks = masks.reshape(-1, len(opposite))
+    worlds, places = np.divmod(np.flatnonzero(masks), len(opposite))
+    for place in places[~masks[worlds, opposite[places]]][:1]:
+        hexside = "/".join(grid.label(int(each) // 6) for each in (place, opposite[place]))
         raise ScenarioError(f"{hexside} is marked on one side only, and this must be a whole hexside")
-    return pairs[is_inner]
 
 
 def hexside_pairs(grid: Grid, given: Any) -> NDArray[np.int64]:
     """Sorted, read-only [n, 2] flat indices, from `a/b` labels, such an array, or a bool mask [rows, columns, 6]."""
     if isinstance(given, np.ndarray) and given.dtype == bool and given.shape == (*grid.shape, 6):
-        pairs = _marked_pairs(grid, given)
+        refuse_one_way(grid, given, opposite_places(grid))
+        pairs = pairs_at(grid, np.flatnonzero(given))
+        pairs = pairs[pairs[:, 1] >= 0]
     elif isinstance(given, np.ndarray) and given.dtype.kind not in "UOT":
         pairs = index_pairs(grid, given)
     else:

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fastsupply.board.hexsets import pairs_at
 from fastsupply.engine.deadline import Deadline
 from fastsupply.engine.inspection import Inspection, nodes_of
 from fastsupply.engine.lifelines import Changes, possible_changes, telling_hexes
@@ -156,8 +157,7 @@ class RepairFinder:
     def _places(self, flags: NDArray[np.bool_]) -> list[Place]:
         if flags.ndim == 2:
             return np.flatnonzero(flags).tolist()
-        hexes, sides = np.divmod(np.flatnonzero(flags), 6)
-        pairs = np.sort(np.stack([hexes, self._grid.neighbours(hexes)[np.arange(len(hexes)), sides]], axis=1))
+        pairs = np.sort(pairs_at(self._grid, np.flatnonzero(flags)))
         return sorted(set(map(tuple, pairs.tolist())))
 
     def _chains(self, chosen: list[Place], old: set[Place], longest: int) -> Chains:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsupply.board.hexsets import hex_mask
+from fastsupply.board.hexsets import hex_mask, opposite_places, refuse_one_way
 from fastsupply.board.steps import step_flags, step_pairs
 from fastsupply.checks import as_array, choose, in_order, instance
 from fastsupply.engine.plan import Plan
@@ -111,20 +111,12 @@ class Markers:
         else:
             masks = step_flags(self._grid, step_pairs(self._grid, given))
         if len(shape) == 3 and not self._scenario.one_way_markers:
-            self._refuse_one_way(masks.reshape(-1, 6 * self._grid.size))
+            refuse_one_way(self._grid, masks, self._opposite_places)
         return np.ascontiguousarray(masks)
 
     @cached
     def _opposite_places(self) -> NDArray[np.int64]:
-        around = self._grid.neighbours(np.arange(self._grid.size))
-        own = np.arange(around.size).reshape(around.shape)
-        return np.where(around < 0, own, 6 * around + (np.arange(6) + 3) % 6).ravel()
-
-    def _refuse_one_way(self, masks: Flags) -> None:
-        worlds, places = np.divmod(np.flatnonzero(masks), masks.shape[1])
-        for place in places[~masks[worlds, self._opposite_places[places]]][:1]:
-            hexside = "/".join(self._grid.label(int(each) // 6) for each in (place, self._opposite_places[place]))
-            raise ScenarioError(f"{hexside} is marked on one side only, and this must be a whole hexside")
+        return opposite_places(self._grid)
 
     def weathers_of(self, weather: Any, worlds: int) -> NDArray[np.intp]:
         """By world, the number of its weather, from one name or one for each."""
