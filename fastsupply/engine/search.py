@@ -260,8 +260,8 @@ class Search:
     ) -> NDArray[np.int64]:
         """For each hex, how far the count would fall if a new enemy combat unit stood there, as [rows, columns].
 
-        It is 0 on water, where a friendly unit stands, and outside the set of hexes `where`. Give a unit's id or index
-        as `like` to try a copy of that unit.
+        It is 0 where a friendly unit stands, outside the set of hexes `where` and, except under custom rules, on water.
+        Give a unit's id or index as `like` to try a copy of that unit.
         """
         return -self._gains(self._trial(TRIAL_ENEMY, like), where, threads, progress)
 

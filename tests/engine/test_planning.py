@@ -131,7 +131,7 @@ def stop_after(calls):
 
 
 def test_a_long_chain_is_found_from_a_wide_edge():
-    """There are far more chains of five than it is allowed looks at the clock."""
+    """It is stopped after 1,000 looks at the clock, which is too soon to have tried every chain of five."""
     search = fs.example("civil-war").solver("union").search()
     repair = search.best_repair(6, "union_control", time_limit=300, progress=stop_after([0] * 1000))
     assert (repair.gain, len(repair.places), repair.proven) == (1, 5, True)
