@@ -9,8 +9,11 @@ import typer
 
 from fastsupply.board.counting import COUNTINGS
 from fastsupply.cli.options import (
+    Force,
     Output,
+    check_new_file,
     in_words,
+    write_bytes,
     write_scenario,
 )
 from fastsupply.errors import ScenarioError, shown
@@ -41,6 +44,7 @@ def import_(
         Path | None, typer.Argument(help="A Tiled map (.tmx, .tmj, .json), a Text Mapper map, or a terrain CSV.")
     ] = None,
     output: Output = None,
+    force: Force = False,
     legend: Annotated[Path | None, typer.Option(help="A TOML file from the map's names or tile ids to ours.")] = None,
     unknown: Annotated[
         str, typer.Option(metavar="error|clear", help="What to do with names not in the legend.")
@@ -72,14 +76,14 @@ def import_(
         list[str] | None,
         typer.Option(help='A sheet\'s prefix and place, as in "B right=34 down=0". Give it for each sheet.'),
     ] = None,
-    template: Annotated[bool, typer.Option("--template", help="Print a Tiled map to start from.")] = False,
+    template: Annotated[bool, typer.Option("--template", help="Write a Tiled map to start from.")] = False,
 ) -> None:
     """Make a scenario from a map drawn elsewhere, and say what was made and dropped."""
-    if template != (file is None) or (template and output):
-        raise typer.BadParameter("give a FILE to import, or --template alone")
+    if template != (file is None):
+        raise typer.BadParameter("give either a FILE to import or --template")
+    check_new_file(output, force)
     if file is None:
-        sys.stdout.buffer.write(TEMPLATE.read_bytes())
-        return
+        return write_bytes(TEMPLATE.read_bytes(), output)
     scenario, summary = import_map(
         file,
         legend=legend,

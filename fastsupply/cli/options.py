@@ -1,5 +1,6 @@
 """The arguments that several commands share."""
 
+import os
 import re
 import sys
 from collections.abc import Sequence
@@ -12,6 +13,7 @@ import typer
 from fastsupply.engine.threads import usable_cores
 from fastsupply.errors import ScenarioError, located, shown
 from fastsupply.formats import load, save, to_toml
+from fastsupply.formats.files import reporting_os_errors, write_atomically
 from fastsupply.game.contract import GameScenario
 from fastsupply.game.registry import example_files, example_path, game_for
 from fastsupply.game.scenario import Scenario
@@ -38,6 +40,7 @@ Next = Annotated[
 Output = Annotated[
     Path | None, typer.Option("--output", "-o", help="A .toml or .npz file to write.  [default: print TOML]")
 ]
+Force = Annotated[bool, typer.Option("--force", help="Replace the --output file if it exists.")]
 Rolls = Annotated[str | None, typer.Option("--dice", help="Use your own die rolls, in order, as in 3,5,1.")]
 UnitsFile = Annotated[
     Path | None, typer.Option("--units", help="Use the units in this CSV file instead of the scenario's.")
@@ -64,6 +67,21 @@ def write_next(file: str, scenario: Scenario, output: Path | None) -> None:
         print("fastsupply: nothing is saved without --output", file=sys.stderr)
     else:
         save(scenario, output, like=_path_of(file))
+
+
+def check_new_file(output: Path | None, force: bool) -> None:
+    """A command that starts a scenario calls this first, since a file of that name may be a game in progress."""
+    if output is not None and not force and os.path.lexists(output):
+        raise ScenarioError(f"{output}: the file exists; choose another name, or give --force to replace it")
+
+
+def write_bytes(data: bytes, output: Path | None) -> None:
+    """Save a file as it is, or else print it."""
+    if output is None:
+        sys.stdout.buffer.write(data)
+    else:
+        with located(output), reporting_os_errors(), write_atomically(output) as file:
+            file.write(data)
 
 
 def write_scenario(scenario: Scenario, output: Path | None) -> None:

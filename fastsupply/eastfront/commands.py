@@ -16,6 +16,7 @@ from fastsupply import eastfront
 from fastsupply.checks import choose
 from fastsupply.cli.options import (
     File,
+    Force,
     Format,
     Next,
     Output,
@@ -24,6 +25,7 @@ from fastsupply.cli.options import (
     TimeLimit,
     UnitsFile,
     Weather,
+    check_new_file,
     open_game,
     parse_size,
     write_next,
@@ -201,8 +203,10 @@ def generate(
     seed: Seed = 0,
     layout: Annotated[str, typer.Option(help="The layout of the hexes: odd-q, even-q, odd-r or even-r.")] = "odd-q",
     output: Output = None,
+    force: Force = False,
 ) -> None:
     """Make a random East Front scenario of any size."""
+    check_new_file(output, force)
     write_scenario(eastfront.generate(*parse_size(size), seed=seed, layout=layout), output)
 
 
