@@ -97,6 +97,7 @@ def read_rows(
         try:
             reader, header = _find_header(text_of(path) if text is None else text, wanted, aliases)
             kept = _columns(header, sorted({*known, *filter(None, header)}) if any_column else known, keeps)
+            columns = kept.intersection(header)
             for cells in reader:
                 cells = [cell.strip() for cell in cells]
                 if any(cells[len(header) :]):
@@ -109,7 +110,7 @@ def read_rows(
                         f"a cell runs over several lines to line {reader.line_num}; is a quote left open?"
                     )
                 if row:
-                    rows.append(PlacedTable(row, f"{path} line {reader.line_num}"))
+                    rows.append(PlacedTable(row, f"{path} line {reader.line_num}", columns))
         except csv.Error as error:
             raise ScenarioError(f"not readable as CSV: {error}") from None
     if unheaded:

@@ -48,9 +48,10 @@ def names(value: Any) -> list[str]:
 class PlacedTable(dict[str, Any]):
     """An entry that comes from somewhere else, such as a line of a CSV file."""
 
-    def __init__(self, values: dict[str, Any], place: str) -> None:
+    def __init__(self, values: dict[str, Any], place: str, columns: Collection[str] = ()) -> None:
         super().__init__(values)
         self.place = place
+        self.columns = columns  # all that its file has, so that an empty cell differs from a missing column
 
 
 class Table:
