@@ -9,9 +9,10 @@ import numpy as np
 from fastsupply.board.map import ROUTES, Hexside, Map, Terrain
 from fastsupply.board.step_costs import StepCosts
 from fastsupply.civilwar.rules import AFLOAT, SIDES, TRANSPORTS, UNION
+from fastsupply.civilwar.seas import Seas
 from fastsupply.civilwar.tables import BARRED, TERRAINS, needed
 from fastsupply.engine import program
-from fastsupply.engine.program import Area, Builder, Leg, Links, Live, Steps, Way
+from fastsupply.engine.program import Area, Builder, Hubs, Leg, Links, Live, Steps, Way
 
 if TYPE_CHECKING:
     from fastsupply.civilwar.scenario import Scenario
@@ -52,7 +53,7 @@ class Chain:
 
     net: Leg
     whole: Leg
-    at_sea: Area  # every hex if it reaches the open sea, and otherwise none
+    ports: Area  # the coast hexes from which it puts to sea
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -61,7 +62,7 @@ class Program(program.Program):
     overland: Way
     rail: Steps
     rivers: Links | None
-    sea: Area  # the coast, while the open sea joins it
+    seas: Seas
     by_water: Chain
     by_any: Chain
     troops_zone: Area  # whether or not it blocks supply
@@ -93,6 +94,13 @@ def _rivers(scenario: "Scenario", build: Builder, working: np.ndarray, held: Are
     return links
 
 
+def _seas_beside(build: Builder, ports: Area, water: Area, seas: Seas) -> Area:
+    """The water hexes of each sea that one of these coast hexes touches."""
+    if seas.count == 1:
+        return build.any(ports) & water
+    return build.spread(ports, build.way(build.into(water))).area & water
+
+
 def chains(
     scenario: "Scenario", side: str, live: Live | None = None, transports: tuple[str, ...] = TRANSPORTS
 ) -> Program:
@@ -118,7 +126,11 @@ def chains(
     rivers = _rivers(scenario, build, working, control[SIDES[1 - SIDES.index(side)]] | enemies)
     sailing = build.any(build.holding(working & (scenario._kinds == "naval-transport")) & water).named("a ship at sea")
     coast = build.hexes(hexmap.hexes_with(Terrain.COAST)) & land
-    sea = (coast & sailing).named("sea") if side == UNION else build.nowhere
+    seas = Seas(hexmap)
+    shores = np.zeros(hexmap.grid.shape, bool)
+    shores.flat[seas.shores[:, 1]] = True
+    sea = (build.hexes(shores) & sailing).named("sea") if side == UNION else build.nowhere
+    hubs = Hubs(seas.shores, sea)
     coastwise = between(coast) & build.into(sailing) if rules.coast_needs_transport else between(coast)
     blown = build.step_marker("blown_bridges", np.zeros(hexmap.grid.shape, np.uint8))
     usable = control[side] & ~build.marker("rail_cuts", scenario.rail_cuts)
@@ -129,14 +141,15 @@ def chains(
     overland = build.way(costs=priced, open=open)
 
     def chain(free: Steps) -> Chain:
-        net = build.spread(departments, build.way(costs=[(0, free)], open=open, links=rivers, hub=sea))
+        net = build.spread(departments, build.way(costs=[(0, free)], open=open, links=rivers, hubs=hubs))
         whole = build.spread(net.area, overland, limit)
         if rules.overland_anywhere:
             mixed = [(Fraction(0), free), *((price, steps & ~free) for price, steps in priced)]
-            whole = build.spread(departments, build.way(costs=mixed, open=open, links=rivers, hub=sea), limit)
-        return Chain(net, whole, build.any(sea & (whole if rules.overland_anywhere else net).area))
+            whole = build.spread(departments, build.way(costs=mixed, open=open, links=rivers, hubs=hubs), limit)
+        return Chain(net, whole, sea & (whole if rules.overland_anywhere else net).area)
 
     by_water, by_any, carriers = chain(coastwise), chain(coastwise | rail), scenario._carriers
+    at_sea = _seas_beside(build, by_any.ports, water, seas)
     return Program(
         builder=build,
         friendly=friendly,
@@ -148,7 +161,7 @@ def chains(
         },
         reach=by_any.whole.area,
         reads=[
-            (by_any.whole.area | by_any.at_sea & water & build.holding(np.arange(len(units)) == vessel), aboard)
+            (by_any.whole.area | at_sea & build.holding(np.arange(len(units)) == vessel), aboard)
             for vessel, aboard in carriers.passengers()
             if friendly[vessel]
         ],
@@ -162,7 +175,7 @@ def chains(
         overland=overland,
         rail=rail,
         rivers=rivers,
-        sea=sea,
+        seas=seas,
         by_water=by_water,
         by_any=by_any,
     )

@@ -12,6 +12,7 @@ from fastsupply.board.map import Hexside, Terrain
 from fastsupply.board.masks import Sides
 from fastsupply.civilwar.obstacles import Obstacles, Way
 from fastsupply.civilwar.rules import UNION
+from fastsupply.civilwar.seas import Seas
 
 _LENGTH = 1e-7  # added to each link's obstacles, so that the shorter way wins a tie
 
@@ -43,12 +44,12 @@ def node(layer: Layer, number: Any = 0) -> Any:
 class Detours:
     """One search from the departments serves every unit."""
 
-    def __init__(self, obstacles: Obstacles) -> None:
+    def __init__(self, obstacles: Obstacles, seas: Seas) -> None:
         self._obstacles, self._grid = obstacles, obstacles.scenario.map.grid
         self._links: list[tuple[Any, ...]] = []
         self._link_rail()
         self._link_rivers()
-        self._link_coasts()
+        self._link_coasts(seas)
         sources = np.flatnonzero(obstacles.scenario.sources[obstacles.side].ravel() & obstacles.land)
         self._link(node(Layer.START), node(Layer.HEX, sources), obstacles.to_open[sources])
         origins, targets, self._weights, self._barred = map(np.concatenate, zip(*self._links, strict=True))
@@ -86,22 +87,20 @@ class Detours:
             self._link(sides, corners, 0)
             self._link(corners, sides, obstacles.to_uncut, barred)
 
-    def _link_coasts(self) -> None:
+    def _link_coasts(self, seas: Seas) -> None:
         obstacles, scenario = self._obstacles, self._obstacles.scenario
         coast = scenario.map.hexes_with(Terrain.COAST) & obstacles.land.reshape(self._grid.shape)
         hexes, (origins, targets) = np.flatnonzero(coast), self._steps(coast * self._grid.facing(coast))
-        by_ship, has_sea = (
-            (0, 0) if obstacles.has_ship else (1, Means.NO_NEW_WATER),
-            (obstacles.scenario.map.hexes_with(Terrain.WATER) & ~obstacles.scenario.map.missing).any(),
-        )
-        if has_sea or not scenario.rules.coast_needs_transport:
+        by_ship = (0, 0) if obstacles.has_ship else (1, Means.NO_NEW_WATER)
+        if seas.count or not scenario.rules.coast_needs_transport:
             boarding = by_ship if scenario.rules.coast_needs_transport else (0, 0)
             self._link(node(Layer.HEX, hexes), node(Layer.COAST, hexes), *boarding)
             self._link(node(Layer.COAST, origins), node(Layer.COAST, targets), obstacles.to_open[targets])
             self._link(node(Layer.COAST, hexes), node(Layer.HEX, hexes), 0)
-        if has_sea and obstacles.side == UNION:
-            self._link(node(Layer.HEX, hexes), node(Layer.SEA), *by_ship)
-            self._link(node(Layer.SEA), node(Layer.HEX, hexes), obstacles.to_open[hexes])
+        if obstacles.side == UNION:
+            waters, shores = seas.shores.T
+            self._link(node(Layer.HEX, shores), node(Layer.SEA, waters), *by_ship)
+            self._link(node(Layer.SEA, waters), node(Layer.HEX, shores), obstacles.to_open[shores])
 
     def search(self, means: Means, in_supply: NDArray[np.int64]) -> "Tree":
         """From the departments, and from those of `hexes` that are `in_supply` already."""

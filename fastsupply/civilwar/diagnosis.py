@@ -25,7 +25,7 @@ class Diagnosis:
     def __init__(self, supply: "Supply") -> None:
         self._supply, self._program, self._scenario = supply, supply.program, supply.solver.scenario
         self._obstacles = Obstacles(self._scenario, supply.solver.side, supply.stations)
-        self._detours, self._trees = Detours(self._obstacles), dict[tuple[Means, int], Tree]()
+        self._detours, self._trees = Detours(self._obstacles, self._program.seas), dict[tuple[Means, int], Tree]()
         self._costs, self._chain, self._grid = self._program.costs, self._program.by_any.whole, self._scenario.map.grid
         self._limit = self._costs.within(self._scenario.rules.overland_limit)
         self._spent = supply.costs_of(self._chain).multiples_of(self._costs.unit).take(self._detours.hexes)
@@ -64,11 +64,11 @@ class Diagnosis:
         unopposed = self._supply.solver.solve(np.where(self._program.friendly, self._supply.position, -1))
         return unopposed.trace(self._program.overland, self._supply.chain)
 
-    def remedies(self, hex: int | None) -> tuple[tuple[str, ...], list[tuple[str, ...]], tuple[str, ...]]:
-        """The causes, remedies and blockers for a hex that is out of supply, or with None for the open sea."""
-        found, causes = self._blocked(hex), list[str]()
+    def remedies(self, hex: int, at_sea: bool) -> tuple[tuple[str, ...], list[tuple[str, ...]], tuple[str, ...]]:
+        """The causes, remedies and blockers for a hex that is out of supply, or for troops who are `at_sea` in it."""
+        found, causes = self._blocked(hex, at_sea), list[str]()
         remedies = [remedy.actions for remedy in found]
-        if hex is not None:
+        if not at_sea:
             label, limit = self._grid.label, self._scenario.rules.overland_limit
             march = self._from_supply.hexes_to(hex)[::-1]
             if np.isfinite(points := self._unlimited.item(hex)):
@@ -101,14 +101,16 @@ class Diagnosis:
                     if spent + cost < cheapest.get(other, self._limit + 1):
                         heapq.heappush(queue, (count, spent + cost, (other, *hexes)))
 
-    def _blocked(self, hex: int | None) -> list[Remedy]:
-        """How to bring a chain to a hex, or with None to the open sea; the easiest first."""
+    def _blocked(self, hex: int, at_sea: bool) -> list[Remedy]:
+        """How to bring a chain to a hex, or to its sea; the easiest first."""
         best: dict[Means, tuple[float, Tree, int, tuple[int, ...]]] = {}
         least = inf
-        for count, spent, hexes in [(0, 0, ())] if hex is None else self._last_legs(hex):
+        for count, spent, hexes in [(0, 0, ())] if at_sea else self._last_legs(hex):
             if count > least + _SLACK:
                 break
-            start = node(Layer.HEX, hexes[0]) if hexes else node(Layer.SEA)
+            start = (
+                node(Layer.HEX, hexes[0]) if hexes else node(Layer.SEA, self._program.seas.at(np.array([hex])).item())
+            )
             level = max(level for level in self._levels if level + spent <= self._limit)
             for means in Means:
                 tree = self._tree(means, level)

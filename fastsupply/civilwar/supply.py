@@ -51,16 +51,20 @@ class Supply(supply.Supply[Program]):
     def _at_sea(self) -> NDArray[np.bool_]:
         return self.solver.scenario._carriers.at_sea(self.stations, self.program.land) & self.program.friendly
 
-    def _port(self, chain: Chain) -> int:
-        """The coast hex from which a chain puts to sea most cheaply, or -1."""
-        ports = np.flatnonzero(self.hexes_in(self.program.sea) & self.hexes_in(chain.whole.area))
-        if not (len(ports) and self.hexes_in(chain.at_sea).any()):
-            return -1
-        return int(ports[self.costs_of(chain.whole).by_hex.take(ports).argmin()])
+    def _port(self, chain: Chain, water: int) -> int:
+        """The coast hex from which a chain puts out most cheaply on a water hex's sea, or -1."""
+        shore = self.program.seas.shore_of(water)
+        ports = shore[self.hexes_in(chain.ports).take(shore)]
+        return int(ports[self.costs_of(chain.whole).by_hex.take(ports).argmin()]) if len(ports) else -1
 
     def _ends(self, chain: Chain) -> NDArray[np.int64]:
         """The hex in which each unit's chain ends on land, which is a port for troops at sea, or -1."""
-        return np.where(self._at_sea, self._port(chain), self.stations) if self._at_sea.any() else self.stations
+        if not self._at_sea.any():
+            return self.stations
+        ends = self.stations.copy()
+        waters, water_of = np.unique(ends[self._at_sea], return_inverse=True)
+        ends[self._at_sea] = np.take([self._port(chain, water) for water in waters.tolist()], water_of)
+        return ends
 
     def _unspent(self) -> Slack:
         """Slack goes by the unit's shortest chain, even if it has a longer one that needs no rail."""
@@ -108,7 +112,7 @@ class Supply(supply.Supply[Program]):
         if via is None:
             if cause := self._plain_cause(unit, at_sea):
                 return replace(result, causes=(cause,))
-            causes, remedies, blockers = self._diagnosis.remedies(None if at_sea else hex)
+            causes, remedies, blockers = self._diagnosis.remedies(hex, at_sea)
             return replace(result, causes=causes, remedies=tuple(remedies), blockers=blockers)
         chain = self.program.by_water if via == "water" else self.program.by_any
         kind = "no rail, so it is free" if via == "water" else "rail, so each point costs a rail point"
@@ -130,11 +134,11 @@ class Supply(supply.Supply[Program]):
 
     def _places_to(self, chain: Chain, hex: int, at_sea: bool) -> list[Place]:
         net = None if self.solver.scenario.rules.overland_anywhere else self.costs_of(chain.net)
-        places = self.costs_of(chain.whole).path(self._port(chain) if at_sea else hex, after=net)
+        places = self.costs_of(chain.whole).path(self._port(chain, hex) if at_sea else hex, after=net)
         if not at_sea:
             return places
-        sea = self.hexes_in(self.program.sea)
-        port = next(number for number, place in enumerate(places) if len(place) == 1 and sea.item(place[0]))
+        shore = self.program.seas.shore_of(hex)
+        port = next(number for number, place in enumerate(places) if len(place) == 1 and place[0] in shore)
         return [*places[: port + 1], (), (hex,)]
 
     def _steps_to(self, chain: Chain, places: list[Place]) -> Iterator[tuple[str, Place, Place]]:

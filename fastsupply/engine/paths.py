@@ -13,7 +13,7 @@ from fastsupply.engine.choice import suits_waves
 from fastsupply.engine.layout import Layout
 from fastsupply.engine.program import Area, Steps, Way
 from fastsupply.engine.program.legs import Points
-from fastsupply.engine.stages.lists import NO_LINKS, StepTable, link_graph
+from fastsupply.engine.stages.lists import NO_HUBS, NO_LINKS, StepTable, hub_graph, link_graph
 from fastsupply.engine.stages.spreads import Priced, new_waves, ring_for
 from fastsupply.engine.threads import Spares
 from fastsupply.kernels import lists, walks, wave_costs, windows
@@ -27,8 +27,8 @@ if TYPE_CHECKING:
     from fastsupply.engine.supply import Supply
 
 _MOST_WAVES = 8191  # each looks at a byte for every vector, so they lose where there are very many
-_REACH, _ENTER, _LEAVE, _HUB, _STARTS = range(1, 6)  # planes; the open links follow the starts
-Place = tuple[int, ...]  # a hex, the two banks of a link, or nothing for the hub
+_REACH, _ENTER, _LEAVE, _PORTS, _STARTS = range(1, 6)  # planes; the open links follow the starts
+Place = tuple[int, ...]  # a hex, the two banks of a link, or nothing for a hub
 
 
 def _new_trail(hexes: int) -> walks.Trail:
@@ -39,7 +39,7 @@ def _new_trail(hexes: int) -> walks.Trail:
 
 class _PackedSteps:
     def __init__(self, layout: Layout, way: Way, masks: list[Sides]) -> None:
-        self._layout, self._links = layout, way.links
+        self._layout, self._links, self._hubs = layout, way.links, way.hubs
         self._priced = [(price, mask) for (price, _), mask in zip(way.prices, masks, strict=True)]
         prices = [price for price, _ in way.prices]
         self.ring = ring_for(prices) if not way.jumps and suits_waves(prices) else None
@@ -49,7 +49,8 @@ class _PackedSteps:
     @cached
     def table(self) -> StepTable:
         links = link_graph(self._layout, self._links) if self._links else NO_LINKS
-        return StepTable(self._layout.grid, [Priced(price, mask, []) for price, mask in self._priced], links)
+        hubs = hub_graph(self._layout, self._hubs) if self._hubs else NO_HUBS
+        return StepTable(self._layout.grid, [Priced(price, mask, []) for price, mask in self._priced], links, hubs)
 
     @cached
     def stencils(self) -> list[Stencil]:
@@ -70,7 +71,7 @@ class Tracer:
         planner, grid = supply._planner, way.builder.grid
         self.way, self.layout = way, planner.packed("plain layout", grid, lambda: Layout(grid, 1, may_turn=False))
         supply.planes_of([area for area in way.inputs if isinstance(area, Area) and area.mask is None])
-        self.enter, self.leave, self.hub = map(supply.hexes_in, (way.enter, way.leave, way.hub))
+        self.enter, self.leave, self.open_ports = map(supply.hexes_in, (way.enter, way.leave, way.open_ports))
         self.open_links = supply._open_links(way.links) if way.links else np.empty(0, np.int64)
 
         def pack() -> _PackedSteps:
@@ -106,10 +107,11 @@ class Costs:
         way, size, links = tracer.way, tracer.layout.strips.size, tracer.open_links
         memory = aligned_zeros((_STARTS + len(starts)) * size + len(links))
         memory[len(memory) - len(links) :] = links
-        leave, hub = NOTHING if way.leave.is_all else _LEAVE, NOTHING if way.hub.is_none else _HUB
+        leave = NOTHING if way.leave.is_all else _LEAVE
+        ports = _PORTS if way.hubs else NOTHING
         numbers = np.arange(_STARTS, _STARTS + len(starts), dtype=np.int32)
-        masks = (tracer.enter, tracer.leave, tracer.hub, *(mask for _, mask in starts))
-        for number, mask in zip((_ENTER, leave, hub, *numbers.tolist()), masks, strict=True):
+        masks = (tracer.enter, tracer.leave, tracer.open_ports, *(mask for _, mask in starts))
+        for number, mask in zip((_ENTER, leave, ports, *numbers.tolist()), masks, strict=True):
             if number != NOTHING:
                 self._layout.plane(mask, memory[number * size : (number + 1) * size])
         self._run = Run.partly(strips=self._layout.strips, memory=memory)
@@ -121,7 +123,7 @@ class Costs:
             "leave": leave,
             "output": _REACH,
         }
-        self._jumps = {"hub": hub, "open_links": _STARTS + len(starts) if len(links) else NOTHING}
+        self._jumps = {"open_ports": ports, "open_links": _STARTS + len(starts) if len(links) else NOTHING}
 
     def _by_waves(self) -> NDArray[np.int32] | None:
         steps, limit = self._tracer.steps, _MOST_WAVES if self._limit is None else min(self._limit, _MOST_WAVES)
@@ -193,11 +195,10 @@ class Costs:
         )
         if costs[end] < 0:
             return []
-        onward, queue = np.zeros(len(costs) + 1, np.int32), np.empty(len(costs) + 1, np.int32)
-        hub = np.flatnonzero(first._tracer.hub).astype(np.int32) if first._graph.hub else queue[:0]
-        nodes = queue[
-            : walks.walk_back(first._graph, first._run, self._graph, self._run, costs, hub, end, onward, queue)
-        ].tolist()
+        size = len(costs) + first._tracer.steps.table.hub_count
+        onward, queue = np.zeros(size, np.int32), np.empty(size, np.int32)
+        length = walks.walk_back(first._graph, first._run, self._graph, self._run, costs, end, onward, queue)
+        nodes = queue[:length].tolist()
         return [
             (node,) if node < hexes else tuple(banks[node - hexes].tolist()) if node < len(costs) else ()
             for node in nodes

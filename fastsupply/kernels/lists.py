@@ -19,16 +19,29 @@ NO_LIMIT = 2**61
 _ALL_BUT_SIGN = 2**63 - 1
 
 
+class HubGraph(Struct):
+    """A *port* is one hex's place in one hub. The ports are in order of hub, and then of hex."""
+
+    at: I32  # by hex, one of its ports, or -1
+    firsts: I32  # by hub, its first port; and then the number of ports
+    # By port.
+    hexes: I32
+    slots: I32
+    hubs: I32
+    others: I32  # another port of the same hex, or -1 after the last
+
+
 class Graph(Struct):
     leaving: U8  # by hex, the sides by which steps that never change leave it
     lists: U8  # [hex, side]: the list of that step's price; empty if it is always the last
     changing: I32  # [n, 7]: a list, and the planes of the hexes that its steps enter by each side
     prices: I64  # by list
     links: LinkGraph
+    hubs: HubGraph
     # Planes. The last three may be NOTHING, for no such rule.
     enter: int
     leave: int
-    hub: int  # hexes that are all joined to each other for nothing
+    open_ports: int
     open_links: int
     starts: I32
     heads: I64  # by start, what has been spent already; in rising order
@@ -44,7 +57,8 @@ class Lists(Struct):
     firsts: I64  # by list, where it begins in `nodes`
     heads: I64
     tails: I64
-    hub_used: Variable
+    searches: Variable  # how many have begun
+    crossed: I64  # by hub, the last of them that crossed it
     known: Variable  # a plane of hexes that need no search, or NOTHING
 
 
@@ -91,8 +105,18 @@ def _leave_link(graph: Graph, lists: Lists, run: Run, node: int, cost: int) -> N
 
 
 @kernel
+def _cross_hub(graph: Graph, lists: Lists, run: Run, hub: int, cost: int, origin: int) -> None:
+    hubs, is_open = graph.hubs, plane(run, graph.open_ports)
+    lists.crossed[hub] = lists.searches
+    for port in range(hubs.firsts[hub], hubs.firsts[hub + 1]):
+        hex, slot = hubs.hexes[port], hubs.slots[port]
+        if bit_at(is_open, slot) and _enters(graph, lists, run, slot) and _improves(lists, hex, cost):
+            _offer(lists, 0, hex, cost, origin)
+
+
+@kernel
 def _leave_otherwise(graph: Graph, lists: Lists, run: Run, hex: int, cost: int, limit: int) -> None:
-    """By links, the hub, and steps that change."""
+    """By links, hubs, and steps that change."""
     strips = run.strips
     sides = graph.links.sides[hex] if graph.open_links != NOTHING else 0
     while sides:
@@ -102,12 +126,12 @@ def _leave_otherwise(graph: Graph, lists: Lists, run: Run, hex: int, cost: int, 
             rest(run.memory, graph.open_links * strips.size), link
         ):
             _offer(lists, 0, strips.hexes + link, cost, hex)
-    hub = plane(run, graph.hub)
-    if graph.hub != NOTHING and not lists.hub_used and bit_at(hub, slot_of(strips, hex)):
-        lists.hub_used = 1
-        for word in range(strips.words):
-            if hub[word]:
-                _offer_word(lists, run, word, hub[word] & plane(run, graph.enter)[word], cost, hex)
+    if graph.open_ports != NOTHING and bit_at(plane(run, graph.open_ports), slot_of(strips, hex)):
+        port = graph.hubs.at[hex]
+        while port >= 0:
+            if lists.crossed[graph.hubs.hubs[port]] != lists.searches:
+                _cross_hub(graph, lists, run, graph.hubs.hubs[port], cost, hex)
+            port = graph.hubs.others[port]
     offsets = offsets_at(strips, hex)
     for at in range(0, len(graph.changing), 7):
         arrival = cost + graph.prices[graph.changing[at]]
@@ -142,7 +166,7 @@ def _leave(graph: Graph, lists: Lists, run: Run, hex: int, cost: int, limit: int
         number, other = list_of(graph, hex, side), hex + offsets[side]
         if _enters(graph, lists, run, slot_of(strips, other)):
             _offer(lists, number, other, cost + graph.prices[number], hex)
-    if graph.open_links != NOTHING or graph.hub != NOTHING or len(graph.changing):
+    if graph.open_links != NOTHING or graph.open_ports != NOTHING or len(graph.changing):
         _leave_otherwise(graph, lists, run, hex, cost, limit)
 
 
@@ -164,7 +188,7 @@ def _offer_starts(lists: Lists, run: Run, number: int, cost: int, only_new: bool
 def _begin(lists: Lists) -> None:
     for number in range(len(lists.heads)):
         lists.heads[number] = lists.tails[number] = lists.firsts[number]
-    lists.hub_used = 0
+    lists.searches += 1
 
 
 @inline
@@ -255,7 +279,8 @@ def evaluate(graph: Graph, lists: Lists, run: Run, worker: Worker, slots: I32, t
 
 @inline
 def _only_starts_were_added(graph: Graph, run: Run) -> bool:
-    reach, jumps = plane(run, graph.output + len(graph.limits) - 1), graph.hub != NOTHING or graph.open_links != NOTHING
+    reach = plane(run, graph.output + len(graph.limits) - 1)
+    jumps = graph.open_ports != NOTHING or graph.open_links != NOTHING
     for index in range(len(graph.barriers)):
         number = graph.barriers[index]
         if has_changed(run, number) if jumps else way_has_changed(run, number, reach):

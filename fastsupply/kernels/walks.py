@@ -62,33 +62,28 @@ def _sort(queue: I32, first: int, last: int) -> None:
 
 @entry
 def walk_back(
-    first: Graph,
-    first_run: Run,
-    last: Graph,
-    last_run: Run,
-    costs: I64,
-    hub_hexes: I32,
-    end: int,
-    onward: I32,
-    queue: I32,
+    first: Graph, first_run: Run, last: Graph, last_run: Run, costs: I64, end: int, onward: I32, queue: I32
 ) -> int:
     """Of the cheapest ways to `end`, find one with the fewest nodes. Leaves it in `queue`, and returns its length.
 
     It keeps to the `first` graph for as long as it has cost nothing, and then to the `last`, which may be the same.
-    `costs` is by node, with -1 where nothing reaches. The hub is one node more. `onward` comes zeroed.
+    `costs` is by node, with -1 where nothing reaches. Each hub is one node more. `onward` comes zeroed.
     Ties go to free moves, from the lowest node first, and then to steps in the order of their sides.
     """
-    strips, links, hub = first_run.strips, first.links, len(costs)
+    strips, links, hubs = first_run.strips, first.links, first.hubs
+    first_hub = len(costs)
     head, tail = 0, _visit(onward, queue, 0, end, end)
     while True:
         node = queue[head]
         head, free = head + 1, tail
-        cost = costs[onward[node] - 1 if node == hub else node]
+        cost = costs[onward[node] - 1 if node >= first_hub else node]
         graph, run = (last, last_run) if cost else (first, first_run)
-        if node == hub:
-            for index in range(len(hub_hexes)):
-                if costs[hub_hexes[index]] == cost and _may_leave(graph, run, hub_hexes[index]):
-                    tail = _visit(onward, queue, tail, hub_hexes[index], node)
+        if node >= first_hub:
+            for port in range(hubs.firsts[node - first_hub], hubs.firsts[node - first_hub + 1]):
+                hex = hubs.hexes[port]
+                is_open = bit_at(plane(run, graph.open_ports), hubs.slots[port])
+                if is_open and costs[hex] == cost and _may_leave(graph, run, hex):
+                    tail = _visit(onward, queue, tail, hex, node)
         elif node >= strips.hexes:
             link = node - strips.hexes
             for at in range(2 * link, 2 * link + 2):
@@ -105,8 +100,11 @@ def walk_back(
                 link = strips.hexes + links.at[6 * node + side] - 1
                 if link >= strips.hexes and costs[link] == cost:
                     tail = _visit(onward, queue, tail, link, node)
-            if bit_at(plane(run, graph.hub), slot_of(strips, node)):
-                tail = _visit(onward, queue, tail, hub, node)
+            if graph.open_ports != NOTHING and bit_at(plane(run, graph.open_ports), slot_of(strips, node)):
+                port = hubs.at[node]
+                while port >= 0:
+                    tail = _visit(onward, queue, tail, first_hub + hubs.hubs[port], node)
+                    port = hubs.others[port]
         _sort(queue, free, tail)
         if node < strips.hexes:
             tail = _visit_steps(graph, run, costs, onward, queue, tail, node, False)

@@ -65,13 +65,14 @@ class Reference:
             if each[3] and not units.get("points")[each[0]] and units.id[each[0]] not in units.get("carrier")
         ]
         self.at_sea = any(kind == "naval-transport" and self.terrain[hex] & Terrain.WATER for _, hex, kind, _ in empty)
+        self.sea_of = self._seas()
         self.opened = set().union(*(self._stretch(*each[:3]) for each in empty if each[2].endswith("transport")))
         own = [hex if owner == side else None for owner, hex in zip(units.side, self.hexes, strict=True)]
         for unit, hex, kind, is_own in placed:
             vessels = [each for each in line_of_carriers(units, unit) if kinds[each] == "naval-transport"]
             aboard = kind not in SHIPS and vessels and self.hexes[vessels[0]] == hex
             if is_own and aboard and self.terrain[hex] & Terrain.WATER:
-                own[unit] = "sea"
+                own[unit] = self.sea_of[hex]
         pairs = [(a, b) for a, row in enumerate(self.neighbours) for b in row if b is not None]
         self.steps = [(a, b, self.step_cost(a, b)) for a, b in pairs]
         by_water, by_any = self._costs(rail=False), self._costs(rail=True)
@@ -81,6 +82,22 @@ class Reference:
         self.via = ["water" if place in by_water else "rail" if place in by_any else None for place in own]
         self.overland = [float(by_water.get(place, by_any.get(place, inf))) for place in own]
         self.supplied = [via is not None for via in self.via]
+
+    def _seas(self):
+        """A name for each water hex's body of water."""
+        water, names = {hex for hex, kind in enumerate(self.terrain) if kind & Terrain.WATER}, {}
+        for first in water:
+            todo = [first]
+            while todo:
+                if (hex := todo.pop()) in water and hex not in names:
+                    names[hex] = f"sea {first}"
+                    todo += self.neighbours[hex]
+        return names
+
+    def seas_at(self, hex):
+        """The seas that a hex is in, or that it touches if it is a coast."""
+        near = [hex, *self.neighbours[hex]] if self.terrain[hex] & Terrain.COAST else [hex]
+        return {self.sea_of[other] for other in near if other in self.sea_of}
 
     def meeting(self, pair):
         """The hexsides that share a corner with this one, which is where three hexes all touch."""
@@ -121,7 +138,7 @@ class Reference:
         for pair in self.opened:
             yield from ((pair, other) for other in (*pair, *(self.meeting(pair) & self.opened)))
         if self.side == "union" and self.at_sea:
-            yield from (("sea", hex) for hex in coast)
+            yield from ((sea, hex) for hex in coast for sea in self.seas_at(hex))
 
     def _costs(self, rail):
         moves = [(a, b, 0) for link in self.links(rail) for a, b in (link, link[::-1])]

@@ -36,8 +36,11 @@ def test_layers_equal_the_reference_and_paths_are_legal(seed):
             assert set(nodes) & reference.closed <= ({reference.hexes[unit]} if mode == "sea" else set())
             if mode == "overland":
                 spent += sum(reference.step_cost(*step) for step in pairwise(nodes))
+            elif mode == "sea":
+                assert reference.at_sea
+                assert all(reference.seas_at(here) & reference.seas_at(there) for here, there in pairwise(nodes))
             else:
-                assert all(frozenset(step) in links or (mode == "sea" and reference.at_sea) for step in pairwise(nodes))
+                assert all(frozenset(step) in links for step in pairwise(nodes))
         if explanation.legs:
             assert scenario.sources[side].flat[index(explanation.legs[0][1][0])]
             assert (spent, explanation.legs[-1][1][-1]) == (reference.overland[unit], explanation.hex)

@@ -64,7 +64,7 @@ def test_troops_at_sea_are_on_a_chain_while_an_empty_transport_joins_them_to_a_d
 
 def test_an_army_at_sea_draws_through_a_port_by_rail_and_only_the_unions_does():
     fleet = [("p", None, on("h")), ("h", None, on("s") | HQ), ("s", "0230", SHIP), ("e", "0230", SHIP)]
-    arguments = {"terrain": {"coast": "0120", "water": "0230"}, "rail": ALL, "pool": {"union": 9}}
+    arguments = {"terrain": PORTS | {"coast": "0120"}, "rail": ALL, "pool": {"union": 9}}
     after = civilwar.broadcast(fed(*fleet, rolls=[3], **arguments), "union", {"h": 3}).scenario
     assert (after.pool["union"], after.rail_used["union"], after.units.get("points")[1]) == (4, 5, 3)
     rebels = [("cp", None, on("cs")), ("cs", "0230", SHIP), ("ce", "0230", SHIP)]

@@ -80,7 +80,7 @@ def test_a_naval_transport_works_on_tidal_hexsides_only():
 
 
 COAST = {"coast": " ".join(f"01{row:02}" for row in ALL), "water": "0230"}
-PORTS = {"coast": "0101 0120", "water": "0230"}
+PORTS = {"coast": "0101 0120", "water": " ".join(f"02{row:02}" for row in range(1, 31))}
 
 
 def test_coasts_connect_for_either_side_and_by_option_need_a_transport():

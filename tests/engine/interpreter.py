@@ -127,9 +127,12 @@ class Interpreter:
         a, b = side
         return {frozenset((bank, c)) for c in set(self.table[a]) & set(self.table[b]) - {None} for bank in side}
 
-    def _leg(self, starts, steps, costs, open, stops, links, hub):
+    def _hubs(self, groups, open):
+        return [hexes & self.value(open) for hexes in groups]
+
+    def _leg(self, starts, steps, costs, open, stops, links, hubs):
         """Each hex's least cost. `starts` are (limit, hexes), and each is searched from by itself."""
-        open, stops, hub = self.value(open), self.value(stops), self.value(hub) if hub else set()
+        open, stops = self.value(open), self.value(stops)
         onward = {}
         for price, priced in costs:
             for a, b in self.value(priced) & self.value(steps):
@@ -139,9 +142,10 @@ class Interpreter:
             onward[side] = [(0, other) for other in (*side, *self._sharing_a_corner(side) & links)]
             for bank in side:
                 onward.setdefault(bank, []).append((0, side))
-        for hex in hub:
-            onward.setdefault(hex, []).append((0, "hub"))
-        onward["hub"] = [(0, hex) for hex in hub]
+        for number, hexes in enumerate(self.value(hubs) if hubs else ()):
+            onward["hub", number] = [(0, hex) for hex in hexes]
+            for hex in hexes:
+                onward.setdefault(hex, []).append((0, ("hub", number)))
         least = {}
         for limit, hexes in starts:
             queue, done, order = [(0, -1 - hex, hex) for hex in self.value(hexes) & open], set(), 0

@@ -6,7 +6,7 @@ from fractions import Fraction
 import numpy as np
 
 import fastsupply as fs
-from fastsupply.engine.program import Builder, Links, Program
+from fastsupply.engine.program import Builder, Hubs, Links, Program
 from fastsupply.game.hazards import Hazard
 from fastsupply.whatif import WhatIf
 from tests.geometry import neighbour_table
@@ -123,6 +123,13 @@ class Game:
         opens = [(unit, self.rng.randrange(2)) for unit in sorted(self.friends)[:4]]
         return Term("links", [every, some], opens, self.area(1), self.rng.choice([1, 2]))
 
+    def hubs(self):
+        """One hub of every hex, or several that overlap. Their own generator leaves the rest of a seed's game alone."""
+        open = self.area(1)
+        rng, hexes = random.Random(str(self.position)), range(self.grid.size)
+        count = rng.choice([1, 3, 12])
+        return Term("hubs", [{hex for hex in hexes if rng.random() < count**-1.3} for _ in range(count)], open)
+
     def leg(self, start=None):
         rng, nowhere = self.rng, Term("fixed", set())
         earlier = [term for term in self.made if term.kind == "within"]
@@ -142,7 +149,7 @@ class Game:
             self.open(),
             rng.choice([nowhere, nowhere, self.area(1)]),
             self.links() if jumps else None,
-            self.area(1) if jumps and rng.random() < 0.5 else None,
+            self.hubs() if jumps and rng.random() < 0.5 else None,
         )
         if start.kind != "or" or start.parts[0].kind != "fixed":  # not in a circle
             self.made += [
@@ -232,13 +239,18 @@ class _Lowering:
                     return [*map(self, rest[0])]
 
                 return build.repeat(len(rest[0]), values)
+            case "hubs":
+                ports = [(number, hex) for number, hexes in enumerate(first) for hex in hexes]
+                return Hubs(np.array(ports, int).reshape(-1, 2), self(rest[0]))
             case "links":
                 opens = np.array([dict(rest[0]).get(unit, -1) for unit in range(count)])
                 kinds = [self.sides([pair for a, b in each for pair in ((a, b), (b, a))]) for each in first]
                 return Links(kinds, opens, np.full((count, 2), -1), self(rest[1]), rest[2])
-        steps, costs, open, stops, links, hub = rest
+        steps, costs, open, stops, links, hubs = rest
         costs = [(price, self(priced)) for price, priced in costs]
-        way = build.way(self(steps), costs=costs, open=self(open), stops=self(stops), links=self(links), hub=self(hub))
+        way = build.way(
+            self(steps), costs=costs, open=self(open), stops=self(stops), links=self(links), hubs=self(hubs)
+        )
         if len(first) > 1:
             return build.relay([(limit, self(hexes)) for limit, hexes in first], way)
         return build.spread(self(first[0][1]), way, first[0][0])

@@ -50,7 +50,7 @@ class Spreads:
             stage = NetStage(plan, wiring, lowering.planner.packed("net", longest, lambda: self._net(longest, wiring)))
         elif kernel is Kernel.LISTS:
             links = lowering.stage_of(longest.way.links) if longest.way.links else None
-            stage = ListsStage(plan, wiring, lowering.plane_of(longest.way.hub), links)
+            stage = ListsStage(plan, wiring, longest.way.hubs, lowering.plane_of(longest.way.open_ports), links)
         elif kernel in (Kernel.DENSE, Kernel.WINDOW_WAVES):
             steps = self._stencils(wiring) if kernel is Kernel.DENSE else self._wave_steps(longest)
             stage = WindowStage(plan, wiring, steps, radius_of(longest))

@@ -17,7 +17,7 @@ from fastsupply.board.grid import Grid
 from fastsupply.board.masks import Hexes, Sides
 from fastsupply.board.step_costs import common_measure
 from fastsupply.engine.program.areas import AnyOf, Area, Circle, Fixed, Holding, Marked, Near, Unknown
-from fastsupply.engine.program.legs import Leg, Links, Points, Way
+from fastsupply.engine.program.legs import Hubs, Leg, Links, Points, Way
 from fastsupply.engine.program.steps import Steps
 from fastsupply.errors import ScenarioError
 from fastsupply.lazy import cached
@@ -130,7 +130,7 @@ class Builder:
         open: Area | None = None,
         stops: Area | None = None,
         links: Links | None = None,
-        hub: Area | None = None,
+        hubs: Hubs | None = None,
     ) -> Way:
         """Supply takes `steps` through `open` hexes, and never leaves one of `stops`.
 
@@ -138,9 +138,11 @@ class Builder:
         """
         steps, open = steps or self.every_step, open or self.everywhere
         allowed, enter, leave = Steps(self, steps.mask, others=steps.others), open & steps.into, steps.out_of
-        if links or hub:  # they are bound by the hexes that may be entered and left, but not by what binds steps
+        if hubs and (hubs.open.is_none or not len(hubs.ports)):
+            hubs = None
+        if links or hubs:  # they are bound by the hexes that may be entered and left, but not by what binds steps
             allowed, enter, leave = steps, open, self.everywhere
-        if stops is not None and (stops.mask is None or links or hub):
+        if stops is not None and (stops.mask is None or links or hubs):
             leave &= ~stops
         elif stops is not None and not stops.is_none:
             allowed &= self.out_of(~stops)
@@ -151,7 +153,7 @@ class Builder:
         unit = _unit_of(list(by_price))
         prices = tuple((int(price / unit), reduce(or_, by_price[price])) for price in sorted(by_price))
         _refuse_overlap([steps.mask for _, steps in prices if steps.is_fixed])
-        return Way(self, prices, unit, open, enter, leave, links, hub or self.nowhere)
+        return Way(self, prices, unit, open, enter, leave, links, hubs)
 
     def spread(self, starts: Area, way: Way, limit: Points | None = None) -> Leg:
         return Leg(((0, starts & way.open),), way, None if limit is None else way.units(limit))

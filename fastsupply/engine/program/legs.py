@@ -49,6 +49,17 @@ class Links(Node):
 
 
 @dataclass(frozen=True, eq=False)
+class Hubs:
+    """Groups of hexes. The `open` hexes of a group are all joined to each other at no cost.
+
+    `ports` has a row (hub, hex) for each hex of each group, and the hubs are numbered from 0. A hex may be in several.
+    """
+
+    ports: NDArray[np.integer]
+    open: Area
+
+
+@dataclass(frozen=True, eq=False)
 class Way:
     """How supply travels. Made by `Builder.way`."""
 
@@ -59,7 +70,7 @@ class Way:
     enter: Area
     leave: Area
     links: Links | None
-    hub: Area  # hexes that are all joined to each other at no cost
+    hubs: Hubs | None
 
     def units(self, points: Points) -> int:
         """The most multiples of `unit` that these points pay for."""
@@ -67,7 +78,11 @@ class Way:
 
     @property
     def jumps(self) -> bool:
-        return self.links is not None or not self.hub.is_none
+        return self.links is not None or self.hubs is not None
+
+    @property
+    def open_ports(self) -> Area:
+        return self.hubs.open if self.hubs else self.builder.nowhere
 
     @cached
     def priceless(self) -> "Way":
@@ -83,7 +98,7 @@ class Way:
     @cached
     def inputs(self) -> list[Node]:
         sides = [side for _, steps in self.prices if not steps.is_fixed for side in steps.by_side]
-        return [self.enter, self.leave, self.hub, *([self.links] if self.links else []), *sides]
+        return [self.enter, self.leave, self.open_ports, *([self.links] if self.links else []), *sides]
 
 
 class Spread(Area):

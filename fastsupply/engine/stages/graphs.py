@@ -29,14 +29,15 @@ class _Steps(NamedTuple):
 
 
 class _Draft:
-    def __init__(self, stage: "SpreadStage", hub: int, links: LinkGraph | None) -> None:
+    def __init__(self, stage: "SpreadStage", open_ports: int, links: LinkGraph | None) -> None:
         self.plan, self.layout, self.grid, wiring = stage.plan, stage.layout, stage.layout.grid, stage.wiring
         self.gates, self.bits, self.count = list[Gates](), list[NDArray[np.int64]](), 0
         self.edges, self.prices = [np.empty((3, 0), np.int32)], sorted({0, *(each.price for each in wiring.priced)})
+        self.ungated = 1  # the nodes after all those with gates, which are always open
         region = self.layout.unpack(stage.region)
         inside = self.grid.facing(region) * (region & self.ever(wiring.enter))
         steps = [self._steps(priced, side, inside) for priced in wiring.priced for side in range(6)]
-        self.used = (self.ever(hub) | (links.sides != 0 if links else False)) & region
+        self.used = (self.ever(open_ports) | (links.sides != 0 if links else False)) & region
         for each in steps:
             self.used.flat[each.origins] = self.used.flat[each.targets] = True
         self.hexes = self.exits = self.add_hexes(wiring.enter, self.used)
@@ -104,35 +105,44 @@ class _Draft:
         self.join(nodes.repeat(2), self.hexes[links.banks.ravel()])
         self.join(nodes.repeat(4), np.where(links.joined == numbers[:, None], -1, nodes[links.joined]).ravel())
 
-    def add_hub(self, plane: int) -> None:
-        """The hub itself is the last node, and each hex reaches it by a port of its own."""
-        ports = self.add_hexes(plane, self.used & self.ever(plane))
-        hub = np.full_like(ports, self.count)
-        for origins, targets in ((self.exits, ports), (ports, hub), (hub, ports), (ports, self.hexes)):
+    def add_hubs(self, ports: NDArray[np.integer], plane: int) -> None:
+        """The hubs are the last nodes. Each port is a node too, so that no way between two hubs skips their shared hex."""
+        hubs, hexes = ports[(self.used & self.ever(plane)).take(ports[:, 1])].T.astype(np.int32)
+        nodes = np.full(len(hexes), -1, np.int32)
+        while len(left := np.flatnonzero(nodes < 0)):  # one set of gates has at most one node for a hex
+            chosen = left[np.unique(hexes[left], return_index=True)[1]]
+            nodes[chosen] = self.add_nodes(plane, self.layout.slots_of(hexes[chosen]))
+        self.ungated = int(hubs.max(initial=0)) + 1
+        hubs += self.count
+        for origins, targets in ((self.exits[hexes], nodes), (nodes, hubs), (hubs, nodes), (nodes, self.hexes[hexes])):
             self.join(origins, targets)
 
     def edge_lists(self) -> dict[str, Any]:
         edges, lists = np.hstack(self.edges), dict[str, Any]()
         for name, own, other in (("out", edges[0], edges[1]), ("in", edges[1], edges[0])):
-            order, counts = own.argsort(kind="stable"), np.bincount(own, minlength=self.count + 1)
+            order, counts = own.argsort(kind="stable"), np.bincount(own, minlength=self.count + self.ungated)
             lists[f"{name}_first"] = np.append(0, counts.cumsum()).astype(np.int32)
             lists[f"{name}_node"], lists[f"{name}_price"] = other[order], edges[2, order].astype(np.uint8)
         return lists
 
 
-def node_graph(stage: "SpreadStage", hub: int = NOTHING, links: tuple[LinkGraph, range] | None = None) -> NodeGraph:
-    """`links` come with the planes that say which are open."""
-    draft, wiring = _Draft(stage, hub, links[0] if links else None), stage.wiring
+def node_graph(
+    stage: "SpreadStage",
+    hubs: tuple[NDArray[np.integer], int] | None = None,
+    links: tuple[LinkGraph, range] | None = None,
+) -> NodeGraph:
+    """The ports of `hubs`, and `links`, come with the planes that say which are open."""
+    draft, wiring = _Draft(stage, hubs[1] if hubs else NOTHING, links[0] if links else None), stage.wiring
     if links:
         draft.add_links(*links)
-    if hub != NOTHING:
-        draft.add_hub(hub)
+    if hubs:
+        draft.add_hubs(*hubs)
     exact = bool(wiring.limits)
     return NodeGraph(
         hexes=draft.gates[0],
         others=[gates for gates in draft.gates[1:] if stage.plan.planes[gates.plane].changes],
         slot=(draft.bits[0] % (64 * draft.layout.strips.size)).astype(np.int32),
-        gate=np.concatenate([*draft.bits, [-1]]),
+        gate=np.concatenate([*draft.bits, np.full(draft.ungated, -1)]),
         prices=np.array([max(price << _FREE_BITS, 1) if exact else 1 for price in draft.prices], np.int64),
         gap=0 if exact else GAP,
         starts=np.array(wiring.starts, np.int32),

@@ -1,4 +1,4 @@
-"""Stages that work a hex at a time: any leg at all, and the links that it may use."""
+"""Stages that work a hex at a time: any leg at all, and the links and hubs that it may use."""
 
 from functools import reduce
 from operator import or_
@@ -10,7 +10,7 @@ from fastsupply.board.grid import Grid
 from fastsupply.board.masks import reverse
 from fastsupply.engine.layout import Layout
 from fastsupply.engine.plan import Plan
-from fastsupply.engine.program import Links
+from fastsupply.engine.program import Hubs, Links
 from fastsupply.engine.stages.graphs import node_graph
 from fastsupply.engine.stages.spreads import Priced, SpreadStage, Wiring, by_hex_and_side
 from fastsupply.engine.stages.stage import Call, Stage
@@ -27,6 +27,19 @@ _NO_NUMBERS, _NO_BYTES = np.empty(0, np.int32), np.empty(0, np.uint8)
 NO_LINKS = LinkGraph(
     at=_NO_NUMBERS, sides=_NO_BYTES, banks=_NO_NUMBERS, bank_slots=_NO_NUMBERS, joined=_NO_NUMBERS, kinds=_NO_BYTES
 )
+NO_HUBS = lists.HubGraph.partly(firsts=np.zeros(1, np.int32))
+
+
+def hub_graph(layout: Layout, hubs: Hubs) -> lists.HubGraph:
+    numbers, hexes = np.ascontiguousarray(hubs.ports[np.lexsort(hubs.ports.T[::-1])].T, np.int32)
+    by_hex = hexes.argsort(kind="stable")
+    repeats = np.diff(hexes[by_hex], prepend=-1) == 0
+    at = np.full(layout.grid.size, -1, np.int32)
+    at[hexes[by_hex[~repeats]]] = by_hex[~repeats]
+    others = np.full(len(hexes), -1, np.int32)
+    others[by_hex[np.flatnonzero(repeats) - 1]] = by_hex[repeats]
+    firsts = np.append(0, np.bincount(numbers).cumsum()).astype(np.int32)
+    return lists.HubGraph(at=at, firsts=firsts, hexes=hexes, slots=layout.slots_of(hexes), hubs=numbers, others=others)
 
 
 def link_graph(layout: Layout, links: Links) -> LinkGraph:
@@ -54,7 +67,7 @@ def link_graph(layout: Layout, links: Links) -> LinkGraph:
 class StepTable:
     """Priced steps as lists.py reads them."""
 
-    def __init__(self, grid: Grid, priced: list[Priced], links: LinkGraph) -> None:
+    def __init__(self, grid: Grid, priced: list[Priced], links: LinkGraph, hubs: lists.HubGraph = NO_HUBS) -> None:
         prices = sorted({0, *(each.price for each in priced)})
         fixed = [(prices.index(each.price), reverse(grid, each.mask)) for each in priced if each.mask is not None]
         one_price = all(number == len(prices) - 1 for number, _ in fixed)
@@ -64,7 +77,9 @@ class StepTable:
             "changing": np.array([[prices.index(each.price), *each.sides] for each in priced if each.sides], np.int32),
             "prices": np.array(prices, np.int64),
             "links": links,
+            "hubs": hubs,
         }
+        self.hub_count = len(hubs.firsts) - 1
         # A node joins each list at most once, and only if one of that list's steps enters it.
         self.nodes = grid.size + len(links.kinds)
         room = {each.price: grid.size if each.mask is None else int(np.count_nonzero(each.mask)) for each in priced}
@@ -79,7 +94,8 @@ class StepTable:
             firsts=self._firsts,
             heads=heads,
             tails=tails,
-            hub_used=0,
+            searches=0,
+            crossed=np.zeros(self.hub_count, np.int64),
             known=NOTHING,
         )
 
@@ -87,29 +103,33 @@ class StepTable:
 class ListsStage(SpreadStage):
     nodes_a_word = 2
 
-    def __init__(self, plan: Plan, wiring: Wiring, hub: int, links: "LinksStage | None") -> None:
-        self._hub, self._links = hub, links
+    def __init__(
+        self, plan: Plan, wiring: Wiring, hubs: Hubs | None, open_ports: int, links: "LinksStage | None"
+    ) -> None:
+        self._hubs, self._open_ports, self._links = hubs, open_ports, links
         self.kernel = "lists" if wiring.limits or wiring.in_circle else "walk"
-        if wiring.limits and hub == NOTHING and links is None and wiring.priced[0].price:
+        if wiring.limits and hubs is None and links is None and wiring.priced[0].price:
             self.radius = min(wiring.limits[-1] // wiring.priced[0].price, plan.layout.grid.size)
-        super().__init__(plan, wiring, plan.exists, (hub, *(links.outputs if links else ())))
+        super().__init__(plan, wiring, plan.exists, (open_ports, *(links.outputs if links else ())))
 
     @property
     def has_worlds_form(self) -> bool:  # type: ignore[override]
-        return self._hub == NOTHING and self._links is None and super().has_worlds_form
+        return self._hubs is None and self._links is None and super().has_worlds_form
 
     @cached
     def _table(self) -> StepTable:
-        return StepTable(self.layout.grid, self.wiring.priced, self._links.struct.graph if self._links else NO_LINKS)
+        links = self._links.struct.graph if self._links else NO_LINKS
+        hubs = hub_graph(self.layout, self._hubs) if self._hubs else NO_HUBS
+        return StepTable(self.layout.grid, self.wiring.priced, links, hubs)
 
     @cached
     def struct(self) -> lists.Graph:
         return lists.Graph(
-            hub=self._hub,
+            open_ports=self._open_ports,
             open_links=self._links.output if self._links else NOTHING,
             limits=np.array(self.wiring.limits or [lists.NO_LIMIT], np.int64),
             barriers=self.plan.changing(
-                [*self.wiring.barriers, self._hub, *(self._links.outputs if self._links else ())]
+                [*self.wiring.barriers, self._open_ports, *(self._links.outputs if self._links else ())]
             ),
             **self._table.fields,
             **self._shared_fields(),
@@ -117,7 +137,8 @@ class ListsStage(SpreadStage):
 
     @cached
     def graph(self) -> graphs.NodeGraph:
-        return node_graph(self, self._hub, (self._links.struct.graph, self._links.outputs) if self._links else None)
+        hubs = (self._hubs.ports, self._open_ports) if self._hubs else None
+        return node_graph(self, hubs, (self._links.struct.graph, self._links.outputs) if self._links else None)
 
     def passes(self, space: "Workspace") -> list[Call]:
         if self.kernel == "lists":

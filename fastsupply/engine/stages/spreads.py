@@ -123,7 +123,7 @@ class SpreadStage(Stage):
             self.plan.planes[number].need(self.region)
 
     def influences(self) -> list[Influence]:
-        by_hex = {*self.wiring.starts, *self.wiring.barriers}  # and not links, or the hub
+        by_hex = {*self.wiring.starts, *self.wiring.barriers}  # and not links, or hubs
         return [Influence(number, False, self.radius, number in by_hex) for number in self.inputs]
 
     @cached
