@@ -16,6 +16,7 @@ from fastsupply.cli.options import (
     thread_count,
 )
 from fastsupply.errors import located
+from fastsupply.game.wording import counted
 from fastsupply.render import check_picture, draw
 
 
@@ -28,7 +29,7 @@ def render(
         bool, typer.Option("--threats", help="Show how many units an enemy in each hex cuts off.")
     ] = False,
     what_if: Annotated[bool, typer.Option("--what-if", help="Show each hex's chance of supply.")] = False,
-    worlds: Annotated[int, typer.Option(help="With --what-if: how many to sample.")] = 20_000,
+    worlds: Annotated[int, typer.Option(help="With --what-if: how many to sample.")] = 100_000,
     seed: Seed = 0,
     weather: Weather = None,
     units: UnitsFile = None,
@@ -68,8 +69,11 @@ def render(
                 outcome = whatif.run(
                     scenario, side, worlds=worlds, seed=seed, turns=turns, threads=thread_count(threads)
                 )
+                if outcome.stopped == "interrupt":  # fewer worlds would give other numbers than those asked for
+                    raise KeyboardInterrupt
                 caption = "chance of supply" + f" in turn {turns}" * (turns > 1)
-                overlay = {"values": outcome.hex_probability, "caption": caption}
+                note = f"chances from {counted(f'{outcome.worlds:,}', 'world')}, seed {seed}"
+                overlay = {"values": outcome, "caption": caption, "note": note}
             if exposed:
                 overlay["answer"] = solver.search().exposed()
     draw(subject, output, unit=unit, region=region, size=size, **overlay)

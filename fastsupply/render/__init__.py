@@ -42,20 +42,23 @@ def draw(
     answer: Any = None,
     region: Any = None,
     size: int | tuple[int, int] | str | None = None,
+    note: str = "",
 ) -> None:
     """Draw a scenario, or the result of a solve, as .svg, .html or .png.
 
     `unit` adds that unit's path or, if it is cut off, marks what stands in its way.
     `values` is a number for each hex or for each unit, and `caption` says in the legend what the numbers are.
+    It may also be a what-if's outcome, which gives the chance of each hex and, in a page, of each unit.
     `answer` marks the hexes and the units that `best_cut`, `best_repair` or `exposed` has found.
     `region` is a set of hexes, such as "0101..2015"; the picture shows the smallest rectangle that holds them.
     `size` is the longer side of an SVG or a PNG in pixels, or its (width, height).
+    `note` is added to the heading.
     """
     from fastsupply.render.view import View, scenario_of
 
     path = checked_path(path)
     form, region, size = _checked_form(scenario_of(subject), path, region, size)
-    view = View(subject, unit, values, caption, answer, region)
+    view = View(subject, unit, values, caption, answer, region, note)
     with located(path), reporting_os_errors():
         picture = form.write(view, size)
         with write_atomically(path) as file:

@@ -78,16 +78,21 @@ def _panel(top: int, title: str, shares: NDArray[np.float64]) -> Iterator[str]:
 
 def _most_in_doubt(outcome: Outcome) -> list[int]:
     """Those whose supply varies most, over worlds and turns."""
-    own = np.flatnonzero(outcome.scenario.units.side == outcome.side)
+    scenario = outcome.scenario
+    own = np.flatnonzero((scenario.units.side == outcome.side) & ~scenario.game.drawing.exempt(scenario))
     shares = np.mean([turn.probability[own] for turn in outcome.turns], axis=0)
     return sorted(own[np.argsort(abs(shares - 0.5), kind="stable")[:_USUAL_LINES]].tolist())
 
 
 def _markup(outcome: Outcome, units: list[int]) -> str:
+    exempt = outcome.scenario.game.drawing.exempt(outcome.scenario)
+    unplotted = [f"{outcome.scenario.units.id[unit]} needs no supply" for unit in units if exempt[unit]]
+    units = [unit for unit in units if not exempt[unit]]
     panels = {"Chance of supply": [turn.probability[units] for turn in outcome.turns]}
     for name in outcome.markers:
         panels[f"Chance of the {name} marker"] = [turn.markers[name][units] for turn in outcome.turns]
-    names, key = [outcome.scenario.units.id[unit] for unit in units], _LEFT + _WIDTH + 20
+    names = [outcome.scenario.units.id[unit] for unit in units] + unplotted
+    key = _LEFT + _WIDTH + 20
     title = outcome.scenario.title or "What-if"
     width = max(key + 56 + 8 * max(map(len, names), default=0), _LEFT + 9 * len(title))
     height = _TOP + max(len(panels) * (_HEIGHT + _GAP) - _GAP // 2, _ROW * len(names))
@@ -102,7 +107,8 @@ def _markup(outcome: Outcome, units: list[int]) -> str:
         lines += _panel(_TOP + number * (_HEIGHT + _GAP), name, np.array(shares))
     for line, name in enumerate(names):
         y = _TOP + _ROW * line
-        lines.append(f'<path d="M{key} {y}h32" {_stroke(line)}/>' + _text(key + 40, y + 4, name))
+        sample = f'<path d="M{key} {y}h32" {_stroke(line)}/>' if line < len(units) else ""
+        lines.append(sample + _text(key + 40, y + 4, name))
     return "\n".join([*lines, "</svg>\n"])
 
 

@@ -14,11 +14,12 @@ from fastsupply.render.symbols import APART, GROUND, Mark, Symbol
 from fastsupply.render.view import View
 
 LONGEST_STEP = 1.1 * APART
+STOP_SHORT = 16  # a path ends this far from the middle of its unit's counter, clear of the name
 _TAG, _TAG_ON_COUNTER = 9j, 15.5j  # a value lies below a net's mark, or below a counter's name
 
 
 def compose(view: View) -> Scene:
-    """All but the unit in focus, which a page lets its reader change."""
+    """All but the marks of the unit in focus, which a page lets its reader change."""
     scene = Scene(view)
     signs = Signs(scene)
     draw_ground(scene)
@@ -26,7 +27,8 @@ def compose(view: View) -> Scene:
     signs.draw_layers()
     draw_units(scene)
     signs.draw_signs()
-    for (words, hexes), symbol in zip(view.rings.items(), (symbols.CHOSEN, symbols.AFFECTED), strict=False):
+    for words, hexes, are_units in view.rings:
+        symbol = symbols.AFFECTED if are_units else symbols.CHOSEN
         scene.stamp("path", symbol, hexes, entry(words, symbol))
     _overlay(scene)
     return scene
@@ -88,6 +90,8 @@ def with_focus(scene: Scene) -> Scene:
     for is_step, run in groupby(pairwise(points), lambda step: abs(step[1] - step[0]) < LONGEST_STEP):
         steps = list(run)
         line = (steps[0][0], *(end for _, end in steps))
+        if line[-1] == points[-1] and (last_step := line[-1] - line[-2]):
+            line = (*line[:-1], line[-1] - STOP_SHORT * last_step / abs(last_step))
         strokes = symbols.STEP if is_step else symbols.JUMP
         scene.stamp("path", [replace(mark, points=line) for mark in strokes], [start], marks["step"][1])
     for kind, hexes in (("named", account.named), ("blocker", view.holding(account.blockers))):

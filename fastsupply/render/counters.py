@@ -1,45 +1,88 @@
 """The units."""
 
 import textwrap
-from collections.abc import Iterator
-
-import numpy as np
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from fastsupply.render import symbols
 from fastsupply.render.looks import ink_on, side_colours
-from fastsupply.render.scene import Scene, entry
-from fastsupply.render.view import printable
+from fastsupply.render.scene import Entry, Scene, entry
+from fastsupply.render.symbols import Symbol
+from fastsupply.render.view import View, printable
 
-_DEEPEST = 3  # counters that a stack shows
+DEEPEST = 3  # counters that a stack shows
+_BURIED = 5 + 5j  # where the frame lies if the unit that is cut off is not the one on top
+
+
+class Part(NamedTuple):
+    """One symbol of a stack's picture, with the arguments that `Scene.stamp` needs for it."""
+
+    group: str
+    symbol: Symbol
+    key: Entry
+    fine: bool = False
+    coarse: bool = False
+
+
+class Counters:
+    """How a stack looks, given its units from the top down. A page asks this for each unit that may come to the top.
+
+    `parts` holds every part that a stack can have, by name, in the order of drawing.
+    """
+
+    def __init__(self, view: View) -> None:
+        self._view = view
+        self._sides = view.units.side.tolist()
+        self._colours = side_colours(view)
+        self._keys = {}
+        for side, colour in self._colours.items():
+            words = view.look_of(side).label or side
+            self._keys[side] = entry(words if view.side in ("", side) else f"{words} (enemy)", symbols.counter(colour))
+        own = symbols.counter(self._colours.get(view.side, symbols.FRIEND))
+        cut_off = entry("cut off", symbols.CUT_OFF + own + symbols.CROSS)
+        self.parts = {
+            "frame": Part("units", symbols.CUT_OFF, cut_off),
+            "buried frame": Part("units", symbols.moved(symbols.CUT_OFF, _BURIED), cut_off),
+            **{
+                f"{depth} {side}": Part("units", symbols.counter(colour, depth), self._keys[side], fine=depth > 0)
+                for depth in reversed(range(DEEPEST))
+                for side, colour in self._colours.items()
+            },
+            "frame from afar": Part("units", symbols.CUT_OFF, cut_off, coarse=True),
+            "cross": Part("unit names", symbols.CROSS, cut_off, fine=True),
+        }
+
+    def parts_of(self, top: Sequence[int], has_cut_off: bool) -> list[str]:
+        """`top` needs to hold only the first `DEEPEST` units of the stack."""
+        counters = [f"{depth} {self._sides[unit]}" for depth, unit in enumerate(top[:DEEPEST])]
+        if self._view.cut_off[top[0]]:
+            return [*counters, "frame", "frame from afar", "cross"]
+        return [*counters, "buried frame"] if has_cut_off else counters
+
+    def name_of(self, unit: int, beneath: int) -> Iterator[tuple[str, complex, float, str, Entry]]:
+        """Each line on the top counter, with its place, size, colour and entry in the legend."""
+        side = self._sides[unit]
+        for line, at, size in _name(self._view.units.id[unit], beneath):
+            yield line, at, size, ink_on(self._colours[side]), self._keys[side]
 
 
 def draw_units(scene: Scene) -> None:
-    view, colours, sides = scene.view, side_colours(scene.view), scene.view.units.side.tolist()
-    keys = {}
-    for side, colour in colours.items():
-        words = (view.look_of(side).label or side) + " (enemy)" * (view.side not in ("", side))
-        keys[side] = entry(words, symbols.counter(colour))
-    cut_off = entry(
-        "cut off", symbols.CUT_OFF + symbols.counter(colours.get(view.side, symbols.FRIEND)) + symbols.CROSS
-    )
-    _emblems(scene, over_units=False)
-    scene.stamp("units", symbols.CUT_OFF, view.position[view.cut_off], cut_off)
-    for depth in reversed(range(_DEEPEST)):
-        hexes = np.array([hex for hex, stack in view.stacks.items() if len(stack) > depth], np.int64)
-        owners = np.array([sides[view.stacks[hex][depth]] for hex in hexes.tolist()], object)
-        for side, colour in colours.items():
-            scene.stamp("units", symbols.counter(colour, depth), hexes[owners == side], keys[side], fine=depth > 0)
+    view = scene.view
+    counters = Counters(view)
+    hexes_with = defaultdict[str, list[int]](list)
+    for hex, stack in view.stacks.items():
+        for name in counters.parts_of(stack, hex in view.cut_off_hexes):
+            hexes_with[name].append(hex)
+    for name, part in counters.parts.items():
+        scene.stamp(part.group, part.symbol, hexes_with[name], part.key, fine=part.fine, coarse=part.coarse)
     scene.write(
-        "units",
-        (
-            (hex, line, at, size, ink_on(colours[sides[stack[0]]]), keys[sides[stack[0]]])
-            for hex, stack in view.stacks.items()
-            for line, at, size in _name(view.units.id[stack[0]], len(stack) - 1)
-        ),
+        "unit names",
+        ((hex, *line) for hex, stack in view.stacks.items() for line in counters.name_of(stack[0], len(stack) - 1)),
     )
-    scene.stamp("units", symbols.CROSS, view.position[view.cut_off], cut_off, fine=True)
-    scene.stamp("units", symbols.CUT_OFF, view.position[view.cut_off], cut_off, coarse=True)
-    _emblems(scene, over_units=True)
+    for emblem in view.scenario.game.emblems(view.scenario):
+        group = "markers" if emblem.over_units else "nets and sources"
+        scene.stamp(group, emblem.symbol, emblem.hexes, entry(emblem.words, emblem.symbol))
 
 
 def _name(name: str, beneath: int) -> Iterator[tuple[str, complex, float]]:
@@ -51,10 +94,3 @@ def _name(name: str, beneath: int) -> Iterator[tuple[str, complex, float]]:
     size = round(min(9, 43 / max(*map(len, lines), 1), 22 / len(lines)), 1)
     for number, line in enumerate(lines):
         yield line, 1j * (size * (number - len(lines) / 2 + 0.85) - 0.7), size
-
-
-def _emblems(scene: Scene, over_units: bool) -> None:
-    scenario = scene.view.scenario
-    for emblem in scenario.game.emblems(scenario):
-        if emblem.over_units == over_units:
-            scene.stamp("units", emblem.symbol, emblem.hexes, entry(emblem.words, emblem.symbol))

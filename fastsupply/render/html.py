@@ -15,14 +15,15 @@ from fastsupply.errors import ScenarioError
 from fastsupply.game.scenario import Scenario
 from fastsupply.render import svg, symbols
 from fastsupply.render.bounds import Region, Size
-from fastsupply.render.compose import LONGEST_STEP, compose, selection_key
+from fastsupply.render.compose import LONGEST_STEP, STOP_SHORT, compose, selection_key
+from fastsupply.render.counters import DEEPEST, Counters
 from fastsupply.render.roll import Roll
 from fastsupply.render.scene import FINEST_SCALE, Entry, Labels, Scene, Stamp
 from fastsupply.render.symbols import Mark
 from fastsupply.render.view import View
 
 MAX_UNITS = 10_000
-_SCRIPTS = ("board.js", "tiles.js", "camera.js", "gestures.js", "panel.js", "main.js")
+_SCRIPTS = ("board.js", "tiles.js", "camera.js", "gestures.js", "panel.js", "legend.js", "scrolling.js", "main.js")
 _HEADINGS = {"terrain": "Terrain", "routes": "Routes", "hexsides": "Hexsides"}
 
 
@@ -87,7 +88,7 @@ def _facts(view: View) -> Iterator[tuple[str, str, Hexes]]:
             steps = np.packbits(sign.where, axis=-1, bitorder="little")[..., 0]
             yield "Hexsides", sign.words, steps | reverse(view.grid, steps) != 0
     marked = [(each.words, each.hexes) for each in view.scenario.game.emblems(view.scenario)]
-    for words, indices in (*marked, *view.rings.items()):
+    for words, indices in (*marked, *((ring.words, ring.hexes) for ring in view.rings)):
         hexes, indices = np.zeros(view.grid.size, bool), np.asarray(indices)
         hexes[indices.ravel() if indices.dtype == bool else indices.astype(int)] = True
         yield "Marks", words, hexes.reshape(view.grid.shape)
@@ -105,6 +106,28 @@ def _overlay(view: View) -> dict[str, Any] | None:
 def _second_labels(view: View) -> list[tuple[str, int]]:
     sheets = view.grid.labelling
     return list(sheets.second_labels(np.flatnonzero(view.shown)).items()) if isinstance(sheets, Sheets) else []
+
+
+def _stacks(view: View, keys: dict[Entry | None, int]) -> dict[str, Any]:
+    """`stacks` has each hex's units from the top down, and `faces` how a stack looks with a lower one on top."""
+    counters = Counters(view)
+    numbers = {name: number for number, name in enumerate(counters.parts)}
+    faces = {}
+    for hex, stack in view.stacks.items():
+        for unit in stack[1:]:
+            top = [unit, *(other for other in stack[:DEEPEST] if other != unit)]
+            faces[unit] = {
+                "parts": sorted(numbers[name] for name in counters.parts_of(top, hex in view.cut_off_hexes)),
+                "name": [
+                    {"words": [line], "at": _pair(at), "size": size, "colour": colour, "key": keys.get(key)}
+                    for line, at, size, colour, key in counters.name_of(unit, len(stack) - 1)
+                ],
+            }
+    parts = [
+        {"group": group, "marks": _marks(symbol), "key": keys.get(key), "fine": fine, "coarse": coarse}
+        for group, symbol, key, fine, coarse in counters.parts.values()
+    ]
+    return {"stacks": list(view.stacks.items()), "faces": faces, "counterParts": parts}
 
 
 def _data(scene: Scene) -> dict[str, Any]:
@@ -127,6 +150,7 @@ def _data(scene: Scene) -> dict[str, Any]:
         "secondLabels": _second_labels(view),
         "finestScale": FINEST_SCALE,
         "longestStep": LONGEST_STEP,
+        "stopShort": STOP_SHORT,
         "groups": [{"name": name, "items": [_item(it, keys) for it in some]} for name, some in scene.groups.items()],
         "legend": [{"words": key.words, "marks": _marks(key.sample)} for key in legend],
         "selection": marks,
@@ -134,6 +158,7 @@ def _data(scene: Scene) -> dict[str, Any]:
             {"heading": head, "words": words, "runs": _runs(hexes)} for head, words, hexes in facts if len(hexes)
         ],
         "overlay": _overlay(view),
+        **_stacks(view, keys),
         **Roll(view).data(),
     }
 

@@ -60,12 +60,13 @@ def _situation(view: View) -> Layers:
     yield "cut off", "#ff7a00", view.holding(view.cut_off)
     if view.overlay is not None and view.overlay.by_unit is not None:
         yield from view.overlay.bands()
-    marked = list(zip(view.rings.items(), (symbols.MAGENTA, symbols.PINK), strict=False))
+    marked = [(words, hexes, symbols.PINK if are_units else symbols.MAGENTA) for words, hexes, are_units in view.rings]
     if view.focus is not None:
         account = view.account(view.focus)
-        marked.append((("its path", [hex for place in account.path for hex in view.place(place)]), "#ff2bc2"))
-        marked.append((("named in its explanation", account.named), "#19e0ff"))
-    for (words, indices), colour in marked:
+        marked.append(("its path", [hex for place in account.path for hex in view.place(place)], "#ff2bc2"))
+        marked.append(("named in its explanation", account.named, "#19e0ff"))
+        marked.append(("enemy in its way", np.flatnonzero(view.holding(account.blockers)), "#ff2d1f"))
+    for words, indices, colour in marked:
         hexes = np.zeros(view.grid.shape, bool)
         hexes.flat[indices] = True
         yield words, colour, hexes

@@ -18,6 +18,12 @@ class Roll:
     def __init__(self, view: View) -> None:
         self._view, self._places, self._tree = view, dict[str, int](), dict[tuple[int, int], int]()
         self._signs = [sign for sign in view.signs if sign.where.ndim == 1]
+        self._columns: list[Any] = list(view.units.properties.values())  # and the game's own results, each by unit
+        if view.supply is not None:
+            own = np.flatnonzero(view.friendly).tolist()
+            for values in view.scenario.game.unit_columns(view.scenario, view.supply, own).values():
+                by_unit = dict(zip(own, values, strict=True))
+                self._columns.append([by_unit.get(unit) for unit in range(len(view.units))])
 
     def _state(self, unit: int) -> str:
         view = self._view
@@ -48,6 +54,8 @@ class Roll:
         overlay = view.overlay
         if overlay and overlay.by_unit is not None and not math.isnan(value := overlay.by_unit.item(unit)):
             yield f"{overlay.caption}: {overlay.words(value)}"
+        if overlay and view.chances is not None and view.friendly[unit] and not view.exempt[unit]:
+            yield f"this unit's {overlay.caption}: {overlay.words(view.chances.item(unit))}"
         yield from (sign.words for sign in self._signs if sign.where[unit])
         yield from (f"{name} = false" for name in ("combat", "zoc") if not getattr(units, name)[unit])
         for name, values in units.properties.items():
@@ -55,6 +63,11 @@ class Roll:
                 value = "/".join(map(view.grid.label, value))
             if value is not None:
                 yield f"{name} = {str(value).lower() if isinstance(value, bool) else value}"
+
+    def _terms(self, unit: int) -> list[str]:
+        """What else the search finds a unit by: its badges, and any property or result that is text, such as a grade."""
+        badges = [sign.words for sign in self._signs if sign.where[unit]]
+        return [*badges, *(column[unit] for column in self._columns if isinstance(column[unit], str))]
 
     def _unit(self, unit: int) -> dict[str, Any]:
         view = self._view
@@ -66,6 +79,7 @@ class Roll:
             "hex": view.position.item(unit),
             "state": self._state(unit),
             "facts": list(self._facts(unit)),
+            "terms": self._terms(unit),
         }
         if not view.friendly[unit]:
             return known

@@ -13,10 +13,10 @@ from numpy.typing import NDArray
 from fastsupply.render.symbols import APART, INK, RADIUS, Mark, Symbol
 from fastsupply.render.view import Place, View, printable
 
-# In the order of drawing. Whatever must stay readable on a counter comes after the units.
+# In the order of drawing. Paths and the marks of an answer lie over the counters, and under the names on them.
 GROUPS = (
     *("terrain", "hex numbers", "supply", "overlay tint", "zones of control", "routes and rivers", "nets and sources"),
-    *("path", "units", "markers", "overlay"),
+    *("units", "path", "unit names", "markers", "overlay"),
 )
 FINEST_SCALE = 0.42  # below this, fine detail is only noise
 

@@ -153,11 +153,12 @@ INFINITY = [
     *tag(2),
     *(Mark(ring(2.3, 10, at=side), INK, 1.1) for side in (-2.3, 2.3)),
 ]
-STEP = [Mark((), INK, 8), Mark((), PINK, 4.5)]  # of a path; the points are the path's own
-JUMP = [Mark((), INK, 3.5), Mark((), PINK, 1.5)]  # between places that are not neighbours, as by sea
+# A path takes its own points. It has no dark edge, since the names on the counters that it crosses are written over it.
+STEP = [Mark((), MAGENTA, 7), Mark((), PINK, 5)]
+JUMP = [Mark((), MAGENTA, 3.5), Mark((), PINK, 1.5)]  # between places that are not neighbours, as by sea
 SELECTED = [Mark(ring(25, 24), PAPER, 6.5), Mark(ring(25, 24), MAGENTA, 4)]
-CHOSEN = [Mark(ring(19, 4), INK, 2, MAGENTA, 0.85)]
-AFFECTED = [Mark(ring(23, 24), INK, 5), Mark(ring(23, 24), PINK, 3)]
+CHOSEN = [Mark(ring(21, 4), fill=MAGENTA, opacity=0.3), Mark(ring(21, 4), INK, 5), Mark(ring(21, 4), MAGENTA, 3)]
+AFFECTED = [Mark(ring(19.5, 24), INK, 5), Mark(ring(19.5, 24), PINK, 3)]  # it fits inside SELECTED
 BLOCKER = [Mark(box(17), PAPER, 6), Mark(box(17), "#ff2d1f", 3.5)]
 
 

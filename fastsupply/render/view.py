@@ -19,6 +19,7 @@ from fastsupply.render.bounds import Region
 from fastsupply.render.mentions import Mentions
 from fastsupply.render.overlay import Overlay
 from fastsupply.render.symbols import INK
+from fastsupply.whatif import Outcome
 
 Place = tuple[int, ...]  # a hex, or the two banks of a hexside
 
@@ -43,6 +44,14 @@ class Account(NamedTuple):
     blockers: list[int]  # units
 
 
+class Ring(NamedTuple):
+    """Part of a planning answer: the hexes that it chose, or those of the units that it affects."""
+
+    words: str
+    hexes: Any
+    are_units: bool
+
+
 class View:
     """`present` are the hexes that the map has, and `shown` those of them in the region."""
 
@@ -56,6 +65,7 @@ class View:
         caption: str = "",
         answer: Any = None,
         region: Region | None = None,
+        note: str = "",
     ) -> None:
         self.scenario = scenario = scenario_of(subject)
         self.supply = supply = subject if isinstance(subject, Supply) else None
@@ -81,12 +91,25 @@ class View:
         if unit is not None and supply is None:
             raise ScenarioError("a unit's path needs the result of a solve, not a scenario")
         self.focus = None if unit is None else self.units.index(unit)
+        self._note = str(note)
+        self.chances = None  # by unit
+        if isinstance(values, Outcome):
+            self._check_outcome(values)
+            self.chances = values.probability
+            caption = caption or "chance of supply"
+            values = values.hex_probability
         self.overlay = None
         if values is not None:
             self.overlay = Overlay(values, printable(str(caption)), self.position, self.present, self.reach)
-        self.rings = {} if answer is None else self._rings_for(answer)
+        self.rings = [] if answer is None else self._rings_for(answer)
         self._looks = {fold(name): look for name, look in self.drawing.looks(scenario).items()}
         self.place: Callable[[str], Place] = cache(lambda place: tuple(map(self.grid.index, place.split("/"))))
+
+    def _check_outcome(self, outcome: Outcome) -> None:
+        if self.supply is not None and outcome.side != self.side:
+            raise ScenarioError(f"the what-if is for {outcome.side}, and this is {self.side} supply")
+        if tuple(outcome.scenario.units.id) != tuple(self.units.id):
+            raise ScenarioError("the what-if is for a scenario with other units")
 
     @property
     def reach(self) -> Hexes | None:
@@ -107,7 +130,10 @@ class View:
 
     @property
     def subtitle(self) -> str:
-        scenario, part = self.scenario, "" if self.region.is_whole else f" (showing {self.region})"
+        scenario = self.scenario
+        part = "" if self.region.is_whole else f" (showing {self.region})"
+        if self._note:
+            part += f"; {self._note}"
         subject = f"{scenario.game.title} rules" if self.supply is None else f"{self.side} supply"
         heading = ", ".join(filter(None, (subject, scenario.weather, *self.drawing.conditions(scenario))))
         if self.supply is None:
@@ -158,10 +184,14 @@ class View:
     def stacks(self) -> dict[int, list[int]]:
         """The units in each hex that is shown, from the top down."""
         stacks, units = defaultdict[int, list[int]](list), np.arange(len(self.units))
-        order = np.lexsort((self.exempt, ~self.friendly, units != self.focus, ~self.cut_off))
+        order = np.lexsort((self.exempt, ~self.friendly, ~self.cut_off, units != self.focus))
         for unit in order[(self.on_map & self.shown.take(self.position))[order]].tolist():
             stacks[self.position.item(unit)].append(unit)
         return dict(sorted(stacks.items()))
+
+    @cached
+    def cut_off_hexes(self) -> frozenset[int]:
+        return frozenset(self.position[self.cut_off].tolist())
 
     @cached
     def _mentions(self) -> Mentions:
@@ -173,13 +203,12 @@ class View:
         named = self._mentions.hexes_in(text.partition("\n")[2]) if self.cut_off[unit] else []
         return Account(text, explanation.path, named, list(map(self.units.index, explanation.blockers)))
 
-    def _rings_for(self, answer: Any) -> dict[str, Any]:
-        """By their words in a legend: the hexes that were chosen, and those of the units that they affect."""
+    def _rings_for(self, answer: Any) -> list[Ring]:
         from fastsupply.engine.best_cut import Cut
         from fastsupply.engine.best_repair import Repair
 
         if isinstance(answer, np.ndarray) and answer.dtype == bool and answer.shape == self.position.shape:
-            return {"one enemy could cut it off": self._hexes_of_own(np.flatnonzero(answer))}
+            return [Ring("one enemy could cut it off", self._hexes_of_own(np.flatnonzero(answer)), are_units=True)]
         if isinstance(answer, Cut):
             words, hexes, units = ("new enemy", "would be cut off"), answer.hexes, answer.victims
         elif isinstance(answer, Repair):
@@ -188,10 +217,13 @@ class View:
         else:
             raise ScenarioError(f"answer must come from best_cut, best_repair or exposed, not {type(answer).__name__}")
         within("the answer's hexes", hexes, 0, self.grid.size - 1)
-        return dict(zip(words, (np.unique(hexes), self._hexes_of_own(units)), strict=True))
+        return [
+            Ring(words[0], np.unique(hexes), are_units=False),
+            Ring(words[1], self._hexes_of_own(units), are_units=True),
+        ]
 
     def _hexes_of_own(self, units: Any) -> Any:
         within("the answer's units", units, 0, len(self.units) - 1)
         if self.supply is not None and not self.friendly[units].all():
             raise ScenarioError(f"the answer is for another side, and this is {self.side} supply")
-        return np.setdiff1d(self.position[units], [-1])
+        return np.setdiff1d(self.position[units][~self.exempt[units]], [-1])

@@ -2,93 +2,16 @@
 
 import math
 import re
-import shutil
 
 import numpy as np
 import pytest
 
 import fastsupply as fs
 from fastsupply import whatif
+from tests.render.reader import ALARM, CYAN, PINK, VEILED, needs_chromium
 from tests.render.test_pictures import NASTY, nasty_supply
 
-pytestmark = pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium on the PATH")
-PINK, CYAN, ALARM, VEILED = (255, 90, 209), (25, 224, 255), (255, 45, 31), (194, 191, 179)
-
-
-class Reader:
-    """Somebody with the page open."""
-
-    def __init__(self, page, grid):
-        self.page, self.grid = page, grid
-
-    @property
-    def view(self):
-        return self.page.evaluate("[...camera.centre, camera.scale]")
-
-    @property
-    def answer(self):
-        return self.page.inner_text("#answer")
-
-    @property
-    def rows(self):
-        return self.page.eval_on_selector_all("#list .row", "rows => rows.map(row => row.textContent)")
-
-    def spot(self, label):
-        """In the window."""
-        x, y = self.page.evaluate("hex => camera.toScreen(centreOf(hex))", self.grid.index(label))
-        box = self.page.locator("#map").bounding_box()
-        return box["x"] + x, box["y"] + y
-
-    def click(self, label):
-        self.page.mouse.click(*self.spot(label))
-
-    def find(self, text):
-        self.page.fill("#search", text)
-        self.page.keyboard.press("Enter")
-
-    def pixels(self, label, colour):
-        """How many in that hex of the finished canvas have this colour."""
-        self.page.wait_for_function("camera.canvas.ariaBusy === 'false'")
-        script = """([hex, colour]) => {
-            const half = 19 * camera.scale, [x, y] = camera.toScreen(centreOf(hex));
-            const { data } = camera.pen.getImageData(x - half, y - half, 2 * half, 2 * half);
-            return data.filter((_, at) => at % 4 === 0 && colour.every((part, n) => Math.abs(data[at + n] - part) < 6)).length;
-        }"""
-        return self.page.evaluate(script, [self.grid.index(label), colour])
-
-
-@pytest.fixture(scope="module")
-def browser():
-    from playwright.sync_api import sync_playwright
-
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
-
-
-@pytest.fixture(scope="module")
-def desktop(browser):
-    return browser.new_page(viewport={"width": 1200, "height": 760})
-
-
-@pytest.fixture
-def show(desktop, tmp_path):
-    """Opens a picture. The page may raise no error, and ask for nothing beyond itself."""
-    trouble = []
-
-    def show(subject, page=desktop, **options):
-        fs.draw(subject, path := tmp_path / "a.html", **options)
-        page.on("pageerror", lambda error: trouble.append(error))
-        page.on("request", lambda request: request.url.endswith("a.html") or trouble.append(request.url))
-        page.goto(path.as_uri())
-        return Reader(page, (subject if isinstance(subject, fs.Scenario) else subject.solver.scenario).map.grid)
-
-    yield show
-    assert trouble == []
-
-
-@pytest.fixture(scope="module")
-def supply():
-    return fs.example("spearhead").moved({"11 Inf": None}).solve("axis")
+pytestmark = needs_chromium
 
 
 def test_the_list_has_every_unit_with_those_cut_off_first(show, supply):
@@ -178,9 +101,9 @@ def test_a_stacks_panel_starts_at_the_top(show):
     reader = show(scenario.solve("axis"))
     for _ in range(2):
         reader.click("3915")
-        assert reader.page.evaluate("chosen.scrollTop") == 0 and reader.page.locator("#answer .row").count() == 451
+        assert reader.page.evaluate("stack.scrollTop") == 0 and reader.page.locator("#answer .row").count() == 451
         reader.page.locator("#answer .row").last.click()
-        assert reader.page.evaluate("chosen.scrollTop") > 0 and reader.page.locator(".account").count() == 1
+        assert reader.page.evaluate("stack.scrollTop") > 0 and reader.page.locator(".account").count() == 1
     reader.page.get_by_text("Show more").click()
     assert len(reader.rows) == len(scenario.units)
 

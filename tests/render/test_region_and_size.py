@@ -20,7 +20,7 @@ def test_a_region_is_the_rectangle_that_holds_its_hexes(supply, tmp_path, region
     fs.draw(supply, tmp_path / "a.svg", region=region, unit="4 Pz")
     groups = layers(tmp_path / "a.svg")
     assert {text.text for text in groups["hex numbers"]} == {f"{x}{y}" for x in range(38, 44) for y in range(14, 18)}
-    assert [text.text for text in groups["units"].findall("{*}text")] == ["4 Pz", "3 Pz"]
+    assert [text.text for text in groups["unit names"].findall("{*}text")] == ["4 Pz", "3 Pz"]
     assert "swamp" not in legend_of(tmp_path / "a.svg") and copies(groups["margins"], "#ffffff") == 4
     assert groups["heading"][1].text.endswith("25 of 26 units trace (showing 3814 to 4317)")
 

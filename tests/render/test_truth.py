@@ -68,7 +68,7 @@ def test_each_stack_shows_its_least_slack_above_its_counter(cli, tmp_path):
     cli("render", "example:civil-war", "--side", "union", "--slack", "--unit", "XV Corps", "-o", tmp_path / "a.svg")
     assert values_in(tmp_path / "a.svg") == {hex: f"{slack:g}" for hex, slack in least.items()}
     order = list(layers(tmp_path / "a.svg"))
-    assert order.index("path") < order.index("units") < order.index("markers") < order.index("overlay")
+    assert order.index("units") < order.index("path") < order.index("markers") < order.index("overlay")
 
 
 def test_numbers_by_unit_are_never_taken_for_chances(tmp_path):

@@ -4,6 +4,18 @@ const CLOSEST = 4; // the greatest scale
 const FRAME_BUDGET = 5; // milliseconds of a frame that may go on painting tiles
 const SETTLING = 90; // milliseconds after a zoom before the map is painted afresh
 
+const onPixelRatio = []; // what to call when the screen's pixels change size, as on a move to another monitor
+let pixelRatio = null;
+
+/** A browser does not always report the change, so each frame checks for it too. */
+function followPixelRatio() {
+  if (pixelRatio === devicePixelRatio) return;
+  pixelRatio = devicePixelRatio;
+  matchMedia(`(resolution: ${pixelRatio}dppx)`).addEventListener("change", followPixelRatio, { once: true });
+  for (const callback of onPixelRatio) callback();
+}
+followPixelRatio();
+
 class Camera {
   selection = [];
   zoomedAt = 0;
@@ -17,6 +29,10 @@ class Camera {
     this.fit();
     this.repaint();
     new ResizeObserver(() => this.resize()).observe(canvas);
+    onPixelRatio.push(() => {
+      this.repaint();
+      this.resize();
+    });
   }
 
   measure() {
@@ -107,6 +123,7 @@ class Camera {
   }
 
   frame() {
+    followPixelRatio();
     const now = performance.now();
     const deadline = now + FRAME_BUDGET;
     this.isDue = false;

@@ -4,11 +4,12 @@ const KEY_PAN = 80; // pixels
 const BUTTON_ZOOM = 1.5;
 const FINGER = 9; // pixels within which a click from far off finds a counter
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
-const occupied = Int32Array.from([...stacks.keys()].filter(isShown)).sort();
+const occupied = Int32Array.from(stacks.keys());
 const search = byId("search");
 let selectedUnit = null;
+let listedFor = ""; // the query that the list answers
 
-/** The marks for a selected hex, and for the path and obstacles of a unit in it. */
+/** The marks for a selected hex, and for the counter, path and obstacles of a unit in it. */
 function marksFor(hex, unit) {
   const at = (kind, hexes) => ({
     ...data.selection[kind],
@@ -18,29 +19,38 @@ function marksFor(hex, unit) {
   const lines = [];
   points.slice(1).forEach((end, step) => {
     const start = points[step];
-    const kind = Math.hypot(end[0] - start[0], end[1] - start[1]) < data.longestStep ? "step" : "jump";
+    const length = Math.hypot(end[0] - start[0], end[1] - start[1]);
+    const kind = length < data.longestStep ? "step" : "jump";
+    const spare = step === points.length - 2 && length ? data.stopShort / length : 0; // keep off the unit's name
     if (lines.at(-1)?.kind !== kind)
       lines.push({ ...data.selection.step, ...data.selection[kind], kind, line: [start] });
-    lines.at(-1).line.push(end);
+    lines.at(-1).line.push(end.map((at, axis) => at - spare * (at - start[axis])));
   });
   const named = (unit?.named ?? []).map(([, each]) => each);
-  return [...lines, at("named", named), at("blocker", unit?.blockers ?? []), at("selected", [hex])];
+  const marks = [...lines, at("named", named), at("blocker", unit?.blockers ?? []), at("selected", [hex])];
+  return [...marks.map(item => ({ ...item, group: "path" })), ...raised(unit)];
 }
 
-function select(hex, unit = stacks.get(hex)?.[0] ?? null) {
+/** What draws a unit's stack with that unit on top. There is nothing if it lies on top already. */
+function raised(unit) {
+  const face = data.faces[unit?.index];
+  if (!face) return [];
+  const parts = face.parts.map(number => data.counterParts[number]);
+  return [...parts, ...face.name].map(item => ({ group: "unit names", ...item, hexes: [unit.hex] }));
+}
+
+function choose(hex, unit) {
   selectedUnit = unit;
   camera.mark(hex === null && !unit ? [] : marksFor(hex, unit));
-  showSelection(hex, unit, { choose: chooseInStack, goTo: each => camera.goTo(each) });
-  showTab(camera.selection.length ? "selection" : "units");
-  byId("chosen").scrollTop = 0;
+  showAccount(unit, each => camera.goTo(each));
 }
 
-const currentRow = () => byId("answer").querySelector('[aria-current="true"]');
-
-function chooseInStack(unit) {
-  select(isShown(unit.hex) ? unit.hex : null, unit);
-  currentRow().focus();
-  currentRow().nextSibling.scrollIntoView({ block: "nearest" });
+/** Select a hex, a unit, both or neither. The unit leads its stack, in the panel as on the map. */
+function select(hex, unit = stacks.get(hex)?.[0] ?? null) {
+  const others = (stacks.get(hex) ?? []).filter(other => other !== unit);
+  showStack(hex, unit ? [unit, ...others] : [], other => choose(hex, other));
+  choose(hex, unit);
+  showTab(camera.selection.length ? "selection" : "units");
 }
 
 function findHex(hex, unit) {
@@ -48,17 +58,16 @@ function findHex(hex, unit) {
   select(hex, unit);
 }
 
-function findUnit(unit) {
-  stacks.get(unit.hex)?.sort((one, other) => (other === unit) - (one === unit)); // to the top of its panel
-  findHex(isShown(unit.hex) ? unit.hex : null, unit);
-}
+const findUnit = unit => findHex(isShown(unit.hex) ? unit.hex : null, unit);
 
 function pick(point) {
   const counter = camera.scale < data.finestScale ? nearest(occupied, point, FINGER / camera.scale) : null;
-  select(counter ?? nearest(numbers.hexes, point, grid.radius));
+  const hex = counter ?? nearest(numbers.hexes, point, grid.radius);
+  select(hex, selectedUnit?.hex === hex ? selectedUnit : undefined); // a click takes the counter that is seen
 }
 
 function refreshList() {
+  listedFor = search.value;
   showList(search.value, { findUnit, findHex });
   markCurrent(selectedUnit);
 }
@@ -104,6 +113,8 @@ function actionFor({ key, target, shiftKey }) {
 showLegend(() => camera.repaint());
 const camera = new Camera(byId("map"));
 followGestures(camera, pick);
+followOverflow();
+ignoreStrayClicks();
 
 document.onkeydown = event => {
   if (event.ctrlKey || event.metaKey || event.altKey) return;
@@ -119,6 +130,8 @@ search.oninput = () => {
   refreshList();
   showTab("units");
 };
+// After Back, a browser may fill or empty the box without an input event.
+addEventListener("pageshow", () => search.value === listedFor || refreshList());
 byId("find").onsubmit = event => {
   event.preventDefault();
   byId("list").firstChild?.click();
@@ -131,7 +144,7 @@ byId("clear").onclick = clear;
 for (const tab of document.querySelectorAll("nav button")) tab.onclick = () => showTab(tab.dataset.tab);
 
 refreshList();
-const focused = data.units.find(unit => unit.index === data.focus);
+const focused = unitNumbered.get(data.focus);
 if (focused) {
   select(isShown(focused.hex) ? focused.hex : null, focused);
   if (camera.scale < data.finestScale && isShown(focused.hex)) camera.goTo(focused.hex);

@@ -11,12 +11,9 @@ function element(tag, properties = {}, ...children) {
   return made;
 }
 
-/** The units in each hex, with those that are cut off first. */
-const stacks = new Map();
-for (const unit of data.units.filter(unit => unit.hex >= 0)) {
-  if (!stacks.has(unit.hex)) stacks.set(unit.hex, []);
-  stacks.get(unit.hex).push(unit);
-}
+/** The units in each hex, from the top of its stack down. */
+const unitNumbered = new Map(data.units.map(unit => [unit.index, unit]));
+const stacks = new Map(data.stacks.map(([hex, units]) => [hex, units.map(index => unitNumbered.get(index))]));
 
 function unitRow(unit, where, onclick) {
   const words = { enemy: unit.side, "on the map": unit.side }[unit.state] ?? unit.state;
@@ -81,16 +78,18 @@ function account(unit, goTo) {
   return box;
 }
 
-/** Describe a hex and its stack, with one unit's account open. Either may be null. */
-function showSelection(hex, chosen, { choose, goTo }) {
-  const parts = hex === null ? [] : [element("h2", {}, `Hex ${labelOf(hex)}`), hexFacts(hex)];
-  for (const unit of stacks.get(hex) ?? (chosen ? [chosen] : [])) {
-    parts.push(unitRow(unit, "", () => choose(unit)));
-    if (unit === chosen) parts.push(account(unit, goTo));
-  }
-  byId("answer").replaceChildren(...parts);
-  byId("clear").hidden = !parts.length;
-  markCurrent(chosen);
+/** Describe a hex, which may be null, and list some units under it. */
+function showStack(hex, units, choose) {
+  byId("place").replaceChildren(...(hex === null ? [] : [element("h2", {}, `Hex ${labelOf(hex)}`), hexFacts(hex)]));
+  byId("stack").replaceChildren(...units.map(unit => unitRow(unit, "", () => choose(unit))));
+  byId("stack").scrollTop = byId("chosen").scrollTop = 0;
+  byId("clear").hidden = hex === null && !units.length;
+}
+
+/** The account lies below all the rows of the stack, so that none of them moves when another is chosen. */
+function showAccount(unit, goTo) {
+  byId("account").replaceChildren(...(unit ? [account(unit, goTo)] : []));
+  markCurrent(unit);
 }
 
 function markCurrent(chosen) {
@@ -107,14 +106,23 @@ const simplified = text =>
     .replace(/[-_\s]+/g, " ")
     .trim();
 
-/** The units that have every word of a query. One whose whole id it is comes first. */
+/**
+ * The units that a query finds, led by one whose whole id it is. A query that is a whole state or grade finds just
+ * the units that have it, and those with it in their ids, so "supplied" does not find "unsupplied".
+ */
 function matching(query) {
   const wanted = simplified(query);
   const words = wanted.split(" ");
-  const found = data.units.filter(unit => {
-    unit.text ??= simplified([unit.id, unit.side, unit.state, labelOf(unit.hex)].join(" "));
-    return words.every(word => unit.text.includes(word));
-  });
+  for (const unit of data.units) {
+    unit.phrases ??= [unit.side, unit.state, labelOf(unit.hex), ...unit.terms].map(simplified);
+    unit.text ??= [simplified(unit.id), ...unit.phrases].join(" ");
+  }
+  const isPhrase = wanted && data.units.some(unit => unit.phrases.includes(wanted));
+  const found = data.units.filter(unit =>
+    isPhrase
+      ? unit.phrases.includes(wanted) || simplified(unit.id).includes(wanted)
+      : words.every(word => unit.text.includes(word)),
+  );
   const rank = unit => (simplified(unit.id) === wanted ? 0 : simplified(unit.id).includes(wanted) ? 1 : 2);
   return wanted ? found.sort((one, other) => rank(one) - rank(other)) : found;
 }
@@ -160,35 +168,6 @@ function showList(query, { findUnit, findHex }) {
       ? `${units.length} of ${total}`
       : "No unit or hex here matches that.";
   byId("units").scrollTop = 0;
-}
-
-function sample(marks) {
-  const side = Math.round(28 * devicePixelRatio);
-  const scale = side / (2 * grid.radius + 6);
-  const canvas = element("canvas", { width: side, height: side });
-  const pen = newPen(canvas);
-  pen.setTransform(scale, 0, 0, scale, side / 2, side / 2);
-  Array.from(stamping(pen, marks, [[0, 0]]));
-  return canvas;
-}
-
-/** Each entry of the legend, and each layer, can be switched off. */
-function showLegend(onChange) {
-  const toggle = key => {
-    if (!hidden.delete(key)) hidden.add(key);
-    onChange();
-    return !hidden.has(key);
-  };
-  data.legend.forEach(({ words, marks }, key) => {
-    const button = element("button", { title: "Hide or show this" }, sample(marks), words);
-    button.setAttribute("aria-pressed", true);
-    button.onclick = () => button.setAttribute("aria-pressed", toggle(key));
-    byId("legend").append(button);
-  });
-  for (const { name } of data.groups.filter(group => group.items.length)) {
-    const box = element("input", { type: "checkbox", checked: true, onchange: () => toggle(name) });
-    byId("layers").append(element("label", {}, box, name));
-  }
 }
 
 /** A small screen has room for one panel at a time. */

@@ -7,8 +7,10 @@ const SMALLEST_COUNTER = 0.2; // as a scale; from further off, counters are draw
 const BATCH = 40; // shapes in one path, since the time to fill one grows faster than its length
 const TABLE = "#e9e9e6"; // round the map
 const GROWING = new Set(["units", "path"]);
+const STACK_GROUPS = new Set(["units", "unit names"]);
+const layerOf = group => (STACK_GROUPS.has(group) ? "units" : group);
 
-/** What the reader has switched off: groups by name, and the legend's entries by number. */
+/** What the reader has switched off: layers by name, and the legend's entries by number. */
 const hidden = new Set();
 
 /** Draw each mark of a symbol at each point. It yields now and then, so that its caller can stop for a frame. */
@@ -38,15 +40,17 @@ function newPen(canvas, options) {
   return Object.assign(canvas.getContext("2d", options), { lineCap: "round", lineJoin: "round", textAlign: "center" });
 }
 
-/** Draw all that lies in a box of the map, as it should look on a sheet. */
+/** Draw all that lies in a box of the map. Each of a selection's items names the group that it is drawn with. */
 function* painting(pen, [left, top, right, bottom], { scale, selection }) {
   const growth = Math.max(SMALLEST_COUNTER / scale, 1);
   const spill = grid.radius * (growth - 1);
   const isNear = scale >= data.finestScale;
   const cells = cellsIn([left - spill, top - spill, right + spill, bottom + spill]);
+  const restacked = selection.find(item => STACK_GROUPS.has(item.group))?.hexes[0]; // the selection draws this stack
   for (const { name, items } of data.groups) {
-    if (hidden.has(name)) continue;
-    for (const item of name === "path" ? [...items, ...selection] : items) {
+    if (hidden.has(layerOf(name))) continue;
+    const added = selection.filter(item => item.group === name);
+    for (const item of [...items, ...added]) {
       const isTooSmall =
         name === "hex numbers" ? item.size * scale < SMALLEST_TEXT : (item.fine || item.words) && !isNear;
       if (isTooSmall || (item.coarse && isNear) || hidden.has(item.key)) continue;
@@ -55,7 +59,8 @@ function* painting(pen, [left, top, right, bottom], { scale, selection }) {
         yield* stamping(pen, marks, [[0, 0]]);
         continue;
       }
-      const positions = positionsIn(item.hexes, cells);
+      const replaced = STACK_GROUPS.has(name) && !added.includes(item) ? restacked : undefined;
+      const positions = positionsIn(item.hexes, cells).filter(at => item.hexes[at] !== replaced);
       const points = positions.map(at => centreOf(item.hexes[at]));
       if (!points.length) continue;
       if (item.words) {
