@@ -21,7 +21,7 @@ STEP = "combat supply"
 
 @dataclass(frozen=True, kw_only=True)
 class Combatant:
-    """One side's combat supply. `fights_at` is its combat factors, which are halved if it could not pay."""
+    """One side's combat supply. `fights_at` is its combat factors, which are halved if it could not pay in full."""
 
     side: str
     factors: int
@@ -78,10 +78,10 @@ def combat_supply(
         due = band(scenario.tables, STEP, "combat_supply", total, str(intensity).casefold())["points"][roll - 1]
         stores = books.stores_near(stations[own].tolist())
         paid, owing = sum(books.balances[store] for store in stores) >= due, due
-        for store in stores if paid else ():
+        need = f"1 factor needs {due}" if total == 1 else f"{total} factors need {due}"
+        for store in stores:
             if points := min(owing, books.balances[store]):
-                note = f"1 factor needs {due}" if total == 1 else f"{total} factors need {due}"
-                books.post(store, -points, roll=roll, note=note)
+                books.post(store, -points, roll=roll, note=need if paid else f"{need}; not paid in full")
                 owing -= points
         results.append(
             Combatant(

@@ -10,7 +10,7 @@ import numpy as np
 
 from fastsupply.checks import instance, whole_number
 from fastsupply.civilwar.arguments import listed
-from fastsupply.civilwar.rules import AFLOAT, STORES
+from fastsupply.civilwar.rules import AFLOAT, STORES, TRANSPORTS
 from fastsupply.civilwar.scenario import Scenario
 from fastsupply.civilwar.tables import for_turn
 from fastsupply.errors import ScenarioError
@@ -107,7 +107,8 @@ class Books:
     @cached
     def _stores_by_hex(self) -> dict[int, list[int]]:
         stores = defaultdict(list)
-        for unit in np.flatnonzero((self.scenario.units.side == self.side) & np.isin(self.scenario._kinds, STORES)):
+        hold_points = np.isin(self.scenario._kinds, (*STORES, *TRANSPORTS))
+        for unit in np.flatnonzero((self.scenario.units.side == self.side) & hold_points):
             stores[int(self.stations[unit])].append(int(unit))
         return stores
 
@@ -119,7 +120,7 @@ class Books:
     def stores_near(self, hexes: list[int]) -> list[Account]:
         """The accounts with points in or beside these hexes.
 
-        Dropped points come first, unless an enemy stands on them, and then the side's stores.
+        Dropped points come first, unless an enemy stands on them, and then the side's stores and transports.
         """
         near = {*hexes, *self.scenario.map.grid.neighbours(hexes).ravel().tolist()} - {-1}
         accounts: list[Account] = [(GROUND, hex) for hex in sorted(near) if hex not in self._enemy_hexes]

@@ -71,6 +71,22 @@ def test_an_army_at_sea_draws_through_a_port_by_rail_and_only_the_unions_does():
     assert via(*rebels, terrain=PORTS, side="confederate") is None
 
 
+def test_the_points_aboard_a_transport_feed_troops_and_pay_for_a_battle():
+    scenario = fs.load(INPUTS / "laden-transport.toml")
+    after = civilwar.maintenance(scenario, "union", Dice()).scenario.units
+    assert (after.get("strength")[0], after.get("points")[1]) == (5, 4)
+    battle = civilwar.combat_supply(scenario, ["u0", "u2"], "battle", Dice())
+    assert ([side.paid for side in battle.sides], battle.scenario.units.get("points")[1]) == ([True, False], 4)
+
+
+def test_a_side_that_cannot_pay_for_a_battle_in_full_spends_what_it_has():
+    units = ("a", "0110", {"strength": 7}), ("d", "0111", depot(4)), ("far", "0113", depot(9)), ("c", "0210")
+    battle = civilwar.combat_supply(theatre(*units, dropped={"0109": 2}), ["a", "c"], 1, Dice(rolls=[1, 1]))
+    assert (battle.sides[0].due, battle.sides[0].paid, battle.sides[0].fights_at) == (7, False, 3)
+    assert (battle.scenario.units.get("points")[1:3], dict(battle.scenario.dropped)) == ((0, 9), {})
+    assert [entry.points for entry in battle.ledger] == [-2, -4]
+
+
 def test_a_store_that_is_carried_works_where_its_carrier_stands():
     units = [("a", "0121"), ("h", "0120", HQ), ("t", None, on("h", kind="supply-train", points=4))]
     after = civilwar.drop(fed(*units, rolls=[3]), "t", 1).scenario
