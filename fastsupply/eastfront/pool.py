@@ -145,9 +145,10 @@ def _default_entry(scenario: Scenario, side: str) -> int | None:
 def receive(scenario: Scenario, side: str, *, at: str | int | None = None) -> Scenario:
     """Add the side's allotment as mobile counters. A side may receive it once in a turn.
 
-    If the side has fewer counters than that off the map, it receives only those, and the rest is lost.
+    If the side has fewer counters than that off the map, it receives only those, and the rest is lost. Overrun
+    counters are destroyed first, so they are off the map.
     """
-    instance("scenario", scenario, Scenario)
+    scenario = remove_overrun(scenario)
     side = scenario.side_named(side)
     if side not in scenario.pools:
         raise ScenarioError(f"there is no [pools.{side}] table to give the {side} allotment")

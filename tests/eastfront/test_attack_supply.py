@@ -213,6 +213,14 @@ def test_what_the_pool_cannot_take_is_lost_and_the_allotment_stays():
     assert len(eastfront.supply_phase(emptied, "axis").scenario.attack_supply) == 4
 
 
+def test_an_overrun_counter_is_off_the_map_when_the_allotment_comes():
+    pools = {"axis": Pool(counters=2, allotment=2, entry="0102")}
+    scenario = line(("s", 20), counters=[("lost", 20, 2), ("kept", 3, 1)], pools=pools)
+    received = pool.receive(scenario, "axis").attack_supply
+    assert [counter.id for counter in received] == ["kept", "axis-supply-1"]
+    assert received == eastfront.supply_phase(scenario, "axis").scenario.attack_supply
+
+
 STOCK = line(
     ("a", 10), ("b", -1), ("s", 20), terrain={6: fs.Terrain.WATER},
     counters=[("m", 5, 1), ("n", 4, 1), ("d", 5, 2), ("s1", 5, 1), ("lost", 20, 1), ("pinned", 21, 1)],
