@@ -36,6 +36,11 @@ def shown(value: object) -> str:
     return text if len(text) <= 60 else text[:57] + "..."
 
 
+def escaped(text: str) -> str:
+    """Put text on one line, with each control character spelt out, so that a terminal shows it and does not obey it."""
+    return CONTROL_CHARACTER.sub(lambda found: ascii(found[0])[1:-1], re.sub(r"[ \t\r\n]+", " ", text))
+
+
 def composed(name: str) -> str:
     """Give text one form, whether each accent is part of its letter or follows it."""
     return unicodedata.normalize("NFC", name)

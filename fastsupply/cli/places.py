@@ -1,10 +1,13 @@
 """The options that say where a new unit may be tried."""
 
+import sys
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from fastsupply.board.hexsets import hex_mask
+from fastsupply.cli.options import Style, in_words
 from fastsupply.errors import ScenarioError, located
 from fastsupply.game.scenario import Scenario
 from fastsupply.game.wording import counted
@@ -44,3 +47,11 @@ def chosen_hexes(
         hexes = "any hex" if where is None else "any hex of --where"
         raise ScenarioError(f"no enemy unit can reach {hexes} for {counted(within, 'point')}")
     return reach
+
+
+def say_what_is_copied(style: Style, ids: Sequence[str | None]) -> None:
+    """None is a plain combat unit, which goes without saying. JSON has a key for this, and CSV has no room for it."""
+    if any(ids) and style is not Style.json:
+        copies = in_words([f"a copy of {id}" if id else "a plain combat unit" for id in ids], "or")
+        which = ", whichever does most" if len(ids) > 1 else ""
+        print(f"Each new unit is {copies}{which}.", file=sys.stdout if style is Style.table else sys.stderr)

@@ -20,7 +20,7 @@ from fastsupply.cli.options import (
     open_scenario,
 )
 from fastsupply.cli.output import print_json, print_rows
-from fastsupply.cli.places import AMONG_THOSE_TRIED, Costs, StopInZones, Where, Within, chosen_hexes
+from fastsupply.cli.places import AMONG_THOSE_TRIED, Costs, StopInZones, Where, Within, chosen_hexes, say_what_is_copied
 from fastsupply.cli.progress import progress_bar
 from fastsupply.engine.solver import Solver
 from fastsupply.errors import located
@@ -96,7 +96,10 @@ def cut(
     heading = f"Enemies in {', '.join(labels)} cut off {counted(len(ids), 'unit')} of the {search.count} in supply."
     if not labels:
         heading = f"No place was found{among} where {counted(count, 'unit')} would cut off any of the {search.count} in supply."
-    _report(style, answer, labels, heading, among, loss=answer.loss, units=ids)
+    copied = None if answer.like is None else scenario.units.id[answer.like]
+    more = {"like": copied} if style is Style.json else {}
+    _report(style, answer, labels, heading, among, loss=answer.loss, units=ids, **more)
+    say_what_is_copied(style, [copied])
     _finish(solver, picture, answer)
 
 
@@ -139,7 +142,8 @@ def repair(
         answer = search.best_repair(count, marker, value, where=where, time_limit=time_limit, progress=progress)
     labels = ["/".join(np.atleast_1d(each)) for each in scenario.map.grid.label(answer.places)]
     ids, verb = [scenario.units.id[unit] for unit in answer.restored], "Setting" if answer.value else "Clearing"
-    among, cut_off = "" if where is None else AMONG_THOSE_TRIED, int(solver.program.friendly.sum()) - search.count
+    among = "" if where is None else AMONG_THOSE_TRIED
+    cut_off = np.count_nonzero(solver.program.friendly & scenario.needs) - search.count
     heading = f"{verb} {answer.marker} in {', '.join(labels)} restores {counted(len(ids), 'unit')}."
     if not cut_off:
         heading = "Every unit is in supply already."

@@ -20,6 +20,7 @@ from fastsupply.cli.options import (
 )
 from fastsupply.cli.output import Row, print_json, print_rows, rows_of
 from fastsupply.errors import located
+from fastsupply.game.wording import counted
 
 _ALWAYS_SHOWN = ("id", "side", "hex", "supplied", "via")
 
@@ -50,9 +51,12 @@ def solve(
         table["slack"] = [_slack_cell(slack, style) for slack in table["slack"]]
         own, columns = np.flatnonzero(scenario.units.side == name).tolist(), list(table)
         by_unit.update(zip(own, rows_of(table), strict=True))
-        totals.append(f"{name}: {sum(table['supplied'])} of {len(own)} in supply")
+        needy = np.count_nonzero(scenario.needs[own])
+        others = f", and {counted(len(own) - needy, 'more unit')} with no need of it" if needy < len(own) else ""
+        totals.append(f"{name}: {sum(table['supplied'])} of {needy} in supply{others}")
     rows = [by_unit[unit] for unit in sorted(by_unit)]
     if style is Style.table:
+        rows = [row if row.get("needs", True) else row | {"supplied": None} for row in rows]
         always = (*_ALWAYS_SHOWN, *scenario.game.always_shown)
         columns = [name for name in columns if name in always or any(row[name] not in (None, []) for row in rows)]
     print_rows(style, "units", columns, rows)

@@ -21,7 +21,7 @@ from fastsupply.cli.options import (
     thread_count,
 )
 from fastsupply.cli.output import Row, print_json, print_rows
-from fastsupply.cli.places import AMONG_THOSE_TRIED, Costs, StopInZones, Where, Within, chosen_hexes
+from fastsupply.cli.places import AMONG_THOSE_TRIED, Costs, StopInZones, Where, Within, chosen_hexes, say_what_is_copied
 from fastsupply.cli.progress import progress_bar
 from fastsupply.errors import located
 
@@ -53,11 +53,13 @@ def threats(
     side, ids = chosen_side(scenario, side), scenario.units.id
     search = scenario.solver(side, threads=thread_count(threads)).search()
     with located(file), progress_bar("hexes tried") as progress:
-        options = {"where": chosen_hexes(scenario, search, where, within, costs, stop_in_zones), "like": like}
+        allowed = chosen_hexes(scenario, search, where, within, costs, stop_in_zones)
+        copied = [like] if like is not None else list(search.trial_units(friendly=relief))
         if exposed:
-            at_risk = np.flatnonzero(search.exposed(**options, progress=progress)).tolist()
-            return print_rows(style, "units", ("id",), [{"id": ids[unit]} for unit in at_risk])
-        scores = (search.reliefs if relief else search.threats)(**options, progress=progress).ravel()
+            at_risk = np.flatnonzero(search.exposed(where=allowed, like=like, progress=progress)).tolist()
+            print_rows(style, "units", ("id",), [{"id": ids[unit]} for unit in at_risk], like=copied)
+            return say_what_is_copied(style, copied)
+        scores = (search.reliefs if relief else search.threats)(where=allowed, like=like, progress=progress).ravel()
     hexes, affected = np.flatnonzero(scores), search.relieved if relief else search.victims
 
     def rows() -> Iterator[Row]:
@@ -66,15 +68,16 @@ def threats(
             yield {"hex": scenario.map.grid.label(hex), "count": int(scores[hex]), "units": victims}
 
     if style is Style.json:
-        print_json({"hexes": list(islice(rows(), top or None)), "groups": _grouped(rows(), top)})
+        print_json({"hexes": list(islice(rows(), top or None)), "groups": _grouped(rows(), top), "like": copied})
     elif style is Style.csv:
         print_rows(style, "hexes", ("hex", "count", "units"), list(islice(rows(), top or None)))
     elif len(hexes):
         table = [{"hex": each["hexes"][0], "also": each["hexes"][1:], **each} for each in _grouped(rows(), top)]
         print_rows(style, "groups", ("hex", "count", "units", "also"), table)
     else:
-        among = "" if options["where"] is None else AMONG_THOSE_TRIED
+        among = "" if allowed is None else AMONG_THOSE_TRIED
         print(f"No one unit{among} can {'restore' if relief else 'cut off'} any {side} supply.")
+    say_what_is_copied(style, copied)
 
 
 def _grouped(rows: Iterable[Row], top: int) -> list[Row]:

@@ -28,6 +28,7 @@ from fastsupply.cli.output import Row, print_json, print_rows, rows_of
 from fastsupply.errors import ScenarioError, located
 from fastsupply.game.wording import counted
 from fastsupply.render import chart
+from fastsupply.whatif.job import counted_units
 
 Table = tuple[tuple[str, ...], list[Row]]
 TOP_INFLUENCES = 10
@@ -62,7 +63,7 @@ def _rows(section: str, outcome: whatif.Outcome, watched: list[str]) -> list[Row
     scenario, units = outcome.scenario, outcome.scenario.units
     if section == "units":
         return rows_of(outcome.to_columns())
-    own = [unit for unit, side in enumerate(units.side) if side == outcome.side]
+    own = counted_units(scenario, outcome.side).tolist()
     if section == "markers":
         shares_of = {name: shares[own].tolist() for name, shares in outcome.markers.items()}
         return rows_of({"id": [units.id[unit] for unit in own], **shares_of})

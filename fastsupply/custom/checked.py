@@ -5,13 +5,33 @@ from contextlib import contextmanager
 from typing import Any
 
 from fastsupply.board.units import Units
-from fastsupply.custom.expressions import Op, Uses
+from fastsupply.custom.expressions import Kind, Op, Uses, changeable_names
+from fastsupply.custom.kinds import outcomes
 from fastsupply.custom.names import Names
 from fastsupply.custom.roster import Roster
 from fastsupply.custom.rulebook import Rulebook
 from fastsupply.custom.rules import Rules
 from fastsupply.custom.side_rules import SideRules
+from fastsupply.custom.stray_values import stray_values
 from fastsupply.errors import ScenarioError, shown
+
+
+def _overridden(book: Rulebook) -> Iterator[str]:
+    """Warn of each marker that bars a step, unless a route does: `along` is a step's whole cost."""
+    for table in book.tables.values():
+        legs = [leg for leg in book.legs.values() if leg.costs == table.name]
+        # What every leg keeps out of by itself, and what `along` knows of, is barred as its author meant.
+        heeded = [changeable_names(leg.steps.walk() | leg.blocked.walk() | leg.stops.walk()) for leg in legs]
+        for part, prices in (("enter", table.enter), ("cross", table.cross)):
+            bars = (steps for steps, price in prices if any(each.kind is Kind.TEXT for each in outcomes(price)))
+            for marker in sorted({name for steps in bars for name in changeable_names(steps.walk())} - {"source"}):
+                routes = [steps for steps, _ in table.along if marker not in changeable_names(steps.walk())]
+                if routes and not (heeded and all(marker in names for names in heeded)):
+                    yield (
+                        f"supply.costs.{table.name}.{part}: {shown(marker)} does not bar a step along"
+                        f" {shown(routes[0].words)}, since `along` overrides `{part}`;"
+                        f" to bar it, add `and not {marker}` to that key of `along`"
+                    )
 
 
 class CheckedRules:
@@ -28,7 +48,8 @@ class CheckedRules:
             if leg.start.op is Op.LEG and leg.start.value == leg.name
         ]
         mentions = self.book.mentions
-        self.warnings = tuple(dict.fromkeys([*roster.warnings(mentions), *roster.misspelt(mentions), *idle]))
+        of_units = [*roster.warnings(mentions), *roster.misspelt(mentions), *stray_values(units, mentions)]
+        self.warnings = tuple(dict.fromkeys([*of_units, *idle, *_overridden(self.book)]))
 
     def of(self, side: str, weather: str) -> SideRules:
         return self.settled[side, weather if self.book.uses & Uses.WEATHER else ""]

@@ -1,10 +1,25 @@
 """The command that reads a rule set back."""
 
+from collections.abc import Iterator
+
 from fastsupply.cli.options import File, UnitsFile, open_game
 from fastsupply.custom.document import LOG
 from fastsupply.custom.scenario import Scenario
 from fastsupply.custom.sentences import overview, paragraphs
+from fastsupply.errors import shown
 from fastsupply.game.contract import Commands
+
+
+def _stranded(scenario: Scenario) -> Iterator[str]:
+    """Warn of a unit that is cut off on a source which one of the legs leaves from. Only a solve can tell."""
+    for side in scenario.sides:
+        supply = scenario.solve(side)
+        waiting = supply.program.friendly & scenario.needs & ~supply.supplied & supply.units_in(supply.program.sources)
+        for leg, area in supply.program.layers.items():
+            if leg not in scenario.checked.book.supplied.legs and (stranded := waiting & supply.units_in(area)).any():
+                unit = shown(scenario.units.id[int(stranded.argmax())])
+                yield f"supply.supplied: {unit} is cut off on its own source; should it name the leg {leg} too?"
+                break
 
 
 def check(file: File, units: UnitsFile = None) -> None:
@@ -18,7 +33,8 @@ def check(file: File, units: UnitsFile = None) -> None:
     for heading, sentences in paragraphs(scenario.checked.book):
         print(f"\n{heading}", *sentences, sep="\n  ")
     print()
-    print("\n".join(f"warning: {file}: {warning}" for warning in scenario.warnings) or "No mistakes were found.")
+    warnings = (*scenario.warnings, *_stranded(scenario))
+    print("\n".join(f"warning: {file}: {warning}" for warning in warnings) or "No mistakes were found.")
 
 
 COMMANDS = Commands(own=[check])

@@ -81,13 +81,16 @@ class Compiler:
             reach = reduce(or_, named, build.nowhere)
         else:
             (reach,) = reads
+        friendly = self.scenario.units.side == rules.side
+        exempt = np.flatnonzero(friendly & ~rules.needy)
         return Program(
             builder=build,
-            friendly=self.scenario.units.side == rules.side,
+            friendly=friendly,
             layers={name: self._reached[name] for name in rules.legs},
             reach=reach,
-            reads=[(area, units) for area, units in reads.items() if area is not reach],
+            reads=[(area, units) for area, units in reads.items() if area is not reach] + [(build.nowhere, exempt)],
             land=~self.scenario.map.missing,
+            stand=self.hexes(rules.stand),
             sources=self.source,
             zone=self._zone,
             compiler=self,

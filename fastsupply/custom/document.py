@@ -11,6 +11,7 @@ import numpy as np
 from fastsupply.board.map import Map
 from fastsupply.board.steps import step_flags, steps_of_mask
 from fastsupply.custom.limits import MAX_SIDES
+from fastsupply.custom.property_uses import check_property_values
 from fastsupply.custom.rules import LEG_KEYS, Grade, Leg, Rules, distinct_names, place_of
 from fastsupply.custom.scenario import Scenario
 from fastsupply.custom.unit_tables import read_units, write_units
@@ -32,7 +33,7 @@ def _entries(table: Table, key: str, readers: dict[str, Any], required: Collecti
     for number, entry in enumerate(entries, 1):
         if "name" in entry:
             entry.place = place_of(key, number, entry.take("name", str))
-        for stray in (each for each in ("supplied", "weathers") if each in entry):
+        for stray in (each for each in ("supplied", "needs", "weathers") if each in entry):
             with entry.at():
                 raise ScenarioError(f"{stray!r} belongs at the top of the rules, above their first heading")
     return [entry.given(readers, required) for entry in entries]
@@ -45,6 +46,7 @@ def _read_rules(table: Table) -> Rules:
     return Rules(
         [Leg(**{LEG_KEYS[key].name: value for key, value in leg.items()}) for leg in legs],
         supplied=table.take("supplied", as_given, None),
+        needs=table.take("needs", as_given, None),
         costs=table.take("costs", dict, None),
         define=table.take("define", dict, None),
         grades=[Grade(**each) for each in _entries(table, "grades", {"name": str, "when": as_given}, ["name", "when"])],
@@ -96,6 +98,7 @@ def read(top: Table) -> Scenario:
         what_if=read_what_if(top, board),
         looks=each("looks", as_given),
     )
+    check_property_values(scenario.checked.book, scenario.units)
     for warning in scenario.warnings:
         LOG.warning("fastsupply: warning: %s%s", f"{top.path}: " if top.path else "", warning)
     return scenario
@@ -107,10 +110,10 @@ def _written_leg(leg: Leg) -> dict[str, Any]:
 
 
 def _written_rules(rules: Rules) -> dict[str, Any]:
-    supplied = {} if rules.supplied is None else {"supplied": rules.supplied}
+    tests = {key: getattr(rules, key) for key in ("supplied", "needs") if getattr(rules, key) is not None}
     tables = {"define": plain(rules.define), "costs": plain(rules.costs), "legs": list(map(_written_leg, rules.legs))}
     grades = [{"name": grade.name, "when": grade.when} for grade in rules.grades]
-    return without_empties({"weathers": list(rules.weathers), **supplied, **tables, "grades": grades})
+    return without_empties({"weathers": list(rules.weathers), **tests, **tables, "grades": grades})
 
 
 def write(scenario: Scenario, binary: bool) -> Document:

@@ -21,10 +21,16 @@ def looks(scenario: Scenario) -> dict[str, Look]:
 
 
 def layers(supply: Supply) -> dict[str, Hexes]:
-    """If the units' properties decide, a hex that a leg reaches need not be in supply for all of them."""
-    words = "within reach" if supply.program.compiler.rules.book.supplied.properties else "in supply"
-    words += " (all legs)" * (words in supply.layer_names)
-    return {words: supply.reach, **{name: supply.layer(name) for name in supply.layer_names}}
+    """The first layer is where the side's units would be supplied. If their properties decide, that is any of them."""
+    compiler, words, hexes = supply.program.compiler, "in supply", supply.reach
+    if compiler.rules.book.supplied.properties:
+        areas = list(compiler.tests(compiler.rules.supplied))
+        bounded = [supply.hexes_in(area) for area in areas if not area.is_all]  # others need no line, and show nothing
+        hexes = np.any([np.zeros_like(hexes), *bounded], axis=0) if bounded or not areas else supply.program.land
+        words = "in supply for some units" if len(areas) > 1 else words
+    if words in supply.layer_names:
+        words += " (all legs)"
+    return {words: hexes, **{name: supply.layer(name) for name in supply.layer_names}}
 
 
 def signs(scenario: Scenario, supply: Supply | None) -> Iterator[Sign]:

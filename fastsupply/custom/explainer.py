@@ -36,12 +36,18 @@ class Explainer:
     def _obstacles(self) -> Obstacles:
         return Obstacles(self._found)
 
+    @cached
+    def _room(self) -> NDArray[np.bool_]:
+        return self._supply.hexes_in(self._supply.program.standing_room())
+
     def explain(self, unit: int) -> Explanation:
         supply, hex, fields = self._supply, self._supply.stations.item(unit), dict[str, Any]()
         if not supply.program.friendly[unit]:
             fields["causes"] = (
                 Exemption(f"it is {self._found.units.side[unit]}, and this is {self._rules.side} supply"),
             )
+        elif not self._rules.needy[unit]:
+            fields["causes"] = (Exemption("it needs no supply"),)
         elif hex < 0:
             fields["causes"] = ("it is off the map",)
         else:
@@ -74,7 +80,7 @@ class Explainer:
         obstacles = [cause for opening in openings for cause in opening.causes]
         shortfalls = Shortfalls(self._found, bool(obstacles), [relay for each in openings for relay in each.relays])
         causes = tuple(dict.fromkeys([*self._lack, *obstacles, *shortfalls.of(test, hex, unit), *self._weather(unit)]))
-        nearest = self._found.nearest(self._found.hexes(test), hex)
+        nearest = self._found.nearest(self._found.hexes(test) & self._room, hex)
         moves = [*shortfalls.moves, *([] if nearest is None else [(unit, nearest)])]
         return {
             "causes": causes,
@@ -107,7 +113,7 @@ class Explainer:
         """For each mover, its shortest move that puts the unit in supply. A move may itself change the supply lines."""
         supply, done = self._supply, set[int]()
         for mover, hex in sorted(moves, key=lambda move: self._found.grid.distance(supply.stations[move[0]], move[1])):
-            if mover not in done and supply.program.friendly[self._found.units_at(hex)].all():
+            if mover not in done and self._room.item(hex) and supply.program.friendly[self._found.units_at(hex)].all():
                 position = np.where(np.arange(len(supply.position)) == mover, hex, supply.position)
                 if supply.solver.solve(position).supplied[unit]:
                     done.add(mover)

@@ -1,11 +1,12 @@
 """Expressions whose names and kinds are known. Each keeps the words in which it was written."""
 
+from collections.abc import Iterable
 from enum import Enum, Flag, auto
 from functools import reduce
 from operator import or_
 from typing import Any
 
-from fastsupply.errors import ScenarioError, shown
+from fastsupply.errors import ScenarioError, escaped, shown
 
 
 class Kind(Enum):
@@ -73,7 +74,8 @@ class Expression:
     def __init__(
         self, op: Op, kind: Kind, words: str, *parts: "Expression", value: Any = None, uses: Uses = Uses.NOTHING
     ) -> None:
-        self.op, self.kind, self.words, self.parts, self.value = op, kind, words, parts, value
+        self.op, self.kind, self.parts, self.value = op, kind, parts, value
+        self.words = words if words.isprintable() else escaped(words)  # they are quoted on terminals
         self.uses: Uses = reduce(or_, {part.uses for part in parts}, uses)
         self.properties: frozenset[str] = frozenset().union(*(part.properties for part in parts))
         self.legs: frozenset[str] = frozenset().union(*(part.legs for part in parts))
@@ -97,8 +99,23 @@ class Expression:
     def mentions(self, *ops: Op) -> bool:
         return self.op in ops or any(part.mentions(*ops) for part in self.parts)
 
+    def walk(self) -> set["Expression"]:
+        """This expression and all of its parts, with its definitions written out."""
+        found, stack = {self}, [self]
+        while stack:
+            new = set(stack.pop().parts) - found
+            found |= new
+            stack += new
+        return found
+
     def mistake(self, cause: object) -> ScenarioError:
         return ScenarioError(f"{shown(self.words)}: {cause}")
 
     def __repr__(self) -> str:
         return f"<{self.op.name} {self.words!r}: {self.kind.value}>"
+
+
+def changeable_names(expressions: Iterable[Expression]) -> set[str]:
+    """The names among these expressions that an event can change: those of markers, and `source`."""
+    changeable = (Op.MARKER, Op.HEXSIDE_MARKER, Op.SOURCE)
+    return {each.value or "source" for each in expressions if each.op in changeable}

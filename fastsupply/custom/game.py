@@ -1,5 +1,7 @@
 """What the rest of fastsupply knows of custom rules."""
 
+from typing import Any
+
 from fastsupply.custom import document, drawing
 from fastsupply.custom.scenario import Scenario
 from fastsupply.custom.supply import Supply
@@ -13,6 +15,11 @@ def _commands() -> Commands:
     return COMMANDS
 
 
+def _unit_columns(scenario: Scenario, supply: Supply, units: list[int]) -> dict[str, list[Any]]:
+    grades = {"grade": [supply.grade[unit] for unit in units]}
+    return grades if scenario.rules.needs is None else {**grades, "needs": scenario.needs[units].tolist()}
+
+
 GAME = Game[Scenario, Supply](
     rules=Scenario.rules_key,
     title="custom",
@@ -23,8 +30,8 @@ GAME = Game[Scenario, Supply](
     any_unit_property=True,
     any_name=True,
     layers=drawing.layers,
-    drawing=Drawing(signs=drawing.signs, looks=drawing.looks),
-    unit_columns=lambda scenario, supply, units: {"grade": [supply.grade[unit] for unit in units]},
+    drawing=Drawing(signs=drawing.signs, looks=drawing.looks, exempt=lambda scenario: ~scenario.needs),
+    unit_columns=_unit_columns,
     commands=_commands,
     from_import=document.from_import,
 )

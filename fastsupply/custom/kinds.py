@@ -97,7 +97,7 @@ def as_price(expression: Expression) -> Expression:
     return expression
 
 
-def _outcomes(expression: Expression) -> Iterator[Expression]:
+def outcomes(expression: Expression) -> Iterator[Expression]:
     """The expressions that this one may stand for, looking through definitions and the branches of an `if`."""
     stack, seen = [expression], set()
     while stack:
@@ -110,7 +110,7 @@ def _outcomes(expression: Expression) -> Iterator[Expression]:
 
 
 def _texts(expression: Expression) -> list[Expression]:
-    return [each for each in _outcomes(expression) if each.kind is Kind.TEXT]
+    return [each for each in outcomes(expression) if each.kind is Kind.TEXT]
 
 
 def _joined(op: Op, words: str, given: list[Expression]) -> Expression:
@@ -301,7 +301,7 @@ class Checker:
             raise wrong_kind(second, f"{first.kind.value} to compare with {shown(first.words)}")
         for subject, other in ((first, second), (second, first)):
             texts = [each.value for each in _texts(other) if each.is_constant]
-            for each in _outcomes(subject) if texts else ():
+            for each in outcomes(subject) if texts else ():
                 if each.op in (Op.SIDE, Op.WEATHER) or (each.op is Op.PROPERTY and each.value == "side"):
                     what = "weather" if each.op is Op.WEATHER else "side"
                     for text in texts:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
+from fastsupply.board.water import names_water
 from fastsupply.custom import kinds
 from fastsupply.custom.arithmetic import Written
 from fastsupply.custom.circles import opposing, upstream
@@ -16,6 +17,7 @@ from fastsupply.custom.rules import COST_PARTS, Leg, Rules, place_of
 from fastsupply.custom.syntax import KEYWORDS, Syntax, parse
 from fastsupply.errors import ScenarioError, fold, located, shown
 
+STAND = "stand"
 Prices = tuple[tuple[Expression, Expression], ...]  # steps, and what they cost
 
 
@@ -53,6 +55,24 @@ class LegRule:
         return self.start.legs | self.blocked.legs | self.stops.legs
 
 
+def _off_the_water(names: Names) -> Expression:
+    """The default for `stand`."""
+    terrains = (each.name for each in names.meanings() if each.op is Op.TERRAIN)
+    waters = [Expression(Op.TERRAIN, Kind.HEXES, name, value=name) for name in terrains if names_water(name)]
+    if not waters:
+        return kinds.TRUE
+    words = " or ".join(each.words for each in waters)
+    water = Expression(Op.OR, Kind.HEXES, words, *waters) if len(waters) > 1 else waters[0]
+    return Expression(Op.NOT, Kind.HEXES, f"not ({words})", water)
+
+
+def _as_needs(expression: Expression) -> Expression:
+    test = kinds.as_unit_test(expression)
+    if test.uses & Uses.WEATHER:
+        raise test.mistake("it is a test of the unit alone; put what depends on the weather in `supplied`")
+    return test
+
+
 class Rulebook:
     """A checked rule set. Everything in it is keyed by its name as written, and is in the file's order."""
 
@@ -62,8 +82,12 @@ class Rulebook:
         texts = {**rules.define, **{name: text for name, text in BUILT_IN.items() if name not in redefined}}
         names.add("supply.legs", Op.LEG, (leg.name for leg in rules.legs))
         names.add("supply.define", Op.DEFINED, texts)
+        usual_stand = _off_the_water(names)
         self._names, self._checker = names, kinds.Checker(names, sides, rules.weathers)
         self.uses, self.used_definitions = Uses.NOTHING, set[str]()
+        if names.get(STAND) is None:
+            names.add("supply.define", Op.DEFINED, [STAND])
+            self._checker.definitions[STAND] = usual_stand
         self.definitions = self._definitions(texts)
         self.tables = {name: self._table(name, table) for name, table in rules.costs.items()}
         self.legs: dict[str, LegRule] = {}
@@ -78,11 +102,46 @@ class Rulebook:
             grade.name: self._read(f"{place_of('grades', number, grade.name)}.when", grade.when, kinds.as_supply_test)
             for number, grade in enumerate(rules.grades, 1)
         }
+        self.needs = kinds.TRUE if rules.needs is None else self._read("supply.needs", rules.needs, _as_needs)
+        self.stand = self._own_stand() or usual_stand
+        self.uses |= self.stand.uses
         self.mentions, self.divisions = self._checker.mentions, self._checker.divisions
         self._check_circles()
         for key, cost in self._checker.costs:
             if self.legs[cost.value].has_ranges:
                 raise ScenarioError(f"{key}: {cost.mistake('a leg whose limit uses a unit has no one cost')}")
+
+    def _own_stand(self) -> Expression | None:
+        """The definition `stand`, unless the rules use that name for something that could not say where units stand."""
+        name = next((name for name in self.definitions if fold(name) == STAND), None)
+        if name is None:
+            return None
+        stand = self.definitions[name]
+        if stand.kind in (Kind.FLAG, Kind.HEXES) and not (stand.legs or stand.uses & ~(Uses.SIDE | Uses.WEATHER)):
+            self._note_definitions(stand)
+            return stand
+        if name in self.used_definitions:
+            return None
+        with self._at(f"supply.define.{name}"):
+            raise stand.mistake(
+                "it says where a unit may stand, so it takes hexes made of terrain, markers and constants"
+            )
+
+    def deciding(self) -> set[Expression]:
+        """Every expression, and every part of one, on which `supplied` depends in some weather and for some side."""
+        found, stack = set[Expression](), [self.supplied]
+        while stack:
+            if (each := stack.pop()) in found:
+                continue
+            found.add(each)
+            stack += each.parts
+            if each.op in (Op.LEG, Op.COST):
+                leg = self.legs[each.value]
+                stack += [leg.start, leg.steps, leg.blocked, leg.stops]
+                if leg.costs is not None:
+                    table = self.tables[leg.costs]
+                    stack += [steps for steps, _ in table.enter + table.cross + table.along]
+        return found
 
     @contextmanager
     def _at(self, key: str) -> Iterator[None]:
@@ -113,7 +172,7 @@ class Rulebook:
             with located(f"supply.define.{name}"):
                 parsed[name] = parse(text)
             meanings = (self._names.get(each.value) for each in parsed[name].walk() if each.form == "name")
-            order.add(name, *(meaning.name for meaning in meanings if meaning and meaning.op is Op.DEFINED))
+            order.add(name, *(meaning.name for meaning in meanings if meaning and meaning.name in texts))
         try:
             order.prepare()
         except CycleError as error:

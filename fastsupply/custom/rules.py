@@ -123,9 +123,10 @@ class Rules(Value):
     `costs` is a dict of tables by name. Each table is a dict with any of `enter`, `cross`, `along` and `default`.
     """
 
-    argument_names = ("legs", "supplied", "costs", "define", "grades", "weathers")
+    argument_names = ("legs", "supplied", "needs", "costs", "define", "grades", "weathers")
     legs: tuple[Leg, ...]
     supplied: Written | None
+    needs: Written | None
     costs: Mapping[str, Mapping[str, Any]]
     define: Mapping[str, Written]
     grades: tuple[Grade, ...]
@@ -138,6 +139,7 @@ class Rules(Value):
         legs: Iterable[Leg],
         *,
         supplied: Any = None,
+        needs: Any = None,
         costs: Mapping[str, Mapping[str, Any]] | None = None,
         define: Mapping[str, Any] | None = None,
         grades: Iterable[Grade] = (),
@@ -153,6 +155,8 @@ class Rules(Value):
                 checked_grades.append(Grade(str(grade.name), expressions.one(grade.when)))
         with located("supply.supplied"):
             self.initialise(supplied=None if supplied is None else expressions.one(supplied))
+        with located("supply.needs"):
+            self.initialise(needs=None if needs is None else expressions.one(needs))
         self.initialise(
             legs=tuple(expressions.leg(leg, place, tables) for leg, place in placed),
             costs=tables,

@@ -18,7 +18,7 @@ from fastsupply.checks import choose, instance
 from fastsupply.custom.arithmetic import Written, written
 from fastsupply.custom.checked import CheckedRules, checked_rules
 from fastsupply.custom.compiler import Compiler, Program
-from fastsupply.custom.expressions import Op
+from fastsupply.custom.expressions import Op, changeable_names
 from fastsupply.custom.limits import MAX_MARKERS, MAX_PROPERTIES, MAX_SIDES
 from fastsupply.custom.looks import checked_looks
 from fastsupply.custom.names import Names
@@ -33,7 +33,9 @@ from fastsupply.game.hazards import LOST_SOURCES, Hazard, bridges, marker_hazard
 from fastsupply.game.prices import Priced
 from fastsupply.game.scenario import Scenario as BaseScenario
 from fastsupply.game.scenario import hexes_by_side
+from fastsupply.lazy import cached
 from fastsupply.render.shapes import BADGE_SHAPES, HEX_SHAPES, LINE_SHAPES
+from fastsupply.values import read_only
 
 _NOTHING_HAPPENS = WhatIf()
 
@@ -77,6 +79,7 @@ class Scenario(BaseScenario[Supply]):
     rules_key = "custom"
     result = Supply
     one_way_markers = True
+    may_send_anywhere = False
 
     def __init__(
         self,
@@ -161,6 +164,14 @@ class Scenario(BaseScenario[Supply]):
         with self._in_rules_file():
             return Compiler(self, rules, self.builder(live)).program()
 
+    @cached
+    def needs(self) -> NDArray[np.bool_]:
+        return read_only(np.any([self.checked.of(side, self.weather).needy for side in self.sides], axis=0))
+
+    def standing_room(self, side: str) -> Hexes:
+        rules = self.checked.of(side, self.weather)
+        return Compiler(self, rules, self.builder(None)).hexes(rules.stand).fixed
+
     def marker_masks(self) -> Mapping[str, NDArray[np.bool_]]:
         return {**self.markers, **self.hexside_markers}
 
@@ -188,6 +199,22 @@ class Scenario(BaseScenario[Supply]):
         return steps | reverse(self.map.grid, steps)
 
     def hazard(self, event: Event) -> Hazard:
+        hazard, book = self._hazard(event), self.checked.book
+        name = "source" if hazard.marker == LOST_SOURCES else hazard.marker
+        if name not in changeable_names(book.deciding()):
+            raise ScenarioError(
+                f"no rule that decides supply reads `{name}`, so {event.kind} would change nothing;"
+                " name a marker that the rules read, with set-marker or clear-marker"
+            )
+        moves = any(each.kind in ("move", "arrive") for each in self.what_if.events)
+        if moves and name in changeable_names(book.stand.walk()):
+            raise ScenarioError(
+                f"`stand` reads `{name}`, which this event changes, so the events that move units would have no"
+                f" fixed choice of hexes; leave `{name}` out of `stand`"
+            )
+        return hazard
+
+    def _hazard(self, event: Event) -> Hazard:
         if event.marker is not None:
             return marker_hazard(self.map, event, *self._marker_of(event))
         if event.kind == "blow-bridge":

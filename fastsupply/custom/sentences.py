@@ -210,10 +210,14 @@ def paragraphs(book: Rulebook) -> Iterator[tuple[str, list[str]]]:
         f"{'Failing that, it' if number else 'It'} has the grade {name} {_test(when)}."
         for number, (name, when) in enumerate(book.grades.items())
     ]
-    yield "Who is supplied", [f"A unit is in supply {_test(book.supplied)}.", *grades]
+    needs = [] if _is(book.needs, True) else [f"A unit needs supply only when {_clause(book.needs)}."]
+    yield "Who is supplied", [*needs, f"A unit is in supply {_test(book.supplied)}.", *grades]
+    room = "any hex" if _is(book.stand, True) else f"a hex that {phrase(book.stand)}"
+    yield "Where a unit may stand", [f"Threats, remedies and what-ifs may put a unit in {room}."]
     for table in book.tables.values():
         yield f"Cost table {table.name}", list(_table(table))
     shown = [name for name in book.definitions if fold(name) not in BUILT_IN or name in book.used_definitions]
+    shown = [name for name in shown if book.definitions[name] is not book.stand]
     if shown:
         yield "Definitions", [_definition(name, book.definitions[name]) for name in shown]
 

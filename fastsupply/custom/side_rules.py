@@ -106,6 +106,9 @@ class SideRules:
         used = dict.fromkeys(leg.costs for leg in book.legs.values() if leg.costs is not None)
         # Only the map can tell whether these are within the limit.
         self.doubtful_tables = [name for name in used if self.tables[name].may_have_more_prices_than(MAX_PRICES)]
+        self.stand = self._settled("supply.define.stand", book.stand)
+        with located("supply.needs"):
+            self.needy = self.settler.passing(book.needs, friends=True)[: len(roster.units)]
         self.supplied = self._tests("supply.supplied", book.supplied)
         self.grades = {
             name: self._tests(f"{place_of('grades', number, name)}.when", when)
@@ -177,6 +180,6 @@ class SideRules:
         with located(key):
             if not test.properties:
                 found[self.settler.settle(test)].append(np.empty(0, np.int64))  # even if the side has no units
-            for hexes, members in self.settler.by_class(test, self.roster.units.side == self.side):
+            for hexes, members in self.settler.by_class(test, self.needy):
                 found[hexes].append(members)
         return {hexes: np.concatenate(classes) for hexes, classes in found.items()}

@@ -52,6 +52,16 @@ def _holds_until(test: Expression, terms: dict[Expression, Slack], extra: Slack)
     return until(test, True)
 
 
+def slack_of_test(test: Expression, of_term: Callable[[Expression], Slack], count: int) -> Slack:
+    """The slack of a test in `count` places, from that of each of its simple tests."""
+    terms = {term: of_term(term) for term in _terms_of(test)}
+    extra = np.full(count, -np.inf)
+    # One part may take over where another ends, as in `cost(draw) <= 2 or 2 < cost(draw) <= 4`.
+    while ((further := _holds_until(test, terms, extra)) > extra).any():
+        extra = np.maximum(extra, further)
+    return extra
+
+
 class Margins:
     """Works out slack. Each array has the slack of a test in some places, and minus infinity where the test fails."""
 
@@ -75,14 +85,9 @@ class Margins:
         self._supply.planes_of([area for area in areas if area.mask is None])
 
     def _of_test(self, test: Expression, places: Places) -> Slack:
-        terms = {term: self._of_term(term, places) for term in _terms_of(test)}
-        extra = np.full(len(places), -np.inf)
-        # One part may take over where another ends, as in `cost(draw) <= 2 or 2 < cost(draw) <= 4`.
-        while ((further := _holds_until(test, terms, extra)) > extra).any():
-            extra = np.maximum(extra, further)
-        return extra
+        return slack_of_test(test, lambda term: self.of_term(term, places), len(places))
 
-    def _of_term(self, term: Expression, places: Places) -> Slack:
+    def of_term(self, term: Expression, places: Places) -> Slack:
         if not term.legs:
             return self._unlimited(self._supply.hexes_in(self._compiler.hexes(term)), places)
         if term.op is Op.LEG:
@@ -129,13 +134,16 @@ class Margins:
         best = np.where(supply.program.land.ravel(), self._of_test(term.parts[0], hexes), -np.inf)
         if term.op is Op.ANY:
             return np.full_like(best, best.max())
-        sides, neighbours = self._compiler.steps(term.parts[2]).by_side, self._grid.neighbours(hexes)
-        supply.planes_of([area for area in sides if area.mask is None])
-        origins = [
-            np.where(supply.hexes_in(area).ravel(), neighbours[:, side], hexes) for side, area in enumerate(sides)
-        ]
+        origins = self.origins_of(term)
         for _ in range(int(term.parts[1].value)):
             before, best = best, reduce(np.maximum, (best[origin] for origin in origins), best)
             if np.array_equal(before, best):
                 break
         return best
+
+    def origins_of(self, near: Expression) -> list[Places]:
+        """For each side and hex, the neighbour from which a `near` may step in, or else the hex itself."""
+        supply, hexes = self._supply, np.arange(self._grid.size)
+        sides, neighbours = self._compiler.steps(near.parts[2]).by_side, self._grid.neighbours(hexes)
+        supply.planes_of([area for area in sides if area.mask is None])
+        return [np.where(supply.hexes_in(area).ravel(), neighbours[:, side], hexes) for side, area in enumerate(sides)]

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from fastsupply.checks import choose
 from fastsupply.custom.compiler import Program
 from fastsupply.custom.explanation import Explanation
+from fastsupply.custom.relay_slack import RelayMargins
 from fastsupply.custom.roster import Indices
 from fastsupply.custom.slack import Margins
 from fastsupply.engine.program import Area
@@ -59,7 +60,10 @@ class Supply(BaseSupply[Program]):
         )
 
     def _unspent(self) -> NDArray[np.float64]:
-        return Margins(self).by_unit()
+        margins = Margins(self)
+        slack = margins.by_unit()
+        RelayMargins(self, margins).correct(slack)
+        return slack
 
     def explain(self, unit: str | int) -> Explanation:
         """Say how the unit with this id or index traces supply. If it cannot, say why, and what would mend that."""

@@ -6,21 +6,23 @@ set must either touch that path, or leave its unit in supply. Every loss is meas
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fastsupply.engine.deadline import Deadline
 from fastsupply.engine.known_paths import MOST_TARGETS, Bits, KnownPaths
-from fastsupply.engine.search_state import supplied_in
+from fastsupply.engine.line_of_play import LineOfPlay
+from fastsupply.engine.scoring import moves_a_turn
+from fastsupply.engine.search_state import TRIAL_ENEMY, supplied_in
 from fastsupply.engine.trials import Sweep, Trial
+from fastsupply.errors import ScenarioError
 from fastsupply.kernels.search.trials import place
 from fastsupply.values import read_only
 
 Candidates = NDArray[np.int64]  # places in the list of hexes that may be chosen
 _any = np.bitwise_or.reduce
-_A_TURN = 1024  # trials between looks at the clock
 _PROOF_STEPS_A_DIVE = 16
 _DIVES_A_SAMPLE = 24  # where there are too many units for all to be targets
 _BEST_SINGLES = 512
@@ -31,7 +33,8 @@ class Cut:
     """The best cut that was found. `hexes` are flat indices, and `victims` are the indices of the units cut off.
 
     `loss` is the fall in count, and a hex that would add nothing to it is left out. `proven` says that no other choice
-    does better. If it is false, `stopped` says why the search ended, which is "time" or "interrupt".
+    does better. If it is false, `stopped` says why the search ended, which is "time" or "interrupt". The new units are
+    all copies of the unit with the index `like`, or plain combat units if that is None.
     """
 
     hexes: NDArray[np.int64]
@@ -39,9 +42,28 @@ class Cut:
     victims: NDArray[np.int64]
     proven: bool
     stopped: str | None
+    like: int | None = None
 
 
-class CutFinder:
+def best_cut(
+    play: LineOfPlay, models: list[int | None], where: NDArray[np.bool_] | None, k: int, deadline: Deadline
+) -> Cut:
+    """The best of the cuts that copies of each model can make. The models share the time equally."""
+    cuts = list[Cut]()
+    for number, model in enumerate(models, 1):
+        trial = Trial(play.copy(), TRIAL_ENEMY, model)
+        hexes = np.arange(play.line.strips.hexes) if where is None else np.flatnonzero(where)
+        hexes = hexes[trial.may_stand(hexes)]
+        if not len(hexes):
+            raise ScenarioError("where: an enemy could stand in none of its hexes")
+        cuts.append(_CutFinder(trial, hexes, k, deadline).find(number / len(models)))
+        if cuts[-1].stopped == "interrupt":
+            break
+    stopped = next((cut.stopped for cut in reversed(cuts) if cut.stopped), None)
+    return replace(max(cuts, key=lambda cut: cut.loss), proven=stopped is None, stopped=stopped)
+
+
+class _CutFinder:
     def __init__(self, trial: Trial, hexes: NDArray[np.int64], k: int, deadline: Deadline) -> None:
         """`trial` belongs to a copy of the search, which is left in any state."""
         self._trial, self._hexes, self._k, self._deadline = trial, hexes, min(k, len(hexes)), deadline
@@ -52,36 +74,46 @@ class CutFinder:
         # Then a set is never worse than part of it, and known paths bound what it can do.
         self._more_is_worse = trial.only_harms() and bool((self._weights[self._supplied] >= 0).all())
         self._paths, self._singles = self._new_paths(), np.empty(0, np.int64)
-        self._best = self._place(first := list(range(self._k))), first
+        self._a_turn = moves_a_turn(trial.play)  # trials between looks at the clock
+        self._best: tuple[int, list[int]] = 0, []
 
-    def find(self) -> Cut:
-        stopped = self._deadline.run(self._search)
-        chosen = self._best[1]
-        chosen = [*chosen, *(each for each in range(2 * self._k) if each not in chosen)][: self._k]
-        loss = self._place(chosen)
+    def find(self, share_of_time: float) -> Cut:
+        stopped = self._deadline.run(self._search, share_of_time)
+        loss, chosen = self._best
         for each in chosen[::-1]:  # leave out any that adds nothing
             if self._place(fewer := [other for other in chosen if other != each]) == loss:
                 chosen = fewer
         self._place(chosen)
-        victims = np.flatnonzero(self._supplied & ~self._now_supplied())
-        return Cut(read_only(np.sort(self._hexes[chosen])), loss, read_only(victims), stopped is None, stopped)
+        hexes, victims = np.sort(self._hexes[chosen]), np.flatnonzero(self._supplied & ~self._now_supplied())
+        return Cut(read_only(hexes), loss, read_only(victims), stopped is None, stopped, self._trial.model)
+
+    def _try_singles(self) -> None:
+        """This takes what `threats` does, and ignores the time limit, so that no answer is worse than the best hex."""
+        where = np.zeros(self._trial.play.line.strips.hexes, bool)
+        where[self._hexes] = True
+        sweep = self._trial.sweep(self._weights != 0, where)
+        options, counts = self._hexes.searchsorted(sweep.hexes), np.empty(len(sweep.hexes), np.int64)
+        for first in range(0, len(options), self._a_turn):
+            part = slice(first, first + self._a_turn)
+            sweep.run(self._trial.play, self._trial.unit, part, counts)
+            self._note(self._full_count - int(counts[part].min()), [options.item(first + counts[part].argmin())])
+            self._deadline.report()
+        best = np.lexsort((options, counts))[:_BEST_SINGLES]
+        self._singles = options[best[counts[best] < self._full_count]]
 
     def _search(self) -> None:
         self._learn([])
-        self._losses([], np.arange(1))
+        Sweep.in_full(self._hexes[:1]).run(self._trial.play, self._trial.unit, slice(1), np.empty(1, np.int64))
         self._deadline.start()
-        chosen, everything = list[int](), np.arange(len(self._hexes))
-        for _ in range(self._k):  # plain greed, which the rest must beat
+        self._try_singles()
+        if self._k == 1:
+            return
+        chosen, everything = self._singles[:1].tolist() or [0], np.arange(len(self._hexes))
+        for _ in range(self._k - 1):  # plain greed, which the rest must beat
             self._place(chosen)
             telling = np.flatnonzero(self._trial.tags_by_hex(self._weights != 0, self._hexes[chosen])[self._hexes])
             options = np.union1d(np.setdiff1d(telling, chosen), np.setdiff1d(everything[: self._k], chosen)[:1])
-            losses = self._losses(chosen, options)
-            if self._k == 1 and self._more_is_worse:
-                return
-            if not chosen:
-                best = np.argsort(-losses)[:_BEST_SINGLES]
-                self._singles = options[best[losses[best] > 0]]
-            chosen.append(options.item(losses.argmax()))
+            chosen = [*chosen, options.item(self._losses(chosen, options).argmax())]
         is_whole = self._more_is_worse and len(self._at_risk) <= MOST_TARGETS
         proof = self._branch([], np.ones(len(self._hexes), bool)) if is_whole else self._try_all([], everything)
         for step, _ in enumerate(proof):
@@ -107,15 +139,15 @@ class CutFinder:
         return self._full_count - state.count
 
     def _note(self, loss: int, chosen: list[int]) -> None:
-        if loss > self._best[0] and (self._more_is_worse or len(chosen) == self._k):
+        if loss > self._best[0]:
             self._best = loss, chosen
 
     def _losses(self, chosen: list[int], options: Candidates) -> NDArray[np.int64]:
         """With one more unit in each of `options`."""
         self._place(chosen)
         sweep, counts = Sweep.in_full(self._hexes[options]), np.empty(len(options), np.int64)
-        for first in range(0, len(options), _A_TURN):
-            part = slice(first, first + _A_TURN)
+        for first in range(0, len(options), self._a_turn):
+            part = slice(first, first + self._a_turn)
             sweep.run(self._trial.play, self._trial.unit + len(chosen), part, counts)
             self._note(
                 self._full_count - int(counts[part].min()), [*chosen, options.item(first + counts[part].argmin())]
@@ -198,9 +230,10 @@ class CutFinder:
                 yield from self._branch([*chosen, each], allowed)
 
     def _try_all(self, chosen: list[int], options: Candidates) -> Iterator[None]:
+        self._note(self._place(chosen), chosen)  # where a further unit could help the side, fewer may do more harm
         if len(chosen) == self._k - 1:
-            for first in range(0, len(options), _A_TURN):
-                self._losses(chosen, options[first : first + _A_TURN])
+            for first in range(0, len(options), self._a_turn):
+                self._losses(chosen, options[first : first + self._a_turn])
                 yield
             return
         for at in range(len(options)):

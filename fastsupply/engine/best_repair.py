@@ -94,6 +94,10 @@ class RepairFinder:
     def _look(self) -> None:
         self._edge([])
         self._deadline.start()
+        for place in self._edge([]):  # whatever the time limit, so that no answer is worse than the best single change
+            self._deadline.report()
+            self._push([], place)
+            self._search.pop()
         most = self._most([], set())
         for ahead in range(1, self._k + 1):
             if self._best[0] >= most:
@@ -133,8 +137,11 @@ class RepairFinder:
         return self._search.count - self._count
 
     def _add(self, chosen: list[Place], place: Place) -> int:
-        """Push one more change after those, and return the gain."""
         self._deadline.check()
+        return self._push(chosen, place)
+
+    def _push(self, chosen: list[Place], place: Place) -> int:
+        """Push one more change after those, and return the gain."""
         self._search.push_marker(self._marker, place, self._value)
         gain = self._search.count - self._count
         if (gain, -len(chosen) - 1) > (self._best[0], -len(self._best[1])):

@@ -24,20 +24,26 @@ class Deadline:
         if progress is not None and not callable(progress):
             raise ScenarioError(f"progress must be a function, not {shown(progress)}")
         self._seconds, self._progress, self._start = float(seconds), progress, math.inf
+        self._share = 1.0
 
     def start(self) -> None:
-        """Called once the kernels have been compiled, which is not counted."""
-        self._start = time.monotonic()
+        """Called once the kernels have been compiled, which is not counted. Later calls do nothing."""
+        self._start = min(self._start, time.monotonic())
+
+    def report(self) -> float:
+        """Show progress, and return the seconds spent."""
+        spent = time.monotonic() - self._start
+        if self._progress is not None and spent >= 0:
+            self._progress(int(min(spent, self._seconds)), math.ceil(self._seconds))
+        return spent
 
     def check(self) -> None:
-        spent = time.monotonic() - self._start
-        if spent > self._seconds:
+        if self.report() > self._seconds * self._share:
             raise _OutOfTime
-        if self._progress is not None and spent >= 0:
-            self._progress(int(spent), math.ceil(self._seconds))
 
-    def run(self, work: Callable[[], object]) -> str | None:
-        """Returns what stopped it, if anything did."""
+    def run(self, work: Callable[[], object], share: float = 1.0) -> str | None:
+        """Do the work until that share of the time has gone. Returns what stopped it, if anything did."""
+        self._share = share
         try:
             work()
         except _OutOfTime:

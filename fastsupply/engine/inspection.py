@@ -37,7 +37,8 @@ class Inspection(Supply[Program]):
         """A copy of the unit `model` stands in each of `trial_hexes`."""
         variant, live, self.nodes = play.variant, play.ready.live, nodes_of(play.variant)
         self._variant, self.reads, units = variant, variant.planner.reads, len(play.line.hex)
-        areas = [node for node in self.nodes if isinstance(node, Area) and node.mask is None]
+        wanted = dict.fromkeys([*self.nodes, variant.program.stand])
+        areas = [node for node in wanted if isinstance(node, Area) and node.mask is None]
         links = [node for node in self.nodes if isinstance(node, Links)]
         plan = variant.kept("every node", lambda: variant.planner.for_nodes([*areas, *links]))
         spares = variant.kept(("inspection", live), lambda: Spares(partial(_new_memory, plan, play.markers, live)))

@@ -3,7 +3,7 @@
 A marker, weather or cost table costs nothing until it is first named. The line is then built again with it.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
 from operator import xor
@@ -51,8 +51,11 @@ class LineOfPlay:
         ready: Ready,
         moment: Moment,
         solved: Sequence[State] = (),
+        movers: Mapping[tuple[int, int, int], Mover] | None = None,
     ) -> None:
-        """`solved` are its first so many states, in any position."""
+        """It takes over the `solved` states and the `movers` of an earlier line, and builds only the others."""
+        self._movers_by_key = dict(movers or {})  # by cost table, weather and side
+        taken_over = set(map(id, self._movers_by_key.values()))
         self.sides, self.weights, self.ready, self.markers = sides, weights, ready, sides[0].markers
         self.variants = [side.of(weather, ready.live) for weather in ready.weathers for side in sides]
         self.width = RECORD + 2 * len(sides)
@@ -88,7 +91,7 @@ class LineOfPlay:
             reach=reach.reach.address if ready.costs else 0,
             **self._movers(),
         )
-        for state in [*states[len(solved) :], *(mover.state for mover in line.movers)]:
+        for state in [*states[len(solved) :], *(mover.state for mover in line.movers if id(mover) not in taken_over)]:
             moves.catch_up(line, state, True)
             moves.refresh(state)
         kernels.begin(line, moment.key is None)
@@ -108,9 +111,12 @@ class LineOfPlay:
         names, side_of = np.unique(units.side if ready.costs else units.side[:0], return_inverse=True)
         mover_of = np.full((len(ready.costs), len(self.markers.weathers), max(len(names), 1)), -1, np.int64)
         for table, weather, side in np.ndindex(len(ready.costs), len(ready.weathers), len(names)):
-            movement = self.movement(ready.costs[table], ready.weathers[weather], str(names[side]))
-            mover_of[table, ready.weathers[weather], side] = len(movers)
-            movers.append(movement.new_mover(self._new_state(movement.plan)))
+            key = table, ready.weathers[weather], side
+            if key not in self._movers_by_key:
+                movement = self.movement(ready.costs[table], ready.weathers[weather], str(names[side]))
+                self._movers_by_key[key] = movement.new_mover(self._new_state(movement.plan))
+            mover_of[key] = len(movers)
+            movers.append(self._movers_by_key[key])
         sides = {"mover_side": side_of.astype(np.int32), "mover_sides": mover_of.shape[2]}
         return {"movers": movers, "mover_of": mover_of, **sides}
 
@@ -145,7 +151,11 @@ class LineOfPlay:
     def also_ready(self, **more: Any) -> "LineOfPlay":
         """One that takes over from this, with more in some fields of `Ready`."""
         ready = replace(self.ready, **{name: (*getattr(self.ready, name), *added) for name, added in more.items()})
-        return LineOfPlay(self.sides, self.weights, ready, self.moment, () if "live" in more else self.line.states)
+        if "live" in more:
+            return LineOfPlay(self.sides, self.weights, ready, self.moment)
+        for mover in self.line.movers:
+            mover.seen = -1  # the new line counts its changes from 0
+        return LineOfPlay(self.sides, self.weights, ready, self.moment, self.line.states, self._movers_by_key)
 
     def copy(self) -> "LineOfPlay":
         states = [

@@ -18,7 +18,7 @@ from fastsupply.kernels.search.state import Mover, State
 class Movement:
     def __init__(self, variant: Variant, units: Units, costs: Sequence[tuple[Fraction, Steps]]) -> None:
         program, build = variant.program, variant.program.builder
-        way = build.way(costs=costs, open=build.hexes(program.land) & ~build.holding(~program.friendly))
+        way = build.way(costs=costs, open=program.standing_room() & ~build.holding(~program.friendly))
         zones = program.zones(usual=build.near(build.holding(~program.friendly & units.combat & units.zoc)))
         sides: list[Area] = [side for _, steps in way.prices if not steps.is_fixed for side in steps.by_side]
         self.plan, self._unit = variant.planner.for_nodes([way.enter, ~zones, *sides]), way.unit

@@ -18,6 +18,13 @@ MOVES_A_TURN = 2048  # what a thread takes at a time
 _HEXES_A_TURN = 1 << 23
 
 
+def moves_a_turn(play: LineOfPlay) -> int:
+    """How many moves one call of a kernel may score, and still return soon enough for Ctrl-C."""
+    if all(variant.count_plan.is_local for variant in play.variants):
+        return MOVES_A_TURN
+    return min(1 + _HEXES_A_TURN // play.line.strips.hexes, MOVES_A_TURN)  # a move may cost a whole solve
+
+
 class Scorer:
     def __init__(self, play: LineOfPlay, threads: int) -> None:
         self._play, self._threads, self._helpers = play, threads, list[LineOfPlay]()
@@ -83,10 +90,7 @@ class Scorer:
         progress: Progress = None,
     ) -> bool:
         threads = self._threads if threads is None else whole_number("threads", threads, 1, MAX_THREADS)
-        a_turn = MOVES_A_TURN
-        if not all(variant.count_plan.is_local for variant in self._play.variants):  # a move may cost a whole solve
-            a_turn = min(1 + _HEXES_A_TURN // self._hexes, a_turn)
-        a_turn = max(a_turn // moves_in_each, 1)
+        a_turn = max(moves_a_turn(self._play) // moves_in_each, 1)
         # Other threads' copies are kept, since catching up costs less than copying a large map.
         wanted = max(min(threads - 1, (total - 1) // a_turn), 0)
         kept, self._helpers = self._helpers, []  # after an interrupt, their threads may still be at work

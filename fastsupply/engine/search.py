@@ -1,7 +1,8 @@
 """Supply for a game AI: make and unmake moves, change markers and the weather, score candidates, find threats."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
+from functools import reduce
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -16,7 +17,7 @@ from fastsupply.engine.plan import TRIAL_UNITS
 from fastsupply.engine.scoring import Scorer
 from fastsupply.engine.search_state import TRIAL_ENEMY, TRIAL_FRIEND, changed_units, supplied_in
 from fastsupply.engine.threads import Progress
-from fastsupply.engine.trials import Model, Trial
+from fastsupply.engine.trials import Model, Trial, models_for
 from fastsupply.errors import ScenarioError, located
 from fastsupply.kernels.search import line as kernels
 from fastsupply.kernels.search import records
@@ -225,7 +226,8 @@ class Search:
     ) -> NDArray[np.int64]:
         """The flat indices of the hexes that a unit of any side can move to, its own included, in rising order.
 
-        It never enters water or an enemy's hex. `costs` is a cost table or its name; without one, each step costs 1.
+        It enters neither an enemy's hex nor one where no unit may stand.
+        `costs` is a cost table or its name; without one, each step costs 1.
         """
         unit, stop_in_zones = self._unit(unit), flag("stop_in_zones", stop_in_zones)
         exact = Fraction(points) if type(points) is int and 0 <= points <= MOST_POINTS else _points(points)
@@ -258,26 +260,39 @@ class Search:
     def threats(
         self, *, where: Any = None, like: Model = None, threads: int | None = None, progress: Progress = None
     ) -> NDArray[np.int64]:
-        """For each hex, how far the count would fall if a new enemy combat unit stood there, as [rows, columns].
+        """For each hex, how far the count would fall if a new enemy unit stood there, as [rows, columns].
 
-        It is 0 where a friendly unit stands, outside the set of hexes `where` and, except under custom rules, on water.
-        Give a unit's id or index as `like` to try a copy of that unit.
+        It is 0 where a friendly unit stands, where no unit may stand, and outside the set of hexes `where`. Each hex
+        gets the worst that any of `trial_units()` does there. Give a unit's id or index as `like` to try only its copy.
         """
-        return -self._gains(self._trial(TRIAL_ENEMY, like), where, threads, progress)
+        losses = (-self._gains(trial, where, threads, progress) for trial in self._trials(TRIAL_ENEMY, like))
+        return reduce(np.maximum, losses)
 
     def reliefs(
         self, *, where: Any = None, like: Model = None, threads: int | None = None, progress: Progress = None
     ) -> NDArray[np.int64]:
-        """For each hex, how far the count would rise if a new friendly combat unit stood there, as [rows, columns].
+        """For each hex, how far the count would rise if a new friendly unit stood there, as [rows, columns].
 
         The new unit itself is not counted.
         """
-        return self._gains(self._trial(TRIAL_FRIEND, like), where, threads, progress)
+        gains = (self._gains(trial, where, threads, progress) for trial in self._trials(TRIAL_FRIEND, like))
+        return reduce(np.maximum, gains)
+
+    def trial_units(self, *, friendly: bool = False) -> tuple[str | None, ...]:
+        """The ids of the units whose copies `threats` tries by default or, with `friendly`, `reliefs` does.
+
+        They are the strongest kinds on the map, as the rules see them. None is a combat unit with no properties.
+        """
+        which = TRIAL_FRIEND if flag("friendly", friendly) else TRIAL_ENEMY
+        models = models_for(self._one_solver(), self._play, which, None)
+        return tuple(None if model is None else self._scenario.units.id[model] for model in models)
 
     def exposed(self, *, where: Any = None, like: Model = None, progress: Progress = None) -> NDArray[np.bool_]:
         """For each unit, whether it is in supply now but could be cut off by one new enemy unit."""
-        trial = self._trial(TRIAL_ENEMY, like)
-        return self._scorer.victims(trial, trial.sweep(self.supplied, self._where(where)).hexes, progress)
+        allowed, exposed = self._where(where), np.zeros(self._unit_count, bool)
+        for trial in self._trials(TRIAL_ENEMY, like):
+            exposed |= self._scorer.victims(trial, trial.sweep(self.supplied, allowed).hexes, progress)
+        return exposed
 
     def enemy_reach(self, points: Any, costs: Any = None, stop_in_zones: bool = False) -> NDArray[np.bool_]:
         """The hexes that are `reachable` for at least one enemy combat unit, as bool [rows, columns]."""
@@ -291,16 +306,13 @@ class Search:
     ) -> "Cut":
         """Find up to `k` hexes where new enemy units would together lower the count most.
 
-        It looks until it has proved its answer best, or for `time_limit` seconds.
+        It tries every single hex, and then looks until it has proved its answer best, or for `time_limit` seconds.
         """
-        from fastsupply.engine.best_cut import CutFinder
+        from fastsupply.engine.best_cut import best_cut
 
         k, deadline, allowed = whole_number("k", k, 1, TRIAL_UNITS), Deadline(time_limit, progress), self._where(where)
-        trial = self.copy()._trial(TRIAL_ENEMY, like)
-        hexes = np.arange(self._hex_count) if allowed is None else np.flatnonzero(allowed)
-        if not len(hexes := hexes[trial.may_stand(hexes)]):
-            raise ScenarioError("where: an enemy could stand in none of its hexes")
-        return CutFinder(trial, hexes, k, deadline).find()
+        models = models_for(self._one_solver(), self._play, TRIAL_ENEMY, like)
+        return best_cut(self._play, models, allowed, k, deadline)
 
     def best_repair(
         self,
@@ -326,11 +338,11 @@ class Search:
 
     def victims(self, hex: int | str, *, like: Model = None) -> NDArray[np.int64]:
         """The indices of the units that a new enemy in this hex would cut off."""
-        return self._trial(TRIAL_ENEMY, like).changes_at(self._hex(hex, 0))
+        return self._changes_at(self._hex(hex, 0), TRIAL_ENEMY, like)
 
     def relieved(self, hex: int | str, *, like: Model = None) -> NDArray[np.int64]:
         """The indices of the units that a new friend in this hex would bring back into supply."""
-        return self._trial(TRIAL_FRIEND, like).changes_at(self._hex(hex, 0))
+        return self._changes_at(self._hex(hex, 0), TRIAL_FRIEND, like)
 
     def __repr__(self) -> str:
         return f"<Search for {', '.join(self.sides)}: depth {self.depth}, count {self.count}>"
@@ -373,8 +385,17 @@ class Search:
             raise ScenarioError("this question is for one side; use scenario.solver(side).search()")
         return self._solvers[0]
 
-    def _trial(self, which: int, like: Model) -> Trial:
-        return Trial(self._one_solver(), self._play, which, like)
+    def _trials(self, which: int, like: Model) -> Iterator[Trial]:
+        """They share the trial units, so each must be done with before the next is taken."""
+        return (Trial(self._play, which, model) for model in models_for(self._one_solver(), self._play, which, like))
+
+    def _changes_at(self, hex: int, which: int, like: Model) -> NDArray[np.int64]:
+        """The units whose supply changes, for the trial unit that does most in this hex."""
+        changes = [trial.changes_at(hex) for trial in self._trials(which, like)]
+        if len(changes) == 1:
+            return changes[0]
+        effects = np.where(self.supplied == (which == TRIAL_ENEMY), 1, -1) * self._play.weights
+        return max(changes, key=lambda units: effects[units].sum())
 
     def _gains(self, trial: Trial, where: Any, threads: int | None, progress: Progress) -> NDArray[np.int64]:
         sweep, gains = trial.sweep(self._play.weights != 0, self._where(where)), np.zeros(self._grid.shape, np.int64)

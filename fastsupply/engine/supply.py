@@ -116,8 +116,17 @@ class Supply(Drawable, Generic[Rules]):
 
     @cached
     def reach(self) -> Hexes:
-        """Where a unit would be supplied, as bool [rows, columns]."""
+        """The hexes that supply gets to, as bool [rows, columns]. Where units differ, `reach_of` answers for one."""
         return self.hexes_in(self.program.reach)
+
+    def reach_of(self, unit: str | int) -> Hexes:
+        """Where the unit with this id or index would be supplied, as bool [rows, columns].
+
+        The supply lines are taken as they are now. No hex is true for an enemy, or for a unit that needs no supply.
+        """
+        index = self.solver.scenario.units.index(unit)
+        areas = (area for area, units in self._planner.reads if index in units)
+        return self.hexes_in(next(areas, self.program.builder.nowhere))
 
     def explain(self, unit: str | int) -> Any:
         """Say how the unit with this id or index traces supply, or why it cannot."""
@@ -128,7 +137,7 @@ class Supply(Drawable, Generic[Rules]):
         return columns_of(self)
 
     def __repr__(self) -> str:
-        on_map = np.count_nonzero(self.program.friendly & (self.stations >= 0))
+        on_map = np.count_nonzero(self.program.friendly & self.solver.scenario.needs & (self.stations >= 0))
         return f"<Supply for {self.solver.side}: {np.count_nonzero(self._supplied)} of {on_map} units>"
 
     def __reduce__(self) -> tuple[Any, ...]:

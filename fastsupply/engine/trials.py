@@ -11,6 +11,7 @@ from fastsupply.engine.lifelines import Changes, Tags, possible_changes, telling
 from fastsupply.engine.line_of_play import LineOfPlay
 from fastsupply.engine.program.areas import Holding, Node
 from fastsupply.engine.search_state import TRIAL_ENEMY, TRIAL_FRIEND, changed_units
+from fastsupply.engine.trial_models import TrialModels
 from fastsupply.engine.watches import AT_THE_END, NO_WATCHES, Watcher
 from fastsupply.errors import ScenarioError, located, shown
 from fastsupply.kernels.run import NOTHING
@@ -38,24 +39,32 @@ class Sweep(NamedTuple):
         kernels.sweep(play.line, play.states[0], unit, self.watches, hexes, last_stages, counts[part])
 
 
+def models_for(solver: "Solver[Any]", play: LineOfPlay, which: int, like: Model) -> list[int | None]:
+    """The units to copy: the one that `like` names, or else the strongest. None is a plain combat unit."""
+    if like is None:
+        return play.variant.kept(("models", which), lambda: TrialModels(play.variant, which)).strongest(play.line.hex)
+    state = play.states[0]
+    with located("like"):
+        model = solver.scenario.units.index(like)
+        name = f"unit {shown(solver.scenario.units.id[model])}"
+        if solver.program.friendly[model] != (which == TRIAL_FRIEND):
+            wanted = "a friendly unit" if which == TRIAL_FRIEND else "an enemy"
+            raise ScenarioError(f"{name} is not {wanted} for {solver.side} supply")
+        if state.roles[model * state.role_words] >> NOTHING & 1:
+            raise ScenarioError(f"{name} opens hexsides to supply, which a trial unit cannot do")
+    return [model]
+
+
 class Trial:
-    def __init__(self, solver: "Solver[Any]", play: LineOfPlay, which: int, like: Model) -> None:
-        """Give the trial units, from `unit` on, the roles of `like` or else those of a plain enemy or friend.
+    def __init__(self, play: LineOfPlay, which: int, model: int | None) -> None:
+        """Give the trial units, from `unit` on, the roles of `model` or else those of a plain enemy or friend.
 
         Every query does this first, while they are off the map, so an interrupt leaves nothing to put back.
         """
-        self._solver, self.play, self._which, self.state = solver, play, which, play.states[0]
-        self.unit, self._model = len(play.line.hex), len(play.line.hex) + which
+        self.play, self._which, self.state, self.model = play, which, play.states[0], model
+        self.unit = len(play.line.hex)
+        self._model = self.unit + which if model is None else model
         roles = self.state.roles.reshape(len(self.state.hex), -1)
-        if like is not None:
-            with located("like"):
-                self._model = solver.scenario.units.index(like)
-                name = f"unit {shown(solver.scenario.units.id[self._model])}"
-                if solver.program.friendly[self._model] != (which == TRIAL_FRIEND):
-                    wanted = "a friendly unit" if which == TRIAL_FRIEND else "an enemy"
-                    raise ScenarioError(f"{name} is not {wanted} for {solver.side} supply")
-                if roles[self._model, 0] >> NOTHING & 1:
-                    raise ScenarioError(f"{name} opens hexsides to supply, which a trial unit cannot do")
         members = [False, *(role[self._model] for role in play.variant.count_plan.roles)]  # by plane
         words = np.zeros(64 * roles.shape[1], bool)
         words[: len(members)] = members
@@ -63,9 +72,11 @@ class Trial:
 
     def may_stand(self, hexes: NDArray[np.int64]) -> NDArray[np.bool_]:
         """A new enemy is not tried where a friendly unit stands."""
-        program = self._solver.program
+        program = self.play.variant.program
+        room = program.standing_room()
+        allowed = Inspection(self.play).hexes_in(room) if room.mask is None else room.mask
         taken = self.play.line.hex[program.friendly] if self._which == TRIAL_ENEMY else ()
-        return program.land.take(hexes) & ~np.isin(hexes, taken)
+        return allowed.take(hexes) & ~np.isin(hexes, taken)
 
     @property
     def _causes(self) -> Changes:
@@ -80,7 +91,7 @@ class Trial:
     def tags_by_hex(self, tags: Tags, placed: Any = (), retag: Callable[[Node, Tags], Tags] | None = None) -> Tags:
         """By flat index, the tags of the units that one more could matter to, when others are already `placed`."""
         telling = telling_hexes(Inspection(self.play, self._model, placed), tags, self._causes, retag=retag)
-        nowhere = np.zeros(self._solver.program.land.shape, tags.dtype)
+        nowhere = np.zeros(self.play.variant.program.land.shape, tags.dtype)
         return np.bitwise_or.reduce([nowhere, *telling.values()]).ravel()
 
     def sweep(self, counted: NDArray[np.bool_], where: NDArray[np.bool_] | None) -> Sweep:

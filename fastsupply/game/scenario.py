@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from fastsupply.board.grid import MAX_HEXES, Grid
 from fastsupply.board.hexsets import hex_mask
-from fastsupply.board.map import Map
+from fastsupply.board.map import Map, Terrain
 from fastsupply.board.units import Units
 from fastsupply.checks import choose, instance, whole_number, within
 from fastsupply.engine.program import Area, Builder, Live, Program
@@ -27,7 +27,7 @@ from fastsupply.game.placing import moved_units, places
 from fastsupply.game.prices import Priced
 from fastsupply.game.registry import game_for
 from fastsupply.lazy import cached
-from fastsupply.values import Drawable, Value
+from fastsupply.values import Drawable, Value, read_only
 
 if TYPE_CHECKING:
     from fastsupply.engine.search import Search
@@ -79,6 +79,7 @@ class Scenario(Value, Drawable, ABC, Generic[Result]):
     hex_markers: ClassVar[tuple[str, ...]] = ()  # those of its arguments that may change in play
     rival_markers: Mapping[str, str] = MappingProxyType({})  # markers of hexes, each of which clears another
     one_way_markers = False  # a marker of hexsides may mark only one of a hexside's two steps
+    may_send_anywhere = True  # an event that names its destinations may send a unit, such as a ship, onto water
 
     @property
     def game(self) -> Game[Self, Any]:
@@ -91,6 +92,15 @@ class Scenario(Value, Drawable, ABC, Generic[Result]):
     @abstractmethod
     def hazard(self, event: Event) -> Hazard:
         """The marker that a what-if's event changes, and where."""
+
+    @cached
+    def needs(self) -> NDArray[np.bool_]:
+        """Whether each unit needs supply. One that does not is never supplied, and is never counted as cut off."""
+        return read_only(np.ones(len(self.units), bool))
+
+    def standing_room(self, side: str) -> NDArray[np.bool_]:
+        """The hexes where a what-if of this side's supply may move a unit."""
+        return ~(self.map.hexes_with(Terrain.WATER) | self.map.missing)
 
     def supply_markers(self) -> tuple[tuple[str, ...], NDArray[np.int8]]:
         """The markers that a unit takes in turn while it cannot trace, and how many of them each unit has had so far."""

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastsupply.board.grid import Grid
-from fastsupply.board.map import Map, Terrain
+from fastsupply.board.masks import Hexes
 from fastsupply.engine.blocks import rows_of
 from fastsupply.engine.plan import Plan
 from fastsupply.kernels.worlds.sampling import Chances
@@ -21,8 +21,12 @@ def _disc(radius: int) -> int:
     return 3 * radius * (radius + 1) + 1
 
 
-def _ground(hexmap: Map, radius: int) -> Ground:
-    grid, side = hexmap.grid, 2 * radius + 2
+def land_of(room: Hexes) -> NDArray[np.uint8]:
+    return room.astype(np.uint8, order="C")
+
+
+def _ground(grid: Grid, room: Hexes, radius: int) -> Ground:
+    side = 2 * radius + 2
     sheet, offsets = Grid(side, side, "odd-q" if grid.flat_top else "odd-r"), np.empty((_disc(radius), 2, 2), np.int32)
     for centre in (radius, radius + 1):
         nearest = np.argsort(sheet.distance(np.arange(sheet.size), centre * (side + 1)), kind="stable")[: len(offsets)]
@@ -31,7 +35,7 @@ def _ground(hexmap: Map, radius: int) -> Ground:
         offsets[:, centre & 1] = np.column_stack([down.clip(-grid.rows, grid.rows) * grid.columns + across, across])
     row, column = np.indices(grid.shape, np.int32)
     return Ground(
-        land=((hexmap.terrain & Terrain.WATER.value == 0) & ~hexmap.missing).astype(np.uint8, order="C"),
+        land=land_of(room),
         column=2 * column + ((column if grid.flat_top else row) + grid.first_line_shifted & 1),
         columns=grid.columns,
         offsets=offsets,
@@ -81,7 +85,7 @@ def course_tables(tables: EventTables, plan: Plan, places: Places, draws: int) -
         "carrier": NOTHING if plan.program.carrier is None else np.array(plan.program.carrier, np.int32),
         "is_arrival": np.array([event.kind == "arrive" for event in events], np.uint8),
         "nearby": np.array([0 if radius is None else _disc(radius) for radius in radii], np.int32),
-        "ground": _ground(scenario.map, max(filter(None, radii), default=0)),
+        "ground": _ground(scenario.map.grid, tables.room_ever, max(filter(None, radii), default=0)),
     }
 
 

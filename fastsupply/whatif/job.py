@@ -1,6 +1,8 @@
 """A what-if cut into batches of worlds, each of which any thread or machine counts alike."""
 
+import threading
 from collections.abc import Callable, Mapping
+from concurrent.futures import CancelledError
 from dataclasses import dataclass, fields
 from functools import partial
 from typing import Any
@@ -26,6 +28,7 @@ from fastsupply.kernels.worlds.tallies import COUNT_BITS, Tally, count_outcomes,
 from fastsupply.whatif.tables import EventTables
 
 MAX_HEXES = 20_000_000
+_HEXES_A_CALL = 1 << 20  # compiled code does not see Ctrl-C, so one call solves only so many
 Sampler = Callable[[np.random.Generator, int], Any]
 NO_POSITIONS = np.empty(0, np.int64)
 
@@ -55,6 +58,11 @@ def fractions(rng: np.random.Generator, count: int) -> NDArray[np.float64]:
     return (rng.bit_generator.random_raw(count) >> np.uint64(11)) * 2.0**-53
 
 
+def counted_units(scenario: Scenario[Any], side: str) -> NDArray[np.int32]:
+    """The indices of the side's units that need supply."""
+    return np.flatnonzero((scenario.units.side == side) & scenario.needs).astype(np.int32)
+
+
 def _possible(weights: Mapping[str, float]) -> list[str]:
     return [name for name, weight in weights.items() if weight]
 
@@ -73,8 +81,9 @@ def _new_memory(plan: Plan, blocks: BlockPlan | None, chances: Chances) -> tuple
 class _Weather:
     """Traces the worlds of one weather: in blocks if its plan allows, and otherwise one by one."""
 
-    def __init__(self, plan: Plan, chances: Chances) -> None:
-        self.plan, self.chances = plan, chances
+    def __init__(self, plan: Plan, chances: Chances, friends: NDArray[np.int32], abandoned: threading.Event) -> None:
+        self.plan, self.chances, self._friends, self._abandoned = plan, chances, friends, abandoned
+        self._worlds_a_call = max(_HEXES_A_CALL // plan.layout.grid.size, 1)
         self._blocks = BlockPlan(plan) if suits_blocks(plan) else None
         self.spares = Spares(partial(_new_memory, plan, self._blocks, chances))
 
@@ -82,7 +91,7 @@ class _Weather:
         program, units = self.plan.program, len(self.chances.home)
         return Tally(
             **counts,
-            friends=np.flatnonzero(program.friendly).astype(np.int32),
+            friends=self._friends,
             reach=self.plan.kept[0],
             exists=np.empty(0, np.uint8) if program.builder.present is None else program.builder.present.view(np.uint8),
             carrier=np.array(() if program.carrier is None else program.carrier, np.int32),
@@ -93,10 +102,19 @@ class _Weather:
 
     def trace(self, memory: Any, chances: Chances, sample: Sample, tally: Tally, given: Integers, worlds: int) -> None:
         if self._blocks:
+            self._check_wanted()
             trace_together(memory, chances, sample, tally, given, worlds)
-        else:
-            hexes, supplied = np.empty_like(self.chances.home, np.int64), np.zeros_like(self.chances.home, bool)
-            trace_each(solve.address, memory.job, chances, sample, tally, given, worlds, hexes, supplied)
+            return
+        hexes, supplied = np.empty_like(self.chances.home, np.int64), np.zeros_like(self.chances.home, bool)
+        tally.present[:] = tally.traced[:] = 0
+        for first in range(0, worlds, self._worlds_a_call):
+            self._check_wanted()
+            last = min(first + self._worlds_a_call, worlds)
+            trace_each(solve.address, memory.job, chances, sample, tally, given, first, last, hexes, supplied)
+
+    def _check_wanted(self) -> None:
+        if self._abandoned.is_set():
+            raise CancelledError
 
 
 class Job:
@@ -110,20 +128,22 @@ class Job:
             raise ScenarioError(f"a what-if on {hexes:,} hexes is past the limit of {MAX_HEXES:,}")
         # Some tens of milliseconds of work. It depends on the scenario alone, since it decides the random numbers.
         self.batch_size = WORLDS * min(max(scenario.batch_work // (hexes + 8 * len(scenario.units)), 1), 128)
-        self.tables = EventTables(scenario, turns)
+        self.friends = counted_units(scenario, side)
+        self.abandoned = threading.Event()  # once it is set, batches that are under way on other threads give up
         weights = scenario.what_if.weather or scenario.what_if.weather_after(scenario.weather)
         possible = set(_possible(weights))
         for _ in range(turns - 1):
             possible |= {name for now in possible for name in _possible(scenario.what_if.weather_after(now))}
         self.weathers = sorted(possible)
         self._weather_limits = np.cumsum([weights.get(name, 0.0) for name in self.weathers])
+        settings = [scenario if each == scenario.weather else scenario.replace(weather=each) for each in self.weathers]
+        self.tables = EventTables(scenario, {each.weather: each.standing_room(side) for each in settings}, turns)
         self.tracers, live = list[_Weather](), self.tables.live_markers()
-        for weather in self.weathers:
-            program = (scenario if weather == scenario.weather else scenario.replace(weather=weather)).program(
-                side, live
+        for setting in settings:
+            plan = Planner(setting.program(side, live)).for_counts(reach=True)
+            self.tracers.append(
+                _Weather(plan, self.tables.for_plan(plan, setting.weather), self.friends, self.abandoned)
             )
-            plan = Planner(program).for_counts(reach=True)
-            self.tracers.append(_Weather(plan, self.tables.for_plan(plan)))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.scenario, self.side, self.seed, self.sampler, self.watched, self.turns)
@@ -131,8 +151,7 @@ class Job:
     def no_counts(self) -> Counts:
         chances, rows = self.tracers[0].chances, len(self.watched) + 1 if self.watched else 0
         weathers, units = len(self.weathers), len(chances.home)
-        friends = np.count_nonzero(self.scenario.units.side == self.side)
-        shapes = [weathers, (weathers, units), units, self.scenario.map.grid.size, friends + 1]
+        shapes = [weathers, (weathers, units), units, self.scenario.map.grid.size, len(self.friends) + 1]
         shapes += [(rows, len(chances.chance)), (rows, len(chances.option_row))]
         return Counts(*(np.zeros(shape, np.int64) for shape in shapes))
 
@@ -141,7 +160,7 @@ class Job:
 
         The first counts the worlds by how long the unit has been cut off, and the second by the marker that it has.
         """
-        friends, markers = self.scenario.units.side == self.side, np.arange(len(self.markers))
+        friends, markers = self.friends, np.arange(len(self.markers))
         cut_off = (counts.on_map - counts.supplied.sum(axis=0))[friends, None]
         return counts, cut_off, cut_off * (np.minimum(self.first_markers[friends, None], len(markers) - 1) == markers)
 

@@ -53,18 +53,21 @@ class Influence:
 
 
 class Outcome:
-    """What a what-if found in one turn. Arrays by unit are in scenario order, and are 0 for enemy units."""
+    """What a what-if found in one turn. Arrays by unit are in scenario order, and are 0 for enemy units.
+
+    They are 0 too for a unit that needs no supply, and the tables leave it out.
+    """
 
     def __init__(self, job: Job, total: Counts, stopped: str | None, earlier: tuple["Outcome", ...] = ()) -> None:
         counts, self._lengths, marked = job.of_turn(total, len(earlier))
-        self._earlier = earlier
+        self._earlier, self._friends = earlier, job.friends
         self._tables, self._weathers, self._watched, self._counts = job.tables, job.weathers, job.watched, counts
         self.scenario, self.side = job.scenario, job.side
         self.worlds, self.stopped = counts.worlds, stopped
         supplied, worlds = counts.supplied.sum(axis=0), max(counts.worlds, 1)
         low, high = wilson(supplied, counts.worlds)
         self.probability = read_only(supplied / worlds)
-        self.low, self.high = read_only(low), read_only(high * (job.scenario.units.side == job.side))
+        self.low, self.high = read_only(low), read_only(high * np.isin(np.arange(len(high)), job.friends))
         self.on_map = read_only(counts.on_map / worlds)
         self.hex_probability = read_only(counts.reached.reshape(job.scenario.map.grid.shape) / worlds)
         self.cut_off = read_only(counts.cut_off / worlds)
@@ -72,7 +75,7 @@ class Outcome:
 
     def _by_unit(self, by_friend: NDArray[np.int64]) -> Fractions:
         shares = np.zeros(len(self.scenario.units))
-        shares[self.scenario.units.side == self.side] = by_friend / max(self.worlds, 1)
+        shares[self._friends] = by_friend / max(self.worlds, 1)
         return read_only(shares)
 
     @property
@@ -92,8 +95,7 @@ class Outcome:
 
     def to_columns(self) -> dict[str, list[Any]]:
         """The `units` table of `fastsupply what-if`, as a dict of lists that `pandas.DataFrame` takes."""
-        units = self.scenario.units
-        own = np.flatnonzero(units.side == self.side).tolist()
+        units, own = self.scenario.units, self._friends.tolist()
         shares = {name: getattr(self, name)[own].tolist() for name in ("probability", "low", "high", "on_map")}
         return {"id": [units.id[unit] for unit in own], **shares}
 

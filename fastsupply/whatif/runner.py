@@ -30,6 +30,8 @@ def _watched_units(scenario: Scenario, side: str, watch: Iterable[str | int] | s
     for unit in watched:
         if units.side[unit] != side:
             raise ScenarioError(f"{units.id[unit]!r} is {units.side[unit]}, and this is {side} supply")
+        if not scenario.needs[unit]:
+            raise ScenarioError(f"{units.id[unit]!r} needs no supply")
     return watched
 
 

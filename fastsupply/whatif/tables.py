@@ -2,13 +2,15 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from functools import reduce
+from operator import or_
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fastsupply.board.hexsets import directions, side_mask
-from fastsupply.board.map import Terrain
+from fastsupply.board.masks import Hexes
 from fastsupply.checks import choose
 from fastsupply.engine.blocks import rows_of
 from fastsupply.engine.layout import bits_at
@@ -29,6 +31,7 @@ class Move(NamedTuple):
     unit: int
     hexes: Integers  # its options; just -1 for a removal
     weights: NDArray[np.float64]
+    is_bound: bool = False  # it takes only those options where a unit may stand in the world's weather
 
 
 class Hazard(NamedTuple):
@@ -71,11 +74,7 @@ def _destinations(scenario: Scenario[Any], event: Event, unit: int) -> tuple[Int
             for at, length in zip(divmod(centre, grid.columns), grid.shape, strict=True)
         )
         box = (rows[:, None] * grid.columns + columns).ravel()
-        on_land = scenario.map.terrain.take(box) & Terrain.WATER.value == 0
-        on_land &= ~scenario.map.missing.take(box)
-        hexes = box[(grid.distance(box, centre) <= event.within) & on_land]
-        if not len(hexes):
-            raise ScenarioError(f"there is no land within {event.within} of {grid.label(centre)}")
+        hexes = box[grid.distance(box, centre) <= event.within]
     return hexes, np.ones(len(hexes))
 
 
@@ -88,7 +87,9 @@ def _out_of_certain(chances: Any) -> Integers:
 
 
 class EventTables:
-    def __init__(self, scenario: Scenario[Any], turns: int = 1) -> None:
+    def __init__(self, scenario: Scenario[Any], rooms: Mapping[str, Hexes], turns: int = 1) -> None:
+        """`rooms` has the hexes where a unit may stand, for each weather that could come."""
+        self.rooms, self.room_ever = rooms, reduce(or_, rooms.values())
         self.scenario, self.events, self.turns = scenario, scenario.what_if.events, turns
         self._groups = bundles(self.events)
         self._arriving = {event.unit for event in self.events if event.to is not None or event.near is not None}
@@ -137,10 +138,27 @@ class EventTables:
             self.moves.append(Move(number, unit, np.zeros(1, np.int64), np.ones(1)))  # an option that is never taken
             return 1
         hexes, weights = _destinations(self.scenario, event, unit)
-        for hex in hexes[(hexes >= 0) & self.scenario.map.missing.take(hexes)]:
-            self.scenario.map.present_hex(hex)
-        self.moves.append(Move(number, unit, hexes, weights))
-        return len(self.moves[-1].hexes)
+        is_bound = event.within is not None or (event.to is not None and not self.scenario.may_send_anywhere)
+        if event.to is not None:
+            for hex in hexes[self.scenario.map.missing.take(hexes)]:
+                self.scenario.map.present_hex(hex)
+        if is_bound:
+            self._check_room(event, hexes)
+            kept = self.room_ever.take(hexes)
+            hexes, weights = hexes[kept], weights[kept]
+        self.moves.append(Move(number, unit, hexes, weights, is_bound))
+        return len(hexes)
+
+    def _check_room(self, event: Event, hexes: Integers) -> None:
+        """A set of hexes needs one where a unit may stand. A hex with a weight of its own must be such a hex."""
+        for weather, room in self.rooms.items():
+            when = f" in {weather} weather" if len(self.rooms) > 1 else ""
+            barred = hexes[~room.take(hexes)]
+            if len(barred) and event.within is None and (isinstance(event.to, Mapping) or len(barred) == len(hexes)):
+                label = self.scenario.map.grid.label(barred.item(0))
+                raise ScenarioError(f"no unit may stand in {label}{when}; to allow it, define `stand` in the rules")
+            if len(barred) == len(hexes):
+                raise ScenarioError(f"there is no land within {event.within} of {event.near or event.unit}{when}")
 
     def _with_rival(self, marker: str, value: bool) -> list[tuple[str, bool]]:
         """This change of a marker, and any that it implies. Setting one side's control clears the other's."""
@@ -205,7 +223,7 @@ class EventTables:
                 if marker == hazard.marker:
                     yield np.stack(np.broadcast_arrays(number, hexes[hit], draws[hit], hazard.value), axis=1)
 
-    def for_plan(self, plan: Plan) -> Chances:
+    def for_plan(self, plan: Plan, weather: str) -> Chances:
         """The tables for one weather's plan. Each has its own, since the weather decides which markers matter."""
         changes = np.concatenate([np.empty((0, 4), np.int64), *self._changes(plan)])
         places, place_of = np.unique(changes[:, :2], axis=0, return_inverse=True)
@@ -214,7 +232,10 @@ class EventTables:
             own = places[:, 0] == number
             marked[own] = bits_at(plan.planes[number].initial, plan.layout.slots_of(places[own, 1]))
         first_option = np.cumsum([0, *(len(move.hexes) for move in self.moves)])
-        tables = [_alias_table(move.weights) for move in self.moves]
+        room = self.rooms[weather]
+        tables = [
+            _alias_table(move.weights * room.take(move.hexes) if move.is_bound else move.weights) for move in self.moves
+        ]
         chance, needs, exclusive = np.array(self._draws).T
         units = self.scenario.units
         return Chances(

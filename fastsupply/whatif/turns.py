@@ -23,8 +23,8 @@ from fastsupply.kernels.worlds.turns import (
     recall,
     remember,
 )
-from fastsupply.whatif.course import NOTHING, Places, as_standing, course_tables, rows_of_spots
-from fastsupply.whatif.job import NO_POSITIONS, Counts, Job, Sampler, fractions
+from fastsupply.whatif.course import NOTHING, Places, as_standing, course_tables, land_of, rows_of_spots
+from fastsupply.whatif.job import NO_POSITIONS, Counts, Job, Sampler, counted_units, fractions
 
 MAX_COUNTS = 50_000_000
 _MOST_KEPT_ROWS = 2**21  # over a batch's blocks; 64 MB
@@ -46,8 +46,7 @@ class TurnsJob(Job):
     def __init__(
         self, scenario: Scenario[Any], side: str, seed: int, sampler: Sampler | None, watched: list[int], turns: int
     ) -> None:
-        self.friends = np.flatnonzero(scenario.units.side == side).astype(np.int32)
-        if (size := turns * (scenario.map.grid.size + turns * len(self.friends))) > MAX_COUNTS:
+        if (size := turns * (scenario.map.grid.size + turns * len(counted_units(scenario, side)))) > MAX_COUNTS:
             raise ScenarioError(
                 f"{turns} turns are too many here: turns x (hexes + turns x the side's units) is {size:,},"
                 f" past the limit of {MAX_COUNTS:,}"
@@ -56,6 +55,7 @@ class TurnsJob(Job):
         plans, chances = [each.plan for each in self.tracers], [each.chances for each in self.tracers]
         self.events, self.places = chances[0], Places(plans, chances)
         self.course = course_tables(self.tables, plans[0], self.places, len(self.events.chance))
+        self.grounds = [self.course["ground"].changed(land=land_of(room)) for room in self.tables.rooms.values()]
         movers, spots = self.course["movers"], rows_of_spots(scenario.map.grid)
         self.standing = [as_standing(each, movers, spots) for each in chances]
         self.chances_by_turn = [self.tables.event_chances(turn) for turn in range(1, turns + 1)]
@@ -152,6 +152,7 @@ class _Batch:
         """Play one turn of the worlds that have this weather."""
         job, counts, sample, happened = self.job, self.counts, self.sample, self.drawn.happened
         tracer, places, standing = job.tracers[weather], job.places.by_weather[weather], job.standing[weather]
+        self.course.ground = job.grounds[weather]
         shared = ("on_map", "reached", "cut_off", "watched_draws", "watched_options")
         tally = tracer.new_tally(
             **{name: getattr(counts, name)[turn] for name in shared},
@@ -167,7 +168,7 @@ class _Batch:
                 recall(self.kept, self.worlds, ids, self.rows)
                 draw_block(self.draws, self.drawn, draw_key, len(ids))
                 change_markers(self.course, happened, places, sample)
-                move_units(self.course, job.events, happened, sample, given, ids, move_key, turn)
+                move_units(self.course, tracer.chances, happened, sample, given, ids, move_key, turn)
                 tracer.trace(memory, standing, sample, tally, given, len(ids))
                 count_outcomes(job.counted, sample, tally)
                 count_streaks(self.streaks, tally.present, tally.traced, lengths, marked)

@@ -30,7 +30,8 @@ def test_worked_cases(name, cli):
         for leg, labels in legs.items():
             assert sorted(map(scenario.map.grid.label, np.flatnonzero(supply.layer(leg)))) == labels.split()
     rows = json.loads(cli("solve", CASES / f"{name}.toml", "--format", "json").out)["units"]
-    assert all(list(row) == ["id", "side", "hex", "supplied", "via", "grade", "slack"] for row in rows)
+    needs = ["needs"] * (name == "needs-none")
+    assert all(list(row) == ["id", "side", "hex", "supplied", "via", "grade", *needs, "slack"] for row in rows)
     assert {row["id"]: {"supplied": row["supplied"], "grade": row["grade"]} for row in rows} == expected["units"]
     assert all((row["via"] is not None) == row["supplied"] for row in rows) or name == "on-a-route"
 
@@ -88,6 +89,9 @@ def check_solves(seed):
         else:
             reach = set().union(*(expected.costs[leg] for leg in named))
         assert set(np.flatnonzero(supply.reach)) == reach
+        for number, unit in enumerate(expected.units):
+            own = {hex for hex in expected.hexes if expected.passes(test, unit | {"hex": hex})}
+            assert set(np.flatnonzero(supply.reach_of(number))) == own
 
 
 def without_counters(test):
@@ -118,10 +122,13 @@ def check_batches_and_searches(seed):
         assert (search.supplied.tolist(), search.count) == (answers[-1], sum(answers[-1]))
     assert solver.solve_many(positions * 17).tolist() == answers * 17
     threats, reliefs = search.threats().ravel(), search.reliefs().ravel()
-    for hex in set(rng.integers(size, size=2).tolist()) - set(position) - world["missing"]:
-        for side, change in (("red", -threats[hex]), ("blue", reliefs[hex])):
-            more = Reference(world | {"units": [*world["units"], {"side": side}]}, "blue", [*position, hex])
-            assert sum(more.supplied[:-1]) - sum(answers[-1]) == change
+    present = [unit for unit, hex in zip(world["units"], position, strict=True) if hex >= 0]
+    for hex in set(rng.integers(size, size=1).tolist()) - set(position) - world["missing"]:
+        changes = {True: [], False: []}
+        for unit in [{"side": "red"}, {"side": "blue"}, *present]:
+            more = Reference(world | {"units": [*world["units"], unit]}, "blue", [*position, hex])
+            changes[unit["side"] == "blue"].append(sum(more.supplied[:-1]) - sum(answers[-1]))
+        assert (-threats[hex], reliefs[hex]) == (min(changes[False]), max(changes[True]))
     for answer in reversed(answers[:-1]):
         search.pop()
         assert search.supplied.tolist() == answer

@@ -19,10 +19,14 @@ CASES = [
 ]
 
 
-def with_enemies(scenario, side, count):
-    """They are last in order, and off the map."""
-    enemy = next(other for other in scenario.sides if other != side)
-    return scenario.added([enemy] * count, [None] * count).solver(side)
+def with_enemies(scenario, side, count, model=None):
+    """Plain units, or copies of the unit `model`. They are last in order, and off the map."""
+    units, enemy = scenario.units, next(other for other in scenario.sides if other != side)
+    if model is None:
+        return scenario.added([enemy] * count, [None] * count).solver(side)
+    columns = {"combat": units.combat, "zoc": units.zoc, **units.properties}
+    copies = {name: [cells[model]] * count for name, cells in columns.items()}
+    return scenario.added([units.side[model]] * count, [None] * count, **copies).solver(side)
 
 
 @pytest.mark.parametrize(("game", "seed"), CASES)
@@ -36,18 +40,21 @@ def test_cuts_equal_brute_force(game, seed, monkeypatch):
     free = np.setdiff1d(np.flatnonzero(land), units.hex[units.side == side])
     k = min(k, len(free))
     where = rng.permutation(free)[:40]
-    choices = np.array(list(combinations(sorted(where), k)))
-    supplied = with_enemies(scenario, side, k).solve_many(np.hstack([np.tile(units.hex, (len(choices), 1)), choices]))[
-        :, :-k
-    ]
-    losses = search.count - supplied @ weights
+    sizes = [k] if k == 1 else range(1, k + 1)
+    choices = np.array([[*each, *[-1] * (k - size)] for size in sizes for each in combinations(sorted(where), size)])
+    positions = np.hstack([np.tile(units.hex, (len(choices), 1)), choices])
+    models = [None, *np.flatnonzero((units.side != side) & (units.hex >= 0)).tolist() * (game == "generated")]
+    solvers = {model: with_enemies(scenario, side, k, model) for model in models}
+    supplied = np.array([solver.solve_many(positions)[:, :-k] for solver in solvers.values()])
+    losses = (search.count - supplied @ weights).max(axis=0)
     cut = search.best_cut(k, where=where, time_limit=300)
-    after = with_enemies(scenario, side, k).solve([*units.hex, *cut.hexes, *[-1] * (k - len(cut.hexes))]).supplied[:-k]
-    assert (cut.loss, cut.proven, cut.stopped) == (losses.max(), True, None)
+    after = solvers[cut.like].solve([*units.hex, *cut.hexes, *[-1] * (k - len(cut.hexes))]).supplied[:-k]
+    assert (cut.loss, cut.proven, cut.stopped) == (max(losses.max(), 0), True, None)
     assert (search.count - after @ weights, set(cut.hexes) <= set(where)) == (cut.loss, True)
     assert cut.victims.tolist() == np.flatnonzero(search.supplied & ~after).tolist()
+    assert search.best_cut(k, where=where, time_limit=0).loss >= search.threats(where=where).max()
     if k == 1:
-        assert np.array_equal(search.exposed(where=where), (search.supplied & ~supplied).any(axis=0))
+        assert np.array_equal(search.exposed(where=where), (search.supplied & ~supplied).any(axis=(0, 1)))
         threats = search.threats(where=where)
         assert (threats.take(choices[:, 0]).tolist(), abs(threats).sum()) == (losses.tolist(), abs(losses).sum())
 

@@ -68,7 +68,10 @@ def test_civil_war(seed):
         reference = civil_war.Reference(scenario, side, hexes)
         costs = reference._costs(rail=True)
         places = zip(reference.hexes, reference.supplied, strict=True)
-        same(solver.solve(hexes).slack, [limit - costs.get(hex, costs.get("sea")) if ok else nan for hex, ok in places])
+        same(
+            solver.solve(hexes).slack,
+            [limit - costs.get(hex, costs.get(reference.sea_of.get(hex))) if ok else nan for hex, ok in places],
+        )
 
 
 @pytest.mark.parametrize("seed", range(6))
@@ -150,8 +153,58 @@ def test_custom(seed):
     rules |= {"supplied": random_test(rng, rules["legs"]), "grades": []}
     world["sources"]["blue"] |= set(range(0, world["grid"].size, 9)) - world["missing"]
     hexes = [rng.randrange(-1, world["grid"].size) for _ in world["units"]]
-    expected = Dearer(world, "blue", hexes).slacks(rules["supplied"])
-    same(worlds.scenario_of(world).solver("blue").solve(hexes).slack, expected)
+    reference = Dearer(world, "blue", hexes)
+    relays = np.array(
+        [any(reference.passes(leg.get("relay", False), unit) for leg in rules["legs"]) for unit in reference.units]
+    )
+    expected, slack = (
+        np.array(reference.slacks(rules["supplied"])),
+        worlds.scenario_of(world).solver("blue").solve(hexes).slack,
+    )
+    same(slack[~relays], expected[~relays])
+    same(np.isnan(slack), np.isnan(expected))
+    assert not (slack > expected).any()
+
+
+@pytest.mark.parametrize("seed", range(24))
+def test_a_relay_has_the_slack_that_it_would_have_as_any_other_unit(seed):
+    world = worlds.random_world(seed + 500)
+    writer, rng = worlds.Writer(random.Random(seed)), random.Random(seed)
+    throw = {"name": "throw", "relay": "unit.range > 1", "limit": rng.choice(["unit.range", 3]), "costs": "truck"}
+    test = rng.choice(["draw or throw", "near(throw) or near(draw)", "draw or throw and not woods or throw"])
+    legs = [{"name": "draw", "limit": 4, "blocked": "enemy"}, throw | {"direction": rng.choice(["inward", "outward"])}]
+    world["supply"] |= {"legs": legs, "supplied": test, "grades": [], "costs": {"truck": writer.table()}}
+    slack, hexes = worlds.scenario_of(world).solve("blue").slack, [unit["hex"] for unit in world["units"]]
+    for number, unit in enumerate(world["units"]):
+        others = legs[1] | {"relay": f"unit.range > 1 and unit.id != '{unit['id']}'"}
+        without = world | {"supply": world["supply"] | {"legs": [legs[0], others]}}
+        if unit["side"] == "blue":
+            same(slack[number], Dearer(without, "blue", hexes).slacks(test)[number])
+
+
+@pytest.mark.parametrize(
+    ("supplied", "start", "expected"),
+    [
+        ("throw", "draw", [1, nan, nan]),
+        ("draw or throw", "draw or throw", [1, 1, 0]),
+        ("throw", "draw or throw", [1, 1, 0]),
+        ("last", "draw or throw", [1, 1, 0]),
+    ],
+)
+def test_a_relay_owes_nothing_to_those_that_it_feeds(supplied, start, expected):
+    legs = [
+        custom.Leg("draw", limit=3),
+        custom.Leg("throw", from_=start, relay="unit.range", limit="unit.range"),
+        custom.Leg("last", limit=0),
+    ]
+    scenario = custom.Scenario(
+        fs.Map.from_features(fs.Grid(1, 30, "odd-r")),
+        fs.Units(["blue"] * 3, [2, 4, 13], range=[3 if "or" in start else 1, 9, 20]),
+        rules=custom.Rules(legs, supplied=supplied),
+        sides=["blue"],
+        sources={"blue": "0000"},
+    )
+    same(scenario.solve("blue").slack, np.minimum(expected, 0) if supplied == "last" else expected)
 
 
 def strip(supplied):
@@ -175,7 +228,7 @@ def strip(supplied):
     ("supplied", "expected"),
     [
         ("draw", [3.5, 1.3, 0.2, nan, nan]),
-        ("draw or throw", [3.5, 3.25, 2.25, 1.25, nan]),
+        ("draw or throw", [3.5, 1.3, 2.25, 1.25, nan]),
         ("draw and throw", [1.25, 1.3, 0.2, nan, nan]),
         ("draw or unit.range == 1", [3.5, 1.3, inf, nan, nan]),
         ("line", [inf] * 5),

@@ -22,11 +22,15 @@ class Program:
     # Friendly units that are supplied in some other area instead, as indices. No unit is in two.
     reads: Sequence[tuple[Area, NDArray[np.integer]]] = ()
     carrier: NDArray[np.integer] | None = None  # by unit, who it stands with while it has no hex itself, or -1
-    land: Hexes  # where `threats` and `reliefs` try out a unit
+    land: Hexes  # the hexes that the map has and that are not water
+    stand: Area | None = None  # where a unit may be put, if that is not all of `land`
     # For pictures, and for the planes that a caller may choose.
     sources: Area
     zone: Area | None = None
     open: Area | None = None  # the hexes that supply may enter
+
+    def standing_room(self) -> Area:
+        return self.stand or self.builder.hexes(self.land)
 
     def closed(self) -> Area:
         return self.builder.nowhere if self.open is None else ~self.open

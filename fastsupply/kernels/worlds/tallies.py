@@ -146,15 +146,17 @@ def trace_each(
     sample: Sample,
     tally: Tally,
     given: I64,
-    worlds: int,
+    first: int,
+    last: int,
     hexes: I64,
     supplied: U8,
 ) -> None:
-    """As `trace_together`, for any plan. `solve` is that kernel's address; `hexes` and `supplied` are its to use."""
+    """As `trace_together`, for any plan and a range of worlds. The caller first clears `present` and `traced`.
+
+    `solve` is that kernel's address, and `hexes` and `supplied` are working memory.
+    """
     run, strips = job.run, job.run.strips
-    for word in range(len(tally.present)):
-        tally.present[word] = tally.traced[word] = 0
-    for world in range(worlds):
+    for world in range(first, last):
         for place in range(len(chances.places) // 3):
             slot = slot_of(strips, chances.places[3 * place + 1])
             write_bit(run, chances.places[3 * place], slot, bit_at(sample.marked, WORLDS * place + world))
