@@ -1,7 +1,7 @@
 """Counters, one array a property."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import partial
 from itertools import islice
 from types import MappingProxyType
@@ -14,7 +14,7 @@ from fastsupply.board.grid import MAX_HEXES, Grid
 from fastsupply.board.label_arrays import is_many
 from fastsupply.board.names import NameIndex
 from fastsupply.checks import as_array, choose, instance, int_if_whole, integer_array, whole_number, within
-from fastsupply.errors import CONTROL_CHARACTER, ScenarioError, composed, shown, unknown
+from fastsupply.errors import CONTROL_CHARACTER, ScenarioError, composed, fold, shown, unknown
 from fastsupply.lazy import cached
 from fastsupply.values import Value, read_only
 
@@ -99,6 +99,8 @@ class Units(Value):
     combat: NDArray[np.bool_]
     zoc: NDArray[np.bool_]
     properties: Mapping[str, tuple[Any, ...]]
+    # For messages: by index, the line of each unit that was read from a CSV file, and that file's columns.
+    csv_rows: Mapping[int, tuple[str, Collection[str]]] = MappingProxyType({})
 
     def __init__(
         self, side: Any, hex: Any, *, id: Any = None, combat: Any = True, zoc: Any = True, **properties: Any
@@ -127,6 +129,11 @@ class Units(Value):
         """One of a game's properties, such as "marker", for each unit; None where it has none."""
         instance("a property's name", property, str)
         return self.properties.get(property) or self._blanks
+
+    def csv_line(self, unit: int, property: str) -> str | None:
+        """The file and line from which this unit's property was read, if it came from a CSV file."""
+        line, columns = self.csv_rows.get(unit, (None, ()))
+        return line if line and fold(property) in columns else None
 
     def replace(self, **changes: Any) -> "Units":
         if changes.keys() != {"hex"} or len(hexes := _hexes(changes["hex"])) != len(self):
@@ -216,7 +223,11 @@ class Units(Value):
             checked = self._spelt_alike(self._checked(values, partial(properties[name], name)))
             if any(new is not old for new, old in zip(checked, values, strict=True)):
                 changes[name] = checked
-        return self.replace(**changes) if changes else self
+        if not changes:
+            return self
+        fitted = self.replace(**changes)
+        fitted.initialise(csv_rows=self.csv_rows)
+        return fitted
 
     def _spelt_alike(self, values: list[Any]) -> list[Any]:
         """Names that differ only in how accents are encoded take the first one's form. An id stays as it is."""

@@ -13,7 +13,7 @@ import typer
 from fastsupply.engine.threads import usable_cores
 from fastsupply.errors import ScenarioError, located, shown
 from fastsupply.formats import load, save, to_toml
-from fastsupply.formats.files import reporting_os_errors, write_atomically
+from fastsupply.formats.files import is_same_file, reporting_os_errors, write_atomically
 from fastsupply.game.contract import GameScenario
 from fastsupply.game.registry import example_files, example_path, game_for
 from fastsupply.game.scenario import Scenario
@@ -23,6 +23,14 @@ class Style(StrEnum):
     table = "table"
     json = "json"
     csv = "csv"
+
+
+def _spare_units_file(context: typer.Context, output: Path | None) -> Path | None:
+    """The next scenario may replace the one that it follows, but not the CSV file. `--units` is eager, so it is known."""
+    units = context.params.get("units")
+    if output is not None and units is not None and is_same_file(output, Path(units)):
+        raise ScenarioError(f"{output}: it is the --units file; give --output another name")
+    return output
 
 
 File = Annotated[
@@ -35,7 +43,12 @@ Weather = Annotated[str | None, typer.Option(help="Use this weather instead of t
 Threads = Annotated[int | None, typer.Option(help="How many threads to use.  [default: all cores]")]
 Next = Annotated[
     Path | None,
-    typer.Option("--output", "-o", help="Where to write the next scenario. Without this, nothing is saved."),
+    typer.Option(
+        "--output",
+        "-o",
+        callback=_spare_units_file,
+        help="Where to write the next scenario. Without this, nothing is saved.",
+    ),
 ]
 Output = Annotated[
     Path | None, typer.Option("--output", "-o", help="A .toml or .npz file to write.  [default: print TOML]")
@@ -43,7 +56,10 @@ Output = Annotated[
 Force = Annotated[bool, typer.Option("--force", help="Replace the --output file if it exists.")]
 Rolls = Annotated[str | None, typer.Option("--dice", help="Use your own die rolls, in order, as in 3,5,1.")]
 UnitsFile = Annotated[
-    Path | None, typer.Option("--units", help="Use the units in this CSV file instead of the scenario's.")
+    Path | None,
+    typer.Option(
+        "--units", is_eager=True, help="Use the units in this CSV file. Each keeps what the file has no column for."
+    ),
 ]
 Seed = Annotated[int, typer.Option(help="The random seed. The same seed gives the same result.")]
 DiceSeed = Annotated[

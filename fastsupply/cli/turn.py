@@ -42,8 +42,8 @@ def turn_command(games: Sequence[Game[Any, Any]]) -> Callable[..., None]:
             raise ScenarioError(f"{file}: {game.title} rules have no turn to play")
         options |= {"side": side, "time_limit": time_limit}
         given = {name: value for name, value in options.items() if value is not None and value is not False}
-        for name in sorted(given.keys() - _options(game).keys()):
-            raise ScenarioError(f"{file}: --{name.replace('_', '-')} does not apply to {game.title} rules")
+        if strays := given.keys() - _options(game).keys():
+            raise ScenarioError(f"{file}: --{min(strays).replace('_', '-')} does not apply to {game.title} rules")
         play(file, scenario, output, style, **given)
 
     *shared, time_limit, _ = signature(turn).parameters.values()

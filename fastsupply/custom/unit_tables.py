@@ -15,8 +15,8 @@ from fastsupply.formats.table import PlacedTable, Table, expect
 
 def _type_cells(rows: list[PlacedTable]) -> None:
     """In a spreadsheet, a decimal is a number, and a column of nothing but yes and no holds flags."""
-    for column in {column for row in rows for column in row} - set(UNIT_KEYS):
-        filled = [row for row in rows if column in row]
+    for column in {column for row in rows for column in row if column in row.columns} - set(UNIT_KEYS):
+        filled = [row for row in rows if column in row and column in row.columns]
         are_flags = all(fold(str(row[column])) in FLAGS for row in filled)
         for row in filled:
             if are_flags:
@@ -35,14 +35,17 @@ def read_units(top: Table, board: BoardReader, sides: Collection[str]) -> Units:
         units = board.units(top, sides, {})
         with table.at():
             return units.replace(**{name: [_or_none(cell) for cell in cells] for name, cells in columns.items()})
-    _type_cells([row for row in top.take("units", list, []) if isinstance(row, PlacedTable)])
+    from_csv = {unit: row for unit, row in enumerate(top.take("units", list, [])) if isinstance(row, PlacedTable)}
+    _type_cells(list(from_csv.values()))
     spellings: dict[str, str] = {}
     for unit in top.take("units", list, []):
         with top.at("units"):
             spellings |= {fold(key): key for key in expect(unit, dict) if fold(key) not in spellings}
     names = [name for key, name in spellings.items() if key not in UNIT_KEYS]
     check_property_names(names)
-    return board.units(top, sides, dict.fromkeys(names, lambda _, value: written(value)))
+    units = board.units(top, sides, dict.fromkeys(names, lambda _, value: written(value)))
+    units.initialise(csv_rows={unit: (row.place, row.columns) for unit, row in from_csv.items()})
+    return units
 
 
 def _or_none(cell: Any) -> Any:

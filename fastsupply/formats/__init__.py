@@ -1,25 +1,30 @@
 """Scenario files. Both forms hold one document; docs/file-format.md describes it."""
 
+import hashlib
 import logging
 import os
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
+from weakref import WeakValueDictionary
 
 from fastsupply.board.map import Map
-from fastsupply.errors import ScenarioError, located
+from fastsupply.errors import ScenarioError, fold, located
 from fastsupply.formats import npz_file, toml_file
 from fastsupply.formats.board_reader import read_grid
 from fastsupply.formats.csv_file import read_units
-from fastsupply.formats.files import checked_path, reporting_os_errors, write_atomically
+from fastsupply.formats.files import checked_path, is_same_file, reporting_os_errors, write_atomically
 from fastsupply.formats.table import Table
 from fastsupply.formats.twin_sides import both_sources, join_twin_sides
+from fastsupply.formats.unit_rows import with_kept_values
 from fastsupply.game.registry import game_for
 from fastsupply.game.scenario import Scenario
 
 FORMAT = 1
 _OTHER_FORMATS = (".csv", ".tsv", ".json", ".tmj", ".tmx", ".xml", ".yaml", ".yml", ".html", ".png", ".svg")
+# The maps that were read from TOML and are still in use. Saving like a file reads it twice more, but not its map.
+_MAPS_IN_USE: WeakValueDictionary[bytes, Map] = WeakValueDictionary()
 
 
 def _is_binary(path: Path) -> bool:
@@ -41,7 +46,7 @@ def read_document(
     was_saved: Callable[[], bool] = lambda: False,
     source: Path | None = None,
 ) -> Scenario:
-    """`units` is a CSV file to take the place of the document's. Any file that it names lies beside `source`."""
+    """`units` is a CSV file that lists the units afresh. Any file that the document names lies beside `source`."""
     top = Table(document)
     top.path = source
     version = top.take("format", int)
@@ -54,23 +59,46 @@ def read_document(
         _check_size(top, game.scenario, was_saved)
     join_twin_sides(top, "sources", both_sources)
     if units is not None:
-        top.values["units"] = read_units(checked_path(units), game.unit_properties, game.any_unit_property)
+        rows = read_units(checked_path(units), game.unit_properties, game.any_unit_property)
+        hexside_keys = [key for key, kind in game.unit_properties.items() if kind == "label"]
+        top.values["units"] = with_kept_values(top, rows, hexside_keys)
     return game.read(top)
 
 
-def _read_text(text: str, units: Any = None, source: Path | None = None) -> Scenario:
+def _map_key(document: dict[str, Any]) -> bytes:
+    values = Table(document).values
+    return hashlib.sha256(ascii((values.get("rules"), values.get("map"))).encode()).digest()
+
+
+def _read_text(text: str, source: Path, *, units: Any = None) -> Scenario:
     document = toml_file.parse(text)
-    return read_document(document, units=units, was_saved=lambda: toml_file.is_as_saved(text, document), source=source)
+    scenario = read_document(
+        document, units=units, was_saved=lambda: toml_file.is_as_saved(text, document), source=source
+    )
+    _MAPS_IN_USE[_map_key(document)] = scenario.map
+    return scenario
+
+
+def _read_again(text: str, source: Path) -> tuple[Scenario, dict[str, Any]]:
+    """A text's scenario, and its top table as it is written."""
+    document = toml_file.parse(text)
+    top = Table(document).values
+    if (known := _MAPS_IN_USE.get(_map_key(document))) is None:
+        return _read_text(text, source), top
+    return read_document(top | {"map": known}, source=source), top
 
 
 def load(path: str | os.PathLike[str], *, units: str | os.PathLike[str] | None = None) -> Any:
-    """The scenario in a TOML or .npz file, as its game's Scenario. `units` is a CSV file to replace its own."""
+    """The scenario in a TOML or .npz file, as its game's Scenario.
+
+    `units` is a CSV file that lists the units afresh. One whose id the scenario has keeps what the CSV has no column for.
+    """
     path = checked_path(path)
     with located(path), reporting_os_errors():
         if _is_binary(path):
             with npz_file.read(path) as document:
                 return read_document(document, units=units, was_saved=lambda: True)
-        return _read_text(toml_file.text_of(path), units, path)
+        return _read_text(toml_file.text_of(path), path, units=units)
 
 
 def document_of(scenario: Scenario, binary: bool) -> dict[str, Any]:
@@ -85,16 +113,36 @@ def to_toml(scenario: Scenario) -> bytes:
     return toml_file.encode(document_of(scenario, binary=False))
 
 
-def _edited(scenario: Scenario, original: Path) -> bytes:
-    from fastsupply.formats.editing import edited  # tomlkit is slow to import
+def _name_from(folder: Path, original: Path, name: str) -> str | None:
+    """How to name, from `folder`, the file that `original` calls `name`. It is None if no relative path leads there."""
+    if Path(name).is_absolute() or is_same_file(folder, original.parent):
+        return name
+    with suppress(ValueError):  # on another drive
+        return Path(os.path.relpath((original.parent / name).resolve(), folder.resolve())).as_posix()
+    return None
+
+
+def _edited(scenario: Scenario, original: Path, path: Path) -> bytes:
+    from fastsupply.formats.editing import edited  # only saving needs it
 
     with located(original), reporting_os_errors():
         text = toml_file.text_of(original)
-        before = _read_text(text, source=original)
-    text = edited(text, document_of(before, binary=False), document_of(scenario, binary=False))
-    with suppress(ScenarioError):
-        if _read_text(text) == scenario:
-            return text.encode()
+        before, written = _read_again(text, original)
+    old = document_of(before, binary=False)
+    new = document_of(scenario, binary=False)
+    for key, table in old.items():
+        # Text in the place of a table names the file that holds the table.
+        if isinstance(table, dict) and isinstance(name := written.get(fold(key)), str):
+            if is_same_file(path, original.parent / name):
+                raise ScenarioError(f"{original} reads its [{key}] from this file; choose another name")
+            if new.get(key) == table:
+                new[key] = _name_from(path.parent, original, name) or table
+            old[key] = name
+    text = edited(text, old, new)
+    with suppress(ScenarioError, UnicodeEncodeError):
+        data = text.encode()
+        if len(data) <= toml_file.MAX_BYTES and _read_again(text, path)[0] == scenario:
+            return data
     logging.getLogger("fastsupply").warning("fastsupply: could not keep the comments and order of %s", original)
     return to_toml(scenario)
 
@@ -103,6 +151,7 @@ def save(scenario: Scenario, path: str | os.PathLike[str], *, like: str | os.Pat
     """Write a scenario so that it loads back equal: binary if the name ends in .npz, otherwise TOML.
 
     `like` is a TOML file that the scenario grew from. Only what differs is rewritten, so its comments stay.
+    If its rules are in a file of their own and have not changed, the new file names that file too.
     """
     path = checked_path(path)
     if path.suffix.lower() in _OTHER_FORMATS:
@@ -114,5 +163,5 @@ def save(scenario: Scenario, path: str | os.PathLike[str], *, like: str | os.Pat
             file.write(
                 to_toml(scenario)
                 if like is None or _is_binary(checked_path(like))
-                else _edited(scenario, checked_path(like))
+                else _edited(scenario, checked_path(like), path)
             )

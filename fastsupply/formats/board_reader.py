@@ -23,7 +23,7 @@ from fastsupply.board.units import MAX_NAME_LENGTH, MAX_UNITS, Properties, Units
 from fastsupply.checks import choose, within
 from fastsupply.errors import ScenarioError, shown
 from fastsupply.formats.npz_file import StoredArray
-from fastsupply.formats.table import REQUIRED, Readers, Table, convert, expect, names
+from fastsupply.formats.table import REQUIRED, PlacedTable, Readers, Table, convert, expect, names
 from fastsupply.values import Options
 
 _GRID_KEYS = (*Scheme._fields, "first", "last", "sheets", "missing")
@@ -100,6 +100,33 @@ def stored(value: Any) -> StoredArray:
 
 def _column(read: Any, values: Any) -> list[Any]:
     return [None if value is None else convert(value, read) for value in expect(values, list)]
+
+
+def stored_units(table: Table, properties: Readers) -> Units:
+    """The units of an .npz file, which has a column for each key."""
+    more = {key: table.take(key, partial(_column, read)) for key, read in properties.items() if key in table}
+    hexes = table.take("hex", lambda value: value.read((None,), MAX_UNITS))
+    side, combat, zoc = (
+        table.take(key, lambda value: stored(value).read(hexes.shape)) for key in ("side", "combat", "zoc")
+    )
+    sides = table.take("sides", names)
+    text = table.take("id", lambda value: stored(value).read((None,), len(hexes) * (4 * MAX_NAME_LENGTH + 1)))
+    with table.at():
+        within("side", side, 0, len(sides) - 1)
+        try:
+            ids = text.tobytes().decode().split("\n")[:-1]
+        except UnicodeDecodeError:
+            raise ScenarioError("the ids are not UTF-8 text") from None
+        return Units([sides[code] for code in side.tolist()], hexes, id=ids, combat=combat, zoc=zoc, **more)
+
+
+def _check_distinct(ids: list[str], entries: list[Any]) -> None:
+    first: dict[str, str] = {}
+    for number, (id, entry) in enumerate(zip(ids, entries, strict=True), 1):
+        place = entry.place if isinstance(entry, PlacedTable) else f"units #{number}"
+        if id in first:
+            raise ScenarioError(f"{place}: duplicate id {shown(id)}; {first[id]} has it too")
+        first[id] = place
 
 
 def read_options(top: Table, kind: type[Options]) -> Any:
@@ -238,7 +265,7 @@ class BoardReader(LabelReader):
         """`sides` is None where the scenario names them."""
         properties: Readers = {key: partial(check, key) for key, check in checks.items()}
         if isinstance(columns := top.values.get("units"), dict) and isinstance(columns.get("hex"), StoredArray):
-            return self._unit_columns(top.table("units", (*UNIT_KEYS, "sides", *properties)), properties)
+            return stored_units(top.table("units", (*UNIT_KEYS, "sides", *properties)), properties)
         read_side = str if sides is None else lambda value: choose("side", value, sides)
         rows = [
             (
@@ -251,21 +278,6 @@ class BoardReader(LabelReader):
             )
             for unit in top.tables("units", (*UNIT_KEYS, *properties))
         ]
+        _check_distinct([row[0] for row in rows], top.take("units", list, []))
         with top.at("units"):
             return Units(**{key: [row[n] for row in rows] for n, key in enumerate((*UNIT_KEYS, *properties))})
-
-    def _unit_columns(self, table: Table, properties: Readers) -> Units:
-        more = {key: table.take(key, partial(_column, read)) for key, read in properties.items() if key in table}
-        hexes = table.take("hex", lambda value: value.read((None,), MAX_UNITS))
-        side, combat, zoc = (
-            table.take(key, lambda value: stored(value).read(hexes.shape)) for key in ("side", "combat", "zoc")
-        )
-        sides = table.take("sides", names)
-        text = table.take("id", lambda value: stored(value).read((None,), len(hexes) * (4 * MAX_NAME_LENGTH + 1)))
-        with table.at():
-            within("side", side, 0, len(sides) - 1)
-            try:
-                ids = text.tobytes().decode().split("\n")[:-1]
-            except UnicodeDecodeError:
-                raise ScenarioError("the ids are not UTF-8 text") from None
-            return Units([sides[code] for code in side.tolist()], hexes, id=ids, combat=combat, zoc=zoc, **more)

@@ -58,8 +58,8 @@ class BoardWriter:
         starts, steps = numbers[::-1] if along_rows else numbers
         lines, ends = np.nonzero(np.diff(mask if along_rows else mask.T, prepend=False, append=False))
         firsts, lasts = starts[lines[::2]] + steps[ends[::2]], starts[lines[::2]] + steps[ends[1::2] - 1]
-        runs = zip(firsts.tolist(), lasts.tolist(), strict=True)
-        return _wrapped(["..".join(map(self._grid.label, dict.fromkeys(run))) for run in runs])
+        runs = self._grid.label(np.stack([firsts, lasts], axis=1)).tolist()
+        return _wrapped(["..".join(dict.fromkeys(run)) for run in runs])
 
     def hex_sets(self, masks: Mapping[str, NDArray[np.bool_]]) -> dict[str, Any]:
         return without_empties({name: self.hexes(mask) for name, mask in masks.items()})
@@ -67,13 +67,16 @@ class BoardWriter:
     def hexsides(self, pairs: NDArray[np.int64]) -> Any:
         if self._binary and len(pairs):
             return pairs
-        return _wrapped(["/".join(map(self._grid.label, pair)) for pair in pairs.tolist()])
+        return _wrapped(self._joined("/", pairs))
+
+    def _joined(self, sign: str, pairs: NDArray[np.int64]) -> list[str]:
+        return [sign.join(labels) for labels in self._grid.label(pairs).tolist()]
 
     def _sides_and_one_way(self, steps: Steps) -> tuple[Steps, list[str]]:
         """Each whole hexside once, by hex and then direction, and the other steps as text."""
         both, sides = two_way(self._grid, steps), directions(self._grid, steps)
         order = np.lexsort((sides, steps[:, 0]))
-        one_way = [">".join(map(self._grid.label, step)) for step in steps[~both].tolist()]
+        one_way = self._joined(">", steps[~both])
         return steps[order[(both & (sides < 3))[order]]], one_way
 
     def steps(self, steps: Steps) -> Any:
@@ -81,7 +84,7 @@ class BoardWriter:
         if self._binary and len(steps):
             return steps
         pairs, one_way = self._sides_and_one_way(steps)
-        return _wrapped(["/".join(map(self._grid.label, pair)) for pair in pairs.tolist()] + one_way)
+        return _wrapped(self._joined("/", pairs) + one_way)
 
     def _chains(self, pairs: NDArray[np.int64]) -> list[str]:
         """Cover a route's steps with few chains, by starting at loose ends first."""
@@ -89,6 +92,7 @@ class BoardWriter:
         for first, second in pairs.tolist():
             links[first].append(second)
             links[second].append(first)
+        labels = dict(zip(links, self._grid.label(np.fromiter(links, np.int64)).tolist(), strict=True))
         chains = []
         for start in sorted(links, key=lambda hex: (len(links[hex]) % 2 == 0, hex)):
             while links[start]:
@@ -96,7 +100,7 @@ class BoardWriter:
                 while links[chain[-1]]:
                     chain.append(links[chain[-1]].pop())
                     links[chain[-1]].remove(chain[-2])
-                chains.append(" ".join(map(self._grid.label, chain)))
+                chains.append(" ".join(labels[hex] for hex in chain))
         return chains
 
     def map(self) -> dict[str, Any]:
@@ -156,11 +160,12 @@ class BoardWriter:
                 "zoc": units.zoc,
                 **properties,
             }
+        labels = self._grid.label(units.hex).tolist()
         tables = []
         for unit, name in enumerate(units.id):
             table: dict[str, Any] = {"id": name, "side": str(units.side[unit])}
-            if units.hex[unit] >= 0:
-                table["hex"] = self._grid.label(units.hex[unit])
+            if labels[unit] is not None:
+                table["hex"] = labels[unit]
             table |= {key: values[unit] for key, values in properties.items() if values[unit] is not None}
             tables.append(table | {key: False for key in ("combat", "zoc") if not getattr(units, key)[unit]})
         return tables

@@ -1,124 +1,130 @@
 """Write a changed scenario as an edit of the TOML that it came from, so that comments and order survive."""
 
-import re
-from collections.abc import Collection, MutableMapping
+from collections.abc import Collection
 from typing import Any
 
-import tomlkit
-from tomlkit.items import AoT, Array, Comment, Table, Whitespace
-
 from fastsupply.errors import fold
+from fastsupply.formats.splices import Splices
+from fastsupply.formats.toml_file import comments_in, dotted, entry_text, inline, is_table_array, sections
+from fastsupply.formats.toml_outline import Node, outline
 
-# tomlkit counts the comments above an entry as part of the one before, and would delete them with
-# it. So an entry to be deleted is emptied and given this key, and its two lines are then cut from the text.
-_DELETED = "fastsupply-deleted-entry"
-_DELETED_LINES = re.compile(rf"^[ \t]*\[\[.*\n((?:[ \t]*(?:#.*)?\n)*?)[ \t]*{_DELETED} = true\n\n?", re.M)
+Table = dict[str, Any]
 
 
-def _spellings(table: MutableMapping[str, Any], keys: Collection[str]) -> dict[str, str | None]:
+def _spellings(table: Node, keys: Collection[str]) -> dict[str, str | None]:
     """Each key as the table spells it. Two ids that differ only in case are two keys."""
-    written = set(table)
-    others = {fold(spelt): spelt for spelt in written if spelt not in keys}
-    return {key: key if key in written else others.get(fold(key)) for key in keys}
+    others = {fold(spelt): spelt for spelt in table.keys if spelt not in keys}
+    return {key: key if key in table.keys else others.get(fold(key)) for key in keys}
 
 
-def _item(value: Any, inline: bool) -> Any:
-    if isinstance(value, dict):
-        table = tomlkit.inline_table() if inline else tomlkit.table()
-        for key, inner in value.items():
-            table[key] = _item(inner, inline or not all(isinstance(each, dict) for each in value.values()))
-        return table
-    if isinstance(value, list) and value and isinstance(value[0], dict):
-        entries = tomlkit.array() if inline else tomlkit.aot()
-        for entry in value:
-            entries.append(_entry(entry, inline))
-        return entries
-    return tomlkit.string(value, multiline="\n" in value and "\r" not in value) if isinstance(value, str) else value
+def _names(entries: list[Table]) -> list[Any]:
+    """Entries are known by their id, and orders by their unit. Events may share a unit, and then go by their place."""
+    names = [entry.get("id", entry.get("unit")) for entry in entries]
+    return names if None not in names and len(set(names)) == len(names) else list(range(len(entries)))
 
 
-def _entry(values: dict[str, Any], inline: bool) -> Any:
-    table = tomlkit.inline_table() if inline else tomlkit.table()
-    for key, value in values.items():
-        table[key] = _item(value, inline=True)
-    return table
+def _same(old: Any, new: Any) -> bool:
+    return repr(old) == repr(new)  # true equals 1, but is written otherwise
 
 
-def _take_tail(table: Any) -> list[Any]:
-    """Remove the blank lines and comments that end a table: they head whatever follows it."""
-    tail: list[Any] = []
-    while isinstance(table, Table) and table.value.body and isinstance(table.value.body[-1][1], Comment | Whitespace):
-        tail.insert(0, table.value.body.pop())
-    return tail
-
-
-def _add(table: Any, key: str, item: Any) -> None:
-    tail = _take_tail(table)
-    table[key] = item
-    if tail:
-        table.value.body.extend(tail)
-
-
-def _inner_comments(value: Any) -> list[str]:
-    """Those inside an array of labels, none of which holds a `#`."""
-    return re.findall(r"#.*", value.as_string()) if isinstance(value, Array) else []
-
-
-def _replace(table: Any, key: str, item: Any) -> None:
-    if comments := _inner_comments(table[key]):
-        item = tomlkit.array("\n    ".join(["[", *comments, item.as_string() + ",\n]"]))
-    table[key] = item
-
-
-def _name(entry: dict[str, Any], place: int) -> Any:
-    """Orders go by their unit. Events name a unit too, but several may name the same one."""
-    return place if "kind" in entry and "id" not in entry else entry.get("id", entry.get("unit", place))
-
-
-def _edit_entries(entries: Any, old: list[dict[str, Any]], new: list[dict[str, Any]]) -> None:
-    """`entries` is the file's own form of `old`."""
-    wanted = {_name(entry, place): entry for place, entry in enumerate(new)}
-    in_sections = isinstance(entries, AoT)
-    for place in reversed(range(len(old))):
-        if (entry := wanted.pop(_name(old[place], place), None)) is not None:
-            if entry != old[place]:
-                _edit(entries[place], old[place], entry, inline=True)
-        elif in_sections:
-            for key in list(entries[place]):
-                del entries[place][key]
-            _add(entries[place], _DELETED, True)
-        else:
-            del entries[place]
-    tail = _take_tail(entries[-1]) if wanted and in_sections else []
-    for entry in wanted.values():
-        entries.append(_entry(entry, not in_sections))
-        if in_sections and len(entries) > 1 and not entries[-2].as_string().endswith("\n\n"):
-            entries[-1].trivia.indent = "\n"
-    if tail:
-        entries[-1].value.body.extend(tail)
-
-
-def _edit(table: Any, old: dict[str, Any], new: dict[str, Any], inline: bool) -> None:
-    for key, spelt in _spellings(table, old | new).items():
-        before, after = old.get(key), new.get(key)
-        if before == after:
+def _edit_table(splices: Splices, table: Node, old: Table, new: Table) -> None:
+    spellings = _spellings(table, old | new)
+    if table.path and any(spellings[key] is None and not _same(old[key], new.get(key)) for key in old):
+        # The file may spell that key in a way of its own, as with a label that lacks its leading zero.
+        for stray in table.keys.keys() - spellings.values():
+            splices.delete(table.keys[stray].items())
+        old = {key: value for key, value in old.items() if spellings[key] is not None}
+    added = {}
+    for key, spelt in spellings.items():
+        before = old.get(key)
+        after = new.get(key)
+        if _same(before, after):
             continue
-        sample = before or after
-        if spelt is None:
-            if after is not None:
-                _add(table, key, _item(after, inline))
-        elif isinstance(sample, dict) and isinstance(table[spelt], MutableMapping) and not (inline and after is None):
-            _edit(table[spelt], before or {}, after or {}, inline or not isinstance(table[spelt], Table))
-        elif isinstance(sample, list) and isinstance(sample[0], dict):
-            _edit_entries(table[spelt], before or [], after or [])
-        elif after is None and not _inner_comments(table[spelt]):
-            del table[spelt]
+        if spelt is not None and after is None and isinstance(before, dict) and not table.path:
+            _edit_table(splices, table.keys[spelt], before, {})  # its header stays, with any comment on it
+            continue
+        is_done = spelt is not None and _edit_value(splices, table.keys[spelt], before, after)
+        if not is_done and after is not None:
+            added[spelt or key] = after
+    if added:
+        _add_keys(splices, table, added)
+
+
+def _edit_value(splices: Splices, node: Node, old: Any, new: Any) -> bool:
+    """Change a value where it stands. If that cannot be done, delete it and return False."""
+    is_table = bool(node.keys) or (node.block is not None and node.block.kind != "[")
+    would_vanish = not new and node.item is None  # a table of dotted keys goes with the last of them
+    if is_table and isinstance(new, dict) and not would_vanish:
+        _edit_table(splices, node, old or {}, new)
+    elif not is_table and is_table_array(old or new) and len(node.entries) == len(old or []):
+        _edit_entries(splices, node, old or [], new or [])
+    elif node.value and new is not None and not isinstance(new, dict):
+        splices.replace(node.value, _with_comments(new, comments_in(splices.text[slice(*node.value)])))
+    else:
+        splices.delete(node.items())
+        return False
+    return True
+
+
+def _with_comments(value: Any, comments: list[str]) -> str:
+    """A set of hexes that was an array with comments inside stays an array."""
+    if not comments:
+        return inline(value)
+    values = value if isinstance(value, list) else [value]
+    return "\n    ".join(["[", *comments, *(f"{inline(each)}," for each in values)]) + "\n]"
+
+
+def _add_keys(splices: Splices, table: Node, values: Table) -> None:
+    if table.block is None:
+        splices.add_section(splices.next_line(table.start), "\n" + entry_text(f"[{dotted(table.path)}]", values))
+        return
+    for key, value in values.items():
+        if not table.path and (isinstance(value, dict) or is_table_array(value)):
+            splices.add_final_section("\n" + sections({key: value}))
         else:
-            _replace(table, spelt, _item("" if after is None else after, inline=True))
+            splices.add_item(table.block, f"{dotted((*table.prefix, key))} = {inline(value)}", None)
 
 
-def edited(text: str, old: dict[str, Any], new: dict[str, Any]) -> str:
+def _edit_entries(splices: Splices, array: Node, old: list[Table], new: list[Table]) -> None:
+    """The entries that stay fill the places that they had between them, in their new order."""
+    places = {name: place for place, name in enumerate(_names(old))}
+    sources = [places.get(name) for name in _names(new)]
+    kept = {place for place in sources if place is not None}
+    for place in set(range(len(old))) - kept:
+        splices.delete(array.entries[place].items())
+    slots = (array.entries[place] for place in sorted(kept))
+    slot = None
+    for source, values in zip(sources, new, strict=True):
+        if source is None:
+            _add_entry(splices, array, values, after=slot)
+        elif (slot := next(slots)) is not array.entries[source]:
+            _move_entry(splices, array.entries[source], slot, old[source], values)
+        elif not _same(old[source], values):
+            _edit_table(splices, slot, old[source], values)
+
+
+def _add_entry(splices: Splices, array: Node, values: Table, after: Node | None) -> None:
+    header = f"[[{dotted(array.path)}]]"
+    if array.block is not None:
+        splices.add_item(array.block, inline(values), after.item if after else None)
+    elif after:
+        splices.add_section(splices.extent(after)[1], "\n" + entry_text(header, values))
+    else:
+        splices.add_section(splices.extent(array.entries[0])[0], entry_text(header, values) + "\n")
+
+
+def _move_entry(splices: Splices, entry: Node, slot: Node, old: Table, new: Table) -> None:
+    inner = Splices(splices.text)
+    _edit_table(inner, entry, old, new)
+    splices.replace(splices.extent(slot), inner.result(splices.extent(entry)))
+    if entry.value and entry.item and slot.item:
+        splices.copy_remark(entry.item, slot.item)
+
+
+def edited(text: str, old: Table, new: Table) -> str:
     """`text`, whose document is `old`, with only the values that differ in `new` rewritten."""
     line_end = "\r\n" if "\r\n" in text else "\n"
-    document = tomlkit.parse(text.replace("\r\n", "\n").rstrip("\n") + "\n")
-    _edit(document, old, new, inline=False)
-    return _DELETED_LINES.sub(r"\1", tomlkit.dumps(document)).replace("\n", line_end)
+    text = text.replace("\r\n", "\n").rstrip("\n") + "\n"
+    splices = Splices(text)
+    _edit_table(splices, outline(text), old, new)
+    return splices.result((0, len(text))).replace("\n", line_end)

@@ -39,6 +39,13 @@ def read_text(path: Path, limit: int, advice: str = "", remedy: str = "save the 
         raise ScenarioError(f"line {line} is not UTF-8 text; {remedy}") from None
 
 
+def is_same_file(one: Path, other: Path) -> bool:
+    """Whether both exist and are one file, by whatever names or links."""
+    with suppress(OSError, ValueError):
+        return one.samefile(other)
+    return False
+
+
 def _check_replaceable(path: Path) -> None:
     try:
         mode = path.stat().st_mode

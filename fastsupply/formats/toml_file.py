@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+from collections.abc import Iterable
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
@@ -18,16 +19,13 @@ MAX_BYTES = 32 << 20
 _USE_NPZ = "; a scenario this large belongs in a .npz file"
 # tomllib takes quadratic time over the parts of a dotted key.
 _DEEP_KEY = re.compile(r"(?:\.[ \t]*+[\w-]++[ \t]*+){32}")
-_STRING_OR_COMMENT = re.compile(
-    r"""
+STRING = r"""
       "{3} (?: [^"\\]++ | \\. | "(?!"") )*+ "{0,5}
     | '{3} (?: [^']++ | '(?!'') )*+ '{0,5}
     | " (?: [^"\\\n]++ | \\. )*+ "?
     | ' [^'\n]*+ '?
-    | \# [^\n]*+
-    """,
-    re.VERBOSE | re.DOTALL,
-)
+"""  # a pattern, for re.VERBOSE and re.DOTALL
+_STRING_OR_COMMENT = re.compile(STRING + r"| \# [^\n]*+", re.VERBOSE | re.DOTALL)
 _BARE_KEY = re.compile(r"[A-Za-z0-9_-]+")
 _LEADING_ZERO = re.compile(r"[=\[,]\s*0[0-9]|^\s*0[0-9]")
 
@@ -64,20 +62,29 @@ def refuse_if_huge(scenario: Scenario) -> None:
         raise ScenarioError(f"its TOML would be past the limit of {MAX_BYTES >> 20} MB{_USE_NPZ}")
 
 
-def _is_table_array(value: Any) -> bool:
+def is_table_array(value: Any) -> bool:
     return isinstance(value, list) and bool(value) and isinstance(value[0], dict)
 
 
 def _key(key: str) -> str:
-    return key if _BARE_KEY.fullmatch(key) else _inline(key)
+    return key if _BARE_KEY.fullmatch(key) else inline(key)
+
+
+def dotted(keys: Iterable[str]) -> str:
+    return ".".join(map(_key, keys))
+
+
+def comments_in(text: str) -> list[str]:
+    return [found for found in _STRING_OR_COMMENT.findall(text) if found.startswith("#")]
+
+
+def entry_text(header: str, table: dict[str, Any]) -> str:
+    return f"{header}\n" + "".join(f"{_key(key)} = {inline(value)}\n" for key, value in table.items())
 
 
 def _entries(name: str, tables: list[dict[str, Any]]) -> list[str]:
     """tomli-w would write short tables inline, where a user could not append another `[[units]]`."""
-    return [
-        f"[[{name}]]\n" + "".join(f"{_key(key)} = {_inline(value)}\n" for key, value in table.items())
-        for table in tables
-    ]
+    return [entry_text(f"[[{name}]]", table) for table in tables]
 
 
 def _has_return(value: Any) -> bool:
@@ -91,22 +98,29 @@ def _dumps(table: dict[str, Any]) -> str:
     return tomli_w.dumps(table, multiline_strings=not _has_return(table))
 
 
-def _inline(value: Any) -> str:
+def inline(value: Any) -> str:
     if isinstance(value, list):
-        return "[" + ", ".join(map(_inline, value)) + "]"
+        return "[" + ", ".join(map(inline, value)) + "]"
     if isinstance(value, dict):
-        return "{ " + ", ".join(f"{_inline(key)} = {_inline(inner)}" for key, inner in value.items()) + " }"
+        return "{ " + ", ".join(f"{_key(key)} = {inline(inner)}" for key, inner in value.items()) + " }"
     return _dumps({"x": value}).removeprefix("x = ").rstrip()
 
 
 def _set_aside_entries(table: dict[str, Any], prefix: str, entries: list[str]) -> dict[str, Any]:
     rest = {}
     for key, value in table.items():
-        if _is_table_array(value):
+        if is_table_array(value):
             entries += _entries(prefix + key, value)
         else:
             rest[key] = _set_aside_entries(value, f"{prefix}{key}.", entries) if isinstance(value, dict) else value
     return rest
+
+
+def sections(tables: dict[str, Any]) -> str:
+    """Tables and arrays of tables, each under its own header."""
+    entries: list[str] = []
+    rest = _set_aside_entries(tables, "", entries)
+    return "\n".join(filter(None, [_dumps(rest), *entries]))
 
 
 def encode(document: dict[str, Any]) -> bytes:

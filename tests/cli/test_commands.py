@@ -55,7 +55,7 @@ def test_explain_as_json(cli):
 def test_examples_and_generated_maps_are_written(cli, tmp_path, name):
     assert cli("example", "spearhead", "--output", tmp_path / name).code == 0
     assert fs.load(tmp_path / name) == fs.example("spearhead")
-    assert cli("generate", "--size", "20x30", "--seed", 4, "--output", tmp_path / name).code == 0
+    assert cli("generate", "--size", "20x30", "--seed", 4, "--output", tmp_path / name, "--force").code == 0
     assert fs.load(tmp_path / name) == fs.eastfront.generate(20, 30, seed=4)
     assert cli("explain", tmp_path / name, fs.load(tmp_path / name).units.id[0]).code == 0
 
@@ -116,3 +116,50 @@ def test_bench_reports_every_rate(cli, what):
     rates = json.loads(cli("bench", *what, "--format", "json").out)["rates"]
     assert [rate["workload"].split(",")[0] for rate in rates] == ["scipy baseline", "solve", "solve_many", "evaluate"]
     assert all(rate["speed_up"] == round(rates[0]["seconds"] / rate["seconds"]) for rate in rates)
+
+
+@pytest.mark.parametrize(
+    ("name", "columns"),
+    [
+        ("spearhead", "id,side,hex,supplied,via,loc_length,marker,effects,slack"),
+        ("civil-war", "id,side,hex,supplied,via,overland,slack"),
+        ("colonial", "id,side,hex,supplied,via,points,stages,slack"),
+    ],
+)
+def test_solve_keeps_its_columns_in_their_places(cli, name, columns):
+    """Columns may be added, but only after these."""
+    header = cli("solve", f"example:{name}", "--format", "csv").out.splitlines()[0]
+    assert f"{header},".startswith(f"{columns},")
+    assert list(json.loads(cli("solve", f"example:{name}", "--format", "json").out)["units"][0]) == header.split(",")
+
+
+@pytest.mark.parametrize(
+    "command",
+    [["example", "pocket"], ["generate", "--size", "5x5"], ["import", "--template"], ["import", "map.tmx"]],
+    ids=" ".join,
+)
+def test_a_new_scenario_replaces_a_file_only_by_force(cli, tmp_path, monkeypatch, command):
+    monkeypatch.chdir(tmp_path)
+    assert cli("import", "--template", "--output", "map.tmx").code == 0
+    (game := tmp_path / "game.toml").write_text("a game in progress")
+    run = cli(*command, "--output", game)
+    assert (run.code, "--force" in run.err, game.read_text()) == (2, True, "a game in progress")
+    assert cli(*command, "--output", game, "--force").code == 0
+    assert game.read_text() == cli(*command).out
+
+
+def test_an_import_does_not_replace_its_own_input(cli, tmp_path):
+    (path := tmp_path / "map.txt").write_text("0101 woods\n0102 woods\n")
+    assert (cli("import", path, "--output", path).code, path.read_text()) == (2, "0101 woods\n0102 woods\n")
+
+
+@pytest.mark.parametrize("command", [["turn", "--side", "axis"], ["attack"]], ids=["turn", "attack"])
+@pytest.mark.parametrize("output", ["units.txt", "link.toml"])
+@pytest.mark.parametrize("step", [1, -1], ids=["units first", "output first"])
+def test_the_next_scenario_does_not_replace_the_units_file(cli, tmp_path, command, output, step):
+    text = cli("solve", "example:pocket", "--format", "csv").out
+    (units := tmp_path / "units.txt").write_text(text)
+    (tmp_path / "link.toml").symlink_to(units)
+    first, second = [("--units", units), ("--output", tmp_path / output)][::step]
+    run = cli(*command, "example:pocket", *first, *second)
+    assert (run.code, "it is the --units file" in run.err, units.read_text()) == (2, True, text)

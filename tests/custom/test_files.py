@@ -61,11 +61,33 @@ def test_rules_in_a_file_beside_the_scenario(tmp_path):
     scenario = fs.load(path)
     assert scenario.rules == custom.Rules([custom.Leg("line", limit=Fraction(7, 2))])
     fs.save(scenario, tmp_path / "alone.toml")
-    fs.save(scenario, tmp_path / "game" / "like.toml", like=path)
     path.with_name("rules.toml").unlink()
-    assert fs.load(tmp_path / "alone.toml") == fs.load(tmp_path / "game" / "like.toml") == scenario
+    assert fs.load(tmp_path / "alone.toml") == scenario
     with pytest.raises(fs.ScenarioError, match=r"game\.toml: supply: .*rules\.toml: No such file"):
         fs.load(path)
+
+
+@pytest.mark.parametrize(
+    ("name", "pointer"),
+    [("game/game.toml", "rules.toml"), ("game/2.toml", "rules.toml"), ("2.toml", "game/rules.toml")],
+)
+def test_saving_like_a_file_keeps_its_comments_and_its_file_of_rules(tmp_path, name, pointer):
+    path = with_rules_apart(tmp_path / "game", '[[legs]]\nname = "line"')
+    path.write_text(text := "# mine\n" + path.read_text().replace('"rules.toml"', '"rules.toml"  # shared'))
+    fs.save(moved := fs.load(path).moved({"Foe": "0110"}), tmp_path / name, like=path)
+    assert (tmp_path / name).read_text() == text.replace('"0111"', '"0110"').replace("rules.toml", pointer)
+    assert fs.load(tmp_path / name) == moved
+
+
+def test_changed_rules_go_into_the_scenario_and_their_file_is_never_written(tmp_path):
+    path = with_rules_apart(tmp_path / "game", rules := '[[legs]]\nname = "line"')
+    path.write_text("# mine\n" + path.read_text())
+    changed = fs.load(path).replace(rules=custom.Rules([custom.Leg("line", limit=2)], needs="unit.combat"))
+    with pytest.raises(fs.ScenarioError, match=r"reads its \[supply\] from this file"):
+        fs.save(changed, path.with_name("rules.toml"), like=path)
+    fs.save(changed, path, like=path)
+    assert (fs.load(path), path.with_name("rules.toml").read_text()) == (changed, rules)
+    assert path.read_text().startswith("# mine\n")
 
 
 @pytest.mark.parametrize(

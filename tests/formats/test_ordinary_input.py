@@ -128,7 +128,9 @@ def test_short_labels_in_python():
     with pytest.raises(fs.ScenarioError, match="hex 0899 is off the map"):
         GRID.index("899")
     wide = fs.Grid(200, 300, "odd-q")
-    assert [wide.label(wide.index(label)) for label in ("1005", "12005")] == ["010005", "012005"]
+    assert wide.label(wide.index("12005")) == "012005"
+    with pytest.raises(fs.ScenarioError, match="1005 could be 001005 or 010005"):
+        wide.index("1005")
 
 
 PANZERS = SPEARHEAD.units.index("4 Pz")

@@ -1,0 +1,76 @@
+"""Units from a CSV file, laid over those of a scenario's document."""
+
+from collections.abc import Callable, Collection
+from typing import Any
+
+from fastsupply.board.names import NameIndex
+from fastsupply.board.units import Units
+from fastsupply.errors import ScenarioError, fold, located, shown
+from fastsupply.formats.board_reader import LabelReader, read_grid, stored_units
+from fastsupply.formats.npz_file import StoredArray
+from fastsupply.formats.table import PlacedTable, Table
+
+Row = dict[str, Any]
+
+
+def _stored_rows(table: Table) -> dict[str, Row]:
+    """The units of an .npz file, whose properties are lists, in this table or in one called `properties`."""
+    units = stored_units(table, {})
+    columns = {"combat": units.combat.tolist(), "zoc": units.zoc.tolist()}
+    inner = table.table("properties")
+    own = [key for key in table.spellings() if fold(key) not in (*Units.argument_names, "sides", "properties")]
+    for holder, keys in ((table, own), (inner, inner.spellings())):
+        for key in keys:
+            columns[key] = holder.take(key, list)
+            if len(columns[key]) != len(units):
+                raise ScenarioError(f"units: {key} has {len(columns[key])} entries for {len(units)} units")
+    return {
+        id: {key: cells[unit] for key, cells in columns.items() if cells[unit] is not None}
+        for unit, id in enumerate(units.id)
+    }
+
+
+def _own_rows(top: Table) -> dict[str, Row]:
+    """The document's units, by id."""
+    given = top.values.get("units")
+    if isinstance(given, dict) and isinstance(given.get("hex"), StoredArray):
+        return _stored_rows(top.table("units"))
+    rows = {}
+    for unit in top.tables("units"):
+        if (id := unit.take("id", str)) in rows:
+            raise ScenarioError(f"{unit.place}: duplicate id {shown(id)}")
+        rows[id] = {key: unit.values[fold(key)] for key in unit.spellings()}
+    return rows
+
+
+def _finder(own: dict[str, Row], named: Collection[str]) -> Callable[[str], Row]:
+    """An id in another letter case is the same unit's, unless the CSV file also names that unit exactly."""
+    others = [id for id in own if id not in named]
+    index = NameIndex(others)
+    alike = set(map(fold, others))
+
+    def find(id: str) -> Row:
+        if id in own:
+            return own[id]
+        return own[others[index.index("unit", id)]] if fold(id) in alike else {}
+
+    return find
+
+
+def _has_left(labels: LabelReader, row: PlacedTable, hexside: Any) -> bool:
+    return "hex" in row and labels.hex(row["hex"]) not in labels.hexsides(hexside)
+
+
+def with_kept_values(top: Table, rows: list[PlacedTable], hexside_keys: Collection[str]) -> list[PlacedTable]:
+    """Give each row whatever the document's unit of that id has, and the CSV file has no column for.
+
+    `hexside_keys` say which side of its hex a unit stands on, and are not kept by a unit that is now elsewhere.
+    """
+    find = _finder(_own_rows(top), {row.get("id", "") for row in rows})
+    labels = LabelReader(read_grid(top))
+    for row in rows:
+        with located(row.place):
+            for key, value in find(row.get("id", "")).items():
+                if fold(key) not in row.columns and not (fold(key) in hexside_keys and _has_left(labels, row, value)):
+                    row[key] = value
+    return rows

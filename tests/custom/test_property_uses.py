@@ -1,0 +1,60 @@
+"""A property that the rules use only as a flag, or only as a number, must spell one."""
+
+import pytest
+
+import fastsupply as fs
+from tests.custom.files import BOARD, scenario_file
+
+AS_A_FLAG = [
+    'supplied = "line or unit.air"',
+    'supplied = "line or unit.air == true"',
+    'supplied = "line or lift"\ndefine.lift = "unit.air"',
+    'supplied = "line or (unit.air if unit.combat else unit.range)"',
+    'supplied = "cost(line) <= (9 if unit.air else 3)"',
+    'needs = "not unit.air"',
+    'grades = [{ name = "flown", when = "unit.air" }]',
+    'legs = [{ name = "line", blocked = "enemy(unit.air)" }]',
+    'legs = [{ name = "a" }, { name = "b", relay = "unit.air", limit = 2 }]',
+]
+AS_A_NUMBER = [
+    'supplied = "line or (unit.zoc == false and unit.air + 1 > 2)"',
+    'legs = [{ name = "a" }, { name = "b", relay = "not unit.combat", limit = "unit.air" }]',
+]
+
+
+def with_csv(folder, supply, first, second):
+    (folder / "units.csv").write_text(f"id;side;hex;Air\nA;blue;0109;{first}\nB;blue;0109;{second}\n")
+    return fs.load(scenario_file(folder, supply), units=folder / "units.csv")
+
+
+def with_text(folder, supply, text):
+    return fs.load(scenario_file(folder, supply, board=f'{BOARD}air = "{text}"\n'))
+
+
+@pytest.mark.parametrize("supply", AS_A_FLAG)
+def test_a_word_that_is_no_flag_is_refused(tmp_path, supply):
+    with pytest.raises(fs.ScenarioError, match=r"units\.csv line 3: unit 'B': air: 'FALSCH' is not a flag"):
+        with_csv(tmp_path, supply, 1, "FALSCH")
+    with pytest.raises(fs.ScenarioError, match=r"game\.toml: unit 'Foe': air: 'nein' is not a flag"):
+        with_text(tmp_path, supply, "nein")
+
+
+@pytest.mark.parametrize("supply", AS_A_NUMBER)
+def test_a_word_that_is_no_number_is_refused_though_nothing_reads_it_yet(tmp_path, supply):
+    for first, second in ((2, "n/a"), ("", "yes")):
+        with pytest.raises(fs.ScenarioError, match=r"units\.csv line 3: unit 'B': air: .* is not a number"):
+            with_csv(tmp_path, supply, first, second)
+    with pytest.raises(fs.ScenarioError, match=r"unit 'Foe': air: 'far' is not a number"):
+        with_text(tmp_path, supply, "far")
+    assert with_text(tmp_path, supply, "1/3").units.get("air")[-1] == "1/3"
+
+
+@pytest.mark.parametrize(("yes", "no"), [("Yes", "NO"), ("TRUE", ""), ("1", "0"), ("y", "0"), ("2", "false")])
+def test_every_spelling_of_a_flag_is_read(tmp_path, yes, no):
+    supply = 'supplied = "line or unit.air"\nlegs = [{ name = "line", limit = 3 }]'
+    assert with_csv(tmp_path, supply, yes, no).solve("blue").supplied.tolist() == [True, False]
+
+
+@pytest.mark.parametrize("test", ["unit.air == unit.air", "unit.air and unit.air != 'Stuka'", "unit.air != 3"])
+def test_a_property_that_is_also_compared_may_be_any_text(tmp_path, test):
+    assert with_csv(tmp_path, f'supplied = "{test}"', "Ju 52", "").solve("blue").supplied[0]
