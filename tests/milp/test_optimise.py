@@ -1,6 +1,12 @@
 import _thread
 import itertools
+import os
+import select
+import signal
 import subprocess
+import sys
+import warnings
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -43,7 +49,7 @@ def test_goals_are_met_in_order(padding, children):
     values = programme.maximise(goals)
     legal = (each for each in itertools.product((0, 1), repeat=6) if np.dot(each, weights) <= 13)
     best = max(legal, key=lambda each: [np.dot(each, list(goal.values())) for goal in goals])
-    assert (tuple(values.values()), programme.proven, len(children)) == (best, True, bool(padding))
+    assert (tuple(values.values()), programme.proven, bool(children)) == (best, True, bool(padding))
 
 
 @pytest.mark.parametrize("time_limit", [0, 0.3])
@@ -70,4 +76,86 @@ def test_ctrl_c_ends_the_solver(monkeypatch, children):
     monkeypatch.setattr(highs, "sleep", lambda _: _thread.interrupt_main())
     with pytest.raises(KeyboardInterrupt):
         cover(600, 2000, 12, 3600)[2]()
-    assert [child.poll() is not None for child in children] == [True]
+    assert [child.poll() is not None for child in children] == [True, True]
+
+
+def test_a_child_that_is_killed_is_not_taken_for_slow(monkeypatch, children):
+    monkeypatch.setattr(highs, "sleep", lambda _: children[0].kill())
+    with pytest.raises(ChildProcessError, match="the solver's process died"):
+        cover(600, 2000, 12, 3600)[2]()
+
+
+def test_a_child_that_fails_says_why(monkeypatch, cli):
+    monkeypatch.setattr(highs, "_CHILD", "raise MemoryError('no room')")
+    monkeypatch.setattr(highs, "_SMALL", -1)
+    run = cli("attack", "example:pocket", "--time-limit", 3600)
+    assert (run.code, run.out, run.err) == (1, "", "fastsupply: the solver's process died: MemoryError: no room\n")
+
+
+def test_the_solver_gives_no_warning():
+    programme, _, solve = cover(30, 60, 4, 300)
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        solve()
+    assert programme.proven
+
+
+def start(script, *arguments, **options):
+    command = [sys.executable, "-W", "ignore", "-c", script, *map(str, arguments)]
+    return subprocess.Popen(command, cwd=Path(__file__).parents[2], stdout=subprocess.PIPE, **options)
+
+
+# Four threads are what HiGHS would take by itself on eight cores.
+FORK = """
+import os, signal, sys
+import scipy.optimize
+from fastsupply.milp import highs
+from tests.milp.test_optimise import cover
+
+def solve_with_four_threads():
+    assert scipy.optimize.milp([1], integrality=[1], options={"threads": 4}).success
+
+def solve():
+    programme, _, maximise = cover(40, 120, 4, 300)
+    maximise()
+    assert programme.proven
+
+highs._SHORT_TRY = 300
+highs.Highs._ask_child = None
+for step in sys.argv[1:]:
+    globals()[step]()
+if not os.fork():
+    signal.alarm(120)
+    solve()
+    print("solved", flush=True)
+    os._exit(0)
+os.wait()
+"""
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+@pytest.mark.parametrize("steps", [("solve_with_four_threads", "solve"), ("solve", "solve_with_four_threads")])
+def test_a_forked_process_solves_whatever_threads_its_parent_gave_highs(steps):
+    assert start(FORK, *steps).communicate()[0] == b"solved\n"
+
+
+# The solver's process inherits this one's output, which therefore ends only when both have gone.
+ENDLESS = """
+import subprocess
+from fastsupply.milp import highs
+from tests.milp.test_optimise import cover
+
+subprocess.DEVNULL = None
+highs._CHILD = highs._CHILD.replace("    result =", "    print('solving', flush=True); result =")
+cover(600, 2000, 12, 300)[2]()
+"""
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs signals")
+@pytest.mark.parametrize("fate", ["SIGTERM", "SIGKILL"])
+def test_nothing_outlives_a_killed_parent(tmp_path, fate):
+    with start(ENDLESS, env=os.environ | {"TMPDIR": str(tmp_path)}) as parent:
+        assert parent.stdout.readline() == b"solving\n"
+        parent.send_signal(getattr(signal, fate))
+        assert select.select([parent.stdout], [], [], 100)[0] and parent.stdout.read() == b""
+    assert list(tmp_path.iterdir()) == []
