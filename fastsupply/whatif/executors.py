@@ -7,10 +7,12 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
+from importlib import import_module
 from operator import methodcaller
 from typing import Any
 
 from fastsupply.errors import ScenarioError, shown
+from fastsupply.version import __version__
 from fastsupply.whatif.job import Counts, Job
 
 Batches = Iterable[tuple[int, int]]  # each one's number and size
@@ -78,7 +80,9 @@ def _client(dask: Any, workers: int) -> Iterator[Any]:
     with ExitStack() as stack:
         target: Any = dask
         if dask.casefold() == "local":
-            options = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": logging.CRITICAL}
+            # Even with no dashboard, a scheduler takes port 8787 for its status pages unless it is given another.
+            scheduler = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
+            options = {"host": "127.0.0.1", "scheduler_kwargs": scheduler, "silence_logs": logging.CRITICAL}
             target = stack.enter_context(LocalCluster(n_workers=workers, threads_per_worker=1, **options))
         try:
             client = Client(target, timeout=CONNECT_SECONDS, set_as_default=False)
@@ -144,6 +148,24 @@ def _pickled(job: Job) -> bytes:
         raise ScenarioError(f"the sampler cannot be sent to Dask workers: {error}") from None
 
 
+def _in_this_version() -> Callable[..., Any]:
+    """A task that makes a call, unless its worker has another version of fastsupply, which might count otherwise.
+
+    Every task checks, since a worker may join at any time. A nested function is sent as code, and not by its name.
+    """
+    ours = __version__
+
+    def call(function: Callable[..., Any], argument: Any) -> Any:
+        package = import_module("fastsupply")
+        if package.__version__ != ours:
+            raise package.ScenarioError(
+                f"a Dask worker has fastsupply {package.__version__}, and this is {ours}; install {ours} on every worker"
+            )
+        return function(argument)
+
+    return call
+
+
 def on_dask(job: Job, batches: Batches, dask: Any, workers: int) -> Generator[Counts, None, None]:
     """Run batches on a cluster. The tasks name only the standard library, so the scheduler needs no fastsupply."""
     with _client(dask, workers) as client, _reporting_failures(client):
@@ -151,10 +173,11 @@ def on_dask(job: Job, batches: Batches, dask: Any, workers: int) -> Generator[Co
             raise ScenarioError(f"the Dask scheduler at {client.scheduler.address} has no workers")
         # As a task's result, not scattered data: each worker fetches it once, and if every worker
         # that holds it dies the scheduler can make it again.
-        shipped = client.submit(pickle.loads, _pickled(job), pure=False)
+        call = _in_this_version()
+        shipped = client.submit(call, pickle.loads, _pickled(job), pure=False)
 
         def submit(*batch: int) -> Any:
-            return client.submit(methodcaller("count", *batch), shipped, pure=False)
+            return client.submit(call, methodcaller("count", *batch), shipped, pure=False)
 
         # Unlike cancel, release does not wait for the scheduler.
         yield from _in_order(

@@ -2,6 +2,7 @@
 
 import json
 import signal
+import socket
 import subprocess
 import sys
 
@@ -73,3 +74,17 @@ def test_a_worker_without_the_package(cluster, cli):
     refused = cli(*COMMAND, "--dask", cluster.start(worker=WITHOUT_FASTSUPPLY))
     assert (refused.code, refused.out) == (2, "")
     assert "a Dask worker lacked a package" in refused.err and "fastsupply" in refused.err.split("package")[1]
+
+
+def test_a_worker_with_another_version(cluster, cli):
+    address = cluster.start(WITHOUT_FASTSUPPLY, "import fastsupply; fastsupply.__version__ = '0.0.7'; ")
+    refused = cli(*COMMAND, "--dask", address)
+    assert (refused.code, refused.out) == (2, "")
+    assert f"a Dask worker has fastsupply 0.0.7, and this is {fs.__version__}" in refused.err
+
+
+def test_a_local_cluster_takes_no_fixed_port_and_stays_on_loopback(monkeypatch):
+    bound, bind = [], socket.socket.bind
+    monkeypatch.setattr(socket.socket, "bind", lambda self, address: (bound.append(address), bind(self, address)))
+    assert whatif.run(SCENARIO, "axis", worlds=100, dask="local", threads=1).worlds == 100
+    assert set(bound) == {("127.0.0.1", 0)}
