@@ -1,14 +1,11 @@
 """Collects every measurement, and prints the tables that docs/benchmarks.md quotes."""
 
-import io
-import subprocess
-import tarfile
 import timeit
 from collections import defaultdict
 
 import pytest
 
-from bench.workloads import ROOT, SIZES, workload
+from bench.workloads import SIZES, workload
 from fastsupply.benchmark.rates import duration
 
 BASELINES = ("scipy baseline", "queue baseline")
@@ -29,18 +26,6 @@ def pytest_generate_tests(metafunc):
 @pytest.fixture(scope="session")
 def work(request):
     return workload(request.param)
-
-
-@pytest.fixture(scope="session")
-def released(tmp_path_factory):
-    """A folder that holds the package as it was in version 0.1.0."""
-    archive = subprocess.run(["git", "archive", "63cfca2", "fastsupply"], cwd=ROOT, capture_output=True)
-    if archive.returncode:
-        pytest.skip("this copy lacks the released commit")
-    folder = tmp_path_factory.mktemp("released")
-    with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
-        files.extractall(folder, filter="data")
-    return folder
 
 
 def _repeats(key):

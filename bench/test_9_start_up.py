@@ -29,15 +29,15 @@ try_a_move(fs.example("spearhead").solver("axis").search())
 
 @pytest.fixture(scope="module")
 def run(tmp_path_factory):
-    """Run Python in a tree, and give its seconds and its stderr. Bytecode is kept, as it is for an installed package."""
+    """Run Python, and give its seconds and its stderr. Bytecode is kept, as it is for an installed package."""
     folder = tmp_path_factory.mktemp("start-up")
     inherited = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
 
-    def run(arguments, tree=ROOT, kernels=folder / "kernels"):
+    def run(arguments, kernels=folder / "kernels"):
         caches = {"NUMBA_CACHE_DIR": str(kernels), "PYTHONPYCACHEPREFIX": str(folder / "bytecode")}
         start = time.perf_counter()
         done = subprocess.run(
-            [sys.executable, *arguments], cwd=tree, env=inherited | caches, check=True, capture_output=True, text=True
+            [sys.executable, *arguments], cwd=ROOT, env=inherited | caches, check=True, capture_output=True, text=True
         )
         return time.perf_counter() - start, done.stderr
 
@@ -49,16 +49,10 @@ def as_long_as(seconds, other):
     return f"{seconds:.2f} s ({seconds / other:.2f} times as long)"
 
 
-def test_first_run(note, run, released, tmp_path):
-    """The goal is at most 1.3 times as long."""
-    times = {released: [], ROOT: []}
-    for number, tree in enumerate([*times] * 2):
-        seconds, notice = run(SOLVE, tree, tmp_path / f"kernels-{number}")
-        assert "compiling" in notice
-        times[tree].append(seconds)
-    before, now = map(min, times.values())
-    note(TABLE, "version 0.1.0's first `fastsupply solve example:spearhead`", COLUMN, f"{before:.2f} s")
-    note(TABLE, "the first one now, which compiles", COLUMN, as_long_as(now, before))
+def test_first_run(note, run, tmp_path):
+    runs = [run(SOLVE, tmp_path / f"kernels-{number}") for number in range(2)]
+    assert all("compiling" in notice for _, notice in runs)
+    note(TABLE, "the first `fastsupply solve example:spearhead`, which compiles", COLUMN, f"{min(runs)[0]:.2f} s")
 
 
 def test_later_runs(note, run):

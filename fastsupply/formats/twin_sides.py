@@ -1,4 +1,4 @@
-"""A file may list one side twice, with its accents encoded in two ways. Version 0.1.0 saved such files."""
+"""A file may list one side twice, with its accents encoded in two ways. Saved files of format 1 can have this."""
 
 import logging
 from collections.abc import Callable

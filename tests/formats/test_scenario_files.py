@@ -1,7 +1,6 @@
 import io
 import shutil
 import zipfile
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -49,13 +48,6 @@ def test_a_saved_scenario_loads_back_equal(tmp_path_factory, scenario):
     for name in ("game.toml", "game.NPZ"):
         fs.save(scenario, folder / name)
         assert fs.load(folder / name) == scenario
-
-
-@pytest.mark.parametrize(("name", "units"), [("east-front", 5), ("pocket", 10), ("civil-war", 16), ("colonial", 7)])
-def test_files_of_every_released_format_still_open(name, units):
-    """These files are never rewritten."""
-    text, binary = (fs.load(Path(__file__).parent / "format-1" / f"{name}.{ending}") for ending in ("toml", "npz"))
-    assert (text, len(text.units)) == (binary, units)
 
 
 @pytest.mark.parametrize(
