@@ -1,9 +1,9 @@
 """Turn each unit and its route into a column for the marching kernel."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterator
+from dataclasses import replace
 from fractions import Fraction
-from typing import Any
 
 import numpy as np
 
@@ -15,8 +15,9 @@ from fastsupply.colonial.dice import Allotment
 from fastsupply.colonial.marches import ENTRY, STATE, Column, March, Side
 from fastsupply.colonial.orders import hand_over_ranks
 from fastsupply.colonial.preparation import Prepared
-from fastsupply.colonial.records import MAX_ROUTE, Force, Order
+from fastsupply.colonial.records import MAX_ROUTE, MAX_STOCK, Force, Order
 from fastsupply.colonial.tables import DETACHMENT, FLYING, WEEK
+from fastsupply.colonial.transport import load_transport
 from fastsupply.errors import ScenarioError
 from fastsupply.game.wording import days_of
 
@@ -28,20 +29,17 @@ _EVERYTHING = 2**63 - 1
 class Columns:
     """`units` are the indices of the units on the map, in the order in which they march, and `routes` their hexes."""
 
-    def __init__(self, prepared: Prepared) -> None:
+    def __init__(self, prepared: Prepared, first: "Columns | None" = None) -> None:
+        """In a later week of `odds`, the columns keep the order and the accounts of the `first`."""
         self.scenario = scenario = prepared.scenario
-        self._prepared, self._ground = prepared, prepared.ground
-        self._orders = {name: Order(unit=name) for name in prepared.forces} | {
-            order.unit: order for order in scenario.orders
-        }
+        self.prepared, self._ground = prepared, prepared.ground
+        self._is_first = first is None
+        self._orders = {name: Order(unit=name) for name in prepared.forces}
+        self._orders |= {order.unit: order for order in prepared.orders}
         # A side with no base and no stores lives off the land; the referee is not tracking its supply.
-        self._tracked = {side for side in scenario.sides if scenario.sources[side].any() or side in scenario.stores}
-        ranks, index = hand_over_ranks(scenario.orders), scenario.units.index
-        self.forces = sorted(
-            prepared.forces.values(),
-            key=lambda force: (force.formation == DETACHMENT, ranks.get(force.id, 0), index(force.id)),
-        )
-        self.units = [index(force.id) for force in self.forces]
+        self.tracked = {side for side in scenario.sides if side in scenario.stores or scenario.sources[side].any()}
+        self.forces: list[Force] = [prepared.forces[force.id] for force in first.forces] if first else self._in_order()
+        self.units = [scenario.units.index(force.id) for force in self.forces]
         self.routes = [prepared.routes[force.id] for force in self.forces]
         self._numbers = {force.id: number for number, force in enumerate(self.forces)}
         self._givers: dict[str | None, list[int]] = defaultdict(list)
@@ -49,11 +47,21 @@ class Columns:
         for name, force in prepared.forces.items():
             by_side[self._ground.side_of(force)].append(force)
             self._givers[self._orders[name].give_to].append(self._numbers[name])
-        allotments = Allotment.by_side(scenario)
-        self.accounts = {side: self._account(forces, allotments.get(side)) for side, forces in by_side.items()}
-        self._sides = [self._side(side, forces) for side, forces in by_side.items()]
+        self.accounts: dict[str, Account] = first.accounts if first else self._accounts(by_side)
+        self._sides: list[Side] = first._sides if first else [self._side(*each) for each in by_side.items()]
         self.warnings = list(prepared.warnings)
         self._columns = [self._column(number) for number in range(len(self.units))]
+
+    def _in_order(self) -> list[Force]:
+        ranks, index = hand_over_ranks(self.prepared.orders), self.scenario.units.index
+        return sorted(
+            self.prepared.forces.values(),
+            key=lambda force: (force.formation == DETACHMENT, ranks.get(force.id, 0), index(force.id)),
+        )
+
+    def _accounts(self, by_side: dict[str, list[Force]]) -> dict[str, Account]:
+        allotments = Allotment.by_side(self.scenario)
+        return {side: self._account(forces, allotments.get(side)) for side, forces in by_side.items()}
 
     def account_of(self, number: int) -> Account:
         return self.accounts[self._ground.side_of(self.forces[number])]
@@ -66,14 +74,68 @@ class Columns:
             stocks=np.zeros(len(self._sides), np.int64),
             own_rolls=np.array([] if own_rolls is None else [*own_rolls, 1], np.int64),
             recovery=rules.recovery_percent,
-            loss_chance=rules.loss_percent,
+            loss_chance=marches.NOT_GIVEN if rules.loss_percent is None else rules.loss_percent,
             rest_days=rules.rest_days,
             states=np.zeros(STATE * len(self.units), np.int64),
             log=np.zeros(ENTRY * _MOST_ENTRIES_A_DAY * logged_days * len(self.units), np.int64),
             logged=0,
             key=0,
             rolls=0,
+            at_risk=-1,
+            at_risk_in=-1,
         )
+
+    def starts(self, runs: int) -> tuple[np.ndarray, np.ndarray]:
+        """The states [run, column, STATE] and the stocks [run, side] before the first day."""
+        states = [self._start(force, self.account_of(number)) for number, force in enumerate(self.forces)]
+        stocks = [self.accounts[side].whole(self.prepared.stocks.get(side, 0)) for side in self.scenario.sides]
+        return (
+            np.tile(np.array(states, np.int64).reshape(-1, STATE), (runs, 1, 1)),
+            np.tile(np.array(stocks, np.int64), (runs, 1)),
+        )
+
+    def check_losses(self, march: March) -> None:
+        """Refuse a march in which men fell out in hostile country, if the referee has given no chance of losing them."""
+        if march.at_risk >= 0:
+            name, place = self.forces[march.at_risk].id, self.scenario.map.grid.label(march.at_risk_in)
+            raise ScenarioError(
+                f"{name!r} has stragglers in hostile country at {place}; give the chance that they are lost for good "
+                "as loss_percent in [options], which may be 0"
+            )
+
+    def force_after(self, number: int, state: list[int]) -> Force:
+        """A column's unit as the week leaves it."""
+        force, account = self.forces[number], self.account_of(number)
+        after = replace(
+            force,
+            hex=self.routes[number][state[marches.AT]],
+            carried=account.points(state[marches.LOAD], was=force.carried),
+            load_transport=Fraction(0),
+            stragglers=Fraction(state[marches.STRAGGLERS], 100),
+            lost=Fraction(state[marches.LOST], 100),
+            slowed=bool(state[marches.SLOWED]),
+            rest=state[marches.REST],
+        )
+        heaviest = replace(
+            force,
+            carried=account.points(state[marches.MOST_LOAD], was=force.carried),
+            load_transport=Fraction(0) if state[marches.WAS_HOME] else force.load_transport,
+        )
+        transport = min(load_transport(heaviest), Fraction(MAX_STOCK))
+        if transport <= load_transport(after) or self._ground.at_base(force, [after.hex])[0]:
+            return after
+        return replace(after, load_transport=transport)
+
+    def orders_left(self, states: list[list[int]]) -> Iterator[Order]:
+        for order in self.prepared.orders:
+            state = states[self._numbers[order.unit]]
+            at, reached_at = state[marches.AT], self.prepared.stops[order.unit]
+            to = tuple(hex for hex, place in zip(order.to, reached_at, strict=True) if place > at)
+            left = Order(unit=order.unit, route=order.route[at:], forced=order.forced, to=to)
+            if state[marches.TO_GIVE]:
+                left = replace(left, give_to=order.give_to, give=order.give)
+            if left.route or left.to or left.give_to:
+                yield left
 
     def _account(self, forces: list[Force], allotment: Allotment | None) -> Account:
         amounts = [
@@ -83,7 +145,7 @@ class Columns:
         ]
         most = Fraction(0)
         if allotment is not None:
-            amounts += [abs(self._prepared.stocks[allotment.side]), allotment.fixed]
+            amounts += [abs(self.prepared.stocks[allotment.side]), allotment.fixed]
             most = allotment.most * (MAX_DAYS // WEEK + 1)
         return Account.of(amounts, most + WEEK * sum(int(amount) + 1 for amount in amounts))
 
@@ -91,28 +153,26 @@ class Columns:
         account = self.accounts[side]
         return Side(
             columns=np.array([self._numbers[force.id] for force in forces], np.int64),
-            stock=account.whole(self._prepared.stocks.get(side, 0)),
             demand=WEEK * sum(account.ration(force.ration) for force in forces),
             limitless=side not in self.scenario.stores,
         )
 
-    def _paces(self, force: Force) -> list[tuple[str, Mapping[str, Any]]]:
-        """The arm and the row of the table that a unit moves by, first at its own pace and then once it is slowed."""
-        return [(force.arm, force.row), ("infantry", self.scenario._tables["formations"]["infantry"]["light-march"])]
+    def _paces(self, force: Force) -> list[tuple[str, Fraction]]:
+        return [force.pace(self.scenario._tables, slowed=slowed) for slowed in (False, True)]
 
     def _too_far(self, force: Force, route: list[int]) -> list[np.ndarray]:
         """For each pace, the places on its route that a unit may enter only if it carries supplies.
 
         A flying column has no line, so it measures from its side's first stage.
         """
-        scenario, stages, found = self.scenario, max(self._prepared.stages[force.id], 1), []
-        for arm, row in self._paces(force)[: 1 + (force.slowed or force.formation == FLYING)]:
-            most = scenario._steps(arm).within(scenario.rules.stray_days * row["movement"])
+        scenario, stages, found = self.scenario, max(self.prepared.stages[force.id], 1), []
+        for arm, movement in self._paces(force)[: 1 + (force.slowed or force.formation == FLYING)]:
+            most = scenario._steps(arm).within(scenario.rules.stray_days * movement)
             distances = self._ground.from_line(force, arm, stages, route)
             # A unit that is too far out already may always come closer.
             found.append(np.append(False, (distances[1:] > most) & (distances[1:] >= distances[:-1])))
             found[-1] &= self._ground.is_open(force, route)
-        if found[force.slowed][-1] and not force.stocked and not self._givers[force.id]:
+        if self._is_first and found[force.slowed][-1] and not force.stocked and not self._givers[force.id]:
             beyond = f"more than {days_of(scenario.rules.stray_days, 'march')} from its line"
             load = "less than a day's supply" if force.carried else "nothing"
             end = scenario.map.grid.label(route[-1])
@@ -122,28 +182,23 @@ class Columns:
     def _places(self, force: Force, side: str, route: list[int]) -> np.ndarray:
         scenario, ground = self.scenario, self._ground
         flags = {
-            marches.FED: ground.fed(force, route, self._prepared.stages[force.id]) | (side not in self._tracked),
+            marches.FED: ground.fed(force, route, self.prepared.stages[force.id]) | (side not in self.tracked),
             marches.HOME: ground.at_base(force, route),
             marches.BLOCKED: ~ground.is_open(force, route),
             marches.DRY: scenario.waterless.take(route),
             marches.HOSTILE: scenario.hostile.take(route),
         }
-        if force.formation != DETACHMENT and side in self._tracked and len(route) > 1:
+        if force.formation != DETACHMENT and side in self.tracked and len(route) > 1:
             flags |= zip((marches.TOO_FAR, marches.TOO_FAR_IF_SLOWED), self._too_far(force, route), strict=False)
         if force.formation == FLYING and len(route) > 1 and not flags[marches.HOME][-1]:
             self.warnings.append(f"{force.id} is a flying column whose route does not end at a base")
         return np.sum([bit * where for bit, where in flags.items()], axis=0).astype(np.uint8)
 
-    def _leader(self, force: Force) -> int:
-        parent = self.scenario.units.id[self.scenario.units.index(force.parent or "")]
-        if parent not in self._numbers:
-            raise ScenarioError(f"the detachment {force.id!r} has no parent on the map")
-        return self._numbers[parent]
-
     def _start(self, force: Force, account: Account) -> np.ndarray:
         start, order = np.zeros(STATE, np.int64), self._orders[force.id]
         start[[marches.STRAGGLERS, marches.LOST]] = int(100 * force.stragglers), int(100 * force.lost)
         start[[marches.LOAD, marches.SLOWED, marches.REST]] = account.whole(force.carried), force.slowed, force.rest
+        start[marches.MOST_LOAD] = start[marches.LOAD]
         if order.give_to is not None:
             start[marches.TO_GIVE] = _EVERYTHING if order.give is None else account.whole(order.give)
         return start
@@ -152,16 +207,14 @@ class Columns:
         scenario, force, route = self.scenario, self.forces[number], self.routes[number]
         side, order = self._ground.side_of(force), self._orders[force.id]
         costs, movement = [], []
-        for arm, row in self._paces(force):
-            points = (row["movement"] + order.forced * scenario._tables["forced_march"][arm]) / scenario._steps(
-                arm
-            ).unit
+        for arm, pace in self._paces(force):
+            points = (pace + order.forced * scenario._tables["forced_march"][arm]) / scenario._steps(arm).unit
             points = min(points, Fraction(MAX_COST * MAX_ROUTE)).limit_denominator(10**9)  # within an int64
             costs.append([0, *(scenario._route_costs(arm, route).astype(np.int64) * points.denominator)])
             movement.append(points.numerator)
         leader, near = -1, np.zeros(0, bool)
         if force.formation == DETACHMENT:
-            leader = self._leader(force)
+            leader = self._numbers[scenario.units.id[scenario.units.index(force.parent or "")]]
             near = near_parent(self._ground, force, route, self.routes[leader])
         return Column(
             places=self._places(force, side, route),
@@ -179,5 +232,4 @@ class Columns:
             ration=self.accounts[side].ration(force.ration),
             friend=-1 if order.give_to is None else self._numbers[order.give_to],
             givers=np.array(self._givers[force.id], np.int64),
-            start=self._start(force, self.accounts[side]),
         )

@@ -33,12 +33,26 @@ def detachment_warnings(ground: Ground, side: str, forces: Sequence[Force]) -> l
     return warnings
 
 
+def check_route(ground: Ground, force: Force, route: list[int], parents_route: list[int]) -> None:
+    """A detachment must end near its parent or, if it has been left behind already, no further off than it is."""
+    days = ground.scenario.rules.detachment_days
+    if len(route) == len(parents_route) == 1 or ground.within(force, parents_route[-1], days, route[-1:])[0]:
+        return
+    if not ground.within(force, parents_route[0], days, route[:1])[0]:
+        now = ground.remoteness(force, parents_route[0], route[:1])[0]
+        if_it_stays, at_the_end = ground.remoteness(force, parents_route[-1], [route[0], route[-1]])
+        if at_the_end <= now or at_the_end < if_it_stays:
+            return
+    raise ScenarioError(f"the detachment {force.id!r} would end its route {_too_far_from(ground, force)}")
+
+
 def near_parent(ground: Ground, force: Force, route: list[int], parents_route: list[int]) -> NDArray[np.bool_]:
-    """Whether a detachment may be at each place on its route, as [its parent's place, its own place]."""
-    if len(route) == len(parents_route) == 1:
-        return np.ones((1, 1), bool)
+    """Whether a detachment may enter each place on its route, as [its parent's place, its own place]."""
+    if len(route) == 1:
+        return np.ones((len(parents_route), 1), bool)
     near = np.array([ground.within(force, hex, ground.scenario.rules.detachment_days, route) for hex in parents_route])
-    if not near[-1, -1]:
-        raise ScenarioError(f"the detachment {force.id!r} would end its route {_too_far_from(ground, force)}")
-    # One that has fallen behind may catch up with a parent that is ahead of it.
-    return np.logical_or.accumulate(near[:, ::-1], axis=1)[:, ::-1] & np.logical_or.accumulate(near, axis=0)
+    # It may follow a parent that has passed a place, and catch up with one that is ahead of it.
+    allowed = np.logical_or.accumulate(near[:, ::-1], axis=1)[:, ::-1] & np.logical_or.accumulate(near, axis=0)
+    for place in np.flatnonzero(~allowed[:, 1:].all(axis=1)).tolist():
+        allowed[place, 1:] |= np.diff(ground.remoteness(force, parents_route[place], route)) < 0
+    return allowed

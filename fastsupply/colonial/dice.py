@@ -4,16 +4,18 @@ import random
 from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fastsupply.checks import whole_number
 from fastsupply.colonial.records import DICE
-from fastsupply.colonial.scenario import Scenario
 from fastsupply.colonial.tables import in_order
 from fastsupply.errors import ScenarioError
+
+if TYPE_CHECKING:
+    from fastsupply.colonial.scenario import Scenario
 
 MOST_FACES, MOST_ROLLS = 999, 10_000_000
 Die = Callable[[int, str], int]  # takes the faces, and what the roll is for
@@ -56,7 +58,7 @@ class Allotment:
     faces: int = 1
 
     @classmethod
-    def by_side(cls, scenario: Scenario) -> dict[str, "Allotment"]:
+    def by_side(cls, scenario: "Scenario") -> dict[str, "Allotment"]:
         """The allotment of each side that has stores, in the order in which the sides roll."""
         found = {}
         for side in (side for side in scenario.sides if side in scenario.stores):

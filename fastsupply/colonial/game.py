@@ -23,6 +23,7 @@ def _unit_columns(scenario: Scenario, supply: Supply, units: list[int]) -> Colum
     return {
         "points": [None if math.isinf(each) else int(each) if each.is_integer() else each for each in points],
         "stages": [supply.stages.item(hex) or None if hex >= 0 else None for hex in hexes],
+        "unfed": [supply.unfed[unit] for unit in units],
     }
 
 

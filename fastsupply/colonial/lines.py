@@ -23,6 +23,7 @@ class Program(program.Program):
     bases: Area  # those that are open
     trains: Leg  # however far they can go
     march: Callable[[str], Way]  # by arm
+    march_to: Callable[[str], Way]  # the same backwards, so that a search gives the cost of marching to its start
 
 
 def lines(scenario: "Scenario", side: str, live: Live | None) -> Program:
@@ -37,6 +38,11 @@ def lines(scenario: "Scenario", side: str, live: Live | None) -> Program:
         return build.way(
             costs=[(price, build.steps(sides)) for price, sides in scenario._steps(arm).by_price()], open=open
         )
+
+    @cache
+    def march_to(arm: str) -> Way:
+        way = march(arm)
+        return build.way(costs=[(price * way.unit, steps.reversed()) for price, steps in way.prices], open=open)
 
     trains = build.spread(bases, march("artillery" if scenario.rules.trains_pay_artillery_costs else "infantry"))
     by_stages = defaultdict[int | None, list[int]](list)  # None for those who need no line
@@ -60,4 +66,5 @@ def lines(scenario: "Scenario", side: str, live: Live | None) -> Program:
         bases=bases,
         trains=trains,
         march=march,
+        march_to=march_to,
     )

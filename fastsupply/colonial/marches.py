@@ -12,9 +12,10 @@ WEEK = 7
 # What is true of each place on a route, as bits.
 FED, TOO_FAR, TOO_FAR_IF_SLOWED, DRY, HOME, HOSTILE, BLOCKED = (1 << bit for bit in range(7))
 # A column's state. SET_ASIDE is what the stores hold for it this week, and UNFED is set if they could not.
-AT, LOAD, STRAGGLERS, LOST, SLOWED, REST, ARRIVED, HUNGRY_DAYS, SET_ASIDE, UNFED, TO_GIVE, STATE = range(12)
-# What is kept of each column after a run.
-ARRIVAL_DAY, MEN_MISSING, WENT_HUNGRY, OUTCOME = range(4)
+# MOST_LOAD is its greatest load since it was last at a base, and WAS_HOME is set once it has been at one.
+AT, LOAD, STRAGGLERS, LOST, SLOWED, REST, ARRIVED, HUNGRY_DAYS, SET_ASIDE, UNFED, TO_GIVE = range(11)
+MOST_LOAD, WAS_HOME, STATE = range(11, 14)
+NOT_GIVEN = -1  # as a loss_chance
 # The log's kinds of entry. Each entry is a day, a column, a kind, its place, and two figures.
 MOVED, TRIED, HALTED, STRAGGLED, LOSS_ROLL, SLOW_ROLL, RECOVERED = range(7)
 RAN_OUT, HUNGRY, RESTING, RESTED, CAME_HOME, GAVE = range(7, 13)
@@ -38,12 +39,10 @@ class Column(Struct):
     ration: int  # a day's supply
     friend: int  # the column that it is to hand supplies to, or -1
     givers: I64  # the columns that are to hand supplies to it
-    start: I64  # its state
 
 
 class Side(Struct):
     columns: I64  # in the order in which they have a claim on the stores
-    stock: int  # before the first allotment, and after loading, so perhaps negative
     demand: int  # a week's supply for all
     limitless: int
 
@@ -51,7 +50,7 @@ class Side(Struct):
 class March(Struct):
     columns: list[Column]  # leaders before their followers, and givers before their friends
     sides: list[Side]
-    stocks: I64  # by side: what is not set aside
+    stocks: I64  # by side: what is not set aside; loads may make it negative before the first allotment
     own_rolls: I64  # empty to roll; the caller checks them against the log
     recovery: int  # per cent a day
     loss_chance: int
@@ -61,6 +60,9 @@ class March(Struct):
     logged: Variable
     key: Variable
     rolls: Variable
+    # The first column that needed a loss_chance which is NOT_GIVEN, or -1, and its hex. The log stops there.
+    at_risk: Variable
+    at_risk_in: Variable
 
 
 @inline
@@ -73,7 +75,7 @@ def _roll(march: March, faces: int) -> int:
 
 @kernel
 def _note(march: March, day: int, number: int, kind: int, first: int, second: int) -> None:
-    if march.logged < len(march.log):
+    if march.logged < len(march.log) and march.at_risk < 0:
         entry = part(march.log, march.logged // ENTRY, ENTRY)
         entry[0], entry[1], entry[2], entry[3] = day, number, kind, march.states[STATE * number + AT]
         entry[4], entry[5] = first, second
@@ -90,6 +92,12 @@ def _left_over_chance(left: int, cost: int) -> int:
     return (200 * left + cost) // (2 * cost)
 
 
+@inline
+def _comes_home(column: Column, place: int) -> bool:
+    """Whether a flying column that has marched to this place has just come in from the field."""
+    return column.flying != 0 and column.places[place] & ~column.places[place - 1] & HOME != 0
+
+
 @kernel
 def _hand_over(march: March, day: int, giver: int) -> None:
     column, state = march.columns[giver], part(march.states, giver, STATE)
@@ -104,12 +112,16 @@ def _hand_over(march: March, day: int, giver: int) -> None:
 
 @inline
 def _meet(march: March, day: int, number: int) -> None:
-    """Make any hand-over, to it or from it, that its hex allows."""
-    column = march.columns[number]
+    """Make any hand-over, to it or from it, that its hex allows, and note what its transport must carry."""
+    column, state = march.columns[number], part(march.states, number, STATE)
     for index in range(len(column.givers)):
         _hand_over(march, day, column.givers[index])
+    state[MOST_LOAD] = max(state[MOST_LOAD], state[LOAD])
     if column.friend >= 0:
         _hand_over(march, day, number)
+    if column.places[state[AT]] & HOME:
+        state[MOST_LOAD] = state[LOAD]
+        state[WAS_HOME] = 1
 
 
 @kernel
@@ -119,6 +131,8 @@ def _a_day_on(column: Column, state: I64, place: int, lucky: bool) -> int:
     while left > 0 and place + 1 < len(column.places):
         cost = column.costs[state[SLOWED] * len(column.places) + place + 1]
         if not cost or column.places[place + 1] & stops or _left_over_chance(left, cost) < (1 if lucky else 100):
+            break
+        if not lucky and place > state[AT] and _comes_home(column, place):
             break
         place, left = place + 1, left - cost
     return place
@@ -207,6 +221,8 @@ def _move(march: March, day: int, number: int) -> bool:
         if roll:
             _note(march, day, number, TRIED, roll, chance)
         _meet(march, day, number)
+        if march.rest_days and state[AT] > start and _comes_home(column, state[AT]):
+            break
     if state[AT] > start:
         _note(march, day, number, MOVED, start, 0)
         if state[AT] + 1 == len(column.places):
@@ -224,7 +240,11 @@ def _straggle(march: March, day: int, number: int) -> None:
     men = min(column.losses[min(max(roll + column.modifier, 1), 6) - 1] * column.strength, present)
     _note(march, day, number, STRAGGLED, roll, men)
     fate = STRAGGLERS
-    if men and march.loss_chance and column.places[state[AT]] & HOSTILE:
+    at_risk = men > 0 and column.places[state[AT]] & HOSTILE != 0
+    if at_risk and march.loss_chance == NOT_GIVEN and march.at_risk < 0:
+        march.at_risk = number
+        march.at_risk_in = column.hexes[state[AT]]
+    if at_risk and march.loss_chance > 0:
         roll = _roll(march, 100)
         fate = LOST if roll <= march.loss_chance else STRAGGLERS
         _note(march, day, number, LOSS_ROLL, roll, march.loss_chance)
@@ -247,7 +267,7 @@ def _one_day(march: March, day: int, number: int) -> None:
         _note(march, day, number, HUNGRY, 0, 0)
     if (marched and column.forced) or not fed or here & DRY:
         _straggle(march, day, number)
-    if fed and not marched and state[STRAGGLERS]:
+    elif not marched and state[STRAGGLERS]:
         men = min(march.recovery * column.strength, state[STRAGGLERS])
         state[STRAGGLERS] -= men
         _note(march, day, number, RECOVERED, 0, men)
@@ -255,7 +275,7 @@ def _one_day(march: March, day: int, number: int) -> None:
         state[REST] -= 1
         state[SLOWED] &= int(state[REST] > 0)
         _note(march, day, number, RESTING if state[REST] else RESTED, state[REST], 0)
-    elif column.flying and here & HOME and not column.places[start] & HOME:
+    elif state[AT] > start and _comes_home(column, state[AT]):
         state[REST] = march.rest_days
         state[SLOWED] &= int(march.rest_days > 0)
         _note(march, day, number, CAME_HOME, march.rest_days, 0)
@@ -275,23 +295,36 @@ def _one_week(march: March, first_day: int, last_day: int, allotments: I64) -> N
         march.stocks[march.columns[number].side] += march.states[STATE * number + SET_ASIDE]
 
 
+@inline
+def _copy(source: I64, target: I64) -> None:
+    for index in range(len(source)):
+        target[index] = source[index]
+
+
 @entry
-def run_marches(march: March, seed: int, first_run: int, runs: int, days: int, allotments: I64, outcomes: I64) -> None:
-    """`allotments` is [run, week, side]. Fills `outcomes`, [run, OUTCOME, column]; `march` is left as the last run ends."""
-    weeks, columns = (days + WEEK - 1) // WEEK, len(march.columns)
-    for run in range(runs):
-        march.key, march.rolls = scramble(seed, first_run + run), 0
-        for side in range(len(march.sides)):
-            march.stocks[side] = march.sides[side].stock
-        for number in range(columns):
-            for field in range(STATE):
-                march.states[STATE * number + field] = march.columns[number].start[field]
-        for week in range(weeks):
-            received = part(allotments, run * weeks + week, len(march.sides))
-            _one_week(march, WEEK * week + 1, min(WEEK * week + WEEK, days), received)
-        outcome = part(outcomes, run, OUTCOME * columns)
-        for number in range(columns):
-            state = part(march.states, number, STATE)
-            outcome[ARRIVAL_DAY * columns + number] = state[ARRIVED]
-            outcome[MEN_MISSING * columns + number] = state[STRAGGLERS] + state[LOST]
-            outcome[WENT_HUNGRY * columns + number] = int(state[HUNGRY_DAYS] > 0)
+def run_week(
+    march: March,
+    seed: int,
+    first_run: int,
+    runs: I64,
+    first_day: int,
+    last_day: int,
+    allotments: I64,
+    states: I64,
+    stocks: I64,
+) -> None:
+    """Play some `runs` of a batch, which are counted from its `first_run`, and update their states and stocks.
+
+    `states` is [run, column, STATE], and `allotments` and `stocks` are [run, side].
+    """
+    sides = len(march.sides)
+    for index in range(len(runs)):
+        run = runs[index]
+        march.key = scramble(seed, first_run + run)
+        march.rolls = (first_day - 1) << 32  # so that each week has rolls of its own
+        state, stock = part(states, run, len(march.states)), part(stocks, run, sides)
+        _copy(state, march.states)
+        _copy(stock, march.stocks)
+        _one_week(march, first_day, last_day, part(allotments, run, sides))
+        _copy(march.states, state)
+        _copy(march.stocks, stock)

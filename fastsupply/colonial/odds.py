@@ -1,7 +1,7 @@
 """The same march many times over."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 
@@ -11,12 +11,14 @@ from numpy.typing import NDArray
 from fastsupply.checks import instance, whole_number
 from fastsupply.colonial.columns import MAX_DAYS, Columns
 from fastsupply.colonial.dice import Allotment, seeded_die
-from fastsupply.colonial.marches import ARRIVAL_DAY, MEN_MISSING, OUTCOME, WENT_HUNGRY, run_marches
+from fastsupply.colonial.later_weeks import Group, LaterWeeks
+from fastsupply.colonial.marches import ARRIVED, HUNGRY_DAYS, LOST, STRAGGLERS, run_week
 from fastsupply.colonial.preparation import prepare
 from fastsupply.colonial.scenario import Scenario
 from fastsupply.colonial.tables import WEEK
+from fastsupply.lazy import cached
 
-_BATCH = 1_400_000  # columns times days times runs; Ctrl-C is heard between batches
+_BATCH = 200_000  # columns times runs; Ctrl-C is heard after each week of a batch
 _VALUE_BITS = 32
 
 
@@ -88,33 +90,55 @@ class Simulation:
             if len(paying) < len(self._chances[side])
         ]
 
-    def _received(self, generator: np.random.Generator, first: int, runs: int) -> NDArray[np.int64]:
-        """The allotments, as [run, week, side], counted in each side's parts of a point."""
+    @cached
+    def _later_weeks(self) -> LaterWeeks:
+        return LaterWeeks(self._columns)
+
+    def _received(self, generator: np.random.Generator, first: int, runs: int, day: int) -> NDArray[np.int64]:
+        """The allotments of the week that starts on a day, as [run, side], counted in each side's parts of a point."""
         sides, die = self._columns.scenario.sides, seeded_die(self._seed)
-        received = np.zeros((runs, math.ceil(self._days / WEEK), len(sides)), np.int64)
+        received = np.zeros((runs, len(sides)), np.int64)
         for side, allotment in self._allotments.items():
-            account, short = self._columns.accounts[side], np.zeros(received.shape[:2], np.int64)
-            for weeks, chances in ((short[:, :1], self._paying[side]), (short[:, 1:], self._chances[side])):
-                weeks[:] = chances.searchsorted(generator.random(weeks.shape) * chances[-1])
-            if not first and (as_played := allotment.most - allotment.roll(die)[0]) < len(self._paying[side]):
-                short[0, 0] = int(as_played)
-            received[..., sides.index(side)] = account.whole(allotment.most) - short * account.parts
+            account, chances = self._columns.accounts[side], (self._paying if day == 1 else self._chances)[side]
+            short = chances.searchsorted(generator.random(runs) * chances[-1])
+            if (first, day) == (0, 1) and (as_played := allotment.most - allotment.roll(die)[0]) < len(chances):
+                short[0] = int(as_played)
+            received[:, sides.index(side)] = account.whole(allotment.most) - short * account.parts
         return received
 
-    def run(self, progress: Callable[[int], object] | None = None) -> tuple[Odds, ...]:
+    def _play(
+        self, generator: np.random.Generator, first: int, size: int, progress: Callable[[int], object]
+    ) -> NDArray[np.int64]:
+        """Play a batch of runs, and return their last states as [run, column, STATE]."""
+        states, stocks = self._columns.starts(size)
+        weeks, done = range(1, self._days + 1, WEEK), 0
+        played: list[Group] = []
+        for day in weeks:
+            groups: Iterable[Group] = (
+                self._later_weeks.regroup(played, states) if played else [(self._columns, np.arange(size))]
+            )
+            received = self._received(generator, first, size, day)
+            last_day = min(day + WEEK - 1, self._days)
+            played = []
+            for columns, runs in groups:
+                march = columns.march()
+                run_week(march, self._seed, first, runs, day, last_day, received, states, stocks)
+                columns.check_losses(march)
+                played.append((columns, runs))
+                done += len(runs)
+                progress(first + done // len(weeks))
+        return states
+
+    def run(self, progress: Callable[[int], object] = lambda runs: None) -> tuple[Odds, ...]:
         columns, runs, count = self._columns, self._runs, len(self._columns.units)
-        march, generator = columns.march(), np.random.default_rng(self._seed)
-        step = max(_BATCH // (max(count, len(columns.accounts), 1) * max(self._days, WEEK)), 1)
+        generator = np.random.default_rng(self._seed)
+        step = max(_BATCH // max(count, len(columns.accounts), 1), 1)
         arrived, missing, hungry = _Tally(count), _Tally(count), np.zeros(count, np.int64)
         for first in range(0, runs if count else 0, step):
-            outcomes = np.empty((min(step, runs - first), OUTCOME, count), np.int64)
-            received = self._received(generator, first, len(outcomes))
-            run_marches(march, self._seed, first, len(outcomes), self._days, received, outcomes)
-            arrived.add(outcomes[:, ARRIVAL_DAY])
-            missing.add(outcomes[:, MEN_MISSING])
-            hungry += outcomes[:, WENT_HUNGRY].sum(axis=0)
-            if progress is not None:
-                progress(first + len(outcomes))
+            states = self._play(generator, first, min(step, runs - first), progress)
+            arrived.add(states[..., ARRIVED])
+            missing.add(states[..., STRAGGLERS] + states[..., LOST])
+            hungry += np.count_nonzero(states[..., HUNGRY_DAYS], axis=0)
         odds = {
             unit: Odds(
                 id=force.id,

@@ -1,16 +1,17 @@
 """The start of a week: changes of formation, loads, routes, and the transport for each line."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 
-from fastsupply.colonial.detachments import detachment_warnings
+from fastsupply.colonial.detachments import check_route, detachment_warnings
 from fastsupply.colonial.ground import Ground
 from fastsupply.colonial.quartermaster import Demand, forces_of, in_formation
-from fastsupply.colonial.records import MAX_ROUTE, Force, Order, rounded
+from fastsupply.colonial.records import MAX_ROUTE, MAX_STOCK, Force, Order, rounded
 from fastsupply.colonial.scenario import Scenario
-from fastsupply.colonial.tables import FLYING, GARRISON
-from fastsupply.colonial.transport import working_stages
+from fastsupply.colonial.sorties import shortages
+from fastsupply.colonial.tables import DETACHMENT, FLYING, GARRISON
+from fastsupply.colonial.transport import load_transport, working_stages
 from fastsupply.errors import ScenarioError
 from fastsupply.game.wording import counted
 
@@ -21,6 +22,7 @@ class Prepared:
 
     scenario: Scenario
     ground: Ground
+    orders: Sequence[Order]
     # By unit's id.
     forces: dict[str, Force] = field(default_factory=dict)  # those on the map, with their new formations and loads
     routes: dict[str, list[int]] = field(default_factory=dict)  # from the unit's own hex
@@ -35,7 +37,7 @@ class Prepared:
 
 def prepare(scenario: Scenario, received: Mapping[str, Fraction]) -> Prepared:
     """Carry out the start of the week. `received` is the allotment of each side that has stores."""
-    prepared = Prepared(scenario, Ground(scenario))
+    prepared = Prepared(scenario, Ground(scenario), scenario.orders)
     for side in scenario.sides:
         forces = {force.id: force for force in forces_of(scenario, side)}
         orders = [order for order in scenario.orders if order.unit in forces]
@@ -46,8 +48,24 @@ def prepare(scenario: Scenario, received: Mapping[str, Fraction]) -> Prepared:
             _plan_route(prepared, order)
         _check_hand_overs(prepared, [order for order in orders if order.give_to is not None])
         changed = [prepared.forces[name] for name in forces]
+        _check_sorties(prepared, orders, forces)
+        _check_detachments(prepared, changed)
         _share_transport(prepared, side, changed)
         prepared.warnings.extend(detachment_warnings(prepared.ground, side, changed))
+    return prepared
+
+
+def resume(first: Prepared, forces: dict[str, Force], orders: Sequence[Order]) -> Prepared:
+    """Start a later week, with what is left of the first one's orders. Nothing is refused, since nobody can amend them."""
+    units = first.scenario.units
+    hexes = units.hex.copy()
+    hexes[[units.index(name) for name in forces]] = [force.hex for force in forces.values()]
+    prepared = Prepared(first.scenario, first.ground.with_units_at(hexes), orders, forces)
+    prepared.routes.update({name: [force.hex] for name, force in forces.items()})
+    for order in orders:
+        _plan_route(prepared, order)
+    for side in first.scenario.sides:
+        _share_transport(prepared, side, [force for force in forces.values() if first.ground.side_of(force) == side])
     return prepared
 
 
@@ -55,6 +73,8 @@ def _ordered(ground: Ground, force: Force, order: Order) -> Force:
     at_base = ground.at_base(force, [force.hex])[0]
     changed = in_formation(ground.scenario, force, order.formation or force.formation)
     changed = replace(changed, carried=force.carried + order.load, stages=order.stages or force.stages)
+    if changed.formation != force.formation and not at_base:
+        changed = replace(changed, load_transport=min(load_transport(force), Fraction(MAX_STOCK)))
     if order.load and not at_base:
         raise ScenarioError(f"{force.id!r} can load supplies only at a base")
     if force.formation == FLYING != changed.formation and (force.rest or not at_base):
@@ -125,6 +145,29 @@ def _check_hand_overs(prepared: Prepared, orders: list[Order]) -> None:
             prepared.warnings.append(f"{giver.id} is to hand supplies to {friend.id}, but their routes do not meet")
         elif not giver.carried and giver.id not in friends:
             prepared.warnings.append(f"{giver.id} is to hand supplies to {friend.id}, but carries nothing")
+
+
+def _check_sorties(prepared: Prepared, orders: list[Order], before: dict[str, Force]) -> None:
+    """A flying column that is out already has a warning and no refusal, since bad dice may have delayed it."""
+    for order in (order for order in orders if prepared.forces[order.unit].formation == FLYING):
+        force = prepared.forces[order.unit]
+        if not force.stocked or not prepared.scenario.sources[prepared.ground.side_of(force)].any():
+            continue
+        givers = (each for each in orders if each.give_to == force.id)
+        handed = sum((each.give or prepared.forces[each.unit].carried for each in givers), Fraction(0))
+        for from_base, figures in shortages(prepared.ground, force, order, prepared.routes, handed):
+            if from_base or before[force.id].formation != FLYING:
+                raise ScenarioError(f"{force.id!r} cannot set out as a flying column: {figures}")
+            prepared.warnings.append(f"the flying column {force.id} may run out: {figures}")
+
+
+def _check_detachments(prepared: Prepared, forces: list[Force]) -> None:
+    units, routes = prepared.scenario.units, prepared.routes
+    for force in (force for force in forces if force.formation == DETACHMENT):
+        parent = units.id[units.index(force.parent or "")]
+        if parent not in routes:
+            raise ScenarioError(f"the detachment {force.id!r} has no parent on the map")
+        check_route(prepared.ground, force, routes[force.id], routes[parent])
 
 
 def _share_transport(prepared: Prepared, side: str, forces: list[Force]) -> None:

@@ -54,9 +54,10 @@ class Sheet:
 
 
 def forces_of(scenario: Scenario, side: str) -> list[Force]:
-    return [
-        scenario._forces[unit] for unit in np.flatnonzero((scenario.units.side == side) & (scenario.units.hex >= 0))
-    ]
+    """The side's units on the map. At a base, their idle transport has gone back to the stores."""
+    units, bases = scenario.units, scenario.sources[side]
+    forces = (scenario._forces[unit] for unit in np.flatnonzero((units.side == side) & (units.hex >= 0)))
+    return [replace(force, load_transport=Fraction(0)) if bases.item(force.hex) else force for force in forces]
 
 
 def in_formation(scenario: Scenario, force: Force, formation: str) -> Force:
@@ -175,6 +176,7 @@ def compare_march(
             raise ScenarioError(f"{force.arm} has no open way from {grid.label(start)} to {grid.label(end)}")
         days += math.ceil(points / force.row["movement"])
     eaten, stages = force.needs("supply") * Fraction(days, WEEK), supply.stages.item(goal) if force.has_line else 0
+    force = replace(force, load_transport=Fraction(0))
     return Comparison(
         id=force.id,
         days=days,

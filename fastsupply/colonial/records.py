@@ -36,6 +36,7 @@ UNIT_PROPERTIES: Properties = {
     "strength": lambda what, value: whole_number(what, value, 1, MAX_STOCK),
     "parent": a_name,
     "carried": lambda what, value: fraction(what, value, MAX_STOCK),
+    "load_transport": lambda what, value: fraction(what, value, MAX_STOCK),
     "stages": lambda what, value: whole_number(what, value, 1, MAX_STAGES),
     "morale": lambda what, value: whole_number(what, value, -5, 5),
     "fieldcraft": lambda what, value: whole_number(what, value, -5, 5),
@@ -59,6 +60,7 @@ class Force:
     strength: int = 100
     parent: str | None = None
     carried: Fraction = Fraction(0)
+    load_transport: Fraction = Fraction(0)  # what has carried its load since it left a base, idle or not
     stages: int = 1
     morale: int = 0
     fieldcraft: int = 0
@@ -78,6 +80,12 @@ class Force:
 
     def needs(self, column: str) -> Fraction:
         return self.row[column] * self.size
+
+    def pace(self, tables: Mapping[str, Any], *, slowed: bool) -> tuple[str, Fraction]:
+        """The arm whose costs it pays, and its movement points for a day."""
+        if slowed:
+            return "infantry", tables["formations"]["infantry"]["light-march"]["movement"]
+        return self.arm, self.row["movement"]
 
     @property
     def ration(self) -> Fraction:

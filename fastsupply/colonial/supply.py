@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from fastsupply.board.masks import Hexes
 from fastsupply.checks import choose, whole_number
+from fastsupply.colonial import hunger
 from fastsupply.colonial.lines import Program
 from fastsupply.colonial.records import MAX_STAGES, Force, rounded
 from fastsupply.colonial.tables import ARMS, DETACHMENT, FLYING, USUAL_FORMATION, is_nothing
@@ -23,6 +24,12 @@ from fastsupply.game.explanation import joined
 from fastsupply.game.route_explanation import RouteExplanation, enemies_in_the_way, hopeless
 from fastsupply.game.wording import counted, days_of
 from fastsupply.lazy import cached
+
+_LACKS = {
+    hunger.NO_TRANSPORT: "is no transport for its line",
+    hunger.NO_POINTS: "are no points for it",
+    hunger.LOW_ROLL: "are no points for it, if the allotment rolls low",
+}
 
 
 class Supply(supply.Supply[Program]):
@@ -65,6 +72,14 @@ class Supply(supply.Supply[Program]):
             for ok, home, force in zip(self.supplied, at_base, self.solver.scenario._forces, strict=True)
         )
 
+    @cached
+    def unfed(self) -> tuple[str | None, ...]:
+        """Why each unit would go unfed on its line or at its base, in a week without orders.
+
+        It is "no transport", "no points" or "no points on a low roll", and None for any other unit.
+        """
+        return tuple(map(hunger.unfed(self).get, self.solver.scenario.units.id))
+
     def _unspent(self) -> Slack:
         """Slack is what is left of each unit's own stages.
 
@@ -101,6 +116,10 @@ class Supply(supply.Supply[Program]):
         start.flat[hex] = True
         return self.trace(self.program.march(arm), start, points)
 
+    def _to_hexes(self, arm: str, ends: Hexes) -> Costs:
+        """The cost of marching from each hex to the nearest of these."""
+        return self.trace(self.program.march_to(arm), ends)
+
     def _name(self, hex: int) -> str:
         return self.program.builder.grid.label(hex)
 
@@ -116,13 +135,14 @@ class Supply(supply.Supply[Program]):
             enemies = {scenario.units.id[enemy]: self.position[enemy] for enemy in enemies_in_the_way(self, unit)}
             cuts = [f"cut at {self._name(place)} by {name}; clear the hex" for name, place in enemies.items()]
             return replace(result, causes=(*self._causes(force, hex), *cuts), blockers=tuple(enemies))
+        hungry = (f"but it goes unfed: there {_LACKS[lack]}",) if (lack := self.unfed[unit]) else ()
         if via == "line":
             length = counted(rounded(scenario._stage * force.stages), "point")
             note = f"on its line, {self.points.item(hex):g} of {length} from a base"
             legs = (("overland", tuple(map(self._name, self._trains.hexes_to(hex)))),)
-            return replace(result, notes=(note,), legs=legs, path=joined(places for _, places in legs))
+            return replace(result, notes=(note, *hungry), legs=legs, path=joined(places for _, places in legs))
         if via == "base":
-            return replace(result, notes=("it is at a base",), path=(self._name(hex),))
+            return replace(result, notes=("it is at a base", *hungry), path=(self._name(hex),))
         notes = {DETACHMENT: "a detachment needs no supply"}
         return replace(
             result,

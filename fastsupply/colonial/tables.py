@@ -29,7 +29,7 @@ class Rules(Options):
     detachment_days: int = 3
     rest_days: int = 7
     recovery_percent: int = 5
-    loss_percent: int = 0  # the chance that stragglers in hostile country are lost for good
+    loss_percent: int | None = None  # the chance that stragglers in hostile country are lost for good
     trains_pay_artillery_costs: bool = False
 
 

@@ -1,6 +1,7 @@
 """The transport that a unit needs, and how far each line runs when its side has too little."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from fractions import Fraction
 from typing import TYPE_CHECKING
 
@@ -22,10 +23,11 @@ def line_transport(scenario: "Scenario", force: Force, stages: int) -> Fraction:
     return force.needs("weekly") + _further_stage(scenario, force) * (stages - 1) if stages else Fraction(0)
 
 
-def _load_transport(force: Force) -> Fraction:
-    """A load needs the unit's weekly transport once for each week's supply in it."""
+def load_transport(force: Force) -> Fraction:
+    """A load needs the unit's weekly transport once for each week's supply in it, and keeps that as it is eaten."""
     weeks = force.carried / supply if (supply := force.needs("supply")) else Fraction(0)
-    return force.needs("weekly") * (max(weeks, Fraction(1)) if force.formation == FLYING else weeks)
+    least = Fraction(force.formation == FLYING)
+    return max(force.needs("weekly") * max(weeks, least), force.load_transport)
 
 
 def _needs_line(force: Force) -> bool:
@@ -33,12 +35,14 @@ def _needs_line(force: Force) -> bool:
 
 
 def transport_of(scenario: "Scenario", force: Force) -> Fraction:
-    """All the transport that a unit needs, which is for its baggage and for either its load or its line.
-
-    Once the load is eaten, its transport works the line, so only the greater of those two counts.
-    """
+    """All the transport that a unit needs: for its baggage, its load and, unless that lasts the week, its line."""
     line = line_transport(scenario, force, force.stages) if _needs_line(force) else 0
-    return force.needs("integral") + max(_load_transport(force), line)
+    return force.needs("integral") + load_transport(force) + line
+
+
+def most_transport(scenario: "Scenario", force: Force) -> Fraction:
+    """What the unit may come to need, as its load is eaten."""
+    return transport_of(scenario, replace(force, carried=Fraction(0), load_transport=load_transport(force)))
 
 
 def working_stages(
@@ -48,14 +52,14 @@ def working_stages(
 
     For each unit, `passed` gives the stage of every hex in which it may need its line.
     """
-    spare = max(transport - sum(force.needs("integral") + _load_transport(force) for force in forces), Fraction(0))
+    spare = max(transport - sum(force.needs("integral") + load_transport(force) for force in forces), Fraction(0))
     working = {}
     for force in sorted((force for force in forces if force.has_line), key=lambda force: not _needs_line(force)):
-        own, further = _load_transport(force), _further_stage(scenario, force)
-        beyond_first = spare + own - force.needs("weekly")
+        further = _further_stage(scenario, force)
+        beyond_first = spare - force.needs("weekly")
         stages = 0 if beyond_first < 0 else min(1 + beyond_first // further, force.stages) if further else force.stages
         working[force.id] = stages
         # No transport is spent on a stage that would not reach the unit.
         used = max((stage for stage in passed[force.id] if stage <= stages), default=0)
-        spare -= max(line_transport(scenario, force, used) - own, Fraction(0))
+        spare -= line_transport(scenario, force, used)
     return working

@@ -11,9 +11,9 @@ from fastsupply.checks import instance, whole_number
 from fastsupply.colonial import marches
 from fastsupply.colonial.columns import Columns
 from fastsupply.colonial.dice import Allotment, OwnRolls, seeded_die
-from fastsupply.colonial.marches import ENTRY, OUTCOME, STATE, run_marches
+from fastsupply.colonial.marches import ENTRY, run_week
 from fastsupply.colonial.preparation import Prepared, prepare
-from fastsupply.colonial.records import Order, rounded
+from fastsupply.colonial.records import rounded
 from fastsupply.colonial.scenario import Scenario
 from fastsupply.colonial.tables import WEEK
 from fastsupply.game.wording import counted
@@ -80,41 +80,21 @@ def _entry(columns: Columns, day: int, number: int, kind: int, place: int, first
     return LogEntry(day=day, unit=unit, hex=label(route[place]), roll=roll, event=event, points=points)
 
 
-def _orders_left(prepared: Prepared, states: dict[str, list[int]]) -> Iterable[Order]:
-    for order in prepared.scenario.orders:
-        state = states[order.unit]
-        at, reached_at = state[marches.AT], prepared.stops[order.unit]
-        to = [hex for hex, place in zip(order.to, reached_at, strict=True) if place > at]
-        left = Order(unit=order.unit, route=order.route[at:], forced=order.forced, to=to)
-        if state[marches.TO_GIVE]:
-            left = replace(left, give_to=order.give_to, give=order.give)
-        if left.route or left.to or left.give_to:
-            yield left
-
-
-def _after(prepared: Prepared, columns: Columns, states: list[list[int]], stocks: dict[str, Fraction]) -> Scenario:
+def _after(columns: Columns, states: list[list[int]], stocks: dict[str, Fraction]) -> Scenario:
     scenario = columns.scenario
     hexes = scenario.units.hex.copy()
-    names = ("formation", "stages", "carried", "stragglers", "lost", "slowed", "rest")
+    names = ("formation", "stages", "carried", "load_transport", "stragglers", "lost", "slowed", "rest")
     changes: dict[str, list[Any]] = {name: list(scenario.units.get(name)) for name in names}
-    for number, (unit, force, state) in enumerate(zip(columns.units, columns.forces, states, strict=True)):
-        hexes[unit] = columns.routes[number][state[marches.AT]]
-        values = {
-            "formation": force.formation,
-            "stages": force.stages,
-            "carried": columns.account_of(number).points(state[marches.LOAD], was=force.carried),
-            "stragglers": Fraction(state[marches.STRAGGLERS], 100),
-            "lost": Fraction(state[marches.LOST], 100),
-            "slowed": bool(state[marches.SLOWED]),
-            "rest": state[marches.REST],
-        }
-        for name, value in values.items():
-            if value != getattr(scenario._forces[unit], name):
+    for number, (unit, state) in enumerate(zip(columns.units, states, strict=True)):
+        force = columns.force_after(number, state)
+        hexes[unit] = force.hex
+        for name in names:
+            if (value := getattr(force, name)) != getattr(scenario._forces[unit], name):
                 changes[name][unit] = value or None
     return scenario.replace(
         units=scenario.units.replace(hex=hexes, **changes),
         stores={side: replace(stores, supply=stocks[side]) for side, stores in scenario.stores.items()},
-        orders=_orders_left(prepared, {force.id: state for force, state in zip(columns.forces, states, strict=True)}),
+        orders=columns.orders_left(states),
         week=scenario.week + 1,
     )
 
@@ -146,13 +126,15 @@ def play_week(scenario: Scenario, *, seed: int = 0, rolls: Iterable[int] | None 
     columns = Columns(prepared)
     march = columns.march(logged_days=WEEK, own_rolls=None if own is None else own.unused())
     allotments = [columns.accounts[side].whole(received.get(side, [0])[0]) for side in scenario.sides]
-    outcomes = np.empty(OUTCOME * len(columns.units), np.int64)
-    run_marches(march, seed, 0, 1, WEEK, np.array(allotments, np.int64), outcomes)
-    entries, states = march.log[: march.logged].reshape(-1, ENTRY).tolist(), march.states.reshape(-1, STATE).tolist()
+    by_run, stocks_by_run = columns.starts(1)
+    run_week(march, seed, 0, np.zeros(1, np.int64), 1, WEEK, np.array(allotments, np.int64), by_run, stocks_by_run)
+    entries, states = march.log[: march.logged].reshape(-1, ENTRY).tolist(), by_run[0].tolist()
     if own is not None:
         for day, number, kind, *_ in entries:
             for faces in _DICE[kind][0] if kind in _DICE else ():
                 own.take(faces, f"{columns.forces[number].id!r} on day {day} ({_DICE[kind][1]})")
+    columns.check_losses(march)
+    if own is not None:
         own.finish()
     log = [*_preparation_log(prepared, received), *(_entry(columns, *entry) for entry in entries)]
     stocks = {}
@@ -167,4 +149,4 @@ def play_week(scenario: Scenario, *, seed: int = 0, rolls: Iterable[int] | None 
         for force, state in zip(columns.forces, states, strict=True)
         if state[marches.UNFED]
     ]
-    return Week(_after(prepared, columns, states, stocks), tuple(log), tuple(warnings))
+    return Week(_after(columns, states, stocks), tuple(log), tuple(warnings))

@@ -88,7 +88,7 @@ def test_a_line_needs_its_transport():
         (7, {"stages": 9, "arm": "cavalry", "size": "1/2"}, 1),
         (7, {"stages": 2, "arm": "artillery"}, 1),
         (6, LIGHT, 6),
-        (13, HEAVY | {"stages": 3, "carried": "1/7"}, 5),
+        (13, HEAVY | {"stages": 3, "carried": "1/7"}, 5 + Fraction(1, 7)),
     ],
 )
 def test_each_stage_needs_weekly_transport(row, unit, needed):

@@ -205,7 +205,7 @@ def test_a_flying_column_from_setting_out_to_its_rest():
     out_and_back = [Order(unit="a", formation="flying-column", load=1, route=[1, 2, 3, 4, 3, 2, 1, 0])]
     home = week(("a", 0, {"slowed": False}), orders=out_and_back).scenario
     assert (home.units.hex[0], home.units.get("rest")[0], home.units.get("carried")[0]) == (0, 4, Fraction(4, 7))
-    again = colonial.play_week(home.replace(units=home.units.replace(slowed=[True]), orders=to(30)))
+    again = colonial.play_week(home.replace(units=home.units.replace(slowed=[True], carried=[5]), orders=to(30)))
     assert [entry.day for entry in again.log if "marches" in entry.event] == [5, 6, 7]
     assert (again.scenario.units.hex[0], again.scenario.units.get("slowed")[0]) == (6, None)
     assert "does not end at a base" in again.warnings[0]
