@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 LAYOUTS = ("odd-q", "even-q", "odd-r", "even-r")
 COUNTINGS = ("plain", "doubled", "oblique-down", "oblique-up")
+AXIAL_LAYOUTS = {"flat-top": "odd-q", "pointy-top": "odd-r"}  # axial numbers say by themselves which lines are shifted
 Place = tuple[int, int]  # a column and a row, counted from 0 at the top left hex, and perhaps off the map
 
 

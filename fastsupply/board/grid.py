@@ -164,7 +164,7 @@ class Grid(Value):
     @overload
     def index(self, label: Any) -> Any: ...
     def index(self, label: Any) -> Any:
-        """The flat index of the hex with this label. A short one that is no hex as it stands has lost its leading zeros.
+        """The flat index of the hex with this label. It may lack its leading zeros, unless it could then be two hexes.
 
         A list or array gives an array, with -1 for None or empty text.
         """

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastsupply.board.grid import Grid
+from fastsupply.board.sheet import Block
 from fastsupply.board.sheets import NO_SHEET
 from fastsupply.checks import integer_array, whole_number, within
 from fastsupply.errors import ScenarioError, shown
@@ -39,6 +40,11 @@ def _corners(grid: Grid, word: str) -> list[str]:
     return re.split(r"(?<=\.)\.\." if ends_with_dot else r"\.\.", word, maxsplit=1)
 
 
+def blocks_of(grid: Grid, word: str) -> list[Block]:
+    """The rows and columns of one label, or of a rectangle such as `0101..0304`."""
+    return grid.labelling.rectangle(_corners(grid, word))
+
+
 def hex_mask(grid: Grid, given: Any) -> NDArray[np.bool_]:
     """A read-only bool [rows, columns] from labels, a 1-D array of flat indices, or a 2-D bool mask."""
     forms = f"labels as text, a 1-D integer numpy array of flat indices, or a bool mask of shape {grid.shape}"
@@ -54,7 +60,7 @@ def hex_mask(grid: Grid, given: Any) -> NDArray[np.bool_]:
             raise ScenarioError(f"found an array of {given.dtype} with shape {given.shape}; give {forms}")
         return read_only(mask)
     for word in dict.fromkeys(all_words(given, forms)):
-        for block in grid.labelling.rectangle(_corners(grid, word)):
+        for block in blocks_of(grid, word):
             mask[block] = True
     return read_only(mask)
 

@@ -19,7 +19,10 @@ def _digits(number: int, width: int) -> str:
 
 @dataclass(frozen=True)
 class Halves:
-    """The usual label: column then row, with a dot between them or in equal halves. Any width of either is read."""
+    """The usual label: column then row, with a dot between them or in equal halves. Any width of either is read.
+
+    Dotted numbers may be negative, and equal halves may be if they are `signed`.
+    """
 
     digits: int = 2
     dot: str = ""
@@ -39,7 +42,7 @@ class Halves:
             return divmod(int(text), 10 ** (len(text) // 2))
         half = f"(-?[0-9]{{{min(max(len(text.replace('-', '')) // 2, 1), 9)}}})"
         match = _DOTTED.fullmatch(text) if "." in text else re.fullmatch(half * 2, text)
-        if match is None or ("-" in text and not self.signed):
+        if match is None or ("-" in text and "." not in text and not self.signed):
             raise ScenarioError(
                 f"{shown(label)} is not a hex label: write column then row, in equal halves (0146) or dotted (1.46)"
             )

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fastsupply.board.counting import AXIAL_LAYOUTS
 from fastsupply.board.grid import MAX_HEXES, Grid, axial_pairs
 from fastsupply.board.hexsets import words
 from fastsupply.board.label_arrays import is_blank, is_many
@@ -18,7 +19,6 @@ from fastsupply.errors import ScenarioError, fold, located, shown, unknown
 
 COORDINATES = ("axial", "cube", "offset")
 _NUMBERING = ("first", *Scheme._fields[1:])
-_SHAPES = {"flat-top": "odd-q", "pointy-top": "odd-r"}
 
 
 def _rows_of(terrain: Any) -> list[list[Any]]:
@@ -63,7 +63,7 @@ class OwnTables:
         if self._coordinates in ("axial", "cube"):
             if numbering.keys() - {"numbering"}:
                 raise ScenarioError(f"{self._coordinates} coordinates say by themselves how the hexes are counted")
-            layout = _SHAPES.get(fold(layout), layout) if isinstance(layout, str) else layout
+            layout = AXIAL_LAYOUTS.get(fold(layout), layout) if isinstance(layout, str) else layout
             numbering = numbering | {"counting": "oblique-down"}
         scheme = Scheme.checked(layout, **numbering)
         if all(isinstance(hex, str) for hex in hexes):
@@ -83,10 +83,7 @@ class OwnTables:
         length = 3 if self._coordinates == "cube" else 2
         for hex in (hex for hex in hexes if not is_many(hex) or len(hex) != length):
             raise ScenarioError(f"{shown(hex)} is not {length} whole numbers, as {self._coordinates} coordinates are")
-        numbers = axial_pairs(hexes)
-        if self._coordinates == "offset" and (numbers < 0).any():
-            raise ScenarioError("a printed column or row cannot be negative")
-        return numbers
+        return axial_pairs(hexes)
 
     def _indices(self, hexes: list[Any]) -> NDArray[np.int64]:
         if all(isinstance(hex, str) for hex in hexes):

@@ -87,9 +87,10 @@ class Sheet:
 
     def _check_range(self, corners: list[tuple[int, int]], first: str) -> None:
         columns, rows = zip(*corners, strict=True)
-        if min(rows) < 0 and not self.style.signed:
+        signed = self.style.signed or (isinstance(self.style, Halves) and bool(self.style.dot))
+        if min(rows) < 0 and not signed:
             raise ScenarioError(f"{self.rows} rows counted upward cannot end at {first!r}")
-        if min(columns) < 0 and not self.style.signed:
+        if min(columns) < 0 and not signed:
             raise ScenarioError(f"{self.columns} columns counted leftward cannot end at {first!r}")
         if max(map(abs, columns + rows)) >= 10**9:
             raise ScenarioError(f"numbering from {first!r} runs past the limit of nine digits")
@@ -115,6 +116,8 @@ class Sheet:
     def covering(cls, numbers: NDArray[np.int64], scheme: Scheme, style: Halves | Numbering) -> Self:
         """The smallest that holds these printed columns and rows, [n, 2]."""
         count, rows, columns = scheme.count_from((0, 0)).covering(numbers[:, 0], numbers[:, 1])
+        if isinstance(style, Halves) and not (style.dot or style.signed) and numbers.min() < 0:
+            style = scheme.style(1, ".")
         if isinstance(style, Halves) and not style.dot:
             style = replace(style, digits=max(style.digits, *(len(str(abs(number))) for number in count.origin)))
         return cls(rows, columns, style.label(*count.origin), scheme._replace(layout=count.layout))
@@ -151,9 +154,12 @@ class Sheet:
         return places or [self._as_written(label)]
 
     def find(self, label: Any) -> Place:
-        for place in self.readings(label):
-            if self.holds(*place):
-                return place
+        places = {place for place in self.readings(label) if self.holds(*place)}
+        if len(places) > 1:
+            choices = " or ".join(sorted(self.label(*place) for place in places))
+            raise ScenarioError(f"{label.strip()} could be {choices}; write it in full")
+        if places:
+            return places.pop()
         name = label.strip().zfill(len(self._first)) if self._first.isdecimal() and label.strip().isdecimal() else label
         raise ScenarioError(f"hex {name.strip()} is off the map, which runs from {self._first} to {self._last}")
 

@@ -58,3 +58,19 @@ def test_labels_are_column_then_row_and_widen_to_fit():
 def test_bad_grids(arguments, message):
     with pytest.raises(fs.ScenarioError, match=message):
         fs.Grid(*arguments)
+
+
+def test_a_short_label_that_could_be_two_hexes_is_refused():
+    grid = fs.Grid(49, 19, "odd-q", first="001001")
+    on_sheet = fs.Grid.from_sheets({"A": {"first": "001001", "last": "019049"}}, "odd-q")
+    for call in (
+        lambda: grid.index("1005"),
+        lambda: grid.index(["001001", "1005"]),
+        lambda: on_sheet.index("A1005"),
+        lambda: fs.Map.from_features(grid, terrain={"woods": "001001..1005"}),
+        lambda: fs.Map.from_features(grid, routes={"rail": ["1005 1006"]}),
+        lambda: fs.Map.from_features(grid, hexsides={"lake": "1005/1006"}),
+    ):
+        with pytest.raises(fs.ScenarioError, match="1005 could be 001005 or 010005"):
+            call()
+    assert grid.label(grid.index(["2005", "0837"])).tolist() == ["002005", "008037"]
