@@ -21,7 +21,7 @@ _TOKEN = re.compile(
       (?P<number> (?: [0-9]+ (?:_[0-9]+)* (?:\.[0-9]*)? | \.[0-9]+ ) (?:[eE][+-]?[0-9]{1,4})? (?![\w.]) )
     | (?P<text> ' (?: [^'\\\n] | \\['"\\] )* ' | " (?: [^"\\\n] | \\['"\\] )* " )
     | (?P<sign> not\s+in\b | \*\* | // | [=!<>]= | [-+*/<>=(),.] )
-    | (?P<name> (?![0-9]) [\w\u0300-\u1fff]+ )
+    | (?P<name> (?![0-9]) [\w\u0300-\u1fff]+ | ` (?: [^`\n] | `` )++ ` )
     | (?P<other> [0-9][\w.]* | \S )
     """,
     re.VERBOSE,
@@ -32,6 +32,7 @@ _HINTS = {
     "|": "write or",
     "!": "write not",
     "~": "write not",
+    "`": "its name is empty or is not closed",
     "[": "a list goes in round brackets",
     "'": "its text is not closed, or holds a backslash",
     '"': "its text is not closed, or holds a backslash",
@@ -67,6 +68,11 @@ class _Token(NamedTuple):
     start: int
     end: int
 
+    @property
+    def name(self) -> str:
+        """Backticks may go round any name. One that is part of the name is written twice."""
+        return self.text[1:-1].replace("``", "`") if self.text.startswith("`") else self.text
+
 
 def _tokens(text: str) -> Iterator[_Token]:
     for match in _TOKEN.finditer(text):
@@ -95,6 +101,8 @@ class _Parser:
         hint = _HINTS.get(token.text, f"expected {wanted}")
         if token.kind == "name" and self._at and self._tokens[self._at - 1].kind == "name":
             hint += "; the words of a name are joined with _, and the language's own are in lower case"
+        if token.kind == "other" and token.text != "`":
+            hint += "; a name that starts with a digit, or has punctuation in it, goes between backticks"
         if token.kind == "number" and self._at and self._tokens[self._at - 1].kind == "number":
             hint += "; one and a half is written 1.5 or 3/2"
         return ScenarioError(f"{shown(token.text)} is not understood in {whole}: {hint}")
@@ -165,8 +173,8 @@ class _Parser:
             if (name := self._next).kind != "name" and name.text not in KEYWORDS:
                 raise self._unexpected("the name of a property")
             self._at += 1
-            return self._made(token.start, "property", name.text)
-        return self._made(token.start, "name", token.text)
+            return self._made(token.start, "property", name.name)
+        return self._made(token.start, "name", token.name)
 
     def _tuple(self) -> Syntax:
         start = self._next.start
