@@ -18,6 +18,7 @@ from fastsupply.cli.options import (
 )
 from fastsupply.errors import ScenarioError, shown
 from fastsupply.formats.imports import TEMPLATE, import_map
+from fastsupply.formats.imports.readings import QUESTIONS
 from fastsupply.game.registry import DEFAULT_RULES, PACKAGES
 
 
@@ -37,6 +38,25 @@ def _sheets(given: list[str]) -> dict[str, dict[str, Any]]:
             for key, value in settings.items()
         }
     return sheets
+
+
+def _pairs(option: str, given: list[str] | None, example: str) -> dict[str, list[str]]:
+    """The values of each key, from text such as "hex=Field"."""
+    values: dict[str, list[str]] = {}
+    for text in given or ():
+        key, _, value = text.partition("=")
+        if not (key.strip() and value.strip()):
+            raise ScenarioError(f"{option}: {shown(text)} is not two words with = between them, as in {example}")
+        values.setdefault(key.strip(), []).append(value.strip())
+    return values
+
+
+def _readings(given: list[str] | None) -> dict[str, str]:
+    answers = _pairs("--reading", given, "repeats=last")
+    twice = [question for question, values in answers.items() if len(set(values)) > 1]
+    if twice:
+        raise ScenarioError(f"--reading: {shown(twice[0])} is given two answers")
+    return {question: values[0] for question, values in answers.items()}
 
 
 def import_(
@@ -60,9 +80,24 @@ def import_(
     units: Annotated[Path | None, typer.Option(help="A CSV of units to add.")] = None,
     terrain: Annotated[Path | None, typer.Option(help="A CSV of terrain to add.")] = None,
     hexsides: Annotated[Path | None, typer.Option(help="A CSV of routes and hexsides to add.")] = None,
+    column: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME=HEADING", help="What a CSV's column holds, as in hex=Field, or hex=1 by its number."
+        ),
+    ] = None,
+    reading: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="QUESTION=ANSWER", help=f"Settles what a file leaves open: {in_words(list(QUESTIONS), 'or')}."
+        ),
+    ] = None,
     exit_order: Annotated[
         str | None,
-        typer.Option(metavar="DIRECTIONS", help="The sides that an exit mask's bits stand for, from the lowest."),
+        typer.Option(
+            metavar="DIRECTIONS",
+            help="The sides that an exit mask's bits stand for, from the lowest. Write - to skip a bit.",
+        ),
     ] = None,
     layout: Annotated[str | None, typer.Option(help="For a CSV map: odd-q, even-q, odd-r or even-r.")] = None,
     first: Annotated[str | None, typer.Option(metavar="LABEL", help="The label of the top left hex.")] = None,
@@ -93,6 +128,8 @@ def import_(
         units=units,
         terrain=terrain,
         hexsides=hexsides,
+        columns=_pairs("--column", column, "hex=Field"),
+        readings=_readings(reading),
         exit_order=exit_order,
         layout=layout,
         first=first,

@@ -2,16 +2,16 @@
 
 import csv
 import difflib
-import io
 import logging
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Mapping
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
-from fastsupply.errors import ScenarioError, fold, located, shown, unknown
+from fastsupply.errors import ScenarioError, located, shown, unknown
+from fastsupply.formats.csv_header import Header, NamedColumns
 from fastsupply.formats.files import read_text, reporting_os_errors
 from fastsupply.formats.table import PlacedTable
 from fastsupply.game.contract import CellKind
@@ -24,35 +24,13 @@ _TEXT_MARK = re.compile(r"^'(?='*(?:\s*[=+@-]|[0-9][0-9.,:/-]*$))")
 _DECIMAL_COMMA = re.compile(r"[+-]?[0-9]+,[0-9]+")
 _THOUSANDS = re.compile(r"([+-]?[1-9][0-9]{0,2})([.,])([0-9]{3})")
 _SPACED_THOUSANDS = re.compile(r"[+-]?[1-9][0-9]{0,2}(\s[0-9]{3})+([.,][0-9]+)?")
-SEPARATORS = ",;\t|"
-_HEADER_WITHIN = 50  # rows
-_UNIT_ALIASES = {"name": "id", "unit": "id", "location": "hex", "position": "hex"}
+_UNIT_ALIASES = {"name": "id", "unit": "id"}
 UNIT_CELLS: dict[str, CellKind] = {"id": "name", "side": "name", "hex": "label", "combat": "flag", "zoc": "flag"}
 FLAGS = dict.fromkeys(("true", "yes", "y", "1"), True) | dict.fromkeys(("false", "no", "n", "0"), False)
 
 
-def _find_header(text: str, wanted: Collection[set[str]], aliases: Mapping[str, str]) -> tuple[Any, list[str]]:
-    """A reader that stands just after the header. The separator is the one that gives a row with the wanted columns."""
-    for separator in SEPARATORS:
-        reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
-        for _, cells in zip(range(_HEADER_WITHIN), reader, strict=False):
-            names = [fold(cell) for cell in cells]
-            names = [name if aliases.get(name) in names else aliases.get(name, name) for name in names]
-            if any(columns <= set(names) for columns in wanted):
-                return reader, names
-    choices = "; or ".join(", ".join(sorted(columns)) for columns in wanted)
-    raise ScenarioError(f"none of its first {_HEADER_WITHIN} rows is a header with the columns {choices}")
-
-
 def shown_column(name: str) -> str:
     return shown(name) if name else "with no heading"
-
-
-def has_header(text: str, wanted: Collection[set[str]], aliases: Mapping[str, str]) -> bool:
-    try:
-        return bool(_find_header(text, wanted, aliases))
-    except (ScenarioError, csv.Error):
-        return False
 
 
 def text_of(path: Path) -> str:
@@ -60,51 +38,56 @@ def text_of(path: Path) -> str:
         return read_text(path, MAX_BYTES, remedy=SAVE_AS_CSV)
 
 
-def _columns(header: list[str], known: list[str], keeps: Callable[[str], bool]) -> set[str]:
+def _columns(names: list[str], header: Header, any_column: bool, keeps: Callable[[str], bool]) -> set[str]:
     """Those to be read."""
-    absent, kept = set(known) - set(header), set(known)
-    for name, times in Counter(filter(None, header)).items():
+    known = header.known
+    coordinates = header.coordinates(names)
+    absent = set(known) - {*names, "hex" if coordinates else ""}
+    kept = set()
+    for name, times in Counter(filter(None, names)).items():
         if times > 1:
-            raise ScenarioError(f"the column {shown(name)} is there twice")
-        if name not in known and difflib.get_close_matches(name, absent, 1, 0.66):
+            raise header.refusal(f"the column {shown(name)} is there twice")
+        is_known = name in known or name in coordinates
+        if not is_known and difflib.get_close_matches(name, absent, 1, 0.66) and not any_column:
             raise unknown("column", name, known)
-        if name not in known and keeps(name):
+        if is_known or any_column or keeps(name):
             kept.add(name)
     return kept
 
 
 def read_rows(
     path: Path,
-    wanted: Collection[set[str]],
-    optional: Collection[str],
-    aliases: Mapping[str, str],
+    header: Header,
     any_column: bool = False,
     keeps: Callable[[str], bool] | None = None,
     text: str | None = None,
 ) -> list[PlacedTable]:
-    """Each row's cells that are not empty, by column. The header has every column of one of the sets in `wanted`.
+    """Each row's cells that are not empty, by column.
 
-    `keeps` is asked about any other column, and told of cells under no heading as the column "". Without it, they are
-    ignored with a warning. `text` is the file's, if it has been read already.
+    `keeps` is asked about any column that `header` does not know, and told of cells under no heading as the column "".
+    Without it, they are ignored with a warning. `text` is the file's, if it has been read already.
     """
 
     def warn(name: str) -> bool:
         logging.getLogger("fastsupply").warning("fastsupply: %s: ignoring the column %s", path, shown_column(name))
         return False
 
-    known, rows, keeps, unheaded = sorted({*optional, *set().union(*wanted)}), [], keeps or warn, False
+    rows = []
+    keeps = keeps or warn
+    unheaded = False
     with located(path):
         try:
-            reader, header = _find_header(text_of(path) if text is None else text, wanted, aliases)
-            kept = _columns(header, sorted({*known, *filter(None, header)}) if any_column else known, keeps)
-            columns = kept.intersection(header)
+            if (found := header.find(text_of(path) if text is None else text)) is None:
+                raise header.refusal()
+            reader, names = found
+            columns = _columns(names, header, any_column, keeps)
             for cells in reader:
                 cells = [cell.strip() for cell in cells]
-                if any(cells[len(header) :]):
+                if any(cells[len(names) :]):
                     raise ScenarioError(f"line {reader.line_num} has more cells than the header")
-                filled = {name: cell for name, cell in zip(header, cells, strict=False) if cell}
+                filled = {name: cell for name, cell in zip(names, cells, strict=False) if cell}
                 unheaded |= "" in filled
-                row = {name: cell for name, cell in filled.items() if name in kept}
+                row = {name: cell for name, cell in filled.items() if name in columns}
                 if any("\n" in cell for cell in row.values()):
                     raise ScenarioError(
                         f"a cell runs over several lines to line {reader.line_num}; is a quote left open?"
@@ -153,11 +136,15 @@ def typed(column: str, cell: str, kinds: Mapping[str, CellKind], decimal_comma: 
 
 
 def read_units(
-    path: Path, properties: Mapping[str, CellKind], any_property: bool, keeps: Callable[[str], bool] | None = None
+    path: Path,
+    properties: Mapping[str, CellKind],
+    any_property: bool,
+    keeps: Callable[[str], bool] | None = None,
+    named: NamedColumns | None = None,
 ) -> list[PlacedTable]:
     """Rows in the form of a document's `[[units]]`."""
     kinds = {**UNIT_CELLS, **properties}
-    rows = read_rows(path, [{"id", "side", "hex"}], kinds, _UNIT_ALIASES, any_property, keeps)
+    rows = read_rows(path, Header([{"id", "side", "hex"}], kinds, _UNIT_ALIASES, named), any_property, keeps)
     text_columns = [column for column, kind in kinds.items() if kind in ("label", "name")]
     commas = any(_DECIMAL_COMMA.fullmatch(row[column]) for row in rows for column in row if column not in text_columns)
     for row in rows:

@@ -13,7 +13,7 @@ from fastsupply.game.registry import example_path
 
 TILES = np.array([[1, 2, 0, 3], [3, 1, 2, 1], [2, 2, 1, 3]], "<u4")
 FLIPPED = TILES | np.array([0x80000000, 0x40000000, 0x20000000, 0x10000000], "<u4") * (TILES > 0)
-LEGEND = {1: "clear", 2: "woods", 3: "marsh town"}
+LEGEND = {1: "clear", 2: "woods", 3: "marsh town", "unlisted": "clear"}
 TERRAIN = np.array([0, 0, fs.Terrain.WOODS, fs.Terrain.MARSH | fs.Terrain.TOWN])[TILES]
 PACK = {"": bytes, "zlib": zlib.compress, "gzip": gzip.compress}
 
@@ -159,7 +159,8 @@ def test_unmapped_names_print_a_legend_to_fill_in(cli, write, tmp_path):
         == 0
     )
     assert np.count_nonzero(fs.load(output).map.terrain) == 11
-    assert cli("import", path, "--unknown", "clear", "--rules", "civil-war", "--output", output).code == 0
+    dropping = ["--unknown", "clear", "--unlisted", "clear"]
+    assert cli("import", path, *dropping, "--rules", "civil-war", "--output", output, "--force").code == 0
     assert isinstance(fs.load(output), fs.civilwar.Scenario)
 
 
@@ -265,7 +266,9 @@ def test_a_whole_map_from_csv(write):
     terrain = write("terrain.csv", "My map\nHex;Terrain\n101;woods\n\n1003;Forest, Town\n502;\n")
     hexsides = write("sides.csv", "from,to,feature\n101,102,rail\n102,103,Major River\n")
     units = write("units.csv", "id,side,hex\na,axis,1003\n")
-    scenario = fs.import_map(terrain, layout="odd-q", legend={"forest": "woods"}, hexsides=hexsides, units=units)
+    scenario = fs.import_map(
+        terrain, layout="odd-q", legend={"forest": "woods"}, unlisted="clear", hexsides=hexsides, units=units
+    )
     assert (scenario.map.grid, scenario.units.hex[0]) == (fs.Grid(3, 10, "odd-q", first="0101"), 29)
     assert scenario.map.terrain[2, 9] == fs.Terrain.WOODS | fs.Terrain.TOWN
     assert scenario.map.hexsides[1, 0, [0, 3]].tolist() == [fs.Hexside.RAIL, fs.Hexside.MAJOR_RIVER]

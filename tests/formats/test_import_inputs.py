@@ -10,12 +10,17 @@ import fastsupply as fs
 from tests.formats.maps import chain, labels, links
 
 INPUTS = Path(__file__).with_name("inputs")
+SETTLED = {
+    "05b-doubled.csv": {"counting": "doubled"},
+    "12-two-sheets.csv": {"layout": "odd-q", "sheets": {"A": {}, "B": {}}},
+    "14-edge-path.txt": {"unlisted": "clear"},
+}
 
 
 def read(name, **options):
     legend = INPUTS / f"{name.split('-')[0]}-legend.toml"
     options |= {"legend": legend} if legend.exists() else {"unknown": "clear"}
-    return fs.import_map(INPUTS / name, **options)
+    return fs.import_map(INPUTS / name, **options, **SETTLED.get(name, {}))
 
 
 @pytest.mark.parametrize(
@@ -94,7 +99,7 @@ def test_grids(name, shape, layout):
 def test_no_supply_crosses_a_hole():
     assert not read("05a-empty-cells.tmx").solve("axis").supplied[0]
     plain = {"path": INPUTS / "05a-empty-cells.tmx", "legend": {1: "clear"}}
-    assert fs.import_map(**plain).solve("axis").supplied[0]
+    assert fs.import_map(**plain, unlisted="clear").solve("axis").supplied[0]
     assert not fs.import_map(**plain, unlisted="missing").solve("axis").supplied[0]
 
 

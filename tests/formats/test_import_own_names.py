@@ -20,7 +20,7 @@ def registered(monkeypatch, tmp_path):
 
 def imported(name, text, rules=RULES, **options):
     Path(name).write_text(text, encoding="utf-8")
-    return fs.import_map(name, rules=rules, **options)
+    return fs.import_map(name, rules=rules, readings={"river-ends": "open"}, **options)
 
 
 def names(hexmap):
@@ -49,7 +49,12 @@ def test_text_mapper_keeps_its_names(caplog):
     assert names(hexmap) == (("dark-green", "Forest", "river", "type_7"), ("trail",), ("river_hexside",))
     assert hexmap.hexes_named("forest").sum() == 2 and "the hexside is 'river_hexside'" in caplog.text
     ours = imported(
-        "a.txt", MAPPER.replace("0201 river", ""), "east-front", unknown="clear", legend={"river": "lake"}
+        "a.txt",
+        MAPPER.replace("0201 river", ""),
+        "east-front",
+        unknown="clear",
+        unlisted="clear",
+        legend={"river": "lake"},
     ).map
     assert np.array_equal(hexmap.steps_named("river_hexside"), ours.steps_named("lake"))
 
@@ -62,7 +67,7 @@ def units():
 def test_csv_keeps_its_names_one_way_steps_and_sides():
     Path("lines.csv").write_text("hexside,from,to,feature\n0101>0102,,,cliff\n0101/0201,,,cliff\n,0201,0202,road\n")
     scenario = imported(
-        "a.csv", "hex,terrain\n0101,salt marsh\n0202,lake\n", layout="odd-q", hexsides="lines.csv", units=units()
+        "a.csv", "hex,terrain\n0101,salt marsh\n0102,\n0202,lake\n", layout="odd-q", hexsides="lines.csv", units=units()
     )
     assert names(scenario.map) == (("salt marsh", "lake"), ("road",), ("cliff",))
     assert entered(scenario.map, "cliff") == {(0, 2), (0, 1), (1, 0)} and entered(scenario.map, "road") == {

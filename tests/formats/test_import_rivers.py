@@ -6,12 +6,14 @@ from pathlib import Path
 
 import pytest
 
+import fastsupply as fs
 from tests.board.test_named_features import entered
 from tests.formats.maps import chain, drawn, imported, links, object_layer, tile_layer, tiled
 from tests.geometry import neighbour_table
 
 pytestmark = pytest.mark.usefixtures("in_scratch")
 SIZE = 9
+AS_DRAWN = {"readings": {"river-ends": "open"}, "unlisted": "clear"}
 OPTIONS = ["", "option horizontal\n", "option swap-even-odd\n", "option horizontal\noption swap-even-odd\n"]
 
 
@@ -40,11 +42,11 @@ def mapper(option, paths):
     """The paths are of hexes in a frame one hex wider all round than the map."""
     hexes = "".join(f"{column}.{row} clear\n" for column in range(1, SIZE + 1) for row in range(1, SIZE + 1))
     lines = (f"{'-'.join('{1}.{0}'.format(*divmod(hex, SIZE + 2)) for hex in path)} {name}\n" for path, name in paths)
-    return imported("a.txt", option + hexes + "".join(lines))[0].map
+    return imported("a.txt", option + hexes + "".join(lines), **AS_DRAWN)[0].map
 
 
 def frame_of(option):
-    return neighbour_table(imported("frame.txt", f"{option}0.0\n{SIZE + 1}.{SIZE + 1}\n")[0].map.grid)
+    return neighbour_table(imported("frame.txt", f"{option}0.0\n{SIZE + 1}.{SIZE + 1}\n", **AS_DRAWN)[0].map.grid)
 
 
 def between_courses(frame, paths):
@@ -166,19 +168,42 @@ def test_a_course_joins_a_river_that_is_listed_by_hexsides():
 
 def test_a_river_along_the_edge_takes_the_bank_that_is_on_the_map():
     for path in ("0101-0103", "0103-0101"):
-        assert len(links(imported("a.txt", f"0101\n0203\n{path} major_river\n")[0].map, "major_river")) == 4
+        assert len(links(imported("a.txt", f"0101\n0203\n{path} major_river\n", **AS_DRAWN)[0].map, "major_river")) == 4
 
 
 @pytest.mark.parametrize("option", OPTIONS, ids=range(4))
-def test_a_river_from_edge_to_edge_parts_the_map_or_gets_a_warning(option):
+def test_a_river_from_edge_to_edge_parts_the_map_or_is_refused(option):
     hexes, rng = "".join(f"{column}.{row}\n" for column in range(1, 8) for row in range(1, 8)), random.Random(option)
     outcomes = set()
     for _ in range(30):
         points = [(rng.randint(3, 5), along) for along in (rng.choice([0, 1]), 4, rng.choice([7, 8]))]
         turn, way = rng.choice([1, -1]), rng.choice([1, -1])
         path = "-".join("{}.{}".format(*point[::turn]) for point in points[::way])
-        scenario, summary = imported("a.txt", f"{option}{hexes}{path} major_river\n")
-        found, warned = parted_by(scenario.map), "stops just short of the map's edge" in str(summary.warnings)
-        assert warned == (found[0] == found[48]), path
-        outcomes.add(warned)
+        text = f"{option}{hexes}{path} major_river\n"
+        as_drawn = imported("a.txt", text, **AS_DRAWN)[0].map
+        is_open = parted_by(as_drawn)[0] == parted_by(as_drawn)[48]
+        if is_open:
+            with pytest.raises(fs.ScenarioError, match=r"just short of the map's edge.*river-ends=edge"):
+                imported("a.txt", text)
+        else:
+            assert imported("a.txt", text)[0].map == as_drawn
+        closed = imported("a.txt", text, readings={"river-ends": "edge"})[0].map
+        assert parted_by(closed)[0] != parted_by(closed)[48], path
+        assert links(as_drawn, "major_river") <= links(closed, "major_river")
+        outcomes.add(is_open)
     assert outcomes == {True, False}
+
+
+@pytest.mark.parametrize("option", OPTIONS, ids=range(4))
+def test_a_stretch_that_is_drawn_again_either_way_adds_nothing(option):
+    frame = frame_of(option)
+    rng = random.Random(option)
+    for _ in range(20):
+        path = [(SIZE + 2) ** 2 // 2]
+        heading = rng.randrange(6)
+        for _ in range(5):
+            path.append(frame[path[-1]][(heading + rng.choice([0, 1])) % 6])
+        start = rng.randrange(4)
+        again = path[start : start + rng.randint(2, 4)][:: rng.choice([1, -1])]
+        both = [(path, "major_river"), (again, "major_river")][:: rng.choice([1, -1])]
+        assert mapper(option, both) == mapper(option, [(path, "major_river")])

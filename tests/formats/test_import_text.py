@@ -22,7 +22,7 @@ pytestmark = pytest.mark.usefixtures("in_scratch")
     ids=range(4),
 )
 def test_options_change_the_neighbours_and_so_the_paths(options, layout, hexes):
-    hexmap = imported("a.txt", f"0101\n0505\n0101-0403 rail\n{options}\n")[0].map
+    hexmap = imported("a.txt", f"0101\n0505\n0101-0403 rail\n{options}\n", unlisted="clear")[0].map
     assert (hexmap.grid.layout, links(hexmap, "rail")) == (layout, chain(hexes))
 
 
@@ -60,18 +60,16 @@ def test_one_name_serves_hexes_and_a_path():
 @pytest.mark.parametrize(
     ("options", "missing"),
     [
-        ({}, ""),
+        ({"unlisted": "clear"}, ""),
         ({"unlisted": "missing"}, "0102 0201"),
         ({"legend": {"unlisted": "missing"}}, "0102 0201"),
         ({"rules": "custom"}, "0102 0201"),
         ({"rules": "custom", "unlisted": "clear"}, ""),
         ({"rules": "custom", "legend": {"unlisted": "sea"}}, ""),
-        ({"rules": "custom", "units": "units.csv"}, "0201"),
     ],
-    ids=range(7),
+    ids=range(6),
 )
 def test_hexes_that_are_never_listed(options, missing):
-    Path("units.csv").write_text("id,side,hex\na,blue,0102\n")
     for name, text, more in (
         ("a.txt", "0101 woods\n0202\n", {}),
         ("a.csv", "hex,terrain\n0101,woods\n0202,\n", {"layout": "odd-q"}),
@@ -79,7 +77,7 @@ def test_hexes_that_are_never_listed(options, missing):
     ):
         scenario, summary = imported(name, text, **options, **more)
         assert labels(scenario.map, "missing") == missing
-        assert any("2 hexes with no tile" in line for line in summary.warnings) == (not options)
+        assert not summary.warnings
 
 
 def test_without_return_summary_it_is_logged(caplog):
@@ -92,6 +90,7 @@ def test_without_return_summary_it_is_logged(caplog):
     ]
 
 
+CLOCKWISE = "N NE SE S SW NW"
 PLAIN = "hex,terrain\n0101,\n0102,\n0201,\n0202,\n"
 
 
@@ -102,11 +101,11 @@ PLAIN = "hex,terrain\n0101,\n0102,\n0201,\n0202,\n"
         ("hex,terrain,Rail\n0101,,x\n0102,,no\n0201,,TRUE\n0202,,1\n", None, {}),
         ("hex,terrain,rr\n0101,,1\n0102,,0\n0201,,1\n0202,,1\n", None, {"legend": {"rr": "rail"}}),
         ('hex;terrain;rail\n0101;;SE\n0102;;\n0201;;"nw, South"\n0202;;N\n', None, {}),
-        ("hex,terrain,rail\n0101,,4\n0102,,0\n0201,,40\n0202,,1\n", None, {}),
+        ("hex,terrain,rail\n0101,,4\n0102,,0\n0201,,40\n0202,,1\n", None, {"exit_order": CLOCKWISE}),
         ("hex,terrain,rail\n0101,,0x2\n0102,,0\n0201,,0b10100\n0202,,32\n", None, {"exit_order": "NE SE S SW NW N"}),
         (PLAIN, "hex,feature\n0101,rail\n0201,rail\n202,rail\n", {}),
         (PLAIN, "hex,feature,exits\n0201,rail,S NW\n", {}),
-        (PLAIN, "hex,feature,mask\n0101,rail,4\n0202,rail,1\n", {}),
+        (PLAIN, "hex,feature,mask\n0101,rail,4\n0202,rail,1\n", {"exit_order": CLOCKWISE}),
         (PLAIN, "hex,side,feature\n0101,SE,rail\n0202,N,rail\n", {}),
         (PLAIN, "hex,rail\n0101,SE\n0202,N\n", {}),
         (PLAIN, "hexside,feature\n0101/0201 0201/0202 0202/0203 0203/0204,rail\n", {}),
@@ -122,11 +121,12 @@ def test_a_route_given_by_hex(terrain, sides, options):
 
 def test_columns_under_custom_rules_and_exits_that_do_not_match():
     text = "hex,terrain,old road,river,wadi,height\n0000,sand,E SE,SE,E,3\n0100,sand,W,,,4\n0001,sand,,,,5\n0101,sand,,,,6\n"
-    scenario, summary = imported("a.csv", text, layout="odd-r", rules="custom", legend={"wadi": "hexside.wadi"})
+    options = {"legend": {"wadi": "hexside.wadi"}, "readings": {"lone-exits": "join"}}
+    scenario, summary = imported("a.csv", text, layout="odd-r", rules="custom", **options)
     assert (scenario.map.route_names, scenario.map.hexside_names) == (("old_road",), ("river", "wadi"))
     assert links(scenario.map, "old_road") == chain("0100 0000 0001")
     assert links(scenario.map, "river") == chain("0000 0001")
-    assert [line.split(": ")[1] for line in summary.warnings] == ["'height'", "'old_road' (1 exit)"]
+    assert [line.split(": ")[1] for line in summary.warnings] == ["'height'"]
 
 
 @pytest.mark.parametrize(
@@ -146,7 +146,7 @@ def test_columns_under_custom_rules_and_exits_that_do_not_match():
 def test_bad_lines(sides, message):
     Path("sides.csv").write_text(sides)
     with pytest.raises(fs.ScenarioError, match=message):
-        imported("a.csv", PLAIN, layout="odd-q", hexsides="sides.csv")
+        imported("a.csv", PLAIN, layout="odd-q", hexsides="sides.csv", exit_order=CLOCKWISE)
 
 
 @pytest.mark.parametrize(
@@ -170,7 +170,7 @@ def test_terrain_as_a_grid_of_cells(text):
     ("text", "message"),
     [
         ("hex,terain\n0101,woods\n", "header with the columns hex, terrain"),
-        ("0101,woods\n0102,woods\n0103,clear\n", "header with the columns"),
+        ("0101,woods,x\n0102,woods,y\n0103,clear,z\n", "header with the columns.*--column"),
         ("Art,Feld\nWald,0101\nStadt,0101\nWald,0102\nWald,0103\n", "header with the columns"),
         ("x,y,kind\n1,1,woods\n", "header with the columns"),
         ("woods,woods\n,\nwoods,woods\n", "line 2 is an empty row"),
@@ -184,10 +184,11 @@ def test_what_is_not_plainly_a_grid_is_refused(text, message):
         imported("a.csv", text, layout="odd-q", unknown="clear")
 
 
-def test_a_few_hexes_are_not_taken_to_be_in_steps_of_two():
+def test_hexes_on_one_colour_of_a_chessboard_need_their_counting():
     diagonal = "hex,terrain\n" + "".join(f"0{at}0{at},woods\n" for at in range(1, 9))
-    scenario, summary = imported("a.csv", diagonal, layout="odd-q")
-    assert scenario.map.grid.shape == (8, 8) and "could be numbered in steps of two" in summary.warnings[0]
+    with pytest.raises(fs.ScenarioError, match=r"--counting doubled.*--counting plain"):
+        imported("a.csv", diagonal, layout="odd-q")
+    assert imported("a.csv", diagonal, layout="odd-q", counting="plain")[0].map.grid.shape == (8, 8)
     assert imported("a.csv", diagonal, layout="odd-q", counting="doubled")[0].map.grid.shape == (4, 8)
     with pytest.raises(fs.ScenarioError, match="no hex '0102', since the map counts in steps of two"):
         imported("a.csv", diagonal + "0102,\n", layout="odd-q", counting="doubled")
@@ -207,7 +208,7 @@ def test_a_few_hexes_are_not_taken_to_be_in_steps_of_two():
     ids=range(4),
 )
 def test_a_drawn_map_takes_any_numbering_and_keeps_its_shape(cli, flags, corners):
-    plain = imported("a.txt", "0101 woods\n0302\n")[0].map.grid
+    plain = imported("a.txt", "0101 woods\n0302 town\n")[0].map.grid
     assert cli("import", "a.txt", *flags, "-o", "a.toml").code == 0
     grid = fs.load("a.toml").map.grid
     assert grid.label([0, 2, 3, 5]).tolist() == corners
@@ -216,7 +217,7 @@ def test_a_drawn_map_takes_any_numbering_and_keeps_its_shape(cli, flags, corners
 
 def test_sheets_are_placed_from_the_command_line(cli):
     Path("a.csv").write_text(
-        "hex,terrain\n" + "".join(f"{sheet}{hex},\n" for sheet in "NS" for hex in ("0101", "0202"))
+        "hex,terrain\n" + "".join(f"{sheet}{hex},woods\n" for sheet in "NS" for hex in ("0101", "0202"))
     )
     Path("sides.csv").write_text("from,to,feature\nN0202,s0101,rail\n")
     places = ["--sheet", "N", "--sheet", "S right=1 down=2 layout=even-q"]
@@ -224,14 +225,6 @@ def test_sheets_are_placed_from_the_command_line(cli):
     hexmap = fs.load("a.npz").map
     assert (links(hexmap, "rail"), labels(hexmap, "missing")) == (chain("N0202 S0101"), "~0.2 ~0.3 ~2.0 ~2.1")
     assert "right=34" in cli("import", "a.csv", "--layout", "odd-q", "--sheet", "N 3").err
-
-
-@pytest.mark.parametrize("layout", ["odd-q", "even-r"])
-def test_a_list_that_skips_whole_lines_is_not_taken_to_be_in_steps_of_two(layout):
-    towns = "".join(f"0{column}0{row},town\n" for column in (1, 3, 5) for row in (1, 3, 5))
-    scenario, summary = imported("a.csv", f"hex,terrain\n{towns}", layout=layout)
-    assert scenario.map.grid.shape == (5, 5)
-    assert "could be numbered in steps of two" in str(summary)
 
 
 @pytest.mark.parametrize(
@@ -258,26 +251,10 @@ def test_a_column_beside_pairs_of_hexes_is_no_misspelling_of_exits():
     assert links(imported("a.txt", "0101\n0102", hexsides="sides.csv")[0].map, "rail") == chain("0101 0102")
 
 
-@pytest.mark.parametrize(
-    ("first", "second", "layout", "rail"),
-    [
-        ("N,", "N,", "odd-q", ""),
-        (",Y", "N,Y", "odd-q", ""),
-        (",", "N,", "odd-r", ""),
-        (",", "N,", "odd-q", "0101 0102"),
-    ],
-)
-def test_a_column_of_n_is_north_only_where_it_cannot_mean_no(first, second, layout, rail):
-    text = f"hex,terrain,rail,main_road\n0101,woods,{first}\n0102,woods,{second}\n"
-    scenario, summary = imported("a.csv", text, layout=layout)
-    assert (links(scenario.map, "rail") if "rail" in scenario.map.route_names else set()) == chain(rail)
-    assert "neither" not in str(summary)
-
-
 def test_what_lies_past_the_edge_of_a_sheet():
     sheets = {"A": {"first": "0101", "last": "0202"}, "B": {"first": "0101", "last": "0201"}}
     Path("sides.csv").write_text("from,to,feature\nA0301,A0201,rail\n")
-    scenario, summary = imported("a.txt", "0101\n0402 town", sheets=sheets, hexsides="sides.csv")
+    scenario, summary = imported("a.txt", "0101\n0402 town", sheets=sheets, unlisted="clear", hexsides="sides.csv")
     assert links(scenario.map, "rail") == chain("A0201 B0101")
     assert "terrain in missing hexes has no effect: town (1 hex)" in summary.warnings
     Path("sides.csv").write_text("from,to,feature\nA0301,A0401,rail\n")
@@ -287,7 +264,7 @@ def test_what_lies_past_the_edge_of_a_sheet():
 
 def test_an_entry_outside_the_legends_table_gets_a_warning():
     Path("legend.toml").write_text('unlisted = "missing"\n[legend]\nforest = "woods"\n')
-    summary = imported("a.txt", "0101 forest\n0202", legend="legend.toml")[1]
+    summary = imported("a.txt", "0101 forest\n0202 town", legend="legend.toml")[1]
     assert "legend entries that did nothing: 'unlisted'" in summary.warnings
 
 
@@ -303,34 +280,35 @@ def test_an_entry_outside_the_legends_table_gets_a_warning():
     ],
 )
 def test_headings_do_not_pass_for_terrain(text):
-    with pytest.raises(fs.ScenarioError, match="looks like headings"):
+    with pytest.raises(fs.ScenarioError, match=r"could be headings or terrain.*--reading headings=none"):
         imported("a.csv", text, layout="odd-q", rules="custom")
 
 
 @pytest.mark.parametrize("text", ["1,2,3\n2,2,1", "a,b,c\nc,c,a", "1,2,3\n7,2,"])
 def test_codes_of_terrain_may_be_in_order_by_chance(text):
-    scenario, summary = imported("a.csv", text, layout="odd-q", rules="custom")
-    assert scenario.map.grid.shape == (2, 3) and "top row is in order, but was read as terrain" in summary.warnings[0]
+    with pytest.raises(fs.ScenarioError, match="top row is in order"):
+        imported("a.csv", text, layout="odd-q", rules="custom")
+    scenario, _ = imported("a.csv", text, layout="odd-q", rules="custom", readings={"headings": "none"})
+    assert scenario.map.grid.shape == (2, 3)
 
 
 @pytest.mark.parametrize(
-    ("text", "doubted"),
-    [
-        ("1,2,3,4,5,6,7,8,9\n1,1,2,2,1,1,3,3,1", ["top row"]),
-        ("1,5\n2,5\n3,9\n4,1", ["first column"]),
-        ("1,2,2,4\n2,2,1,1\n2,1,1,3", []),
-    ],
+    ("text", "doubted"), [("1,2,3,4,5,6,7,8,9\n1,1,2,2,1,1,3,3,1", "top row"), ("1,5\n2,5\n3,9\n4,1", "first column")]
 )
 def test_codes_in_order_are_doubted_even_if_the_legend_knows_them(text, doubted):
-    summary = imported("a.csv", text, layout="odd-q", legend=dict.fromkeys(range(1, 10), "woods"))[1]
-    assert [which for which in ("top row", "first column") if f"{which} is in order" in str(summary)] == doubted
+    with pytest.raises(fs.ScenarioError, match=f"{doubted} is in order"):
+        imported("a.csv", text, layout="odd-q", legend=dict.fromkeys(range(1, 10), "woods"))
 
 
-@pytest.mark.parametrize(("columns", "warned"), [("1,2", False), ("2,1", True), ("0,1", True)])
-def test_added_cells_whose_headings_are_not_the_maps_numbers(columns, warned):
+@pytest.mark.parametrize(
+    ("columns", "readings"), [("1,2", {}), ("2,1", {"headings": "both"}), ("0,1", {"headings": "both"})]
+)
+def test_added_cells_whose_headings_are_not_the_maps_numbers(columns, readings):
     Path("cells.csv").write_text(f",{columns}\n1,woods,clear\n2,clear,clear\n")
-    scenario, summary = imported("a.txt", "0101\n0202", terrain="cells.csv")
-    assert (labels(scenario.map, "woods"), "headings of cells.csv" in str(summary)) == ("0101", warned)
+    assert labels(imported("a.txt", "0101\n0202", terrain="cells.csv", readings=readings)[0].map, "woods") == "0101"
+    if readings:
+        with pytest.raises(fs.ScenarioError, match=r"not the map's numbers.*headings=both"):
+            imported("a.txt", "0101\n0202", terrain="cells.csv")
 
 
 def test_a_note_below_a_grid_is_no_row_of_hexes():
@@ -343,36 +321,6 @@ def warnings_of(name, text, **options):
     return "\n".join(imported(name, text, **options)[1].warnings)
 
 
-def test_a_column_of_n_beside_one_with_y_gets_a_warning():
-    text = "hex,terrain,rail,major_river\n0101,clear,Y,{}\n0102,clear,Y,{}\n"
-    assert "if you mean north, write north: 'major-river'" in warnings_of("a.csv", text.format("", "N"), layout="odd-q")
-    assert warnings_of("a.csv", text.format("N", "N"), layout="odd-q") == ""
-    assert links(imported("a.csv", text.format("", "north"), layout="odd-q")[0].map, "major_river") == chain(
-        "0101 0102"
-    )
-
-
-@pytest.mark.parametrize(("name", "form"), [("a.txt", "{} {}\n"), ("a.csv", "{},{}\n")])
-def test_a_hex_listed_with_two_terrains_has_both_and_a_warning(name, form):
-    entries = [("0101", "woods"), ("0102", "marsh"), ("0102", "Marsh"), ("0102", ""), ("0101", "town")]
-    text = "hex,terrain\n" * (name == "a.csv") + "".join(form.format(*entry) for entry in entries)
-    scenario, summary = imported(name, text, **({"layout": "odd-q"} if name == "a.csv" else {}))
-    assert (labels(scenario.map, "woods"), labels(scenario.map, "town")) == ("0101", "0101")
-    assert summary.warnings == ("hexes that are listed more than once have the terrain of every entry: 0101",)
-
-
-def test_a_river_whose_pairs_follow_its_course_gets_a_warning():
-    def warnings(pairs, feature="major_river", **options):
-        Path("sides.csv").write_text("from,to,feature\n" + "".join(f"{pair},{feature}\n" for pair in pairs.split()))
-        text = "".join(f"0{column}0{row} clear\n" for column in (1, 2, 3) for row in (1, 2, 3, 4))
-        return warnings_of("a.txt", text, hexsides="sides.csv", **options)
-
-    assert "'major_river' do not join up" in warnings("0201,0202 0202,0203 0203,0204")
-    assert warnings("0101,0201 0102,0201 0102,0202 0103,0202") == warnings("0101,0201 0103,0203") == ""
-    assert "'river' has the name of a hexside, but is read as a route" in warnings("0101,0201", "river", rules="custom")
-    assert warnings("0101,0201", "river", rules="custom", legend={"river": "route.river"}) == ""
-
-
 def test_a_second_type_after_a_path_gets_a_warning():
     assert "words after a path's type: 'main_road'" in warnings_of("a.txt", "0101\n0102\n0101-0102 rail main_road\n")
 
@@ -381,8 +329,8 @@ def test_a_second_type_after_a_path_gets_a_warning():
     ("line", "words"),
     [
         ("303 swamp", "nor a path$"),
-        ("030301 swamp", "levels are not read"),
-        ("1.1-3.3.1 rail", "levels are not read"),
+        ("030301 swamp", "levels other than 00 are not read"),
+        ("1.1-3.3.1 rail", "levels other than 00 are not read"),
         ("0101-0102 woods", "1 name or tile id is not in the legend. Our woods cannot be drawn as a line"),
     ],
 )

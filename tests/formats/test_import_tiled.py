@@ -165,10 +165,11 @@ def test_all_that_is_left_out_is_named():
         object_layer("units", far | {"name": "late"}, properties=AXIS),
     ]
     legend = {1: "woods", "notes": "ignore", "forrest": "woods"}
-    scenario, summary = imported("a.json", tiled(2, 2, *layers), legend=legend, unknown="clear")
+    scenario, summary = imported("a.json", tiled(2, 2, *layers), legend=legend, unknown="clear", unlisted="clear")
     assert scenario.units.hex.tolist() == [-1]
     assert str(summary).splitlines() == [
         "made a map of 2 rows and 2 columns, odd-q, from 0000 to 0101",
+        "made 1 hex with no tile or entry clear",
         "made terrain: woods (2 hexes)",
         "made routes: rail (0 steps)",
         "made units: axis (1 unit)",
@@ -180,8 +181,6 @@ def test_all_that_is_left_out_is_named():
         "warning: dropped objects that lie off the map: object 4 of layer 'town'",
         "warning: units that lie off the map are in no hex: 'late'",
         "warning: dropped names that are not in the legend: '9' (1 hex)",
-        "warning: 1 hex with no tile or entry became clear ground, which carries supply; "
-        "to leave such hexes out, pass --unlisted missing",
         "warning: legend entries that did nothing: 'forrest'",
         "warning: dropped lines that never leave one hex: 'rail'",
     ]

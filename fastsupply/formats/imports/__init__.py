@@ -12,12 +12,15 @@ from fastsupply.board.sheets import MAX_SHEETS
 from fastsupply.checks import choose, flag, instance, whole_number
 from fastsupply.errors import ScenarioError, fold, located
 from fastsupply.formats.csv_file import SAVE_AS_CSV, WORKBOOKS, read_units, shown_column
+from fastsupply.formats.csv_header import NamedColumns
 from fastsupply.formats.files import checked_path, reporting_os_errors
 from fastsupply.formats.imports import text_mapper, tiled
 from fastsupply.formats.imports.assembly import Assembly
+from fastsupply.formats.imports.columns import for_units, label_on, named_columns, refuse_unmatched
 from fastsupply.formats.imports.draft import Draft
 from fastsupply.formats.imports.labelling import Labelling
 from fastsupply.formats.imports.legend import Legend
+from fastsupply.formats.imports.readings import Readings
 from fastsupply.formats.imports.sorting import Sorting
 from fastsupply.formats.imports.spreadsheets import Spreadsheets
 from fastsupply.formats.imports.summary import Notes, counted, hex_count
@@ -30,7 +33,9 @@ FilePath = str | os.PathLike[str]
 TEMPLATE = Path(__file__).with_name("template.tmx")
 
 
-def _draft(path: Path, labelling: Labelling, legend: Legend, spreadsheets: Spreadsheets, notes: Notes) -> Draft:
+def _draft(
+    path: Path, labelling: Labelling, legend: Legend, readings: Readings, spreadsheets: Spreadsheets, notes: Notes
+) -> Draft:
     suffix = path.suffix.lower()
     if suffix in WORKBOOKS:
         raise ScenarioError(f"{path}: a workbook is not read; {SAVE_AS_CSV}")
@@ -45,7 +50,7 @@ def _draft(path: Path, labelling: Labelling, legend: Legend, spreadsheets: Sprea
     with located(path), reporting_os_errors():
         if suffix in (".tmx", ".xml", ".json", ".tmj"):
             return tiled.read(path, labelling, legend, notes)
-        return text_mapper.read(path, labelling, notes)
+        return text_mapper.read(path, labelling, legend, readings, notes)
 
 
 def _sides(draft: Draft) -> list[str]:
@@ -57,12 +62,14 @@ def _sides(draft: Draft) -> list[str]:
     return list(sides.values())
 
 
-def _add_units(draft: Draft, path: Path, game: Game[Any, Any]) -> None:
+def _add_units(draft: Draft, path: Path, game: Game[Any, Any], named: NamedColumns) -> None:
     def ignore(column: str) -> bool:
         draft.notes.lost(f"unknown columns of {path.name}", shown_column(column))
         return False
 
-    draft.units += read_units(path, game.unit_properties, game.any_unit_property, ignore)
+    rows = read_units(path, game.unit_properties, game.any_unit_property, ignore, for_units(named))
+    label_on(draft.grid, rows)
+    draft.units += rows
 
 
 def _note_forces(scenario: Scenario, draft: Draft) -> None:
@@ -93,6 +100,8 @@ def import_map(
     units: FilePath | None = None,
     terrain: FilePath | None = None,
     hexsides: FilePath | None = None,
+    columns: Mapping[str, Any] | None = None,
+    readings: Mapping[str, str] | None = None,
     exit_order: str | None = None,
     layout: str | None = None,
     first: str | None = None,
@@ -108,6 +117,8 @@ def import_map(
     `legend` is a dict, or a TOML file, from the map's names or tile ids to ours. A name that it leaves out is an
     error, unless `unknown` is "clear". Custom rules keep such a name instead.
     `unlisted` is "clear" or "missing", for hexes that the file gives no tile or entry.
+    `columns` gives the heading or number of a CSV's column for any of our names, as in `{"hex": "Field"}`.
+    A file that can be read in several ways is refused, and `readings` settles it, as in `{"repeats": "last"}`.
 
     With `return_summary`, the result is the scenario and a summary, whose `made`, `dropped` and `warnings` are lines
     of text. Otherwise the summary goes to the `fastsupply` logger.
@@ -125,8 +136,15 @@ def import_map(
     upward, leftward = flag("rows_upward", rows_upward), flag("columns_leftward", columns_leftward)
     return_summary = flag("return_summary", return_summary)
     labelling = Labelling(layout, first, numbering, upward, leftward, counting, sheets, game)
-    spreadsheets = Spreadsheets(names, notes, exit_order, game.any_name)
-    draft = _draft(path, labelling, names, spreadsheets, notes)
+    named = named_columns(columns)
+    answers = Readings(readings)
+    spreadsheets = Spreadsheets(names, answers, named, notes, exit_order, game.any_name)
+    draft = _draft(path, labelling, names, answers, spreadsheets, notes)
+    if draft.own_first and first is None and sheets is None and (units or terrain or hexsides):
+        raise ScenarioError(
+            f"{path}: its numbers start below 0, so the labels in a CSV could be its own or those moved up. "
+            f"Pass --first={draft.own_first} to keep its own, or --first {draft.grid.first} to move them up"
+        )
     grid = draft.grid
     size = f"{counted(grid.rows, 'row')} and {counted(grid.columns, 'column')}"
     notes.made(f"a map of {size}, {grid.layout}, from {grid.first} to {grid.label(grid.size - 1)}")
@@ -136,8 +154,9 @@ def import_map(
         spreadsheets.add_hexsides(draft, hexsides)
     with located(path):
         if units is not None:
-            _add_units(draft, units, game)
-        hexmap = Assembly(draft, Sorting(draft, names, unlisted, game.any_name)).map()
+            _add_units(draft, units, game, named)
+        refuse_unmatched(named)
+        hexmap = Assembly(draft, Sorting(draft, names, unlisted, game.any_name), answers).map()
         hexmap = hexmap if game.any_name else hexmap.with_fixed_names()
         found = {"title": path.stem, "map": hexmap, "sources": draft.sources, "units": draft.units}
         if game.any_name and (sides := _sides(draft)):

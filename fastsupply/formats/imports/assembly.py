@@ -11,18 +11,21 @@ from fastsupply.board.hexsets import hex_mask
 from fastsupply.board.map import Map
 from fastsupply.board.steps import mask_of_steps
 from fastsupply.errors import fold, shown
-from fastsupply.formats.imports.draft import Course, Draft, Pairs, check_path_hexes
-from fastsupply.formats.imports.legend import usual_kind
+from fastsupply.formats.imports.draft import Course, Draft, Line, Pairs, check_path_hexes
+from fastsupply.formats.imports.legend import named_kinds
 from fastsupply.formats.imports.outlines import Stroke, join_near_ends
-from fastsupply.formats.imports.rivers import River, close_gaps, ends_short_of_the_edge, looks_like_a_course
+from fastsupply.formats.imports.readings import Readings
+from fastsupply.formats.imports.rivers import River, close_gaps, courses_of, ends_short_of_the_edge, first_rung
 from fastsupply.formats.imports.sorting import Parts, Sorting
 from fastsupply.formats.imports.summary import counted, hex_count
 
 _WATER = ("water", "sea", "ocean", "lake")  # terrain in which a painted river ends
+_STILL = ("lake", "fortified-line")  # hexsides that have no course
 
 
 class Assembly:
-    def __init__(self, draft: Draft, sorting: Sorting) -> None:
+    def __init__(self, draft: Draft, sorting: Sorting, readings: Readings) -> None:
+        self._readings = readings
         self._draft, self._notes = draft, draft.notes
         self._parts, self._missing, self._left_out = sorting.parts, sorting.missing, sorting.left_out
 
@@ -35,6 +38,42 @@ class Assembly:
         for label in grid.label(hexes[~joined.any(axis=1)]):
             self._notes.lost(f"hexes of {shown(parts.name)} that have no like neighbour to join", label)
         return np.stack([np.broadcast_to(hexes[:, None], around.shape)[joined], around[joined]], axis=1)
+
+    def _with_courses(self, parts: Parts) -> list[Line]:
+        """A hexside's lines. Pairs from the columns `from` and `to` become courses, if that is what they list."""
+        listed = [line for line in parts.lines if isinstance(line, Pairs) and line.from_and_to]
+        if not listed or fold(parts.name) in _STILL:
+            return parts.lines
+        pairs = [pair for line in listed for pair in line.pairs]
+        reading = self._readings.given("river-pairs")
+        if rung := first_rung(self._draft, pairs):
+            where = "/".join(self._draft.grid.label(self._draft.index(place)) for place in rung)
+            doubt = (
+                f"the hexsides of {shown(parts.name)} do not join up at {where}, so its pairs could follow its course"
+            )
+            reading = self._readings.settle("river-pairs", doubt)
+        if reading != "course":
+            return parts.lines
+        others = [line for line in parts.lines if not (isinstance(line, Pairs) and line.from_and_to)]
+        return [*others, *map(Course, courses_of(pairs))]
+
+    def _join(self, rivers: dict[str, River]) -> None:
+        """To each other, and to the map's edge if the user says so."""
+        draft = self._draft
+        every = list(rivers.values())
+        waters = [river for name, river in rivers.items() if "hexsides" in named_kinds(name)]
+        close_gaps(draft, every, waters)
+        ends = [
+            (name, place) for name, river in rivers.items() for place in ends_short_of_the_edge(draft, river, every)
+        ]
+        if not ends:
+            return
+        name, place = ends[0]
+        doubt = f"{shown(name)} ends in {draft.grid.label(draft.index(place))}, just short of the map's edge"
+        if self._readings.settle("river-ends", doubt) == "edge":
+            for name, place in ends:
+                rivers[name].run_to_edge(place)
+            close_gaps(draft, every, waters)
 
     def _rivers(self) -> dict[str, River]:
         draft, features = self._draft, [parts for parts in self._parts.values() if parts.kind == "hexsides"]
@@ -49,26 +88,15 @@ class Assembly:
 
         rivers = {}
         for parts in features:
-            drawn = [line for line in parts.lines if not (isinstance(line, Course) or line.one_way)]
+            lines = self._with_courses(parts)
+            drawn = [line for line in lines if not (isinstance(line, Course) or line.one_way)]
             river = rivers[parts.name] = River(draft, (side for line in drawn for side in line.sides()))
-            for course in (line for line in parts.lines if isinstance(line, Course)):
-                river.add_course(course.places)
+            river.add_courses(line.places for line in lines if isinstance(line, Course))
             if parts.hexes:
                 river.add_painted({*map(draft.place, self._like_neighbours(parts)[:, 0].tolist())}, is_shore)
             for _ in (line for line in drawn if not line.sides()):
                 self._notes.lost("lines that are too short to make a hexside", shown(parts.name))
-            listed = (side for line in drawn if isinstance(line, Pairs) and line.route_share for side in line.pairs)
-            if usual_kind(parts.name) == "hexsides" and looks_like_a_course(draft, listed):
-                self._notes.warn(
-                    f"the hexsides of {shown(parts.name)} do not join up, since each pair of hexes is read as its two "
-                    "banks; if it flows through those hexes, list them in a column `hex` instead"
-                )
-        waters = [river for name, river in rivers.items() if usual_kind(name) == "hexsides"]
-        close_gaps(draft, list(rivers.values()), waters)
-        for name, river in rivers.items():
-            what = f"{shown(name)} stops just short of the map's edge, so supply can go round it unless you run it off the map"
-            for place in ends_short_of_the_edge(draft, river, rivers.values()):
-                self._notes.warn(what, f"at {draft.grid.label(draft.index(place))}")
+        self._join(rivers)
         return rivers
 
     def _on_map(self, parts: Parts, pairs: NDArray[np.int64]) -> NDArray[np.int64]:

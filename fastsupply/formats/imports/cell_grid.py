@@ -9,13 +9,15 @@ from itertools import pairwise
 from statistics import median_high
 
 from fastsupply.errors import ScenarioError, fold, shown
-from fastsupply.formats.csv_file import SEPARATORS
+from fastsupply.formats.csv_header import SEPARATORS
+from fastsupply.formats.imports.draft import Name
 from fastsupply.formats.imports.legend import Legend
+from fastsupply.formats.imports.readings import Readings
 from fastsupply.formats.imports.summary import Notes
 
 _SAMPLE = 1 << 16
-_LONG_RUN = 8  # so many codes of terrain are not in order by chance
-_LABEL = re.compile(r"\D{0,3}([0-9]{3,}|[0-9]+[.-][0-9]+)|[A-Za-z]{1,3}[0-9]+")
+_TITLE_WORDS = 3  # a name of terrain seldom has so many
+_LABEL = re.compile(r"\D{0,3}([0-9]{3,}|[0-9]+(\.-?|-)[0-9]+)|[A-Za-z]{1,3}[0-9]+")
 _HEADINGS = {"hex", "hexes", "terrain", "type", "label", "column", "col", "row", "x", "y", "q", "r", "id"}
 Row = tuple[int, list[str]]  # with its line number
 
@@ -25,6 +27,14 @@ class CellGrid:
     cells: list[list[str]]  # of one length
     columns: range | None  # as the headings number them
     rows: range | None
+    has_headings: bool = False
+
+
+@dataclass
+class HexList:
+    """A file that lists hexes under no header that we know. `hex_column` is given if it and one other are all there is."""
+
+    hex_column: int | None = None  # from 1
 
 
 def _rows(text: str, separator: str) -> list[Row]:
@@ -42,29 +52,23 @@ def _separator(text: str) -> str:
 
 
 def _numbers(headings: list[str]) -> range | None:
-    if headings and all(re.fullmatch(r"[0-9]{1,9}", heading) for heading in headings):
+    if headings and all(re.fullmatch(r"-?[0-9]{1,9}", heading) for heading in headings):
         first, step = int(headings[0]), -1 if int(headings[-1]) < int(headings[0]) else 1
         if [*map(int, headings)] == [*(numbers := range(first, first + step * len(headings), step))]:
             return numbers
     return None
 
 
-def _check_for_headings(rows: list[list[str]], legend: Legend, notes: Notes) -> None:
-    """Headings that cannot be used must not pass for terrain. Codes that may be in order by chance get a warning."""
+def _headings(rows: list[list[str]], readings: Readings) -> str:
+    """Which of the top row and the first column are headings. Codes of terrain may be in order by chance."""
     for which, lines in (("top row", rows), ("first column", [*map(list, zip(*rows, strict=True))])):
-        run, body = lines[0][1:], {cell for line in lines[1:] for cell in line[1:] if cell}
-        if len(run) < 2 or not body:
+        run = lines[0][1:]
+        if len(run) < 2 or not any(cell for line in lines[1:] for cell in line[1:]):
             continue
         for kind, is_run in ((r"-?[0-9]{1,9}", _steps_evenly), (r"[A-Za-z]{1,2}", _is_alphabet)):
             if all(re.fullmatch(kind, cell) for cell in run) and is_run(run):
-                corner = lines[0][0]
-                alike = any(re.fullmatch(kind, cell) for cell in body) and (not corner or re.fullmatch(kind, corner))
-                if (len(run) >= _LONG_RUN or not alike) and not all(map(legend.knows, run)):
-                    raise ScenarioError(
-                        f"its {which} looks like headings, which are read only if they number both the columns and the "
-                        "rows in ones, with an empty corner; delete them, and pass --first and any --numbering"
-                    )
-                notes.warn(f"the grid's {which} is in order, but was read as terrain; if it is headings, delete it")
+                return readings.settle("headings", f"its {which} is in order, so it could be headings or terrain")
+    return "none"
 
 
 def _steps_evenly(numbers: list[str]) -> bool:
@@ -86,21 +90,45 @@ def _is_list(rows: list[Row], legend: Legend) -> bool:
     return any(2 * len(distinct) > len(rows) for distinct in labels)
 
 
+def _hex_column(rows: list[list[str]], legend: Legend) -> int | None:
+    """Of two columns, the one that holds only labels while the other holds none."""
+    are_labels = [
+        {bool(_LABEL.fullmatch(cell.partition("..")[0])) and not legend.knows(cell) for cell in column}
+        for column in zip(*rows, strict=True)
+    ]
+    if {True} not in are_labels or {False} not in are_labels:
+        return None
+    at = are_labels.index({True})
+    # Codes of terrain may look like labels too, but they repeat.
+    return at + 1 if 2 * len({cells[at] for cells in rows}) > len(rows) else None
+
+
 def _without_titles(rows: list[Row], legend: Legend, notes: Notes, what: str) -> list[Row]:
     """A title is a lone cell, above wider rows, that is not a name of terrain."""
     times = Counter(cell for _, cells in rows for cell in cells)
-    if any(any(cells[1:]) for _, cells in rows):
-        for at, (_, cells) in enumerate(rows):
-            if any(cells[1:]) or (cells[0] and (times[cells[0]] > 1 or legend.knows(cells[0]) or cells[0].isdecimal())):
-                titles = [cells[0] for _, cells in rows[:at] if cells[0]]
-                for title in titles:
-                    notes.lost(what, shown(title))
-                return rows[at:] if titles else rows
-    return rows
+
+    def is_of_grid(cells: list[str]) -> bool:
+        if any(cells[1:]) or not cells[0]:
+            return any(cells)
+        is_terrain = times[cells[0]] > 1 or legend.knows(cells[0]) or cells[0].lstrip("-").isdecimal()
+        return is_terrain and not legend.ignores(Name.of(cells[0]))
+
+    if not any(any(cells[1:]) for _, cells in rows):
+        return rows
+    start = next(at for at, (_, cells) in enumerate(rows) if is_of_grid(cells))
+    titles = [(line, cells[0]) for line, cells in rows[:start] if cells[0]]
+    for line, title in titles:
+        is_plain = len(title.split()) >= _TITLE_WORDS or abs(line - rows[start][0]) > 1
+        if not (is_plain or legend.ignores(Name.of(title))):
+            raise ScenarioError(
+                f"line {line}: {shown(title)} could be a remark or the terrain of one hex. In a --legend, map it to "
+                '"ignore" if it is a remark, or else to its terrain'
+            )
+        notes.lost(what, shown(title))
+    return rows[start:] if titles else rows
 
 
-def read(text: str, legend: Legend, notes: Notes) -> CellGrid | None:
-    """None if the text looks like a list of hexes."""
+def read(text: str, legend: Legend, readings: Readings, notes: Notes) -> CellGrid | HexList:
     text = re.sub(r'\A"?sep=."?\r?$', "", text, count=1, flags=re.M)
     try:
         rows = _rows(text, _separator(text))
@@ -108,6 +136,11 @@ def read(text: str, legend: Legend, notes: Notes) -> CellGrid | None:
         raise ScenarioError(f"not readable as CSV: {error}") from None
     while rows and not any(rows[-1][1]):
         rows.pop()
+    headings = readings.given("headings")
+    pairs = [[*cells, ""][:2] for _, cells in rows if any(cells)]
+    is_two_wide = any(cells[1] for cells in pairs) and not any(any(cells[2:]) for _, cells in rows)
+    if headings is None and is_two_wide and (hex_column := _hex_column(pairs, legend)):
+        return HexList(hex_column)
     rows = _without_titles(rows, legend, notes, "titles above the grid")
     rows = _without_titles(rows[::-1], legend, notes, "notes below the grid")[::-1]
     width = max((at + 1 for _, cells in rows for at, cell in enumerate(cells) if cell), default=0)
@@ -116,20 +149,29 @@ def read(text: str, legend: Legend, notes: Notes) -> CellGrid | None:
     rows = [(line, (cells + [""] * width)[:width]) for line, cells in rows]
     filled = [cells for _, cells in rows if any(cells)]
     if not filled:
-        return None
-    if not filled[0][0]:
-        columns, down = _numbers(filled[0][1:]), _numbers([cells[0] for cells in filled[1:]])
-        if columns and down:
-            return CellGrid([cells[1:] for cells in filled[1:]], columns, down)
-    if _is_list(rows, legend):
-        return None
-    _check_for_headings(filled, legend, notes)
+        return HexList()
+    columns = _numbers(filled[0][1:])
+    down = _numbers([cells[0] for cells in filled[1:]])
+    if headings is None and not filled[0][0] and columns and down:
+        headings = "both"
+    if headings is None and _is_list(rows, legend):
+        return HexList()
+    headings = headings or _headings(filled, readings)
+    if headings != "none":
+        top = int(headings != "left")
+        left = int(headings != "top")
+        if len(filled) == top or width == left:
+            raise ScenarioError("it has no cells but its headings")
+        body = [cells[left:] for cells in filled[top:]]
+        if headings == "both":
+            return CellGrid(body, columns, down, has_headings=True)
+        filled = body
     remedy = "delete it, or write `missing` in one of its cells if the map has no hexes there"
     for line, cells in rows:
         if not any(cells):
             raise ScenarioError(f"line {line} is an empty row; {remedy}")
         if any("\n" in cell for cell in cells):
             raise ScenarioError(f"a cell runs over several lines to line {line}; is a quote left open?")
-    if not any(cells[0] for cells in filled):
+    if headings != "left" and not any(cells[0] for cells in filled):
         raise ScenarioError(f"its first column is empty; {remedy}")
-    return CellGrid(filled, None, None)
+    return CellGrid(filled, None, None, has_headings=headings != "none")

@@ -10,8 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastsupply.board.counting import Place
+from fastsupply.board.features import Kind
 from fastsupply.board.grid import Grid
-from fastsupply.errors import ScenarioError
+from fastsupply.errors import ScenarioError, fold
+from fastsupply.formats.imports.readings import Readings
 from fastsupply.formats.imports.summary import Notes
 from fastsupply.lazy import cached
 
@@ -47,7 +49,7 @@ class Name(NamedTuple):
 class Line:
     """Something drawn from hex to hex, which is worked out only once the legend has said what it is."""
 
-    route_share = 1.0  # how much of it is drawn as a route would be, from 0 to 1
+    drawn_as: tuple[Kind, ...] = ()  # the kinds that its form suggests
     one_way = False
 
     def steps(self) -> Sequence[Step]:
@@ -61,10 +63,11 @@ class Line:
 
 @dataclass
 class Pairs(Line):
-    """Neighbours that a file lists."""
+    """Neighbours that a file lists. With `from_and_to`, a pair may be a step along the line or a hexside across it."""
 
     pairs: list[Step]
-    route_share: float
+    drawn_as: tuple[Kind, ...] = ()
+    from_and_to: bool = False
     one_way: bool = False
 
     def steps(self) -> Sequence[Step]:
@@ -76,7 +79,6 @@ class Course(Line):
     """A path through the centres of hexes. It has no hexsides of its own: rivers.py lays them."""
 
     places: list[Place]
-    route_share: float
 
     def steps(self) -> Sequence[Step]:
         return list(pairwise(self.places))
@@ -92,6 +94,7 @@ class Draft:
     units: list[dict[str, Any]] = field(default_factory=list)
     unlisted_names: tuple[str, ...] = ("unlisted",)  # what a legend may call the hexes that the file leaves out
     paths_stand_apart: bool = False  # a hex that shares its name with a path is a picture, and no part of the path
+    own_first: str | None = None  # the file's own label for the top left hex, if negative numbers have been moved up
 
     @cached
     def listed(self) -> NDArray[np.bool_]:
@@ -112,12 +115,37 @@ class Draft:
     def around(self, place: Place) -> list[Place]:
         return [(place[0] + right, place[1] + down) for down, right in self._shifts[place[1] & 1][place[0] & 1]]
 
-    def note_repeats(self, entries: Iterable[tuple[int, str]]) -> None:
-        """Each entry is a hex and its terrain. A second entry may be meant to add, to correct, or for another hex."""
-        first: dict[int, str] = {}
-        repeated = {hex for hex, terrain in entries if terrain and first.setdefault(hex, terrain) != terrain}
-        for label in self.grid.label(np.array(sorted(repeated), np.int64)):
-            self.notes.warn("hexes that are listed more than once have the terrain of every entry", label)
+    def note_renumbering(self, left: int, top: int) -> None:
+        """For a file whose numbers start below zero, at this column and row."""
+        if self.grid.first != f"{left}.{top}":
+            self.own_first = f"{left}.{top}"
+            self.notes.warn(
+                f"the numbers start below 0, so column {left} and row {top} are now the hex {self.grid.first}"
+            )
+
+    def paint(self, entries: Sequence[tuple[list[int], list[str]]], readings: Readings) -> None:
+        """Each entry is some hexes and their terrain. A second entry for a hex may be meant to add, or to correct."""
+        latest: dict[int, frozenset[str]] = {}
+        repeated = set()
+        for hexes, names in entries:
+            terrain = frozenset(map(fold, names))
+            for hex in hexes if terrain else ():
+                if latest.get(hex, terrain) != terrain:
+                    repeated.add(hex)
+                latest[hex] = terrain
+        replaces = False
+        if repeated:
+            doubt = f"hex {self.grid.label(min(repeated))} is listed more than once, with different terrain"
+            replaces = readings.settle("repeats", doubt) == "last"
+        painted = defaultdict[str, list[int]](list)
+        for hexes, names in entries:
+            terrain = frozenset(map(fold, names))
+            for name in names:
+                painted[name] += [hex for hex in hexes if not replaces or latest[hex] == terrain]
+        self.listed[[hex for hexes, _ in entries for hex in hexes]] = True
+        for name, hexes in painted.items():
+            if hexes:
+                self.hexes[Name.of(name)].append(hexes)
 
     def pairs(self, steps: Iterable[Step]) -> NDArray[np.int64]:
         """[n, 2] flat indices, with -1 off the map."""

@@ -2,13 +2,15 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 
-from fastsupply.errors import ScenarioError, shown
+from fastsupply.errors import ScenarioError, located, shown
 from fastsupply.formats.csv_file import FLAGS, typed
 
 _COMPASS = {True: ("N", "NE", "SE", "S", "SW", "NW"), False: ("NE", "E", "SE", "SW", "W", "NW")}  # by `flat_top`
+_UNUSED = ("-", "unused")
+_MAX_BITS = 16
 _SEPARATORS = re.compile(r"[\s,;|+/]+")
 
 
@@ -34,11 +36,14 @@ def as_flag(cell: str) -> bool | None:
     return (FLAGS | {"x": True, "-": False}).get(_plain(cell))
 
 
-def are_flags(cells: Iterable[str], n_is_no: bool) -> bool:
-    """A column that holds nothing above 1 is of flags. N is north, unless `n_is_no` or the column has a yes."""
-    distinct = {cell.casefold() for cell in cells}
-    flags = [*map(as_flag, distinct)]
-    return None not in flags and (n_is_no or "n" not in distinct or any(flags))
+def are_flags(cells: Iterable[str]) -> bool:
+    """A column that holds nothing above 1 is of flags."""
+    return None not in map(as_flag, cells)
+
+
+def may_be_north(flags: Collection[str]) -> bool:
+    """A column of flags with an N and no yes might hold exits instead."""
+    return "n" in map(_plain, flags) and not any(map(as_flag, flags))
 
 
 class Compass:
@@ -46,12 +51,19 @@ class Compass:
 
     def __init__(self, flat_top: bool, order: str | None) -> None:
         self._names = _COMPASS[flat_top]
-        self._order = list(range(6)) if order is None else self._directions(order)
-        if sorted(self._order) != list(range(6)):
-            raise ScenarioError(f"the order of a mask's bits must name each of {', '.join(self._names)} once")
+        self._order: list[int | None] | None = None
+        if order is not None:
+            with located("--exit-order"):
+                self._order = self._bits(order)
 
-    def __str__(self) -> str:
-        return " ".join(self._names[side] for side in self._order)
+    def _bits(self, order: str) -> list[int | None]:
+        bits = [None if word.lower() in _UNUSED else self._direction(word) for word in _SEPARATORS.split(order) if word]
+        if sorted(side for side in bits if side is not None) != list(range(6)) or len(bits) > _MAX_BITS:
+            raise ScenarioError(
+                f"the order of a mask's bits must name each of {', '.join(self._names)} once, "
+                f"with `unused` for any other of up to {_MAX_BITS} bits"
+            )
+        return bits
 
     def _direction(self, word: str) -> int:
         if (letters := _letters(word)) not in self._names:
@@ -64,7 +76,7 @@ class Compass:
         return [self._direction(word) for word in _SEPARATORS.split(cell) if word]
 
     def sides(self, cell: str) -> list[int]:
-        if re.fullmatch(r"'?[01]{6}", cell):
+        if re.fullmatch(r"'?[01]{6,}", cell):
             raise ScenarioError(
                 f"{cell} could be read from either end; write 0b before a mask in binary, or list directions"
             )
@@ -73,6 +85,17 @@ class Compass:
             mask = int(_plain(cell), 0)
         if mask is None:
             return [] if cell.casefold() in ("-", "no", "none", "false") else self._directions(cell)
-        if not 0 <= mask < 64:
-            raise ScenarioError(f"a mask of six sides is from 0 to 63, not {shown(cell)}")
-        return [side for bit, side in enumerate(self._order) if mask >> bit & 1]
+        if mask == 0:
+            return []
+        if self._order is None:
+            raise ScenarioError(
+                f"{shown(cell)} is a mask, and games order its bits in different ways. List their directions from the "
+                f'lowest bit, as in --exit-order "{" ".join(self._names)}", with `unused` for a bit that is no side'
+            )
+        if not 0 <= mask < 1 << len(self._order):
+            most = (1 << len(self._order)) - 1
+            raise ScenarioError(f"a mask in this --exit-order is from 0 to {most}, not {shown(cell)}")
+        sides = [side for bit, side in enumerate(self._order) if mask >> bit & 1]
+        if None in sides:
+            raise ScenarioError(f"the mask {shown(cell)} has a bit that --exit-order calls unused")
+        return [side for side in sides if side is not None]

@@ -1,13 +1,14 @@
 """The user's say in how an imported map is numbered."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
-from fastsupply.board.counting import Place, other_parity
+from fastsupply.board.counting import AXIAL_LAYOUTS, Place, other_parity
 from fastsupply.board.grid import Grid
+from fastsupply.board.numbering import Halves, Numbering
 from fastsupply.board.sheet import Scheme, Sheet
-from fastsupply.errors import ScenarioError
+from fastsupply.errors import ScenarioError, fold
 from fastsupply.game.contract import Game
 
 MAX_HEXES = 25_000_000
@@ -28,6 +29,22 @@ class Labelling:
 
     def scheme(self, layout: str) -> Scheme:
         return Scheme.checked(layout, self.numbering, self.rows_upward, self.columns_leftward, self.counting or "plain")
+
+    def as_axial(self) -> "Labelling":
+        """For a file of axial coordinates, which become the map's numbers."""
+        if self.counting not in (None, "oblique-down") or self.rows_upward or self.columns_leftward:
+            raise ScenarioError(
+                "q and r are axial, which says how the hexes are counted. If they are counted in another way, pass "
+                "--column column=q --column row=r"
+            )
+        if self.layout is None:
+            raise ScenarioError("a map in axial coordinates needs --layout flat-top or --layout pointy-top")
+        return replace(self, layout=AXIAL_LAYOUTS.get(fold(self.layout), self.layout), counting="oblique-down")
+
+    def style_for(self, numbers: list[int], dotted: bool = False) -> Halves | Numbering:
+        """How to write labels that have these columns and rows. Negative numbers need a dot between them."""
+        scheme = self.scheme(self.layout or "odd-q")
+        return scheme.style(1, ".") if dotted or min(numbers) < 0 else scheme.style(max(2, len(str(max(numbers)))))
 
     @staticmethod
     def _check_size(rows: int, columns: int) -> None:

@@ -1,6 +1,7 @@
 """From a foreign map's names to ours."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from typing import Any, Literal, NamedTuple
 
@@ -10,7 +11,7 @@ from fastsupply.board.features import KINDS, SINGULAR, Kind
 from fastsupply.board.hexsets import words
 from fastsupply.board.map import FIXED_KEYS, HEXSIDE_KEYS, ROUTE_KEYS, TERRAIN_KEYS, fixed_flag
 from fastsupply.checks import choose
-from fastsupply.errors import ScenarioError, fold, located
+from fastsupply.errors import ScenarioError, fold, located, shown
 from fastsupply.formats import toml_file
 from fastsupply.formats.files import checked_path, reporting_os_errors
 from fastsupply.formats.imports.draft import Name
@@ -28,6 +29,7 @@ _USUAL_WORDS: dict[Kind, re.Pattern[str]] = {
     "hexsides": re.compile(r"\b(river|stream|creek|canyon|cliff|border)s?\b"),
     "routes": re.compile(r"\b(rail|railway|railroad|road|highway|track|trail)s?\b"),
 }
+_WORD = re.compile(r"[^\W\d_]{3}")
 _MOST_LISTED = 500
 
 
@@ -35,15 +37,20 @@ def _among(name: str, known: Iterable[str]) -> str | None:
     return next((each for each in known if fold(each) == fold(name)), None)
 
 
-def usual_kind(name: str) -> Kind | None:
-    """What a name such as "old road" or "minor river" usually stands for."""
-    return next((kind for kind, usual in _USUAL_WORDS.items() if usual.search(fold(name))), None)
+def named_kinds(name: str) -> set[Kind]:
+    """What the words of a name such as "old road" or "minor river" usually stand for."""
+    return {kind for kind, usual in _USUAL_WORDS.items() if usual.search(fold(name))}
 
 
-def _spellable(name: str) -> str:
-    """A rule cannot spell most punctuation, nor a name that starts with a number, such as a tile's id."""
-    name = re.sub(r"[^-\w\s\u0300-\u1fff]+", "_", name).strip().strip("_")
+def _kept(name: str) -> str:
+    """A name that starts with a digit, such as a tile's id, gains a word so that rules need not quote it."""
+    name = name.strip()
     return f"type_{name}" if name[:1].isdecimal() else name or "unnamed"
+
+
+def blank_legend(names: list[str]) -> str:
+    """For the user to fill in."""
+    return tomli_w.dumps({"legend": dict.fromkeys(names[:_MOST_LISTED], "")}).rstrip()
 
 
 def _table(given: Any) -> tuple[object, Mapping[Any, Any], list[str]]:
@@ -60,7 +67,7 @@ def _table(given: Any) -> tuple[object, Mapping[Any, Any], list[str]]:
 
 
 class Target(NamedTuple):
-    """A feature of the new map. `kind` is None for a line that goes by how it is drawn."""
+    """A feature of the new map. `kind` is None for a line that may be a route or a hexside."""
 
     kind: Kind | Literal["missing"] | None
     name: str
@@ -74,13 +81,25 @@ class Meaning(NamedTuple):
     why_none: Literal["clear", "ignored", "unknown"]
 
 
+def _by_name(word: str, name: Name, shape: Shape) -> Target:
+    """For a name under custom rules whose kind is not stated."""
+    if _among(word, _PAINTABLE if shape == "hexes" else _LINE_KEYS):
+        return Target("routes" if fixed_flag("routes", word) else "hexsides", word)
+    kinds = named_kinds(word)
+    if name.is_flag and len(kinds) == 1:
+        return Target(kinds.pop(), word)
+    is_line = shape == "line" or (bool(kinds) and (shape == "polygon" or name.is_flag))
+    return Target(None if is_line else "terrain", word)
+
+
 class Legend:
     """`given` is a dict, a TOML file or None. With `any_name`, a map may keep names that are not ours."""
 
     def __init__(self, given: Any, any_name: bool, unknown: str) -> None:
         self._any_name, self._refuse_unknown = any_name, unknown == "error"
         self._entries: dict[str, list[str]] = {}
-        self._unused: dict[str, str] = {}
+        self._unused: dict[str, None] = {}
+        self._spellings: dict[str, str] = {}  # from a folded name to its key in `_entries`
         self._unknown: dict[str, str] = {}  # each with a sentence, if it is one of ours in the wrong place
         place, table, self._unread = _table(given)
         for name, value in table.items():
@@ -89,36 +108,55 @@ class Legend:
                 ours = [word for text in names(value) for word in ([text] if _among(text, _OURS) else words(text))]
                 if ours:
                     ours = ours if any_name else [choose("feature", word, _OURS) for word in ours]
-                    if fold(str(name)) in self._entries:  # in another spelling, which this one overrules
-                        self._unread.append(self._unused[fold(str(name))])
-                    self._entries[fold(str(name))] = ours
-                    self._unused[fold(str(name))] = str(name)
+                    self._entries[str(name)] = ours
+                    self._spellings[fold(str(name))] = str(name)
+                    self._unused[str(name)] = None
 
     @property
     def unused(self) -> list[str]:
-        return [*self._unread, *self._unused.values()]
+        return [*self._unread, *self._unused]
+
+    def _key(self, aliases: Iterable[str]) -> str | None:
+        """The key for the first alias that has one. A key in the very same spelling wins."""
+        keys = (alias if alias in self._entries else self._spellings.get(fold(alias)) for alias in aliases)
+        return next((key for key in keys if key is not None), None)
 
     def _entry(self, aliases: Iterable[str]) -> list[str] | None:
-        for key in (key for key in map(fold, aliases) if key in self._entries):
-            self._unused.pop(key, None)
-            return self._entries[key]
-        return None
+        if (key := self._key(aliases)) is None:
+            return None
+        self._unused.pop(key, None)
+        return self._entries[key]
+
+    def refuse_merged_codes(self, things: Iterable[Name]) -> None:
+        """`Forest` and `forest` are one word, but `m` and `M` may be two codes that our names would not keep apart."""
+        alike = defaultdict[str, dict[str, None]](dict)
+        for name in things:
+            if self._key(name.aliases[:-1]) is None and not name.is_flag:
+                alike[fold(_kept(name.aliases[-1]))][name.aliases[-1]] = None
+        for spellings in alike.values():
+            is_one_word = len({*map(fold, spellings)}) == 1 and all(map(_WORD.search, spellings))
+            is_read = self._refuse_unknown or self._key(spellings) is not None
+            if len(spellings) > 1 and is_read and not (is_one_word or spellings.keys() <= self._entries.keys()):
+                raise ScenarioError(
+                    f"the codes {' and '.join(map(shown, spellings))} would become one name. Give each its own "
+                    "entry in a --legend, which may map them to the same name or to different ones"
+                )
 
     def knows(self, name: str) -> bool:
-        return fold(name) in self._entries or _among(name, _OURS) is not None
+        return fold(name) in self._spellings or _among(name, _OURS) is not None
 
     def ignores(self, name: Name) -> bool:
         """The thing's own entry decides, and without one the entry of any layer that it lies in."""
-        own = [key for key in name.aliases if fold(key) in self._entries][:1]
+        own = [key for key in name.aliases if fold(key) in self._spellings][:1]
         for key in own or name.layers:
-            if [*map(fold, self._entries.get(fold(key), []))] == [IGNORE]:
+            if [*map(fold, self._entries.get(self._key([key]) or "", []))] == [IGNORE]:
                 return bool(self._entry([key]))
         return False
 
     def reads_flag(self, flag: str) -> bool:
         """A spare column or property is a feature only if the legend names it, or it is plainly a route or a river."""
-        usual = self._any_name and self._refuse_unknown and usual_kind(flag) is not None
-        return usual or fold(flag) in self._entries or _among(flag, _PAINTABLE) is not None
+        usual = self._any_name and self._refuse_unknown and bool(named_kinds(flag))
+        return usual or fold(flag) in self._spellings or _among(flag, _PAINTABLE) is not None
 
     def _target(self, word: str, name: Name, shape: Shape) -> Target:
         if fold(word) == MISSING:
@@ -128,17 +166,12 @@ class Legend:
         prefix, dot, rest = word.partition(".")
         if (stated := _PREFIXES.get(prefix.lower() + dot)) is not None:
             return Target(stated, rest)
-        if _among(word, _PAINTABLE if shape == "hexes" else _LINE_KEYS):
-            return Target("routes" if fixed_flag("routes", word) else "hexsides", word)
-        if name.is_flag and (usual := usual_kind(word)):
-            return Target(usual, word)
-        is_line = shape == "line" or (shape == "polygon" and usual_kind(word) is not None)
-        return Target(None if is_line else "terrain", word)
+        return _by_name(word, name, shape)
 
     def _ours(self, aliases: Iterable[str], suited: Iterable[str]) -> list[str] | None:
         for alias in aliases:
             if (ours := _among(alias, suited)) is not None:
-                return [_spellable(alias) if self._any_name else ours]
+                return [_kept(alias) if self._any_name else ours]
         return None
 
     def stated(self, name: Name, shape: Shape) -> Meaning | None:
@@ -164,7 +197,12 @@ class Legend:
         if ours is not None:
             return self._meaning(ours, name, shape)
         if keeps_unknown:
-            return Meaning([self._target(_spellable(name.aliases[-1]), name, shape)], "unknown")
+            target = _by_name(_kept(name.aliases[-1]), name, shape)
+            if fold(target.name) == MISSING:
+                target = MISSING_HEXES
+            elif name.is_flag and target.kind == "terrain":  # the `feature` of a file of routes and hexsides
+                target = Target(None, target.name)
+            return Meaning([target], "unknown")
         misplaced = _among(name.aliases[-1], (*TERRAIN_KEYS, *_LINE_KEYS))
         how = "drawn as a line" if shape == "line" else "given to hexes"
         self._unknown[name.aliases[-1]] = f" Our {misplaced} cannot be {how}, as it is here." if misplaced else ""
@@ -180,5 +218,5 @@ class Legend:
                 f"{many} not in the legend.{''.join(self._unknown.values())} Fill in the legend below and pass it "
                 "with --legend FILE, or pass --unknown clear.\n\n"
                 f"# hexes: clear, {', '.join(TERRAIN_KEYS)}, {MISSING}\n# lines: ignore, {', '.join(_LINE_KEYS)}\n"
-                + tomli_w.dumps({"legend": dict.fromkeys(listed[:_MOST_LISTED], "")}).rstrip()
+                + blank_legend(listed)
             )

@@ -15,13 +15,12 @@ from fastsupply.board.sheets import MAX_SHEETS, after_prefix
 from fastsupply.checks import instance
 from fastsupply.errors import ScenarioError, fold, located, shown
 from fastsupply.formats.imports.labelling import Labelling
-from fastsupply.formats.imports.summary import Notes
 
-NEEDS_LAYOUT = "a CSV map needs a layout: odd-q, even-q, odd-r or even-r"
+NEEDS_LAYOUT = "a CSV map needs a layout: pass --layout with odd-q, even-q, odd-r or even-r"
 Cell = tuple[str, str]  # a label, and its place in the file
 _BEFORE_DIGITS = re.compile(r"[^\W\d][^\d\s]{0,39}(?=[0-9]{4}|[0-9]+[.:_-][0-9])")
 _BEFORE_LETTERS = re.compile(r"[0-9]{1,3}[-:_]?(?=[A-Za-z])")
-_FEWEST_DOUBLED = 6
+_FEWEST_DOUBLED = 6  # fewer plain hexes often fill one colour of a chessboard by chance
 
 
 def _is_label(text: str, style: Halves | Numbering) -> bool:
@@ -68,24 +67,20 @@ def _printed(cells: list[Cell], scheme: Scheme) -> tuple[NDArray[np.int64], Halv
     return np.array(numbers), style
 
 
-def _counting(numbers: list[NDArray[np.int64]], scheme: Scheme, notes: Notes) -> str:
-    """Numbers in steps of two fill only one colour of a chessboard. A few plain hexes might do so by chance."""
+def _refuse_doubled(numbers: list[NDArray[np.int64]], scheme: Scheme) -> None:
+    """Numbers in steps of two fill only one colour of a chessboard, but so may plain ones that leave hexes out."""
     every = np.concatenate(numbers)
-    if (
-        len(every) < _FEWEST_DOUBLED
-        or not np.ptp(every, axis=0).all()
-        or any(np.ptp(each.sum(axis=1) % 2) for each in numbers)
-    ):
-        return "plain"
-    flat_top, listed = scheme.layout.endswith("q"), {*map(tuple, every.tolist())}
+    if not np.ptp(every, axis=0).all() or any(np.ptp(each.sum(axis=1) % 2) for each in numbers):
+        return
+    flat_top = scheme.layout.endswith("q")
+    listed = {*map(tuple, every.tolist())}
     right, down = (0, 2) if flat_top else (2, 0)
-    which = "rows" if flat_top else "columns"
-    every_line = all((np.diff(np.unique(each[:, int(not flat_top)])) == 1).all() for each in numbers)
-    if every_line and 3 * sum((column + right, row + down) in listed for column, row in listed) >= len(listed):
-        notes.warn(f"the {which} are read as numbered in steps of two; if they are not, pass --counting plain")
-        return "doubled"
-    notes.warn(f"the {which} could be numbered in steps of two; if they are, pass --counting doubled")
-    return "plain"
+    is_packed = any({(column + right, row + down), (column + 1, row + 1)} <= listed for column, row in listed)
+    if is_packed or len(listed) >= _FEWEST_DOUBLED:
+        raise ScenarioError(
+            f"the {'rows' if flat_top else 'columns'} could be numbered in steps of two. Pass --counting doubled if "
+            "they are, or --counting plain if the file leaves out the hexes between"
+        )
 
 
 def _sheet_entry(given: Any, cells: list[Cell], scheme: Scheme) -> dict[str, Any]:
@@ -102,23 +97,25 @@ def _sheet_entry(given: Any, cells: list[Cell], scheme: Scheme) -> dict[str, Any
     return given | corners | {"layout": sheet.scheme.layout}
 
 
-def grid_for(cells: list[Cell], labelling: Labelling, notes: Notes) -> Grid:
+def grid_for(cells: list[Cell], labelling: Labelling) -> Grid:
     if labelling.first is not None:
         raise ScenarioError("a list of hexes takes its first hex from its own labels")
     scheme, stated = labelling.scheme(labelling.layout or "odd-q"), labelling.sheets
     sheets = _by_sheet(cells, scheme, None if stated is None else list(stated))
-    guessed = sheets is not None and len(sheets) > 1 and stated is None
-    if labelling.layout is None:
-        if not guessed:
-            raise ScenarioError(NEEDS_LAYOUT)
-        notes.warn("the sheets are taken to be odd-q; if they are not, pass --layout")
+    needs = [NEEDS_LAYOUT] if labelling.layout is None else []
+    if sheets is not None and len(sheets) > 1 and stated is None:
+        needs.append(
+            f"its labels are on {len(sheets)} sheets, and do not say where those lie. Pass "
+            f"{' '.join(f'--sheet {prefix}' for prefix in sheets)} to lay them side by side from the left, "
+            'or place each one, as in --sheet "B right=0 down=20"'
+        )
+    if needs:
+        raise ScenarioError("; and ".join(needs))
     printed = [_printed(each, scheme) for each in ([cells] if sheets is None else sheets.values()) if each]
     if labelling.counting is None:
-        scheme = scheme._replace(counting=_counting([numbers for numbers, _ in printed], scheme, notes))
+        _refuse_doubled([numbers for numbers, _ in printed], scheme)
     if sheets is None:
         return labelling.checked(Grid.of(Sheet.covering(printed[0][0], scheme, printed[0][1])))
-    if guessed:
-        notes.warn(f"the sheets {', '.join(sheets)} are laid side by side, from the left; to place them, pass --sheet")
     table = {}
     for prefix, listed in sheets.items():
         with located(f"sheet {shown(prefix)}"):

@@ -172,7 +172,7 @@ class Stroke(Line):
     def __init__(self, lattice: Lattice, points: list[complex], closed: bool) -> None:
         self.lattice, self.points, self.closed = lattice, points + points[:1] * closed, closed
         self.joins: list[tuple[complex, complex]] = []  # from its ends to lines that they nearly touch
-        self.route_share = sum(map(lattice.is_central, self.points)) / len(self.points)
+        self.drawn_as = tuple({"routes" if lattice.is_central(point) else "hexsides" for point in points})
 
     @cached
     def runs(self) -> list[list[Place]]:

@@ -9,7 +9,7 @@ Side d of a hex faces direction d, and runs from its corner d to its corner d + 
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
-from itertools import combinations, pairwise
+from itertools import combinations, groupby, pairwise
 
 from fastsupply.board.counting import Place
 from fastsupply.formats.imports.draft import Draft, Step
@@ -28,6 +28,7 @@ class River:
         self.sides = set(self.drawn)
         self.corners: dict[Place, set[int]] = defaultdict(set)  # to be joined, in each hex that it runs through
         self.ends: set[Place] = set()
+        self.bed: set[Step] = set()  # the steps of its courses
 
     def _on_map(self, sides: Iterable[Step]) -> int:
         return sum(min(map(self._draft.index, side)) >= 0 for side in sides)
@@ -42,7 +43,21 @@ class River:
             corners += [(place, (back + 1) % 6), (place, onward % 6)]
         return sides, corners
 
-    def add_course(self, path: Sequence[Place]) -> None:
+    def _is_new(self, step: Step) -> bool:
+        """Adds the step to the bed, if it is not there already."""
+        is_new = _either_way(*step) not in self.bed
+        self.bed.add(_either_way(*step))
+        return is_new
+
+    def add_courses(self, paths: Iterable[Sequence[Place]]) -> None:
+        """A stretch that several paths share is laid once, by the longest. Laid from each end, it would have two banks."""
+        for path in sorted(paths, key=len, reverse=True):
+            for is_new, group in groupby(pairwise(path), self._is_new):
+                if is_new:
+                    steps = list(group)
+                    self._add_stretch([steps[0][0], *(there for _, there in steps)])
+
+    def _add_stretch(self, path: Sequence[Place]) -> None:
         """Along its left bank, unless all of that is off the map."""
         sides, corners = self._left_bank(path)
         if not self._on_map(sides):
@@ -51,6 +66,11 @@ class River:
         self.ends.update((path[0], path[-1]))
         for place, corner in corners:
             self.corners[place].add(corner)
+
+    def run_to_edge(self, place: Place) -> None:
+        """From a hex at the map's edge. `close_gaps` then lays the hexsides."""
+        around = self._draft.around(place)
+        self.corners[place].add(next(side for side, other in enumerate(around) if self._draft.index(other) < 0))
 
     def _between_corners(self, hexes: Collection[Place], corner: int) -> list[Step]:
         """The sides from this corner of each hex to the same corner of its neighbours among `hexes`."""
@@ -130,7 +150,7 @@ def close_gaps(draft: Draft, rivers: Sequence[River], waters: Sequence[River]) -
 
 
 def ends_short_of_the_edge(draft: Draft, river: River, rivers: Collection[River]) -> list[Place]:
-    """The hexes at the map's edge in which a course ends, and where no river's hexsides reach that edge."""
+    """The hexes at the map's edge in which a course has a loose end, and where no river's hexsides reach that edge."""
 
     def is_open(place: Place) -> bool:
         around = draft.around(place)
@@ -139,18 +159,41 @@ def ends_short_of_the_edge(draft: Draft, river: River, rivers: Collection[River]
         sides = {_either_way(*side) for pair in at_edge for side in combinations((place, *pair), 2)}
         return bool(sides) and all(sides.isdisjoint(each.sides) for each in rivers)
 
-    return [place for place in sorted(river.ends) if draft.index(place) >= 0 and is_open(place)]
+    def is_loose(place: Place) -> bool:
+        return sum(any(_either_way(place, other) in each.bed for each in rivers) for other in draft.around(place)) == 1
+
+    return [place for place in sorted(river.ends) if draft.index(place) >= 0 and is_loose(place) and is_open(place)]
 
 
-def looks_like_a_course(draft: Draft, pairs: Iterable[Step]) -> bool:
-    """Most of these hexsides share a hex with another but touch none, as the rungs of a path through hexes do."""
-    sides, across = {_either_way(*pair) for pair in pairs}, defaultdict[Place, set[Place]](set)
-    for first, second in sides:
+def _neighbours(pairs: Iterable[Step]) -> dict[Place, set[Place]]:
+    across = defaultdict[Place, set[Place]](set)
+    for first, second in pairs:
         across[first].add(second)
         across[second].add(first)
+    return across
+
+
+def courses_of(pairs: Iterable[Step]) -> list[list[Place]]:
+    """Paths that take each of these steps once, from loose ends where there are any."""
+    across = _neighbours(pairs)
+    paths = []
+    for start in sorted(across, key=lambda place: (len(across[place]) != 1, place)):
+        while across[start]:
+            path = [start]
+            while across[path[-1]]:
+                path.append(min(across[path[-1]]))
+                across[path[-2]].remove(path[-1])
+                across[path[-1]].remove(path[-2])
+            paths.append(path)
+    return paths
+
+
+def first_rung(draft: Draft, pairs: Sequence[Step]) -> Step | None:
+    """A hexside that shares a hex with another but touches none, as the steps of a path through hexes do."""
+    across = _neighbours(pairs)
 
     def is_rung(first: Place, second: Place) -> bool:
         others = (across[first] | across[second]) - {first, second}
         return bool(others) and others.isdisjoint(set(draft.around(first)) & set(draft.around(second)))
 
-    return 2 * sum(is_rung(*side) for side in sides) > len(sides)
+    return next((pair for pair in pairs if min(map(draft.index, pair)) >= 0 and is_rung(*pair)), None)

@@ -12,8 +12,17 @@ from fastsupply.board.map import check_name_count
 from fastsupply.board.sheets import Sheets
 from fastsupply.errors import ScenarioError, fold, shown
 from fastsupply.formats.board_reader import LabelReader
-from fastsupply.formats.imports.draft import Draft, Line, Name
-from fastsupply.formats.imports.legend import CLEAR, MISSING_HEXES, Legend, Meaning, Shape, Target, usual_kind
+from fastsupply.formats.imports.draft import Draft, Line, Name, Pairs
+from fastsupply.formats.imports.legend import (
+    CLEAR,
+    MISSING_HEXES,
+    Legend,
+    Meaning,
+    Shape,
+    Target,
+    blank_legend,
+    named_kinds,
+)
 from fastsupply.formats.imports.outlines import Stroke
 from fastsupply.formats.imports.summary import counted, hex_count
 from fastsupply.formats.table import Table
@@ -36,6 +45,14 @@ def _is_polygon(line: Line) -> TypeGuard[Stroke]:
     return isinstance(line, Stroke) and line.closed
 
 
+def _plain_kind(name: str, lines: list[Line]) -> Kind | None:
+    """A line's kind, if its name and the way that it is drawn give just one."""
+    kinds = named_kinds(name).union(*(line.drawn_as for line in lines))
+    if "hexsides" in kinds and any(isinstance(line, Pairs) and line.from_and_to for line in lines):
+        kinds.add("routes")  # a river that runs from one hex to another may be a waterway
+    return kinds.pop() if len(kinds) == 1 else None
+
+
 class Sorting:
     """`unlisted` is the user's choice for hexes that the file leaves out, and `any_name` the game's."""
 
@@ -47,8 +64,11 @@ class Sorting:
             self.missing |= sheets.uncovered().ravel()
         self.left_out = self.missing.copy()  # missing only because they are on no sheet, or the file does not list them
         self._unlisted = unlisted
+        self._undecided: dict[str, None] = {}  # the file's names for lines that could be routes or hexsides
+        legend.refuse_merged_codes([*draft.hexes, *draft.lines])
         self._sort()
         legend.refuse_unknown()
+        self._refuse_undecided()
         self._fill_unlisted()
         for kind in KINDS:
             check_name_count(kind, sum(parts.kind == kind for parts in self.parts.values()))
@@ -94,23 +114,31 @@ class Sorting:
         else:
             self._feature(target.kind or "terrain", target.name).hexes += groups
 
-    def _add_lines(self, target: Target, lines: list[Line]) -> None:
-        kind: Kind = "hexsides" if target.kind == "hexsides" else "routes"
-        if target.kind is None:
-            votes = sum(line.route_share for line in lines) / len(lines)
-            kind, other = ("routes", "hexside") if votes >= 0.5 else ("hexsides", "route")
-            advice = f'is read as a {SINGULAR[kind]}; if it is not, map it to "{other}.NAME" in a legend'
-            if 0 < votes < 1:
-                self._notes.warn(f"{shown(target.name)} is drawn in two ways, and {advice}")
-            elif usual_kind(target.name) not in (None, kind):
-                self._notes.warn(f"{shown(target.name)} has the name of a {other}, but {advice}")
-        self._feature(kind, target.name).lines += lines
+    def _add_lines(self, target: Target, named: list[tuple[Name, Line]]) -> None:
+        lines = [line for _, line in named]
+        kind = target.kind or _plain_kind(target.name, lines)
+        if kind is None:
+            self._undecided |= {name.aliases[-1]: None for name, _ in named}
+        else:
+            self._feature("hexsides" if kind == "hexsides" else "routes", target.name).lines += lines
+
+    def _refuse_undecided(self) -> None:
+        if self._undecided:
+            raise ScenarioError(
+                f"it is not plain whether {shown(next(iter(self._undecided)))} is a route or a hexside. Fill in the "
+                "legend below and pass it with --legend FILE.\n\n"
+                '# "route.NAME" runs from hex to hex, "hexside.NAME" lies between hexes, and "ignore" drops it\n'
+                + blank_legend([*self._undecided])
+            )
 
     def _sort_hexes(self, name: Name, groups: list[Any], shared: bool) -> None:
         unsuited: list[Any] = ["routes", "hexsides"] * (shared and self._draft.paths_stand_apart)
         unsuited += [Target("hexsides", "lake")] * (not self._any_name)
         for target in self._suited(name, "hexes", hex_count(sum(map(len, groups))), unsuited, shared):
-            self._add_hexes(target, groups)
+            if target.kind is None:
+                self._undecided[name.aliases[-1]] = None
+            else:
+                self._add_hexes(target, groups)
 
     def _sort_polygons(self, name: Name, polygons: list[Stroke], shape: Shape) -> Iterator[Target]:
         """Fills those that are terrain, and gives the lines that the others are."""
@@ -126,29 +154,51 @@ class Sorting:
         hex_names = {fold(alias) for name in draft.hexes for alias in name.aliases}
         for name, groups in draft.hexes.items():
             self._sort_hexes(name, groups, fold(name.aliases[-1]) in line_names)
-        batches: dict[Target, tuple[Target, list[Line]]] = {}  # however a name is spelt, its lines are of one kind
+        # However a name is spelt, its lines are of one kind.
+        batches: dict[Target, tuple[Target, list[tuple[Name, Line]]]] = {}
 
-        def gather(targets: Iterable[Target], lines: Sequence[Line]) -> None:
+        def gather(name: Name, targets: Iterable[Target], lines: Sequence[Line]) -> None:
             for target in targets:
-                batches.setdefault(Target(target.kind, fold(target.name)), (target, []))[1].extend(lines)
+                batch = batches.setdefault(Target(target.kind, fold(target.name)), (target, []))
+                batch[1].extend((name, line) for line in lines)
 
         for name, drawn in draft.lines.items():
             polygons, key = list(filter(_is_polygon, drawn)), fold(name.aliases[-1])
             if lines := [line for line in drawn if not _is_polygon(line)]:
                 shared = key in hex_names or bool(polygons)
-                gather(self._suited(name, "line", counted(len(lines), "line"), ("terrain", "missing"), shared), lines)
+                targets = self._suited(name, "line", counted(len(lines), "line"), ("terrain", "missing"), shared)
+                gather(name, targets, lines)
             if polygons:
                 shape: Shape = "line" if self._any_name and key in line_names else "polygon"
-                gather(self._sort_polygons(name, polygons, shape), polygons)
-        for target, lines in batches.values():
-            self._add_lines(target, lines)
+                gather(name, self._sort_polygons(name, polygons, shape), polygons)
+        for target, named in batches.values():
+            self._add_lines(target, named)
 
-    def _without_units(self, hexes: NDArray[np.int64]) -> NDArray[np.int64]:
-        labels, units = LabelReader(self._draft.grid), Table({"units": self._draft.units}).tables("units")
-        held = np.isin(hexes, [unit.take("hex", labels.hex, -1) for unit in units])
-        for label in self._draft.grid.label(hexes[held]):
-            self._notes.warn("hexes with no tile or entry are kept, since units stand in them", label)
-        return hexes[~held]
+    def _doubt_of_missing(self, hexes: NDArray[np.int64]) -> str:
+        """Why unlisted hexes may not be missing after all."""
+        labels = LabelReader(self._draft.grid)
+        used = [unit.take("hex", labels.hex, -1) for unit in Table({"units": self._draft.units}).tables("units")]
+        used += [labels.hex(label) for sources in self._draft.sources.values() for label in sources]
+        held = hexes[np.isin(hexes, used)]
+        return f"a unit or source lies in {self._draft.grid.label(held[0])}" if len(held) else ""
+
+    def _doubt_of_clear(self) -> str:
+        """A file that leaves out its clear hexes would leave out all of them."""
+        clear = self._draft.listed & ~self.missing
+        for parts in self.parts.values():
+            if fold(parts.name) not in CLEAR:
+                clear[parts.flat()] = False
+        return f"it does list clear hexes, such as {self._draft.grid.label(clear.argmax())}" if clear.any() else ""
+
+    def _usual_unlisted(self, hexes: NDArray[np.int64]) -> list[Target]:
+        """What unlisted hexes become if the user has not said. A map with no tiles at all is drawn over a picture."""
+        are_missing = self._any_name and self._draft.listed.any()
+        if doubt := self._doubt_of_missing(hexes) if are_missing else self._doubt_of_clear():
+            raise ScenarioError(
+                f"it has no tile or entry for {hex_count(len(hexes))}, from {self._draft.grid.label(hexes[0])}, but "
+                f"{doubt}. Pass --unlisted missing if the map has no such hexes, or --unlisted clear if they are clear"
+            )
+        return [MISSING_HEXES] if are_missing else []
 
     def _fill_unlisted(self) -> None:
         hexes, draft = np.flatnonzero(~self._draft.listed & ~self.missing), self._draft
@@ -157,9 +207,7 @@ class Sorting:
         stated = None if self._unlisted else self._legend.stated(Name(draft.unlisted_names), "hexes")
         if stated or self._unlisted:
             targets = stated.targets if stated else [MISSING_HEXES] * (self._unlisted == "missing")
-        elif self._any_name and draft.listed.any():  # a map with no tiles at all is drawn over a picture
-            hexes, targets = self._without_units(hexes), [MISSING_HEXES]
-        else:
+        elif not (targets := self._usual_unlisted(hexes)):
             self._notes.warn(
                 f"{hex_count(len(hexes))} with no tile or entry became clear ground, which carries supply; "
                 "to leave such hexes out, pass --unlisted missing"

@@ -21,7 +21,7 @@ def hex_count(count: int | np.integer) -> str:
 
 @dataclass(frozen=True)
 class Summary:
-    """Each entry is a line of text. `warnings` holds the guesses, and those of the drops that could change supply."""
+    """Each entry is a line of text. `warnings` holds the drops and changes that could bear on supply."""
 
     made: tuple[str, ...]
     dropped: tuple[str, ...]

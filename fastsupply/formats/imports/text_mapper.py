@@ -8,14 +8,15 @@ from pathlib import Path
 from fastsupply.board.counting import Place
 from fastsupply.errors import ScenarioError, located, shown
 from fastsupply.formats.files import read_text, reporting_os_errors
-from fastsupply.formats.imports.draft import Course, Draft, Name, check_lines
+from fastsupply.formats.imports.draft import Course, Draft, Name, Pairs, check_lines
 from fastsupply.formats.imports.labelling import Labelling
-from fastsupply.formats.imports.legend import usual_kind
+from fastsupply.formats.imports.legend import Legend
+from fastsupply.formats.imports.readings import Readings
 from fastsupply.formats.imports.summary import Notes, counted
 
 MAX_BYTES = 32 << 20
 MAX_INCLUDES = 6  # as in Text Mapper
-_POINT = r"(-?[0-9]{1,6})\.(-?[0-9]{1,6})|(-?[0-9]{2})(-?[0-9]{2})"
+_POINT = r"(?:(-?[0-9]{1,6})\.(-?[0-9]{1,6})(?:\.0{1,6})?|(-?[0-9]{2})(-?[0-9]{2})(?:00)?)"  # perhaps with level 0
 _PLACES = re.compile(rf"(?:{_POINT})(?:-(?:{_POINT}))*(?=\s|$)")
 _NEXT_POINT = re.compile(rf"(?:{_POINT})-?")
 _WITH_LEVEL = re.compile(r"[-.0-9]{0,200}?(?:[0-9]{6}|\.-?[0-9]{1,6}\.[0-9])")
@@ -26,6 +27,7 @@ _LABEL = re.compile(
 )
 _STYLE = re.compile(r"\S+\s+(attributes|path|lib|xml)\s|<|(text|glow|label|license|other|url)\s")
 _BLOCK = re.compile(r"[ >]*(?:```+|~~~+)\s*(\S*)")
+_CLIFF = re.compile(r"cliff([0-5])", re.I)  # the picture of a cliff along one side, clockwise from the north-west
 _TIE_ORDER = (5, 0, 1, 2, 3, 4)  # clockwise from the north-west
 
 
@@ -95,7 +97,7 @@ class _Text:
             elif _STYLE.match(line):
                 self.styles += 1
             elif re.match(r"-?[0-9]", line):
-                levels = "; levels are not read" * bool(_WITH_LEVEL.match(line))
+                levels = "; levels other than 00 are not read" if _WITH_LEVEL.match(line) else ""
                 raise ScenarioError(
                     f"line {number}: {shown(line)} starts with neither a hex (0103 or 1.3) nor a path{levels}"
                 )
@@ -120,7 +122,21 @@ def _walk(draft: Draft, waypoints: list[Place]) -> list[Place]:
     return path
 
 
-def read(path: Path, labelling: Labelling, notes: Notes) -> Draft:
+def _without_cliffs(draft: Draft, place: Place, names: list[str], legend: Legend) -> list[str]:
+    """Adds a hex's cliffs to the draft as hexsides, unless the legend says what they are."""
+    others = []
+    for name in names:
+        if not (cliff := _CLIFF.fullmatch(name)) or legend.knows(name):
+            others.append(name)
+        elif draft.grid.flat_top:
+            beyond = draft.around(place)[(int(cliff[1]) - 1) % 6]
+            draft.lines[Name.of("cliff")].append(Pairs([(place, beyond)], ("hexsides",)))
+        else:
+            raise ScenarioError(f"{shown(name)} is a side of a flat-top hex; on this map, say what it is in a --legend")
+    return others
+
+
+def read(path: Path, labelling: Labelling, legend: Legend, readings: Readings, notes: Notes) -> Draft:
     text = _Text(path.parent, notes)
     text.read(path)
     if not text.hexes:
@@ -140,14 +156,11 @@ def read(path: Path, labelling: Labelling, notes: Notes) -> Draft:
     draft = Draft(labelling.grid(max(rows) - top + 1, max(columns) - left + 1, flat_top, shifted, lowest), notes)
     draft.paths_stand_apart = True
     if lowest != (left, top):
-        notes.warn(f"the numbers start below 0, so column {left} and row {top} are now the hex {draft.grid.first}")
-    entries = [(draft.index((column - left, row - top)), names) for (column, row), names in text.hexes]
-    for hex, names in entries:
-        draft.listed[hex] = True
-        for name in names:
-            draft.hexes[Name.of(name)].append([hex])
-    draft.note_repeats((hex, " ".join(names).casefold()) for hex, names in entries)
+        draft.note_renumbering(left, top)
+    placed = [((column - left, row - top), names) for (column, row), names in text.hexes]
+    entries = [([draft.index(place)], _without_cliffs(draft, place, names, legend)) for place, names in placed]
+    draft.paint(entries, readings)
     for places, name in text.paths:
         walked = _walk(draft, [(column - left, row - top) for column, row in places])
-        draft.lines[Name.of(name)].append(Course(walked, usual_kind(name) != "hexsides"))
+        draft.lines[Name.of(name)].append(Course(walked))
     return draft

@@ -123,7 +123,7 @@ def _read(document: Node, folder: Path, labelling: Labelling, legend: Legend, no
     grid = labelling.grid(bottom - top, right - left, pixels.flat_top, shifted, (max(left, 0), max(top, 0)))
     draft = Draft(grid, notes, unlisted_names=("0", "unlisted"))
     if min(left, top) < 0:
-        notes.warn(f"the numbers start below 0, so column {left} and row {top} are now the hex {grid.first}")
+        draft.note_renumbering(left, top)
     corner = complex(left, top) if pixels.flat_top else complex(top, left)
 
     def point(pixel: complex) -> complex:
@@ -151,6 +151,8 @@ def read(path: Path, labelling: Labelling, legend: Legend, notes: Notes) -> Draf
         return _read(document, path.parent, labelling, legend, notes)
     except ScenarioError:
         raise
+    except RecursionError:
+        raise ScenarioError("it is nested too deeply") from None
     except KeyError as error:
         raise ScenarioError(f"not a whole Tiled map: {error} is missing or not understood") from None
     except (ValueError, TypeError, AttributeError, ArithmeticError, zlib.error) as error:

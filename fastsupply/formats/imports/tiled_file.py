@@ -4,6 +4,7 @@ import base64
 import json
 import re
 import zlib
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import Element
@@ -21,11 +22,23 @@ _LAYERS = {"layer": "tilelayer", "objectgroup": "objectgroup", "imagelayer": "im
 Node = dict[str, Any]
 
 
-def properties_of(node: Node) -> dict[str, str]:
-    """Before Tiled 1.2, JSON kept them in a table."""
-    given = node.get("properties") or {}
+def _flattened(given: Any, prefix: str) -> Iterator[tuple[str, str]]:
+    """JSON keeps a class's members in a table, as it kept all properties before Tiled 1.2."""
     pairs = given.items() if isinstance(given, dict) else ((each["name"], each.get("value")) for each in given)
-    return {fold(name): str(value) for name, value in pairs if value not in (None, "")}
+    for name, value in pairs:
+        if isinstance(value, dict):
+            yield from _flattened(value, f"{prefix}{name}_")
+        elif value not in (None, ""):
+            yield fold(prefix + name), str(value)
+
+
+def properties_of(node: Node) -> dict[str, str]:
+    """The member `range` of a property `stats` is the property `stats_range`."""
+    properties: dict[str, str] = {}
+    for name, value in _flattened(node.get("properties") or {}, ""):
+        if properties.setdefault(name, value) != value:
+            raise ScenarioError(f"two of its properties would both be called {shown(name)}; rename one")
+    return properties
 
 
 def is_on(node: Node, key: str, default: bool) -> bool:
@@ -41,6 +54,13 @@ def class_of(node: Node) -> str:
     return node.get("class") or node.get("type") or ""
 
 
+def _value_of(element: Element) -> Any:
+    """A property's value. That of a class is a table of its members, and long text stands between the tags."""
+    if element.get("type") == "class":
+        return {member.attrib["name"]: _value_of(member) for member in element.iterfind("properties/property")}
+    return element.get("value", element.text)
+
+
 def _from_xml(element: Element) -> Node:
     node: Node = dict(element.attrib)
     for child in element:
@@ -51,7 +71,7 @@ def _from_xml(element: Element) -> Node:
         elif child.tag in _LISTS:
             node.setdefault(_LISTS[child.tag], []).append(_from_xml(child))
         elif child.tag == "properties":
-            node["properties"] = [{"value": each.text} | each.attrib for each in child]
+            node["properties"] = [{"name": each.attrib["name"], "value": _value_of(each)} for each in child]
         elif child.tag in ("polyline", "polygon"):
             node[child.tag] = [
                 dict(zip("xy", point.split(","), strict=True)) for point in child.attrib["points"].split()

@@ -145,7 +145,7 @@ class Objects:
             given["hex"] = draft.grid.label(hex)
         else:
             draft.notes.warn("units that lie off the map are in no hex", shown(given["id"]))
-        cells = {key: typed(key, value, self._cell_kinds) for key, value in given.items()}
+        cells = {key.replace("-", "_"): typed(key, value, self._cell_kinds) for key, value in given.items()}
         draft.units.append(PlacedTable(cells, thing.where))
 
     def _add_source(self, thing: Thing) -> None:

@@ -1,0 +1,117 @@
+"""Finding a CSV file's header, and what each of its columns holds."""
+
+import csv
+import io
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import Any
+
+from fastsupply.errors import ScenarioError, fold
+
+SEPARATORS = ",;\t|"
+OFFSET = ("column", "row")
+AXIAL = ("q", "r", "s")  # the third follows from the others, and may be left out
+_HEADER_WITHIN = 50  # rows
+_HEX_ALIASES = dict.fromkeys(
+    ("hexes", "hex-id", "hexid", "hex-no", "hex-no.", "hex-number", "hex-label", "hex-#", "location", "position"), "hex"
+)
+
+
+def _reader(text: str, separator: str) -> Any:
+    return csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
+
+
+def coordinates_among(columns: Collection[str]) -> tuple[str, ...]:
+    """The columns that give each hex by its numbers, in a file that has no column of labels."""
+    if "hex" in columns:
+        return ()
+    forms = [form for form in (OFFSET, AXIAL) if form[0] in columns and form[1] in columns]
+    return tuple(name for name in forms[0] if name in columns) if len(forms) == 1 else ()
+
+
+@dataclass(frozen=True)
+class NamedColumns:
+    """The user's say in what columns hold. Each entry is our name, and a folded heading or a number from 1.
+
+    `matched` gathers the entries that any file has used.
+    """
+
+    entries: tuple[tuple[str, str | int], ...] = ()
+    matched: set[tuple[str, str | int]] = field(default_factory=set)
+
+
+@dataclass(frozen=True)
+class Header:
+    """The columns of one kind of file, which has all those of one of the sets in `wanted`.
+
+    `named` is given by the import alone, which also takes a hex as two columns of numbers.
+    """
+
+    wanted: Collection[set[str]]
+    optional: Collection[str]
+    aliases: Mapping[str, str]
+    named: NamedColumns | None = None
+
+    @property
+    def known(self) -> list[str]:
+        return sorted({*self.optional, *set().union(*self.wanted)})
+
+    def coordinates(self, names: Collection[str]) -> tuple[str, ...]:
+        return () if self.named is None else coordinates_among(names)
+
+    def _is_whole(self, names: Collection[str]) -> bool:
+        present = {*names, "hex"} if self.coordinates(names) else set(names)
+        return any(columns <= present for columns in self.wanted)
+
+    def _names(self, headings: list[str], stated: Mapping[str | int, str]) -> list[str]:
+        """The user's choice comes first, then a heading that is our name, and then one of our aliases."""
+        chosen = {stated[heading] for heading in headings if heading in stated}
+        if chosen & {*OFFSET, *AXIAL}:
+            chosen.add("hex")
+        names = [stated.get(heading, f"other-{heading}" if heading in chosen else heading) for heading in headings]
+        if self.named is not None and "row" in names and not {"hex", "column"} & {*names}:
+            names = ["column" if name == "col" else name for name in names]
+        aliases = {**self.aliases, **({} if self.coordinates(names) else _HEX_ALIASES)}
+        return [name if name in chosen or aliases.get(name) in names else aliases.get(name, name) for name in names]
+
+    def find(self, text: str) -> tuple[Any, list[str]] | None:
+        """A reader that stands before the first row of data, and our name for each column.
+
+        The separator is the one that gives a row with the wanted columns. Failing that, columns go by their numbers.
+        """
+        named = self.named or NamedColumns()
+        stated = {theirs: ours for ours, theirs in named.entries}
+        for separator in SEPARATORS:
+            reader = _reader(text, separator)
+            for cells in islice(reader, _HEADER_WITHIN):
+                headings = [fold(cell) for cell in cells]
+                if self._is_whole(names := self._names(headings, stated)):
+                    named.matched.update((stated[heading], heading) for heading in headings if heading in stated)
+                    return reader, names
+        numbered = {number: ours for number, ours in stated.items() if isinstance(number, int)}
+        if not self._is_whole(numbered.values()):
+            return None
+        for separator in SEPARATORS:
+            if any(len(cells) >= max(numbered) for cells in islice(_reader(text, separator), _HEADER_WITHIN)):
+                named.matched.update((ours, number) for number, ours in numbered.items())
+                width = max(map(len, _reader(text, separator)))
+                return _reader(text, separator), [numbered.get(at + 1, "") for at in range(width)]
+        return None
+
+    def is_in(self, text: str) -> bool:
+        try:
+            return self.find(text) is not None
+        except csv.Error:
+            return False
+
+    def refusal(self, cause: str = "") -> ScenarioError:
+        """For a file in which it is not plain which column is which."""
+        choices = "; or ".join(", ".join(sorted(columns)) for columns in self.wanted)
+        cause = cause or f"none of its first {_HEADER_WITHIN} rows is a header with the columns {choices}"
+        if self.named is None:
+            return ScenarioError(cause)
+        return ScenarioError(
+            f"{cause}. Say which column is which, as in --column hex=HEADING, or --column hex=1 if there is no header. "
+            "For a hex in two columns, name `column` and `row`, or `q` and `r` if its numbers are axial"
+        )
