@@ -37,36 +37,40 @@ def _parts(expression: Expression, wanted: Kind) -> list[Use]:
     return [(part, wanted) for part in parts]
 
 
-def _uses(book: Rulebook) -> dict[str, set[Kind]]:
-    """All that each property is read as, by its folded name."""
-    uses = defaultdict(set)
+def _uses(book: Rulebook) -> dict[str, dict[Kind, str]]:
+    """By each property's folded name: all that it is read as, and a key of the rules that reads it so."""
+    keys = {mention.property: mention.key for mention in book.mentions}
+    uses: dict[str, dict[Kind, str]] = defaultdict(dict)
     seen = set[Use]()
     stack = list(_whole_expressions(book))
     while stack:
         if (use := stack.pop()) not in seen:
             seen.add(use)
             stack += _parts(*use)
-            if use[0].op is Op.PROPERTY:
-                uses[use[0].value].add(use[1])
+            expression, kind = use
+            if expression.op is Op.PROPERTY:
+                uses[expression.value][kind] = keys[expression]
     return uses
 
 
-def _fault(cell: str | bool, kinds: set[Kind], is_from_csv: bool) -> str | None:
+def _fault(cell: str | bool, kinds: dict[Kind, str], is_from_csv: bool) -> str | None:
     """Any number serves as a flag. A CSV file has no types, so its yes and no count as text here."""
     if isinstance(cell, str) and number_in(cell) is not None:
         return None
     if Kind.FLAG not in kinds and (isinstance(cell, str) or is_from_csv):
-        return f"{in_words(cell)} is not a number, and the rules use it as one"
+        return f"{in_words(cell)} is not a number, and {kinds[Kind.NUMBER]} uses it as one"
     if isinstance(cell, str) and cell and fold(cell) not in FLAGS:
-        return f"{in_words(cell)} is not a flag, and the rules use it as one; write true or false, yes or no, or 1 or 0"
+        return (
+            f"{in_words(cell)} is not a flag, and {kinds[Kind.FLAG]} uses it as one; write true or false, or yes or no"
+        )
     return None
 
 
 def check_property_values(book: Rulebook, units: Units) -> None:
     uses = _uses(book)
     for name, cells in units.properties.items():
-        kinds = uses.get(fold(name), {Kind.VALUE})
-        if Kind.VALUE in kinds:
+        kinds = uses.get(fold(name))
+        if not kinds or Kind.VALUE in kinds:
             continue
         for unit, cell in enumerate(cells):
             line = units.csv_line(unit, name)
