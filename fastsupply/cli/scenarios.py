@@ -21,7 +21,7 @@ def example(
         if output is not None:
             raise typer.BadParameter(f"name the example to write: {', '.join(example_files())}")
         print_table(
-            ("name", "title"), [{"name": n, "title": formats.load(path).title} for n, path in example_files().items()]
+            ("name", "title"), [{"name": n, "title": formats.load(example_path(n)).title} for n in example_files()]
         )
     elif output is not None and output.suffix.lower() == ".npz":
         formats.save(formats.load(example_path(name)), output)

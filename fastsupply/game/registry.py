@@ -1,6 +1,10 @@
 """The games. None is imported until it is asked for."""
 
+import atexit
+from contextlib import ExitStack
 from importlib import import_module
+from importlib.resources import as_file
+from importlib.resources.abc import Traversable
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -16,6 +20,8 @@ PACKAGES = {
     "custom": "fastsupply.custom",
 }
 DEFAULT_RULES = next(iter(PACKAGES))  # what `import` and `bench` use, unless told otherwise
+_EXTRACTED = ExitStack()  # temporary copies of the examples that were read from a zip
+atexit.register(_EXTRACTED.close)
 
 
 def game_for(rules: str) -> Game[Any, Any]:
@@ -26,16 +32,19 @@ def all_games() -> list[Game[Any, Any]]:
     return [game_for(rules) for rules in PACKAGES]
 
 
-def examples_of(rules: str) -> list[Path]:
-    package = find_spec(PACKAGES[rules])
-    assert package is not None and package.origin is not None
-    return sorted(Path(package.origin).with_name("examples").glob("*.toml"))
+def examples_of(rules: str) -> list[Traversable]:
+    """They may lie in a zip. `importlib.resources.files` would find them too, but it imports the game."""
+    package: Any = find_spec(PACKAGES[rules])
+    folder = package.loader.get_resource_reader(package.name).files() / "examples"
+    files = folder.iterdir() if folder.is_dir() else ()
+    return sorted((file for file in files if file.name.endswith(".toml")), key=lambda file: file.name)
 
 
-def example_files() -> dict[str, Path]:
-    return dict(sorted((path.stem, path) for rules in PACKAGES for path in examples_of(rules)))
+def example_files() -> dict[str, Traversable]:
+    files = {file.name.removesuffix(".toml"): file for rules in PACKAGES for file in examples_of(rules)}
+    return {name: files[name] for name in sorted(files)}
 
 
 def example_path(name: str) -> Path:
-    paths = example_files()
-    return paths[choose("example", name, paths)]
+    files = example_files()
+    return _EXTRACTED.enter_context(as_file(files[choose("example", name, files)]))

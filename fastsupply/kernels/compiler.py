@@ -7,7 +7,6 @@ import re
 import sys
 from collections.abc import Callable
 from functools import cache
-from pathlib import Path
 from types import MappingProxyType
 from typing import Any, TypeVar, get_type_hints
 
@@ -17,6 +16,7 @@ from numba.core import cgutils, event
 from numba.core.compiler_lock import global_compiler_lock
 from numba.extending import intrinsic
 
+from fastsupply.errors import ScenarioError
 from fastsupply.kernels.cache import keep_on_disk
 from fastsupply.kernels.structs import numba_type
 from fastsupply.lazy import cached
@@ -44,7 +44,8 @@ def inline(function: Function) -> Function:
 
 @cache
 def _source(module: str) -> bytes:
-    return Path(str(sys.modules[module].__file__)).read_bytes()
+    spec: Any = sys.modules[module].__spec__
+    return spec.loader.get_data(spec.origin)  # which may lie in a zip
 
 
 @cache
@@ -87,6 +88,8 @@ class linked:
 
     @cached
     def _result(self) -> Any:
+        if numba.config.DISABLE_JIT:
+            raise ScenarioError("NUMBA_DISABLE_JIT is set, but fastsupply's kernels run only when compiled; unset it")
         hints = get_type_hints(self.function, include_extras=True)
         del hints["return"]
         signature = tuple(map(numba_type, hints.values()))
