@@ -4,7 +4,7 @@ import csv
 import io
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import islice, takewhile
 from typing import Any
 
 from fastsupply.errors import ScenarioError, fold
@@ -20,6 +20,14 @@ _HEX_ALIASES = dict.fromkeys(
 
 def _reader(text: str, separator: str) -> Any:
     return csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
+
+
+def is_above_data(cells: list[str]) -> bool:
+    """In a list with no header: an empty row, a title of several words, or Excel's line that names the separator."""
+    filled = [cell.strip() for cell in cells if cell.strip()]
+    if len(filled) != 1:
+        return not filled
+    return filled[0].startswith("sep=") or (len(filled[0].split()) > 1 and ".." not in filled[0])
 
 
 def coordinates_among(columns: Collection[str]) -> tuple[str, ...]:
@@ -96,7 +104,10 @@ class Header:
             if any(len(cells) >= max(numbered) for cells in islice(_reader(text, separator), _HEADER_WITHIN)):
                 named.matched.update((ours, number) for number, ours in numbered.items())
                 width = max(map(len, _reader(text, separator)))
-                return _reader(text, separator), [numbered.get(at + 1, "") for at in range(width)]
+                reader = _reader(text, separator)
+                for _ in takewhile(is_above_data, _reader(text, separator)):
+                    next(reader)
+                return reader, [numbered.get(at + 1, "") for at in range(width)]
         return None
 
     def is_in(self, text: str) -> bool:

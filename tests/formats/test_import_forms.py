@@ -18,6 +18,7 @@ pytestmark = pytest.mark.usefixtures("in_scratch")
     [
         ("0101,woods\n0102,rough\n", None),
         ("\ufeffwoods;101\r\n\r\nrough;102\r\n", None),
+        ("sep=;\nMap of the east;\n;\n0101;woods\n0102;rough\n", None),
         ("hex_id,terrain\n0101,woods\n0102,rough\n", None),
         ("Col,Row,Terrain\n1,1,woods\n1.0,2,rough\n", None),
         ("hex,terrain\n0101..0101,woods\n102 .. 0102,rough\n", None),
@@ -26,7 +27,7 @@ pytestmark = pytest.mark.usefixtures("in_scratch")
         ("hex,terrain,winter\n0101,town,woods\n0102,town,rough\n", {"terrain": "winter"}),
         ("7,woods,0101\n8,rough,0102\n", {"hex": 3, "terrain": "2"}),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_lists_of_hexes(text, columns):
     hexmap = imported("a.csv", text, layout="odd-q", columns=columns)[0].map

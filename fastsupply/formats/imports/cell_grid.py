@@ -5,11 +5,11 @@ import io
 import re
 from collections import Counter
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import dropwhile, pairwise
 from statistics import median_high
 
 from fastsupply.errors import ScenarioError, fold, shown
-from fastsupply.formats.csv_header import SEPARATORS
+from fastsupply.formats.csv_header import SEPARATORS, is_above_data
 from fastsupply.formats.imports.draft import Name
 from fastsupply.formats.imports.legend import Legend
 from fastsupply.formats.imports.readings import Readings
@@ -137,7 +137,7 @@ def read(text: str, legend: Legend, readings: Readings, notes: Notes) -> CellGri
     while rows and not any(rows[-1][1]):
         rows.pop()
     headings = readings.given("headings")
-    pairs = [[*cells, ""][:2] for _, cells in rows if any(cells)]
+    pairs = [[*cells, ""][:2] for cells in dropwhile(is_above_data, (cells for _, cells in rows)) if any(cells)]
     is_two_wide = any(cells[1] for cells in pairs) and not any(any(cells[2:]) for _, cells in rows)
     if headings is None and is_two_wide and (hex_column := _hex_column(pairs, legend)):
         return HexList(hex_column)
