@@ -33,6 +33,11 @@ def layers(supply: Supply) -> dict[str, Hexes]:
     return {words: hexes, **{name: supply.layer(name) for name in supply.layer_names}}
 
 
+def chance_of_reach(scenario: Scenario) -> str:
+    """If units' properties decide their supply, `reach` says only where the legs get to."""
+    return "chance that a leg reaches it" if scenario.checked.book.supplied.properties else "chance of supply"
+
+
 def signs(scenario: Scenario, supply: Supply | None) -> Iterator[Sign]:
     given = looks(scenario)
     yield from marker_signs(scenario.marker_masks(), given)

@@ -30,7 +30,12 @@ GAME = Game[Scenario, Supply](
     any_unit_property=True,
     any_name=True,
     layers=drawing.layers,
-    drawing=Drawing(signs=drawing.signs, looks=drawing.looks, exempt=lambda scenario: ~scenario.needs),
+    drawing=Drawing(
+        signs=drawing.signs,
+        looks=drawing.looks,
+        chance_of_reach=drawing.chance_of_reach,
+        exempt=lambda scenario: ~scenario.needs,
+    ),
     unit_columns=_unit_columns,
     commands=_commands,
     from_import=document.from_import,

@@ -48,5 +48,7 @@ class Drawing:
     """The units that need no supply, and so are neither counted nor marked as cut off."""
     conditions: Callable[[Any], Iterable[str]] = lambda scenario: ()
     """Words for the heading, after the weather."""
+    chance_of_reach: Callable[[Any], str] = lambda scenario: "chance of supply"
+    """The caption for each hex's chance of being in a result's `reach`."""
     beyond: str = "out of reach"
     """The legend's words for the hexes that are shaded."""

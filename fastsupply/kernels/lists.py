@@ -106,12 +106,14 @@ def _leave_link(graph: Graph, lists: Lists, run: Run, node: int, cost: int) -> N
 
 @kernel
 def _cross_hub(graph: Graph, lists: Lists, run: Run, hub: int, cost: int, origin: int) -> None:
-    hubs, is_open = graph.hubs, plane(run, graph.open_ports)
+    hexes, slots = graph.hubs.hexes, graph.hubs.slots
+    is_open, enter, known = plane(run, graph.open_ports), plane(run, graph.enter), plane(run, lists.known)
     lists.crossed[hub] = lists.searches
-    for port in range(hubs.firsts[hub], hubs.firsts[hub + 1]):
-        hex, slot = hubs.hexes[port], hubs.slots[port]
-        if bit_at(is_open, slot) and _enters(graph, lists, run, slot) and _improves(lists, hex, cost):
-            _offer(lists, 0, hex, cost, origin)
+    for port in range(graph.hubs.firsts[hub], graph.hubs.firsts[hub + 1]):
+        word = slots[port] >> 6
+        wanted = is_open[word] & enter[word] & ~known[word]
+        if wanted >> (slots[port] & 63) & 1 and _improves(lists, hexes[port], cost):
+            _offer(lists, 0, hexes[port], cost, origin)
 
 
 @kernel
@@ -126,12 +128,12 @@ def _leave_otherwise(graph: Graph, lists: Lists, run: Run, hex: int, cost: int, 
             rest(run.memory, graph.open_links * strips.size), link
         ):
             _offer(lists, 0, strips.hexes + link, cost, hex)
-    if graph.open_ports != NOTHING and bit_at(plane(run, graph.open_ports), slot_of(strips, hex)):
-        port = graph.hubs.at[hex]
-        while port >= 0:
-            if lists.crossed[graph.hubs.hubs[port]] != lists.searches:
-                _cross_hub(graph, lists, run, graph.hubs.hubs[port], cost, hex)
-            port = graph.hubs.others[port]
+    port = graph.hubs.at[hex] if graph.open_ports != NOTHING else -1
+    while port >= 0:
+        hub = graph.hubs.hubs[port]
+        if lists.crossed[hub] != lists.searches and bit_at(plane(run, graph.open_ports), graph.hubs.slots[port]):
+            _cross_hub(graph, lists, run, hub, cost, hex)
+        port = graph.hubs.others[port]
     offsets = offsets_at(strips, hex)
     for at in range(0, len(graph.changing), 7):
         arrival = cost + graph.prices[graph.changing[at]]

@@ -13,6 +13,7 @@ import numpy as np
 
 from fastsupply.board.features import Feature
 from fastsupply.board.map import Hexside, Terrain, fixed_flag
+from fastsupply.board.water import names_water
 from fastsupply.errors import fold
 from fastsupply.game.drawing import Look
 from fastsupply.render import symbols
@@ -24,7 +25,7 @@ from fastsupply.render.view import View
 _HINTS = {
     word: hint
     for words, hint in {
-        "sea ocean water lake wadi river stream canal strait ferry blue": (207, 0.65, "waves"),
+        "sea ocean water lake wadi river stream canal strait ferry blue": (207, 0.65, None),
         "forest wood woods jungle trees veg vegetation green": (105, 0.42, "circle"),
         "marsh swamp bog fen delta": (160, 0.35, None),
         "desert sand dunes beach gravel atoll island yellow": (46, 0.8, None),
@@ -130,6 +131,8 @@ def key_of(flag: Terrain | Hexside) -> tuple[bool, int]:
 
 
 def _hint(feature: Feature) -> tuple[int, float, str | None] | None:
+    if feature.kind == "terrain" and names_water(feature.name):
+        return *_HINTS["sea"][:2], "waves"
     return next((_HINTS[word] for word in reversed(fold(feature.name).split("-")) if word in _HINTS), None)
 
 

@@ -55,7 +55,7 @@ class Roll:
         if overlay and overlay.by_unit is not None and not math.isnan(value := overlay.by_unit.item(unit)):
             yield f"{overlay.caption}: {overlay.words(value)}"
         if overlay and view.chances is not None and view.friendly[unit] and not view.exempt[unit]:
-            yield f"this unit's {overlay.caption}: {overlay.words(view.chances.item(unit))}"
+            yield f"this unit's chance of supply: {overlay.words(view.chances.item(unit))}"
         yield from (sign.words for sign in self._signs if sign.where[unit])
         yield from (f"{name} = false" for name in ("combat", "zoc") if not getattr(units, name)[unit])
         for name, values in units.properties.items():

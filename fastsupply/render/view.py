@@ -91,12 +91,14 @@ class View:
         if unit is not None and supply is None:
             raise ScenarioError("a unit's path needs the result of a solve, not a scenario")
         self.focus = None if unit is None else self.units.index(unit)
+        if self.focus is not None and self.traced[self.focus]:
+            self._shade_for(self.focus)
         self._note = str(note)
         self.chances = None  # by unit
         if isinstance(values, Outcome):
             self._check_outcome(values)
             self.chances = values.probability
-            caption = caption or "chance of supply"
+            caption = caption or self.drawing.chance_of_reach(scenario)
             values = values.hex_probability
         self.overlay = None
         if values is not None:
@@ -104,6 +106,12 @@ class View:
         self.rings = [] if answer is None else self._rings_for(answer)
         self._looks = {fold(name): look for name, look in self.drawing.looks(scenario).items()}
         self.place: Callable[[str], Place] = cache(lambda place: tuple(map(self.grid.index, place.split("/"))))
+
+    def _shade_for(self, unit: int) -> None:
+        """Where units differ, a picture of one of them shades the hexes in which that one would be cut off."""
+        own, (_, *others) = self.supply.reach_of(unit), self.layers.items()
+        if not (np.array_equal(own, self.reach) or own[self.present].all()):  # type: ignore[arg-type]
+            self.layers = {f"in supply for {self.units.id[unit]}": own, **dict(others)}
 
     def _check_outcome(self, outcome: Outcome) -> None:
         if self.supply is not None and outcome.side != self.side:

@@ -9,6 +9,7 @@ import pytest
 import fastsupply as fs
 from fastsupply import custom, whatif
 from fastsupply.board.water import names_water
+from fastsupply.render.view import View
 from tests.custom.files import scenario_file
 
 FAULTS = Path(__file__).with_name("faults")
@@ -235,3 +236,18 @@ def test_control_characters_in_rules_stay_text(cli):
         run = cli(*command)
         assert "\x1b" not in run.out + run.err
         assert "\\x1b[31mhq" in run.out
+
+
+def test_a_picture_shades_no_more_than_units_can_use():
+    units = fs.Units(["blue"] * 2, [1, 1], id=["Foot", "Lorry"], allowance=[2, 4])
+    scenario = strip(units, supplied="cost(line) <= unit.allowance")
+    supply = scenario.solve("blue")
+    assert [supply.reach.sum(), supply.reach_of("Foot").sum(), supply.reach_of("Lorry").sum()] == [10, 3, 5]
+    shaded = [next(iter(View(supply, unit).layers.items())) for unit in (None, "Foot")]
+    assert [(words, hexes.sum()) for words, hexes in shaded] == [
+        ("in supply for some units", 5),
+        ("in supply for Foot", 3),
+    ]
+    assert (
+        View(supply, values=whatif.run(scenario, "blue", worlds=10)).overlay.caption == "chance that a leg reaches it"
+    )
