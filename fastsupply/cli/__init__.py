@@ -72,13 +72,6 @@ def _new_app(commands: dict[str, Command]) -> typer.Typer:
     return app
 
 
-def __getattr__(name: str) -> typer.Typer:
-    """`app` has every command, and so imports every game."""
-    if name != "app":
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return globals().setdefault(name, _new_app(_every_command()))
-
-
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # as our files are, whatever the locale

@@ -71,7 +71,7 @@ def render(
                 )
                 if outcome.stopped == "interrupt":  # fewer worlds would give other numbers than those asked for
                     raise KeyboardInterrupt
-                caption = "chance of supply" + f" in turn {turns}" * (turns > 1)
+                caption = scenario.game.drawing.chance_of_reach(scenario) + (f" in turn {turns}" if turns > 1 else "")
                 note = f"chances from {counted(f'{outcome.worlds:,}', 'world')}, seed {seed}"
                 overlay = {"values": outcome, "caption": caption, "note": note}
             if exposed:

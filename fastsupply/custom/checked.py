@@ -8,6 +8,7 @@ from fastsupply.board.units import Units
 from fastsupply.custom.expressions import Kind, Op, Uses, changeable_names
 from fastsupply.custom.kinds import outcomes
 from fastsupply.custom.names import Names
+from fastsupply.custom.property_uses import check_property_values
 from fastsupply.custom.roster import Roster
 from fastsupply.custom.rulebook import Rulebook
 from fastsupply.custom.rules import Rules
@@ -37,6 +38,7 @@ def _overridden(book: Rulebook) -> Iterator[str]:
 class CheckedRules:
     def __init__(self, rules: Rules, names: Names, sides: tuple[str, ...], units: Units) -> None:
         self.book, roster = Rulebook(rules, names, sides), Roster(units, sides)
+        mistyped = list(check_property_values(self.book, units))
         self.settled: dict[tuple[str, str], SideRules] = {}
         for weather in rules.weathers if self.book.uses & Uses.WEATHER else [""]:
             for side in sides:
@@ -49,7 +51,7 @@ class CheckedRules:
         ]
         mentions = self.book.mentions
         of_units = [*roster.warnings(mentions), *roster.misspelt(mentions), *stray_values(units, mentions)]
-        self.warnings = tuple(dict.fromkeys([*of_units, *idle, *_overridden(self.book)]))
+        self.warnings = tuple(dict.fromkeys([*of_units, *mistyped, *idle, *_overridden(self.book)]))
 
     def of(self, side: str, weather: str) -> SideRules:
         return self.settled[side, weather if self.book.uses & Uses.WEATHER else ""]

@@ -11,7 +11,6 @@ import numpy as np
 from fastsupply.board.map import Map
 from fastsupply.board.steps import step_flags, steps_of_mask
 from fastsupply.custom.limits import MAX_SIDES
-from fastsupply.custom.property_uses import check_property_values
 from fastsupply.custom.rules import LEG_KEYS, Grade, Leg, Rules, distinct_names, place_of
 from fastsupply.custom.scenario import Scenario
 from fastsupply.custom.unit_tables import read_units, write_units
@@ -98,7 +97,6 @@ def read(top: Table) -> Scenario:
         what_if=read_what_if(top, board),
         looks=each("looks", as_given),
     )
-    check_property_values(scenario.checked.book, scenario.units)
     for warning in scenario.warnings:
         LOG.warning("fastsupply: warning: %s%s", f"{top.path}: " if top.path else "", warning)
     return scenario

@@ -215,11 +215,11 @@ class Checker:
                 return Expression(Op.SOURCE, Kind.HEXES, name)
             case "friend" | "enemy":
                 return Expression(Op[word.upper()], Kind.HEXES, name, TRUE)
-            case "unit":
-                raise ScenarioError(f"{shown(name)} needs a property, as in unit.combat")
-        if word in map(fold, CALLS):
-            raise ScenarioError(f"{shown(name)} needs brackets after it, as in {name}(...)")
         if (meaning := self._names.get(name)) is None:
+            if word == "unit":
+                raise ScenarioError(f"{shown(name)} needs a property, as in unit.combat")
+            if word in map(fold, CALLS):
+                raise ScenarioError(f"{shown(name)} needs brackets after it, as in {name}(...)")
             raise self._names.unknown(name, self._advice(name, compared))
         if meaning.op is Op.DEFINED:
             definition = self.definitions[meaning.name]

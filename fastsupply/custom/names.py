@@ -28,7 +28,8 @@ class Names:
 
     def add(self, key: str, op: Op, names: Iterable[str]) -> None:
         for name in names:
-            if fold(name) in _OWN_WORDS:
+            # A word that means nothing by itself, such as `near` or `if`, is free for the map and its markers.
+            if fold(name) in (_OWN_WORDS if op in (Op.LEG, Op.DEFINED) else PLAIN_WORDS):
                 raise ScenarioError(f"{key}: {shown(name)} is one of the language's own words; choose another name")
             if fold(name) in BUILT_IN and op is not Op.DEFINED:
                 raise ScenarioError(

@@ -1,4 +1,4 @@
-"""A property that the rules use only as a flag, or only as a number, must spell one for every unit that has it."""
+"""A property that the rules use only as a flag, or only as a number, should spell one for every unit that has it."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -66,14 +66,22 @@ def _fault(cell: str | bool, kinds: dict[Kind, str], is_from_csv: bool) -> str |
     return None
 
 
-def check_property_values(book: Rulebook, units: Units) -> None:
+def check_property_values(book: Rulebook, units: Units) -> Iterator[str]:
+    """Refuse a CSV file's cell that does not spell what the rules need, and yield a warning for any other such value.
+
+    TOML and Python have real flags and numbers, so their text is meant as text: `hq = "I Corps"` is set.
+    """
     uses = _uses(book)
     for name, cells in units.properties.items():
         kinds = uses.get(fold(name))
         if not kinds or Kind.VALUE in kinds:
             continue
+        warnings = []
         for unit, cell in enumerate(cells):
             line = units.csv_line(unit, name)
             if isinstance(cell, str | bool) and (fault := _fault(cell, kinds, line is not None)):
-                place = f"{line}: " if line else ""
-                raise ScenarioError(f"{place}unit {shown(units.id[unit])}: {name}: {fault}")
+                message = f"unit {shown(units.id[unit])}: {name}: {fault}"
+                if line is not None:
+                    raise ScenarioError(f"{line}: {message}")
+                warnings.append(message)
+        yield from warnings[:1]

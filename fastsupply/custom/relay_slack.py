@@ -123,7 +123,7 @@ class RelayMargins:
                 self._others[name] = _OtherRelays(self._supply, leg)
             bound, less = term.value[1:] if term.op is Op.WITHIN else (None, False)
             left = self._others[name].left(units[own], places[own], bound)
-            is_strict = less and (leg.settled.limit is None or bound <= leg.settled.limit)
+            is_strict = less and (leg.settled.limit is None or term.value[1] <= leg.settled.limit)
             slack[own] = np.where(left > 0, left, -np.inf) if is_strict else left
         # A later leg that starts where the relay stands may do so only thanks to the relay.
         later = starts & ~own

@@ -189,9 +189,12 @@ class Rulebook:
         return {name: self._checker.definitions[name] for name in texts}
 
     def _key_as_steps(self, key: str) -> str:
-        """Rewrite a cost table's key as an expression. A key that is one name may have hyphens or spaces in it."""
-        is_name = self._names.get(key) and not set(key.split()) & set(KEYWORDS)
-        return re.sub(r"[-\s]+", "_", key.strip()) if is_name else key
+        """Rewrite a cost table's key as an expression. A key that is one name is written as the map spells it."""
+        words = key.split()
+        if not self._names.get(key) or (len(words) > 1 and set(words) & set(KEYWORDS)):
+            return key
+        joined = re.sub(r"[-\s]+", "_", key.strip())
+        return joined if joined.isidentifier() and joined not in KEYWORDS else f"`{key.strip().replace('`', '``')}`"
 
     def _table(self, name: str, table: Mapping[str, Any]) -> CostTable:
         def prices(part: str) -> Iterator[tuple[Expression, Expression]]:

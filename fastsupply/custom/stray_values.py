@@ -29,8 +29,10 @@ def stray_values(units: Units, mentions: Iterable[Mention]) -> Iterator[str]:
             tested[property.value][fold(text)] = text
     for name, cells in units.properties.items():
         texts = tested.get(fold(name), {})
-        for cell in dict.fromkeys(cell for cell in cells if isinstance(cell, str)) if texts else ():
-            meant = next((text for key, text in texts.items() if _one_letter_apart(fold(cell), key)), None)
+        values = {fold(cell): cell for cell in dict.fromkeys(cells) if isinstance(cell, str)} if texts else {}
+        held = [key for key in texts if key in values]  # a text that no unit has gets a warning of its own
+        for cell in values.values():
+            meant = next((texts[key] for key in held if _one_letter_apart(fold(cell), key)), None)
             if meant is not None and fold(cell) not in texts:
                 unit = shown(units.id[cells.index(cell)])
                 yield f"units: the {name} of {unit} is {shown(cell)}, which no rule tests; did you mean {shown(meant)}?"

@@ -1,8 +1,6 @@
 """Read the parts of a document that every game shares: the map, sets of hexes, and units."""
 
-import re
 from collections.abc import Collection, Iterator
-from contextlib import suppress
 from dataclasses import fields
 from decimal import Decimal
 from functools import partial
@@ -141,25 +139,12 @@ class LabelReader:
 
     def __init__(self, grid: Grid) -> None:
         self.grid = grid
-        digits = f"[0-9]{{1,{len(grid.first) - 1}}}"
-        self._short_label = re.compile(rf"(?<![0-9-])(?<![0-9]\.){digits}(?![0-9-]|\.[0-9])")
 
     def labels(self, value: Any) -> list[str]:
         items = value if isinstance(value, list) else [value]
         if self.grid.dot and (bare := [item for item in items if type(item) is int]):
             raise ScenarioError(f"{bare[0]} is ambiguous on a map whose labels are dotted, as in {self.grid.first}")
-        labels = [_label(item, len(self.grid.first)) for item in items]
-        may_be_short = self.grid.first.isdecimal() and self.grid.sheets is None
-        return [self._short_label.sub(self._widened, label) for label in labels] if may_be_short else labels
-
-    def _widened(self, match: re.Match[str]) -> str:
-        """A label shorter than the map's has either lost its leading zeros, or is in equal halves as it stands."""
-        short, sheet, readings = match[0], self.grid.labelling, set()
-        with suppress(ScenarioError):
-            readings = {sheet.label(*place) for place in sheet.readings(short) if sheet.holds(*place)}
-        if len(readings) > 1:
-            raise ScenarioError(f"{short} could be {' or '.join(sorted(readings))}; write it in full")
-        return readings.pop() if readings else short
+        return [_label(item, len(self.grid.first)) for item in items]
 
     def hex(self, value: Any) -> int:
         return self.grid.index(self.labels([value])[0])

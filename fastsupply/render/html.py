@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator
 from html import escape
-from pathlib import Path
+from importlib.resources import files
 from string import Template
 from typing import Any
 
@@ -165,7 +165,7 @@ def _data(scene: Scene) -> dict[str, Any]:
 
 def write(view: View, size: Size = None) -> bytes:
     def source(name: str) -> str:
-        return (Path(__file__).with_name("page") / name).read_text(encoding="utf-8")
+        return (files("fastsupply.render") / "page" / name).read_text(encoding="utf-8")
 
     # With no "<" in it, no name can end the script element.
     data = json.dumps(_data(compose(view)), separators=(",", ":")).replace("<", "\\u003c")

@@ -91,7 +91,7 @@ class View:
         if unit is not None and supply is None:
             raise ScenarioError("a unit's path needs the result of a solve, not a scenario")
         self.focus = None if unit is None else self.units.index(unit)
-        if self.focus is not None and self.traced[self.focus]:
+        if self.focus is not None and self.traced[self.focus] and scenario.game.any_unit_property:
             self._shade_for(self.focus)
         self._note = str(note)
         self.chances = None  # by unit

@@ -56,7 +56,10 @@ def on_threads(job: Job, batches: Batches, threads: int) -> Generator[Counts, No
             raise MemoryError(f"no room for {threads} threads: {error}") from None
 
     with ThreadPoolExecutor(threads) as pool:
-        yield from _in_order(submit, Future.result, Future.cancel, batches, 2 * threads)
+        try:
+            yield from _in_order(submit, Future.result, Future.cancel, batches, 2 * threads)
+        finally:
+            job.abandoned.set()  # the pool waits for its threads
 
 
 def _close(client: Any) -> None:

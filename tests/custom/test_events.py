@@ -26,6 +26,8 @@ def test_random_events_have_their_exact_probabilities(seed):
     world, rng = random_world(seed) | {"missing": set()}, np.random.default_rng(seed)
     for each in world["supply"]["legs"][:1]:
         each["steps"] = f"({each.get('steps', 'true')}) and not (mined or blown)"
+        test = world["supply"].get("supplied", world["supply"]["legs"][-1]["name"])
+        world["supply"]["supplied"] = f"({test}) and ({each['name']} or true)"  # so that some rule reads the markers
     scenario, grid = scenario_of(world), world["grid"]
     start = min(world["sources"]["blue"])
     around = [hex for hex in grid.neighbours(start).tolist() if hex >= 0]

@@ -11,12 +11,14 @@ AS_A_FLAG = [
     'supplied = "line or lift"\ndefine.lift = "unit.air"',
     'supplied = "line or (unit.air if unit.combat else unit.range)"',
     'supplied = "cost(line) <= (9 if unit.air else 3)"',
+    'supplied = "unit.air and cost(line) <= unit.air"',
     'needs = "not unit.air"',
     'grades = [{ name = "flown", when = "unit.air" }]',
     'legs = [{ name = "line", blocked = "enemy(unit.air)" }]',
     'legs = [{ name = "a" }, { name = "b", relay = "unit.air", limit = 2 }]',
 ]
 AS_A_NUMBER = [
+    'supplied = "cost(line) <= unit.air"',
     'supplied = "line or (unit.zoc == false and unit.air + 1 > 2)"',
     'legs = [{ name = "a" }, { name = "b", relay = "not unit.combat", limit = "unit.air" }]',
 ]
@@ -31,12 +33,19 @@ def with_text(folder, supply, text):
     return fs.load(scenario_file(folder, supply, board=f'{BOARD}air = "{text}"\n'))
 
 
+def said_of(folder, supply, text):
+    """Text in a TOML file gets a warning, or a refusal if arithmetic meets it."""
+    try:
+        return " ".join(with_text(folder, supply, text).warnings)
+    except fs.ScenarioError as error:
+        return str(error)
+
+
 @pytest.mark.parametrize("supply", AS_A_FLAG)
 def test_a_word_that_is_no_flag_is_refused(tmp_path, supply):
     with pytest.raises(fs.ScenarioError, match=r"units\.csv line 3: unit 'B': air: 'FALSCH' is not a flag"):
         with_csv(tmp_path, supply, 1, "FALSCH")
-    with pytest.raises(fs.ScenarioError, match=r"game\.toml: unit 'Foe': air: 'nein' is not a flag"):
-        with_text(tmp_path, supply, "nein")
+    assert "'nein' is not a" in said_of(tmp_path, supply, "nein")
 
 
 @pytest.mark.parametrize("supply", AS_A_NUMBER)
@@ -44,8 +53,7 @@ def test_a_word_that_is_no_number_is_refused_though_nothing_reads_it_yet(tmp_pat
     for first, second in ((2, "n/a"), ("", "yes")):
         with pytest.raises(fs.ScenarioError, match=r"units\.csv line 3: unit 'B': air: .* is not a number"):
             with_csv(tmp_path, supply, first, second)
-    with pytest.raises(fs.ScenarioError, match=r"unit 'Foe': air: 'far' is not a number"):
-        with_text(tmp_path, supply, "far")
+    assert "'far' is not a number" in said_of(tmp_path, supply, "far")
     assert with_text(tmp_path, supply, "1/3").units.get("air")[-1] == "1/3"
 
 
@@ -58,3 +66,10 @@ def test_every_spelling_of_a_flag_is_read(tmp_path, yes, no):
 @pytest.mark.parametrize("test", ["unit.air == unit.air", "unit.air and unit.air != 'Stuka'", "unit.air != 3"])
 def test_a_property_that_is_also_compared_may_be_any_text(tmp_path, test):
     assert with_csv(tmp_path, f'supplied = "{test}"', "Ju 52", "").solve("blue").supplied[0]
+
+
+def test_text_in_python_is_set_as_it_is_in_a_saved_file(tmp_path):
+    scenario = fs.load(scenario_file(tmp_path, 'supplied = "unit.air"'))
+    scenario = scenario.replace(units=scenario.units.replace(air=[False, "Ju 52", None]))
+    assert scenario.solve("blue").supplied.tolist() == [False, True, False]
+    assert scenario.warnings[0].startswith("unit 'Foot': air: 'Ju 52' is not a flag")

@@ -95,5 +95,5 @@ def test_imported_names_can_be_spelt_in_rules(tmp_path, cli):
     run = cli("import", tmp_path / "map.csv", "--layout", "odd-q", "--rules", "custom", "-o", tmp_path / "map.toml")
     assert run.code == 0, run.err
     imported = fs.load(tmp_path / "map.toml")
-    rules = custom.Rules([Leg("line", from_="woods_hill or type_2nd_line", limit=0)])
+    rules = custom.Rules([Leg("line", from_="`woods/hill` or type_2nd_line", limit=0)])
     assert imported.replace(rules=rules).solve("blue").reach.all()

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 import fastsupply as fs
+from fastsupply.engine.movement import Movement
 from tests.custom import worlds
 from tests.engine.changing import Now
 from tests.geometry import neighbour_table
@@ -113,3 +114,16 @@ def test_only_troops_stop_a_civil_war_march():
     theatre = theatre.moved(dict.fromkeys(set(theatre.units.id) - {"River Fleet", "Hardee"}) | {"Hardee": "0805"})
     search = theatre.search()
     assert search.reachable("Hardee", 3, stop_in_zones=True).tolist() == search.reachable("Hardee", 3).tolist()
+
+
+def test_a_further_cost_table_builds_only_its_own_movers(monkeypatch):
+    scenario, built, new_mover = fs.example("relays"), [], Movement.new_mover
+    monkeypatch.setattr(Movement, "new_mover", lambda *arguments: built.append(1) or new_mover(*arguments))
+    search, fresh = scenario.search(), scenario.search()
+    for cost in range(1, 9):
+        search.reachable(0, 8, {"default": cost})
+        search.push(cost, -1)
+    assert len(built) == 8 * len(scenario.sides)
+    fresh.push_position(search.position)
+    for cost in range(1, 9):
+        assert search.reachable(0, 8, {"default": cost}).tolist() == fresh.reachable(0, 8, {"default": cost}).tolist()

@@ -215,7 +215,7 @@ CALLS = {
         fs.import_map,
         {"path": "map.txt"},
         "legend unknown rules units terrain hexsides layout first numbering rows_upward "
-        "unlisted exit_order columns_leftward counting sheets return_summary",
+        "unlisted columns readings exit_order columns_leftward counting sheets return_summary",
     ),
     "move": (fitted, {"kind": "move", "unit": "4 Pz", "to": "0101"}, "chance name one_of together"),
     "near": (fitted, {"kind": "move", "unit": "4 Pz", "within": 1}, "near"),

@@ -28,6 +28,6 @@ def test_it_is_saved_solved_and_drawn(cli, tmp_path):
 def test_it_is_imported_with_its_own_unit_properties(tmp_path):
     (tmp_path / "map.csv").write_text("hex,terrain\n0101,woods\n0202,clear\n")
     (tmp_path / "units.csv").write_text("id,side,hex,badge,range\nb,blue,0101,007,007\n")
-    scenario = fs.import_map("map.csv", rules="toy", layout="odd-q", units="units.csv")
+    scenario = fs.import_map("map.csv", rules="toy", layout="odd-q", unlisted="clear", units="units.csv")
     assert scenario.sides == ("red", "blue")
     assert (scenario.units.get("badge"), scenario.units.get("range")) == (("007",), (7,))

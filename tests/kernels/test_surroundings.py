@@ -54,3 +54,10 @@ def test_kernels_and_examples_in_a_zip(from_a_zip, tmp_path, cli):
     from_a_zip("-c", FROM_A_ZIP, tmp_path)
     assert fs.load(tmp_path / "relays.toml") == fs.example("relays")
     assert from_a_zip("-m", "fastsupply", "example") == cli("example").out
+
+
+def test_the_page_and_the_template_in_a_zip(from_a_zip, tmp_path, cli):
+    assert from_a_zip("-m", "fastsupply", "import", "--template") == cli("import", "--template").out
+    from_a_zip("-m", "fastsupply", "render", "example:pocket", "--output", "zipped.html")
+    cli("render", "example:pocket", "--output", tmp_path / "plain.html")
+    assert (tmp_path / "zipped.html").read_bytes() == (tmp_path / "plain.html").read_bytes()

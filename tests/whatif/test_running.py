@@ -6,6 +6,7 @@ import signal
 import socket
 import subprocess
 import sys
+import threading
 import time
 
 import numpy as np
@@ -15,7 +16,7 @@ from distributed import Client, LocalCluster
 import fastsupply as fs
 from fastsupply import whatif
 from fastsupply.game.registry import example_path
-from fastsupply.whatif import Event, WhatIf, executors
+from fastsupply.whatif import Event, WhatIf, executors, job
 from tests.whatif.test_probabilities import BASE, CASES
 
 SCENARIO = fs.example("spearhead")
@@ -168,3 +169,27 @@ def test_bad_arguments(options, message):
 def test_within_needs_a_centre():
     with pytest.raises(fs.ScenarioError, match="needs 'near'"):
         whatif.run(BASE.replace(what_if=WhatIf(events=[Event("arrive", unit="y", within=2)])), "axis")
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+def test_ctrl_c_is_seen_between_worlds_that_are_solved_one_by_one(threads, monkeypatch):
+    """The Civil War's rivers keep its worlds out of blocks, as a circle does."""
+    scenario, trace, traced, jobs = fs.example("civil-war"), job.trace_each, [], []
+    whole = whatif.run(scenario, "union", worlds=600)
+    monkeypatch.setattr(job, "_HEXES_A_CALL", 7 * scenario.map.grid.size)
+    assert np.array_equal(whatif.run(scenario, "union", worlds=600).probability, whole.probability)
+    count = job.Job.count
+    monkeypatch.setattr(job.Job, "count", lambda self, *batch: jobs.append(self) or count(self, *batch))
+
+    def interrupted(*arguments):
+        traced.append(arguments[7] - arguments[6])
+        if threading.current_thread() is threading.main_thread():
+            raise KeyboardInterrupt
+        if len(traced) == 1:
+            os.kill(os.getpid(), signal.SIGINT)
+        assert jobs[0].abandoned.wait(60)
+        trace(*arguments)
+
+    monkeypatch.setattr(job, "trace_each", interrupted)
+    assert whatif.run(scenario, "union", threads=threads).stopped == "interrupt"
+    assert 0 < sum(traced) <= 7 * threads

@@ -9,11 +9,9 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from typer.testing import CliRunner
 
 import fastsupply as fs
 from fastsupply import eastfront, whatif
-from fastsupply.cli import app
 from fastsupply.render.chart import plot
 from fastsupply.whatif import Event, WhatIf
 from tests.eastfront.reference import Reference
@@ -329,7 +327,7 @@ def test_bad_input_is_refused_by_name(fault, words):
         fault()
 
 
-def test_the_command_prints_and_plots_each_turn(tmp_path):
+def test_the_command_prints_and_plots_each_turn(tmp_path, cli):
     name = "<a> & b"
     scenario = BASE.replace(units=BASE.units.replace(id=[name, *IDS[1:]]), title="</svg>")
     scenario = with_events(scenario, Event("eliminate", unit=name, turns=3))
@@ -346,14 +344,14 @@ def test_the_command_prints_and_plots_each_turn(tmp_path):
         "--format",
         "json",
     ]
-    printed = json.loads(CliRunner().invoke(app, [*command, "--unit", name, "--plot", str(tmp_path / "a.svg")]).stdout)
+    printed = json.loads(cli(*command, "--unit", name, "--plot", str(tmp_path / "a.svg")).out)
     assert [(row["turn"], row["probability"]) for row in printed["units"] if row["id"] == name] == [
         (1, 1),
         (2, 1),
         (3, 0),
     ]
     assert [row["emergency"] for row in printed["markers"] if row["id"] == "d"] == [1, 0, 0]
-    printed = json.loads(CliRunner().invoke(app, [*command, "--show", "cut-off-for"]).stdout)
+    printed = json.loads(cli(*command, "--show", "cut-off-for").out)
     assert {"id": "d", "turns": 3, "probability": 1} in printed["cut_off_for"]
     picture = ElementTree.parse(tmp_path / "a.svg")
     assert name in [text.text for text in picture.findall(".//{*}text")]

@@ -3,6 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Mapping
+from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
@@ -30,7 +31,7 @@ from fastsupply.game.registry import DEFAULT_RULES, game_for
 from fastsupply.game.scenario import Scenario
 
 FilePath = str | os.PathLike[str]
-TEMPLATE = Path(__file__).with_name("template.tmx")
+TEMPLATE = files(__name__) / "template.tmx"
 
 
 def _draft(
