@@ -78,9 +78,9 @@ def with_unit(scenario, side, hex, like=None):
 
 
 def land(scenario):
-    """Where any name is allowed, water is only a name."""
-    water = scenario.map.hexes_with(fs.Terrain.WATER) & (not scenario.game.any_name)
-    return np.flatnonzero(~water & ~scenario.map.missing)
+    """Where a new unit may stand."""
+    names = [name for name in scenario.map.terrain_names if name in ("water", "sea", "lake")]
+    return np.flatnonzero(~np.any([scenario.map.missing, *map(scenario.map.hexes_named, names)], axis=0))
 
 
 def enemy_of(scenario, side):

@@ -60,5 +60,6 @@ GAME = Game[Scenario, Supply](
     layers=lambda supply: {"supply line": supply.line},
     unit_columns=_unit_columns,
     drawing=Drawing(signs=_signs, beyond="beyond one stage"),
+    after_slack=("unfed",),
     commands=_commands,
 )

@@ -22,6 +22,14 @@ def _stranded(scenario: Scenario) -> Iterator[str]:
                 break
 
 
+def _afloat(scenario: Scenario) -> Iterator[str]:
+    hexes = scenario.units.hex
+    afloat = (hexes >= 0) & ~scenario.standing_room(scenario.sides[0]).take(hexes)
+    if afloat.any() and not scenario.checked.book.has_own_stand:
+        unit = shown(scenario.units.id[int(afloat.argmax())])
+        yield f"units: {unit} is on water, where threats and moves put no unit; to allow that, define `stand = true`"
+
+
 def check(file: File, units: UnitsFile = None) -> None:
     """Check custom rules, and print them as plain sentences."""
     LOG.disabled = True  # the warnings come last, where they are seen
@@ -33,7 +41,7 @@ def check(file: File, units: UnitsFile = None) -> None:
     for heading, sentences in paragraphs(scenario.checked.book):
         print(f"\n{heading}", *sentences, sep="\n  ")
     print()
-    warnings = (*scenario.warnings, *_stranded(scenario))
+    warnings = (*scenario.warnings, *_stranded(scenario), *_afloat(scenario))
     print("\n".join(f"warning: {file}: {warning}" for warning in warnings) or "No mistakes were found.")
 
 

@@ -37,6 +37,7 @@ GAME = Game[Scenario, Supply](
         exempt=lambda scenario: ~scenario.needs,
     ),
     unit_columns=_unit_columns,
+    after_slack=("needs",),
     commands=_commands,
     from_import=document.from_import,
 )

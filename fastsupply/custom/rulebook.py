@@ -104,6 +104,7 @@ class Rulebook:
         }
         self.needs = kinds.TRUE if rules.needs is None else self._read("supply.needs", rules.needs, _as_needs)
         self.stand = self._own_stand() or usual_stand
+        self.has_own_stand = self.stand is not usual_stand
         self.uses |= self.stand.uses
         self.mentions, self.divisions = self._checker.mentions, self._checker.divisions
         self._check_circles()

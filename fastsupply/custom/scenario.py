@@ -79,7 +79,6 @@ class Scenario(BaseScenario[Supply]):
     rules_key = "custom"
     result = Supply
     one_way_markers = True
-    may_send_anywhere = False
 
     def __init__(
         self,
@@ -171,6 +170,9 @@ class Scenario(BaseScenario[Supply]):
     def standing_room(self, side: str) -> Hexes:
         rules = self.checked.of(side, self.weather)
         return Compiler(self, rules, self.builder(None)).hexes(rules.stand).fixed
+
+    def keeps_to_room(self, is_meant: bool) -> bool:
+        return self.checked.book.has_own_stand or not is_meant
 
     def marker_masks(self) -> Mapping[str, NDArray[np.bool_]]:
         return {**self.markers, **self.hexside_markers}

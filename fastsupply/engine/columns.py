@@ -17,12 +17,15 @@ def columns_of(supply: "Supply[Any]") -> dict[str, list[Any]]:
     scenario, side = supply.solver.scenario, supply.solver.side
     units = scenario.units
     own = np.flatnonzero(units.side == side).tolist()
+    more = dict(scenario.game.unit_columns(scenario, supply, own))
+    last = {name: more.pop(name) for name in scenario.game.after_slack if name in more}
     return {
         "id": [units.id[unit] for unit in own],
         "side": [side] * len(own),
         "hex": scenario.map.grid.label(supply.position[own]).tolist(),
         "supplied": supply.supplied[own].tolist(),
         "via": [supply.via[unit] for unit in own],
-        **scenario.game.unit_columns(scenario, supply, own),
-        "slack": [_number(each) for each in supply.slack[own].tolist()],  # last, for those who read CSV by position
+        **more,
+        "slack": [_number(each) for each in supply.slack[own].tolist()],
+        **last,
     }

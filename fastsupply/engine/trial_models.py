@@ -37,7 +37,7 @@ class TrialModels:
         for links in (node for node in leanings if isinstance(node, Links)):
             eligible = eligible & (links.opens < 0)  # a trial unit cannot open hexsides
         self._units = np.flatnonzero(eligible)
-        holdings = [node for node in leanings if isinstance(node, Holding)]
+        holdings = [node for node in leanings if isinstance(node, Holding) and leanings[node]]
         members = np.append(len(friendly) + which, self._units)  # the plain unit comes first
         sets = np.array([np.zeros(len(members), bool), *(node.units[members] for node in holdings)]).T
         packed = np.ascontiguousarray(np.packbits(sets, axis=1))

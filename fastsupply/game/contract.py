@@ -70,6 +70,8 @@ class Game(Generic[GameScenario, GameSupply]):
     """A map may have terrain, routes and hexsides of any name, some one-way, and `import` keeps a file's own names."""
     unit_columns: Callable[[GameScenario, GameSupply, list[int]], Columns] = lambda scenario, supply, units: {}
     """What `solve` shows of these units, beside the columns of every game. They stand at the supply's `position`."""
+    after_slack: Collection[str] = ()
+    """Those of `unit_columns` that come last, so that programs which read CSV by position are not upset."""
     always_shown: Collection[str] = ()
     """Those of `unit_columns` that a table keeps even when they are empty."""
     emblems: Callable[[GameScenario], Iterable[Emblem]] = lambda scenario: ()

@@ -79,7 +79,6 @@ class Scenario(Value, Drawable, ABC, Generic[Result]):
     hex_markers: ClassVar[tuple[str, ...]] = ()  # those of its arguments that may change in play
     rival_markers: Mapping[str, str] = MappingProxyType({})  # markers of hexes, each of which clears another
     one_way_markers = False  # a marker of hexsides may mark only one of a hexside's two steps
-    may_send_anywhere = True  # an event that names its destinations may send a unit, such as a ship, onto water
 
     @property
     def game(self) -> Game[Self, Any]:
@@ -101,6 +100,13 @@ class Scenario(Value, Drawable, ABC, Generic[Result]):
     def standing_room(self, side: str) -> NDArray[np.bool_]:
         """The hexes where a what-if of this side's supply may move a unit."""
         return ~(self.map.hexes_with(Terrain.WATER) | self.map.missing)
+
+    def keeps_to_room(self, is_meant: bool) -> bool:
+        """Whether a move that names its destinations takes only those in `standing_room`.
+
+        `is_meant` says that the others were clearly chosen on purpose, as for a ship.
+        """
+        return False
 
     def supply_markers(self) -> tuple[tuple[str, ...], NDArray[np.int8]]:
         """The markers that a unit takes in turn while it cannot trace, and how many of them each unit has had so far."""

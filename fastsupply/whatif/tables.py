@@ -138,10 +138,14 @@ class EventTables:
             self.moves.append(Move(number, unit, np.zeros(1, np.int64), np.ones(1)))  # an option that is never taken
             return 1
         hexes, weights = _destinations(self.scenario, event, unit)
-        is_bound = event.within is not None or (event.to is not None and not self.scenario.may_send_anywhere)
+        is_bound = event.within is not None
         if event.to is not None:
             for hex in hexes[self.scenario.map.missing.take(hexes)]:
                 self.scenario.map.present_hex(hex)
+            station = self.scenario.stations()[unit]
+            is_afloat = station >= 0 and not self.room_ever.item(station)
+            is_meant = is_afloat or isinstance(event.to, Mapping) or not self.room_ever.take(hexes).any()
+            is_bound = self.scenario.keeps_to_room(is_meant)
         if is_bound:
             self._check_room(event, hexes)
             kept = self.room_ever.take(hexes)
@@ -156,7 +160,7 @@ class EventTables:
             barred = hexes[~room.take(hexes)]
             if len(barred) and event.within is None and (isinstance(event.to, Mapping) or len(barred) == len(hexes)):
                 label = self.scenario.map.grid.label(barred.item(0))
-                raise ScenarioError(f"no unit may stand in {label}{when}; to allow it, define `stand` in the rules")
+                raise ScenarioError(f"no unit may stand in {label}{when}, by the definition `stand`")
             if len(barred) == len(hexes):
                 raise ScenarioError(f"there is no land within {event.within} of {event.near or event.unit}{when}")
 

@@ -31,7 +31,7 @@ def test_worked_cases(name, cli):
             assert sorted(map(scenario.map.grid.label, np.flatnonzero(supply.layer(leg)))) == labels.split()
     rows = json.loads(cli("solve", CASES / f"{name}.toml", "--format", "json").out)["units"]
     needs = ["needs"] * (name == "needs-none")
-    assert all(list(row) == ["id", "side", "hex", "supplied", "via", "grade", *needs, "slack"] for row in rows)
+    assert all(list(row) == ["id", "side", "hex", "supplied", "via", "grade", "slack", *needs] for row in rows)
     assert {row["id"]: {"supplied": row["supplied"], "grade": row["grade"]} for row in rows} == expected["units"]
     assert all((row["via"] is not None) == row["supplied"] for row in rows) or name == "on-a-route"
 

@@ -122,14 +122,21 @@ def test_a_what_ifs_moves_go_by_each_worlds_weather(turns):
 
 
 def test_named_destinations_keep_to_where_a_unit_may_stand():
-    def chance(to):
+    def chance(to, sea="0500", **options):
         events = whatif.WhatIf(events=[whatif.Event("move", unit="Raider", to=to)])
-        return whatif.run(raided(terrain={"sea": "0500"}, what_if=events), "blue", worlds=500).probability[0]
+        return whatif.run(raided(terrain={"sea": sea}, what_if=events, **options), "blue", worlds=500).probability[0]
 
     assert chance("0500..0700") == 1
-    for to in ("0500", {"0500": 1, "0700": 1}):
+    assert 0.5 < chance("0500..0700", sea="0500 0600") < 0.8  # it is a ship
+    for to in ("0500", {"0500": 1, "0700": 1e-9}):
+        assert chance(to) == 0
         with pytest.raises(fs.ScenarioError, match="no unit may stand in 0500"):
-            chance(to)
+            chance(to, define={"stand": "not sea"})
+
+
+def test_check_warns_of_a_ship_that_threats_would_keep_ashore(cli, tmp_path):
+    fs.save(raided(terrain={"sea": "0600"}), tmp_path / "ship.toml")
+    assert "'Raider' is on water" in cli("check", tmp_path / "ship.toml").out
 
 
 def test_a_what_if_cannot_both_move_units_and_change_where_they_may_stand():

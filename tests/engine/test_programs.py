@@ -82,15 +82,17 @@ def test_threats_and_reliefs(seed):
     game = Game(seed)
     search, count = scenario_of(game).solver("ours").search(), len(game.position)
     for trial, gains in enumerate((-search.threats().ravel(), search.reliefs().ravel())):
-        tried = np.flatnonzero(search._trial(trial, None).may_stand(np.arange(game.grid.size)))
-        apart = [Sweep.in_full(hex) for hex in tried[:, None]]  # with no shortcut, and no step from hex to hex
-        everywhere = (
-            np.concatenate([search._scorer.after_trials(count, each, 1, None) for each in apart]) - search.count
-        )
-        assert gains[tried].tolist() == everywhere.tolist()
-        hex = int(tried[abs(everywhere).argmax()])
-        position = [*game.position, *([hex, -1] if trial == 0 else [-1, hex])]
-        assert gains[hex] == sum(Interpreter(game, position).supplied()) - search.count
+        results = []
+        for each in search._trials(trial, None):
+            tried = np.flatnonzero(each.may_stand(np.arange(game.grid.size)))
+            apart = [Sweep.in_full(hex) for hex in tried[:, None]]  # with no shortcut, and no step from hex to hex
+            changes = np.concatenate([search._scorer.after_trials(count, one, 1, None) for one in apart]) - search.count
+            results.append(changes)
+            if each.model is None:
+                hex = int(tried[abs(changes).argmax()])
+                position = [*game.position, *([hex, -1] if trial == 0 else [-1, hex])]
+                assert changes[abs(changes).argmax()] == sum(Interpreter(game, position).supplied()) - search.count
+        assert gains[tried].tolist() == (np.max if trial else np.min)(results, axis=0).tolist()
 
 
 @pytest.mark.parametrize("seed", SEEDS)

@@ -9,10 +9,10 @@ import pytest
 import fastsupply as fs
 
 OWN_COLUMNS = {
-    "spearhead": ["loc_length", "marker", "effects"],
-    "civil-war": ["overland"],
-    "colonial": ["points", "stages"],
-    "nationalities": ["grade"],
+    "spearhead": ["loc_length", "marker", "effects", "slack"],
+    "civil-war": ["overland", "slack"],
+    "colonial": ["points", "stages", "slack", "unfed"],
+    "nationalities": ["grade", "slack"],
 }
 
 
@@ -22,7 +22,7 @@ def test_a_supplys_columns_are_those_of_the_command(name, cli):
     for side in scenario.sides:
         supply, own = scenario.solve(side), scenario.units.side == side
         frame = pd.DataFrame(columns := supply.to_columns())
-        assert list(frame) == ["id", "side", "hex", "supplied", "via", *OWN_COLUMNS[name], "slack"]
+        assert list(frame) == ["id", "side", "hex", "supplied", "via", *OWN_COLUMNS[name]]
         assert frame.supplied.tolist() == supply.supplied[own].tolist()
         assert scenario.map.grid.index(frame.hex).tolist() == scenario.units.hex[own].tolist()
         rows = json.loads(cli("solve", f"example:{name}", "--side", side, "--format", "json").out)["units"]
