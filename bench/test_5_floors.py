@@ -5,7 +5,7 @@ import numpy as np
 
 from fastsupply import eastfront
 from fastsupply.benchmark.rates import best_seconds
-from fastsupply.engine.runs import Workspace
+from fastsupply.engine.planning.runs import Workspace
 from fastsupply.kernels import dense
 from fastsupply.kernels.compiler import call, entry
 from fastsupply.kernels.planes import TILE

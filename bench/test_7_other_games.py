@@ -13,8 +13,8 @@ from bench.workloads import best_in_turns
 from fastsupply import colonial
 from fastsupply.benchmark.rates import MOVES, best_seconds, jittered, random_moves
 from fastsupply.board.masks import between
-from fastsupply.engine.layout import Layout
-from fastsupply.engine.stages.lists import link_graph
+from fastsupply.engine.planning.layout import Layout
+from fastsupply.engine.planning.stages.lists import link_graph
 
 TABLE = "Other games, 200 x 300 (against scipy)"
 

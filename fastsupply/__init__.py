@@ -8,7 +8,7 @@ from fastsupply.board.grid import Grid
 from fastsupply.board.map import Hexside, Map, Terrain
 from fastsupply.board.units import Units
 from fastsupply.engine.solver import Solver
-from fastsupply.engine.supply import Supply
+from fastsupply.engine.solving.supply import Supply
 from fastsupply.errors import ScenarioError
 from fastsupply.examples import example
 from fastsupply.formats import load, save
@@ -19,9 +19,9 @@ from fastsupply.version import __version__ as __version__
 
 if _TYPE_CHECKING:
     from fastsupply import whatif
-    from fastsupply.engine.best_cut import Cut
-    from fastsupply.engine.best_repair import Repair
-    from fastsupply.engine.search import Search
+    from fastsupply.engine.analysis.best_cut import Cut
+    from fastsupply.engine.analysis.best_repair import Repair
+    from fastsupply.engine.searcher import Search
     from fastsupply.formats.imports import import_map
     from fastsupply.render import draw
     from fastsupply.render.chart import plot
@@ -53,9 +53,9 @@ __all__ += _GAMES
 # What a plain solve does not need is imported when it is first named.
 _LATER_PACKAGES = (*_GAMES, "whatif", "render")
 _LATER_NAMES = {
-    "Cut": "engine.best_cut",
-    "Repair": "engine.best_repair",
-    "Search": "engine.search",
+    "Cut": "engine.analysis.best_cut",
+    "Repair": "engine.analysis.best_repair",
+    "Search": "engine.searcher",
     "draw": "render",
     "plot": "render.chart",
     "import_map": "formats.imports",

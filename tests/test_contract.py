@@ -401,7 +401,7 @@ def test_reliefs_and_relieved_equal_a_new_friend_in_each_hex(scenario, side, sol
 
 
 def test_a_trial_unit_may_copy_any_kind_of_unit(scenario, side, solver, rng, weights, monkeypatch):
-    monkeypatch.setattr("fastsupply.engine.scoring.MOVES_A_TURN", 4)  # so that helpers take part
+    monkeypatch.setattr("fastsupply.engine.analysis.scoring.MOVES_A_TURN", 4)  # so that helpers take part
     search, units = besieged(scenario, side, solver, weights, rng), scenario.units
     plain = search.threats(threads=2), search.reliefs(threads=2)
     # A copy of a unit with a carrier or a parent would be one of that family, which a trial unit is not.

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from fastsupply.civilwar.detours import Detours, Layer, Means, Tree, node
 from fastsupply.civilwar.obstacles import Obstacles, Remedy, Way
-from fastsupply.engine.paths import Costs
+from fastsupply.engine.solving.paths import Costs
 from fastsupply.game.wording import counted
 from fastsupply.lazy import cached
 

@@ -13,8 +13,8 @@ from fastsupply.board.masks import Hexes
 from fastsupply.civilwar.chains import Chain, Program
 from fastsupply.civilwar.diagnosis import Diagnosis
 from fastsupply.civilwar.rules import AFLOAT, UNION
-from fastsupply.engine import supply
-from fastsupply.engine.slack import Slack, left_of
+from fastsupply.engine.solving import supply
+from fastsupply.engine.solving.slack import Slack, left_of
 from fastsupply.game.explanation import joined, side_facing
 from fastsupply.game.route_explanation import Exemption, RouteExplanation, hopeless
 from fastsupply.game.wording import counted

@@ -10,7 +10,7 @@ from typing import Annotated
 
 import typer
 
-from fastsupply.engine.threads import usable_cores
+from fastsupply.engine.solving.threads import usable_cores
 from fastsupply.errors import ScenarioError, located, shown
 from fastsupply.formats import load, save, to_toml
 from fastsupply.formats.files import is_same_file, reporting_os_errors, write_atomically

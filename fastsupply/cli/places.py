@@ -13,7 +13,7 @@ from fastsupply.game.scenario import Scenario
 from fastsupply.game.wording import counted
 
 if TYPE_CHECKING:
-    from fastsupply.engine.search import Search
+    from fastsupply.engine.searcher import Search
 
 AMONG_THOSE_TRIED = " among the hexes allowed"
 Where = Annotated[str | None, typer.Option(metavar="HEXES", help="Try only these hexes, as in '0101..1020 1512'.")]

@@ -16,9 +16,9 @@ from fastsupply.colonial.lines import Program
 from fastsupply.colonial.records import MAX_STAGES, Force, rounded
 from fastsupply.colonial.tables import ARMS, DETACHMENT, FLYING, USUAL_FORMATION, is_nothing
 from fastsupply.colonial.transport import line_transport
-from fastsupply.engine import supply
-from fastsupply.engine.paths import Costs
-from fastsupply.engine.slack import Slack, left_of
+from fastsupply.engine.solving import supply
+from fastsupply.engine.solving.paths import Costs
+from fastsupply.engine.solving.slack import Slack, left_of
 from fastsupply.errors import ScenarioError
 from fastsupply.game.explanation import joined
 from fastsupply.game.route_explanation import RouteExplanation, enemies_in_the_way, hopeless

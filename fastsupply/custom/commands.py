@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from fastsupply.cli.options import File, UnitsFile, open_game
 from fastsupply.custom.document import LOG
+from fastsupply.custom.language.sentences import overview, paragraphs
 from fastsupply.custom.scenario import Scenario
-from fastsupply.custom.sentences import overview, paragraphs
 from fastsupply.errors import shown
 from fastsupply.game.contract import Commands
 

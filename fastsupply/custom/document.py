@@ -10,8 +10,8 @@ import numpy as np
 
 from fastsupply.board.map import Map
 from fastsupply.board.steps import step_flags, steps_of_mask
-from fastsupply.custom.limits import MAX_SIDES
-from fastsupply.custom.rules import LEG_KEYS, Grade, Leg, Rules, distinct_names, place_of
+from fastsupply.custom.language.limits import MAX_SIDES
+from fastsupply.custom.language.rules import LEG_KEYS, Grade, Leg, Rules, distinct_names, place_of
 from fastsupply.custom.scenario import Scenario
 from fastsupply.custom.unit_tables import read_units, write_units
 from fastsupply.errors import ScenarioError, fold, located, shown

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsupply.custom.arithmetic import in_words
 from fastsupply.custom.explanation import Explanation, Stretch
-from fastsupply.custom.expressions import Expression, Op, Uses
 from fastsupply.custom.findings import Findings
+from fastsupply.custom.language.arithmetic import in_words
+from fastsupply.custom.language.expressions import Expression, Op, Uses
 from fastsupply.custom.obstacles import Obstacles
 from fastsupply.custom.shortfalls import Shortfalls
 from fastsupply.custom.trails import Link, Trails

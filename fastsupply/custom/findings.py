@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from fastsupply.board.masks import Hexes
-from fastsupply.custom.expressions import Expression, Op
+from fastsupply.custom.language.expressions import Expression, Op
 from fastsupply.game.explanation import side_facing
 from fastsupply.lazy import cached
 
 if TYPE_CHECKING:
     from fastsupply.custom.supply import Supply
-    from fastsupply.engine.paths import Costs
+    from fastsupply.engine.solving.paths import Costs
 
 Step = tuple[int, int]
 Place = int | Step

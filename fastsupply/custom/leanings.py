@@ -3,8 +3,8 @@
 import math
 from collections.abc import Iterator
 
-from fastsupply.custom.expressions import Expression, Op
-from fastsupply.custom.side_rules import SideRules
+from fastsupply.custom.language.expressions import Expression, Op
+from fastsupply.custom.language.side_rules import SideRules
 
 Leaning = tuple[Expression, bool]  # an expression, and whether more of it means more supply
 

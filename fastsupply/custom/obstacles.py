@@ -13,10 +13,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsupply.custom.expressions import Expression, Op
 from fastsupply.custom.findings import Findings, Place
+from fastsupply.custom.language.expressions import Expression, Op
+from fastsupply.custom.language.side_rules import SideLeg
 from fastsupply.custom.leanings import marker_leanings
-from fastsupply.custom.side_rules import SideLeg
 from fastsupply.custom.trails import Link, Trails
 from fastsupply.custom.wording import CUT_OFF, listed
 from fastsupply.errors import fold

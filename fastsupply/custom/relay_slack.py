@@ -6,13 +6,13 @@ from fractions import Fraction
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsupply.custom.circles import upstream
-from fastsupply.custom.compiler import CompiledLeg, Program
-from fastsupply.custom.expressions import Expression, Op
+from fastsupply.custom.language.circles import upstream
+from fastsupply.custom.language.compiler import CompiledLeg, Program
+from fastsupply.custom.language.expressions import Expression, Op
 from fastsupply.custom.slack import Margins, Places, slack_of_test
-from fastsupply.engine.rounds import rounds_of
-from fastsupply.engine.slack import Slack
-from fastsupply.engine.supply import Supply
+from fastsupply.engine.solving.rounds import rounds_of
+from fastsupply.engine.solving.slack import Slack
+from fastsupply.engine.solving.supply import Supply
 
 
 class _OtherRelays:

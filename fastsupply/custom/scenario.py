@@ -15,16 +15,16 @@ from fastsupply.board.masks import Hexes, Sides, reverse
 from fastsupply.board.steps import step_flags, step_pairs
 from fastsupply.board.units import Units, check_name
 from fastsupply.checks import choose, instance
-from fastsupply.custom.arithmetic import Written, written
-from fastsupply.custom.checked import CheckedRules, checked_rules
-from fastsupply.custom.compiler import Compiler, Program
-from fastsupply.custom.expressions import Op, changeable_names
-from fastsupply.custom.limits import MAX_MARKERS, MAX_PROPERTIES, MAX_SIDES
+from fastsupply.custom.language.arithmetic import Written, written
+from fastsupply.custom.language.checked import CheckedRules, checked_rules
+from fastsupply.custom.language.compiler import Compiler, Program
+from fastsupply.custom.language.expressions import Op, changeable_names
+from fastsupply.custom.language.limits import MAX_MARKERS, MAX_PROPERTIES, MAX_SIDES
+from fastsupply.custom.language.names import Names
+from fastsupply.custom.language.roster import misplaced
+from fastsupply.custom.language.rules import Rules, by_name, distinct_names
+from fastsupply.custom.language.side_rules import SideRules
 from fastsupply.custom.looks import checked_looks
-from fastsupply.custom.names import Names
-from fastsupply.custom.roster import misplaced
-from fastsupply.custom.rules import Rules, by_name, distinct_names
-from fastsupply.custom.side_rules import SideRules
 from fastsupply.custom.supply import Supply
 from fastsupply.engine.program import Live
 from fastsupply.errors import ScenarioError, fold, located, shown

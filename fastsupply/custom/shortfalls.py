@@ -6,10 +6,10 @@ from fractions import Fraction
 import numpy as np
 
 from fastsupply.board.masks import Hexes
-from fastsupply.custom.expressions import Expression, Op
 from fastsupply.custom.findings import Findings, Step, spent
-from fastsupply.custom.sentences import phrase
-from fastsupply.custom.side_rules import SideLeg
+from fastsupply.custom.language.expressions import Expression, Op
+from fastsupply.custom.language.sentences import phrase
+from fastsupply.custom.language.side_rules import SideLeg
 from fastsupply.custom.wording import CUT_OFF, listed, points
 
 _MOST_RELAYS = 6  # that one cause goes back through

@@ -8,13 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastsupply.checks import choose
-from fastsupply.custom.compiler import Program
 from fastsupply.custom.explanation import Explanation
+from fastsupply.custom.language.compiler import Program
+from fastsupply.custom.language.roster import Indices
 from fastsupply.custom.relay_slack import RelayMargins
-from fastsupply.custom.roster import Indices
 from fastsupply.custom.slack import Margins
 from fastsupply.engine.program import Area
-from fastsupply.engine.supply import Supply as BaseSupply
+from fastsupply.engine.solving.supply import Supply as BaseSupply
 from fastsupply.lazy import cached
 from fastsupply.values import read_only
 

@@ -8,11 +8,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsupply.custom.compiler import Circle
-from fastsupply.custom.expressions import Expression, Op
 from fastsupply.custom.findings import Findings, spent
+from fastsupply.custom.language.compiler import Circle
+from fastsupply.custom.language.expressions import Expression, Op
 from fastsupply.engine.program import Area
-from fastsupply.engine.rounds import rounds_of
+from fastsupply.engine.solving.rounds import rounds_of
 
 
 class Link(NamedTuple):

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from typing import Any
 
 from fastsupply.board.units import Units
-from fastsupply.custom.arithmetic import FLAGS, number_in, written
+from fastsupply.custom.language.arithmetic import FLAGS, number_in, written
 from fastsupply.custom.scenario import check_property_names
 from fastsupply.errors import fold
 from fastsupply.formats.board_reader import UNIT_KEYS, BoardReader

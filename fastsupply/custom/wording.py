@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from fractions import Fraction
 
-from fastsupply.custom.limits import MAX_DENOMINATOR
+from fastsupply.custom.language.limits import MAX_DENOMINATOR
 
 _GLYPHS = {Fraction(1, 2): "½", Fraction(1, 3): "⅓", Fraction(2, 3): "⅔", Fraction(1, 4): "¼", Fraction(3, 4): "¾"}
 CUT_OFF = "is in range but is itself cut off"

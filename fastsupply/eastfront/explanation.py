@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from fastsupply.eastfront.diagnosis import LEG_WORDS, Diagnosis
 from fastsupply.eastfront.legs import Program
-from fastsupply.engine.supply import Supply
+from fastsupply.engine.solving.supply import Supply
 from fastsupply.game import explanation
 from fastsupply.lazy import cached
 

@@ -9,16 +9,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastsupply.checks import flag, hex_array, integer_array, whole_number, within
-from fastsupply.engine.layout import Plane
-from fastsupply.engine.lowering import Lowering
-from fastsupply.engine.plan import Plan
-from fastsupply.engine.planner import Planner
+from fastsupply.engine.planning.layout import Plane
+from fastsupply.engine.planning.lowering import Lowering
+from fastsupply.engine.planning.plan import Plan
+from fastsupply.engine.planning.planner import Planner
+from fastsupply.engine.planning.runs import Workspace, new_worker
 from fastsupply.engine.program import Program
 from fastsupply.engine.program.areas import Node
-from fastsupply.engine.runs import Workspace, new_worker
-from fastsupply.engine.supply import Supply
-from fastsupply.engine.threads import MAX_THREADS, Helper, Spares, usable_cores
-from fastsupply.engine.variants import Keeper, Variants
+from fastsupply.engine.solving.supply import Supply
+from fastsupply.engine.solving.threads import MAX_THREADS, Helper, Spares, usable_cores
+from fastsupply.engine.solving.variants import Keeper, Variants
 from fastsupply.errors import ScenarioError
 from fastsupply.kernels import solve as kernels
 from fastsupply.kernels.desk import Desk, solve_at
@@ -27,7 +27,7 @@ from fastsupply.kernels.solver_handle import SolverType
 from fastsupply.lazy import cached
 
 if TYPE_CHECKING:
-    from fastsupply.engine.search import Search
+    from fastsupply.engine.searcher import Search
 
 WORDS_A_THREAD = 8192  # some 400,000 hexes; for fewer, starting a thread costs more than it saves
 Result = TypeVar("Result", bound=Supply, covariant=True)
@@ -115,7 +115,7 @@ class Solver(Generic[Result]):
         return self._result(self, given, kept, supplied)
 
     def _solve_varied(self, hexes: Any, markers: Any, weather: Any) -> Result:
-        from fastsupply.engine.varied_batch import fill_varied  # a single solve need not wait for its kernels
+        from fastsupply.engine.solving.varied_batch import fill_varied  # a single solve need not wait for its kernels
 
         variants, grid, names = self._variants, self.program.builder.grid, tuple(self.program.layers)
         position, masks = hex_array("hexes", hexes, self._position_shape, grid.size), variants.markers.checked(markers)
@@ -212,7 +212,7 @@ class Solver(Generic[Result]):
         Each of `markers` is given as in `solve`, or as a mask for each world. `weather` is one name, or a name for each
         world.
         """
-        from fastsupply.engine.varied_batch import batcher_of, fill_varied
+        from fastsupply.engine.solving.varied_batch import batcher_of, fill_varied
 
         positions, variants = self._positions(positions), self._variants
         supplied = np.zeros(positions.shape, bool)
@@ -253,7 +253,7 @@ class Solver(Generic[Result]):
         `planes` may name any of the layers, "reach", "closed", "zoc" and "sources". With `packed`, each row is packed
         into bytes, as by `numpy.packbits`. If you give `out`, it is filled and returned.
         """
-        from fastsupply.engine.varied_batch import checked_output, checked_planes, fill_varied
+        from fastsupply.engine.solving.varied_batch import checked_output, checked_planes, fill_varied
 
         positions, grid, names = (
             self._positions(positions),
@@ -273,7 +273,7 @@ class Solver(Generic[Result]):
 
         Its count adds up the `weights` of the units in supply, which are by default all 1.
         """
-        from fastsupply.engine.search import new_search  # a single solve need not wait for its kernels to be defined
+        from fastsupply.engine.searcher import new_search  # a single solve need not wait for its kernels to be defined
 
         return new_search([self], hexes, weights)
 

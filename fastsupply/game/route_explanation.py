@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from fastsupply.engine.supply import Supply
+from fastsupply.engine.solving.supply import Supply
 from fastsupply.game.explanation import Explanation
 
 

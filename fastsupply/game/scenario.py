@@ -16,8 +16,8 @@ from fastsupply.board.units import Units
 from fastsupply.checks import choose, instance, whole_number, within
 from fastsupply.engine.program import Area, Builder, Live, Program
 from fastsupply.engine.solver import Solver
-from fastsupply.engine.supply import Supply
-from fastsupply.engine.threads import MAX_THREADS
+from fastsupply.engine.solving.supply import Supply
+from fastsupply.engine.solving.threads import MAX_THREADS
 from fastsupply.errors import ScenarioError, located, shown
 from fastsupply.game.contract import Game
 from fastsupply.game.events import Event, WhatIf
@@ -30,7 +30,7 @@ from fastsupply.lazy import cached
 from fastsupply.values import Drawable, Value, read_only
 
 if TYPE_CHECKING:
-    from fastsupply.engine.search import Search
+    from fastsupply.engine.searcher import Search
 
 Entry = TypeVar("Entry")
 Result = TypeVar("Result", bound=Supply[Any], covariant=True)
@@ -137,7 +137,7 @@ class Scenario(Value, Drawable, ABC, Generic[Result]):
 
         `hexes` and `weights` are as in `Solver.search`, and `threads` is as in `solver`.
         """
-        from fastsupply.engine.search import new_search  # a single solve need not wait for its kernels to be defined
+        from fastsupply.engine.searcher import new_search  # a single solve need not wait for its kernels to be defined
 
         if not self.sides:
             raise ScenarioError("the scenario has no sides")

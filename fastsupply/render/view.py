@@ -10,7 +10,7 @@ import numpy as np
 from fastsupply.board.map import Terrain
 from fastsupply.board.masks import Hexes, Sides
 from fastsupply.checks import within
-from fastsupply.engine.supply import Supply
+from fastsupply.engine.solving.supply import Supply
 from fastsupply.errors import CONTROL_CHARACTER, ScenarioError, fold
 from fastsupply.game.drawing import Look, Sign
 from fastsupply.game.scenario import Scenario
@@ -212,8 +212,8 @@ class View:
         return Account(text, explanation.path, named, list(map(self.units.index, explanation.blockers)))
 
     def _rings_for(self, answer: Any) -> list[Ring]:
-        from fastsupply.engine.best_cut import Cut
-        from fastsupply.engine.best_repair import Repair
+        from fastsupply.engine.analysis.best_cut import Cut
+        from fastsupply.engine.analysis.best_repair import Repair
 
         if isinstance(answer, np.ndarray) and answer.dtype == bool and answer.shape == self.position.shape:
             return [Ring("one enemy could cut it off", self._hexes_of_own(np.flatnonzero(answer)), are_units=True)]

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from fastsupply.board.grid import Grid
 from fastsupply.board.masks import Hexes
-from fastsupply.engine.blocks import rows_of
-from fastsupply.engine.plan import Plan
+from fastsupply.engine.planning.plan import Plan
+from fastsupply.engine.solving.blocks import rows_of
 from fastsupply.kernels.worlds.sampling import Chances
 from fastsupply.kernels.worlds.turns import Ground
 from fastsupply.whatif.tables import EventTables

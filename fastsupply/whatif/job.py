@@ -11,11 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastsupply.checks import hex_array
-from fastsupply.engine.blocks import BlockPlan, suits_blocks
-from fastsupply.engine.plan import Plan
-from fastsupply.engine.planner import Planner
-from fastsupply.engine.runs import Workspace
-from fastsupply.engine.threads import Spares
+from fastsupply.engine.planning.plan import Plan
+from fastsupply.engine.planning.planner import Planner
+from fastsupply.engine.planning.runs import Workspace
+from fastsupply.engine.solving.blocks import BlockPlan, suits_blocks
+from fastsupply.engine.solving.threads import Spares
 from fastsupply.errors import ScenarioError
 from fastsupply.game.hazards import Integers
 from fastsupply.game.scenario import Scenario

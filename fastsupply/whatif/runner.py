@@ -8,7 +8,7 @@ from typing import Any
 
 from fastsupply.board.units import MAX_UNITS
 from fastsupply.checks import choose, listed, whole_number
-from fastsupply.engine.threads import MAX_THREADS
+from fastsupply.engine.solving.threads import MAX_THREADS
 from fastsupply.errors import ScenarioError, located, shown
 from fastsupply.game.events import MAX_TURNS
 from fastsupply.game.scenario import Scenario

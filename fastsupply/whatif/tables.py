@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 from fastsupply.board.hexsets import directions, side_mask
 from fastsupply.board.masks import Hexes
 from fastsupply.checks import choose
-from fastsupply.engine.blocks import rows_of
-from fastsupply.engine.layout import bits_at
-from fastsupply.engine.plan import Plan
+from fastsupply.engine.planning.layout import bits_at
+from fastsupply.engine.planning.plan import Plan
 from fastsupply.engine.program import Live
+from fastsupply.engine.solving.blocks import rows_of
 from fastsupply.errors import ScenarioError, located
 from fastsupply.game.events import Event, bundles
 from fastsupply.game.hazards import Integers, marker_hazard

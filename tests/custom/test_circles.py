@@ -9,7 +9,7 @@ import pytest
 import fastsupply as fs
 from fastsupply import custom
 from fastsupply.custom import Leg
-from fastsupply.engine.stages import circles
+from fastsupply.engine.planning.stages import circles
 
 COSTS = {"truck": {"enter": {"woods": 2}}}
 CIRCLES = {

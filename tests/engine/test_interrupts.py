@@ -11,8 +11,8 @@ import pytest
 from numba.core.compiler_lock import global_compiler_lock
 
 import fastsupply as fs
-from fastsupply.engine import batch
-from fastsupply.engine.threads import share_out
+from fastsupply.engine.solving import batch
+from fastsupply.engine.solving.threads import share_out
 
 QUERIES = {
     "changed": lambda search, hex: search.changed,

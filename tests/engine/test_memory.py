@@ -6,7 +6,7 @@ import weakref
 import pytest
 
 import fastsupply as fs
-from fastsupply.engine.plan import Plan
+from fastsupply.engine.planning.plan import Plan
 from fastsupply.game.registry import example_files
 
 

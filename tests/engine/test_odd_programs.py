@@ -9,7 +9,7 @@ from itertools import pairwise
 import numpy as np
 import pytest
 
-from fastsupply.engine.planner import Planner
+from fastsupply.engine.planning.planner import Planner
 from tests.engine import test_programs as checks
 from tests.engine.interpreter import Interpreter
 from tests.engine.programs import Game, Term, _Lowering, scenario_of

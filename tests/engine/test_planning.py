@@ -8,7 +8,7 @@ import pytest
 
 import fastsupply as fs
 from fastsupply import eastfront
-from fastsupply.engine import best_cut, best_repair
+from fastsupply.engine.analysis import best_cut, best_repair
 from tests.engine.changing import Now, scenario_for
 from tests.geometry import neighbour_table
 

@@ -8,11 +8,11 @@ import numpy as np
 import pytest
 
 from fastsupply import whatif
-from fastsupply.engine import search_state
-from fastsupply.engine.blocks import suits_blocks
-from fastsupply.engine.planner import Planner
-from fastsupply.engine.stages import spreads
-from fastsupply.engine.trials import Sweep
+from fastsupply.engine.analysis.trials import Sweep
+from fastsupply.engine.planning.planner import Planner
+from fastsupply.engine.planning.stages import spreads
+from fastsupply.engine.search import states as search_state
+from fastsupply.engine.solving.blocks import suits_blocks
 from tests.engine.interpreter import Interpreter
 from tests.engine.programs import Game, Scenario, scenario_of
 

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import fastsupply as fs
-from fastsupply.engine.movement import Movement
+from fastsupply.engine.search.movement import Movement
 from tests.custom import worlds
 from tests.engine.changing import Now
 from tests.geometry import neighbour_table

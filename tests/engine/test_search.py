@@ -11,7 +11,8 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, pr
 
 import fastsupply as fs
 from fastsupply import eastfront
-from fastsupply.engine import line_of_play, search_state
+from fastsupply.engine.search import line_of_play
+from fastsupply.engine.search import states as search_state
 from tests.eastfront.reference import Reference
 from tests.eastfront.strategies import SMALL_SHAPES, random_scenario, scenarios, sides
 
@@ -142,7 +143,7 @@ def test_two_searches_of_one_solver_on_two_threads():
 
 
 def test_threads_do_not_change_an_evaluation(monkeypatch):
-    monkeypatch.setattr("fastsupply.engine.scoring.MOVES_A_TURN", 50)
+    monkeypatch.setattr("fastsupply.engine.analysis.scoring.MOVES_A_TURN", 50)
     search, rng = FRONT.solver("axis", threads=3).search(), np.random.default_rng(0)
     for _ in range(4):
         units, hexes = telling_moves(FRONT, search.position, rng, 2000)

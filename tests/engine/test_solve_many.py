@@ -4,7 +4,7 @@ from hypothesis import given, settings
 
 import fastsupply as fs
 from fastsupply import eastfront
-from fastsupply.engine import batch, blocks
+from fastsupply.engine.solving import batch, blocks
 from tests.eastfront.reference import Reference
 from tests.eastfront.strategies import random_position, scenarios, sides
 

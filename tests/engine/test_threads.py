@@ -15,8 +15,8 @@ from fastsupply.benchmark.baseline import ScipyBaseline
 from fastsupply.benchmark.rates import jittered
 from fastsupply.board.masks import between
 from fastsupply.engine import solver as solver_module
-from fastsupply.engine import threads
 from fastsupply.engine.program import Builder, Program
+from fastsupply.engine.solving import threads
 from tests.engine.programs import Game, scenario_of
 
 SCENARIO = eastfront.generate(150, 200, seed=3)

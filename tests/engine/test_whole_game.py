@@ -8,7 +8,8 @@ import numpy as np
 import pytest
 
 import fastsupply as fs
-from fastsupply.engine import line_of_play, search_state
+from fastsupply.engine.search import line_of_play
+from fastsupply.engine.search import states as search_state
 from tests.engine.changing import Now, scenario_for
 from tests.geometry import neighbour_table
 
@@ -165,7 +166,7 @@ def test_ids_labels_and_one_unit_with_many_destinations(spearhead):
 
 
 def test_threads_share_plans_in_the_present_markers_and_weather(spearhead, monkeypatch):
-    monkeypatch.setattr("fastsupply.engine.scoring.MOVES_A_TURN", 6)
+    monkeypatch.setattr("fastsupply.engine.analysis.scoring.MOVES_A_TURN", 6)
     search, rng = spearhead.search(), np.random.default_rng(0)
     plans = rng.integers(len(spearhead.units), size=(60, 3)), rng.integers(spearhead.map.grid.size, size=(60, 3))
     search.marker_number("converted"), search.weather_number("mud")

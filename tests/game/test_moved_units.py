@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 
 import fastsupply as fs
 from fastsupply import custom, eastfront
-from fastsupply.engine.planner import Planner
+from fastsupply.engine.planning.planner import Planner
 from fastsupply.game.registry import PACKAGES, examples_of
 from fastsupply.render import for_notebook
 

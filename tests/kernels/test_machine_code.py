@@ -14,7 +14,7 @@ print(*dense.fill._dispatchers[0].inspect_asm().values())
 
 OVERRUN = """
 import numpy as np
-from fastsupply.engine.layout import Layout
+from fastsupply.engine.planning.layout import Layout
 from fastsupply import Grid
 from fastsupply.kernels.planes import pack_hexes
 pack_hexes(Layout(Grid(40, 60, "odd-q"), 7).strips, np.zeros(2400, np.uint8), np.zeros(3, np.int64))

@@ -40,6 +40,6 @@ class Program:
         return self.zone or usual or self.builder.nowhere
 
     def __str__(self) -> str:
-        from fastsupply.engine.planner import Planner  # which imports this module
+        from fastsupply.engine.planning.planner import Planner  # which imports this module
 
         return str(Planner(self).for_solves())

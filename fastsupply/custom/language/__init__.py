@@ -1,0 +1,1 @@
+"""The language of custom rules, from their text to a program for the engine."""

@@ -1,0 +1,80 @@
+"""A rule set checked for every side and weather. Scenarios that differ only in where things are share one."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from fastsupply.board.units import Units
+from fastsupply.custom.language.expressions import Kind, Op, Uses, changeable_names
+from fastsupply.custom.language.kinds import outcomes
+from fastsupply.custom.language.names import Names
+from fastsupply.custom.language.property_uses import check_property_values
+from fastsupply.custom.language.roster import Roster
+from fastsupply.custom.language.rulebook import Rulebook
+from fastsupply.custom.language.rules import Rules
+from fastsupply.custom.language.side_rules import SideRules
+from fastsupply.custom.language.stray_values import stray_values
+from fastsupply.errors import ScenarioError, shown
+
+
+def _overridden(book: Rulebook) -> Iterator[str]:
+    """Warn of each marker that bars a step, unless a route does: `along` is a step's whole cost."""
+    for table in book.tables.values():
+        legs = [leg for leg in book.legs.values() if leg.costs == table.name]
+        # What every leg keeps out of by itself, and what `along` knows of, is barred as its author meant.
+        heeded = [changeable_names(leg.steps.walk() | leg.blocked.walk() | leg.stops.walk()) for leg in legs]
+        for part, prices in (("enter", table.enter), ("cross", table.cross)):
+            bars = (steps for steps, price in prices if any(each.kind is Kind.TEXT for each in outcomes(price)))
+            for marker in sorted({name for steps in bars for name in changeable_names(steps.walk())} - {"source"}):
+                routes = [steps for steps, _ in table.along if marker not in changeable_names(steps.walk())]
+                if routes and not (heeded and all(marker in names for names in heeded)):
+                    yield (
+                        f"supply.costs.{table.name}.{part}: {shown(marker)} does not bar a step along"
+                        f" {shown(routes[0].words)}, since `along` overrides `{part}`;"
+                        f" to bar it, add `and not {marker}` to that key of `along`"
+                    )
+
+
+class CheckedRules:
+    def __init__(self, rules: Rules, names: Names, sides: tuple[str, ...], units: Units) -> None:
+        self.book, roster = Rulebook(rules, names, sides), Roster(units, sides)
+        mistyped = list(check_property_values(self.book, units))
+        self.settled: dict[tuple[str, str], SideRules] = {}
+        for weather in rules.weathers if self.book.uses & Uses.WEATHER else [""]:
+            for side in sides:
+                with self.naming(side, weather):
+                    self.settled[side, weather] = SideRules(self.book, roster, side, weather)
+        idle = [
+            f"{leg.place}.from: it can never start, since it names only itself; add `source or`, or another leg"
+            for leg in self.book.legs.values()
+            if leg.start.op is Op.LEG and leg.start.value == leg.name
+        ]
+        mentions = self.book.mentions
+        of_units = [*roster.warnings(mentions), *roster.misspelt(mentions), *stray_values(units, mentions)]
+        self.warnings = tuple(dict.fromkeys([*of_units, *mistyped, *idle, *_overridden(self.book)]))
+
+    def of(self, side: str, weather: str) -> SideRules:
+        return self.settled[side, weather if self.book.uses & Uses.WEATHER else ""]
+
+    @contextmanager
+    def naming(self, side: str, weather: str) -> Iterator[None]:
+        """Say for which side and weather a mistake arises, if the rules depend on them."""
+        try:
+            yield
+        except ScenarioError as error:
+            given = {Uses.SIDE: f"side {shown(side)}", Uses.WEATHER: f"weather {shown(weather)}"}
+            words = " and ".join(words for use, words in given.items() if self.book.uses & use)
+            raise ScenarioError(f"{error} (with {words})" if words else error) from None
+
+
+def _all_but_hexes(units: Units) -> list[Any]:
+    typed = {name: (cells, list(map(type, cells))) for name, cells in units.properties.items()}  # true equals 1
+    return [units.id, units.side.tolist(), units.combat.tobytes(), units.zoc.tobytes(), typed]
+
+
+def checked_rules(rules: Rules, names: Names, sides: tuple[str, ...], units: Units) -> CheckedRules:
+    """Check a rule set. It keeps the latest result, which is reused if the names, sides and units are alike."""
+    key, last = [names.meanings(), sides, *_all_but_hexes(units)], rules.last_checked
+    if last is None or last[0] != key:
+        rules.initialise(last_checked=(last := (key, CheckedRules(rules, names, sides, units))))
+    return last[1]

@@ -1,0 +1,87 @@
+"""A property that the rules use only as a flag, or only as a number, should spell one for every unit that has it."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from fastsupply.board.units import Units
+from fastsupply.custom.language.arithmetic import FLAGS, ORDERS, in_words, number_in
+from fastsupply.custom.language.expressions import Expression, Kind, Op
+from fastsupply.custom.language.rulebook import Rulebook
+from fastsupply.errors import ScenarioError, fold, shown
+
+Use = tuple[Expression, Kind]  # an expression, and what it is read as. A VALUE may be anything.
+
+
+def _whole_expressions(book: Rulebook) -> Iterator[Use]:
+    tests = [book.supplied, book.needs, *book.grades.values()]
+    for leg in book.legs.values():
+        tests += filter(None, [leg.start, leg.relay, leg.blocked, leg.stops])
+        if leg.limit is not None:
+            yield leg.limit, Kind.NUMBER
+    yield from ((test, Kind.FLAG) for test in tests)
+
+
+def _parts(expression: Expression, wanted: Kind) -> list[Use]:
+    op, parts = expression.op, expression.parts
+    if op is Op.IF:
+        return [(parts[0], Kind.FLAG), (parts[1], wanted), (parts[2], wanted)]
+    if op is Op.TRUTH:
+        wanted = Kind.FLAG
+    elif op is Op.ARITHMETIC or (op is Op.COMPARE and expression.value in ORDERS):
+        wanted = Kind.NUMBER
+    elif op in (Op.COMPARE, Op.AMONG):
+        # `unit.corps == 3` is no reason to refuse a corps called XIV, but a flag has only two values.
+        wanted = Kind.FLAG if {part.kind for part in parts} == {Kind.VALUE, Kind.FLAG} else Kind.VALUE
+    elif op is not Op.DEFINED:
+        wanted = Kind.VALUE
+    return [(part, wanted) for part in parts]
+
+
+def _uses(book: Rulebook) -> dict[str, dict[Kind, str]]:
+    """By each property's folded name: all that it is read as, and a key of the rules that reads it so."""
+    keys = {mention.property: mention.key for mention in book.mentions}
+    uses: dict[str, dict[Kind, str]] = defaultdict(dict)
+    seen = set[Use]()
+    stack = list(_whole_expressions(book))
+    while stack:
+        if (use := stack.pop()) not in seen:
+            seen.add(use)
+            stack += _parts(*use)
+            expression, kind = use
+            if expression.op is Op.PROPERTY:
+                uses[expression.value][kind] = keys[expression]
+    return uses
+
+
+def _fault(cell: str | bool, kinds: dict[Kind, str], is_from_csv: bool) -> str | None:
+    """Any number serves as a flag. A CSV file has no types, so its yes and no count as text here."""
+    if isinstance(cell, str) and number_in(cell) is not None:
+        return None
+    if Kind.FLAG not in kinds and (isinstance(cell, str) or is_from_csv):
+        return f"{in_words(cell)} is not a number, and {kinds[Kind.NUMBER]} uses it as one"
+    if isinstance(cell, str) and cell and fold(cell) not in FLAGS:
+        return (
+            f"{in_words(cell)} is not a flag, and {kinds[Kind.FLAG]} uses it as one; write true or false, or yes or no"
+        )
+    return None
+
+
+def check_property_values(book: Rulebook, units: Units) -> Iterator[str]:
+    """Refuse a CSV file's cell that does not spell what the rules need, and yield a warning for any other such value.
+
+    TOML and Python have real flags and numbers, so their text is meant as text: `hq = "I Corps"` is set.
+    """
+    uses = _uses(book)
+    for name, cells in units.properties.items():
+        kinds = uses.get(fold(name))
+        if not kinds or Kind.VALUE in kinds:
+            continue
+        warnings = []
+        for unit, cell in enumerate(cells):
+            line = units.csv_line(unit, name)
+            if isinstance(cell, str | bool) and (fault := _fault(cell, kinds, line is not None)):
+                message = f"unit {shown(units.id[unit])}: {name}: {fault}"
+                if line is not None:
+                    raise ScenarioError(f"{line}: {message}")
+                warnings.append(message)
+        yield from warnings[:1]

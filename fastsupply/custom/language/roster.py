@@ -1,0 +1,126 @@
+"""The units as expressions see them: by their properties, and in classes that no test tells apart."""
+
+import re
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
+from difflib import get_close_matches
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastsupply.board.grid import Grid
+from fastsupply.board.units import Units
+from fastsupply.custom.language.arithmetic import Scalar, compare, scalar
+from fastsupply.custom.language.kinds import Mention
+from fastsupply.errors import ScenarioError, fold, shown
+
+Indices = NDArray[np.int64]
+_OWN_PROPERTIES = ("id", "side", "combat", "zoc")
+_WORDS_FOR_HEX = ("at", "place", "where", "loc", "location", "pos", "position", "coords", "coordinates")
+
+
+class Roster:
+    """The scenario's units, and after them a plain combat unit of each side, which a search may try out."""
+
+    def __init__(self, units: Units, sides: Sequence[str]) -> None:
+        self.units, self.sides = units, sides
+        self._properties = {fold(name): name for name in units.properties}
+        self._columns: dict[str, tuple[Indices, list[Scalar]]] = {}
+
+    def __len__(self) -> int:
+        return len(self.units) + len(self.sides)
+
+    def plain_unit(self, side: str) -> int:
+        return len(self.units) + self.sides.index(side)
+
+    def of_side(self, side: str) -> NDArray[np.bool_]:
+        return np.append(self.units.side == side, [each == side for each in self.sides])
+
+    def name(self, unit: int) -> str:
+        return f"unit {shown(self.units.id[unit])}" if unit < len(self.units) else "a unit with no properties"
+
+    def _cells(self, property: str) -> list[Any]:
+        units, plain = self.units, len(self.sides)
+        if property == "side":
+            return [*units.side.tolist(), *self.sides]
+        if property in ("combat", "zoc"):
+            return getattr(units, property).tolist() + [True] * plain
+        return [*(units.id if property == "id" else units.get(self._properties.get(property, ""))), *[None] * plain]
+
+    def _column(self, property: str) -> tuple[Indices, list[Scalar]]:
+        """One property, as a code for each unit and the value that each code stands for."""
+        if property not in self._columns:
+            codes: dict[tuple[type, Any], int] = {}  # true equals 1, but is not the same
+            by_unit = [codes.setdefault((type(cell), cell), len(codes)) for cell in self._cells(property)]
+            self._columns[property] = np.array(by_unit, np.int64), [scalar(cell) for _, cell in codes]
+        return self._columns[property]
+
+    def value(self, unit: int, property: str) -> Scalar:
+        codes, values = self._column(property)
+        return values[codes[unit]]
+
+    def key(self, unit: int, properties: Iterable[str]) -> tuple[int, ...]:
+        """A key that is equal for any units that are alike in these properties."""
+        return tuple(self._column(property)[0].item(unit) for property in properties)
+
+    def classes(self, among: NDArray[np.bool_], properties: Collection[str]) -> list[Indices]:
+        """Sort the units `among` into classes that are alike in these properties, in the order of their first members."""
+        units = np.flatnonzero(among)
+        codes = np.zeros(len(units), np.int64)
+        for column, values in map(self._column, properties):
+            codes = np.unique(codes * len(values) + column[units], return_inverse=True)[1]
+        order = np.argsort(codes, kind="stable")
+        classes = np.split(units[order], np.flatnonzero(np.diff(codes[order])) + 1) if len(units) else []
+        return sorted(classes, key=lambda members: members.item(0))
+
+    def warnings(self, mentions: Iterable[Mention]) -> Iterator[str]:
+        for key, property, text in mentions:
+            name = property.words.partition(".")[2].strip()
+            if property.value not in (*self._properties, *_OWN_PROPERTIES):
+                known = [*self._properties, *(each for each in _OWN_PROPERTIES if _is_slip(property.value, each))]
+                hint = _nearest(name, [each.replace("-", "_") for each in known])
+                yield f"{key}: no unit has the property {shown(name)}{hint}"
+            elif text is not None:
+                values = self._column(property.value)[1]
+                if not any(compare("==", value, text) for value in values):
+                    hint = _nearest(text, [value for value in values if isinstance(value, str)])
+                    yield f"{key}: no unit's {name} is {shown(text)}{hint}"
+
+    def misspelt(self, mentions: Iterable[Mention]) -> Iterator[str]:
+        """Warn of each property that the rules ignore, but that looks like a slip for one that they read."""
+        read = {"combat", "zoc", *(mention.property.value for mention in mentions)}
+        for unread in (name for name in self._properties if name not in read):
+            for meant in sorted(name for name in read if _is_slip(unread, name)):
+                if meant in ("combat", "zoc") or (meant in self._properties and self._never_both(unread, meant)):
+                    words = f"the rules never read the property {shown(self._properties[unread])}"
+                    yield f"units: {words}; did you mean {meant.replace('-', '_')!r}?"
+
+    def _never_both(self, one: str, other: str) -> bool:
+        return all(None in pair for pair in zip(self._cells(one), self._cells(other), strict=True))
+
+
+def misplaced(units: Units, grid: Grid) -> Iterator[str]:
+    """Any name may be a property, so a unit whose `hex` is misspelt would otherwise leave the map in silence."""
+    for name, cells in units.properties.items():
+        if fold(name) in _WORDS_FOR_HEX or _nearest(name, ["hex"]):
+            for unit in (unit for unit in np.flatnonzero(units.hex < 0).tolist() if cells[unit] is not None):
+                with suppress(ScenarioError):
+                    grid.index(str(cells[unit]))
+                    yield f"units: {shown(units.id[unit])} is off the map, since it has {shown(name)} but no 'hex'"
+                    break
+
+
+def _is_slip(typed: str, meant: str) -> bool:
+    """Whether two names differ only in the order of their letters, in punctuation, or by one letter more or less."""
+    shorter, longer = sorted((re.sub(r"\W", "", name) for name in (typed, meant)), key=len)
+    if len(shorter) < 3 or len(longer) - len(shorter) > 1:
+        return False
+    return sorted(shorter) == sorted(longer) or any(
+        longer[:at] + longer[at + 1 :] == shorter for at in range(len(longer))
+    )
+
+
+def _nearest(word: str, known: list[str]) -> str:
+    spellings = {fold(each): each for each in known[:1000]}
+    return "".join(f"; did you mean {spellings[near]!r}?" for near in get_close_matches(fold(word), spellings, 1))

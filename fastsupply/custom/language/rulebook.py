@@ -1,0 +1,236 @@
+"""A rule set checked against a scenario's names, with every expression typed."""
+
+import re
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from graphlib import CycleError, TopologicalSorter
+from typing import Any
+
+from fastsupply.board.water import names_water
+from fastsupply.custom.language import kinds
+from fastsupply.custom.language.arithmetic import Written
+from fastsupply.custom.language.circles import opposing, upstream
+from fastsupply.custom.language.expressions import Expression, Kind, Op, Uses
+from fastsupply.custom.language.names import BUILT_IN, Names
+from fastsupply.custom.language.rules import COST_PARTS, Leg, Rules, place_of
+from fastsupply.custom.language.syntax import KEYWORDS, Syntax, parse
+from fastsupply.errors import ScenarioError, fold, located, shown
+
+STAND = "stand"
+Prices = tuple[tuple[Expression, Expression], ...]  # steps, and what they cost
+
+
+@dataclass(frozen=True, eq=False)
+class CostTable:
+    name: str
+    default: Expression
+    enter: Prices
+    cross: Prices
+    along: Prices
+
+
+@dataclass(frozen=True, eq=False)
+class LegRule:
+    """One checked leg. `place` is its key in the file, which messages quote."""
+
+    name: str
+    place: str
+    start: Expression
+    relay: Expression | None
+    steps: Expression
+    costs: str | None
+    limit: Expression | None
+    inward: bool
+    blocked: Expression
+    stops: Expression
+
+    @property
+    def has_ranges(self) -> bool:
+        """Whether each relay has a limit of its own."""
+        return self.limit is not None and self.limit.is_about_unit
+
+    @property
+    def needs(self) -> frozenset[str]:
+        return self.start.legs | self.blocked.legs | self.stops.legs
+
+
+def _off_the_water(names: Names) -> Expression:
+    """The default for `stand`."""
+    terrains = (each.name for each in names.meanings() if each.op is Op.TERRAIN)
+    waters = [Expression(Op.TERRAIN, Kind.HEXES, name, value=name) for name in terrains if names_water(name)]
+    if not waters:
+        return kinds.TRUE
+    words = " or ".join(each.words for each in waters)
+    water = Expression(Op.OR, Kind.HEXES, words, *waters) if len(waters) > 1 else waters[0]
+    return Expression(Op.NOT, Kind.HEXES, f"not ({words})", water)
+
+
+def _as_needs(expression: Expression) -> Expression:
+    test = kinds.as_unit_test(expression)
+    if test.uses & Uses.WEATHER:
+        raise test.mistake("it is a test of the unit alone; put what depends on the weather in `supplied`")
+    return test
+
+
+class Rulebook:
+    """A checked rule set. Everything in it is keyed by its name as written, and is in the file's order."""
+
+    def __init__(self, rules: Rules, names: Names, sides: Collection[str]) -> None:
+        """`names` are the map's and the markers'. The rule set's own are added to them."""
+        redefined = set(map(fold, rules.define))
+        texts = {**rules.define, **{name: text for name, text in BUILT_IN.items() if name not in redefined}}
+        names.add("supply.legs", Op.LEG, (leg.name for leg in rules.legs))
+        names.add("supply.define", Op.DEFINED, texts)
+        usual_stand = _off_the_water(names)
+        self._names, self._checker = names, kinds.Checker(names, sides, rules.weathers)
+        self.uses, self.used_definitions = Uses.NOTHING, set[str]()
+        if names.get(STAND) is None:
+            names.add("supply.define", Op.DEFINED, [STAND])
+            self._checker.definitions[STAND] = usual_stand
+        self.definitions = self._definitions(texts)
+        self.tables = {name: self._table(name, table) for name, table in rules.costs.items()}
+        self.legs: dict[str, LegRule] = {}
+        start = Expression(Op.SOURCE, Kind.HEXES, "source")
+        for number, leg in enumerate(rules.legs, 1):
+            self.legs[leg.name] = self._leg(leg, place_of("legs", number, leg.name), start)
+            start = Expression(Op.LEG, Kind.HEXES, leg.name, value=leg.name)
+        self.supplied = start
+        if rules.supplied is not None:
+            self.supplied = self._read("supply.supplied", rules.supplied, kinds.as_supply_test)
+        self.grades = {
+            grade.name: self._read(f"{place_of('grades', number, grade.name)}.when", grade.when, kinds.as_supply_test)
+            for number, grade in enumerate(rules.grades, 1)
+        }
+        self.needs = kinds.TRUE if rules.needs is None else self._read("supply.needs", rules.needs, _as_needs)
+        self.stand = self._own_stand() or usual_stand
+        self.has_own_stand = self.stand is not usual_stand
+        self.uses |= self.stand.uses
+        self.mentions, self.divisions = self._checker.mentions, self._checker.divisions
+        self._check_circles()
+        for key, cost in self._checker.costs:
+            if self.legs[cost.value].has_ranges:
+                raise ScenarioError(f"{key}: {cost.mistake('a leg whose limit uses a unit has no one cost')}")
+
+    def _own_stand(self) -> Expression | None:
+        """The definition `stand`, unless the rules use that name for something that could not say where units stand."""
+        name = next((name for name in self.definitions if fold(name) == STAND), None)
+        if name is None:
+            return None
+        stand = self.definitions[name]
+        if stand.kind in (Kind.FLAG, Kind.HEXES) and not (stand.legs or stand.uses & ~(Uses.SIDE | Uses.WEATHER)):
+            self._note_definitions(stand)
+            return stand
+        if name in self.used_definitions:
+            return None
+        with self._at(f"supply.define.{name}"):
+            raise stand.mistake(
+                "it says where a unit may stand, so it takes hexes made of terrain, markers and constants"
+            )
+
+    def deciding(self) -> set[Expression]:
+        """Every expression, and every part of one, on which `supplied` depends in some weather and for some side."""
+        found, stack = set[Expression](), [self.supplied]
+        while stack:
+            if (each := stack.pop()) in found:
+                continue
+            found.add(each)
+            stack += each.parts
+            if each.op in (Op.LEG, Op.COST):
+                leg = self.legs[each.value]
+                stack += [leg.start, leg.steps, leg.blocked, leg.stops]
+                if leg.costs is not None:
+                    table = self.tables[leg.costs]
+                    stack += [steps for steps, _ in table.enter + table.cross + table.along]
+        return found
+
+    @contextmanager
+    def _at(self, key: str) -> Iterator[None]:
+        self._checker.key = key
+        with located(key):
+            yield
+
+    def _read(self, key: str, given: Written, as_kind: Callable[[Expression], Expression]) -> Expression:
+        with self._at(key):
+            expression = as_kind(self._checker.checked(parse(given), price=as_kind is kinds.as_price))
+        self.uses |= expression.uses
+        self._note_definitions(expression)
+        return expression
+
+    def _note_definitions(self, expression: Expression) -> None:
+        stack = [expression]
+        while stack:
+            if (each := stack.pop()).op is not Op.DEFINED:
+                stack += each.parts
+            elif each.value not in self.used_definitions:
+                self.used_definitions.add(each.value)
+                stack += each.parts
+
+    def _definitions(self, texts: Mapping[str, Written]) -> dict[str, Expression]:
+        parsed: dict[str, Syntax] = {}
+        order = TopologicalSorter[str]()
+        for name, text in texts.items():
+            with located(f"supply.define.{name}"):
+                parsed[name] = parse(text)
+            meanings = (self._names.get(each.value) for each in parsed[name].walk() if each.form == "name")
+            order.add(name, *(meaning.name for meaning in meanings if meaning and meaning.name in texts))
+        try:
+            order.prepare()
+        except CycleError as error:
+            circle = error.args[1][::-1]
+            path = " -> ".join(circle if len(circle) < 9 else [*circle[:6], "...", circle[-1]])
+            raise ScenarioError(
+                f"supply.define.{circle[0]}: the circle {path} passes through no leg's `from`"
+            ) from None
+        while order.is_active():
+            for name in order.get_ready():
+                with self._at(f"supply.define.{name}"):
+                    self._checker.definitions[name] = self._checker.checked(parsed[name])
+                order.done(name)
+        return {name: self._checker.definitions[name] for name in texts}
+
+    def _key_as_steps(self, key: str) -> str:
+        """Rewrite a cost table's key as an expression. A key that is one name is written as the map spells it."""
+        words = key.split()
+        if not self._names.get(key) or (len(words) > 1 and set(words) & set(KEYWORDS)):
+            return key
+        joined = re.sub(r"[-\s]+", "_", key.strip())
+        return joined if joined.isidentifier() and joined not in KEYWORDS else f"`{key.strip().replace('`', '``')}`"
+
+    def _table(self, name: str, table: Mapping[str, Any]) -> CostTable:
+        def prices(part: str) -> Iterator[tuple[Expression, Expression]]:
+            for steps, price in table.get(part, {}).items():
+                key = f"supply.costs.{name}.{part}.{shown(steps)}"
+                yield self._read(key, self._key_as_steps(steps), kinds.as_steps), self._read(key, price, kinds.as_price)
+
+        default = self._read(f"supply.costs.{name}.default", table.get("default", 1), kinds.as_price)
+        return CostTable(name, default, *(tuple(prices(part)) for part in COST_PARTS))
+
+    def _leg(self, leg: Leg, place: str, start: Expression) -> LegRule:
+        def as_limit(limit: Expression) -> Expression:
+            if leg.relay is None and limit.uses & Uses.UNIT:
+                raise kinds.wrong_kind(limit, "a constant number, since the leg has no `relay`")
+            return kinds.as_number(limit, Uses.NOTHING if leg.relay is None else Uses.UNIT)
+
+        return LegRule(
+            name=leg.name,
+            place=place,
+            start=start if leg.from_ is None else self._read(f"{place}.from", leg.from_, kinds.as_hexes),
+            relay=None if leg.relay is None else self._read(f"{place}.relay", leg.relay, kinds.as_unit_test),
+            steps=self._read(f"{place}.steps", leg.steps, kinds.as_steps),
+            costs=leg.costs,
+            limit=None if leg.limit is None else self._read(f"{place}.limit", leg.limit, as_limit),
+            inward=leg.direction == "inward",
+            blocked=self._read(f"{place}.blocked", leg.blocked, kinds.as_hexes),
+            stops=self._read(f"{place}.stops", leg.stops, kinds.as_hexes),
+        )
+
+    def _check_circles(self) -> None:
+        feeds = upstream({name: leg.needs for name, leg in self.legs.items()})
+        for name, leg in self.legs.items():
+            circle = {other for other in feeds[name] if name in feeds[other]}
+            for key, hexes in (("blocked", leg.blocked), ("stops", leg.stops), ("from", leg.start)):
+                found = opposing(hexes, circle) if key == "from" else (f"`{key}`", hexes)
+                if found and (through := found[1].legs & circle):
+                    cause = f"{name} depends on itself by way of {min(through)}, and a circle may not pass through"
+                    raise ScenarioError(f"{leg.place}.{key}: {found[1].mistake(f'{cause} {found[0]}')}")

@@ -1,0 +1,118 @@
+"""Settles all that is known before a position is: the side, the weather, and a unit's properties.
+
+What is left of an expression is a constant, or else hexes or steps that need only the map and the position.
+"""
+
+from collections.abc import Callable, Iterator
+from fractions import Fraction
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastsupply.custom.language import arithmetic
+from fastsupply.custom.language.comparisons import Comparison, Scale
+from fastsupply.custom.language.expressions import Expression, Kind, Op
+from fastsupply.custom.language.limits import MAX_CASES, MAX_DEPTH, at_most
+from fastsupply.custom.language.roster import Indices, Roster
+from fastsupply.custom.language.terms import Terms
+from fastsupply.errors import ScenarioError
+
+
+class Settler:
+    def __init__(self, roster: Roster, side: str, weather: str, scale: Callable[[str], Scale]) -> None:
+        self.roster, self.side, self.weather, self._scale, self.terms = roster, side, weather, scale, Terms()
+        self._settled: dict[tuple[Expression, tuple[int, ...]], Expression] = {}
+
+    def settle(self, expression: Expression, unit: int = -1) -> Expression:
+        """Work out all that is already known. For an expression about a unit, `unit` is its index in the roster."""
+        if (key := (expression, self.roster.key(unit, expression.properties))) not in self._settled:
+            self._settled[key] = self._afresh(expression, unit)
+        return self._settled[key]
+
+    def by_class(self, expression: Expression, among: NDArray[np.bool_]) -> Iterator[tuple[Expression, Indices]]:
+        """Settle the expression for each class of the units `among`, and yield it with that class's members."""
+        for members in self.roster.classes(among, expression.properties):
+            try:
+                yield self.settle(expression, members.item(0)), members
+            except ScenarioError as error:
+                whose = f"for {self.roster.name(members.item(0))}, " if expression.properties else ""
+                raise ScenarioError(f"{whose}{error}") from None
+
+    def passing(self, test: Expression, *, friends: bool) -> NDArray[np.bool_]:
+        """Whether each unit of the roster passes the test, and is a friend or an enemy as `friends` asks."""
+        passed = np.zeros(len(self.roster), bool)
+        for outcome, members in self.by_class(test, self.roster.of_side(self.side) == friends):
+            passed[members] = outcome.value
+        return passed
+
+    def _afresh(self, expression: Expression, unit: int) -> Expression:
+        terms, op, words, parts = self.terms, expression.op, expression.words, expression.parts
+        match op:
+            case Op.CONSTANT:
+                return terms.constant(expression.value)
+            case Op.SIDE | Op.WEATHER:
+                return terms.constant(self.side if op is Op.SIDE else self.weather)
+            case Op.PROPERTY:
+                return terms.constant(self.roster.value(unit, expression.value))
+            case Op.FRIEND | Op.ENEMY:
+                return terms.made(
+                    op, Kind.HEXES, words, value=self.passing(parts[0], friends=op is Op.FRIEND).tobytes()
+                )
+            case Op.AND | Op.OR:
+                return terms.joined(op, words, (self.settle(part, unit) for part in parts))
+            case Op.IF if (condition := self.settle(parts[0], unit)).is_constant:
+                return self.settle(parts[1 if condition.value else 2], unit)
+        settled = [self.settle(part, unit) for part in parts]
+        match op:
+            case Op.DEFINED if settled[0].is_constant or expression.kind not in (Kind.HEXES, Kind.STEPS):
+                return settled[0]
+            case Op.NOT:
+                return terms.negated(words, *settled)
+            case Op.IF:
+                return terms.choice(words, *settled)
+            case Op.NEAR if (distance := settled[1].value) < 0 or distance.denominator != 1:
+                raise expression.mistake(f"a distance must be a whole number of at least 0, not {settled[1].words}")
+            case Op.TRUTH | Op.ARITHMETIC | Op.COMPARE:
+                return self._by_cases(expression, expression.value, *settled)
+            case Op.AMONG:
+                return terms.joined(
+                    Op.OR, words, (self._by_cases(expression, "==", settled[0], e) for e in settled[1:])
+                )
+        return terms.made(op, expression.kind, words, *settled, value=expression.value)
+
+    def _by_cases(self, expression: Expression, sign: str, *given: Expression) -> Expression:
+        """A value may depend on the hex, as in `3 if woods else 5`. Each branch is then worked out alone."""
+        found: dict[tuple[Expression, ...], Expression] = {}
+
+        def worked_out(*operands: Expression) -> Expression:
+            if operands not in found:
+                at_most("its number of cases", len(found), MAX_CASES)
+                if (at := next((n for n, each in enumerate(operands) if each.op is Op.IF), None)) is None:
+                    found[operands] = self._applied(expression, sign, *operands)
+                else:
+                    self.terms.count_cases(1)
+                    condition, *branches = operands[at].parts
+                    outcomes = [worked_out(*operands[:at], branch, *operands[at + 1 :]) for branch in branches]
+                    found[operands] = self.terms.choice(expression.words, condition, *outcomes)
+            return found[operands]
+
+        try:
+            at_most("the depth of its cases", sum(each.depth for each in given), MAX_DEPTH)
+            return worked_out(*given)
+        except ScenarioError as error:
+            raise expression.mistake(error) from None
+
+    def _applied(self, expression: Expression, sign: str, *operands: Expression) -> Expression:
+        terms, left, right = self.terms, operands[0], operands[-1]
+        if expression.op is Op.TRUTH:
+            if left.is_constant:
+                return terms.constant(arithmetic.as_flag(left.value))
+            sign, right = "!=", terms.constant(Fraction(0))
+        if left.is_constant and right.is_constant:
+            apply = arithmetic.calculate if expression.op is Op.ARITHMETIC else arithmetic.compare
+            return terms.constant(apply(sign, left.value, right.value))
+        if terms.constant(None) in (left, right):
+            return terms.constant(None if expression.op is Op.ARITHMETIC else sign == "!=")
+        if expression.op is Op.ARITHMETIC:
+            return terms.made(Op.ARITHMETIC, Kind.NUMBER, expression.words, left, right, value=sign)
+        return Comparison(terms, self._scale, expression.words, sign, left, right).hexes()

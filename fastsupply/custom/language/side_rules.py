@@ -1,0 +1,185 @@
+"""The rules of one side in one weather, settled for its units. Making them finds the mistakes that need values."""
+
+import math
+from collections import defaultdict
+from dataclasses import dataclass
+from fractions import Fraction
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastsupply.custom.language.arithmetic import as_number
+from fastsupply.custom.language.comparisons import Scale
+from fastsupply.custom.language.expressions import Expression, Kind
+from fastsupply.custom.language.limits import MAX_DENOMINATOR, at_most
+from fastsupply.custom.language.roster import Indices, Roster
+from fastsupply.custom.language.rulebook import CostTable, LegRule, Prices, Rulebook
+from fastsupply.custom.language.rules import place_of
+from fastsupply.custom.language.settling import Settler
+from fastsupply.engine.program.builder import DEAREST
+from fastsupply.errors import ScenarioError, located, shown
+from fastsupply.game.prices import MAX_PRICES, Price
+
+Tariff = list[tuple[Expression, Price]]
+Tests = dict[Expression, Indices]  # hexes, and the units that pass by standing in them
+
+
+@dataclass(frozen=True, eq=False)
+class SideTable:
+    default: Price
+    enter: Tariff
+    cross: Tariff
+    along: Tariff
+
+    def _numbers(self, *tariffs: Tariff) -> list[Fraction]:
+        return [price for tariff in tariffs for _, price in tariff if isinstance(price, Fraction)]
+
+    @property
+    def entries(self) -> list[Fraction]:
+        return self._numbers(self.enter) + ([self.default] if isinstance(self.default, Fraction) else [])
+
+    @property
+    def step(self) -> Fraction:
+        """A number of which every cost is a whole multiple."""
+        prices = self.entries + self._numbers(self.cross, self.along)
+        common = math.lcm(*(price.denominator for price in prices))
+        return Fraction(math.gcd(*(price.numerator for price in prices)) or 1, common)
+
+    def check(self) -> None:
+        step = self.step
+        at_most("the common denominator of its costs", min(step.denominator, 10**18), MAX_DENOMINATOR)
+        dearest = max([max(self.entries, default=0) + sum(self._numbers(self.cross)), *self._numbers(self.along)])
+        if dearest > DEAREST * step:
+            raise ScenarioError(f"a step could cost {dearest}, which is past the limit of {DEAREST:,} times {step}")
+
+    def may_have_more_prices_than(self, most: int) -> bool:
+        """Whether this table could give the steps of some map more than `most` different prices."""
+        prices = set(self.entries)
+        for extra in self._numbers(self.cross):
+            if len(prices := prices | {price + extra for price in prices}) > most:
+                break
+        return len(prices | set(self._numbers(self.along))) > most
+
+
+@dataclass(frozen=True, eq=False)
+class SideLeg:
+    """A leg as it is settled for one side. `relays` maps each limit to the units of the roster that have it.
+
+    If each relay has a limit of its own, `limit` is None.
+    """
+
+    rule: LegRule
+    start: Expression
+    relays: dict[Fraction | None, NDArray[np.bool_]] | None
+    steps: Expression
+    costs: SideTable | None
+    limit: Fraction | None
+    blocked: Expression
+    stops: Expression
+
+    @property
+    def needs(self) -> frozenset[str]:
+        return self.start.legs | self.blocked.legs | self.stops.legs
+
+
+def _not_negative(what: str, given: Expression, settled: Expression) -> Fraction:
+    try:
+        number = as_number(settled.value)
+    except ScenarioError as error:
+        raise given.mistake(error) from None
+    assert isinstance(number, Fraction)
+    if number < 0:
+        raise given.mistake(f"a {what} may not be negative, and this is {settled.words}")
+    return number
+
+
+class SideRules:
+    def __init__(self, book: Rulebook, roster: Roster, side: str, weather: str) -> None:
+        self.book, self.roster, self.side = book, roster, side
+        self.settler = Settler(roster, side, weather, self._scale)
+        for key, division in book.divisions:
+            with located(key):
+                if not (divisor := division.parts[1]).uses and self.settler.settle(divisor).value == 0:
+                    raise division.mistake("division by zero")
+        self.tables = {name: self._table(table) for name, table in book.tables.items()}
+        self.legs = {name: self._leg(leg) for name, leg in book.legs.items()}
+        used = dict.fromkeys(leg.costs for leg in book.legs.values() if leg.costs is not None)
+        # Only the map can tell whether these are within the limit.
+        self.doubtful_tables = [name for name in used if self.tables[name].may_have_more_prices_than(MAX_PRICES)]
+        self.stand = self._settled("supply.define.stand", book.stand)
+        with located("supply.needs"):
+            self.needy = self.settler.passing(book.needs, friends=True)[: len(roster.units)]
+        self.supplied = self._tests("supply.supplied", book.supplied)
+        self.grades = {
+            name: self._tests(f"{place_of('grades', number, name)}.when", when)
+            for number, (name, when) in enumerate(book.grades.items(), 1)
+        }
+
+    def _scale(self, name: str) -> Scale:
+        leg = self.legs[name]
+        return Scale(leg.costs.step if leg.costs else Fraction(1), leg.limit)
+
+    def _settled(self, key: str, expression: Expression) -> Expression:
+        with located(key):
+            return self.settler.settle(expression)
+
+    def _price(self, key: str, price: Expression) -> Price:
+        with located(key):
+            settled = self.settler.settle(price)
+            return math.inf if settled.kind is Kind.TEXT else _not_negative("cost", price, settled)
+
+    def _table(self, table: CostTable) -> SideTable:
+        def tariff(part: str, prices: Prices) -> Tariff:
+            keyed = [(f"{place}.{part}.{shown(steps.words)}", steps, price) for steps, price in prices]
+            return [(self._settled(key, steps), self._price(key, price)) for key, steps, price in keyed]
+
+        place = f"supply.costs.{table.name}"
+        default = self._price(f"{place}.default", table.default)
+        result = SideTable(
+            default, tariff("enter", table.enter), tariff("cross", table.cross), tariff("along", table.along)
+        )
+        with located(place):
+            result.check()
+        return result
+
+    def _ranges(self, limit: Expression, relays: NDArray[np.bool_]) -> dict[Fraction | None, NDArray[np.bool_]]:
+        ranges = defaultdict[Fraction | None, NDArray[np.bool_]](lambda: np.zeros(len(relays), bool))
+        for settled, members in self.settler.by_class(limit, relays):
+            unit = members.item(0)
+            if settled.value is not None:
+                with located(f"for {self.roster.name(unit)}"):
+                    ranges[_not_negative("limit", limit, settled)][members] = True
+            elif unit < len(self.roster.units):
+                lacking = sorted(name for name in limit.properties if self.roster.value(unit, name) is None)
+                words = " and ".join(shown(name.replace("-", "_")) for name in lacking)
+                raise limit.mistake(f"{self.roster.name(unit)} is a relay, but lacks {words}")
+        return dict(ranges)
+
+    def _leg(self, leg: LegRule) -> SideLeg:
+        limit, relays = None, None
+        with located(f"{leg.place}.relay"):
+            passing = None if leg.relay is None else self.settler.passing(leg.relay, friends=True)
+        with located(f"{leg.place}.limit"):
+            if leg.limit is not None and not leg.has_ranges:
+                limit = _not_negative("limit", leg.limit, self.settler.settle(leg.limit))
+            if passing is not None:
+                relays = self._ranges(leg.limit, passing) if leg.limit and leg.has_ranges else {limit: passing}
+        return SideLeg(
+            rule=leg,
+            start=self._settled(f"{leg.place}.from", leg.start),
+            relays=relays,
+            steps=self._settled(f"{leg.place}.steps", leg.steps),
+            costs=None if leg.costs is None else self.tables[leg.costs],
+            limit=limit,
+            blocked=self._settled(f"{leg.place}.blocked", leg.blocked),
+            stops=self._settled(f"{leg.place}.stops", leg.stops),
+        )
+
+    def _tests(self, key: str, test: Expression) -> Tests:
+        found = defaultdict[Expression, list[Indices]](list)
+        with located(key):
+            if not test.properties:
+                found[self.settler.settle(test)].append(np.empty(0, np.int64))  # even if the side has no units
+            for hexes, members in self.settler.by_class(test, self.needy):
+                found[hexes].append(members)
+        return {hexes: np.concatenate(classes) for hexes, classes in found.items()}

@@ -1,0 +1,53 @@
+"""The clock of a search that gives the best answer it has found when time runs out, or on Ctrl-C."""
+
+import math
+import time
+from collections.abc import Callable
+from numbers import Real
+from typing import Any
+
+from fastsupply.engine.solving.threads import Progress
+from fastsupply.errors import ScenarioError, shown
+
+DEFAULT_SECONDS, MOST_SECONDS = 3.0, 1_000_000
+
+
+class _OutOfTime(Exception):
+    pass
+
+
+class Deadline:
+    def __init__(self, seconds: Any, progress: Progress) -> None:
+        seconds = DEFAULT_SECONDS if seconds is None else seconds
+        if isinstance(seconds, bool) or not isinstance(seconds, Real) or not 0 <= float(seconds) <= MOST_SECONDS:
+            raise ScenarioError(f"time_limit must be from 0 to {MOST_SECONDS:,} seconds, not {shown(seconds)}")
+        if progress is not None and not callable(progress):
+            raise ScenarioError(f"progress must be a function, not {shown(progress)}")
+        self._seconds, self._progress, self._start = float(seconds), progress, math.inf
+        self._share = 1.0
+
+    def start(self) -> None:
+        """Called once the kernels have been compiled, which is not counted. Later calls do nothing."""
+        self._start = min(self._start, time.monotonic())
+
+    def report(self) -> float:
+        """Show progress, and return the seconds spent."""
+        spent = time.monotonic() - self._start
+        if self._progress is not None and spent >= 0:
+            self._progress(int(min(spent, self._seconds)), math.ceil(self._seconds))
+        return spent
+
+    def check(self) -> None:
+        if self.report() > self._seconds * self._share:
+            raise _OutOfTime
+
+    def run(self, work: Callable[[], object], share: float = 1.0) -> str | None:
+        """Do the work until that share of the time has gone. Returns what stopped it, if anything did."""
+        self._share = share
+        try:
+            work()
+        except _OutOfTime:
+            return "time"
+        except KeyboardInterrupt:
+            return "interrupt"
+        return None

@@ -1,0 +1,111 @@
+"""Where one more unit, or a change of a marker, could change who is supplied. Nowhere else needs to be tried.
+
+It works back from the units, noting the hexes in which each node must stay as it is. A unit can be cut off only by
+closing a hex of every path that it has, and so of any one path. A leg can gain only from new starts, or at its edge.
+
+Each unit has *tags*, which are a flag or some bits. A hex collects the tags of all the units that it matters to.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Mapping, Sequence
+from functools import reduce
+from operator import or_
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastsupply.engine.analysis.inspection import Inspection
+from fastsupply.engine.program import Area, Links
+from fastsupply.engine.program.areas import And, Near, Node, Not, Or, Unknown
+from fastsupply.engine.program.legs import Spread
+
+Tags = NDArray[Any]
+Changes = Mapping[Node, Collection[bool]]  # for each node, the values that some hex of it could lose
+
+
+def possible_changes(nodes: Sequence[Node], causes: Changes) -> dict[Node, set[bool]]:
+    changes, before = defaultdict[Node, set[bool]](set), -1
+    while before < (before := sum(map(len, changes.values()))):  # a circle takes several passes
+        for node in nodes:
+            changes[node] |= {value ^ isinstance(node, Not | Links) for each in node.inputs for value in changes[each]}
+            changes[node].update(causes.get(node, ()))
+            if isinstance(node, Unknown) and node.circle:
+                changes[node] |= changes[node.circle.values[node.circle.unknowns.index(node)]]
+    return changes
+
+
+class _Lifelines:
+    def __init__(self, supply: Inspection, causes: Changes) -> None:
+        self.supply, self.grid = supply, supply.program.builder.grid
+        self.changes = possible_changes(supply.nodes, causes)
+        self.kept: dict[tuple[Node, bool], Tags] = {}
+
+    def keep(self, node: Node, value: bool, tags: Tags) -> None:
+        """Among the hexes with tags, those where the node has this value must go on having it."""
+        if value in self.changes[node]:
+            tags = tags * (self.supply.hexes_in(node) == value) if isinstance(node, Area) else _everywhere(tags)
+            self.kept[node, value] = self.kept[node, value] | tags if (node, value) in self.kept else tags
+
+    def pass_back(self, node: Node, value: bool, tags: Tags) -> None:
+        if isinstance(node, Or if value else And):  # one part is enough, and best one that cannot change
+            for part in sorted(node.inputs, key=lambda part: value in self.changes[part]):
+                self.keep(part, value, tags)
+                tags = tags * (self.supply.hexes_in(part) != value)
+        elif isinstance(node, And | Or | Not):
+            for part in node.inputs:
+                self.keep(part, value ^ isinstance(node, Not), tags)
+        elif isinstance(node, Near):
+            around = tags.copy()
+            for _, here, there in self.grid.adjacent_slices():
+                around[here] |= tags[there]
+            self.keep(node.inputs[0], value, around)
+        elif isinstance(node, Links):
+            self.keep(node.cut, not value, tags * (node.kinds[0] != 0))
+        elif isinstance(node, Spread) and (value or not node.way.jumps):
+            ways, starts = self.supply.costs_of(node).ways_to(tags) if value else self._edge(node, tags)
+            for _, area in node.starts:
+                self.keep(area, value, starts)
+            for each in node.way.inputs:
+                self.keep(each, value, ways)
+        else:
+            for each in node.inputs:
+                self.keep(each, value, _everywhere(tags))
+
+    def _edge(self, leg: Spread, tags: Tags) -> tuple[Tags, Tags]:
+        """Where its way, and where its starts, must gain nothing."""
+        reach, steps = self.supply.hexes_in(leg), reduce(or_, (steps.mask for _, steps in leg.way.prices))
+        return _everywhere(tags) * (reach | (self.grid.facing(reach) & steps != 0)), _everywhere(tags)
+
+
+def _everywhere(tags: Tags) -> Tags:
+    return np.full_like(tags, np.bitwise_or.reduce(tags, axis=None))
+
+
+def telling_hexes(
+    supply: Inspection,
+    tags: Tags,
+    causes: Changes,
+    values: Collection[bool] = (True, False),
+    retag: Callable[[Node, Tags], Tags] | None = None,
+) -> dict[Node, Tags]:
+    """For each of `causes`, the tags of the units, given by unit, to which its change in each hex could matter.
+
+    Only those units count whose `supplied` is one of `values`. `retag` gives the tags that a node passes back.
+    """
+    lines, nowhere = _Lifelines(supply, causes), np.zeros(supply.program.builder.grid.shape, tags.dtype)
+    for area, units in supply.reads:
+        placed, standing = units[supply.stations[units] >= 0], nowhere.copy()
+        np.bitwise_or.at(standing.reshape(-1), supply.stations[placed], tags[placed])
+        for value in values:
+            lines.keep(area, value, standing)
+    telling = dict.fromkeys(causes, nowhere)
+    for node in reversed(supply.nodes):
+        for value in (True, False):
+            if (kept := lines.kept.pop((node, value), None)) is not None and kept.any():
+                if isinstance(node, Unknown):  # a path round a circle is not worth following
+                    return dict.fromkeys(causes, np.full_like(nowhere, np.bitwise_or.reduce(tags)))
+                if node in causes:
+                    telling[node] = telling[node] | kept
+                lines.pass_back(node, value, retag(node, kept) if retag else kept)
+    return telling

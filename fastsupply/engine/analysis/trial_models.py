@@ -1,0 +1,60 @@
+"""Which units a trial unit copies, when the caller names none.
+
+The rules see a unit only through the sets of units that it belongs to. One unit outdoes another if it is in every set of
+the other's that serves the trial's purpose, and in no further set that works against it. Each unit that nobody outdoes
+is tried, so a trial can do whatever one of the side's units can, and nothing that none of them can.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastsupply.engine.analysis.inspection import nodes_of
+from fastsupply.engine.program import Links
+from fastsupply.engine.program.areas import Holding, Node, Not, Unknown
+from fastsupply.engine.search.states import TRIAL_ENEMY
+from fastsupply.engine.solving.variants import Variant
+
+
+def _leanings(variant: Variant) -> dict[Node, set[bool]]:
+    """For each node, True if more of it can put a unit into supply, and False if more of it can cut one off."""
+    leanings: dict[Node, set[bool]] = {node: set() for node in nodes_of(variant)}
+    stack: list[tuple[Node, bool]] = [(area, True) for area, _ in variant.planner.reads]
+    while stack:
+        node, helps = stack.pop()
+        if helps not in leanings[node]:
+            leanings[node].add(helps)
+            stack += [(each, helps != isinstance(node, Not | Links)) for each in node.inputs]
+            if isinstance(node, Unknown) and node.circle:
+                stack.append((node.circle.values[node.circle.unknowns.index(node)], helps))
+    return leanings
+
+
+class TrialModels:
+    def __init__(self, variant: Variant, which: int) -> None:
+        """`which` is `TRIAL_ENEMY` or `TRIAL_FRIEND`."""
+        friendly, leanings = variant.program.friendly, _leanings(variant)
+        eligible = friendly != (which == TRIAL_ENEMY)
+        for links in (node for node in leanings if isinstance(node, Links)):
+            eligible = eligible & (links.opens < 0)  # a trial unit cannot open hexsides
+        self._units = np.flatnonzero(eligible)
+        holdings = [node for node in leanings if isinstance(node, Holding) and leanings[node]]
+        members = np.append(len(friendly) + which, self._units)  # the plain unit comes first
+        sets = np.array([np.zeros(len(members), bool), *(node.units[members] for node in holdings)]).T
+        packed = np.ascontiguousarray(np.packbits(sets, axis=1))
+        _, firsts, kinds = np.unique(packed.view(f"V{packed.shape[1]}"), return_index=True, return_inverse=True)
+        self._sets, self._kinds = sets[firsts, 1:], kinds.ravel()
+        purpose = which != TRIAL_ENEMY
+        self._serves = np.array([purpose in leanings[node] for node in holdings], bool)
+        self._hinders = np.array([(not purpose) in leanings[node] for node in holdings], bool)
+
+    def strongest(self, position: NDArray[np.int64]) -> list[int | None]:
+        """One unit on the map of each kind that is not outdone. None is a plain combat unit."""
+        members = np.flatnonzero(np.append(True, position[self._units] >= 0))
+        kinds, firsts = np.unique(self._kinds[members], return_index=True)
+        sets, models = self._sets[kinds], list[int | None]()
+        for kind in np.argsort(firsts).tolist():
+            lacks = (sets[kind] & ~sets & self._serves) | (sets & ~sets[kind] & self._hinders)
+            if np.count_nonzero(~lacks.any(axis=1)) == 1:  # only its own kind is as strong
+                member = members.item(firsts[kind])
+                models.append(self._units.item(member - 1) if member else None)
+        return models

@@ -1,0 +1,112 @@
+"""A program made ready for the kernels: numbered planes, and the stages that fill them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastsupply.engine.planning.layout import Layout, Plane
+from fastsupply.engine.program import Program
+from fastsupply.engine.program.areas import Node
+from fastsupply.kernels.run import NOTHING
+from fastsupply.kernels.units import Group, Roster
+from fastsupply.lazy import cached
+
+if TYPE_CHECKING:
+    from fastsupply.engine.planning.stages import Stage
+
+TRIAL_UNITS = 32  # that a search has room for, after the scenario's
+
+
+@dataclass(eq=False)
+class PlaneFacts:
+    """What is known of a plane wherever the units are, and however the live markers are set. None has halos."""
+
+    name: str
+    always: Plane
+    ever: Plane
+    needed: Plane  # where anything depends on it; elsewhere it may be wrong
+    initial: Plane | None = None  # with halos, if no stage fills it
+    changes: bool = True
+    haloed: bool = False
+    only_counted: bool = True  # it matters only where friendly units stand
+
+    def need(self, hexes: Plane, *, pointwise_for: "PlaneFacts | None" = None) -> None:
+        self.needed = self.needed | hexes
+        self.only_counted &= pointwise_for is not None and pointwise_for.only_counted
+
+
+@dataclass(eq=False)
+class Plan:
+    program: Program
+    layout: Layout
+    exists: Plane
+    planes: list[PlaneFacts] = field(default_factory=list)
+    stages: list["Stage"] = field(default_factory=list)
+    roles: list[NDArray[np.bool_]] = field(default_factory=list)  # role n is plane n + 1
+    markers: dict[tuple[str, int | None], int] = field(default_factory=dict)  # by name and side
+    nodes: dict[Node, int] = field(default_factory=dict)  # those that have a plane, inputs first
+    kept: list[int] = field(default_factory=list)
+    reads: dict[int, NDArray[np.int32]] = field(default_factory=dict)  # the units that read each plane
+    friends: tuple[int, int] = (NOTHING, NOTHING)
+
+    def add_plane(self, name: str, ever: Plane, always: Plane | None = None, **facts: object) -> int:
+        empty = self.planes[NOTHING].ever if self.planes else ever
+        self.planes.append(PlaneFacts(name, empty if always is None else always, ever, empty, **facts))  # type: ignore[arg-type]
+        return len(self.planes) - 1
+
+    def changing(self, numbers: list[int]) -> NDArray[np.int32]:
+        return np.array([number for number in dict.fromkeys(numbers) if self.planes[number].changes], np.int32)
+
+    def every_stage(self) -> Iterator["Stage"]:
+        for stage in self.stages:
+            yield stage
+            yield from stage.body
+
+    @cached
+    def is_local(self) -> bool:
+        return all(stage.is_local for stage in self.stages)
+
+    @cached
+    def role_groups(self) -> list[Group]:
+        units, groups = len(self.program.friendly), []
+        for number, members in enumerate(self.roles, 1):
+            facts = self.planes[number]
+            tiles = self.layout.tiles(facts.needed) if facts.haloed else np.empty(0, np.int32)
+            groups.append(Group(plane=number, units=np.flatnonzero(members[:units]).astype(np.int32), halo_tiles=tiles))
+        return groups
+
+    def new_roster(self) -> Roster:
+        """Each run has its own, since a what-if changes who carries whom."""
+        nothing, carrier = np.empty(0, np.int32), self.program.carrier
+        return Roster(
+            roles=self.role_groups,
+            reads=[Group(plane=number, units=units, halo_tiles=nothing) for number, units in self.reads.items()],
+            riders=nothing if carrier is None else np.flatnonzero(carrier >= 0).astype(np.int32),
+            carrier=nothing if carrier is None else carrier.astype(np.int32),
+        )
+
+    def by_unit(self) -> NDArray[np.int32]:
+        """The plane that each unit reads, a search's trial units included."""
+        read = np.full(len(self.program.friendly) + TRIAL_UNITS, NOTHING, np.int32)
+        for number, units in self.reads.items():
+            read[units] = number
+        return read
+
+    def __str__(self) -> str:
+        rows = [
+            (self.planes[number].name, "units", f"{len(group.units)} of them")
+            for number, group in enumerate(self.role_groups, 1)
+        ]
+        rows += [(self.planes[number].name, "marker", "") for number in self.markers.values()]
+        for stage in self.stages:
+            rows.append(stage.row())
+            rows += [("  " + name, kernel, words) for name, kernel, words in (inner.row() for inner in stage.body)]
+        rows += [
+            ("supplied", "read", f"{self.planes[n].name}, by {len(units)} of the units")
+            for n, units in self.reads.items()
+        ]
+        names, kernels = (max((len(row[column]) for row in rows), default=0) for column in (0, 1))
+        return "\n".join(f"{name:{names}}  {kernel:{kernels}}  {words}".rstrip() for name, kernel, words in rows)

@@ -1,0 +1,96 @@
+"""The memory in which a plan runs, and the tables through which the kernels find its stages."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from fastsupply.engine.planning.layout import Plane
+from fastsupply.engine.planning.plan import TRIAL_UNITS, Plan
+from fastsupply.engine.planning.stages import Call, Stage
+from fastsupply.engine.planning.stages.circles import CircleStage
+from fastsupply.kernels.planes import TILE
+from fastsupply.kernels.run import NOTHING, Run, Worker
+from fastsupply.kernels.solve import Job
+from fastsupply.kernels.structs import aligned_zeros
+
+_NO_WORDS = np.empty(0, np.int64)
+
+
+def new_worker(plan: Plan) -> Worker:
+    nodes = max((stage.rescued_nodes for stage in plan.every_stage()), default=0)
+    return Worker(
+        window=aligned_zeros(max([TILE, *(stage.window for stage in plan.every_stage())])),
+        steps_left=np.zeros(nodes, np.int32),
+        queue=np.zeros(1 << nodes.bit_length(), np.int32),
+        listed=np.zeros(nodes + 1, np.int32),
+    )
+
+
+def words_of(call: Call | None) -> list[int]:
+    return [0, 0, 0] if call is None else [call.kernel.address, call.stage._address, call.private._address]
+
+
+class Workspace:
+    """One plan's planes, for one thread at a time. With a `log` of so many words, it can be repaired."""
+
+    def __init__(self, plan: Plan, *, log: int = 0) -> None:
+        self.plan, size = plan, plan.layout.strips.size
+        self._next_level = len(plan.planes) * size
+        self.memory = aligned_zeros(self._next_level + sum(stage.levels for stage in plan.stages if log))
+        self.planes: Plane = self.memory[: self._next_level].reshape(-1, size)
+        for number, facts in enumerate(plan.planes):
+            if facts.initial is not None:
+                self.planes[number] = facts.initial
+        self.slots = np.full(len(plan.program.friendly) + TRIAL_UNITS, plan.layout.strips.nowhere, np.int32)
+        self.worker = new_worker(plan)
+        self.pass_ranges: dict[Stage, tuple[int, int]] = {}
+        self.inner_runs: dict[CircleStage, Run] = {}
+        self.last_levels: dict[Stage, int] = {}  # where each stage's end
+        self._calls: list[Call | None] = []  # the tables hold only their addresses
+        self.run = self.new_run(plan.stages, log, searching=True)
+        self.job = Job(run=self.run, roster=plan.new_roster(), kept=np.array(plan.kept, np.int32))
+
+    def take_levels(self, stage: Stage) -> int:
+        """Where in memory a stage's levels start."""
+        self._next_level = self.last_levels[stage] = self._next_level + stage.levels
+        return self._next_level - stage.levels
+
+    def new_run(self, stages: Sequence[Stage], log: int, *, searching: bool = False) -> Run:
+        plan, strips, passes, repairs = self.plan, self.plan.layout.strips, list[Call](), []
+        for stage in stages:
+            own = stage.passes(self) + stage.halo_passes
+            self.pass_ranges[stage] = len(passes), len(passes) + len(own)
+            passes += own
+            if log:
+                self._calls.append(repair := stage.search_repair(self, own) if searching else stage.repair(own))
+                repairs.append([*words_of(repair), *self.pass_ranges[stage], stage.output, stage.outputs.stop])
+        self._calls += passes
+        readers = np.zeros((len(plan.planes) * bool(log), len(stages) // 64 + 1), np.uint64)
+        for number, stage in enumerate(stages if log else ()):
+            read = [each for each in stage.inputs if each != NOTHING] + [NOTHING] * stage.reads_units
+            readers[read, number >> 6] |= np.uint64(1 << (number & 63))
+        return Run(
+            strips=strips,
+            memory=self.memory,
+            opposite=self.memory,
+            passes=np.array([[*words_of(call), call.split] for call in passes], np.int64),
+            worker=self.worker,
+            slots=self.slots,
+            repairs=np.array(repairs, np.int64),
+            haloed=np.array([facts.haloed for facts in plan.planes], np.uint8),
+            readers=readers.view(np.int64),
+            pending=np.zeros(readers.shape[1], np.int64),
+            latest=np.full(3 * len(readers), -1, np.int64),
+            change=0,
+            log=np.empty(log, np.int64),
+            logged=0,
+            spare=np.empty(strips.size * max([1, *(len(stage.outputs) for stage in stages)]), np.int64)
+            if log
+            else _NO_WORDS,
+            dirty=np.zeros(strips.words // 64 + 1, np.int64),
+            friends=plan.friends[0],
+            other_friends=plan.friends[1],
+            count_only=0,
+            stale_repairs=0,
+            refreshing=0,
+        )

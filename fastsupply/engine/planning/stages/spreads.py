@@ -1,0 +1,289 @@
+"""Stages that spread a leg on bit planes, and what all spreads share."""
+
+from dataclasses import dataclass
+from functools import reduce
+from operator import or_
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from fastsupply.board.masks import Sides
+from fastsupply.engine.planning.layout import Plane
+from fastsupply.engine.planning.plan import Plan
+from fastsupply.engine.planning.stages.graphs import MOST_EXACT_COST, new_labels, node_graph
+from fastsupply.engine.planning.stages.stage import Call, Influence, Stage
+from fastsupply.kernels import dense, flood, graphs, long_waves, waves, windows
+from fastsupply.kernels.compiler import linked
+from fastsupply.kernels.planes import Strips
+from fastsupply.kernels.run import NOTHING
+from fastsupply.kernels.solve import TASKS_A_THREAD
+from fastsupply.kernels.stencils import Stencil
+from fastsupply.kernels.structs import aligned_zeros
+from fastsupply.kernels.vectors import LANES
+from fastsupply.kernels.wave_steps import WaveSteps
+from fastsupply.kernels.worlds import spreads as worlds
+from fastsupply.lazy import cached
+
+if TYPE_CHECKING:
+    from fastsupply.engine.planning.runs import Workspace
+
+LEAST_PATIENCE = 64  # nodes
+MOST_WORLD_FLOOD = 12_000  # hexes
+MOST_WORLD_LEVELS = 64  # past this, a block is slower than its worlds one by one
+
+
+class Priced(NamedTuple):
+    """The steps of one price: a mask or, if they change, the plane of each side."""
+
+    price: int
+    mask: Sides | None
+    sides: list[int]
+
+
+@dataclass(frozen=True)
+class Wiring:
+    """A spread, in terms of planes."""
+
+    name: str
+    starts: list[int]
+    heads: list[int]
+    enter: int
+    leave: int  # or NOTHING
+    # Each search is its steps and its limit, or None. There are several only for a union of plain legs.
+    searches: list[tuple[list[Priced], int | None]]
+    limits: list[int]  # by output; empty for one with no limit
+    in_circle: bool
+
+    @property
+    def priced(self) -> list[Priced]:
+        return [each for prices, _ in self.searches for each in prices]
+
+    @property
+    def barriers(self) -> list[int]:
+        return [self.enter, self.leave, *(side for each in self.priced for side in each.sides)]
+
+
+def ring_for(prices: list[int]) -> int:
+    return 1 << max(prices).bit_length()
+
+
+def new_waves(strips: Strips, ring: int, digits: int = 0) -> long_waves.Waves:
+    margin = (strips.length // LANES + 2) * LANES
+    vectors, with_margins = (64 * (words // (64 * LANES) + 1) for words in (strips.size, strips.size + 2 * margin))
+    return long_waves.Waves(
+        buckets=aligned_zeros(ring * strips.size),
+        due=np.zeros(ring * vectors, np.uint8),
+        vectors=vectors,
+        margin=margin,
+        wave=aligned_zeros(LANES * with_margins),
+        touched=np.zeros(with_margins, np.uint8),
+        digits=aligned_zeros(digits * strips.size),
+    )
+
+
+def by_hex_and_side(shape: tuple[int, int], masks: list[tuple[int, Sides]]) -> np.ndarray:
+    """[hex, side]: the number that goes with the mask which holds that bit, or 0."""
+    table = np.zeros((6, *shape), np.uint8)
+    for number, mask in masks:
+        for side in range(6):
+            table[side] |= (mask >> side & 1) * np.uint8(number)
+    return np.ascontiguousarray(np.moveaxis(table, 0, -1))
+
+
+def _world_steps(shape: tuple[int, int], prices: list[Priced], limit: int | None) -> worlds.WorldSteps:
+    fixed = [(each.price, each.mask) for each in prices if each.mask is not None]
+    return worlds.WorldSteps(
+        sides=np.ascontiguousarray(reduce(or_, (mask for _, mask in fixed), np.zeros(shape, np.uint8))),
+        prices=by_hex_and_side(shape, fixed) if any(price > 1 for price, _ in fixed) else np.empty(0, np.uint8),
+        changing=np.array([[each.price, *each.sides] for each in prices if each.sides], np.int32),
+        limit=limit or 0,
+        cheapest=prices[0].price,
+        ring=ring_for([each.price for each in prices]),
+    )
+
+
+class SpreadStage(Stage):
+    radius: int | None = None  # the most steps that it takes, if that is known
+    nodes_a_word = 1  # a repair gets through so many while a full evaluation does a word
+
+    def __init__(self, plan: Plan, wiring: Wiring, within: Plane, more_inputs: tuple[int, ...] = ()) -> None:
+        """It cannot get outside `within`, bar its starts."""
+        self.wiring = wiring
+        ever = reduce(or_, (plan.planes[n].ever for n in wiring.starts), within & plan.planes[wiring.enter].ever)
+        inputs = [number for number in (*wiring.starts, *wiring.barriers, *more_inputs) if number != NOTHING]
+        super().__init__(plan, inputs, wiring.name, [ever] * max(len(wiring.limits), 1))
+
+    @property
+    def has_worlds_form(self) -> bool:  # type: ignore[override]
+        wiring = self.wiring
+        return all(each.price for each in wiring.priced) and max(wiring.limits, default=0) <= MOST_WORLD_LEVELS
+
+    def ask_of_inputs(self) -> None:
+        for number in self.inputs:
+            self.plan.planes[number].need(self.region)
+
+    def influences(self) -> list[Influence]:
+        by_hex = {*self.wiring.starts, *self.wiring.barriers}  # and not links, or hubs
+        return [Influence(number, False, self.radius, number in by_hex) for number in self.inputs]
+
+    @cached
+    def graph(self) -> graphs.NodeGraph:
+        return node_graph(self)
+
+    @property
+    def is_local(self) -> bool:  # type: ignore[override]
+        return self._is_labelled
+
+    @property
+    def _is_labelled(self) -> bool:
+        """Whether a search repairs it on its graph. A circle gives up on any loss in a leg that has no limit."""
+        dearest = max([*self.wiring.limits, *(each.price for each in self.wiring.priced)])
+        return dearest < MOST_EXACT_COST and not (self.wiring.in_circle and self.radius is None)
+
+    @property
+    def levels(self) -> int:  # type: ignore[override]
+        return len(self.graph.gate) + 1 if self._is_labelled else 0
+
+    def search_repair(self, space: "Workspace", passes: list[Call]) -> Call | None:
+        if not self._is_labelled:
+            return self.repair(passes)
+        patience = LEAST_PATIENCE + int(self.nodes_a_word * self.layout.strips.words)
+        return Call(graphs.repair, self.graph, new_labels(self.graph, space.take_levels(self), patience))
+
+    @property
+    def longest_search_change(self) -> int:
+        """A node logs its label, and in each output its bit and that bit's twin."""
+        return self.levels * (1 + 2 * len(self.outputs)) + self.longest_change
+
+    @property
+    def only_counted(self) -> bool:
+        return all(self.plan.planes[number].only_counted for number in self.outputs)
+
+    def _shared_fields(self) -> dict[str, Any]:
+        wiring = self.wiring
+        starts, heads = np.array(wiring.starts, np.int32), np.array(wiring.heads, np.int64)
+        return {"starts": starts, "heads": heads, "enter": wiring.enter, "leave": wiring.leave, "output": self.output}
+
+    def in_worlds(self) -> Call:
+        wiring = self.wiring
+        leg = worlds.WorldLeg(
+            searches=[_world_steps(self.layout.grid.shape, *search) for search in wiring.searches],
+            limits=np.array(wiring.limits or [0], np.int64),
+            radius=max((limit or 0) // prices[0].price for prices, limit in wiring.searches),
+            priced=wiring.leave != NOTHING
+            or len(wiring.limits) > 1
+            or any(wiring.heads)
+            or any(each.price > 1 or each.sides for each in wiring.priced),
+            only_counted=self.only_counted,
+            **self._shared_fields(),
+        )
+        return Call(worlds.resolve if wiring.limits else worlds.resolve_flood, leg)
+
+    def words(self) -> str:
+        wiring = self.wiring
+        limits = [limit for _, limit in wiring.searches] if len(wiring.searches) > 1 else wiring.limits
+        prices = sorted({each.price for each in wiring.priced})
+        parts = [
+            f"from {', '.join(map(self.name_of, wiring.starts))} through {self.name_of(wiring.enter)}",
+            f"leaving only {self.name_of(wiring.leave)}" * (wiring.leave != NOTHING),
+            f"prices {' '.join(map(str, prices))}" * bool(limits and prices != [1]),
+            f"limit {' or '.join(map(str, limits))}" if limits else "no limit",
+        ]
+        return ", ".join(filter(None, parts))
+
+
+class _PlaneStage(SpreadStage):
+    def __init__(self, plan: Plan, wiring: Wiring, stencils: list[Stencil], radius: int | None = None) -> None:
+        """With a `radius`, it runs in windows."""
+        self.stencils, self.radius = stencils, radius
+        starts = reduce(or_, (plan.planes[number].ever for number in wiring.starts))
+        super().__init__(plan, wiring, plan.exists if radius is None else plan.layout.widened(starts, radius))
+        for number in self.inputs:
+            plan.planes[number].haloed = True
+
+    def _leg(self, limits: list[Any], fill: linked | None = None, waves: WaveSteps | None = None) -> windows.Leg:
+        starts = self.plan.changing(self.wiring.starts)
+        return windows.Leg(
+            stencils=self.stencils,
+            waves=waves or WaveSteps.partly(),
+            limits=np.array(limits, np.int64),
+            outputs=len(self.outputs),
+            ring=ring_for([each.price for each in self.wiring.priced]),
+            fill=fill.address if fill else 0,
+            radius=self.radius or 0,
+            tiles=self.tiles,
+            watched=np.concatenate([starts, self.plan.changing(self.wiring.barriers)]),
+            watched_starts=len(starts),
+            only_counted=self.only_counted,
+            **self._shared_fields(),
+        )
+
+
+class WindowStage(_PlaneStage):
+    """A leg no longer than the halo."""
+
+    is_local = True
+
+    _is_labelled = False
+
+    def __init__(self, plan: Plan, wiring: Wiring, steps: list[Stencil] | WaveSteps, radius: int) -> None:
+        """With stencils, its searches are plain."""
+        super().__init__(plan, wiring, steps if isinstance(steps, list) else [], radius)
+        self._waves = None if isinstance(steps, list) else steps
+        self.kernel = "waves in windows" if self._waves else "dense"
+        self.window = windows.WINDOW * (len(self.outputs) + ring_for([each.price for each in wiring.priced]) + 1)
+
+    @cached
+    def struct(self) -> windows.Leg:
+        if self._waves:
+            return self._leg(self.wiring.limits, waves.fill, self._waves)
+        return self._leg([limit for _, limit in self.wiring.searches], dense.fill)
+
+    def passes(self, space: "Workspace") -> list[Call]:
+        return [Call(windows.evaluate, self.struct, split=TASKS_A_THREAD)]
+
+    def repair(self, passes: list[Call]) -> Call:
+        return Call(windows.repair, self.struct)
+
+    @property
+    def longest_change(self) -> int:
+        return 2 * super().longest_change  # several outputs' entries are copied as they are sorted
+
+
+class WavesStage(_PlaneStage):
+    kernel = "waves"
+    nodes_a_word = 2
+
+    @cached
+    def struct(self) -> windows.Leg:
+        return self._leg(self.wiring.limits)
+
+    def passes(self, space: "Workspace") -> list[Call]:
+        return [Call(long_waves.evaluate, self.struct, new_waves(self.layout.strips, self.struct.ring))]
+
+
+class FloodStage(_PlaneStage):
+    kernel = "flood"
+    fills_halos = True
+
+    @property
+    def has_worlds_form(self) -> bool:  # type: ignore[override]
+        """All that lies behind a front is in doubt, and on a large map one flood a world is quicker."""
+        return self.layout.grid.size <= MOST_WORLD_FLOOD
+
+    @cached
+    def struct(self) -> windows.Leg:
+        return self._leg([])
+
+    def ask_of_inputs(self) -> None:
+        super().ask_of_inputs()
+        self.plan.planes[self.output].haloed = True
+
+    def passes(self, space: "Workspace") -> list[Call]:
+        size = self.layout.strips.size
+        stack, listed = np.empty((2, size + 1), np.int32)
+        memory = flood.Flood(offered=aligned_zeros(size), gained=aligned_zeros(size), stack=stack, listed=listed)
+        return [Call(flood.evaluate, self.struct, memory)]
+
+    def repair(self, passes: list[Call]) -> Call | None:
+        return passes[0]._replace(kernel=flood.repair)

@@ -1,0 +1,123 @@
+"""What every stage has."""
+
+import weakref
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastsupply.engine.planning.layout import Plane
+from fastsupply.engine.planning.plan import Plan
+from fastsupply.kernels import formulas
+from fastsupply.kernels.compiler import linked
+from fastsupply.kernels.run import Nothing
+from fastsupply.kernels.solve import TASKS_A_THREAD
+from fastsupply.kernels.structs import Struct
+from fastsupply.lazy import cached
+
+if TYPE_CHECKING:
+    from fastsupply.engine.planning.runs import Workspace
+
+_NO_MEMORY = Nothing()
+
+
+class Call(NamedTuple):
+    kernel: linked
+    stage: Struct
+    private: Struct = _NO_MEMORY
+    split: int = 0  # tasks for each thread, or 0 if it cannot be shared
+
+
+class Influence(NamedTuple):
+    """How a stage's planes depend on one that it reads."""
+
+    plane: int
+    inverted: bool  # more in it means less in them
+    radius: int | None  # the most steps from a change in it to one in them, if there is a limit
+    only_where_set: bool  # a loss counts only in a hex that the stage's last plane holds
+
+
+class Stage:
+    """A subclass adds its planes to the plan when it is made, and builds its structs only once the plan is whole."""
+
+    kernel: str
+    body: Sequence["Stage"] = ()
+    fills_halos = False
+    has_worlds_form = True
+    is_local = False  # its repair follows any change
+    reads_units = False
+    window = 0  # words of a thread's working memory
+    rescued_nodes = 0  # for which a thread needs room
+    levels = 0  # words of undoable memory that its repair in a search keeps, beyond the planes
+
+    def __init__(
+        self, plan: Plan, inputs: list[int], name: str, ever: Sequence[Plane], always: Plane | None = None
+    ) -> None:
+        self.plan: Plan = weakref.proxy(plan)  # which owns it; a cycle would keep a large map's planes for long
+        self.layout, self.inputs = plan.layout, inputs
+        numbers = [plan.add_plane(name or f"#{len(plan.planes)}", each, always) for each in ever]
+        self.outputs = range(len(plan.planes) - len(numbers), len(plan.planes))
+
+    @property
+    def output(self) -> int:
+        return self.outputs.start
+
+    def ask_of_inputs(self) -> None:
+        """Say where each input is needed. Every later stage has had its say."""
+        for number in self.inputs:
+            self.plan.planes[number].need(self.plan.exists)
+
+    def influences(self) -> list[Influence]:
+        return [Influence(number, False, None, False) for number in self.inputs]
+
+    @property
+    def region(self) -> Plane:
+        """The hexes that it may set."""
+        return self.plan.planes[self.outputs[-1]].ever
+
+    @cached
+    def tiles(self) -> NDArray[np.int32]:
+        return self.layout.tiles(self.region)
+
+    def passes(self, space: "Workspace") -> list[Call]:
+        raise NotImplementedError
+
+    @cached
+    def halo_passes(self) -> list[Call]:
+        haloed = [number for number in self.outputs if self.plan.planes[number].haloed and not self.fills_halos]
+        if self.layout.strips.count == 1:
+            return []
+        return [
+            Call(formulas.fill_halos, formulas.Halos(plane=n, tiles=self.tiles), split=TASKS_A_THREAD) for n in haloed
+        ]
+
+    def repair(self, passes: list[Call]) -> Call | None:
+        """None if it must be evaluated afresh. `passes` are its own in the same run."""
+        return None
+
+    def search_repair(self, space: "Workspace", passes: list[Call]) -> Call | None:
+        """The repair that a search uses, which may take `levels` words from the workspace."""
+        return self.repair(passes)
+
+    @property
+    def longest_change(self) -> int:
+        """The most entries that one repair adds to the log: a word, and its twins in two halos."""
+        return 3 * len(self.outputs) * self.layout.strips.size
+
+    @property
+    def longest_search_change(self) -> int:
+        return self.longest_change
+
+    def in_worlds(self) -> Call | None:
+        """None if its bounds are all that is needed."""
+        return None
+
+    def name_of(self, number: int) -> str:
+        return self.plan.planes[number].name
+
+    def words(self) -> str:
+        return ", ".join(map(self.name_of, self.inputs))
+
+    def row(self) -> tuple[str, str, str]:
+        return self.name_of(self.outputs[-1]), self.kernel, self.words()

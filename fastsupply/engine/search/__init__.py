@@ -1,0 +1,1 @@
+"""Following supply through moves: the line of play, its solved states, and movement."""

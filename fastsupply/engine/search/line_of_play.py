@@ -1,0 +1,179 @@
+"""A search's line of play, with a solved state for each side in each weather that it is ready for.
+
+A marker, weather or cost table costs nothing until it is first named. The line is then built again with it.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import reduce
+from operator import xor
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastsupply.engine.planning.plan import Plan
+from fastsupply.engine.search.movement import Movement
+from fastsupply.engine.search.states import copy_state, new_state
+from fastsupply.engine.solving.markers import Flags
+from fastsupply.engine.solving.variants import Variant, Variants
+from fastsupply.kernels.search import line as kernels
+from fastsupply.kernels.search import moves, reach
+from fastsupply.kernels.search.state import RECORD, Line, Mover, State
+
+INITIAL_DEPTH = 65_536
+
+
+@dataclass(frozen=True)
+class Ready:
+    weathers: tuple[int, ...]
+    live: tuple[str, ...] = ()
+    costs: tuple[Any, ...] = ()  # cost tables, as the scenario's `movement_costs` takes them
+
+
+class Moment(NamedTuple):
+    """All that a line holds, bar what can be solved again. With no `key`, it has only just begun."""
+
+    hexes: NDArray[np.int64]
+    weather: int
+    marks: NDArray[np.int64] = np.empty(0, np.int64)  # of the first so many live markers; any others are the scenario's
+    records: NDArray[np.int64] = np.empty(0, np.int64)
+    depth: int = 0
+    key: int | None = None
+    room: int = 0  # for records
+
+
+class LineOfPlay:
+    def __init__(
+        self,
+        sides: Sequence[Variants],
+        weights: NDArray[np.int64],
+        ready: Ready,
+        moment: Moment,
+        solved: Sequence[State] = (),
+        movers: Mapping[tuple[int, int, int], Mover] | None = None,
+    ) -> None:
+        """It takes over the `solved` states and the `movers` of an earlier line, and builds only the others."""
+        self._movers_by_key = dict(movers or {})  # by cost table, weather and side
+        taken_over = set(map(id, self._movers_by_key.values()))
+        self.sides, self.weights, self.ready, self.markers = sides, weights, ready, sides[0].markers
+        self.variants = [side.of(weather, ready.live) for weather in ready.weathers for side in sides]
+        self.width = RECORD + 2 * len(sides)
+        states = [*solved, *(self._new_state(each.count_plan) for each in self.variants[len(solved) :])]
+        first_state = np.full(len(self.markers.weathers), -1, np.int64)
+        first_state[list(ready.weathers)] = len(sides) * np.arange(len(ready.weathers))
+        top, marks = len(moment.records) // self.width, self.markers.packed(ready.live)
+        records = np.empty(self.width * max(top + INITIAL_DEPTH, moment.room), np.int64)
+        records[: len(moment.records)], marks[: len(moment.marks)] = moment.records, moment.marks
+        self.line = line = Line(
+            strips=states[0].run.strips,
+            sides=len(sides),
+            hex=moment.hexes.copy(),
+            markers=self.markers.table(ready.live),
+            marks=marks,
+            weather=moment.weather,
+            key=self._markers_key() if moment.key is None else moment.key,
+            count=0,
+            turns=0,
+            states=states,
+            first_state=first_state,
+            first=0,
+            records=records,
+            top=top,
+            logged_top=top,
+            depth=moment.depth,
+            change=moves.change.address,
+            catch_up=moves.catch_up.address,
+            refresh=moves.refresh.address,
+            play=kernels.play.address,
+            push=kernels.push.address,
+            pop=kernels.pop.address,
+            reach=reach.reach.address if ready.costs else 0,
+            **self._movers(),
+        )
+        for state in [*states[len(solved) :], *(mover.state for mover in line.movers if id(mover) not in taken_over)]:
+            moves.catch_up(line, state, True)
+            moves.refresh(state)
+        kernels.begin(line, moment.key is None)
+
+    def _markers_key(self) -> int:
+        def make() -> int:
+            masks = enumerate(self.markers.masks.values())
+            return reduce(xor, (kernels.marker_key(number, np.flatnonzero(mask)) for number, mask in masks), 0)
+
+        return self.sides[0].kept("key", make)
+
+    def _new_state(self, plan: Plan) -> State:
+        return new_state(plan, self.markers.marks_for(plan, self.ready.live), self.weights)
+
+    def _movers(self) -> dict[str, Any]:
+        units, ready, movers = self.sides[0].scenario.units, self.ready, list[Mover]()
+        names, side_of = np.unique(units.side if ready.costs else units.side[:0], return_inverse=True)
+        mover_of = np.full((len(ready.costs), len(self.markers.weathers), max(len(names), 1)), -1, np.int64)
+        for table, weather, side in np.ndindex(len(ready.costs), len(ready.weathers), len(names)):
+            key = table, ready.weathers[weather], side
+            if key not in self._movers_by_key:
+                movement = self.movement(ready.costs[table], ready.weathers[weather], str(names[side]))
+                self._movers_by_key[key] = movement.new_mover(self._new_state(movement.plan))
+            mover_of[key] = len(movers)
+            movers.append(self._movers_by_key[key])
+        sides = {"mover_side": side_of.astype(np.int32), "mover_sides": mover_of.shape[2]}
+        return {"movers": movers, "mover_of": mover_of, **sides}
+
+    def movement(self, costs: Any, weather: int, side: str) -> Movement:
+        scenario, variant = self.sides[0].in_weather(weather), self.sides[0].of(weather, self.ready.live, side)
+        return variant.kept(
+            ("movement", repr(costs)),
+            lambda: Movement(variant, scenario.units, scenario.movement_costs(variant.program, costs)),
+        )
+
+    @property
+    def states(self) -> list[State]:
+        """Those of the present weather."""
+        return self.line.states[self.line.first : self.line.first + len(self.sides)]
+
+    @property
+    def variant(self) -> Variant:
+        """That of the first side, in the present weather."""
+        return self.variants[self.line.first]
+
+    @property
+    def moment(self) -> Moment:
+        line = self.line
+        records, room = line.records[: line.top * self.width], len(line.records) // self.width
+        return Moment(line.hex, line.weather, line.marks, records, line.depth, line.key, room)
+
+    @property
+    def changed_markers(self) -> dict[str, Flags]:
+        masks = self.markers.unpacked(self.ready.live, self.line.marks)
+        return {name: mask for name, mask in masks.items() if not np.array_equal(mask, self.markers.masks[name])}
+
+    def also_ready(self, **more: Any) -> "LineOfPlay":
+        """One that takes over from this, with more in some fields of `Ready`."""
+        ready = replace(self.ready, **{name: (*getattr(self.ready, name), *added) for name, added in more.items()})
+        if "live" in more:
+            return LineOfPlay(self.sides, self.weights, ready, self.moment)
+        for mover in self.line.movers:
+            mover.seen = -1  # the new line counts its changes from 0
+        return LineOfPlay(self.sides, self.weights, ready, self.moment, self.line.states, self._movers_by_key)
+
+    def copy(self) -> "LineOfPlay":
+        states = [
+            copy_state(each.count_plan, state) for each, state in zip(self.variants, self.line.states, strict=True)
+        ]
+        return LineOfPlay(self.sides, self.weights, self.ready, self.moment._replace(room=0), states)
+
+    def reserve(self, records: int) -> None:
+        if self.width * records > len(self.line.records):
+            grown, used = np.empty(self.width * records, np.int64), self.width * self.line.top
+            grown[:used] = self.line.records[:used]
+            self.line.records = grown
+
+    def follow(self, other: "LineOfPlay") -> None:
+        """Take up the position of one that is ready for the same things, with nothing to take back."""
+        line = self.line
+        line.hex[:], line.marks[:], line.weather = other.line.hex, other.line.marks, other.line.weather
+        line.top = line.depth = 0
+        kernels.begin(line, False)
+        trial_roles = slice(len(line.hex) * self.states[0].role_words, None)
+        self.states[0].roles[trial_roles] = other.states[0].roles[trial_roles]

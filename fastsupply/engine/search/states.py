@@ -1,0 +1,112 @@
+"""Build and copy the state that the search kernels edit."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastsupply.engine.planning.plan import TRIAL_UNITS, Plan
+from fastsupply.engine.planning.runs import Workspace
+from fastsupply.engine.planning.stages.lists import LinksStage
+from fastsupply.kernels.markers import Marks
+from fastsupply.kernels.run import NOTHING
+from fastsupply.kernels.search.state import State
+from fastsupply.kernels.solve import solve
+
+# The two plain units whose roles a program gives, counted from the end of the scenario's.
+TRIAL_ENEMY, TRIAL_FRIEND = 0, 1
+FEWEST_REPAIRS = 16  # that a fresh solve is taken to cost
+SPARE_LOG = 1 << 15  # words; a line of play that needs more is undone by opposite moves
+
+
+def _roles(plan: Plan) -> NDArray[np.int64]:
+    """[unit, word] of bits."""
+    roles = np.zeros((len(plan.program.friendly) + TRIAL_UNITS, len(plan.roles) // 64 + 1), np.uint64)
+    for number, members in enumerate(plan.roles, 1):
+        roles[np.flatnonzero(members), number >> 6] |= np.uint64(1 << (number & 63))
+    for stage in plan.every_stage():
+        if isinstance(stage, LinksStage):
+            roles[stage.units, 0] |= np.uint64(1 << NOTHING)
+    return roles.view(np.int64)
+
+
+def _families(carrier: NDArray[np.int32]) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
+    """The riders, grouped by the topmost of their carriers; and for each carrier, where its group starts and ends."""
+    above, least = np.where(carrier < 0, np.arange(len(carrier)), carrier), np.arange(len(carrier))
+    for _ in range(len(carrier).bit_length()):  # each round doubles the reach. A ring is known by its least member.
+        above, least = above[above], np.minimum(least, least[above])
+    family, riders = least[above], np.flatnonzero(carrier >= 0)
+    riders = riders[family[riders].argsort(kind="stable")]
+    ends = np.stack([family[riders].searchsorted(family, side) for side in ("left", "right")], axis=1)
+    return riders.astype(np.int32), (ends * np.isin(np.arange(len(carrier)), carrier)[:, None]).astype(np.int32)
+
+
+def _blank_parts(plan: Plan) -> tuple[Workspace, dict[str, Any]]:
+    """The fields that carry nothing from one change to the next, and an empty log."""
+    longest_move = 2 * (4 * len(plan.roles) + 3 + sum(stage.longest_search_change for stage in plan.stages))
+    space = Workspace(plan, log=longest_move + SPARE_LOG)
+    return space, {
+        "run": space.run,
+        "job": space.job,
+        "fresh": np.array([last - 1 for last in space.last_levels.values()], np.int64),
+        "longest_move": longest_move,
+        "moved_roles": np.zeros(len(plan.roles) // 64 + 1, np.int64),
+        "changed_units": np.empty(3 * len(space.slots), np.int32),
+        "changes": 0,
+        "supplied": np.zeros(len(plan.program.friendly), np.uint8),
+    }
+
+
+def new_state(plan: Plan, marks: Marks, weights: NDArray[np.int64]) -> State:
+    """It has yet to be solved."""
+    (space, blank), units, roles = _blank_parts(plan), len(weights), _roles(plan)
+    carrier, riders, family = np.empty(0, np.int32), np.empty(0, np.int32), np.zeros((units + TRIAL_UNITS, 2), np.int32)
+    if plan.program.carrier is not None:
+        carrier = np.append(plan.program.carrier, [-1] * TRIAL_UNITS).astype(np.int32)
+        riders, family = _families(carrier)
+    state = State(
+        marks=marks,
+        hex=np.full(units + TRIAL_UNITS, -1, np.int32),
+        weight=np.append(weights, [0] * TRIAL_UNITS),
+        read=plan.by_unit(),
+        roles=roles,
+        role_words=roles.shape[1],
+        carrier=carrier,
+        family=family,
+        riders=riders,
+        read_planes=plan.changing(list(plan.reads)),
+        labelled=np.array([number for number, stage in enumerate(plan.stages) if stage.levels], np.int32),
+        first_unit=np.full(2 << (units + TRIAL_UNITS).bit_length(), -1, np.int32),
+        next_unit=np.empty(units + TRIAL_UNITS, np.int32),
+        count=0,
+        most_repairs=FEWEST_REPAIRS + (units + 3 * plan.layout.strips.words) // 12,
+        solve=solve.address,
+        **blank,
+    )
+    state.keep(space)
+    return state
+
+
+def copy_state(plan: Plan, state: State) -> State:
+    space, blank = _blank_parts(plan)
+    space.memory[:], space.slots[:] = state.run.memory, state.run.slots
+    copies = {name: getattr(state, name).copy() for name in ("hex", "roles", "first_unit", "next_unit")}
+    copy = state.changed(**blank, **copies, marks=state.marks.changed(bits=state.marks.bits.copy()))
+    copy.keep(space)
+    return copy
+
+
+def supplied_in(states: Sequence[State], units: int | slice) -> Any:
+    """Whether any of these sides supplies them."""
+    supplied = False
+    for state in states:
+        slots, planes = state.run.slots[units], state.read[units].astype(np.int64)
+        supplied |= state.run.memory[planes * state.run.strips.size + (slots >> 6)] >> (slots & 63) & 1 != 0
+    return supplied
+
+
+def changed_units(state: State) -> NDArray[np.int64]:
+    """Those that its latest change put into supply or out of it."""
+    units, times = np.unique(state.changed_units[: state.changes], return_counts=True)
+    return units[(times == 1) & (units < len(state.supplied))].astype(np.int64)

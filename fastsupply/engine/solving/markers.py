@@ -1,0 +1,134 @@
+"""A scenario's markers and weathers by number, and the checks of those that a caller gives."""
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastsupply.board.hexsets import hex_mask, opposite_places, refuse_one_way
+from fastsupply.board.steps import step_flags, step_pairs
+from fastsupply.checks import as_array, choose, in_order, instance
+from fastsupply.engine.planning.plan import Plan
+from fastsupply.errors import ScenarioError, located
+from fastsupply.kernels.markers import FIRST_WORD, MARKER, PLACES_A_HEX, RIVAL, WORDS, Marks
+from fastsupply.lazy import cached
+
+if TYPE_CHECKING:
+    from fastsupply.engine.solving.variants import Setting
+
+Flags = NDArray[np.bool_]  # [rows, columns] or, for hexsides, [rows, columns, 6]; perhaps after a world
+
+
+class Markers:
+    """`live` names the markers that may change, in the order in which their bits lie."""
+
+    def __init__(self, scenario: "Setting") -> None:
+        self._scenario, self._grid, self.masks = scenario, scenario.map.grid, scenario.marker_masks()
+        self.names = tuple(self.masks)
+        self.numbers = {name: number for number, name in enumerate(self.masks)}
+        self.weathers = scenario.weathers or ("",)
+
+    def named(self, name: Any) -> str:
+        if not self.masks:
+            raise ScenarioError("this scenario has no markers")
+        return choose("marker", name, self.masks)
+
+    def weather_number(self, name: Any) -> int:
+        if not self._scenario.weathers:
+            raise ScenarioError("these rules have no weather")
+        return self.weathers.index(choose("weather", name, self.weathers))
+
+    def with_rival(self, name: str) -> tuple[str, ...]:
+        rival = self._scenario.rival_markers.get(name)
+        return (name,) if rival is None else (name, rival)
+
+    def anywhere(self, name: str) -> NDArray[Any]:
+        """As a `Builder` takes a live marker."""
+        return np.ones(self._grid.shape, bool) if self.masks[name].ndim == 2 else self._grid.inner_sides
+
+    def table(self, live: Sequence[str]) -> NDArray[np.int64]:
+        table, first = np.zeros((len(self.masks), MARKER), np.int64), 0
+        table[:, [FIRST_WORD, RIVAL]] = -1
+        for name in live:
+            row, size = table[self.numbers[name]], self.masks[name].size
+            row[[FIRST_WORD, WORDS, PLACES_A_HEX]] = first, -(-size // 64), size // self._grid.size
+            row[RIVAL] = self.numbers.get(self._scenario.rival_markers.get(name, ""), -1)
+            first += row[WORDS]
+        return table
+
+    def packed(self, live: Sequence[str]) -> NDArray[np.int64]:
+        """The scenario's."""
+        rows = (np.append(self.masks[name], np.zeros(-self.masks[name].size % 64, bool)) for name in live)
+        flags = np.concatenate([np.empty(0, bool), *rows])
+        return np.packbits(flags, bitorder="little").view("<i8").astype(np.int64)
+
+    def unpacked(self, live: Sequence[str], bits: NDArray[np.int64]) -> dict[str, Flags]:
+        table, masks = self.table(live), {}
+        for name in live:
+            first, shape = table[self.numbers[name], FIRST_WORD], self.masks[name].shape
+            raw = bits[first:].astype("<i8").view(np.uint8)
+            masks[name] = np.unpackbits(raw, count=np.prod(shape), bitorder="little").view(bool).reshape(shape)
+        return masks
+
+    def marks_for(self, plan: Plan, live: Sequence[str]) -> Marks:
+        """For a run whose planes are as the plan begins them."""
+        planes = np.zeros((len(self.masks), 6), np.int32)
+        for (name, side), number in plan.markers.items():
+            if name in live:
+                planes[self.numbers[name], side or 0] = number
+        return Marks(table=self.table(live), bits=self.packed(live), planes=planes, exists=plan.exists)
+
+    def checked(self, markers: Any, worlds: int | None = None) -> dict[str, Flags]:
+        """Each is one set of places or, if there are `worlds`, perhaps a mask for each."""
+        markers = {} if markers is None else markers
+        instance("markers", markers, Mapping)
+        masks: dict[str, Flags] = {}
+        for written, given in markers.items():
+            if (name := self.named(written)) in masks:
+                raise ScenarioError(f"markers: {name} is given twice")
+            with located(f"markers.{name}"):
+                masks[name] = self._one_or_many(given, self.masks[name].shape, worlds)
+        for name, rival in self._scenario.rival_markers.items():
+            if name in masks and rival not in masks:
+                masks[rival] = self.masks[rival] & ~masks[name]
+            elif name in masks and (both := masks[name] & masks[rival]).any():
+                hex = self._grid.label(int(both.argmax()) % self._grid.size)
+                raise ScenarioError(f"markers: {name} and {rival} both hold {hex}")
+        return masks
+
+    def _one_or_many(self, given: Any, shape: tuple[int, ...], worlds: int | None) -> Flags:
+        is_stack = isinstance(given, list | tuple) and len(given) > 0 and getattr(given[0], "ndim", 0) > 1
+        if worlds is not None and (is_stack or getattr(given, "ndim", 0) > len(shape)):
+            masks = as_array("it", given)
+            if masks.dtype != bool or masks.shape != (worlds, *shape):
+                raise ScenarioError(f"it must be bool {[worlds, *shape]}, not {masks.dtype} {list(masks.shape)}")
+        elif isinstance(given, list | tuple) and len(given) == worlds != 1:
+            advice = "give a mask for each world, or one text or array for them all"
+            raise ScenarioError(f"a list of {worlds} could be one set of places, or one for each world; {advice}")
+        elif len(shape) == 2:
+            masks = hex_mask(self._grid, given)
+        else:
+            masks = step_flags(self._grid, step_pairs(self._grid, given))
+        if len(shape) == 3 and not self._scenario.one_way_markers:
+            refuse_one_way(self._grid, masks, self._opposite_places)
+        return np.ascontiguousarray(masks)
+
+    @cached
+    def _opposite_places(self) -> NDArray[np.int64]:
+        return opposite_places(self._grid)
+
+    def weathers_of(self, weather: Any, worlds: int) -> NDArray[np.intp]:
+        """By world, the number of its weather, from one name or one for each."""
+        if weather is None or isinstance(weather, str):
+            own = self.weathers.index(self._scenario.weather)
+            return np.full(worlds, own if weather is None else self.weather_number(weather))
+        names = in_order("weather", weather.tolist() if isinstance(weather, np.ndarray) else weather, 10**9)
+        if len(names) != worlds:
+            raise ScenarioError(f"weather has {len(names):,} names for {worlds:,} worlds")
+        if not self._scenario.weathers and all(name is None for name in names):  # as `Search.weather` gives it
+            return self.weathers_of(None, worlds)
+        for name in (name for name in names if not isinstance(name, str)):
+            self.weather_number(name)
+        numbers = {name: self.weather_number(name) for name in dict.fromkeys(names)}
+        return np.fromiter(map(numbers.__getitem__, names), np.intp, worlds)

@@ -1,0 +1,226 @@
+"""The path finder: every hex's cost as a number, and single paths through a solved position."""
+
+from collections.abc import Callable, Sequence
+from fractions import Fraction
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastsupply.board.masks import Hexes, Sides
+from fastsupply.engine.planning.choice import suits_waves
+from fastsupply.engine.planning.layout import Layout
+from fastsupply.engine.planning.stages.lists import NO_HUBS, NO_LINKS, StepTable, hub_graph, link_graph
+from fastsupply.engine.planning.stages.spreads import Priced, new_waves, ring_for
+from fastsupply.engine.program import Area, Steps, Way
+from fastsupply.engine.program.legs import Points
+from fastsupply.engine.solving.threads import Spares
+from fastsupply.kernels import lists, walks, wave_costs, windows
+from fastsupply.kernels.run import NOTHING, Run
+from fastsupply.kernels.stencils import Stencil
+from fastsupply.kernels.structs import aligned_zeros
+from fastsupply.lazy import cached
+from fastsupply.values import read_only
+
+if TYPE_CHECKING:
+    from fastsupply.engine.solving.supply import Supply
+
+_MOST_WAVES = 8191  # each looks at a byte for every vector, so they lose where there are very many
+_REACH, _ENTER, _LEAVE, _PORTS, _STARTS = range(1, 6)  # planes; the open links follow the starts
+Place = tuple[int, ...]  # a hex, the two banks of a link, or nothing for a hub
+
+
+def _new_trail(hexes: int) -> walks.Trail:
+    onward, met = np.empty((2, hexes + 1), np.int32)
+    heap = np.empty(2 * (6 * hexes + 2), np.int64)
+    return walks.Trail(costs=np.zeros(hexes, np.int64), onward=onward, met=met, heap=heap, cost=0)
+
+
+class _PackedSteps:
+    def __init__(self, layout: Layout, way: Way, masks: list[Sides]) -> None:
+        self._layout, self._links, self._hubs = layout, way.links, way.hubs
+        self._priced = [(price, mask) for (price, _), mask in zip(way.prices, masks, strict=True)]
+        prices = [price for price, _ in way.prices]
+        self.ring = ring_for(prices) if not way.jumps and suits_waves(prices) else None
+        self.waves = Spares(partial(new_waves, layout.strips, self.ring or 0, (_MOST_WAVES + 1).bit_length()))
+        self.trails = Spares(partial(_new_trail, layout.grid.size))
+
+    @cached
+    def table(self) -> StepTable:
+        links = link_graph(self._layout, self._links) if self._links else NO_LINKS
+        hubs = hub_graph(self._layout, self._hubs) if self._hubs else NO_HUBS
+        return StepTable(self._layout.grid, [Priced(price, mask, []) for price, mask in self._priced], links, hubs)
+
+    @cached
+    def stencils(self) -> list[Stencil]:
+        return [Stencil.partly(price=price, masks=self._layout.stencil(mask)) for price, mask in self._priced]
+
+
+def _mask_of(supply: "Supply[Any]", steps: Steps) -> Sides:
+    if steps.is_fixed:
+        return steps.mask
+    sides = [supply.hexes_in(area) for area in steps.by_side]
+    return np.packbits(sides, axis=0, bitorder="little")[0]
+
+
+class Tracer:
+    """One way in one position."""
+
+    def __init__(self, supply: "Supply[Any]", way: Way) -> None:
+        planner, grid = supply._planner, way.builder.grid
+        self.way, self.layout = way, planner.packed("plain layout", grid, lambda: Layout(grid, 1, may_turn=False))
+        supply.planes_of([area for area in way.inputs if isinstance(area, Area) and area.mask is None])
+        self.enter, self.leave, self.open_ports = map(supply.hexes_in, (way.enter, way.leave, way.open_ports))
+        self.open_links = supply._open_links(way.links) if way.links else np.empty(0, np.int64)
+
+        def pack() -> _PackedSteps:
+            return _PackedSteps(self.layout, way, [_mask_of(supply, steps) for _, steps in way.prices])
+
+        self.steps = planner.packed("steps", way, pack) if all(steps.is_fixed for _, steps in way.prices) else pack()
+
+    def costs(self, starts: Sequence[tuple[int, Hexes]], limit: int | None) -> "Costs":
+        """`starts` come with what has been spent there already, in rising order."""
+        return Costs(self, starts, limit)
+
+    @cached
+    def _unstarted(self) -> "Costs":
+        return Costs(self, [], None)
+
+    def way_back(
+        self, end: int, heads: NDArray[np.int64], since: NDArray[np.int32], latest: int
+    ) -> tuple[list[int], Fraction]:
+        """The cheapest way to a hex, and its cost, in a time that depends on its length and not on the map's size.
+
+        It starts in a hex whose `since` is at most `latest`, and for which `heads` gives what has been spent, not -1.
+        """
+        with self.steps.trails.lent() as trail:
+            length = walks.walk_to_start(self._unstarted._graph, self._unstarted._run, trail, heads, since, latest, end)
+            return trail.met[:length].tolist(), trail.cost * self.way.unit
+
+
+class Costs:
+    """The least cost of every hex, in multiples of `unit`. Nothing is searched until it is read."""
+
+    def __init__(self, tracer: Tracer, starts: Sequence[tuple[int, Hexes]], limit: int | None) -> None:
+        self._tracer, self._layout, self._limit, self.unit = tracer, tracer.layout, limit, tracer.way.unit
+        way, size, links = tracer.way, tracer.layout.strips.size, tracer.open_links
+        memory = aligned_zeros((_STARTS + len(starts)) * size + len(links))
+        memory[len(memory) - len(links) :] = links
+        leave = NOTHING if way.leave.is_all else _LEAVE
+        ports = _PORTS if way.hubs else NOTHING
+        numbers = np.arange(_STARTS, _STARTS + len(starts), dtype=np.int32)
+        masks = (tracer.enter, tracer.leave, tracer.open_ports, *(mask for _, mask in starts))
+        for number, mask in zip((_ENTER, leave, ports, *numbers.tolist()), masks, strict=True):
+            if number != NOTHING:
+                self._layout.plane(mask, memory[number * size : (number + 1) * size])
+        self._run = Run.partly(strips=self._layout.strips, memory=memory)
+        heads = np.array([head for head, _ in starts], np.int64)
+        self._fields: dict[str, Any] = {
+            "starts": numbers,
+            "heads": heads,
+            "enter": _ENTER,
+            "leave": leave,
+            "output": _REACH,
+        }
+        self._jumps = {"open_ports": ports, "open_links": _STARTS + len(starts) if len(links) else NOTHING}
+
+    def _by_waves(self) -> NDArray[np.int32] | None:
+        steps, limit = self._tracer.steps, _MOST_WAVES if self._limit is None else min(self._limit, _MOST_WAVES)
+        if steps.ring is None:
+            return None
+        costs, limits = np.full(self._layout.grid.shape, -1, np.int32), np.array([limit], np.int64)
+        leg = windows.Leg.partly(stencils=steps.stencils, limits=limits, outputs=1, ring=steps.ring, **self._fields)
+        with steps.waves.lent() as waves:
+            self._dearest = wave_costs.find_costs(leg, waves, self._run, costs)
+        return costs if self._dearest <= limit or limit == self._limit else None
+
+    @cached
+    def _graph(self) -> lists.Graph:
+        limits = np.array([lists.NO_LIMIT if self._limit is None else self._limit], np.int64)
+        return lists.Graph.partly(limits=limits, **self._tracer.steps.table.fields, **self._fields, **self._jumps)
+
+    @cached
+    def _by_lists(self) -> tuple[NDArray[np.int64], NDArray[np.int32]]:
+        """By node, its cost and the node before it."""
+        found = self._tracer.steps.table.new_lists(with_origins=True)
+        lists.find_costs(self._graph, found, self._run)
+        return (found.best >> 1) - 1, found.came_from
+
+    @cached
+    def by_hex(self) -> NDArray[Any]:
+        """Integers [rows, columns], with -1 where nothing reaches."""
+        grid, costs = self._layout.grid, self._by_waves()
+        return read_only(self._by_lists[0][: grid.size].reshape(grid.shape) if costs is None else costs)
+
+    def within(self, points: Points | None = None) -> Hexes:
+        reached = self.by_hex >= 0
+        return reached if points is None else reached & (self.by_hex <= np.int64(self._tracer.way.units(points)))
+
+    def multiples_of(self, unit: Fraction) -> NDArray[np.uint64]:
+        """In a smaller unit that divides its own, and above any limit where nothing reaches."""
+        return (self.by_hex.astype(np.int64) * max(int(self.unit / unit), 1)).view(np.uint64)
+
+    def points_at(self, hex: int) -> Fraction | None:
+        return self.by_hex.item(hex) * self.unit if self.by_hex.item(hex) >= 0 else None
+
+    def converted(self, convert: Callable[[np.ndarray], np.ndarray], unreached: float) -> np.ndarray:
+        """`convert` of each hex's cost, as 8-byte values. There are usually few costs, so it goes through a table."""
+        costs = self.by_hex
+        if costs.dtype != np.int32:
+            return read_only(np.where(costs >= 0, convert(costs), unreached))
+        table = np.append(convert(np.arange(self._dearest + 1)), unreached)
+        values = np.empty(costs.shape, table.dtype)
+        wave_costs.look_up(costs, table, values)
+        return read_only(values)
+
+    def points(self, per: Points = 1) -> NDArray[np.float64]:
+        """Divided by `per`, and infinite where nothing reaches."""
+        unit = self.unit / per
+        return self.converted(lambda whole: whole * float(unit.numerator) / unit.denominator, np.inf)
+
+    @cached
+    def _by_node(self) -> NDArray[np.int64]:
+        return self._by_lists[0] if self._tracer.way.jumps else self.by_hex.astype(np.int64).ravel()
+
+    def path(self, end: int, *, after: "Costs | None" = None) -> list[Place]:
+        """A cheapest way from a start to a hex, or an empty list if there is none.
+
+        `after` is a leg that costs nothing and reaches this one's starts. The way then begins at one of its starts.
+        """
+        first, hexes = after or self, self._layout.grid.size
+        costs, banks = (
+            self._by_node if after is None else np.append(self._by_node, after._by_node[hexes:]),
+            first._graph.links.banks,
+        )
+        if costs[end] < 0:
+            return []
+        size = len(costs) + first._tracer.steps.table.hub_count
+        onward, queue = np.zeros(size, np.int32), np.empty(size, np.int32)
+        length = walks.walk_back(first._graph, first._run, self._graph, self._run, costs, end, onward, queue)
+        nodes = queue[:length].tolist()
+        return [
+            (node,) if node < hexes else tuple(banks[node - hexes].tolist()) if node < len(costs) else ()
+            for node in nodes
+        ]
+
+    def hexes_to(self, end: int) -> list[int]:
+        """`path`, for a way that only steps."""
+        return [place[0] for place in self.path(end)]
+
+    def ways_to(self, tags: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
+        """Spread flags or bits from hexes that it reaches, back along one cheapest way to each.
+
+        Returns them on those ways, and where the ways start.
+        """
+        ends, size = np.flatnonzero(tags), tags.size
+        given = tags.take(ends).astype(np.uint64)
+        if self.by_hex.dtype == np.int32:  # from waves
+            marked, started = np.zeros((2, size), np.uint64)
+            walks.mark_ways_by_cost(self._graph, self._run, self.by_hex, ends, given, marked, started)
+        else:
+            came_from = self._by_lists[1]
+            walks.mark_ways(came_from, ends, given, marked := np.zeros(len(came_from), np.uint64))
+            started = marked * (came_from < 0)
+        ways, starts = (each[:size].reshape(tags.shape).astype(tags.dtype, copy=False) for each in (marked, started))
+        return ways, starts

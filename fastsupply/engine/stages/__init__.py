@@ -1,5 +1,0 @@
-"""Each kind of stage: what it knows of its planes, what it asks of its inputs, and the kernels that run it."""
-
-from fastsupply.engine.stages.stage import Call, Stage
-
-__all__ = ["Call", "Stage"]
