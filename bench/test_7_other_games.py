@@ -46,7 +46,7 @@ class ChainBaseline:
     """Connected components for the stretches of river and for the two nets, then Dijkstra overland from each."""
 
     def __init__(self, solver):
-        self.program, scenario = solver.program, solver.scenario
+        self.program, scenario = solver.program, solver.source.scenario
         grid = scenario.map.grid
         self.steps, self.hexes, self.held = (
             Steps(grid, self.program.costs),
@@ -96,7 +96,7 @@ def compare(note, row, scenario, baseline, ours):
 
 def compare_supplied(note, game, solver, baseline):
     """`baseline` gives the hexes in supply, having worked out every layer that a solve does."""
-    scenario, search = solver.scenario, solver.search()
+    scenario, search = solver.source.scenario, solver.search()
     positions, moves = jittered(scenario, 64), random_moves(scenario, MOVES)
     expected = baseline(positions[0])[positions[0]] & solver.program.friendly
     assert np.array_equal(expected, solver.solve(positions[0]).supplied)

@@ -8,12 +8,12 @@ from fastsupply.board.grid import Grid
 from fastsupply.board.map import Hexside, Map, Terrain
 from fastsupply.board.units import Units
 from fastsupply.engine.solver import Solver
-from fastsupply.engine.solving.supply import Supply
 from fastsupply.errors import ScenarioError
 from fastsupply.examples import example
 from fastsupply.formats import load, save
 from fastsupply.game.registry import PACKAGES as _PACKAGES
 from fastsupply.game.scenario import Scenario
+from fastsupply.game.supply import Supply
 from fastsupply.values import Drawable as _Drawable
 from fastsupply.version import __version__ as __version__
 

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from fastsupply.civilwar.detours import Detours, Layer, Means, Tree, node
 from fastsupply.civilwar.obstacles import Obstacles, Remedy, Way
 from fastsupply.engine.solving.paths import Costs
-from fastsupply.game.wording import counted
 from fastsupply.lazy import cached
+from fastsupply.wording import counted
 
 if TYPE_CHECKING:
     from fastsupply.civilwar.supply import Supply
@@ -23,8 +23,8 @@ _MOST_LEVELS = 8
 
 class Diagnosis:
     def __init__(self, supply: "Supply") -> None:
-        self._supply, self._program, self._scenario = supply, supply.program, supply.solver.scenario
-        self._obstacles = Obstacles(self._scenario, supply.solver.side, supply.stations)
+        self._supply, self._program, self._scenario = supply, supply.program, supply.scenario
+        self._obstacles = Obstacles(self._scenario, supply.side, supply.stations)
         self._detours, self._trees = Detours(self._obstacles, self._program.seas), dict[tuple[Means, int], Tree]()
         self._costs, self._chain, self._grid = self._program.costs, self._program.by_any.whole, self._scenario.map.grid
         self._limit = self._costs.within(self._scenario.rules.overland_limit)

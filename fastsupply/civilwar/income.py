@@ -1,6 +1,7 @@
 """Each strategic turn's income, town by town."""
 
 from collections.abc import Iterator
+from typing import cast
 
 import numpy as np
 
@@ -12,11 +13,19 @@ from fastsupply.civilwar.rules import INCOME, UNION
 from fastsupply.civilwar.scenario import Scenario
 from fastsupply.civilwar.supply import Supply
 from fastsupply.civilwar.tables import for_turn
-from fastsupply.engine.program import Way
+from fastsupply.engine.program import Live, Program, Way
 from fastsupply.engine.solver import Solver
+from fastsupply.game.source import ScenarioSource
 
 _TOWNS = Terrain.MAJOR_CITY | Terrain.CITY | Terrain.TOWN
 Account = Iterator[tuple[int, list[str], str]]  # a hex, the multiples that it earns, and why
+
+
+class _ByRiverTransports(ScenarioSource):
+    """The rules of income, in which a naval transport opens nothing."""
+
+    def program(self, side: str, weather: str, live: Live | None = None) -> Program:
+        return chains(cast(Scenario, self.scenario), side, live, transports=("river-transport",))
 
 
 def _way(supply: Supply, *, rivers: bool) -> Way:
@@ -30,7 +39,7 @@ def _by_rail_from_edge(scenario: Scenario, supply: Supply, edge: tuple[int | sli
     starts = np.zeros(scenario.map.grid.shape, bool)
     starts[edge] = True
     on_line = scenario.map.sides_with(Hexside.RAIL) != 0
-    starts &= on_line & scenario.control[supply.solver.side] & ~scenario.rail_cuts
+    starts &= on_line & scenario.control[supply.side] & ~scenario.rail_cuts
     return supply.trace(_way(supply, rivers=False), starts).within()
 
 
@@ -47,7 +56,7 @@ def _with_way_out(scenario: Scenario, supply: Supply, way: Way, cities: Hexes) -
     """The cities that rail or river joins to another held town of any kind, or to another hex on the map's edge."""
     edge = np.ones(cities.shape, bool)
     edge[1:-1, 1:-1] = False
-    ends = edge | (scenario.map.hexes_with(_TOWNS | Terrain.DOT_TOWN) & scenario.control[supply.solver.side])
+    ends = edge | (scenario.map.hexes_with(_TOWNS | Terrain.DOT_TOWN) & scenario.control[supply.side])
     on_a_way = scenario.map.sides_with(Hexside.RAIL | NAVIGABLE) != 0
     found: set[int] = set()
     for city in np.flatnonzero(cities & on_a_way).tolist():
@@ -91,7 +100,7 @@ def income(scenario: Scenario, side: str) -> Step:
 
     if side == UNION:
         books.post(books.pool, figure("union_income"), note=f"turn {scenario.turn} on the chart")
-    solver = Solver(chains(scenario, side, transports=("river-transport",)), Supply, scenario, side, 1)
+    solver = Solver(_ByRiverTransports(scenario), side, Supply, 1)
     held = scenario.map.hexes_with(_TOWNS) & scenario.control[side] & ~scenario.map.missing
     towns = _union_towns if side == UNION else _confederate_towns
     for hex, multiples, note in towns(scenario, solver.solve(scenario.units.hex), held):

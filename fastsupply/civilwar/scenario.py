@@ -26,7 +26,7 @@ from fastsupply.game.placing import moved_units
 from fastsupply.game.prices import Priced
 from fastsupply.game.scenario import Scenario as BaseScenario
 from fastsupply.game.scenario import by_side, hexes_by_side
-from fastsupply.game.wording import counted
+from fastsupply.wording import counted
 
 HEX_MARKERS = ("rail_cuts", "captured", "blockaded", "town_and_port", "west_edge_towns")
 _COUNT = count_up_to(MAX_POINTS)

@@ -13,13 +13,13 @@ from fastsupply.board.masks import Hexes
 from fastsupply.civilwar.chains import Chain, Program
 from fastsupply.civilwar.diagnosis import Diagnosis
 from fastsupply.civilwar.rules import AFLOAT, UNION
-from fastsupply.engine.solving import supply
 from fastsupply.engine.solving.slack import Slack, left_of
+from fastsupply.game import supply
 from fastsupply.game.explanation import joined, side_facing
 from fastsupply.game.route_explanation import Exemption, RouteExplanation, hopeless
-from fastsupply.game.wording import counted
 from fastsupply.lazy import cached
 from fastsupply.values import read_only
+from fastsupply.wording import counted
 
 Place = tuple[int, ...]  # a hex, the banks of a river's hexside, or nothing for the open sea
 
@@ -49,7 +49,7 @@ class Supply(supply.Supply[Program]):
 
     @cached
     def _at_sea(self) -> NDArray[np.bool_]:
-        return self.solver.scenario._carriers.at_sea(self.stations, self.program.land) & self.program.friendly
+        return self.scenario._carriers.at_sea(self.stations, self.program.land) & self.program.friendly
 
     def _port(self, chain: Chain, water: int) -> int:
         """The coast hex from which a chain puts out most cheaply on a water hex's sea, or -1."""
@@ -69,7 +69,7 @@ class Supply(supply.Supply[Program]):
     def _unspent(self) -> Slack:
         """Slack goes by the unit's shortest chain, even if it has a longer one that needs no rail."""
         chain = self.program.by_any
-        return left_of(self.solver.scenario.rules.overland_limit, self.costs_of(chain.whole), self._ends(chain))
+        return left_of(self.scenario.rules.overland_limit, self.costs_of(chain.whole), self._ends(chain))
 
     @cached
     def _unit_points(self) -> NDArray[np.float64]:
@@ -98,7 +98,7 @@ class Supply(supply.Supply[Program]):
 
     def explain(self, unit: str | int) -> RouteExplanation:
         """Show the unit's chain, preferring one without rail. If it has none, say why, and what would give it one."""
-        units = self.solver.scenario.units
+        units = self.scenario.units
         unit = units.index(unit)
         hex, via = int(self.stations[unit]), self.via[unit]
         at_sea, is_carried = self._at_sea[unit], self.position[unit] != hex
@@ -133,7 +133,7 @@ class Supply(supply.Supply[Program]):
         )
 
     def _places_to(self, chain: Chain, hex: int, at_sea: bool) -> list[Place]:
-        net = None if self.solver.scenario.rules.overland_anywhere else self.costs_of(chain.net)
+        net = None if self.scenario.rules.overland_anywhere else self.costs_of(chain.net)
         places = self.costs_of(chain.whole).path(self._port(chain, hex) if at_sea else hex, after=net)
         if not at_sea:
             return places
@@ -163,7 +163,7 @@ class Supply(supply.Supply[Program]):
     def _plain_cause(self, unit: int, at_sea: bool) -> str | None:
         """The cause, if it needs no search to find."""
         if at_sea:
-            return None if self.solver.side == UNION else "it is at sea, where only the Union has a chain"
-        if self.program.friendly[unit] and self.solver.scenario._kinds[unit] in AFLOAT:
+            return None if self.side == UNION else "it is at sea, where only the Union has a chain"
+        if self.program.friendly[unit] and self.scenario._kinds[unit] in AFLOAT:
             return Exemption("it is a ship, and needs no supply")
         return hopeless(self, unit)

@@ -11,7 +11,7 @@ from fastsupply.civilwar.arguments import is_list
 from fastsupply.civilwar.rules import MAX_POINTS, SIDES
 from fastsupply.errors import ScenarioError, located
 from fastsupply.game.scenario import by_side
-from fastsupply.game.wording import counted
+from fastsupply.wording import counted
 
 TERRAINS = {str(kind.name).lower(): kind for kind in Terrain if kind != Terrain.WATER}
 COST_KEYS = ("clear", *TERRAINS, "road", "river", "lake")

@@ -16,8 +16,8 @@ from fastsupply.cli.options import (
     thread_count,
 )
 from fastsupply.errors import located
-from fastsupply.game.wording import counted
 from fastsupply.render import check_picture, draw
+from fastsupply.wording import counted
 
 
 def render(

@@ -10,7 +10,7 @@ from fastsupply.board.hexsets import hex_mask
 from fastsupply.cli.options import Style, in_words
 from fastsupply.errors import ScenarioError, located
 from fastsupply.game.scenario import Scenario
-from fastsupply.game.wording import counted
+from fastsupply.wording import counted
 
 if TYPE_CHECKING:
     from fastsupply.engine.searcher import Search

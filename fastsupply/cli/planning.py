@@ -25,7 +25,7 @@ from fastsupply.cli.progress import progress_bar
 from fastsupply.engine.solver import Solver
 from fastsupply.errors import located
 from fastsupply.game.scenario import Scenario
-from fastsupply.game.wording import counted
+from fastsupply.wording import counted
 
 Count = Annotated[int, typer.Option("-k", "--count", help="How many places to choose.")]
 Picture = Annotated[Path | None, typer.Option("--draw", help="Also draw the answer, as .svg, .html or .png.")]
@@ -59,7 +59,7 @@ def _finish(solver: Solver[Any], picture: Path | None, answer: Any) -> None:
     if picture is not None:
         from fastsupply.render import draw
 
-        draw(solver.solve(solver.scenario.units.hex), picture, answer=answer)
+        draw(solver.solve(solver.source.units.hex), picture, answer=answer)
     if answer.stopped == "interrupt":
         print("fastsupply: interrupted", file=sys.stderr)
         raise typer.Exit(130)
@@ -103,9 +103,9 @@ def cut(
     _finish(solver, picture, answer)
 
 
-def _with_every_change(solver: Solver[Any], marker: str, value: bool) -> str:
+def _with_every_change(scenario: Scenario, solver: Solver[Any], marker: str, value: bool) -> str:
     """Tells a marker that cannot help from one that needs more changes than were asked for."""
-    scenario, grid = solver.scenario, solver.scenario.map.grid
+    grid = scenario.map.grid
     is_of_hexes = scenario.marker_masks()[marker].ndim == 2
     places = np.ones(grid.shape, bool) if is_of_hexes else np.unpackbits(grid.inner_sides[..., None], -1, 6, "little")
     before, after = (solver.solve(scenario.units.hex, markers=each) for each in (None, {marker: (places > 0) & value}))
@@ -150,7 +150,7 @@ def repair(
     elif not labels:
         no_way = "There is no way" if answer.proven else "No way was found"
         heading = f"{no_way}{among} to restore a unit by changing {answer.marker} in {count} or fewer places."
-        heading += f"\n{_with_every_change(solver, answer.marker, answer.value)}"
+        heading += f"\n{_with_every_change(scenario, solver, answer.marker, answer.value)}"
     found = {"marker": answer.marker, "value": answer.value, "gain": answer.gain, "units": ids}
     _report(style, answer, labels, heading, among, **found)
     _finish(solver, picture, answer)

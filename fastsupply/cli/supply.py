@@ -20,7 +20,7 @@ from fastsupply.cli.options import (
 )
 from fastsupply.cli.output import Row, print_json, print_rows, rows_of
 from fastsupply.errors import located
-from fastsupply.game.wording import counted
+from fastsupply.wording import counted
 
 _ALWAYS_SHOWN = ("id", "side", "hex", "supplied", "via")
 

@@ -26,9 +26,9 @@ from fastsupply.cli.options import (
 )
 from fastsupply.cli.output import Row, print_json, print_rows, rows_of
 from fastsupply.errors import ScenarioError, located
-from fastsupply.game.wording import counted
 from fastsupply.render import chart
 from fastsupply.whatif.job import counted_units
+from fastsupply.wording import counted
 
 Table = tuple[tuple[str, ...], list[Row]]
 TOP_INFLUENCES = 10

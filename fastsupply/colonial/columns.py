@@ -19,7 +19,7 @@ from fastsupply.colonial.records import MAX_ROUTE, MAX_STOCK, Force, Order
 from fastsupply.colonial.tables import DETACHMENT, FLYING, WEEK
 from fastsupply.colonial.transport import load_transport
 from fastsupply.errors import ScenarioError
-from fastsupply.game.wording import days_of
+from fastsupply.wording import days_of
 
 MAX_DAYS = 1000
 _MOST_ENTRIES_A_DAY = 12

@@ -9,7 +9,7 @@ from fastsupply.colonial.ground import Ground
 from fastsupply.colonial.records import Force
 from fastsupply.colonial.tables import DETACHMENT
 from fastsupply.errors import ScenarioError
-from fastsupply.game.wording import days_of
+from fastsupply.wording import days_of
 
 
 def _too_far_from(ground: Ground, force: Force) -> str:

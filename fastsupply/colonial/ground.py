@@ -128,7 +128,7 @@ class Ground:
 
 def _cheapest(supply: Supply, arm: str, start: int, end: int) -> list[int]:
     """The hexes of a cheapest way, with its start, or an empty list."""
-    scenario = supply.solver.scenario
+    scenario = supply.scenario
     grid, steps = scenario.map.grid, scenario._steps(arm)
     # Most ways are nearly straight, and need no search of the whole map.
     nearby = 2 * int(grid.distance(start, end)) * int(steps.entering[divmod(end, grid.columns)].max()) * steps.unit

@@ -28,7 +28,7 @@ def _left_out(claims: dict[str, Fraction], stock: Fraction) -> Iterator[str]:
 
 def unfed(supply: "Supply") -> dict[str, str]:
     """Why each unit that depends on the stores would get nothing from them, in a week without orders."""
-    scenario, side = supply.solver.scenario, supply.solver.side
+    scenario, side = supply.scenario, supply.side
     if (stores := scenario.stores.get(side)) is None:
         return {}
     at_base = supply.units_in(supply.program.bases).tolist()

@@ -13,7 +13,7 @@ from fastsupply.colonial.sorties import shortages
 from fastsupply.colonial.tables import DETACHMENT, FLYING, GARRISON
 from fastsupply.colonial.transport import load_transport, working_stages
 from fastsupply.errors import ScenarioError
-from fastsupply.game.wording import counted
+from fastsupply.wording import counted
 
 
 @dataclass(frozen=True)

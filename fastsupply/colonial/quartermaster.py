@@ -15,7 +15,7 @@ from fastsupply.colonial.scenario import Scenario
 from fastsupply.colonial.tables import DETACHMENT, GARRISON, WEEK, is_nothing
 from fastsupply.colonial.transport import transport_of
 from fastsupply.errors import ScenarioError
-from fastsupply.game.wording import counted
+from fastsupply.wording import counted
 
 
 @dataclass(frozen=True, kw_only=True)

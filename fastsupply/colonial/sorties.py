@@ -10,7 +10,7 @@ import numpy as np
 from fastsupply.colonial.ground import Ground
 from fastsupply.colonial.records import Force, Order
 from fastsupply.colonial.tables import WEEK
-from fastsupply.game.wording import days_of
+from fastsupply.wording import days_of
 
 
 def _days(ground: Ground, force: Force, order: Order, route: Sequence[int], *, and_home: bool = False) -> int:

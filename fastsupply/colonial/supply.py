@@ -16,14 +16,14 @@ from fastsupply.colonial.lines import Program
 from fastsupply.colonial.records import MAX_STAGES, Force, rounded
 from fastsupply.colonial.tables import ARMS, DETACHMENT, FLYING, USUAL_FORMATION, is_nothing
 from fastsupply.colonial.transport import line_transport
-from fastsupply.engine.solving import supply
 from fastsupply.engine.solving.paths import Costs
 from fastsupply.engine.solving.slack import Slack, left_of
 from fastsupply.errors import ScenarioError
+from fastsupply.game import supply
 from fastsupply.game.explanation import joined
 from fastsupply.game.route_explanation import RouteExplanation, enemies_in_the_way, hopeless
-from fastsupply.game.wording import counted, days_of
 from fastsupply.lazy import cached
+from fastsupply.wording import counted, days_of
 
 _LACKS = {
     hunger.NO_TRANSPORT: "is no transport for its line",
@@ -52,7 +52,7 @@ class Supply(supply.Supply[Program]):
     @cached
     def stages(self) -> NDArray[np.int64]:
         """The number of stages needed to reach each hex. It is 1 on the `line`, and 0 where no train can go."""
-        stage = self.solver.scenario._stage / self._trains.unit
+        stage = self.scenario._stage / self._trains.unit
         return self._trains.converted(lambda cost: np.maximum(-(cost * stage.denominator // -stage.numerator), 1), 0)
 
     @cached
@@ -69,7 +69,7 @@ class Supply(supply.Supply[Program]):
             else "carried"
             if force.stocked
             else "line"
-            for ok, home, force in zip(self.supplied, at_base, self.solver.scenario._forces, strict=True)
+            for ok, home, force in zip(self.supplied, at_base, self.scenario._forces, strict=True)
         )
 
     @cached
@@ -78,14 +78,14 @@ class Supply(supply.Supply[Program]):
 
         It is "no transport", "no points" or "no points on a low roll", and None for any other unit.
         """
-        return tuple(map(hunger.unfed(self).get, self.solver.scenario.units.id))
+        return tuple(map(hunger.unfed(self).get, self.scenario.units.id))
 
     def _unspent(self) -> Slack:
         """Slack is what is left of each unit's own stages.
 
         A flying column has no stages, and a unit that lives on its load needs none.
         """
-        scenario, slack = self.solver.scenario, np.full(len(self.supplied), np.inf)
+        scenario, slack = self.scenario, np.full(len(self.supplied), np.inf)
         by_stages = defaultdict[int, list[int]](list)
         for unit in np.flatnonzero(self.supplied).tolist():
             force = scenario._forces[unit]
@@ -100,7 +100,7 @@ class Supply(supply.Supply[Program]):
 
         The default formation is heavy-march for infantry, and march for the other arms.
         """
-        scenario, arm = self.solver.scenario, choose("arm", arm, ARMS)
+        scenario, arm = self.scenario, choose("arm", arm, ARMS)
         rows = scenario._tables["formations"][arm]
         formation = choose(f"{arm} formation", USUAL_FORMATION[arm] if is_nothing(formation) else formation, rows)
         if not rows[formation]["movement"]:
@@ -108,7 +108,7 @@ class Supply(supply.Supply[Program]):
         return self._from_line(arm, whole_number("stages", stages, 1, MAX_STAGES)).points(rows[formation]["movement"])
 
     def _from_line(self, arm: str, stages: int) -> Costs:
-        line = self.line if stages == 1 else self._trains.within(self.solver.scenario._stage * stages)
+        line = self.line if stages == 1 else self._trains.within(self.scenario._stage * stages)
         return self.trace(self.program.march(arm), line)
 
     def _from_hex(self, arm: str, hex: int, points: Fraction | None = None) -> Costs:
@@ -125,7 +125,7 @@ class Supply(supply.Supply[Program]):
 
     def explain(self, unit: str | int) -> RouteExplanation:
         """Say how the unit is supplied, with its train's way from a base, or why it is not."""
-        scenario = self.solver.scenario
+        scenario = self.scenario
         unit = scenario.units.index(unit)
         force, hex, via = scenario._forces[unit], int(self.stations[unit]), self.via[unit]
         result = RouteExplanation(unit=force.id, hex=self._name(hex) if hex >= 0 else None, supplied=bool(via), via=via)
@@ -150,7 +150,7 @@ class Supply(supply.Supply[Program]):
         )
 
     def _causes(self, force: Force, hex: int) -> Iterator[str]:
-        scenario = self.solver.scenario
+        scenario = self.scenario
         if force.formation == FLYING:
             load = "less than a day's supply" if force.carried else "nothing"
             yield f"a flying column cannot be resupplied in the field, and it carries {load}"

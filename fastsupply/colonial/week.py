@@ -16,7 +16,7 @@ from fastsupply.colonial.preparation import Prepared, prepare
 from fastsupply.colonial.records import rounded
 from fastsupply.colonial.scenario import Scenario
 from fastsupply.colonial.tables import WEEK
-from fastsupply.game.wording import counted
+from fastsupply.wording import counted
 
 _HALTS = ("the next hex is closed to it", "it would be too far from its line", "it would be too far from its parent")
 # The faces of each die behind an entry, and what it is rolled for.

@@ -9,9 +9,9 @@ import numpy as np
 from fastsupply.board.masks import Hexes
 from fastsupply.custom.scenario import Scenario
 from fastsupply.custom.supply import Supply
-from fastsupply.custom.wording import listed
 from fastsupply.game.drawing import Look, Sign, marker_signs
 from fastsupply.render.shapes import BADGE_SHAPES, mixed, strong_colour
+from fastsupply.wording import enumerated
 
 _HOSTILE = ("#c2410c", "#86198f", "#9f1239", "#3f3f46")
 
@@ -62,13 +62,15 @@ def _relays(supply: Supply, given: dict[str, Look]) -> Iterator[Sign]:
             relays, look = np.any([*leg.relays.values()], axis=0)[: len(friendly)] & friendly, given.get(name, Look())
             legs[relays.tobytes()].append((look.label or name, look.colour or strong_colour(number)))
     for flags, named in legs.items():
-        yield Sign(f"relay for {listed([name for name, _ in named])}", np.frombuffer(flags, bool), Look(named[0][1]))
+        yield Sign(
+            f"relay for {enumerated([name for name, _ in named])}", np.frombuffer(flags, bool), Look(named[0][1])
+        )
 
 
 def _closures(supply: Supply, given: dict[str, Look]) -> Iterator[Sign]:
     """The hexes that enemies close from a distance, other than by the zones of control, which are drawn already."""
     program, compiler = supply.program, supply.program.compiler
-    unopposed = supply.solver.solve(np.where(program.friendly, supply.position, -1))
+    unopposed = supply.with_position(np.where(program.friendly, supply.position, -1))
     evident = np.zeros_like(program.land) if program.zone is None else supply.hexes_in(program.zone).copy()
     evident.flat[supply.stations[~program.friendly & (supply.stations >= 0)]] = True
     legs, masks = defaultdict[tuple[str, bytes], list[str]](list), dict[bytes, Hexes]()
@@ -77,6 +79,6 @@ def _closures(supply: Supply, given: dict[str, Look]) -> Iterator[Sign]:
             closed = supply.hexes_in(area) & ~unopposed.hexes_in(area) & ~evident
             masks[bits := np.packbits(closed).tobytes()] = closed
             legs[verb, bits].append(given.get(name, Look()).label or name)
-    closures = ((f"{listed(names)} {verb} by the enemy", masks[bits]) for (verb, bits), names in legs.items())
+    closures = ((f"{enumerated(names)} {verb} by the enemy", masks[bits]) for (verb, bits), names in legs.items())
     for (words, hexes), colour in zip((each for each in closures if each[1].any()), cycle(_HOSTILE)):
         yield Sign(words, hexes, Look(colour, "hatch"))

@@ -96,12 +96,12 @@ class Explainer:
     @cached
     def _supplied_by_weather(self) -> dict[str, NDArray[np.bool_]]:
         solver, position = self._supply.solver, self._supply.position
-        weathers = solver.scenario.weathers if self._rules.book.uses & Uses.WEATHER else ()
+        weathers = self._supply.scenario.weathers if self._rules.book.uses & Uses.WEATHER else ()
         return {weather: solver.solve(position, weather=weather).supplied for weather in weathers}
 
     def _weather(self, unit: int) -> Iterator[str]:
         if better := [weather for weather, supplied in self._supplied_by_weather.items() if supplied[unit]]:
-            now = self._supply.solver.scenario.weather
+            now = self._supply.scenario.weather
             yield f"it would be in supply if the weather were {listed(better, 'or')}, and not {now}"
 
     def _hopeless(self, unit: int) -> str:

@@ -24,7 +24,7 @@ _KEPT_SEARCHES, _KEPT_HEXES = 256, 2**22
 class Findings:
     def __init__(self, supply: "Supply") -> None:
         self.supply, self.compiler = supply, supply.program.compiler
-        self.grid, self.units = self.compiler.build.grid, self.compiler.scenario.units
+        self.grid, self.units = self.compiler.build.grid, supply.scenario.units
         self.present = supply.program.land
         kept = lru_cache(min(max(_KEPT_HEXES // self.grid.size, 2), _KEPT_SEARCHES))
         self._costs, self._near, self.heads = kept(self._new_costs), kept(self._new_near), kept(self._new_heads)

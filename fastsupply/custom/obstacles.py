@@ -83,7 +83,7 @@ class _World:
 
 class Obstacles:
     def __init__(self, findings: Findings) -> None:
-        self._found, self._scenario = findings, findings.compiler.scenario
+        self._found, self._scenario = findings, findings.supply.scenario
         self._markers = {**self._scenario.markers, **self._scenario.hexside_markers}
         self._leanings, self._real = marker_leanings(findings.compiler.rules), _World(findings.supply)
         self._supplied_after = lru_cache(None)(self._flipped)
@@ -92,7 +92,7 @@ class Obstacles:
         supply = self._found.supply
         position = supply.position.copy()
         position[list(enemies)] = -1
-        return self._scenario.with_markers(markers).solver(supply.solver.side).solve(position)
+        return self._scenario.with_markers(markers).solver(supply.side).solve(position)
 
     def _world_with(self, names: list[str]) -> _World:
         return _World(self._solved({name: np.full_like(self._markers[name], self._leanings[name]) for name in names}))

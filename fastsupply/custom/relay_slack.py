@@ -12,7 +12,7 @@ from fastsupply.custom.language.expressions import Expression, Op
 from fastsupply.custom.slack import Margins, Places, slack_of_test
 from fastsupply.engine.solving.rounds import rounds_of
 from fastsupply.engine.solving.slack import Slack
-from fastsupply.engine.solving.supply import Supply
+from fastsupply.game.supply import Supply
 
 
 class _OtherRelays:
@@ -20,7 +20,7 @@ class _OtherRelays:
 
     def __init__(self, supply: Supply[Program], leg: CompiledLeg) -> None:
         compiler, self._way = supply.program.compiler, leg.spread.way
-        self._stations, self._tracer = supply.stations, supply.tracer(self._way)
+        self._stations, self._costs = supply.stations, supply.costs_of(leg.spread)
         start = compiler.hexes(leg.settled.start)
         self._started = supply.units_in(start) & supply.units_in(self._way.open)
         self._relays = leg.settled.relays or {}
@@ -52,12 +52,12 @@ class _OtherRelays:
             hex = self._stations.item(relay)
             heads[hex] = self._way.units(most - limits[relay])
             stacks[hex].append((relay, heads.item(hex)))
-        left = np.full(len(units), -np.inf)
+        left, bound = np.full(len(units), -np.inf), self._way.units(most) if is_limited else None
         for at, (unit, place) in enumerate(zip(units.tolist(), places.tolist(), strict=True)):
             own = self._stations.item(unit)
             usual = heads.item(own)
             heads[own] = min((head for relay, head in stacks[own] if relay != unit), default=-1)
-            hexes, cost = self._tracer.way_back(place, heads, self._since, self._since.item(own))
+            hexes, cost = self._costs.way_back(place, heads, self._since, self._since.item(own), bound)
             if hexes and not is_limited:
                 left[at] = np.inf
             elif hexes and (spare := most - cost - heads.item(hexes[0]) * self._way.unit) >= 0:

@@ -149,9 +149,13 @@ class Scenario(BaseScenario[Supply]):
     def _in_rules_file(self) -> AbstractContextManager[None]:
         return located(self.rules.origin) if self.rules.origin else nullcontext()
 
+    def _compiler(self, rules: SideRules, live: Live | None = None) -> Compiler:
+        build = self.builder(live)
+        return Compiler(self, rules, build, self.unless_lost(build, build.hexes(self.sources[rules.side])))
+
     def _check_prices(self, rules: SideRules) -> None:
         if rules.doubtful_tables:
-            compiler = Compiler(self, rules, self.builder(None))
+            compiler = self._compiler(rules)
             for name in rules.doubtful_tables:
                 compiler.prices(name)
 
@@ -161,7 +165,7 @@ class Scenario(BaseScenario[Supply]):
     def program(self, side: str, live: Live | None = None) -> Program:
         rules = self.checked.of(self.side_named(side), self.weather)
         with self._in_rules_file():
-            return Compiler(self, rules, self.builder(live)).program()
+            return self._compiler(rules, live).program()
 
     @cached
     def needs(self) -> NDArray[np.bool_]:
@@ -169,7 +173,7 @@ class Scenario(BaseScenario[Supply]):
 
     def standing_room(self, side: str) -> Hexes:
         rules = self.checked.of(side, self.weather)
-        return Compiler(self, rules, self.builder(None)).hexes(rules.stand).fixed
+        return self._compiler(rules).hexes(rules.stand).fixed
 
     def keeps_to_room(self, is_meant: bool) -> bool:
         return self.checked.book.has_own_stand or not is_meant

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from fastsupply.custom.language.compiler import Program
 from fastsupply.custom.language.expressions import Expression, Op
 from fastsupply.engine.solving.slack import Slack, left_of
-from fastsupply.engine.solving.supply import Supply
+from fastsupply.game.supply import Supply
 
 Places = NDArray[np.int64]  # flat indices
 _LOGIC = (Op.NOT, Op.AND, Op.OR, Op.IF, Op.DEFINED)

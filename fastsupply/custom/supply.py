@@ -14,7 +14,7 @@ from fastsupply.custom.language.roster import Indices
 from fastsupply.custom.relay_slack import RelayMargins
 from fastsupply.custom.slack import Margins
 from fastsupply.engine.program import Area
-from fastsupply.engine.solving.supply import Supply as BaseSupply
+from fastsupply.game.supply import Supply as BaseSupply
 from fastsupply.lazy import cached
 from fastsupply.values import read_only
 
@@ -67,7 +67,7 @@ class Supply(BaseSupply[Program]):
 
     def explain(self, unit: str | int) -> Explanation:
         """Say how the unit with this id or index traces supply. If it cannot, say why, and what would mend that."""
-        return self._explainer.explain(self.solver.scenario.units.index(unit))
+        return self._explainer.explain(self.scenario.units.index(unit))
 
     @cached
     def _explainer(self) -> "Explainer":

@@ -68,7 +68,7 @@ class Trails:
         leg, circle = self._compiler.legs[name], self._compiler.circles.get(name)
         if circle and term.op is Op.LEG:
             moment = _Moment(circle, self._rounds(circle)[leg.spread.area].item(hex))
-            since, tracer = self._since(leg.settled.start, circle), found.supply.tracer(leg.spread.way)
+            since, tracer = self._since(leg.settled.start, circle), found.supply.costs_of(leg.spread)
             hexes, cost = tracer.way_back(hex, self._heads(name), since, moment.rounds)
         else:
             costs = found.costs(name, found.hexes(leg.settled.start))
@@ -133,7 +133,7 @@ class Trails:
         if moment and inner in moment.circle.areas:
             since = self._since(inner, moment.circle)
             if hop.op is Op.NEAR:
-                tracer = found.supply.tracer(self._compiler.way_across(hop.parts[2]))
+                tracer = found.supply.tracer(self._compiler.way_across(hop.parts[2])).costs([], None)
                 return tracer.way_back(hex, self._heads(None), since, moment.rounds)[0]
             origins = since <= moment.rounds
         elif via is None:

@@ -10,7 +10,7 @@ from fastsupply.board.map import ROUTES
 from fastsupply.board.masks import Sides
 from fastsupply.eastfront.legs import Program
 from fastsupply.eastfront.obstacles import Obstacle, ObstacleFinder
-from fastsupply.engine.solving.supply import Supply
+from fastsupply.game.supply import Supply
 from fastsupply.lazy import cached
 
 LEG_WORDS = {"source": "source", "rail": "rail", "road": "road", "loc": "LOC"}

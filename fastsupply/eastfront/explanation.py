@@ -5,8 +5,8 @@ from dataclasses import dataclass, field, replace
 
 from fastsupply.eastfront.diagnosis import LEG_WORDS, Diagnosis
 from fastsupply.eastfront.legs import Program
-from fastsupply.engine.solving.supply import Supply
 from fastsupply.game import explanation
+from fastsupply.game.supply import Supply
 from fastsupply.lazy import cached
 
 
@@ -61,8 +61,8 @@ class Explanation(explanation.Explanation):
 
 class Explainer:
     def __init__(self, supply: Supply[Program]) -> None:
-        self.supply, self.program, self.side = supply, supply.program, supply.solver.side
-        self.units, self.label = supply.solver.scenario.units, self.program.builder.grid.label
+        self.supply, self.program, self.side = supply, supply.program, supply.side
+        self.units, self.label = supply.scenario.units, self.program.builder.grid.label
 
     @cached
     def diagnosis(self) -> Diagnosis:
@@ -77,7 +77,7 @@ class Explainer:
             return replace(result, applies=False, obstacles=(whose,))
         if hex < 0:
             return replace(result, applies=False, obstacles=("it is off the map",))
-        result = replace(result, fed=(self.side, result.unit) in self.supply.solver.scenario._fed)
+        result = replace(result, fed=(self.side, result.unit) in self.supply.scenario._fed)
         if self.supply.supplied[unit]:
             legs = {leg: tuple(map(self.label, hexes)) for leg, hexes in self._legs_to(hex)}
             source = next((hexes[0] for hexes in legs.values()), result.hex)

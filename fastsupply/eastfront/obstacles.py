@@ -13,7 +13,7 @@ import numpy as np
 from fastsupply.board.map import Hexside
 from fastsupply.board.masks import Sides
 from fastsupply.eastfront.legs import Program, Reasons, SideRules
-from fastsupply.engine.solving.supply import Supply
+from fastsupply.game.supply import Supply
 
 LEGS = ("loc", "road", "rail")  # in the order that a search back from the unit meets them
 MAX_STATES = 60_000

@@ -6,8 +6,8 @@ from numpy.typing import NDArray
 from fastsupply.board.masks import Hexes
 from fastsupply.eastfront.explanation import Explainer, Explanation
 from fastsupply.eastfront.legs import Program
-from fastsupply.engine.solving import supply
 from fastsupply.engine.solving.slack import Slack, left_of
+from fastsupply.game import supply
 from fastsupply.lazy import cached
 from fastsupply.values import read_only
 

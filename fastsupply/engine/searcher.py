@@ -16,8 +16,9 @@ from fastsupply.engine.analysis.trials import Model, Trial, models_for
 from fastsupply.engine.planning.plan import TRIAL_UNITS
 from fastsupply.engine.search.line_of_play import LineOfPlay, Moment, Ready
 from fastsupply.engine.search.states import TRIAL_ENEMY, TRIAL_FRIEND, changed_units, supplied_in
-from fastsupply.engine.solving.markers import Flags
+from fastsupply.engine.solving.source import Flags
 from fastsupply.engine.solving.threads import Progress
+from fastsupply.engine.solving.variants import Variants
 from fastsupply.errors import ScenarioError, located
 from fastsupply.kernels.search import line as kernels
 from fastsupply.kernels.search import records
@@ -29,7 +30,6 @@ from fastsupply.values import read_only
 if TYPE_CHECKING:
     from fastsupply.engine.analysis.best_cut import Cut
     from fastsupply.engine.analysis.best_repair import Repair
-    from fastsupply.engine.solver import Solver
 
 MAX_WEIGHT = 10**11  # so that no count overflows
 MAX_DEPTH = 10**9
@@ -52,19 +52,17 @@ class Search:
 
     _numba_type_ = HandleType()
 
-    def __init__(self, solvers: Sequence["Solver[Any]"], play: LineOfPlay, by_side: bool) -> None:
-        self._solvers, self._scenario, self._by_side = solvers, solvers[0].scenario, by_side
-        self._grid, self._unit_count, self._hex_count = (
-            self._scenario.map.grid,
-            len(play.line.hex),
-            play.line.strips.hexes,
-        )
+    def __init__(self, play: LineOfPlay, threads: int, by_side: bool) -> None:
+        self._threads, self._by_side = threads, by_side
+        source = play.sides[0].source
+        self._grid, self._units = source.grid, source.units
+        self._unit_count, self._hex_count = len(source.units), source.grid.size
         self._take_up(play)
 
     def _take_up(self, play: LineOfPlay) -> None:
         numbers = {name: play.markers.numbers[name] for name in play.ready.live}
-        self._scorer = Scorer(play, self._solvers[0].threads)
-        self._play, self._line, self._address, self._live = play, play.line, play.line._address, numbers
+        self._scorer = Scorer(play, self._threads)
+        self._play, self._line, self.address, self._live = play, play.line, play.line.address, numbers
 
     def push(self, unit: int | str, hex: int | str) -> None:
         """Move a unit of any side, named by its index or id, to a flat index or a label. -1 takes it off the map."""
@@ -87,7 +85,7 @@ class Search:
             self._make_room()
 
     def push_weather(self, weather: str | int) -> None:
-        number = self.weather_number(_name_of(weather, self._scenario.weathers))
+        number = self.weather_number(_name_of(weather, self._play.sides[0].source.weathers))
         while records.push_weather(self._line, number) == records.NO_ROOM:
             self._make_room()
 
@@ -133,18 +131,19 @@ class Search:
 
     def copy(self) -> "Search":
         """An independent search at the same position, with the same moves to take back."""
-        return Search(self._solvers, self._play.copy(), self._by_side)
+        return Search(self._play.copy(), self._threads, self._by_side)
 
     def __copy__(self) -> "Search":
         return self.copy()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _restore, (self._solvers, self._play.weights, self._play.ready, self._play.moment, self._by_side)
+        play = self._play
+        return _restore, ((play.sides, play.weights, play.ready, play.moment), self._threads, self._by_side)
 
     @property
     def sides(self) -> tuple[str, ...]:
         """The sides whose supply this search follows."""
-        return tuple(solver.side for solver in self._solvers)
+        return tuple(each.side for each in self._play.sides)
 
     @property
     def count(self) -> int:
@@ -154,13 +153,13 @@ class Search:
     @property
     def counts(self) -> dict[str, int]:
         """The total weight of the units in supply, for each side."""
-        return {solver.side: state.count for solver, state in zip(self._solvers, self._play.states, strict=True)}
+        return {side: state.count for side, state in zip(self.sides, self._play.states, strict=True)}
 
     def count_of(self, side: str | int) -> int:
         """One side's count. Give the side's name, or its place in `sides`."""
         if isinstance(side, str):
             side = self.sides.index(choose("side", side, self.sides))
-        return self._play.states[whole_number("side", side, 0, len(self._solvers) - 1)].count
+        return self._play.states[whole_number("side", side, 0, len(self._play.sides) - 1)].count
 
     @property
     def depth(self) -> int:
@@ -284,8 +283,8 @@ class Search:
         They are the strongest kinds on the map, as the rules see them. None is a combat unit with no properties.
         """
         which = TRIAL_FRIEND if flag("friendly", friendly) else TRIAL_ENEMY
-        models = models_for(self._one_solver(), self._play, which, None)
-        return tuple(None if model is None else self._scenario.units.id[model] for model in models)
+        models = models_for(self._one_side(), which, None)
+        return tuple(None if model is None else self._units.id[model] for model in models)
 
     def exposed(self, *, where: Any = None, like: Model = None, progress: Progress = None) -> NDArray[np.bool_]:
         """For each unit, whether it is in supply now but could be cut off by one new enemy unit."""
@@ -296,8 +295,8 @@ class Search:
 
     def enemy_reach(self, points: Any, costs: Any = None, stop_in_zones: bool = False) -> NDArray[np.bool_]:
         """The hexes that are `reachable` for at least one enemy combat unit, as bool [rows, columns]."""
-        units, reached = self._scenario.units, np.zeros(self._grid.shape, bool)
-        for unit in np.flatnonzero(~self._one_solver().program.friendly & units.combat).tolist():
+        units, reached = self._units, np.zeros(self._grid.shape, bool)
+        for unit in np.flatnonzero(~self._one_side().variant.program.friendly & units.combat).tolist():
             reached.flat[self.reachable(unit, points, costs, stop_in_zones)] = True
         return reached
 
@@ -311,7 +310,7 @@ class Search:
         from fastsupply.engine.analysis.best_cut import best_cut
 
         k, deadline, allowed = whole_number("k", k, 1, TRIAL_UNITS), Deadline(time_limit, progress), self._where(where)
-        models = models_for(self._one_solver(), self._play, TRIAL_ENEMY, like)
+        models = models_for(self._one_side(), TRIAL_ENEMY, like)
         return best_cut(self._play, models, allowed, k, deadline)
 
     def best_repair(
@@ -331,10 +330,12 @@ class Search:
         from fastsupply.engine.analysis.best_repair import RepairFinder
 
         k, deadline, allowed = whole_number("k", k, 1, TRIAL_UNITS), Deadline(time_limit, progress), self._where(where)
-        value, present = None if value is None else flag("value", value), ~self._one_solver().scenario.map.missing
+        value = None if value is None else flag("value", value)
+        present = self._one_side().variant.program.builder.everywhere.fixed
         search, name = self.copy(), self._marker(marker)
         search.marker_number(name)
-        return RepairFinder(search, name, value, present if allowed is None else present & allowed, k, deadline).find()
+        allowed = present if allowed is None else present & allowed
+        return RepairFinder(search, search._play, name, value, allowed, k, deadline).find()
 
     def victims(self, hex: int | str, *, like: Model = None) -> NDArray[np.int64]:
         """The indices of the units that a new enemy in this hex would cut off."""
@@ -351,7 +352,7 @@ class Search:
         if not self._unit_count:
             raise ScenarioError("the scenario has no units")
         if isinstance(unit, str):
-            return self._scenario.units.index(unit)
+            return self._units.index(unit)
         return whole_number("unit", unit, 0, self._unit_count - 1)
 
     def _hex(self, hex: Any, lowest: int) -> int:
@@ -380,14 +381,14 @@ class Search:
                 raise ScenarioError("it is empty")
         return mask
 
-    def _one_solver(self) -> "Solver[Any]":
-        if len(self._solvers) > 1:
+    def _one_side(self) -> LineOfPlay:
+        if len(self._play.sides) > 1:
             raise ScenarioError("this question is for one side; use scenario.solver(side).search()")
-        return self._solvers[0]
+        return self._play
 
     def _trials(self, which: int, like: Model) -> Iterator[Trial]:
         """They share the trial units, so each must be done with before the next is taken."""
-        return (Trial(self._play, which, model) for model in models_for(self._one_solver(), self._play, which, like))
+        return (Trial(self._play, which, model) for model in models_for(self._one_side(), which, like))
 
     def _changes_at(self, hex: int, which: int, like: Model) -> NDArray[np.int64]:
         """The units whose supply changes, for the trial unit that does most in this hex."""
@@ -403,14 +404,13 @@ class Search:
         return gains
 
 
-def new_search(solvers: Sequence["Solver[Any]"], hexes: Any, weights: Any, *, by_side: bool = False) -> Search:
-    """The solvers are those of one scenario."""
-    scenario, sides = solvers[0].scenario, [solver._variants for solver in solvers]
-    hexes = scenario.units.hex if hexes is None else hexes
-    hexes = hex_array("hexes", hexes, solvers[0]._position_shape, scenario.map.grid.size)
-    weather = sides[0].markers.weathers.index(scenario.weather)
+def new_search(sides: Sequence[Variants], hexes: Any, weights: Any, threads: int, *, by_side: bool = False) -> Search:
+    """Start a search of some sides, whose programs all come from the same map and units."""
+    source = sides[0].source
+    hexes = hex_array("hexes", hexes, (len(source.units),), source.grid.size)
+    weather = sides[0].markers.weathers.index(source.weather)
     play = LineOfPlay(sides, checked_weights(weights, len(hexes)), Ready((weather,)), Moment(hexes, weather))
-    return Search(solvers, play, by_side)
+    return Search(play, threads, by_side)
 
 
 def _name_of(given: Any, names: Sequence[str]) -> Any:
@@ -435,5 +435,5 @@ def _points(points: Any) -> Fraction:
     )
 
 
-def _restore(solvers: Sequence["Solver[Any]"], weights: Any, ready: Ready, moment: Moment, by_side: bool) -> Search:
-    return Search(solvers, LineOfPlay([solver._variants for solver in solvers], weights, ready, moment), by_side)
+def _restore(line: tuple[Any, ...], threads: int, by_side: bool) -> Search:
+    return Search(LineOfPlay(*line), threads, by_side)

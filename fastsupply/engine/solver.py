@@ -1,7 +1,5 @@
 """One side's supply rules on one map, planned once and solved for any position."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from functools import partial
 from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
 
@@ -10,27 +8,25 @@ from numpy.typing import NDArray
 
 from fastsupply.checks import flag, hex_array, integer_array, whole_number, within
 from fastsupply.engine.planning.layout import Plane
-from fastsupply.engine.planning.lowering import Lowering
 from fastsupply.engine.planning.plan import Plan
-from fastsupply.engine.planning.planner import Planner
 from fastsupply.engine.planning.runs import Workspace, new_worker
-from fastsupply.engine.program import Program
-from fastsupply.engine.program.areas import Node
-from fastsupply.engine.solving.supply import Supply
-from fastsupply.engine.solving.threads import MAX_THREADS, Helper, Spares, usable_cores
-from fastsupply.engine.solving.variants import Keeper, Variants
+from fastsupply.engine.solving.probes import probe
+from fastsupply.engine.solving.source import ProgramSource
+from fastsupply.engine.solving.supply import Result, parts_of
+from fastsupply.engine.solving.threads import MAX_THREADS, Helper, usable_cores
+from fastsupply.engine.solving.variants import Conditions, Variants
 from fastsupply.errors import ScenarioError
 from fastsupply.kernels import solve as kernels
 from fastsupply.kernels.desk import Desk, solve_at
 from fastsupply.kernels.shared_solve import count_counters, join_solve
 from fastsupply.kernels.solver_handle import SolverType
-from fastsupply.lazy import cached
+from fastsupply.values import read_only
 
 if TYPE_CHECKING:
     from fastsupply.engine.searcher import Search
 
 WORDS_A_THREAD = 8192  # some 400,000 hexes; for fewer, starting a thread costs more than it saves
-Result = TypeVar("Result", bound=Supply, covariant=True)
+Supply = TypeVar("Supply", bound=Result[Any], covariant=True)
 
 _INT64, _BOOL = np.dtype(np.int64), np.dtype(bool)
 _Array, _empty = np.ndarray, np.empty  # looking up an attribute of numpy costs a hundredth of a small solve
@@ -51,7 +47,7 @@ def _new_desk(plan: Plan) -> Desk:
     return desk
 
 
-class Solver(Generic[Result]):
+class Solver(Generic[Supply]):
     """Solves any number of positions for one side. A scenario's `solver` makes it.
 
     It can be pickled, and shared between threads. It can also be passed to a function compiled with `numba.njit`, where
@@ -60,19 +56,19 @@ class Solver(Generic[Result]):
 
     _numba_type_ = SolverType()
 
-    def __init__(self, program: Program, result: type[Result], scenario: Any, side: str, threads: int) -> None:
+    def __init__(self, source: ProgramSource, side: str, result: type[Supply], threads: int) -> None:
         self.threads = whole_number("threads", threads, 1, MAX_THREADS)
-        self.program, self.scenario, self.side, self._result = program, scenario, side, result
-        self._planner = Planner(program)
-        self._plan, size = self._planner.for_solves(), self._planner.layout.strips.size
-        self._position_shape, self._planes_shape = program.friendly.shape, (len(self._plan.kept), size)
-        self._units = len(program.friendly)
-        self._kept_words = len(self._plan.kept) * size + self._units // 2 + 1
+        self.source, self.side, self._result, self.variants = source, side, result, Variants(source, side)
+        own = self.variants.own
+        self.program, self._planner, self._conditions = own.program, own.planner, Conditions(own)
+        self._plan = self._planner.for_solves()
+        self._units = len(self.program.friendly)
+        self._position_shape = (self._units,)
+        self._kept_words = len(self._plan.kept) * self._planner.layout.strips.size + self._units // 2 + 1
         self._helpers = self._new_helpers()
-        # As `Spares` does, without the microsecond that a `with` costs. Bare desks work out no more than `supplied`.
+        # Plain lists do the work of `Spares` here, since a `with` would cost a microsecond.
         self._idle: list[Desk] = []
-        self._idle_bare: list[Desk] = []
-        self._probes = Keeper()
+        self.idle_bare_desks: list[Desk] = []  # these work out only who is supplied
 
     def _new_helpers(self) -> list[Helper[Any]]:
         # Helpers spin while they wait, so there must be a core for each.
@@ -80,15 +76,15 @@ class Solver(Generic[Result]):
         helpers = worthwhile and min(self.threads, worthwhile, usable_cores()) - 1
         return [Helper(partial(new_worker, self._plan)) for _ in range(helpers)]
 
-    def for_scenario(self, scenario: Any, threads: int) -> Self:
-        """For `Scenario.solve` alone: one that shares all that this has packed, since only the units' hexes differ."""
+    def for_source(self, source: ProgramSource, threads: int) -> Self:
+        """A solver that shares all that this one has prepared. The source may differ only in where its units stand."""
         solver = object.__new__(type(self))
-        solver.__dict__.update(self.__dict__, scenario=scenario, threads=threads)
+        solver.__dict__.update(self.__dict__, source=source, threads=threads)
         if threads != self.threads:
             solver._helpers = solver._new_helpers()
         return solver
 
-    def solve(self, hexes: Any, *, markers: Any = None, weather: str | None = None) -> Result:
+    def solve(self, hexes: Any, *, markers: Any = None, weather: str | None = None) -> Supply:
         """Trace supply with each unit at its flat index in `hexes`, where -1 means off the map.
 
         `markers` maps some markers' names to their hexes or hexsides. They and `weather` take the place of the
@@ -112,19 +108,17 @@ class Solver(Generic[Result]):
         if not solved:
             self._refuse("hexes", self._position(hexes))
         supplied.setflags(False)  # type: ignore[call-arg]  # the keyword costs as much as the call
-        return self._result(self, given, kept, supplied)
+        return self._result(self, self._conditions, given, kept, supplied)
 
-    def _solve_varied(self, hexes: Any, markers: Any, weather: Any) -> Result:
-        from fastsupply.engine.solving.varied_batch import fill_varied  # a single solve need not wait for its kernels
-
-        variants, grid, names = self._variants, self.program.builder.grid, tuple(self.program.layers)
-        position, masks = hex_array("hexes", hexes, self._position_shape, grid.size), variants.markers.checked(markers)
-        weathers = variants.markers.weathers_of(None if weather is None else [weather], 1)
-        if not masks:
-            return variants.solver(weathers.item(), masks).solve(position)
-        supplied, planes = np.zeros(self._units, bool), np.empty((len(names) + 1, *grid.shape), bool)
-        fill_varied(variants, position, masks, weathers, 1, supplied=supplied, planes=(*names, None), out=planes)
-        return self._result._ahead(position, supplied, names, planes, partial(variants.solver, weathers.item(), masks))
+    def _solve_varied(self, hexes: Any, markers: Any, weather: Any) -> Supply:
+        known, position = self.variants.markers, hex_array("hexes", hexes, self._position_shape, self.source.grid.size)
+        masks = known.checked(markers)
+        variant = self.variants.of(known.weathers_of(None if weather is None else [weather], 1).item(), masks)
+        conditions = Conditions.of(variant, {name: read_only(mask.copy()) for name, mask in masks.items()})
+        with probe(conditions, position, None) as (space, supplied):
+            slots = space.slots[: self._units + self._units % 2].view(_INT64)
+            kept = np.concatenate([space.planes[space.plan.kept].ravel(), slots])
+        return self._result(self, conditions, position, kept, read_only(supplied))
 
     def solve_into(self, hexes: Any, supplied: NDArray[np.bool_]) -> None:
         """Fill `supplied`, a contiguous bool array, with `solve(hexes).supplied`. Bad input leaves it as it was.
@@ -144,9 +138,9 @@ class Solver(Generic[Result]):
             solved = self._solve_shared(desk, hexes, _NO_WORDS, supplied)
             self._idle.append(desk)
         else:
-            desk = self._bare_desk()
+            desk = self.lend_bare_desk()
             solved = solve_at.compiled(desk, hexes, _NO_WORDS, supplied)
-            self._idle_bare.append(desk)
+            self.idle_bare_desks.append(desk)
         if not solved:
             self._check_output(supplied)
             self._refuse("hexes", self._position(hexes))
@@ -165,46 +159,26 @@ class Solver(Generic[Result]):
         if not supplied.flags.writeable:
             raise ScenarioError("supplied must be writable")
 
-    def _bare_desk(self) -> Desk:
-        """The borrower appends it to `_idle_bare` afterwards."""
+    def lend_bare_desk(self) -> Desk:
+        """For compiled code too. The borrower appends the desk to `idle_bare_desks` afterwards."""
         try:
-            return self._idle_bare.pop()
+            return self.idle_bare_desks.pop()
         except IndexError:
-            planner = self._planner
-            return _new_desk(
-                planner.packed("bare plan", planner.program, lambda: Lowering(planner, [], reads=True).plan)
-            )
-
-    def _parts_of(self, kept: Plane) -> tuple[NDArray[np.int32], Plane]:
-        """The slots and the planes that `solve_at` keeps in one array."""
-        planes, size = self._planes_shape
-        return kept[planes * size :].view(np.int32)[: self._units], kept[: planes * size].reshape(planes, size)
+            return _new_desk(self.variants.own.kept("bare plan", lambda: self._planner.for_nodes([], reads=True)))
 
     def _solve_shared(self, desk: Desk, hexes: NDArray[np.int64], kept: Plane, supplied: NDArray[np.bool_]) -> bool:
         """As `solve_at`, with the helpers."""
         if not len(hexes) == len(supplied) == self._units:
             return False
         join, job, threads = join_solve.compiled, desk.job, len(self._helpers) + 1
-        arrays = hexes, *(self._parts_of(kept) if len(kept) else (desk.slots, kept)), desk.supplied
+        layers, size = len(self._plan.kept), job.run.strips.size
+        arrays = hexes, *(parts_of(kept, layers, size, self._units) if len(kept) else (desk.slots, kept)), desk.supplied
         arguments = (job, *arrays, np.zeros(count_counters(job, threads), _INT64), threads)
         for thread, helper in enumerate(self._helpers, 1):
             helper.offer(join, *arguments, thread)
         if solved := join(job.run.worker, *arguments, 0):
             supplied[:] = desk.supplied.view(_BOOL)
         return solved
-
-    @contextmanager
-    def _probe(self, nodes: Sequence[Node], slots: NDArray[np.int32]) -> Iterator[Workspace]:
-        """Solved for other nodes of the program, or new ones from its builder, with the units in a solve's slots."""
-        spaces = self._probes.kept(tuple(nodes), lambda: Spares(partial(Workspace, self._planner.for_nodes(nodes))))
-        with spaces.lent() as space:
-            space.slots[: len(slots)] = slots
-            kernels.solve(space.job, _NO_WORDS, space.slots, _NO_WORDS, np.empty(0, _BOOL))
-            yield space
-
-    def _planes_of(self, nodes: Sequence[Node], slots: NDArray[np.int32]) -> Plane:
-        with self._probe(nodes, slots) as space:
-            return space.planes[space.plan.kept]
 
     def solve_many(self, positions: Any, *, markers: Any = None, weather: Any = None) -> NDArray[np.bool_]:
         """Solve many positions, given as [worlds, units], and return who is supplied in each as bool [worlds, units].
@@ -214,7 +188,7 @@ class Solver(Generic[Result]):
         """
         from fastsupply.engine.solving.varied_batch import batcher_of, fill_varied
 
-        positions, variants = self._positions(positions), self._variants
+        positions, variants = self._positions(positions), self.variants
         supplied = np.zeros(positions.shape, bool)
         if markers is None and weather is None:
             in_range = batcher_of(variants.own).fill(positions, supplied, self.threads)
@@ -225,12 +199,8 @@ class Solver(Generic[Result]):
             self._refuse("positions", positions)
         return supplied
 
-    @cached
-    def _variants(self) -> Variants:
-        return Variants(self.scenario, self.side, self._planner)
-
     def _varied(self, markers: Any, weather: Any, worlds: int) -> tuple[dict[str, Any], NDArray[np.intp]]:
-        known = self._variants.markers
+        known = self.variants.markers
         return known.checked(markers, worlds), known.weathers_of(weather, worlds)
 
     def _positions(self, positions: Any) -> NDArray[Any]:
@@ -264,7 +234,7 @@ class Solver(Generic[Result]):
         varied, columns = self._varied(markers, weather, len(positions)), grid.columns
         shape = len(positions), len(names), grid.rows, -(-columns // 8) if flag("packed", packed) else columns
         out = checked_output(out, shape, np.uint8 if packed else np.bool_)
-        if out.size and not fill_varied(self._variants, positions, *varied, self.threads, planes=names, out=out):
+        if out.size and not fill_varied(self.variants, positions, *varied, self.threads, planes=names, out=out):
             self._refuse("positions", positions)
         return out
 
@@ -275,7 +245,7 @@ class Solver(Generic[Result]):
         """
         from fastsupply.engine.searcher import new_search  # a single solve need not wait for its kernels to be defined
 
-        return new_search([self], hexes, weights)
+        return new_search([self.variants], self.source.units.hex if hexes is None else hexes, weights, self.threads)
 
     def _refuse(self, what: str, hexes: np.ndarray) -> None:
         """Name the hex that a kernel found out of range."""
@@ -283,7 +253,7 @@ class Solver(Generic[Result]):
         raise ScenarioError(f"{what} changed while it was being read")
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return partial(self.scenario.solver, threads=self.threads), (self.side,)
+        return type(self), (self.source, self.side, self._result, self.threads)
 
     def __repr__(self) -> str:
         return f"<Solver for {self.side}: {self._position_shape[0]} units on {self.program.builder.grid!r}>"

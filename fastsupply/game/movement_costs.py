@@ -9,7 +9,7 @@ import numpy as np
 from fastsupply.board.map import Hexside, Map, Terrain
 from fastsupply.checks import choose, fraction, instance, keyed
 from fastsupply.engine.program import Builder, Steps
-from fastsupply.engine.solving.markers import Flags
+from fastsupply.engine.solving.source import Flags
 from fastsupply.errors import ScenarioError, fold, located
 from fastsupply.game.prices import Price, Priced, Tariff, priced_steps
 

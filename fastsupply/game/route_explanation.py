@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from fastsupply.engine.solving.supply import Supply
 from fastsupply.game.explanation import Explanation
+from fastsupply.game.supply import Supply
 
 
 class Exemption(str):
@@ -53,14 +53,14 @@ def written_out(
 
 def hopeless(supply: Supply[Any], unit: int) -> str | None:
     """The cause, if it needs no search to find."""
-    program, units, hex = supply.program, supply.solver.scenario.units, int(supply.stations[unit])
+    program, units, hex = supply.program, supply.scenario.units, int(supply.stations[unit])
     if not program.friendly[unit]:
-        return Exemption(f"it is {units.side[unit]}, and this is {supply.solver.side} supply")
+        return Exemption(f"it is {units.side[unit]}, and this is {supply.side} supply")
     if hex < 0:
         return "it is off the map"
     if not program.land.item(hex):
         return f"{program.builder.grid.label(hex)} is water"
-    return None if supply.hexes_in(program.sources).any() else f"the {supply.solver.side} side has no source"
+    return None if supply.hexes_in(program.sources).any() else f"the {supply.side} side has no source"
 
 
 def enemies_in_the_way(supply: Supply[Any], unit: int) -> list[int]:

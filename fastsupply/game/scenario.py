@@ -16,8 +16,8 @@ from fastsupply.board.units import Units
 from fastsupply.checks import choose, instance, whole_number, within
 from fastsupply.engine.program import Area, Builder, Live, Program
 from fastsupply.engine.solver import Solver
-from fastsupply.engine.solving.supply import Supply
 from fastsupply.engine.solving.threads import MAX_THREADS
+from fastsupply.engine.solving.variants import Variants
 from fastsupply.errors import ScenarioError, located, shown
 from fastsupply.game.contract import Game
 from fastsupply.game.events import Event, WhatIf
@@ -26,6 +26,8 @@ from fastsupply.game.movement_costs import movement_costs
 from fastsupply.game.placing import moved_units, places
 from fastsupply.game.prices import Priced
 from fastsupply.game.registry import game_for
+from fastsupply.game.source import ScenarioSource
+from fastsupply.game.supply import Supply
 from fastsupply.lazy import cached
 from fastsupply.values import Drawable, Value, read_only
 
@@ -141,13 +143,16 @@ class Scenario(Value, Drawable, ABC, Generic[Result]):
 
         if not self.sides:
             raise ScenarioError("the scenario has no sides")
-        return new_search([self.solver(side, threads=threads) for side in self.sides], hexes, weights, by_side=True)
+        self.check_size(self.map.grid)
+        threads = whole_number("threads", threads, 1, MAX_THREADS)
+        sides = [Variants(ScenarioSource(self), side) for side in self.sides]
+        return new_search(sides, self.units.hex if hexes is None else hexes, weights, threads, by_side=True)
 
     def solver(self, side: str, *, threads: int = 1) -> Solver[Result]:
         """Prepare the map once for one side, and return a solver for any number of positions of these units."""
         side = self.side_named(side)
         self.check_size(self.map.grid)
-        return Solver(self.program(side), self.result, self, side, threads)
+        return Solver(ScenarioSource(self), side, self.result, threads)
 
     def solve(self, side: str, *, threads: int = 1) -> Result:
         """Trace one side's supply, with the units where they stand. The prepared map is kept for the next call."""
@@ -158,8 +163,8 @@ class Scenario(Value, Drawable, ABC, Generic[Result]):
             # A twin owns it, so that it does not keep this scenario alive. Threads that race here each pack their own.
             packed = self._packed[side] = self._twin().solver(side, threads=threads)
         elif packed.threads != threads:
-            packed = self._packed[side] = packed.for_scenario(packed.scenario, threads)
-        return packed.for_scenario(self, threads).solve(self.units.hex)
+            packed = self._packed[side] = packed.for_source(packed.source, threads)
+        return packed.for_source(ScenarioSource(self), threads).solve(self.units.hex)
 
     def replace(self, **changes: Any) -> Self:
         """Return a new scenario with these arguments changed. If only units have moved, it shares the prepared map."""

@@ -32,7 +32,7 @@ def _borrow_desk(handle: SolverType, solver: Any, c: Any) -> Any:
     """Each call from Python has a desk to itself until it returns, so threads that share a solver never wait."""
     kind = ir.FunctionType(c.pyapi.pyobj, [c.pyapi.pyobj] * 2, var_arg=True)
     call_method = cgutils.get_or_insert_function(c.builder.module, kind, "PyObject_CallMethodObjArgs")
-    desk = c.builder.call(call_method, [solver, interned(c, "_bare_desk"), c.pyapi.get_null_object()])
+    desk = c.builder.call(call_method, [solver, interned(c, "lend_bare_desk"), c.pyapi.get_null_object()])
     header = cgutils.alloca_once(c.builder, INT64.as_pointer())
     with c.builder.if_then(cgutils.is_not_null(c.builder, desk), likely=True):
         c.builder.store(unbox_struct(handle, desk, c).value, header)
@@ -40,7 +40,7 @@ def _borrow_desk(handle: SolverType, solver: Any, c: Any) -> Any:
     def give_back() -> None:
         with c.builder.if_then(cgutils.is_not_null(c.builder, desk), likely=True):
             with c.pyapi.err_push():  # a later argument may have failed
-                idle = c.pyapi.object_getattr(solver, interned(c, "_idle_bare"))
+                idle = c.pyapi.object_getattr(solver, interned(c, "idle_bare_desks"))
                 c.pyapi.list_append(idle, desk)
                 c.pyapi.decref(idle)
             c.pyapi.decref(desk)

@@ -71,11 +71,11 @@ class Struct:
     _dtypes: ClassVar[dict[str, np.dtype]]
     _variables: ClassVar[set[str]]
     _blank: ClassVar[Any]  # what `partly` starts from
-    _address: ClassVar[int]  # of the header; each instance has its own
+    address: ClassVar[int]  # of the header; each instance has its own
 
     def __init_subclass__(cls) -> None:
         hints = get_type_hints(cls, include_extras=True)
-        hints = {name: hint for name, hint in hints.items() if not name.startswith("_")}
+        hints = {name: hint for name, hint in hints.items() if get_origin(hint) is not ClassVar}
         cls._fields = {name: (2 * n, numba_type(hint)) for n, (name, hint) in enumerate(hints.items())}
         elements = {name: getattr(kind, "element", None) for name, (_, kind) in cls._fields.items()}
         cls._dtypes = {name: np.dtype(kind.name) for name, kind in elements.items() if isinstance(kind, types.Integer)}
@@ -89,7 +89,7 @@ class Struct:
             value = values[name]
             words += (value, 0) if type(value) is int and name not in self._dtypes else self._words(name, value)
         header = array("q", words)
-        self.__dict__.update(values, _header=header, _address=header.buffer_info()[0])
+        self.__dict__.update(values, _header=header, address=header.buffer_info()[0])
 
     @classmethod
     def partly(cls, **values: Any) -> Self:
@@ -98,7 +98,7 @@ class Struct:
             empty = {name: np.empty(0, dtype) for name, dtype in cls._dtypes.items()}
             cls._blank = cls(**dict.fromkeys(cls._fields, 0) | empty)
         struct, header = cls.__new__(cls), cls._blank.__dict__["_header"][:]
-        struct.__dict__.update(cls._blank.__dict__ | values, _header=header, _address=header.buffer_info()[0])
+        struct.__dict__.update(cls._blank.__dict__ | values, _header=header, address=header.buffer_info()[0])
         for name in values.keys() & cls._fields.keys():
             struct.__setattr__(name, values[name])
         return struct
@@ -122,9 +122,9 @@ class Struct:
                 raise TypeError(f"{name} must be an array of {self._dtypes[name]}")
             return _address_of(value), value.size
         if isinstance(value, list):
-            addresses = self.__dict__[f"_{name}"] = array("q", [item._address for item in value])
+            addresses = self.__dict__[f"_{name}"] = array("q", [item.address for item in value])
             return addresses.buffer_info()
-        return value._address if isinstance(value, Struct) else int(value), 0
+        return value.address if isinstance(value, Struct) else int(value), 0
 
     def __reduce__(self) -> Any:
         raise TypeError("a Struct holds addresses, so it cannot be copied or pickled")
@@ -182,7 +182,7 @@ def interned(c: Any, text: str) -> Any:
 
 @unbox(StructType)
 def unbox_struct(_: Any, struct: Any, c: Any) -> Any:
-    address = c.pyapi.object_getattr(struct, interned(c, "_address"))
+    address = c.pyapi.object_getattr(struct, interned(c, "address"))
     header = c.builder.inttoptr(c.pyapi.long_as_longlong(address), INT64.as_pointer())
     c.pyapi.decref(address)
     return NativeValue(header, is_error=cgutils.is_null(c.builder, address))

@@ -2,7 +2,7 @@
 
 from fastsupply.kernels.compiler import entry, inline, kernel
 from fastsupply.kernels.heap import drop_least, push
-from fastsupply.kernels.lists import NO_LIMIT, Graph, list_of
+from fastsupply.kernels.lists import Graph, list_of
 from fastsupply.kernels.planes import bit_at, offsets_at, slot_of
 from fastsupply.kernels.run import NOTHING, Run, plane
 from fastsupply.kernels.spans import I32, I64
@@ -145,13 +145,16 @@ def mark_ways_by_cost(graph: Graph, run: Run, costs: I32, ends: I64, tags: I64, 
 
 
 @entry
-def walk_to_start(graph: Graph, run: Run, trail: Trail, heads: I64, since: I32, latest: int, end: int) -> int:
+def walk_to_start(
+    graph: Graph, run: Run, trail: Trail, heads: I64, since: I32, latest: int, end: int, best: int
+) -> int:
     """Search back from `end` for the cheapest start, and no further. The way must take only steps.
 
     A start is a hex whose `since` is at most `latest`, and `heads` says by hex what has been spent there, or -1 if it
-    cannot be one. Leaves the way in `met`, from its start, and returns its length, which is 0 if there is none.
+    cannot be one. The whole cost, plus one, must be below `best`. Leaves the way in `met`, from its start, and returns
+    its length, which is 0 if there is none.
     """
-    strips, costs, heap, best, start = run.strips, trail.costs, trail.heap, NO_LIMIT, -1
+    strips, costs, heap, start = run.strips, trail.costs, trail.heap, -1
     costs[end], trail.met[0], count, size = 1, end, 1, push(heap, 0, 1, end)
     while size and heap[0] < best:
         cost, hex = heap[0], heap[1]

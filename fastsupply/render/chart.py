@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 from fastsupply.checks import instance, listed
 from fastsupply.errors import ScenarioError, located
 from fastsupply.formats.files import checked_path, reporting_os_errors, write_atomically
-from fastsupply.game.wording import counted
 from fastsupply.render.symbols import INK, PAPER
 from fastsupply.render.view import printable
 from fastsupply.whatif import Outcome
+from fastsupply.wording import counted
 
 # Each line has its own colour and dashes, so that lines which coincide, or are printed in grey, can be told apart.
 _COLOURS = (

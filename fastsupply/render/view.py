@@ -10,10 +10,10 @@ import numpy as np
 from fastsupply.board.map import Terrain
 from fastsupply.board.masks import Hexes, Sides
 from fastsupply.checks import within
-from fastsupply.engine.solving.supply import Supply
 from fastsupply.errors import CONTROL_CHARACTER, ScenarioError, fold
 from fastsupply.game.drawing import Look, Sign
 from fastsupply.game.scenario import Scenario
+from fastsupply.game.supply import Supply
 from fastsupply.lazy import cached
 from fastsupply.render.bounds import Region
 from fastsupply.render.mentions import Mentions
@@ -32,7 +32,7 @@ def printable(text: str) -> str:
 def scenario_of(subject: Any) -> Scenario:
     if not issubclass(type(subject), Scenario | Supply):
         raise ScenarioError(f"only a scenario or the result of a solve can be drawn, not {type(subject).__name__}")
-    return subject.solver.scenario if isinstance(subject, Supply) else subject
+    return subject.scenario if isinstance(subject, Supply) else subject
 
 
 class Account(NamedTuple):
@@ -81,7 +81,7 @@ class View:
             self.side, self.position = "", scenario.stations()
             self.sources = np.any([self.zone, *scenario.sources.values()], axis=0)
         else:
-            self.side, self.position, self.supplied = supply.solver.side, supply.stations, supply.supplied
+            self.side, self.position, self.supplied = supply.side, supply.stations, supply.supplied
             self.sources, self.layers = supply.hexes_in(supply.program.sources), dict(scenario.game.layers(supply))
             self.zone = self.zone if supply.program.zone is None else supply.hexes_in(supply.program.zone)
         self.friendly, self.on_map = self.units.side == self.side, self.position >= 0

@@ -136,9 +136,10 @@ def check_batches_and_searches(seed):
 
 def check_markers_that_may_change(seed):
     world = random_world(seed)
-    scenario, shape = scenario_of(world), world["grid"].shape
-    live = {"mined": np.ones(shape, bool), "lost sources": np.ones(shape, bool), "blown": np.full(shape, 63, np.uint8)}
-    free = fs.Solver(scenario.program("blue", live), custom.Supply, scenario, "blue", 1).solve(scenario.units.hex)
+    scenario = scenario_of(world)
+    empty = scenario.replace(markers={"mined": ""}, hexside_markers={"blown": ""})
+    free = empty.solver("blue").solve(scenario.units.hex, markers=scenario.marker_masks())
+    same(free.slack, scenario.solve("blue").slack)
     fixed = scenario.solve("blue")
     same(free.layers, fixed.layers)
     assert (free.supplied.tolist(), free.grade, free.via) == (fixed.supplied.tolist(), fixed.grade, fixed.via)

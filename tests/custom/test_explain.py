@@ -218,14 +218,14 @@ def test_causes_and_remedies(case):
 
 def test_a_barred_step_names_the_key_that_bars_it():
     rules = custom.Rules([custom.Leg("line", costs="mp")], costs={"mp": {"enter": {"hill": 2, "peak": "barred"}}})
-    scenario = strip(CHAIN, [("Foot", 9, None)], terrain={"hill": "0104", "peak": "0104"}).solver.scenario
+    scenario = strip(CHAIN, [("Foot", 9, None)], terrain={"hill": "0104", "peak": "0104"}).scenario
     (cause,) = scenario.replace(rules=rules).solve("blue").explain("Foot").causes
     assert cause.endswith("the step from 0103 to 0104 is barred by mp (`peak`)")
 
 
 def test_a_unit_is_told_of_the_weathers_that_would_supply_it():
     legs = [custom.Leg("line", limit="1 if weather == 'storm' else 3 if weather == 'rain' else 5")]
-    scenario = strip(CHAIN, [("Near", 3, None), ("Far", 5, None), ("Lost", 9, None)]).solver.scenario
+    scenario = strip(CHAIN, [("Near", 3, None), ("Far", 5, None), ("Lost", 9, None)]).scenario
     solver = scenario.replace(rules=custom.Rules(legs, weathers=["fair", "rain", "storm"])).solver("blue")
     stormy = solver.solve(scenario.units.hex, weather="storm")
     assert [stormy.explain(unit).causes[1:] for unit in range(3)] == [
@@ -236,7 +236,7 @@ def test_a_unit_is_told_of_the_weathers_that_would_supply_it():
 
 
 def test_a_side_with_no_source_is_told_so_if_its_legs_need_one():
-    scenario = strip(CHAIN, [("Foot", 9, 1)], terrain={"depot": "0101"}).solver.scenario.replace(sources={})
+    scenario = strip(CHAIN, [("Foot", 9, 1)], terrain={"depot": "0101"}).scenario.replace(sources={})
     assert scenario.solve("blue").explain("Foot").causes[0] == "its side has no source"
     from_depots = scenario.replace(rules=custom.Rules([custom.Leg("line", from_="depot", limit=2)]))
     assert from_depots.solve("blue").explain("Foot").causes == ("line would cost 8, limit 2",)

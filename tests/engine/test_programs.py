@@ -68,7 +68,7 @@ def test_search(seed, monkeypatch):
         search = search.copy() if rng.random() < 0.05 else search
     assert search.supplied.tolist() == Interpreter(game, line[-1]).supplied()
     # The repaired planes are right in every hex, and not only where units stand.
-    fresh, plan = solver.search(hexes=line[-1]), solver._variants.own.count_plan
+    fresh, plan = solver.search(hexes=line[-1]), solver.variants.own.count_plan
     for number in plan.reads:
         planes = [
             each._play.states[0].run.memory.reshape(-1)[number * len(plan.exists) :][: len(plan.exists)]

@@ -46,7 +46,7 @@ def solver():
 
 @pytest.fixture
 def hexes(solver):
-    return solver.scenario.units.hex.copy()
+    return solver.source.scenario.units.hex.copy()
 
 
 @EITHER
@@ -72,7 +72,7 @@ def test_any_integers_in_any_layout(fill, solver, hexes):
 
 @EITHER
 def test_no_units(fill, solver):
-    empty = eastfront.Scenario(solver.scenario.map, fs.Units([], [])).solver("axis")
+    empty = eastfront.Scenario(solver.source.scenario.map, fs.Units([], [])).solver("axis")
     fill(empty, np.empty(0, int), np.empty(0, bool))
     with pytest.raises(fs.ScenarioError, match="supplied"):
         fill(empty, np.empty(0, int), np.empty(1, bool))
@@ -131,9 +131,9 @@ def test_a_bad_output_is_not_written(fill, fault, solver, hexes):
 @EITHER
 def test_nothing_is_allocated_or_leaked(fill):
     solver = eastfront.generate(200, 300).solver("axis")
-    hexes = solver.scenario.units.hex.copy()
+    hexes = solver.source.scenario.units.hex.copy()
     fill(solver, hexes, supplied := np.empty(len(hexes), bool))
-    held = solver, solver._idle_bare, solver._idle_bare[0], hexes, supplied
+    held = solver, solver.idle_bare_desks, solver.idle_bare_desks[0], hexes, supplied
     counts = list(map(sys.getrefcount, held))
     tracemalloc.start()
     for _ in range(10):
@@ -164,7 +164,7 @@ def test_compiled_code_is_told_when_no_memory_is_left(monkeypatch, hexes):
 
 @pytest.mark.parametrize("fill", [fill_rows.py_func, fill_rows], ids=["python", "compiled"])
 def test_threads_may_share_a_solver(fill, solver):
-    positions = positions_of(solver.scenario, 4000)
+    positions = positions_of(solver.source.scenario, 4000)
     supplied = np.empty(positions.shape, bool)
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(fill, [solver] * 4, np.split(positions, 4), np.split(supplied, 4)))
@@ -173,8 +173,8 @@ def test_threads_may_share_a_solver(fill, solver):
 
 def test_threads_that_share_a_desk_take_turns(solver, monkeypatch):
     """As those of a `prange` do. Starting numba's own threads would make later forks unsafe."""
-    desk, positions = solver._bare_desk(), positions_of(solver.scenario, 4000)
-    monkeypatch.setattr(solver, "_bare_desk", lambda: desk)
+    desk, positions = solver.lend_bare_desk(), positions_of(solver.source.scenario, 4000)
+    monkeypatch.setattr(solver, "lend_bare_desk", lambda: desk)
     monkeypatch.setattr(solver, "_idle_bare", [])
     supplied = np.empty(positions.shape, bool)
     with ThreadPoolExecutor(2) as pool:
@@ -213,5 +213,5 @@ def test_helpers_have_a_counter_for_every_phase(monkeypatch):
 
     monkeypatch.setattr(join_solve, "compiled", with_a_margin)
     monkeypatch.setattr(solver._helpers[0], "offer", lambda *arguments: None)
-    solver.solve(solver.scenario.units.hex)
+    solver.solve(solver.source.scenario.units.hex)
     assert spilt == [(True, False)]

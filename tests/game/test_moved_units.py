@@ -95,7 +95,7 @@ def test_as_if_it_were_new(rules, data):
             if isinstance(value, list):  # what a game derives by unit
                 assert getattr(found, name) == value
         supply, fresh = found.solve(side), wanted.solver(side).solve(hexes)
-        assert supply.solver.scenario is found and supply.program is earlier.program
+        assert supply.scenario is found and supply.program is earlier.program
         for name in ("supplied", "layers", "position", "via"):
             same(getattr(supply, name), getattr(fresh, name))
         own = np.flatnonzero(found.units.side == side).tolist()
@@ -119,7 +119,7 @@ def test_pictures_and_pickles_are_of_the_new_scenario(rules):
     supply = second.solve(side)
     assert for_notebook(supply) == for_notebook(afresh(first, second.units.hex).solve(side))
     assert for_notebook(supply) != for_notebook(first.solve(side))
-    assert pickle.loads(pickle.dumps(supply)).solver.scenario == second
+    assert pickle.loads(pickle.dumps(supply)).scenario == second
 
 
 @EVERY_GAME

@@ -29,7 +29,7 @@ def show(desktop, tmp_path):
         page.on("pageerror", lambda error: trouble.append(error))
         page.on("request", lambda request: request.url.endswith("a.html") or trouble.append(request.url))
         page.goto(path.as_uri())
-        return Reader(page, (subject if isinstance(subject, fs.Scenario) else subject.solver.scenario).map.grid)
+        return Reader(page, (subject if isinstance(subject, fs.Scenario) else subject.scenario).map.grid)
 
     yield show
     assert trouble == []

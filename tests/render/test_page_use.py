@@ -124,7 +124,7 @@ def test_a_path_a_blocker_and_an_exposed_unit_show_among_counters(show):
     assert reader.pixels("0103", PINK, reach=13) > 50
     supply = surrounded().solve("axis")
     reader = show(supply, unit="Lost")
-    blocker = reader.grid.label(supply.stations[supply.solver.scenario.units.index(supply.explain(0).blockers[0])])
+    blocker = reader.grid.label(supply.stations[supply.scenario.units.index(supply.explain(0).blockers[0])])
     assert reader.pixels(blocker, ALARM, reach=1.5, at=(17, 5)) and reader.pixels(blocker, ALARM, reach=1.5, at=(5, 17))
     reader = show(column(2, 2, 2).solve("blue"), answer=np.ones(3, bool))
     assert reader.pixels("0103", PINK, reach=1.5, at=(14, 14))

@@ -9,12 +9,12 @@ from PIL import Image
 
 import fastsupply as fs
 from fastsupply import colonial, custom, whatif
-from fastsupply.game.wording import counted, days_of
 from fastsupply.render.compose import compose, with_focus
 from fastsupply.render.mentions import Mentions
 from fastsupply.render.overlay import chance_in_words, number_in_words
 from fastsupply.render.overview import overview
 from fastsupply.render.view import View
+from fastsupply.wording import counted, days_of
 from tests.civilwar.test_rules import theatre
 from tests.render.test_pictures import copies, layers, legend_of, values_in
 

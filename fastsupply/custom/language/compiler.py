@@ -5,11 +5,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import reduce
 from operator import and_, or_
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
+from fastsupply.board.map import Map
+from fastsupply.board.masks import Hexes
 from fastsupply.custom.language.circles import in_groups
 from fastsupply.custom.language.expressions import Expression, Op
 from fastsupply.custom.language.kinds import as_hexes
@@ -20,8 +22,13 @@ from fastsupply.engine.program import Area, Builder, Steps
 from fastsupply.errors import fold, located
 from fastsupply.game.prices import Priced, priced_steps
 
-if TYPE_CHECKING:
-    from fastsupply.custom.scenario import Scenario
+
+class Ground(Protocol):
+    """What the names in a rule set stand for."""
+
+    map: Map
+    markers: Mapping[str, Hexes]
+    hexside_markers: Mapping[str, NDArray[np.bool_]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,9 +65,9 @@ class Compiler:
     `hexes` and `steps` take any expression that `rules.settler` has settled.
     """
 
-    def __init__(self, scenario: "Scenario", rules: SideRules, build: Builder) -> None:
-        self.scenario, self.rules, self.build = scenario, rules, build
-        self.source = scenario.unless_lost(build, build.hexes(scenario.sources[rules.side]))
+    def __init__(self, ground: Ground, rules: SideRules, build: Builder, source: Area) -> None:
+        self._map, self._markers, self._hexside_markers = ground.map, ground.markers, ground.hexside_markers
+        self.rules, self.build, self.source = rules, build, source
         self.legs: dict[str, CompiledLeg] = {}
         self.circles: dict[str, Circle] = {}  # by leg
         self._reached: dict[str, Area] = {}
@@ -81,7 +88,7 @@ class Compiler:
             reach = reduce(or_, named, build.nowhere)
         else:
             (reach,) = reads
-        friendly = self.scenario.units.side == rules.side
+        friendly = rules.roster.units.side == rules.side
         exempt = np.flatnonzero(friendly & ~rules.needy)
         return Program(
             builder=build,
@@ -89,7 +96,7 @@ class Compiler:
             layers={name: self._reached[name] for name in rules.legs},
             reach=reach,
             reads=[(area, units) for area, units in reads.items() if area is not reach] + [(build.nowhere, exempt)],
-            land=~self.scenario.map.missing,
+            land=~self._map.missing,
             stand=self.hexes(rules.stand),
             sources=self.source,
             zone=self._zone,
@@ -191,9 +198,9 @@ class Compiler:
             case Op.CONSTANT:
                 return build.everywhere if value else build.nowhere
             case Op.TERRAIN:
-                return build.hexes(self.scenario.map.hexes_named(value))
+                return build.hexes(self._map.hexes_named(value))
             case Op.MARKER:
-                return build.marker(value, self.scenario.markers[value])
+                return build.marker(value, self._markers[value])
             case Op.SOURCE:
                 return self.source
             case Op.LEG:
@@ -222,9 +229,9 @@ class Compiler:
             case Op.CONSTANT:
                 return build.every_step if value else ~build.every_step
             case Op.ROUTE | Op.HEXSIDE:
-                return build.steps(self.scenario.map.steps_named(value))
+                return build.steps(self._map.steps_named(value))
             case Op.HEXSIDE_MARKER:
-                marks = np.packbits(self.scenario.hexside_markers[value], axis=-1, bitorder="little")
+                marks = np.packbits(self._hexside_markers[value], axis=-1, bitorder="little")
                 return build.step_marker(value, marks[..., 0])
             case Op.INTO:
                 return build.into(self.hexes(settled.parts[0]))

@@ -6,8 +6,8 @@ from fastsupply.custom.language.arithmetic import in_words
 from fastsupply.custom.language.expressions import Expression, Kind, Op
 from fastsupply.custom.language.names import BUILT_IN
 from fastsupply.custom.language.rulebook import CostTable, LegRule, Rulebook
-from fastsupply.custom.wording import listed
 from fastsupply.errors import fold
+from fastsupply.wording import enumerated
 
 # For each, the words that say that it holds, and those that deny it.
 _VERBS = {
@@ -75,7 +75,7 @@ def _clause(flag: Expression, denied: bool = False) -> str:
             left, right = (_operand(part) if part.op is Op.IF else value(part) for part in parts)
             return f"{left} {_SIGNS[flag.value][denied]} {right}"
         case Op.AMONG:
-            options = listed(list(map(value, parts[1:])), "or") or "nothing"
+            options = enumerated(list(map(value, parts[1:])), "or") or "nothing"
             return f"{_operand(parts[0])} is {'not ' * denied}{options}"
         case Op.PROPERTY if flag.value == "combat":
             return f"it is {'not ' * denied}a combat unit"
@@ -223,5 +223,5 @@ def paragraphs(book: Rulebook) -> Iterator[tuple[str, list[str]]]:
 
 
 def overview(sides: tuple[str, ...], weathers: tuple[str, ...], weather: str) -> str:
-    text = f"The {'sides are' if sides[1:] else 'only side is'} {listed(list(sides), 'and')}."
-    return text + (f" The weather may be {listed(list(weathers), 'or')}, and is now {weather}." if weathers else "")
+    text = f"The {'sides are' if sides[1:] else 'only side is'} {enumerated(list(sides), 'and')}."
+    return text + (f" The weather may be {enumerated(list(weathers), 'or')}, and is now {weather}." if weathers else "")

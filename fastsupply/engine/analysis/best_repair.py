@@ -6,24 +6,22 @@ wide there are too many long chains to follow, so it also changes one whole edge
 units that this restores.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fastsupply.board.hexsets import pairs_at
 from fastsupply.engine.analysis.deadline import Deadline
-from fastsupply.engine.analysis.inspection import Inspection, nodes_of
+from fastsupply.engine.analysis.inspection import inspect, nodes_of
 from fastsupply.engine.analysis.lifelines import Changes, possible_changes, telling_hexes
 from fastsupply.engine.program.areas import Marked
+from fastsupply.engine.search.line_of_play import LineOfPlay
 from fastsupply.errors import ScenarioError
 from fastsupply.values import read_only
-
-if TYPE_CHECKING:
-    from fastsupply.engine.searcher import Search
 
 Place = Any  # a hex, or a pair of them in rising order
 Chains = list[tuple[int, list[Place]]]  # each with the gain at its end
@@ -48,13 +46,38 @@ class Repair:
     stopped: str | None
 
 
+class Moves(Protocol):
+    """The calls of a `Search` with which repairs are tried."""
+
+    @property
+    def count(self) -> int: ...
+    @property
+    def depth(self) -> int: ...
+    @property
+    def supplied(self) -> NDArray[np.bool_]: ...
+    @property
+    def changed(self) -> NDArray[np.int64]: ...
+    @property
+    def markers(self) -> Mapping[str, NDArray[np.bool_]]: ...
+    def is_supplied(self, unit: int) -> bool: ...
+    def push_marker(self, marker: str, place: Place, value: bool) -> None: ...
+    def pop(self) -> None: ...
+
+
 class RepairFinder:
     def __init__(
-        self, search: "Search", marker: str, value: bool | None, where: NDArray[np.bool_], k: int, deadline: Deadline
+        self,
+        search: Moves,
+        play: LineOfPlay,
+        marker: str,
+        value: bool | None,
+        where: NDArray[np.bool_],
+        k: int,
+        deadline: Deadline,
     ) -> None:
-        """`search` is a copy that is ready for the marker, and is left in any state."""
+        """`search` is a copy that is ready for the marker, and `play` is its line of play. They are left in any state."""
         self._search, self._marker, self._k, self._deadline = search, marker, k, deadline
-        self._play, self._depth, self._count, self._supplied = search._play, search.depth, search.count, search.supplied
+        self._play, self._depth, self._count, self._supplied = play, search.depth, search.count, search.supplied
         self._grid, self._marks = self._play.variant.planner.layout.grid, search.markers[marker]
         self._value = self._helpful_value() if value is None else value
         self._open = self._marks != self._value
@@ -153,7 +176,7 @@ class RepairFinder:
         if (key := frozenset(chosen)) not in self._edges:
             weights, telling = self._play.weights, np.zeros_like(self._open)
             values = (False, True)[: 1 + bool((weights < 0).any())]
-            found = telling_hexes(Inspection(self._play), weights != 0, self._causes(self._value), values)
+            found = telling_hexes(inspect(self._play), weights != 0, self._causes(self._value), values)
             for node, hexes in found.items():
                 assert isinstance(node, Marked)
                 telling[..., slice(None) if node.marker[1] is None else node.marker[1]] |= hexes

@@ -15,10 +15,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsupply.engine.analysis.inspection import Inspection
+from fastsupply.engine.analysis.inspection import nodes_of
 from fastsupply.engine.program import Area, Links
 from fastsupply.engine.program.areas import And, Near, Node, Not, Or, Unknown
 from fastsupply.engine.program.legs import Spread
+from fastsupply.engine.solving.reading import Snapshot
 
 Tags = NDArray[Any]
 Changes = Mapping[Node, Collection[bool]]  # for each node, the values that some hex of it could lose
@@ -30,28 +31,28 @@ def possible_changes(nodes: Sequence[Node], causes: Changes) -> dict[Node, set[b
         for node in nodes:
             changes[node] |= {value ^ isinstance(node, Not | Links) for each in node.inputs for value in changes[each]}
             changes[node].update(causes.get(node, ()))
-            if isinstance(node, Unknown) and node.circle:
-                changes[node] |= changes[node.circle.values[node.circle.unknowns.index(node)]]
+            if isinstance(node, Unknown):
+                changes[node] |= changes[node.value]
     return changes
 
 
 class _Lifelines:
-    def __init__(self, supply: Inspection, causes: Changes) -> None:
-        self.supply, self.grid = supply, supply.program.builder.grid
-        self.changes = possible_changes(supply.nodes, causes)
+    def __init__(self, snapshot: Snapshot, causes: Changes) -> None:
+        self.snapshot, self.grid = snapshot, snapshot.program.builder.grid
+        self.changes = possible_changes(nodes_of(snapshot.conditions.variant), causes)
         self.kept: dict[tuple[Node, bool], Tags] = {}
 
     def keep(self, node: Node, value: bool, tags: Tags) -> None:
         """Among the hexes with tags, those where the node has this value must go on having it."""
         if value in self.changes[node]:
-            tags = tags * (self.supply.hexes_in(node) == value) if isinstance(node, Area) else _everywhere(tags)
+            tags = tags * (self.snapshot.hexes_in(node) == value) if isinstance(node, Area) else _everywhere(tags)
             self.kept[node, value] = self.kept[node, value] | tags if (node, value) in self.kept else tags
 
     def pass_back(self, node: Node, value: bool, tags: Tags) -> None:
         if isinstance(node, Or if value else And):  # one part is enough, and best one that cannot change
             for part in sorted(node.inputs, key=lambda part: value in self.changes[part]):
                 self.keep(part, value, tags)
-                tags = tags * (self.supply.hexes_in(part) != value)
+                tags = tags * (self.snapshot.hexes_in(part) != value)
         elif isinstance(node, And | Or | Not):
             for part in node.inputs:
                 self.keep(part, value ^ isinstance(node, Not), tags)
@@ -63,7 +64,7 @@ class _Lifelines:
         elif isinstance(node, Links):
             self.keep(node.cut, not value, tags * (node.kinds[0] != 0))
         elif isinstance(node, Spread) and (value or not node.way.jumps):
-            ways, starts = self.supply.costs_of(node).ways_to(tags) if value else self._edge(node, tags)
+            ways, starts = self.snapshot.costs_of(node).ways_to(tags) if value else self._edge(node, tags)
             for _, area in node.starts:
                 self.keep(area, value, starts)
             for each in node.way.inputs:
@@ -74,7 +75,7 @@ class _Lifelines:
 
     def _edge(self, leg: Spread, tags: Tags) -> tuple[Tags, Tags]:
         """Where its way, and where its starts, must gain nothing."""
-        reach, steps = self.supply.hexes_in(leg), reduce(or_, (steps.mask for _, steps in leg.way.prices))
+        reach, steps = self.snapshot.hexes_in(leg), reduce(or_, (steps.mask for _, steps in leg.way.prices))
         return _everywhere(tags) * (reach | (self.grid.facing(reach) & steps != 0)), _everywhere(tags)
 
 
@@ -83,7 +84,7 @@ def _everywhere(tags: Tags) -> Tags:
 
 
 def telling_hexes(
-    supply: Inspection,
+    snapshot: Snapshot,
     tags: Tags,
     causes: Changes,
     values: Collection[bool] = (True, False),
@@ -93,14 +94,14 @@ def telling_hexes(
 
     Only those units count whose `supplied` is one of `values`. `retag` gives the tags that a node passes back.
     """
-    lines, nowhere = _Lifelines(supply, causes), np.zeros(supply.program.builder.grid.shape, tags.dtype)
-    for area, units in supply.reads:
-        placed, standing = units[supply.stations[units] >= 0], nowhere.copy()
-        np.bitwise_or.at(standing.reshape(-1), supply.stations[placed], tags[placed])
+    lines, nowhere = _Lifelines(snapshot, causes), np.zeros(snapshot.program.builder.grid.shape, tags.dtype)
+    for area, units in snapshot.conditions.variant.planner.reads:
+        placed, standing = units[snapshot.stations[units] >= 0], nowhere.copy()
+        np.bitwise_or.at(standing.reshape(-1), snapshot.stations[placed], tags[placed])
         for value in values:
             lines.keep(area, value, standing)
     telling = dict.fromkeys(causes, nowhere)
-    for node in reversed(supply.nodes):
+    for node in reversed(nodes_of(snapshot.conditions.variant)):
         for value in (True, False):
             if (kept := lines.kept.pop((node, value), None)) is not None and kept.any():
                 if isinstance(node, Unknown):  # a path round a circle is not worth following

@@ -24,8 +24,8 @@ def _leanings(variant: Variant) -> dict[Node, set[bool]]:
         if helps not in leanings[node]:
             leanings[node].add(helps)
             stack += [(each, helps != isinstance(node, Not | Links)) for each in node.inputs]
-            if isinstance(node, Unknown) and node.circle:
-                stack.append((node.circle.values[node.circle.unknowns.index(node)], helps))
+            if isinstance(node, Unknown):
+                stack.append((node.value, helps))
     return leanings
 
 

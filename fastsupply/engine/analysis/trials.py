@@ -1,24 +1,22 @@
 """The new units that `threats`, `reliefs` and `best_cut` try out in one side's search."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsupply.engine.analysis.inspection import Inspection, nodes_of
+from fastsupply.engine.analysis.inspection import inspect, nodes_of
 from fastsupply.engine.analysis.lifelines import Changes, Tags, possible_changes, telling_hexes
 from fastsupply.engine.analysis.trial_models import TrialModels
 from fastsupply.engine.analysis.watches import AT_THE_END, NO_WATCHES, Watcher
 from fastsupply.engine.program.areas import Holding, Node
 from fastsupply.engine.search.line_of_play import LineOfPlay
 from fastsupply.engine.search.states import TRIAL_ENEMY, TRIAL_FRIEND, changed_units
+from fastsupply.engine.solving.probes import Extras
 from fastsupply.errors import ScenarioError, located, shown
 from fastsupply.kernels.run import NOTHING
 from fastsupply.kernels.search import trials as kernels
-
-if TYPE_CHECKING:
-    from fastsupply.engine.solver import Solver
 
 Model = str | int | None  # the unit that a trial unit copies
 
@@ -39,17 +37,17 @@ class Sweep(NamedTuple):
         kernels.sweep(play.line, play.states[0], unit, self.watches, hexes, last_stages, counts[part])
 
 
-def models_for(solver: "Solver[Any]", play: LineOfPlay, which: int, like: Model) -> list[int | None]:
+def models_for(play: LineOfPlay, which: int, like: Model) -> list[int | None]:
     """The units to copy: the one that `like` names, or else the strongest. None is a plain combat unit."""
     if like is None:
         return play.variant.kept(("models", which), lambda: TrialModels(play.variant, which)).strongest(play.line.hex)
-    state = play.states[0]
+    state, units = play.states[0], play.sides[0].source.units
     with located("like"):
-        model = solver.scenario.units.index(like)
-        name = f"unit {shown(solver.scenario.units.id[model])}"
-        if solver.program.friendly[model] != (which == TRIAL_FRIEND):
+        model = units.index(like)
+        name = f"unit {shown(units.id[model])}"
+        if play.variant.program.friendly[model] != (which == TRIAL_FRIEND):
             wanted = "a friendly unit" if which == TRIAL_FRIEND else "an enemy"
-            raise ScenarioError(f"{name} is not {wanted} for {solver.side} supply")
+            raise ScenarioError(f"{name} is not {wanted} for {play.sides[0].side} supply")
         if state.roles[model * state.role_words] >> NOTHING & 1:
             raise ScenarioError(f"{name} opens hexsides to supply, which a trial unit cannot do")
     return [model]
@@ -74,7 +72,7 @@ class Trial:
         """A new enemy is not tried where a friendly unit stands."""
         program = self.play.variant.program
         room = program.standing_room()
-        allowed = Inspection(self.play).hexes_in(room) if room.mask is None else room.mask
+        allowed = inspect(self.play).hexes_in(room) if room.mask is None else room.mask
         taken = self.play.line.hex[program.friendly] if self._which == TRIAL_ENEMY else ()
         return allowed.take(hexes) & ~np.isin(hexes, taken)
 
@@ -90,7 +88,7 @@ class Trial:
 
     def tags_by_hex(self, tags: Tags, placed: Any = (), retag: Callable[[Node, Tags], Tags] | None = None) -> Tags:
         """By flat index, the tags of the units that one more could matter to, when others are already `placed`."""
-        telling = telling_hexes(Inspection(self.play, self._model, placed), tags, self._causes, retag=retag)
+        telling = telling_hexes(inspect(self.play, Extras(placed, self._model)), tags, self._causes, retag=retag)
         nowhere = np.zeros(self.play.variant.program.land.shape, tags.dtype)
         return np.bitwise_or.reduce([nowhere, *telling.values()]).ravel()
 

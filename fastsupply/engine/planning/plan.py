@@ -2,65 +2,32 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsupply.engine.planning.layout import Layout, Plane
+from fastsupply.engine.planning.plane_table import PlaneTable
+from fastsupply.engine.planning.stages import Stage
 from fastsupply.engine.program import Program
 from fastsupply.engine.program.areas import Node
 from fastsupply.kernels.run import NOTHING
 from fastsupply.kernels.units import Group, Roster
 from fastsupply.lazy import cached
 
-if TYPE_CHECKING:
-    from fastsupply.engine.planning.stages import Stage
-
 TRIAL_UNITS = 32  # that a search has room for, after the scenario's
 
 
-@dataclass(eq=False)
-class PlaneFacts:
-    """What is known of a plane wherever the units are, and however the live markers are set. None has halos."""
-
-    name: str
-    always: Plane
-    ever: Plane
-    needed: Plane  # where anything depends on it; elsewhere it may be wrong
-    initial: Plane | None = None  # with halos, if no stage fills it
-    changes: bool = True
-    haloed: bool = False
-    only_counted: bool = True  # it matters only where friendly units stand
-
-    def need(self, hexes: Plane, *, pointwise_for: "PlaneFacts | None" = None) -> None:
-        self.needed = self.needed | hexes
-        self.only_counted &= pointwise_for is not None and pointwise_for.only_counted
-
-
-@dataclass(eq=False)
-class Plan:
+@dataclass(eq=False, kw_only=True)
+class Plan(PlaneTable):
     program: Program
-    layout: Layout
-    exists: Plane
-    planes: list[PlaneFacts] = field(default_factory=list)
-    stages: list["Stage"] = field(default_factory=list)
-    roles: list[NDArray[np.bool_]] = field(default_factory=list)  # role n is plane n + 1
+    stages: list[Stage] = field(default_factory=list)
     markers: dict[tuple[str, int | None], int] = field(default_factory=dict)  # by name and side
     nodes: dict[Node, int] = field(default_factory=dict)  # those that have a plane, inputs first
     kept: list[int] = field(default_factory=list)
     reads: dict[int, NDArray[np.int32]] = field(default_factory=dict)  # the units that read each plane
     friends: tuple[int, int] = (NOTHING, NOTHING)
 
-    def add_plane(self, name: str, ever: Plane, always: Plane | None = None, **facts: object) -> int:
-        empty = self.planes[NOTHING].ever if self.planes else ever
-        self.planes.append(PlaneFacts(name, empty if always is None else always, ever, empty, **facts))  # type: ignore[arg-type]
-        return len(self.planes) - 1
-
-    def changing(self, numbers: list[int]) -> NDArray[np.int32]:
-        return np.array([number for number in dict.fromkeys(numbers) if self.planes[number].changes], np.int32)
-
-    def every_stage(self) -> Iterator["Stage"]:
+    def every_stage(self) -> Iterator[Stage]:
         for stage in self.stages:
             yield stage
             yield from stage.body

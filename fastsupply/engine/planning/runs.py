@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fastsupply.engine.planning.layout import Plane
 from fastsupply.engine.planning.plan import TRIAL_UNITS, Plan
 from fastsupply.engine.planning.stages import Call, Stage
-from fastsupply.engine.planning.stages.circles import CircleStage
 from fastsupply.kernels.planes import TILE
 from fastsupply.kernels.run import NOTHING, Run, Worker
 from fastsupply.kernels.solve import Job
@@ -27,7 +27,7 @@ def new_worker(plan: Plan) -> Worker:
 
 
 def words_of(call: Call | None) -> list[int]:
-    return [0, 0, 0] if call is None else [call.kernel.address, call.stage._address, call.private._address]
+    return [0, 0, 0] if call is None else [call.kernel.address, call.stage.address, call.private.address]
 
 
 class Workspace:
@@ -44,8 +44,9 @@ class Workspace:
         self.slots = np.full(len(plan.program.friendly) + TRIAL_UNITS, plan.layout.strips.nowhere, np.int32)
         self.worker = new_worker(plan)
         self.pass_ranges: dict[Stage, tuple[int, int]] = {}
-        self.inner_runs: dict[CircleStage, Run] = {}
-        self.last_levels: dict[Stage, int] = {}  # where each stage's end
+        self.inner_runs: dict[Stage, Run] = {}  # by circle
+        self.openers: dict[Stage, NDArray[np.int32]] = {}  # by stage of links; a remedy may add to them
+        self.last_levels: dict[Stage, int] = {}  # where in memory each stage's levels end
         self._calls: list[Call | None] = []  # the tables hold only their addresses
         self.run = self.new_run(plan.stages, log, searching=True)
         self.job = Job(run=self.run, roster=plan.new_roster(), kept=np.array(plan.kept, np.int32))

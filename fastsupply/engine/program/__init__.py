@@ -2,8 +2,8 @@
 
 from fastsupply.engine.program.areas import Area
 from fastsupply.engine.program.builder import Builder, Live
-from fastsupply.engine.program.legs import Hubs, Leg, Links, Way
+from fastsupply.engine.program.legs import About, Hubs, Leg, Links, Way
 from fastsupply.engine.program.program import Program
 from fastsupply.engine.program.steps import Steps
 
-__all__ = ["Area", "Builder", "Hubs", "Leg", "Links", "Live", "Program", "Steps", "Way"]
+__all__ = ["About", "Area", "Builder", "Hubs", "Leg", "Links", "Live", "Program", "Steps", "Way"]

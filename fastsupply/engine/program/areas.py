@@ -16,7 +16,7 @@ _serials = count()
 
 
 class Circle:
-    """The nodes that feed themselves. Each of `unknowns` is the least set that holds its one of `values`."""
+    """Areas that depend on themselves. Their answer is the least fixed point, where each unknown equals its value."""
 
     def __init__(self) -> None:
         self.unknowns: list[Area] = []
@@ -59,10 +59,11 @@ class Area(Node):
         return self
 
     def holders(self) -> frozenset["Area"]:
+        """The areas that are known to contain this one."""
         return self._inside | {self}
 
     def is_inside(self, other: "Area") -> bool:
-        """Whether that follows from how the two were built."""
+        """Whether the way in which the two areas were built shows that this one lies inside the other."""
         if other is self or other in self._inside or other.is_all or self.is_none:
             return True
         return isinstance(other, And) and all(part is self or part in self._inside for part in other.inputs)
@@ -141,7 +142,32 @@ class AnyOf(Area):
     pass
 
 
+class Described(Area):
+    """Its first input again, kept apart from its neighbours so that an explanation can quote `name`.
+
+    If it is `whole`, an explanation does not look inside it for what fails.
+    """
+
+    def __init__(self, area: Area, name: str, *more: Node, whole: bool = False) -> None:
+        # Were it known to lie inside another description, `&` and `|` could drop one of the two.
+        inside = frozenset(each for each in area.holders() if not isinstance(each, Described))
+        super().__init__(area.present, area, *more, inside=inside)
+        self.name, self.whole = name, whole
+
+
+class Sources(Described):
+    """The hexes where an explained path begins."""
+
+
 class Unknown(Area):
+    """Within a circle, what one of its `values` has reached so far."""
+
+    circle: Circle
+
+    @property
+    def value(self) -> Area:
+        return self.circle.values[self.circle.unknowns.index(self)]
+
     def __init__(self, present: Hexes | None, circle: Circle) -> None:
         super().__init__(present)
         self.circle = circle
@@ -154,6 +180,6 @@ def in_order(wanted: Iterable[Node]) -> list[Node]:
         if (node := stack.pop()) not in found:
             found.add(node)
             stack += node.inputs
-            if isinstance(node, Unknown) and node.circle:
+            if isinstance(node, Unknown):
                 stack += node.circle.unknowns + node.circle.values
     return sorted(found, key=lambda node: (node.circle.closed_at if node.circle else node.serial, node.serial))

@@ -1,6 +1,5 @@
 """The words in which a game writes its program."""
 
-import weakref
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from fractions import Fraction
@@ -12,15 +11,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsupply.board import masks
 from fastsupply.board.grid import Grid
 from fastsupply.board.masks import Hexes, Sides
 from fastsupply.board.step_costs import common_measure
-from fastsupply.engine.program.areas import AnyOf, Area, Circle, Fixed, Holding, Marked, Near, Unknown
-from fastsupply.engine.program.legs import Hubs, Leg, Links, Points, Way
-from fastsupply.engine.program.steps import Steps
+from fastsupply.engine.program.areas import AnyOf, Area, Circle, Described, Holding, Marked, Sources, Unknown, in_order
+from fastsupply.engine.program.legs import About, Hubs, Leg, Links, Points, Reached, Way
+from fastsupply.engine.program.steps import Geometry, Steps
 from fastsupply.errors import ScenarioError
-from fastsupply.lazy import cached
 
 Live = Mapping[str, Any]  # for each marker that may change, the mask of the hexes or steps where it may
 MOST_PRICES = 255
@@ -28,22 +25,45 @@ DEAREST = 2**32  # in multiples of the prices' common measure, so that no path's
 _MOST_FOLDED_STEPS = 16
 
 
-class Builder:
+_NAMELESS = About()
+
+
+class ForExplaining(dict[str, Any]):
+    """Live markers that ask for a program for explaining. It has the same answers, and keeps names and bars apart."""
+
+
+class Builder(Geometry):
     """For one map and one list of units. Markers that are not `live` are constants."""
 
     def __init__(self, grid: Grid, *, missing: Hexes | None = None, live: Live | None = None) -> None:
-        self.grid, self.live = grid, live or {}
-        self.present = None if missing is None or not missing.any() else ~missing
-        self.everywhere, self.nowhere = self.hexes(np.ones(grid.shape, bool)), self.hexes(np.zeros(grid.shape, bool))
-        every = grid.inner_sides if self.present is None else masks.between(grid, self.present)
-        self.every_step = Steps(weakref.proxy(self), every)  # a cycle would keep a large map's masks for long
+        super().__init__(grid, missing)
+        self.live, self.explaining = dict(live or {}), isinstance(live, ForExplaining)
+        self.lifts: dict[str, NDArray[np.bool_]] = {}  # empty masks, shaped as a scenario's markers are
         self._holdings: dict[bytes, Area] = {}
         self._markers: dict[str, Area] = {}
         self._step_markers: dict[str, tuple[Area, ...]] = {}
         self._repeating = False
 
-    def hexes(self, mask: Hexes) -> Area:
-        return Fixed(self.present, mask)
+    def described(self, area: Area, words: str, *, whole: bool = False) -> Area:
+        """The same area, which an explanation may call by these words."""
+        return Described(area, words, whole=whole) if self.explaining else area
+
+    def sources(self, area: Area) -> Area:
+        """The same area, as the place where an explained path begins."""
+        return Sources(area, "source") if self.explaining else area
+
+    def lift(self, action: str) -> Area:
+        """The hexes where a player has taken an action that no marker records. Only a remedy ever takes it."""
+        if not self.explaining:
+            return self.nowhere
+        self.live[action], self.lifts[action] = self.everywhere.fixed, self.nowhere.fixed
+        return self.marker(action, self.nowhere.fixed)
+
+    def step_lift(self, action: str) -> Steps:
+        """As `lift`, for an action on a hexside, such as building a bridge."""
+        if self.explaining:
+            self.live[action], self.lifts[action] = self.every_step.mask, np.zeros((*self.grid.shape, 6), bool)
+        return self.step_marker(action, np.zeros(self.grid.shape, np.uint8))
 
     def marker(self, name: str, mask: Hexes) -> Area:
         if name in self.live and name not in self._markers:
@@ -72,32 +92,14 @@ class Builder:
         """An area, and all within so many steps out from it."""
         across = across or self.every_step
         if area.mask is not None and across.is_fixed and distance <= _MOST_FOLDED_STEPS:
-            mask = area.mask
-            for _ in range(distance):
-                mask = mask | (self.grid.facing(mask) & across.mask != 0)
-            return self.hexes(mask)
-        if distance != 1:
-            return self.spread(area, self.way(across), distance).area
-        if across.is_fixed:
-            return Near(area, across.mask, itself=True)
-        return reduce(or_, (across & self.out_of(area)).by_side, area)
-
-    def beyond(self, area: Area, side: int) -> Area:
-        """The hexes whose neighbour on that side is in an area."""
-        if area.mask is not None:
-            return self.hexes(self.grid.facing(area.mask) & self._one_side[side] != 0)
-        return Near(area, self._one_side[side], itself=False)
-
-    @cached
-    def _one_side(self) -> list[Sides]:
-        return [self.every_step.mask & np.uint8(1 << side) for side in range(6)]
+            return reduce(self.around, [across] * distance, area)
+        if distance == 1 and not (self.explaining and _leads_back(area)):
+            return self.around(area, across)
+        return self.spread(area, self.way(across), distance, About("near", origin=area.name, is_hop=True)).area
 
     def zone(self, exerting: Area, *, across: Steps | None = None, cancelled_in: Area | None = None) -> Area:
         """A zone of control, with the hexes of those who exert it."""
         return self.near(exerting, across=across) & ~(cancelled_in or self.nowhere)
-
-    def steps(self, mask: Sides) -> Steps:
-        return Steps(self, mask & self.every_step.mask)
 
     def step_marker(self, name: str, mask: Sides) -> Steps:
         if name not in self.live:
@@ -107,20 +109,6 @@ class Builder:
             sides = (self._marked(name, side, mask >> side & 1 != 0, free >> side & 1 != 0) for side in range(6))
             self._step_markers[name] = tuple(sides)
         return Steps(self, self.every_step.mask, others=(self._step_markers[name],))
-
-    def into(self, area: Area) -> Steps:
-        return Steps(self, self.every_step.mask, into=area) if area.mask is None else self.steps(masks.into(area.mask))
-
-    def out_of(self, area: Area) -> Steps:
-        if area.mask is None:
-            return Steps(self, self.every_step.mask, out_of=area)
-        return self.steps(self.grid.facing(area.mask))
-
-    def on(self, steps: Steps) -> Area:
-        """The hexes that one of these steps enters or leaves."""
-        if steps.is_fixed:
-            return self.hexes(steps.mask | steps.reversed().mask != 0)
-        return reduce(or_, steps.by_side + steps.reversed().by_side)
 
     def way(
         self,
@@ -155,17 +143,17 @@ class Builder:
         _refuse_overlap([steps.mask for _, steps in prices if steps.is_fixed])
         return Way(self, prices, unit, open, enter, leave, links, hubs)
 
-    def spread(self, starts: Area, way: Way, limit: Points | None = None) -> Leg:
-        return Leg(((0, starts & way.open),), way, None if limit is None else way.units(limit))
+    def spread(self, starts: Area, way: Way, limit: Points | None = None, about: About = _NAMELESS) -> Leg:
+        return Leg(((0, starts & way.open),), way, None if limit is None else way.units(limit), limit, about)
 
-    def relay(self, starts: Iterable[tuple[Points, Area]], way: Way) -> Leg:
-        """Each area of starts has its own limit. They share one search, which each joins when only that much is left."""
+    def relay(self, starts: Iterable[tuple[Points, Area]], way: Way, about: About = _NAMELESS) -> Leg:
+        """Each area of starts has its own limit. They share one search, in which those with less begin part spent."""
         by_limit = defaultdict[int, list[Area]](list)
         for limit, area in starts:
             by_limit[way.units(limit)].append(area)
         most = max(by_limit, default=0)
         heads = ((most - limit, reduce(or_, by_limit[limit]) & way.open) for limit in sorted(by_limit, reverse=True))
-        return Leg(tuple(heads), way, most)
+        return Leg(tuple(heads), way, most, most * way.unit, about)
 
     def repeat(self, count: int, values: Callable[[list[Area]], Sequence[Area]]) -> list[Area]:
         """The least areas that equal `values` of themselves. More in them must never mean less in the result."""
@@ -178,6 +166,11 @@ class Builder:
         finally:
             self._repeating = False
         return circle.values
+
+
+def _leads_back(area: Area) -> bool:
+    """Whether a path through this area goes on to a leg or a source."""
+    return any(isinstance(node, Reached | Sources | Unknown) for node in in_order([area]))
 
 
 def _refuse_overlap(masks: list[Sides]) -> None:

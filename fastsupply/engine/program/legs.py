@@ -1,23 +1,19 @@
 """Legs: where supply starts, the way by which it travels, and how far."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import reduce
 from operator import and_, or_
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fastsupply.board.masks import Sides
-from fastsupply.engine.program.areas import Area, Node
-from fastsupply.engine.program.steps import Steps
+from fastsupply.engine.program.areas import Area, Described, Node
+from fastsupply.engine.program.steps import Geometry, Steps
 from fastsupply.lazy import cached
-
-if TYPE_CHECKING:
-    from fastsupply.engine.program.builder import Builder
 
 Points = Fraction | int
 Starts = tuple[tuple[int, Area], ...]  # in rising order of what has been spent there already
@@ -30,7 +26,7 @@ class Links(Node):
     `kinds` are sets of hexsides, of which the first holds all the others. A unit whose `opens` is n, and not -1, opens
     the connected hexsides of kind n from the one where it stands. That is its `preferred` pair of hexes while it is in
     one of them, and otherwise its hex's first of that kind. A hexside stays shut if `banks_that_cut` of its banks are
-    in `cut`.
+    in `cut`. `idle` is like `opens`, for the units that would open hexsides if they were unloaded.
     """
 
     def __init__(
@@ -40,12 +36,13 @@ class Links(Node):
         preferred: NDArray[np.integer],
         cut: Area,
         banks_that_cut: int,
+        idle: NDArray[np.integer] | None = None,
     ) -> None:
         super().__init__(cut)
         if self.circle:  # its rounds do not know where the units are
             raise ValueError("what cuts links cannot depend on the circle that uses them")
         self.kinds, self.opens, self.preferred = kinds, opens, preferred
-        self.cut, self.banks_that_cut = cut, banks_that_cut
+        self.cut, self.banks_that_cut, self.idle = cut, banks_that_cut, idle
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +60,7 @@ class Hubs:
 class Way:
     """How supply travels. Made by `Builder.way`."""
 
-    builder: "Builder"
+    builder: Geometry
     prices: tuple[tuple[int, Steps], ...]  # in multiples of `unit`, rising; no step has two
     unit: Fraction
     open: Area  # where it may start
@@ -111,11 +108,44 @@ class Spread(Area):
         self.starts, self.way, self.limit, self.family = starts, way, limit, family
 
 
-class Leg:
-    """Made by `Builder.spread`. `area` is all that it reaches."""
+@dataclass(frozen=True, eq=False)
+class About:
+    """What an explanation says of a leg. None of it changes where the leg goes."""
 
-    def __init__(self, starts: Starts, way: Way, limit: int | None) -> None:
-        self.starts, self.way, self.limit = starts, way, limit
+    name: str = ""
+    bars: Mapping[str, Steps] = field(default_factory=dict)  # the reasons why it may not take a step
+    modes: Mapping[str, Steps] = field(
+        default_factory=dict
+    )  # other names for the parts of a path that take these steps
+    relays: Mapping[Points | None, NDArray[np.bool_]] | None = None  # by their limit, the units that it starts from
+    origin: str = ""  # what it needs for a start, in words
+    is_hop: bool = False  # it stands for `near`, and is no leg of the rules
+
+
+class Reached(Described):
+    """In a program for explaining, the hexes that a leg reaches within `bound`, which counts units of its way.
+
+    `points` is the leg's own limit, exactly. If the rules ask for less of it, `asked` is that many points, and whether
+    the cost must be below them.
+    """
+
+    def __init__(self, area: Area, leg: "Leg", bound: int | None, asked: tuple[Points, bool] | None) -> None:
+        super().__init__(area, leg.about.name, *(start for _, start in leg.starts), *leg.way.inputs)
+        self.starts, self.way, self.limit, self.points, self.about = (
+            leg.starts,
+            leg.way,
+            leg.limit,
+            leg.points,
+            leg.about,
+        )
+        self.bound, self.asked = bound, asked
+
+
+class Leg:
+    """Made by `Builder.spread`. `area` is all that it reaches. `limit` counts units of its way, and `points` is exact."""
+
+    def __init__(self, starts: Starts, way: Way, limit: int | None, points: Points | None, about: About) -> None:
+        self.starts, self.way, self.limit, self.points, self.about = starts, way, limit, points, about
         self._areas: dict[int | None, Area] = {}
         self._onward, self._family = (starts, way), object()
         if not way.leave.is_all and way.enter.is_inside(way.leave):  # so only a start can be a dead end
@@ -129,15 +159,17 @@ class Leg:
     def within(self, points: Points, *, less: bool = False) -> Area:
         """The hexes that it reaches for at most these points, or for `less`."""
         limit = math.ceil(points / self.way.unit) - 1 if less else math.floor(points / self.way.unit)
-        return self._up_to(min(limit, MOST_UNITS if self.limit is None else self.limit))
+        return self._up_to(min(limit, MOST_UNITS if self.limit is None else self.limit), (points, less))
 
-    def _up_to(self, limit: int | None) -> Area:
+    def _up_to(self, limit: int | None, asked: tuple[Points, bool] | None = None) -> Area:
         if limit not in self._areas:
-            self._areas[limit] = self._lowered(limit)
+            area = self._lowered(limit)
+            asked = None if limit == self.limit else asked
+            self._areas[limit] = Reached(area, self, limit, asked) if self.way.builder.explaining else area
         return self._areas[limit]
 
     def _lowered(self, limit: int | None) -> Area:
-        """Leave the kernels as little as can be: most need no test on leaving a hex."""
+        """Express the leg in the simplest spread that will do. Most then need no test on leaving a hex."""
         (starts, way), builder = self._onward, self.way.builder
         most = MOST_UNITS if limit is None else limit
         dead_ends = [area for head, area in self.starts if head <= most and starts is not self.starts]
@@ -151,4 +183,4 @@ class Leg:
             return reduce(or_, dead_ends, Spread(((0, start),), way, None, None))
         passing = replace(way, enter=way.enter & way.leave, leave=builder.everywhere)
         through = Spread(((0, start & way.leave),), passing, None, None)
-        return start | builder.near(through, across=way.prices[0][1]) & way.enter
+        return start | builder.around(through, way.prices[0][1]) & way.enter

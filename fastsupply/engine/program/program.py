@@ -1,7 +1,8 @@
 """One side's rules, whole."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,12 +16,15 @@ from fastsupply.engine.program.builder import Builder
 class Program:
     """A game may add fields, such as its legs, for its own results to read. Printing one shows its plan."""
 
+    plan_in_words: ClassVar[Callable[["Program"], str]]  # the planner, which lies above this module, provides it
+
     builder: Builder
     friendly: NDArray[np.bool_]  # by unit
     layers: Mapping[str, Area]
     reach: Area  # where a unit would be supplied
     # Friendly units that are supplied in some other area instead, as indices. No unit is in two.
     reads: Sequence[tuple[Area, NDArray[np.integer]]] = ()
+    preferred: Area | None = None  # if a supplied unit stands here, its path is explained by way of this area
     carrier: NDArray[np.integer] | None = None  # by unit, who it stands with while it has no hex itself, or -1
     land: Hexes  # the hexes that the map has and that are not water
     stand: Area | None = None  # where a unit may be put, if that is not all of `land`
@@ -40,6 +44,4 @@ class Program:
         return self.zone or usual or self.builder.nowhere
 
     def __str__(self) -> str:
-        from fastsupply.engine.planning.planner import Planner  # which imports this module
-
-        return str(Planner(self).for_solves())
+        return type(self).plan_in_words(self)

@@ -1,15 +1,68 @@
 """Sets of steps between neighbouring hexes. They combine with `&`, `|` and `~`."""
 
-from typing import TYPE_CHECKING
+import weakref
+from functools import reduce
+from operator import or_
 
 import numpy as np
 
-from fastsupply.board.masks import Sides, reverse
-from fastsupply.engine.program.areas import Area
+from fastsupply.board import masks
+from fastsupply.board.grid import Grid
+from fastsupply.board.masks import Hexes, Sides, reverse
+from fastsupply.engine.program.areas import Area, Fixed, Near
 from fastsupply.lazy import cached
 
-if TYPE_CHECKING:
-    from fastsupply.engine.program.builder import Builder
+
+class Geometry:
+    """The words of a program that need only the map. Steps and legs use them to make further areas."""
+
+    explaining = False  # the program keeps what an explanation needs, at some cost in speed
+
+    def __init__(self, grid: Grid, missing: Hexes | None) -> None:
+        self.grid = grid
+        self.present = None if missing is None or not missing.any() else ~missing
+        self.everywhere = self.hexes(np.ones(grid.shape, bool))
+        self.nowhere = self.hexes(np.zeros(grid.shape, bool))
+        every = grid.inner_sides if self.present is None else masks.between(grid, self.present)
+        self.every_step = Steps(weakref.proxy(self), every)  # a cycle would keep a large map's masks for long
+
+    def hexes(self, mask: Hexes) -> Area:
+        return Fixed(self.present, mask)
+
+    def steps(self, mask: Sides) -> "Steps":
+        return Steps(self, mask & self.every_step.mask)
+
+    def into(self, area: Area) -> "Steps":
+        return Steps(self, self.every_step.mask, into=area) if area.mask is None else self.steps(masks.into(area.mask))
+
+    def out_of(self, area: Area) -> "Steps":
+        if area.mask is None:
+            return Steps(self, self.every_step.mask, out_of=area)
+        return self.steps(self.grid.facing(area.mask))
+
+    def on(self, steps: "Steps") -> Area:
+        """The hexes that one of these steps enters or leaves."""
+        if steps.is_fixed:
+            return self.hexes(steps.mask | steps.reversed().mask != 0)
+        return reduce(or_, steps.by_side + steps.reversed().by_side)
+
+    def around(self, area: Area, across: "Steps") -> Area:
+        """An area, and the hexes that one of these steps enters from it."""
+        if not across.is_fixed:
+            return reduce(or_, (across & self.out_of(area)).by_side, area)
+        if area.mask is None:
+            return Near(area, across.mask, itself=True)
+        return self.hexes(area.mask | (self.grid.facing(area.mask) & across.mask != 0))
+
+    def beyond(self, area: Area, side: int) -> Area:
+        """The hexes whose neighbour on that side is in an area."""
+        if area.mask is not None:
+            return self.hexes(self.grid.facing(area.mask) & self._one_side[side] != 0)
+        return Near(area, self._one_side[side], itself=False)
+
+    @cached
+    def _one_side(self) -> list[Sides]:
+        return [self.every_step.mask & np.uint8(1 << side) for side in range(6)]
 
 
 class Steps:
@@ -21,15 +74,16 @@ class Steps:
 
     def __init__(
         self,
-        builder: "Builder",
+        builder: Geometry,
         mask: Sides,
         into: Area | None = None,
         out_of: Area | None = None,
         others: tuple[tuple[Area, ...], ...] = (),
+        inverse: "Steps | None" = None,
     ) -> None:
         self.builder, self.mask, self.others = builder, mask, others
         self.into, self.out_of = into or builder.everywhere, out_of or builder.everywhere
-        self._inverse: Steps | None = None
+        self._inverse = inverse
 
     @property
     def is_fixed(self) -> bool:
@@ -71,9 +125,7 @@ class Steps:
             return self._inverse
         if self.mask is every and not self.others and (self.into.is_all or self.out_of.is_all):
             return builder.into(~self.into) if self.out_of.is_all else builder.out_of(~self.out_of)
-        inverse = Steps(builder, every, others=(tuple(~entered for entered in self.by_side),))
-        inverse._inverse = self
-        return inverse
+        return Steps(builder, every, others=(tuple(~entered for entered in self.by_side),), inverse=self)
 
     def reversed(self) -> "Steps":
         """The same steps, walked the other way."""

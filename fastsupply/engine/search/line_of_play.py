@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from fastsupply.engine.planning.plan import Plan
 from fastsupply.engine.search.movement import Movement
 from fastsupply.engine.search.states import copy_state, new_state
-from fastsupply.engine.solving.markers import Flags
+from fastsupply.engine.solving.source import Flags
 from fastsupply.engine.solving.variants import Variant, Variants
 from fastsupply.kernels.search import line as kernels
 from fastsupply.kernels.search import moves, reach
@@ -107,7 +107,7 @@ class LineOfPlay:
         return new_state(plan, self.markers.marks_for(plan, self.ready.live), self.weights)
 
     def _movers(self) -> dict[str, Any]:
-        units, ready, movers = self.sides[0].scenario.units, self.ready, list[Mover]()
+        units, ready, movers = self.sides[0].source.units, self.ready, list[Mover]()
         names, side_of = np.unique(units.side if ready.costs else units.side[:0], return_inverse=True)
         mover_of = np.full((len(ready.costs), len(self.markers.weathers), max(len(names), 1)), -1, np.int64)
         for table, weather, side in np.ndindex(len(ready.costs), len(ready.weathers), len(names)):
@@ -121,10 +121,10 @@ class LineOfPlay:
         return {"movers": movers, "mover_of": mover_of, **sides}
 
     def movement(self, costs: Any, weather: int, side: str) -> Movement:
-        scenario, variant = self.sides[0].in_weather(weather), self.sides[0].of(weather, self.ready.live, side)
+        source, variant = self.sides[0].source, self.sides[0].of(weather, self.ready.live, side)
         return variant.kept(
             ("movement", repr(costs)),
-            lambda: Movement(variant, scenario.units, scenario.movement_costs(variant.program, costs)),
+            lambda: Movement(variant, source.units, source.movement_costs(variant.program, variant.weather, costs)),
         )
 
     @property

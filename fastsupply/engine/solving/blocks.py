@@ -97,7 +97,7 @@ class BlockPlan:
         fields = aligned_zeros(int(self._fields["field_of"][-1]) + self._field_size)
         fields[EVERY_WORLD:FIRST_FIELD] = -1
         stages = [
-            [*((call.kernel.address, call.stage._address) if call else (0, 0)), *lower.pass_ranges[stage]]
+            [*((call.kernel.address, call.stage.address) if call else (0, 0)), *lower.pass_ranges[stage]]
             for stage, call in zip(self.plan.stages, self._calls, strict=True)
         ]
         block = Block(

@@ -1,7 +1,7 @@
 """A scenario's markers and weathers by number, and the checks of those that a caller gives."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,24 +10,30 @@ from fastsupply.board.hexsets import hex_mask, opposite_places, refuse_one_way
 from fastsupply.board.steps import step_flags, step_pairs
 from fastsupply.checks import as_array, choose, in_order, instance
 from fastsupply.engine.planning.plan import Plan
+from fastsupply.engine.solving.source import Flags, ProgramSource
 from fastsupply.errors import ScenarioError, located
 from fastsupply.kernels.markers import FIRST_WORD, MARKER, PLACES_A_HEX, RIVAL, WORDS, Marks
 from fastsupply.lazy import cached
 
-if TYPE_CHECKING:
-    from fastsupply.engine.solving.variants import Setting
-
-Flags = NDArray[np.bool_]  # [rows, columns] or, for hexsides, [rows, columns, 6]; perhaps after a world
-
 
 class Markers:
-    """`live` names the markers that may change, in the order in which their bits lie."""
+    """In each method, `live` names the markers that may change, in the order in which their bits lie."""
 
-    def __init__(self, scenario: "Setting") -> None:
-        self._scenario, self._grid, self.masks = scenario, scenario.map.grid, scenario.marker_masks()
-        self.names = tuple(self.masks)
-        self.numbers = {name: number for number, name in enumerate(self.masks)}
-        self.weathers = scenario.weathers or ("",)
+    def __init__(self, source: ProgramSource, more: Mapping[str, Flags] | None = None) -> None:
+        self._source, self._grid, self._more = source, source.grid, more or {}
+        self.weathers = source.weathers or ("",)
+
+    @cached
+    def masks(self) -> Mapping[str, Flags]:
+        return {**self._source.markers(), **self._more}
+
+    @cached
+    def names(self) -> tuple[str, ...]:
+        return tuple(self.masks)
+
+    @cached
+    def numbers(self) -> dict[str, int]:
+        return {name: number for number, name in enumerate(self.masks)}
 
     def named(self, name: Any) -> str:
         if not self.masks:
@@ -35,16 +41,16 @@ class Markers:
         return choose("marker", name, self.masks)
 
     def weather_number(self, name: Any) -> int:
-        if not self._scenario.weathers:
+        if not self._source.weathers:
             raise ScenarioError("these rules have no weather")
         return self.weathers.index(choose("weather", name, self.weathers))
 
     def with_rival(self, name: str) -> tuple[str, ...]:
-        rival = self._scenario.rival_markers.get(name)
+        rival = self._source.rival_markers.get(name)
         return (name,) if rival is None else (name, rival)
 
     def anywhere(self, name: str) -> NDArray[Any]:
-        """As a `Builder` takes a live marker."""
+        """Every place of a marker, in the form in which a `Builder` takes a live one."""
         return np.ones(self._grid.shape, bool) if self.masks[name].ndim == 2 else self._grid.inner_sides
 
     def table(self, live: Sequence[str]) -> NDArray[np.int64]:
@@ -53,13 +59,14 @@ class Markers:
         for name in live:
             row, size = table[self.numbers[name]], self.masks[name].size
             row[[FIRST_WORD, WORDS, PLACES_A_HEX]] = first, -(-size // 64), size // self._grid.size
-            row[RIVAL] = self.numbers.get(self._scenario.rival_markers.get(name, ""), -1)
+            row[RIVAL] = self.numbers.get(self._source.rival_markers.get(name, ""), -1)
             first += row[WORDS]
         return table
 
-    def packed(self, live: Sequence[str]) -> NDArray[np.int64]:
-        """The scenario's."""
-        rows = (np.append(self.masks[name], np.zeros(-self.masks[name].size % 64, bool)) for name in live)
+    def packed(self, live: Sequence[str], instead: Mapping[str, Flags] | None = None) -> NDArray[np.int64]:
+        """The bits of the source's markers, or of those that are given `instead`."""
+        masks = {**self.masks, **(instead or {})}
+        rows = (np.append(masks[name], np.zeros(-masks[name].size % 64, bool)) for name in live)
         flags = np.concatenate([np.empty(0, bool), *rows])
         return np.packbits(flags, bitorder="little").view("<i8").astype(np.int64)
 
@@ -72,7 +79,7 @@ class Markers:
         return masks
 
     def marks_for(self, plan: Plan, live: Sequence[str]) -> Marks:
-        """For a run whose planes are as the plan begins them."""
+        """The table that kernels use to change markers, for a run whose planes are still as the plan begins them."""
         planes = np.zeros((len(self.masks), 6), np.int32)
         for (name, side), number in plan.markers.items():
             if name in live:
@@ -80,7 +87,7 @@ class Markers:
         return Marks(table=self.table(live), bits=self.packed(live), planes=planes, exists=plan.exists)
 
     def checked(self, markers: Any, worlds: int | None = None) -> dict[str, Flags]:
-        """Each is one set of places or, if there are `worlds`, perhaps a mask for each."""
+        """Check a caller's markers. Each is one set of places or, if there are `worlds`, perhaps a mask for each."""
         markers = {} if markers is None else markers
         instance("markers", markers, Mapping)
         masks: dict[str, Flags] = {}
@@ -89,7 +96,7 @@ class Markers:
                 raise ScenarioError(f"markers: {name} is given twice")
             with located(f"markers.{name}"):
                 masks[name] = self._one_or_many(given, self.masks[name].shape, worlds)
-        for name, rival in self._scenario.rival_markers.items():
+        for name, rival in self._source.rival_markers.items():
             if name in masks and rival not in masks:
                 masks[rival] = self.masks[rival] & ~masks[name]
             elif name in masks and (both := masks[name] & masks[rival]).any():
@@ -110,7 +117,7 @@ class Markers:
             masks = hex_mask(self._grid, given)
         else:
             masks = step_flags(self._grid, step_pairs(self._grid, given))
-        if len(shape) == 3 and not self._scenario.one_way_markers:
+        if len(shape) == 3 and not self._source.one_way_markers:
             refuse_one_way(self._grid, masks, self._opposite_places)
         return np.ascontiguousarray(masks)
 
@@ -121,12 +128,12 @@ class Markers:
     def weathers_of(self, weather: Any, worlds: int) -> NDArray[np.intp]:
         """By world, the number of its weather, from one name or one for each."""
         if weather is None or isinstance(weather, str):
-            own = self.weathers.index(self._scenario.weather)
+            own = self.weathers.index(self._source.weather)
             return np.full(worlds, own if weather is None else self.weather_number(weather))
         names = in_order("weather", weather.tolist() if isinstance(weather, np.ndarray) else weather, 10**9)
         if len(names) != worlds:
             raise ScenarioError(f"weather has {len(names):,} names for {worlds:,} worlds")
-        if not self._scenario.weathers and all(name is None for name in names):  # as `Search.weather` gives it
+        if not self._source.weathers and all(name is None for name in names):  # as `Search.weather` gives it
             return self.weathers_of(None, worlds)
         for name in (name for name in names if not isinstance(name, str)):
             self.weather_number(name)

@@ -3,16 +3,18 @@
 from collections.abc import Callable, Sequence
 from fractions import Fraction
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fastsupply.board.masks import Hexes, Sides
 from fastsupply.engine.planning.choice import suits_waves
-from fastsupply.engine.planning.layout import Layout
+from fastsupply.engine.planning.layout import Layout, Plane
+from fastsupply.engine.planning.packer import Packer
 from fastsupply.engine.planning.stages.lists import NO_HUBS, NO_LINKS, StepTable, hub_graph, link_graph
-from fastsupply.engine.planning.stages.spreads import Priced, new_waves, ring_for
+from fastsupply.engine.planning.stages.spreads import new_waves, ring_for
+from fastsupply.engine.planning.stages.wiring import Priced
 from fastsupply.engine.program import Area, Steps, Way
 from fastsupply.engine.program.legs import Points
 from fastsupply.engine.solving.threads import Spares
@@ -22,9 +24,6 @@ from fastsupply.kernels.stencils import Stencil
 from fastsupply.kernels.structs import aligned_zeros
 from fastsupply.lazy import cached
 from fastsupply.values import read_only
-
-if TYPE_CHECKING:
-    from fastsupply.engine.solving.supply import Supply
 
 _MOST_WAVES = 8191  # each looks at a byte for every vector, so they lose where there are very many
 _REACH, _ENTER, _LEAVE, _PORTS, _STARTS = range(1, 6)  # planes; the open links follow the starts
@@ -57,46 +56,28 @@ class _PackedSteps:
         return [Stencil.partly(price=price, masks=self._layout.stencil(mask)) for price, mask in self._priced]
 
 
-def _mask_of(supply: "Supply[Any]", steps: Steps) -> Sides:
+def _mask_of(steps: Steps, hexes_in: Callable[[Area], Hexes]) -> Sides:
     if steps.is_fixed:
         return steps.mask
-    sides = [supply.hexes_in(area) for area in steps.by_side]
-    return np.packbits(sides, axis=0, bitorder="little")[0]
+    return np.packbits([hexes_in(area) for area in steps.by_side], axis=0, bitorder="little")[0]
 
 
 class Tracer:
-    """One way in one position."""
+    """One way in one position. `hexes_in` gives an area's hexes there, and `open_links` has a bit for each link."""
 
-    def __init__(self, supply: "Supply[Any]", way: Way) -> None:
-        planner, grid = supply._planner, way.builder.grid
-        self.way, self.layout = way, planner.packed("plain layout", grid, lambda: Layout(grid, 1, may_turn=False))
-        supply.planes_of([area for area in way.inputs if isinstance(area, Area) and area.mask is None])
-        self.enter, self.leave, self.open_ports = map(supply.hexes_in, (way.enter, way.leave, way.open_ports))
-        self.open_links = supply._open_links(way.links) if way.links else np.empty(0, np.int64)
+    def __init__(self, packer: Packer, way: Way, hexes_in: Callable[[Area], Hexes], open_links: Plane) -> None:
+        grid = way.builder.grid
+        self.way, self.layout = way, packer.packed("plain layout", grid, lambda: Layout(grid, 1, may_turn=False))
+        self.enter, self.leave, self.open_ports = map(hexes_in, (way.enter, way.leave, way.open_ports))
+        self.open_links = open_links
 
         def pack() -> _PackedSteps:
-            return _PackedSteps(self.layout, way, [_mask_of(supply, steps) for _, steps in way.prices])
+            return _PackedSteps(self.layout, way, [_mask_of(steps, hexes_in) for _, steps in way.prices])
 
-        self.steps = planner.packed("steps", way, pack) if all(steps.is_fixed for _, steps in way.prices) else pack()
+        self.steps = packer.packed("steps", way, pack) if all(steps.is_fixed for _, steps in way.prices) else pack()
 
     def costs(self, starts: Sequence[tuple[int, Hexes]], limit: int | None) -> "Costs":
-        """`starts` come with what has been spent there already, in rising order."""
         return Costs(self, starts, limit)
-
-    @cached
-    def _unstarted(self) -> "Costs":
-        return Costs(self, [], None)
-
-    def way_back(
-        self, end: int, heads: NDArray[np.int64], since: NDArray[np.int32], latest: int
-    ) -> tuple[list[int], Fraction]:
-        """The cheapest way to a hex, and its cost, in a time that depends on its length and not on the map's size.
-
-        It starts in a hex whose `since` is at most `latest`, and for which `heads` gives what has been spent, not -1.
-        """
-        with self.steps.trails.lent() as trail:
-            length = walks.walk_to_start(self._unstarted._graph, self._unstarted._run, trail, heads, since, latest, end)
-            return trail.met[:length].tolist(), trail.cost * self.way.unit
 
 
 class Costs:
@@ -203,6 +184,19 @@ class Costs:
             (node,) if node < hexes else tuple(banks[node - hexes].tolist()) if node < len(costs) else ()
             for node in nodes
         ]
+
+    def way_back(
+        self, end: int, heads: NDArray[np.int64], since: NDArray[np.int32], latest: int, most: int | None = None
+    ) -> tuple[list[int], Fraction]:
+        """The cheapest way to a hex from other starts, and its cost. It searches only as far as the nearest of them.
+
+        A start is a hex whose `since` is at most `latest`. `heads` says what has been spent in each, or is -1 where there
+        is none. The list is empty if every way would spend more than `most` in all.
+        """
+        bound = lists.NO_LIMIT if most is None else most + 2
+        with self._tracer.steps.trails.lent() as trail:
+            length = walks.walk_to_start(self._graph, self._run, trail, heads, since, latest, end, bound)
+            return trail.met[:length].tolist(), trail.cost * self.unit
 
     def hexes_to(self, end: int) -> list[int]:
         """`path`, for a way that only steps."""

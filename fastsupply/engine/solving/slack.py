@@ -1,19 +1,15 @@
 """What paths leave unspent of a limit."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 from numpy.typing import NDArray
 
 from fastsupply.engine.program.legs import Points
-
-if TYPE_CHECKING:
-    from fastsupply.engine.solving.paths import Costs
+from fastsupply.engine.solving.paths import Costs
 
 Slack = NDArray[np.float64]
 
 
-def left_of(limit: Points, costs: "Costs", hexes: NDArray[np.integer]) -> Slack:
+def left_of(limit: Points, costs: Costs, hexes: NDArray[np.integer]) -> Slack:
     """The limit less the cost of each hex, or minus infinity for -1 and for a hex that is not reached.
 
     Each is the float nearest to the exact fraction, so a limit that is just spent leaves 0.

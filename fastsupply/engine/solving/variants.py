@@ -1,45 +1,26 @@
 """One side's rules in other weathers, and with markers left free to change. Each is planned when it is first needed."""
 
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from fractions import Fraction
-from typing import TYPE_CHECKING, Any, Protocol, Self, TypeVar
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from types import MappingProxyType
+from typing import Any, NamedTuple, TypeVar
 
-from fastsupply.board.map import Map
-from fastsupply.board.units import Units
+import numpy as np
+from numpy.typing import NDArray
+
 from fastsupply.engine.planning.plan import Plan
 from fastsupply.engine.planning.planner import Planner
-from fastsupply.engine.program import Live, Program, Steps
-from fastsupply.engine.solving.markers import Flags, Markers
+from fastsupply.engine.program import Program
+from fastsupply.engine.program.builder import ForExplaining
+from fastsupply.engine.solving.markers import Markers
+from fastsupply.engine.solving.source import Flags, ProgramSource
 from fastsupply.lazy import cached
-
-if TYPE_CHECKING:
-    from fastsupply.engine.solver import Solver
 
 Kept = TypeVar("Kept")
 MOST_KEPT = 64  # variants of one solver, and things of one variant
 
 
-class Setting(Protocol):
-    """What the engine knows of a scenario. `game.scenario.Scenario` says what each member means."""
-
-    map: Map
-    units: Units
-    sides: tuple[str, ...]
-    weathers: tuple[str, ...]
-    weather: str
-    rival_markers: Mapping[str, str]
-    one_way_markers: bool
-
-    def program(self, side: str, live: Live | None = None) -> Program: ...
-    def solver(self, side: str, *, threads: int = 1) -> "Solver[Any]": ...
-    def replace(self, **changes: Any) -> Self: ...
-    def marker_masks(self) -> Mapping[str, Flags]: ...
-    def with_markers(self, masks: Mapping[str, Flags]) -> Self: ...
-    def movement_costs(self, program: Program, costs: Any) -> Sequence[tuple[Fraction, Steps]]: ...
-
-
 class Keeper:
-    """It keeps the latest of what it has made, and so no more than a limit. Threads that race each make their own."""
+    """A cache of the latest things that it was asked to make. Threads that race each make their own."""
 
     def __init__(self) -> None:
         self._kept: dict[Hashable, Any] = {}
@@ -52,9 +33,13 @@ class Keeper:
 
 
 class Variant(Keeper):
-    def __init__(self, planner: Planner, live: tuple[str, ...] = ()) -> None:
+    """One program, with the plans and working memory that have been made for it."""
+
+    def __init__(self, program: Program, weather: str, markers: Markers, live: tuple[str, ...] = ()) -> None:
         super().__init__()
-        self.planner, self.program, self.live = planner, planner.program, live
+        self.program, self.weather, self.markers, self.live = program, weather, markers, live
+        self.planner = Planner(program)
+        self.probes = Keeper()  # apart from the rest, which many small probes would otherwise push out
 
     @cached
     def count_plan(self) -> Plan:
@@ -62,40 +47,55 @@ class Variant(Keeper):
 
     @cached
     def upright(self) -> Planner:
-        """One whose words run along the rows, so that its planes unpack quickly."""
+        """A planner whose words run along the rows, so that its planes unpack quickly."""
         return Planner(self.program, may_turn=False) if self.planner.layout.strips.transposed else self.planner
 
 
+class Conditions(NamedTuple):
+    """All that a solve depends on, but for the position.
+
+    `bits` has the places of the markers in `live`, in that order. `masks` are those that a caller gave in place of the
+    source's own.
+    """
+
+    variant: Variant
+    live: tuple[str, ...] = ()
+    bits: NDArray[np.int64] = np.empty(0, np.int64)
+    masks: Mapping[str, Flags] = MappingProxyType({})
+
+    @classmethod
+    def of(cls, variant: Variant, masks: Mapping[str, Flags]) -> "Conditions":
+        return cls(variant, variant.live, variant.markers.packed(variant.live, masks), masks)
+
+
 class Variants(Keeper):
-    def __init__(self, scenario: Setting, side: str, planner: Planner) -> None:
-        """`planner` is for the scenario as it is."""
+    def __init__(self, source: ProgramSource, side: str) -> None:
         super().__init__()
-        self.scenario, self.side, self.own = scenario, side, Variant(planner)
-
-    @cached
-    def markers(self) -> Markers:
-        return Markers(self.scenario)
-
-    def in_weather(self, weather: int) -> Setting:
-        if (name := self.markers.weathers[weather]) == self.scenario.weather:
-            return self.scenario
-        return self.kept(name, lambda: self.scenario.replace(weather=name))
+        self.source, self.side, self.markers = source, side, Markers(source)
+        self.own = Variant(source.program(side, source.weather), source.weather, self.markers)
 
     def of(self, weather: int, live: Iterable[str] = (), side: str | None = None) -> Variant:
-        """For this side, unless another is named."""
-        scenario, names, traced = self.in_weather(weather), tuple(sorted(live)), side or self.side
-        if scenario is self.scenario and not names and traced == self.side:
+        """The rules in the weather of that number, for this side unless another is named."""
+        name, names, traced = self.markers.weathers[weather], tuple(sorted(live)), side or self.side
+        if name == self.source.weather and not names and traced == self.side:
             return self.own
 
         def make() -> Variant:
-            return Variant(
-                Planner(scenario.program(traced, {name: self.markers.anywhere(name) for name in names})), names
-            )
+            free = {marker: self.markers.anywhere(marker) for marker in names}
+            return Variant(self.source.program(traced, name, free), name, self.markers, names)
 
         return self.kept((weather, names, traced), make)
 
-    def solver(self, weather: int, masks: Mapping[str, Flags]) -> "Solver[Any]":
-        """One for a scenario that really has these markers, as explanations and costs need."""
-        if masks:
-            return self.in_weather(weather).with_markers(masks).solver(self.side)
-        return self.kept(("solver", weather), lambda: self.in_weather(weather).solver(self.side))
+    def for_explaining(self, weather: str) -> Variant:
+        """The rules with every marker live, and with each action that lifts a bar as one more marker."""
+
+        def make() -> Variant:
+            free = ForExplaining({marker: self.markers.anywhere(marker) for marker in self.markers.names})
+            program = self.source.program(self.side, weather, free)
+            markers = Markers(self.source, program.builder.lifts)
+            return Variant(program, weather, markers, markers.names)
+
+        return self.kept(("explaining", weather), make)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Variants, (self.source, self.side)

@@ -8,12 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastsupply.checks import choose, in_order
-from fastsupply.engine.planning.lowering import Lowering
 from fastsupply.engine.planning.plan import Plan
 from fastsupply.engine.planning.runs import Workspace
 from fastsupply.engine.program import Area, Program
 from fastsupply.engine.solving.batch import HEXES_A_TURN, Batcher
-from fastsupply.engine.solving.markers import Flags, Markers
+from fastsupply.engine.solving.markers import Markers
+from fastsupply.engine.solving.source import Flags
 from fastsupply.engine.solving.threads import Spares, share_out
 from fastsupply.engine.solving.variants import Variant, Variants
 from fastsupply.errors import ScenarioError
@@ -29,7 +29,6 @@ _OTHER_PLANES = {
     "sources": lambda program: program.sources,
 }
 _NO_BYTES = np.empty(0, np.uint8)
-PlaneName = str | None  # None is the reach, even if a leg has that name
 
 
 def checked_planes(program: Program, planes: Any) -> tuple[str, ...]:
@@ -50,8 +49,8 @@ def checked_output(out: Any, shape: tuple[int, ...], dtype: type) -> NDArray[Any
     return out
 
 
-def _area(program: Program, name: PlaneName) -> Area:
-    return program.layers[name] if name and name in program.layers else _OTHER_PLANES[name or "reach"](program)
+def _area(program: Program, name: str) -> Area:
+    return program.layers[name] if name in program.layers else _OTHER_PLANES[name](program)
 
 
 def _new_bench(plan: Plan, markers: Markers, live: Sequence[str]) -> Bench:
@@ -68,10 +67,10 @@ def _new_bench(plan: Plan, markers: Markers, live: Sequence[str]) -> Bench:
     return bench
 
 
-def _benches(variant: Variant, markers: Markers, planes: tuple[PlaneName, ...]) -> Spares[Bench]:
+def _benches(variant: Variant, markers: Markers, planes: tuple[str, ...]) -> Spares[Bench]:
     def make() -> Spares[Bench]:
         areas = [_area(variant.program, name) for name in planes]
-        plan = Lowering(variant.upright if planes else variant.planner, areas, reads=True).plan
+        plan = (variant.upright if planes else variant.planner).for_nodes(areas, reads=True)
         return Spares(partial(_new_bench, plan, markers, variant.live))
 
     return variant.kept(("benches", planes), make)
@@ -85,7 +84,7 @@ def fill_varied(
     threads: int,
     *,
     supplied: NDArray[np.bool_] | None = None,
-    planes: tuple[PlaneName, ...] = (),
+    planes: tuple[str, ...] = (),
     out: NDArray[Any] | None = None,
 ) -> bool:
     """`supplied` comes zeroed, and `out` takes the planes, as bytes if packed. Returns False at a hex out of range."""

@@ -1,14 +1,10 @@
 """Cut and, or, not and near into pieces of the one shape that kernels/formulas.py evaluates."""
 
-from typing import TYPE_CHECKING
-
 from fastsupply.engine.planning.layout import Plane
+from fastsupply.engine.planning.lowering.progress import PlanSoFar
 from fastsupply.engine.planning.stages.formulas import FormulaStage, Operand, Step
 from fastsupply.engine.program.areas import And, Area, Holding, Near, Node, Not, Or
 from fastsupply.kernels.run import NOTHING
-
-if TYPE_CHECKING:
-    from fastsupply.engine.planning.lowering.planes import Lowering
 
 Literal = tuple[Node | int, bool]  # a node or a plane, and whether it is negated
 
@@ -16,7 +12,7 @@ Literal = tuple[Node | int, bool]  # a node or a plane, and whether it is negate
 class Formulas:
     """`top` marks the node that is being lowered, which is opened up even if it is shared."""
 
-    def __init__(self, lowering: "Lowering") -> None:
+    def __init__(self, lowering: PlanSoFar) -> None:
         self._lowering, self._plan, self._shared = lowering, lowering.plan, lowering.shared
 
     def add(self, node: Node, name: str) -> int:
@@ -27,7 +23,7 @@ class Formulas:
         mask, rest = self._plan.exists, []
         for part, negated in both:
             if isinstance(part, Area) and part.mask is not None:
-                bits = self._lowering.planner.plane(part.mask)
+                bits = self._lowering.packer.plane(part.mask)
                 mask = mask & (bits if negated else ~bits)
             else:
                 rest.append((part, negated))
@@ -69,7 +65,7 @@ class Formulas:
         first, *rest = sorted(pair, key=lambda part: not self._can_step(part, top))
         node, step = first[0], None
         if isinstance(node, Near) and self._can_step(first, top):
-            step = Step(node.steps, self._lowering.planner.stencil(node.steps), node.itself)
+            step = Step(node.steps, self._lowering.packer.stencil(node.steps), node.itself)
             first = node.inputs[0], first[1]
         near = self._operand([first])
         beside = self._operand(rest, conjunction=True) if rest else Operand(NOTHING, True)

@@ -3,7 +3,6 @@
 import weakref
 from collections.abc import Sequence
 from itertools import groupby
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -11,28 +10,26 @@ from fastsupply.engine.planning.lowering.formulas import Formulas
 from fastsupply.engine.planning.lowering.roles import add_roles
 from fastsupply.engine.planning.lowering.sharing import shared_nodes
 from fastsupply.engine.planning.lowering.spreads import Spreads
+from fastsupply.engine.planning.packer import Packer
 from fastsupply.engine.planning.plan import Plan
 from fastsupply.engine.planning.stages import Stage
 from fastsupply.engine.planning.stages.circles import CircleStage
 from fastsupply.engine.planning.stages.formulas import AnyStage
 from fastsupply.engine.planning.stages.lists import LinksStage, link_graph
 from fastsupply.engine.program import Links
-from fastsupply.engine.program.areas import AnyOf, Area, Circle, Holding, Marked, Node, Or, in_order
+from fastsupply.engine.program.areas import AnyOf, Area, Circle, Described, Holding, Marked, Node, Or, in_order
 from fastsupply.engine.program.legs import Spread
 from fastsupply.kernels.run import NOTHING
-
-if TYPE_CHECKING:
-    from fastsupply.engine.planning.planner import Planner
 
 
 class Lowering:
     """Makes a `plan` that keeps some nodes. It may also say who is supplied (`reads`), and mark all the `friends`."""
 
-    def __init__(self, planner: "Planner", kept: Sequence[Node], *, reads: bool = False, friends: bool = False) -> None:
-        self.planner, program = planner, planner.program
-        self.plan = plan = Plan(program, planner.layout, planner.exists)
+    def __init__(self, packer: Packer, kept: Sequence[Node], *, reads: bool = False, friends: bool = False) -> None:
+        self.packer, program = packer, packer.program
+        self.plan = plan = Plan(packer.layout, packer.exists, program=program)
         plan.add_plane("nothing", np.zeros_like(plan.exists), changes=False)
-        read = planner.reads if reads else []
+        read = packer.reads if reads else []
         results = [*kept, *(area for area, _ in read)]
         friendly = program.builder.holding(program.friendly) if friends else program.builder.nowhere
         nodes = in_order([*results, friendly])
@@ -41,7 +38,7 @@ class Lowering:
         self.shared = shared_nodes(nodes, results)
         owner = weakref.proxy(self)  # a cycle would keep the plan after its solver has gone
         self.formulas = Formulas(owner)
-        self._spreads = Spreads(owner, (node for node in nodes if isinstance(node, Spread)))
+        self._spreads = Spreads(owner, self.formulas, (node for node in nodes if isinstance(node, Spread)))
         self._planes = plan.nodes
         self._links: dict[Node, LinksStage] = {}
         for circle, members in groupby(nodes, lambda node: node.circle):
@@ -69,7 +66,7 @@ class Lowering:
 
     def stage_of(self, links: Links) -> LinksStage:
         if links not in self._links:
-            graph = self.planner.packed("links", links, lambda: link_graph(self.plan.layout, links))
+            graph = self.packer.packed("links", links, lambda: link_graph(self.plan.layout, links))
             self._links[links] = LinksStage(self.plan, links, graph, self.plane_of(links.cut))
             self.add(self._links[links])
         return self._links[links]
@@ -89,6 +86,8 @@ class Lowering:
     def _new_plane(self, node: Node, name: str) -> int:
         if isinstance(node, Area) and node.mask is not None:
             return NOTHING if node.is_none else self._constant(node, name)
+        if isinstance(node, Described):
+            return self.plane_of(node.inputs[0])
         if isinstance(node, Marked):
             return self._marker(node, name)
         if isinstance(node, Holding) and len(self.roles_of[node]) == 1 and node.present is None:
@@ -104,12 +103,12 @@ class Lowering:
         return union or self.formulas.add(node, name)
 
     def _constant(self, area: Area, name: str) -> int:
-        bits, name = self.planner.plane(area.fixed), name or ("everywhere" if area.is_all else "terrain")
+        bits, name = self.packer.plane(area.fixed), name or ("everywhere" if area.is_all else "terrain")
         owned = bits & self.plan.exists
         return self.plan.add_plane(name, owned, owned, initial=bits, changes=False)
 
     def _marker(self, node: Marked, name: str) -> int:
-        plan, now, free = self.plan, self.planner.plane(node.now), self.planner.plane(node.may_change)
+        plan, now, free = self.plan, self.packer.plane(node.now), self.packer.plane(node.may_change)
         number = plan.add_plane(name, (now | free) & plan.exists, now & ~free & plan.exists, initial=now, haloed=True)
         plan.markers[node.marker] = number
         return number

@@ -3,7 +3,7 @@
 from collections import Counter
 
 from fastsupply.engine.program import Links
-from fastsupply.engine.program.areas import Area, Holding, Marked, Node, Not
+from fastsupply.engine.program.areas import Area, Described, Holding, Marked, Node, Not
 
 _DEEPEST_FOLDING = 24  # so that lowering never recurses far
 
@@ -11,10 +11,10 @@ _DEEPEST_FOLDING = 24  # so that lowering never recurses far
 def shared_nodes(nodes: list[Node], results: list[Node]) -> set[Node]:
     """`nodes` are in order, inputs first."""
     uses = Counter(each for node in nodes for each in set(node.inputs))
-    shared = {*results, *(node for node in nodes if uses[node] > 1 or isinstance(node, Marked | Links))}
+    shared = {*results, *(node for node in nodes if uses[node] > 1 or isinstance(node, Marked | Links | Described))}
     depth: dict[Node, int] = {}
     for node in nodes:
-        shared.update(each for each in node.inputs if each.circle is not node.circle)
+        shared.update(each for each in node.inputs if each.circle is not node.circle or isinstance(node, Described))
         shared.update(node.circle.values if node.circle and node in node.circle.unknowns else ())
         depth[node] = 1 + max((depth[each] for each in node.inputs if each not in shared), default=0)
         if depth[node] > _DEEPEST_FOLDING:

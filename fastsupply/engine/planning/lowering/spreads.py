@@ -2,27 +2,26 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from fastsupply.board import masks
 from fastsupply.engine.planning.choice import Kernel, choose_kernel, prices_of, radius_of
+from fastsupply.engine.planning.lowering.formulas import Formulas
+from fastsupply.engine.planning.lowering.progress import PlanSoFar
 from fastsupply.engine.planning.stages import Stage
 from fastsupply.engine.planning.stages.formulas import StencilStage
 from fastsupply.engine.planning.stages.lists import ListsStage
 from fastsupply.engine.planning.stages.nets import NetStage, build_net
-from fastsupply.engine.planning.stages.spreads import FloodStage, Priced, WavesStage, WindowStage, Wiring
+from fastsupply.engine.planning.stages.spreads import FloodStage, WavesStage, WindowStage
 from fastsupply.engine.planning.stages.wave_steps import WaveStepsStage, fixed_wave_steps
+from fastsupply.engine.planning.stages.wiring import Priced, Wiring
 from fastsupply.engine.program.areas import Node, Or
 from fastsupply.engine.program.legs import Spread
 from fastsupply.kernels.nets.forest import Net
 from fastsupply.kernels.run import NOTHING
 from fastsupply.kernels.stencils import Stencil
 from fastsupply.kernels.wave_steps import WaveSteps
-
-if TYPE_CHECKING:
-    from fastsupply.engine.planning.lowering.planes import Lowering
 
 
 def _family_key(spread: Spread) -> object:
@@ -33,8 +32,9 @@ def _family_key(spread: Spread) -> object:
 class Spreads:
     """Those of a family differ only in their limits, so one search gives them all."""
 
-    def __init__(self, lowering: "Lowering", spreads: Iterable[Spread]) -> None:
+    def __init__(self, lowering: PlanSoFar, formulas: Formulas, spreads: Iterable[Spread]) -> None:
         self._lowering, self._plan, self._layout = lowering, lowering.plan, lowering.plan.layout
+        self._formulas = formulas
         self._families = defaultdict[object, list[Spread]](list)
         for spread in sorted(spreads, key=lambda spread: spread.limit or 0):
             self._families[_family_key(spread)].append(spread)
@@ -47,7 +47,7 @@ class Spreads:
         wiring = self._wiring(lowering.names[longest], [longest], limits)
         stage: Stage
         if kernel is Kernel.NET:
-            stage = NetStage(plan, wiring, lowering.planner.packed("net", longest, lambda: self._net(longest, wiring)))
+            stage = NetStage(plan, wiring, lowering.packer.packed("net", longest, lambda: self._net(longest, wiring)))
         elif kernel is Kernel.LISTS:
             links = lowering.stage_of(longest.way.links) if longest.way.links else None
             stage = ListsStage(plan, wiring, longest.way.hubs, lowering.plane_of(longest.way.open_ports), links)
@@ -63,7 +63,7 @@ class Spreads:
 
     def add_union(self, node: Or, name: str) -> int | None:
         """Plain legs from the same starts can share one plane, if nothing else wants theirs. None for any other `or`."""
-        parts, shared = self._lowering.formulas.alternatives(node, False, top=True), self._lowering.shared
+        parts, shared = self._formulas.alternatives(node, False, top=True), self._lowering.shared
         legs = [part for part, negated in parts if isinstance(part, Spread) and not negated and part not in shared]
         if len(legs) != len(parts) or len({(leg.starts, leg.way.enter) for leg in legs}) > 1:
             return None
@@ -93,7 +93,7 @@ class Spreads:
             heads=[head for head, _ in starts],
             enter=plane_of(way.enter),
             # Here NOTHING means that any hex may be left, so if none may, that takes another empty plane.
-            leave=NOTHING if way.leave.is_all else plane_of(way.leave) or self._lowering.formulas.copy_of(NOTHING),
+            leave=NOTHING if way.leave.is_all else plane_of(way.leave) or self._formulas.copy_of(NOTHING),
             searches=[(self._priced(spread), spread.limit) for spread in searches],
             limits=limits,
             in_circle=searches[0].circle is not None,
@@ -106,14 +106,14 @@ class Spreads:
                 self._lowering.add(stage := StencilStage(self._plan, price, sides))
                 stencils.append(stage.struct)
             else:
-                stencils.append(Stencil.partly(price=price, masks=self._lowering.planner.stencil(mask)))
+                stencils.append(Stencil.partly(price=price, masks=self._lowering.packer.stencil(mask)))
         return stencils
 
     def _wave_steps(self, spread: Spread) -> WaveSteps:
         lowering, priced = self._lowering, spread.way.prices[: len(prices_of(spread))]
         if all(steps.is_fixed for _, steps in priced):
             masks = [(price, steps.mask) for price, steps in priced]
-            return lowering.planner.packed(
+            return lowering.packer.packed(
                 f"{len(masks)} prices", spread.way, lambda: fixed_wave_steps(self._layout, masks)
             )
         sides = [lowering.plane_of(side) for _, steps in priced for side in steps.by_side]

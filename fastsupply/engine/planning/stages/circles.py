@@ -2,19 +2,15 @@
 
 import math
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from fastsupply.engine.planning.plan import Plan
+from fastsupply.engine.planning.plane_table import PlaneTable
 from fastsupply.engine.planning.stages.formulas import FormulaStage
-from fastsupply.engine.planning.stages.stage import Call, Stage
+from fastsupply.engine.planning.stages.stage import Call, Memory, Stage
 from fastsupply.kernels import circle_repair, circles
 from fastsupply.kernels.run import NOTHING
 from fastsupply.lazy import cached
-
-if TYPE_CHECKING:
-    from fastsupply.engine.planning.runs import Workspace
 
 LEAST_PATIENCE = 1024  # words of the log
 
@@ -36,7 +32,7 @@ class CircleStage(Stage):
     fills_halos = True
     has_worlds_form = False
 
-    def __init__(self, plan: Plan, unknowns: list[int], values: list[int], body: Sequence[Stage]) -> None:
+    def __init__(self, plan: PlaneTable, unknowns: list[int], values: list[int], body: Sequence[Stage]) -> None:
         inputs = [number for stage in body for number in stage.inputs] + values
         super().__init__(plan, [number for number in dict.fromkeys(inputs) if number < unknowns[0]], "", [])
         self.outputs, self.body = range(unknowns[0], len(plan.planes)), body
@@ -80,7 +76,7 @@ class CircleStage(Stage):
     def struct(self) -> circles.Circle:
         return circles.Circle(unknowns=np.array(self._unknowns, np.int32), values=np.array(self._values, np.int32))
 
-    def passes(self, space: "Workspace") -> list[Call]:
+    def passes(self, space: Memory) -> list[Call]:
         a_round = sum(stage.longest_change for stage in self.body) + self.longest_change
         space.inner_runs[self] = space.new_run(self.body, log=4 * a_round)
         return [Call(circles.evaluate, self.struct, space.inner_runs[self])]
@@ -98,7 +94,7 @@ class CircleStage(Stage):
         """One round may begin just before its patience runs out."""
         return self._patience // 2 + sum(stage.longest_search_change for stage in self.body) + self.longest_change
 
-    def search_repair(self, space: "Workspace", passes: list[Call]) -> Call:
+    def search_repair(self, space: Memory, passes: list[Call]) -> Call:
         inner = space.new_run(self.body, log=2 * self.longest_search_change + 2, searching=True)
         labelled = [(number, space.last_levels[stage] - 1) for number, stage in enumerate(self.body) if stage.levels]
         doubts = circle_repair.Doubts(

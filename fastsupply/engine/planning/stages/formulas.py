@@ -1,21 +1,18 @@
 """Stages that make hexes from hexes."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from fastsupply.board.masks import Sides
 from fastsupply.engine.planning.layout import Plane
-from fastsupply.engine.planning.plan import Plan
-from fastsupply.engine.planning.stages.stage import Call, Influence, Stage
+from fastsupply.engine.planning.plane_table import PlaneTable
+from fastsupply.engine.planning.stages.stage import Call, Influence, Memory, Stage
 from fastsupply.kernels import formulas, stencils
 from fastsupply.kernels.run import NOTHING
 from fastsupply.kernels.solve import TASKS_A_THREAD
 from fastsupply.kernels.worlds import formulas as worlds
 from fastsupply.lazy import cached
-
-if TYPE_CHECKING:
-    from fastsupply.engine.planning.runs import Workspace
 
 
 class Operand(NamedTuple):
@@ -36,7 +33,7 @@ class FormulaStage(Stage):
     is_local = True
 
     def __init__(
-        self, plan: Plan, name: str, mask: Plane, flip: bool, operands: list[Operand], step: Step | None
+        self, plan: PlaneTable, name: str, mask: Plane, flip: bool, operands: list[Operand], step: Step | None
     ) -> None:
         self.flip, self.operands, self.step, self.masked = flip, operands, step, mask is not plan.exists
         bounds = [(plan.planes[number].always, plan.planes[number].ever) for number, _ in operands]
@@ -86,7 +83,7 @@ class FormulaStage(Stage):
             **{f"not_{name}": -int(each.negated) for name, each in zip(names, self.operands, strict=True)},
         )
 
-    def passes(self, space: "Workspace") -> list[Call]:
+    def passes(self, space: Memory) -> list[Call]:
         return [Call(formulas.evaluate, self.struct, split=TASKS_A_THREAD)]
 
     def repair(self, passes: list[Call]) -> Call:
@@ -118,11 +115,11 @@ class AnyStage(Stage):
     kernel = "any"
     has_worlds_form = False
 
-    def __init__(self, plan: Plan, name: str, source: int) -> None:
+    def __init__(self, plan: PlaneTable, name: str, source: int) -> None:
         super().__init__(plan, [source], name, [plan.exists])
         self.struct = formulas.AnyOf(input=source, output=self.output, everywhere=plan.exists)
 
-    def passes(self, space: "Workspace") -> list[Call]:
+    def passes(self, space: Memory) -> list[Call]:
         return [Call(formulas.evaluate_any, self.struct)]
 
     def repair(self, passes: list[Call]) -> Call:
@@ -135,7 +132,7 @@ class StencilStage(Stage):
     kernel = "stencil"
     is_local = True
 
-    def __init__(self, plan: Plan, price: int, sides: list[int]) -> None:
+    def __init__(self, plan: PlaneTable, price: int, sides: list[int]) -> None:
         super().__init__(plan, sides, "", [plan.exists] * 8)
         for number in sides:
             plan.planes[number].haloed = True
@@ -145,7 +142,7 @@ class StencilStage(Stage):
     def ask_of_inputs(self) -> None:
         """The search that uses it asks for them."""
 
-    def passes(self, space: "Workspace") -> list[Call]:
+    def passes(self, space: Memory) -> list[Call]:
         return [Call(stencils.evaluate, self.struct)]
 
     def repair(self, passes: list[Call]) -> Call:

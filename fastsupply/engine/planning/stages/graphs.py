@@ -1,17 +1,16 @@
 """Write a spread out as a graph of nodes with gates, for kernels/graphs.py."""
 
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fastsupply.board.masks import Hexes, Sides
+from fastsupply.engine.planning.stages.stage import Stage
+from fastsupply.engine.planning.stages.wiring import Priced, Wiring
 from fastsupply.kernels.graphs import GAP, NO_LABEL, Gates, Labels, NodeGraph
 from fastsupply.kernels.links import LinkGraph
 from fastsupply.kernels.run import NOTHING
-
-if TYPE_CHECKING:
-    from fastsupply.engine.planning.stages.spreads import Priced, SpreadStage
 
 Numbers = NDArray[np.int32]
 MOST_EXACT_COST = 2**28  # a label keeps its lower bits for counting free edges
@@ -29,8 +28,8 @@ class _Steps(NamedTuple):
 
 
 class _Draft:
-    def __init__(self, stage: "SpreadStage", open_ports: int, links: LinkGraph | None) -> None:
-        self.plan, self.layout, self.grid, wiring = stage.plan, stage.layout, stage.layout.grid, stage.wiring
+    def __init__(self, stage: Stage, wiring: Wiring, open_ports: int, links: LinkGraph | None) -> None:
+        self.plan, self.layout, self.grid = stage.plan, stage.layout, stage.layout.grid
         self.gates, self.bits, self.count = list[Gates](), list[NDArray[np.int64]](), 0
         self.edges, self.prices = [np.empty((3, 0), np.int32)], sorted({0, *(each.price for each in wiring.priced)})
         self.ungated = 1  # the nodes after all those with gates, which are always open
@@ -76,7 +75,7 @@ class _Draft:
         edges = np.array(np.broadcast_arrays(origins, targets, price), np.int32)
         self.edges.append(edges[:, (edges[:2] >= 0).all(axis=0)])
 
-    def _steps(self, priced: "Priced", side: int, inside: Sides) -> _Steps:
+    def _steps(self, priced: Priced, side: int, inside: Sides) -> _Steps:
         entered, number, doubtful = inside >> side & 1 != 0, NOTHING, None
         if priced.mask is None:
             number = priced.sides[side]
@@ -127,12 +126,13 @@ class _Draft:
 
 
 def node_graph(
-    stage: "SpreadStage",
+    stage: Stage,
+    wiring: Wiring,
     hubs: tuple[NDArray[np.integer], int] | None = None,
     links: tuple[LinkGraph, range] | None = None,
 ) -> NodeGraph:
     """The ports of `hubs`, and `links`, come with the planes that say which are open."""
-    draft, wiring = _Draft(stage, hubs[1] if hubs else NOTHING, links[0] if links else None), stage.wiring
+    draft = _Draft(stage, wiring, hubs[1] if hubs else NOTHING, links[0] if links else None)
     if links:
         draft.add_links(*links)
     if hubs:

@@ -2,17 +2,19 @@
 
 from functools import reduce
 from operator import or_
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fastsupply.board.grid import Grid
 from fastsupply.board.masks import reverse
 from fastsupply.engine.planning.layout import Layout
-from fastsupply.engine.planning.plan import Plan
+from fastsupply.engine.planning.plane_table import PlaneTable
 from fastsupply.engine.planning.stages.graphs import node_graph
-from fastsupply.engine.planning.stages.spreads import Priced, SpreadStage, Wiring, by_hex_and_side
-from fastsupply.engine.planning.stages.stage import Call, Stage
+from fastsupply.engine.planning.stages.spreads import SpreadStage, by_hex_and_side
+from fastsupply.engine.planning.stages.stage import Call, Memory, Stage
+from fastsupply.engine.planning.stages.wiring import Priced, Wiring
 from fastsupply.engine.program import Hubs, Links
 from fastsupply.kernels import graphs, lists
 from fastsupply.kernels import links as link_kernels
@@ -20,13 +22,11 @@ from fastsupply.kernels.links import LinkGraph
 from fastsupply.kernels.run import NOTHING
 from fastsupply.lazy import cached
 
-if TYPE_CHECKING:
-    from fastsupply.engine.planning.runs import Workspace
-
 _NO_NUMBERS, _NO_BYTES = np.empty(0, np.int32), np.empty(0, np.uint8)
 NO_LINKS = LinkGraph(
     at=_NO_NUMBERS, sides=_NO_BYTES, banks=_NO_NUMBERS, bank_slots=_NO_NUMBERS, joined=_NO_NUMBERS, kinds=_NO_BYTES
 )
+SPARE_OPENERS = 8
 NO_HUBS = lists.HubGraph.partly(firsts=np.zeros(1, np.int32))
 
 
@@ -62,6 +62,13 @@ def link_graph(layout: Layout, links: Links) -> LinkGraph:
             np.uint8
         ),
     )
+
+
+def link_numbers(grid: Grid, graph: LinkGraph, pairs: NDArray[np.integer]) -> NDArray[np.integer]:
+    """The link between each pair of hexes, given as [n, 2]. A pair of -1 gives -1."""
+    here, there = pairs.T
+    side = (grid.neighbours(here.clip(0)) == there[:, None]).argmax(axis=1)
+    return np.where(here < 0, -1, graph.at[here, side] - 1)
 
 
 class StepTable:
@@ -104,7 +111,7 @@ class ListsStage(SpreadStage):
     nodes_a_word = 2
 
     def __init__(
-        self, plan: Plan, wiring: Wiring, hubs: Hubs | None, open_ports: int, links: "LinksStage | None"
+        self, plan: PlaneTable, wiring: Wiring, hubs: Hubs | None, open_ports: int, links: "LinksStage | None"
     ) -> None:
         self._hubs, self._open_ports, self._links = hubs, open_ports, links
         self.kernel = "lists" if wiring.limits or wiring.in_circle else "walk"
@@ -138,9 +145,11 @@ class ListsStage(SpreadStage):
     @cached
     def graph(self) -> graphs.NodeGraph:
         hubs = (self._hubs.ports, self._open_ports) if self._hubs else None
-        return node_graph(self, hubs, (self._links.struct.graph, self._links.outputs) if self._links else None)
+        return node_graph(
+            self, self.wiring, hubs, (self._links.struct.graph, self._links.outputs) if self._links else None
+        )
 
-    def passes(self, space: "Workspace") -> list[Call]:
+    def passes(self, space: Memory) -> list[Call]:
         if self.kernel == "lists":
             return [Call(lists.evaluate, self.struct, self._table.new_lists())]
         nodes = len(self.graph.gate)
@@ -161,13 +170,11 @@ class LinksStage(Stage):
     reads_units = True
     has_worlds_form = False
 
-    def __init__(self, plan: Plan, links: Links, graph: LinkGraph, cut: int) -> None:
+    def __init__(self, plan: PlaneTable, links: Links, graph: LinkGraph, cut: int) -> None:
         size, grid = plan.layout.strips.size, plan.layout.grid
         super().__init__(plan, [cut], links.name, [plan.exists] * (len(graph.kinds) // (64 * size) + 1))
         self.links, self.units = links, np.flatnonzero(links.opens >= 0)
-        here, there = links.preferred[self.units].T
-        side = (grid.neighbours(here.clip(0)) == there[:, None]).argmax(axis=1)
-        preferred = np.where(here < 0, -1, graph.at[here, side] - 1)
+        preferred = link_numbers(grid, graph, links.preferred[self.units])
         self.struct = link_kernels.Links(
             graph=graph,
             output=self.output,
@@ -180,10 +187,15 @@ class LinksStage(Stage):
     def ask_of_inputs(self) -> None:
         self.plan.planes[self.inputs[0]].need(self.layout.plane(self.struct.graph.sides != 0) & self.plan.exists)
 
-    def passes(self, space: "Workspace") -> list[Call]:
+    def passes(self, space: Memory) -> list[Call]:
         count = len(self.struct.graph.kinds)
         memory = link_kernels.Stretches(opened=np.zeros(count, np.uint8), stack=np.empty(count, np.int32))
-        return [Call(link_kernels.evaluate, self.struct, memory)]
+        struct = self.struct
+        if self.links.idle is not None:  # rows that open nothing, until a remedy that is being checked fills them in
+            spare = np.tile(np.array([0, 0, -1], np.int32), (SPARE_OPENERS, 1))
+            struct = struct.changed(openers=np.vstack([spare, struct.openers]))
+            space.openers[self] = struct.openers[:SPARE_OPENERS]
+        return [Call(link_kernels.evaluate, struct, memory)]
 
     def repair(self, passes: list[Call]) -> Call:
         return passes[0]._replace(kernel=link_kernels.repair)

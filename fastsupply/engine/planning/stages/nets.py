@@ -1,15 +1,16 @@
 """The stage that repairs a net."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fastsupply.board.masks import Sides
 from fastsupply.engine.planning.layout import Layout, Plane
-from fastsupply.engine.planning.plan import Plan
-from fastsupply.engine.planning.stages.spreads import SpreadStage, Wiring
-from fastsupply.engine.planning.stages.stage import Call
+from fastsupply.engine.planning.plane_table import PlaneTable
+from fastsupply.engine.planning.stages.spreads import SpreadStage
+from fastsupply.engine.planning.stages.stage import Call, Memory
+from fastsupply.engine.planning.stages.wiring import Wiring
 from fastsupply.kernels.nets import building, passes
 from fastsupply.kernels.nets.forest import NO_STEP_LIMIT, Net, NetScratch
 from fastsupply.kernels.nets.pieces import FIRST_SEGMENT, cut_segments
@@ -17,9 +18,6 @@ from fastsupply.kernels.planes import TILE
 from fastsupply.kernels.solve import TASKS_A_THREAD
 from fastsupply.kernels.structs import aligned_zeros
 from fastsupply.lazy import cached
-
-if TYPE_CHECKING:
-    from fastsupply.engine.planning.runs import Workspace
 
 
 def _int32(size: int) -> NDArray[np.int32]:
@@ -59,7 +57,7 @@ class NetStage(SpreadStage):
     kernel = "net"
     window = 2 * TILE
 
-    def __init__(self, plan: Plan, wiring: Wiring, net: Net) -> None:
+    def __init__(self, plan: PlaneTable, wiring: Wiring, net: Net) -> None:
         super().__init__(plan, wiring, net.nodes)
         self._net = net
         self.rescued_nodes = 0 if net.two_way else len(net.hex)
@@ -88,7 +86,7 @@ class NetStage(SpreadStage):
         wanted = [phase for phase in splits if phase != passes.JOIN or self._net.two_way]
         return [(passes.NetPass(net=self.struct, phase=phase), splits[phase]) for phase in wanted]
 
-    def passes(self, space: "Workspace") -> list[Call]:
+    def passes(self, space: Memory) -> list[Call]:
         words = len(self._net.hex) // 64 + 1
         damaged, closed, lost = np.zeros((3, words), np.int64)
         flags, piece = np.zeros(64 * words, np.uint8), _int32(len(self._net.segment_parent))

@@ -1,17 +1,17 @@
 """Stages that spread a leg on bit planes, and what all spreads share."""
 
-from dataclasses import dataclass
 from functools import reduce
 from operator import or_
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from fastsupply.board.masks import Sides
 from fastsupply.engine.planning.layout import Plane
-from fastsupply.engine.planning.plan import Plan
+from fastsupply.engine.planning.plane_table import PlaneTable
 from fastsupply.engine.planning.stages.graphs import MOST_EXACT_COST, new_labels, node_graph
-from fastsupply.engine.planning.stages.stage import Call, Influence, Stage
+from fastsupply.engine.planning.stages.stage import Call, Influence, Memory, Stage
+from fastsupply.engine.planning.stages.wiring import Priced, Wiring
 from fastsupply.kernels import dense, flood, graphs, long_waves, waves, windows
 from fastsupply.kernels.compiler import linked
 from fastsupply.kernels.planes import Strips
@@ -24,43 +24,9 @@ from fastsupply.kernels.wave_steps import WaveSteps
 from fastsupply.kernels.worlds import spreads as worlds
 from fastsupply.lazy import cached
 
-if TYPE_CHECKING:
-    from fastsupply.engine.planning.runs import Workspace
-
 LEAST_PATIENCE = 64  # nodes
 MOST_WORLD_FLOOD = 12_000  # hexes
 MOST_WORLD_LEVELS = 64  # past this, a block is slower than its worlds one by one
-
-
-class Priced(NamedTuple):
-    """The steps of one price: a mask or, if they change, the plane of each side."""
-
-    price: int
-    mask: Sides | None
-    sides: list[int]
-
-
-@dataclass(frozen=True)
-class Wiring:
-    """A spread, in terms of planes."""
-
-    name: str
-    starts: list[int]
-    heads: list[int]
-    enter: int
-    leave: int  # or NOTHING
-    # Each search is its steps and its limit, or None. There are several only for a union of plain legs.
-    searches: list[tuple[list[Priced], int | None]]
-    limits: list[int]  # by output; empty for one with no limit
-    in_circle: bool
-
-    @property
-    def priced(self) -> list[Priced]:
-        return [each for prices, _ in self.searches for each in prices]
-
-    @property
-    def barriers(self) -> list[int]:
-        return [self.enter, self.leave, *(side for each in self.priced for side in each.sides)]
 
 
 def ring_for(prices: list[int]) -> int:
@@ -106,7 +72,7 @@ class SpreadStage(Stage):
     radius: int | None = None  # the most steps that it takes, if that is known
     nodes_a_word = 1  # a repair gets through so many while a full evaluation does a word
 
-    def __init__(self, plan: Plan, wiring: Wiring, within: Plane, more_inputs: tuple[int, ...] = ()) -> None:
+    def __init__(self, plan: PlaneTable, wiring: Wiring, within: Plane, more_inputs: tuple[int, ...] = ()) -> None:
         """It cannot get outside `within`, bar its starts."""
         self.wiring = wiring
         ever = reduce(or_, (plan.planes[n].ever for n in wiring.starts), within & plan.planes[wiring.enter].ever)
@@ -128,7 +94,7 @@ class SpreadStage(Stage):
 
     @cached
     def graph(self) -> graphs.NodeGraph:
-        return node_graph(self)
+        return node_graph(self, self.wiring)
 
     @property
     def is_local(self) -> bool:  # type: ignore[override]
@@ -144,7 +110,7 @@ class SpreadStage(Stage):
     def levels(self) -> int:  # type: ignore[override]
         return len(self.graph.gate) + 1 if self._is_labelled else 0
 
-    def search_repair(self, space: "Workspace", passes: list[Call]) -> Call | None:
+    def search_repair(self, space: Memory, passes: list[Call]) -> Call | None:
         if not self._is_labelled:
             return self.repair(passes)
         patience = LEAST_PATIENCE + int(self.nodes_a_word * self.layout.strips.words)
@@ -193,7 +159,7 @@ class SpreadStage(Stage):
 
 
 class _PlaneStage(SpreadStage):
-    def __init__(self, plan: Plan, wiring: Wiring, stencils: list[Stencil], radius: int | None = None) -> None:
+    def __init__(self, plan: PlaneTable, wiring: Wiring, stencils: list[Stencil], radius: int | None = None) -> None:
         """With a `radius`, it runs in windows."""
         self.stencils, self.radius = stencils, radius
         starts = reduce(or_, (plan.planes[number].ever for number in wiring.starts))
@@ -226,7 +192,7 @@ class WindowStage(_PlaneStage):
 
     _is_labelled = False
 
-    def __init__(self, plan: Plan, wiring: Wiring, steps: list[Stencil] | WaveSteps, radius: int) -> None:
+    def __init__(self, plan: PlaneTable, wiring: Wiring, steps: list[Stencil] | WaveSteps, radius: int) -> None:
         """With stencils, its searches are plain."""
         super().__init__(plan, wiring, steps if isinstance(steps, list) else [], radius)
         self._waves = None if isinstance(steps, list) else steps
@@ -239,7 +205,7 @@ class WindowStage(_PlaneStage):
             return self._leg(self.wiring.limits, waves.fill, self._waves)
         return self._leg([limit for _, limit in self.wiring.searches], dense.fill)
 
-    def passes(self, space: "Workspace") -> list[Call]:
+    def passes(self, space: Memory) -> list[Call]:
         return [Call(windows.evaluate, self.struct, split=TASKS_A_THREAD)]
 
     def repair(self, passes: list[Call]) -> Call:
@@ -258,7 +224,7 @@ class WavesStage(_PlaneStage):
     def struct(self) -> windows.Leg:
         return self._leg(self.wiring.limits)
 
-    def passes(self, space: "Workspace") -> list[Call]:
+    def passes(self, space: Memory) -> list[Call]:
         return [Call(long_waves.evaluate, self.struct, new_waves(self.layout.strips, self.struct.ring))]
 
 
@@ -279,7 +245,7 @@ class FloodStage(_PlaneStage):
         super().ask_of_inputs()
         self.plan.planes[self.output].haloed = True
 
-    def passes(self, space: "Workspace") -> list[Call]:
+    def passes(self, space: Memory) -> list[Call]:
         size = self.layout.strips.size
         stack, listed = np.empty((2, size + 1), np.int32)
         memory = flood.Flood(offered=aligned_zeros(size), gained=aligned_zeros(size), stack=stack, listed=listed)

@@ -2,22 +2,19 @@
 
 import weakref
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fastsupply.engine.planning.layout import Plane
-from fastsupply.engine.planning.plan import Plan
+from fastsupply.engine.planning.plane_table import PlaneTable
 from fastsupply.kernels import formulas
 from fastsupply.kernels.compiler import linked
-from fastsupply.kernels.run import Nothing
+from fastsupply.kernels.run import Nothing, Run
 from fastsupply.kernels.solve import TASKS_A_THREAD
 from fastsupply.kernels.structs import Struct
 from fastsupply.lazy import cached
-
-if TYPE_CHECKING:
-    from fastsupply.engine.planning.runs import Workspace
 
 _NO_MEMORY = Nothing()
 
@@ -38,6 +35,17 @@ class Influence(NamedTuple):
     only_where_set: bool  # a loss counts only in a hex that the stage's last plane holds
 
 
+class Memory(Protocol):
+    """What a stage may ask of the workspace in which it is to run."""
+
+    inner_runs: dict["Stage", Run]
+    last_levels: dict["Stage", int]
+    openers: dict["Stage", NDArray[np.int32]]
+
+    def take_levels(self, stage: "Stage") -> int: ...
+    def new_run(self, stages: Sequence["Stage"], log: int, *, searching: bool = False) -> Run: ...
+
+
 class Stage:
     """A subclass adds its planes to the plan when it is made, and builds its structs only once the plan is whole."""
 
@@ -52,9 +60,9 @@ class Stage:
     levels = 0  # words of undoable memory that its repair in a search keeps, beyond the planes
 
     def __init__(
-        self, plan: Plan, inputs: list[int], name: str, ever: Sequence[Plane], always: Plane | None = None
+        self, plan: PlaneTable, inputs: list[int], name: str, ever: Sequence[Plane], always: Plane | None = None
     ) -> None:
-        self.plan: Plan = weakref.proxy(plan)  # which owns it; a cycle would keep a large map's planes for long
+        self.plan: PlaneTable = weakref.proxy(plan)  # which owns it; a cycle would keep a large map's planes for long
         self.layout, self.inputs = plan.layout, inputs
         numbers = [plan.add_plane(name or f"#{len(plan.planes)}", each, always) for each in ever]
         self.outputs = range(len(plan.planes) - len(numbers), len(plan.planes))
@@ -64,7 +72,7 @@ class Stage:
         return self.outputs.start
 
     def ask_of_inputs(self) -> None:
-        """Say where each input is needed. Every later stage has had its say."""
+        """Note where each input is needed. This is called once all later stages have noted their own needs."""
         for number in self.inputs:
             self.plan.planes[number].need(self.plan.exists)
 
@@ -80,7 +88,7 @@ class Stage:
     def tiles(self) -> NDArray[np.int32]:
         return self.layout.tiles(self.region)
 
-    def passes(self, space: "Workspace") -> list[Call]:
+    def passes(self, space: Memory) -> list[Call]:
         raise NotImplementedError
 
     @cached
@@ -93,10 +101,13 @@ class Stage:
         ]
 
     def repair(self, passes: list[Call]) -> Call | None:
-        """None if it must be evaluated afresh. `passes` are its own in the same run."""
+        """The kernel that follows a few changes in the inputs, or None if the stage must be evaluated afresh.
+
+        `passes` are this stage's own, from the same run.
+        """
         return None
 
-    def search_repair(self, space: "Workspace", passes: list[Call]) -> Call | None:
+    def search_repair(self, space: Memory, passes: list[Call]) -> Call | None:
         """The repair that a search uses, which may take `levels` words from the workspace."""
         return self.repair(passes)
 
@@ -110,7 +121,7 @@ class Stage:
         return self.longest_change
 
     def in_worlds(self) -> Call | None:
-        """None if its bounds are all that is needed."""
+        """The kernel that works out the doubtful hexes for a block of worlds, or None if no hex can be in doubt."""
         return None
 
     def name_of(self, number: int) -> str:

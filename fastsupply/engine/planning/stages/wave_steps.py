@@ -1,21 +1,18 @@
 """Priced steps for waves in windows: packed once if they are fixed, and otherwise by a stage."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from fastsupply.board.masks import Sides
 from fastsupply.engine.planning.layout import Layout
-from fastsupply.engine.planning.plan import Plan
-from fastsupply.engine.planning.stages.stage import Call, Stage
+from fastsupply.engine.planning.plane_table import PlaneTable
+from fastsupply.engine.planning.stages.stage import Call, Memory, Stage
 from fastsupply.kernels import wave_steps
 from fastsupply.kernels.planes import EVEN_BITS
 from fastsupply.kernels.run import NOTHING, Run
 from fastsupply.kernels.structs import aligned_zeros
 from fastsupply.kernels.wave_steps import WaveSteps
-
-if TYPE_CHECKING:
-    from fastsupply.engine.planning.runs import Workspace
 
 
 def _geometry(layout: Layout) -> dict[str, Any]:
@@ -53,7 +50,7 @@ class WaveStepsStage(Stage):
     kernel = "stencil"
     is_local = True
 
-    def __init__(self, plan: Plan, prices: list[int], sides: list[int]) -> None:
+    def __init__(self, plan: PlaneTable, prices: list[int], sides: list[int]) -> None:
         """`sides` has six planes for each price."""
         super().__init__(plan, sides, "", [plan.exists] * len(sides))
         self.struct = WaveSteps(
@@ -67,7 +64,7 @@ class WaveStepsStage(Stage):
     def ask_of_inputs(self) -> None:
         """The search that uses it asks for them."""
 
-    def passes(self, space: "Workspace") -> list[Call]:
+    def passes(self, space: Memory) -> list[Call]:
         return [Call(wave_steps.evaluate, self.struct)]
 
     def repair(self, passes: list[Call]) -> Call:

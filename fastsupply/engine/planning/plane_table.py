@@ -1,0 +1,43 @@
+"""The numbered bit planes of a plan, and what is known of each before any position is."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastsupply.engine.planning.layout import Layout, Plane
+from fastsupply.kernels.run import NOTHING
+
+
+@dataclass(eq=False)
+class PlaneFacts:
+    """What is known of a plane wherever the units are, and however the live markers are set. None has halos."""
+
+    name: str
+    always: Plane
+    ever: Plane
+    needed: Plane  # where anything depends on it; elsewhere it may be wrong
+    initial: Plane | None = None  # with halos, if no stage fills it
+    changes: bool = True
+    haloed: bool = False
+    only_counted: bool = True  # it matters only where friendly units stand
+
+    def need(self, hexes: Plane, *, pointwise_for: "PlaneFacts | None" = None) -> None:
+        self.needed = self.needed | hexes
+        self.only_counted &= pointwise_for is not None and pointwise_for.only_counted
+
+
+@dataclass(eq=False)
+class PlaneTable:
+    layout: Layout
+    exists: Plane  # the hexes that the map has
+    planes: list[PlaneFacts] = field(default_factory=list)
+    roles: list[NDArray[np.bool_]] = field(default_factory=list)  # sets of units; the hexes of role n are plane n + 1
+
+    def add_plane(self, name: str, ever: Plane, always: Plane | None = None, **facts: object) -> int:
+        empty = self.planes[NOTHING].ever if self.planes else ever
+        self.planes.append(PlaneFacts(name, empty if always is None else always, ever, empty, **facts))  # type: ignore[arg-type]
+        return len(self.planes) - 1
+
+    def changing(self, numbers: list[int]) -> NDArray[np.int32]:
+        return np.array([number for number in dict.fromkeys(numbers) if self.planes[number].changes], np.int32)

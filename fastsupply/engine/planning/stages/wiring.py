@@ -1,0 +1,37 @@
+"""A spread in terms of a plan's planes, which is all that its stage knows of it."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from fastsupply.board.masks import Sides
+
+
+class Priced(NamedTuple):
+    """The steps of one price: a mask or, if they change, the plane of each side."""
+
+    price: int
+    mask: Sides | None
+    sides: list[int]
+
+
+@dataclass(frozen=True)
+class Wiring:
+    """A spread, in terms of planes."""
+
+    name: str
+    starts: list[int]
+    heads: list[int]
+    enter: int
+    leave: int  # or NOTHING
+    # Each search is its steps and its limit, or None. There are several only for a union of plain legs.
+    searches: list[tuple[list[Priced], int | None]]
+    limits: list[int]  # by output; empty for one with no limit
+    in_circle: bool
+
+    @property
+    def priced(self) -> list[Priced]:
+        return [each for prices, _ in self.searches for each in prices]
+
+    @property
+    def barriers(self) -> list[int]:
+        return [self.enter, self.leave, *(side for each in self.priced for side in each.sides)]

@@ -1,0 +1,71 @@
+"""A result as users see it: the engine's, with the scenario that it is for, a table and explanations."""
+
+import math
+from functools import partial
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+
+from fastsupply.board.masks import Hexes
+from fastsupply.engine.solving.reading import Rules
+from fastsupply.engine.solving.supply import Result
+from fastsupply.lazy import cached
+from fastsupply.values import Drawable
+
+if TYPE_CHECKING:
+    from fastsupply.game.scenario import Scenario
+
+
+def _number(value: float) -> float | None:
+    return None if math.isnan(value) else int(value) if value.is_integer() else value
+
+
+class Supply(Result[Rules], Drawable):
+    """One side's supply in one position. Arrays by unit are in scenario order, and all are read-only."""
+
+    @property
+    def side(self) -> str:
+        return self.solver.side
+
+    @cached
+    def scenario(self) -> Any:
+        """The solver's scenario, with the weather and markers of this solve. Its units may stand elsewhere."""
+        scenario: Scenario[Any] = self.solver.source.in_weather(self.conditions.variant.weather)
+        return scenario.with_markers(self.conditions.masks) if self.conditions.masks else scenario
+
+    def with_position(self, hexes: Any) -> Self:
+        """The result for another position, under the same weather and markers."""
+        return self.solver.solve(hexes, **self._changes())
+
+    def _changes(self) -> dict[str, Any]:
+        return {"markers": dict(self.conditions.masks), "weather": self.conditions.variant.weather or None}
+
+    def reach_of(self, unit: str | int) -> Hexes:
+        """Where the unit with this id or index would be supplied, as bool [rows, columns].
+
+        The supply lines are taken as they are now. No hex is true for an enemy, or for a unit that needs no supply.
+        """
+        return self.hexes_in(self.conditions.variant.planner.read_by(self.solver.source.units.index(unit)))
+
+    def to_columns(self) -> dict[str, list[Any]]:
+        """The table of `fastsupply solve`, as `pandas.DataFrame` takes it: one row for each of this side's units."""
+        scenario, own = self.scenario, np.flatnonzero(self.program.friendly).tolist()
+        more = dict(scenario.game.unit_columns(scenario, self, own))
+        last = {name: more.pop(name) for name in scenario.game.after_slack if name in more}
+        return {
+            "id": [scenario.units.id[unit] for unit in own],
+            "side": [self.side] * len(own),
+            "hex": scenario.map.grid.label(self.position[own]).tolist(),
+            "supplied": self.supplied[own].tolist(),
+            "via": [self.via[unit] for unit in own],
+            **more,
+            "slack": [_number(each) for each in self.slack[own].tolist()],
+            **last,
+        }
+
+    def __repr__(self) -> str:
+        on_map = np.count_nonzero(self.program.friendly & self.solver.source.scenario.needs & (self.stations >= 0))
+        return f"<Supply for {self.side}: {np.count_nonzero(self.supplied)} of {on_map} units>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return partial(self.solver.solve, **self._changes()), (self.position,)
