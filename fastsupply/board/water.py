@@ -5,13 +5,14 @@ from fastsupply.errors import fold
 _WATER = frozenset(("sea", "seas", "ocean", "oceans", "water", "waters", "lake", "lakes", "strait", "straits"))
 _LAND = frozenset(
     (
-        *("coast", "coastal", "shore", "beach", "cliff", "cliffs", "island", "port", "harbour", "harbor", "wall"),
-        *("city", "town", "village", "marsh", "swamp", "dry", "bed", "hole", "well", "tower", "sand"),
+        *("coast", "shore", "beach", "cliff", "cliffs", "island", "port", "harbour", "harbor", "wall"),
+        *("city", "town", "village", "marsh", "swamp", "bed", "hole", "well", "tower", "sand"),
     )
 )
 
 
 def names_water(terrain: str) -> bool:
-    """True for "deep sea" and "Lakes", and false for "sea coast" and "dry lake"."""
+    """The last telling word decides, so "coastal sea" is water and "sea coast" is not. Nothing dry is."""
     words = fold(terrain).split("-")
-    return not _WATER.isdisjoint(words) and _LAND.isdisjoint(words)
+    telling = [word for word in words if word in _WATER or word in _LAND]
+    return bool(telling) and telling[-1] in _WATER and "dry" not in words

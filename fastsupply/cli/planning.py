@@ -46,7 +46,9 @@ def _report(style: Style, answer: Any, places: list[str], heading: str, among: s
         print_rows(style, "", list(row), [row])
     else:
         print(heading)
-        if not answer.proven:
+        if answer.stopped == "kinds":
+            print("No units of any one kind do better, but a mixture of kinds was not tried.")
+        elif not answer.proven:
             print("This is not proven best. A longer --time-limit may find better.")
         elif places:
             print(f"No other choice{among} does better.")

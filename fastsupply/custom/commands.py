@@ -6,7 +6,7 @@ from fastsupply.cli.options import File, UnitsFile, open_game
 from fastsupply.custom.document import LOG
 from fastsupply.custom.language.sentences import overview, paragraphs
 from fastsupply.custom.scenario import Scenario
-from fastsupply.errors import shown
+from fastsupply.errors import located, shown
 from fastsupply.game.contract import Commands
 
 
@@ -18,7 +18,7 @@ def _stranded(scenario: Scenario) -> Iterator[str]:
         for leg, area in supply.program.layers.items():
             if leg not in scenario.checked.book.supplied.legs and (stranded := waiting & supply.units_in(area)).any():
                 unit = shown(scenario.units.id[int(stranded.argmax())])
-                yield f"supply.supplied: {unit} is cut off on its own source; should it name the leg {leg} too?"
+                yield f"supply.supplied: {unit} is cut off on its own source; name the leg {leg} too, or exempt it with `needs`"
                 break
 
 
@@ -37,6 +37,8 @@ def check(file: File, units: UnitsFile = None) -> None:
         scenario = open_game(file, Scenario, units=units)
     finally:
         LOG.disabled = False
+    with located(file):
+        scenario.checked.book.check_stand()
     print(overview(scenario.sides, scenario.weathers, scenario.weather))
     for heading, sentences in paragraphs(scenario.checked.book):
         print(f"\n{heading}", *sentences, sep="\n  ")

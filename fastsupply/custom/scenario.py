@@ -79,6 +79,7 @@ class Scenario(BaseScenario[Supply]):
     rules_key = "custom"
     result = Supply
     one_way_markers = True
+    sends_anywhere = False
 
     def __init__(
         self,
@@ -172,11 +173,13 @@ class Scenario(BaseScenario[Supply]):
         return read_only(np.any([self.checked.of(side, self.weather).needy for side in self.sides], axis=0))
 
     def standing_room(self, side: str) -> Hexes:
+        self.checked.book.check_stand()
         rules = self.checked.of(side, self.weather)
         return self._compiler(rules).hexes(rules.stand).fixed
 
-    def keeps_to_room(self, is_meant: bool) -> bool:
-        return self.checked.book.has_own_stand or not is_meant
+    @property
+    def assumes_room(self) -> bool:
+        return not self.checked.book.has_own_stand
 
     def marker_masks(self) -> Mapping[str, NDArray[np.bool_]]:
         return {**self.markers, **self.hexside_markers}

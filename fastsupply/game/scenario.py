@@ -81,6 +81,7 @@ class Scenario(Value, Drawable, ABC, Generic[Result]):
     hex_markers: ClassVar[tuple[str, ...]] = ()  # those of its arguments that may change in play
     rival_markers: Mapping[str, str] = MappingProxyType({})  # markers of hexes, each of which clears another
     one_way_markers = False  # a marker of hexsides may mark only one of a hexside's two steps
+    sends_anywhere = True  # a move that names its destinations need not keep to `standing_room`
 
     @property
     def game(self) -> Game[Self, Any]:
@@ -103,11 +104,9 @@ class Scenario(Value, Drawable, ABC, Generic[Result]):
         """The hexes where a what-if of this side's supply may move a unit."""
         return ~(self.map.hexes_with(Terrain.WATER) | self.map.missing)
 
-    def keeps_to_room(self, is_meant: bool) -> bool:
-        """Whether a move that names its destinations takes only those in `standing_room`.
-
-        `is_meant` says that the others were clearly chosen on purpose, as for a ship.
-        """
+    @property
+    def assumes_room(self) -> bool:
+        """Whether `standing_room` is only a guess from the names of terrain, which a ship's move may overrule."""
         return False
 
     def supply_markers(self) -> tuple[tuple[str, ...], NDArray[np.int8]]:

@@ -138,14 +138,16 @@ class EventTables:
             self.moves.append(Move(number, unit, np.zeros(1, np.int64), np.ones(1)))  # an option that is never taken
             return 1
         hexes, weights = _destinations(self.scenario, event, unit)
+        scenario, station = self.scenario, self.scenario.stations()[unit]
+        is_afloat = station >= 0 and not self.room_ever.item(station)
         is_bound = event.within is not None
+        if is_bound and is_afloat and scenario.assumes_room:
+            raise ScenarioError(f"{event.unit!r} is on water, where no move puts a unit; define `stand` in the rules")
         if event.to is not None:
-            for hex in hexes[self.scenario.map.missing.take(hexes)]:
-                self.scenario.map.present_hex(hex)
-            station = self.scenario.stations()[unit]
-            is_afloat = station >= 0 and not self.room_ever.item(station)
+            for hex in hexes[scenario.map.missing.take(hexes)]:
+                scenario.map.present_hex(hex)
             is_meant = is_afloat or isinstance(event.to, Mapping) or not self.room_ever.take(hexes).any()
-            is_bound = self.scenario.keeps_to_room(is_meant)
+            is_bound = not (scenario.sends_anywhere or (is_meant and scenario.assumes_room))
         if is_bound:
             self._check_room(event, hexes)
             kept = self.room_ever.take(hexes)
@@ -162,7 +164,7 @@ class EventTables:
                 label = self.scenario.map.grid.label(barred.item(0))
                 raise ScenarioError(f"no unit may stand in {label}{when}, by the definition `stand`")
             if len(barred) == len(hexes):
-                raise ScenarioError(f"there is no land within {event.within} of {event.near or event.unit}{when}")
+                raise ScenarioError(f"no unit may stand within {event.within} of {event.near or event.unit}{when}")
 
     def _with_rival(self, marker: str, value: bool) -> list[tuple[str, bool]]:
         """This change of a marker, and any that it implies. Setting one side's control clears the other's."""

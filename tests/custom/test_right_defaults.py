@@ -77,7 +77,9 @@ def test_needs_is_a_test_of_the_unit_alone(needs, tmp_path):
 
 
 def test_which_terrain_is_water():
-    assert all(map(names_water, ["sea", "Deep Sea", "all_sea", "Lakes", "ocean", "shallow-water", "sea zone"]))
+    assert all(
+        map(names_water, ["sea", "Deep Sea", "all_sea", "Lakes", "ocean", "shallow-water", "sea zone", "coastal sea"])
+    )
     assert not any(map(names_water, ["sea coast", "dry_lake", "water hole", "river", "wadi", "seaside", "ferry"]))
 
 
@@ -137,6 +139,8 @@ def test_named_destinations_keep_to_where_a_unit_may_stand():
 def test_check_warns_of_a_ship_that_threats_would_keep_ashore(cli, tmp_path):
     fs.save(raided(terrain={"sea": "0600"}), tmp_path / "ship.toml")
     assert "'Raider' is on water" in cli("check", tmp_path / "ship.toml").out
+    with pytest.raises(fs.ScenarioError, match="'Raider' is on water"):
+        whatif.run(raided(terrain={"sea": "0600"}, what_if=whatif.WhatIf(events=[MOVE])), "blue")
 
 
 def test_a_what_if_cannot_both_move_units_and_change_where_they_may_stand():
@@ -147,9 +151,15 @@ def test_a_what_if_cannot_both_move_units_and_change_where_they_may_stand():
 
 
 @pytest.mark.parametrize("stand", ["not enemy", "line", "unit.combat", "3", "road"])
-def test_stand_uses_only_terrain_markers_and_constants(stand, tmp_path):
-    with pytest.raises(fs.ScenarioError, match=r"supply\.define\.stand: .*where a unit may stand"):
-        fs.load(scenario_file(tmp_path, f'define.stand = "{stand}"'))
+def test_stand_uses_only_terrain_markers_and_constants(stand, cli, tmp_path):
+    path = scenario_file(tmp_path, f'define.stand = "{stand}"')
+    scenario = fs.load(path)  # since an earlier release may have saved it
+    assert scenario.solve("blue").supplied.any() and "where a unit may stand" in scenario.warnings[0]
+    search = scenario.solver("blue").search()
+    for call in (search.threats, lambda: search.reachable(0, 1), lambda: whatif.run(scenario, "blue")):
+        with pytest.raises(fs.ScenarioError, match=r"supply\.define\.stand: .*where a unit may stand"):
+            call()
+    assert cli("check", path).code == 2
 
 
 def test_a_rule_sets_own_use_of_the_name_stand_wins():
@@ -189,6 +199,7 @@ def test_units_with_different_powers_are_each_tried_and_never_combined():
         [True, True],
         1,
     )
+    assert (search.best_cut(1).stopped, search.best_cut(2).stopped) == (None, "kinds")
     search.push("Y", -1)
     assert search.trial_units() == ("X",)
 
@@ -212,7 +223,7 @@ def test_a_relay_does_not_supply_itself():
     ("name", "warning"),
     [
         ("misspelt-value", "the kind of 'HQ2' is 'headquaters', which no rule tests; did you mean 'headquarters'?"),
-        ("relay-alone", "'A' is cut off on its own source; should it name the leg draw too?"),
+        ("relay-alone", "'A' is cut off on its own source; name the leg draw too"),
         ("barred-along", "supply.costs.truck.cross: 'blown' does not bar a step along 'road'"),
     ],
 )
@@ -236,6 +247,11 @@ def test_the_mends_that_the_warnings_offer_end_them(cli, tmp_path):
 def test_values_one_letter_from_a_tested_one(kind, warned):
     scenario = strip(fs.Units(["blue"] * 2, [0, 1], kind=["hq", kind]), supplied="unit.kind == 'hq'")
     assert bool(scenario.warnings) == warned
+
+
+def test_numbered_formations_are_not_slips_for_each_other():
+    units = fs.Units(["blue"] * 4, [0] * 4, parent=["II Corps", "III Corps", "Army A", "Army B"])
+    assert not strip(units, supplied="unit.parent in ('II Corps', 'Army A')").warnings
 
 
 def test_control_characters_in_rules_stay_text(cli):

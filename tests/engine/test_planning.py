@@ -47,9 +47,9 @@ def test_cuts_equal_brute_force(game, seed, monkeypatch):
     solvers = {model: with_enemies(scenario, side, k, model) for model in models}
     supplied = np.array([solver.solve_many(positions)[:, :-k] for solver in solvers.values()])
     losses = (search.count - supplied @ weights).max(axis=0)
-    cut = search.best_cut(k, where=where, time_limit=300)
+    cut, is_pure = search.best_cut(k, where=where, time_limit=300), k == 1 or len(search.trial_units()) == 1
     after = solvers[cut.like].solve([*units.hex, *cut.hexes, *[-1] * (k - len(cut.hexes))]).supplied[:-k]
-    assert (cut.loss, cut.proven, cut.stopped) == (max(losses.max(), 0), True, None)
+    assert (cut.loss, cut.proven, cut.stopped) == (max(losses.max(), 0), is_pure, None if is_pure else "kinds")
     assert (search.count - after @ weights, set(cut.hexes) <= set(where)) == (cut.loss, True)
     assert cut.victims.tolist() == np.flatnonzero(search.supplied & ~after).tolist()
     assert search.best_cut(k, where=where, time_limit=0).loss >= search.threats(where=where).max()

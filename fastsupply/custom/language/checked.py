@@ -51,7 +51,11 @@ class CheckedRules:
         ]
         mentions = self.book.mentions
         of_units = [*roster.warnings(mentions), *roster.misspelt(mentions), *stray_values(units, mentions)]
-        self.warnings = tuple(dict.fromkeys([*of_units, *mistyped, *idle, *_overridden(self.book)]))
+        self.warnings = tuple(
+            dict.fromkeys(
+                [*filter(None, [self.book.stand_mistake]), *of_units, *mistyped, *idle, *_overridden(self.book)]
+            )
+        )
 
     def of(self, side: str, weather: str) -> SideRules:
         return self.settled[side, weather if self.book.uses & Uses.WEATHER else ""]

@@ -52,6 +52,10 @@ class Circle:
 class Program(engine.Program):
     compiler: "Compiler"
 
+    def standing_room(self) -> Area:
+        self.compiler.rules.book.check_stand()
+        return super().standing_room()
+
     def closed(self) -> Area:
         return self.compiler.defined("blocked")
 

@@ -103,6 +103,7 @@ class Rulebook:
             for number, grade in enumerate(rules.grades, 1)
         }
         self.needs = kinds.TRUE if rules.needs is None else self._read("supply.needs", rules.needs, _as_needs)
+        self.stand_mistake = ""
         self.stand = self._own_stand() or usual_stand
         self.has_own_stand = self.stand is not usual_stand
         self.uses |= self.stand.uses
@@ -121,12 +122,15 @@ class Rulebook:
         if stand.kind in (Kind.FLAG, Kind.HEXES) and not (stand.legs or stand.uses & ~(Uses.SIDE | Uses.WEATHER)):
             self._note_definitions(stand)
             return stand
-        if name in self.used_definitions:
-            return None
-        with self._at(f"supply.define.{name}"):
-            raise stand.mistake(
-                "it says where a unit may stand, so it takes hexes made of terrain, markers and constants"
-            )
+        if name not in self.used_definitions:
+            cause = "it says where a unit may stand, so it takes hexes made of terrain, markers and constants"
+            self.stand_mistake = f"supply.define.{name}: {stand.mistake(cause)}"
+        return None
+
+    def check_stand(self) -> None:
+        """A file may have been saved with another meaning for `stand`, so only what puts units somewhere refuses it."""
+        if self.stand_mistake:
+            raise ScenarioError(self.stand_mistake)
 
     def deciding(self) -> set[Expression]:
         """Every expression, and every part of one, on which `supplied` depends in some weather and for some side."""

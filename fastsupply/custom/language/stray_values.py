@@ -1,5 +1,6 @@
 """Values of a property that look like slips for those that the rules test."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
@@ -7,12 +8,15 @@ from fastsupply.board.units import Units
 from fastsupply.custom.language.kinds import Mention
 from fastsupply.errors import fold, shown
 
-_SHORTEST = 2  # letters in a value that can be misspelt; "a" and "b" are simply different
+_ORDINAL = re.compile("[ivxl]+|.")  # "III Corps" is no slip for "II Corps", nor "Army B" for "Army A"
 
 
 def _one_letter_apart(one: str, other: str) -> bool:
     """Whether one letter was added, dropped or changed, or two were swapped. Digits are taken to be meant."""
-    if one == other or abs(len(one) - len(other)) > 1 or min(len(one), len(other)) < _SHORTEST:
+    if one == other or abs(len(one) - len(other)) > 1:
+        return False
+    words = [pair for pair in zip(one.split("-"), other.split("-"), strict=False) if pair[0] != pair[1]]
+    if any(all(_ORDINAL.fullmatch(word) for word in pair) for pair in words):
         return False
     while one and other and one[0] == other[0]:
         one, other = one[1:], other[1:]

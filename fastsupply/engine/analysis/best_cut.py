@@ -34,7 +34,8 @@ class Cut:
 
     `loss` is the fall in count, and a hex that would add nothing to it is left out. `proven` says that no other choice
     does better. If it is false, `stopped` says why the search ended, which is "time" or "interrupt". The new units are
-    all copies of the unit with the index `like`, or plain combat units if that is None.
+    all copies of the unit with the index `like`, or plain combat units if that is None. If the enemy has several kinds of
+    unit, a mixture of them might do better, and `stopped` is then "kinds".
     """
 
     hexes: NDArray[np.int64]
@@ -60,6 +61,8 @@ def best_cut(
         if cuts[-1].stopped == "interrupt":
             break
     stopped = next((cut.stopped for cut in reversed(cuts) if cut.stopped), None)
+    if stopped is None and k > 1 and len(models) > 1:
+        stopped = "kinds"
     return replace(max(cuts, key=lambda cut: cut.loss), proven=stopped is None, stopped=stopped)
 
 
