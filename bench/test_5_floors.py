@@ -11,7 +11,7 @@ from fastsupply.kernels.compiler import call, entry
 from fastsupply.kernels.planes import TILE
 from fastsupply.kernels.run import Run
 from fastsupply.kernels.spans import I64
-from fastsupply.kernels.windows import Leg
+from fastsupply.kernels.windows import PlaneLeg
 
 TABLE = "Floors (and how many times as long the real call takes)"
 
@@ -26,7 +26,7 @@ def read(words, passes):
 
 
 @entry
-def fill_often(fill: int, leg: Leg, run: Run, window: I64, calls: int) -> None:
+def fill_often(fill: int, leg: PlaneLeg, run: Run, window: I64, calls: int) -> None:
     for _ in range(calls):
         call(fill, (leg, run, window, 0, TILE))
 

@@ -6,7 +6,7 @@ losses. What is left owes nothing to any of them, and the circle grows again fro
 """
 
 from fastsupply.kernels.changes import commit, entries_of, invert, note, propagate, publish, undo
-from fastsupply.kernels.circles import Circle, feed
+from fastsupply.kernels.circles import FixedPoint, feed
 from fastsupply.kernels.compiler import inline, kernel, linked
 from fastsupply.kernels.planes import set_bit
 from fastsupply.kernels.run import Run, plane
@@ -17,8 +17,8 @@ from fastsupply.kernels.vectors import bits_below, highest_bit, lowest_bit
 ANY_DISTANCE = -1
 
 
-class Watch(Struct):
-    """A plane whose losses may leave some unknown without a reason for its hexes."""
+class LossWatch(Struct):
+    """A plane whose losses may leave some hexes of an unknown without support."""
 
     plane: int
     inverted: int  # -1 if it is a hex gained that counts as a loss, and otherwise 0
@@ -33,9 +33,9 @@ class Doubts(Struct):
     inputs: I32
     first_plane: int
     last_plane: int
-    watches: list[Watch]
+    watches: list[LossWatch]
     labelled: I64  # [n, 2]: a stage of the inner run, and the word of memory that says whether its labels are fresh
-    patience: int  # the most words that it logs, before a full evaluation is cheaper
+    patience: int  # the most words that a repair may log before a full evaluation is cheaper
 
 
 @kernel
@@ -53,7 +53,7 @@ def _empty_round(inner: Run, unknown: int, word: int, bits: int, radius: int) ->
 
 
 @kernel
-def _doubt(circle: Circle, doubts: Doubts, first: int, last: int) -> bool:
+def _doubt(circle: FixedPoint, doubts: Doubts, first: int, last: int) -> bool:
     """Empty the unknowns round the losses in this part of the log. Returns False if that is too much."""
     inner, strips = doubts.inner, doubts.inner.strips
     for index in range(len(circle.unknowns)):
@@ -91,8 +91,8 @@ def _copy_changes(doubts: Doubts, run: Run) -> bool:
 
 
 @inline
-def _settle(circle: Circle, doubts: Doubts) -> bool:
-    """Returns False if it runs out of patience."""
+def _settle(circle: FixedPoint, doubts: Doubts) -> bool:
+    """Empty the unknowns round every loss, then regrow them. Returns False if the log outgrows `patience`."""
     inner, seen = doubts.inner, 0
     while seen < inner.logged:
         last = inner.logged
@@ -114,7 +114,7 @@ def _settle(circle: Circle, doubts: Doubts) -> bool:
 
 @inline
 def _hand_over(doubts: Doubts, run: Run, first: int) -> None:
-    """Log in the outer run what the inner log comes to, with each word of a plane once and each plane's together."""
+    """Copy the net effect of the inner log to the outer log, with each word once and each plane's words together."""
     size, log, last = run.strips.size, doubts.inner.log, doubts.inner.logged
     flips = rest(run.spare, -doubts.first_plane * size)  # indexed as memory is
     for at in range(first, last, 2):
@@ -136,7 +136,7 @@ def _hand_over(doubts: Doubts, run: Run, first: int) -> None:
 
 @inline
 def _give_up(doubts: Doubts, run: Run, copied: int) -> None:
-    """The full evaluation that follows leaves all labels stale."""
+    """Abandon the repair. The full evaluation that follows leaves all labels stale."""
     inner = doubts.inner
     undo(inner, copied)
     for word in range(len(inner.pending)):
@@ -149,7 +149,7 @@ def _give_up(doubts: Doubts, run: Run, copied: int) -> None:
 
 
 @linked
-def repair(circle: Circle, doubts: Doubts, run: Run) -> int:
+def repair(circle: FixedPoint, doubts: Doubts, run: Run) -> int:
     inner, fits = doubts.inner, _copy_changes(doubts, run)
     copied, inner.refreshing, inner.stale_repairs = inner.logged, run.refreshing, 0
     if run.refreshing:  # and then nothing has changed

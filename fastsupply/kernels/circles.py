@@ -1,4 +1,4 @@
-"""Stages that feed themselves. They are evaluated once, and then repaired until nothing grows.
+"""Stages that feed themselves. Their least fixed point is found by one evaluation, and repairs until nothing grows.
 
 So a round costs what it adds, and a chain of a thousand relays is not a thousand solves.
 
@@ -14,7 +14,7 @@ from fastsupply.kernels.structs import Struct
 from fastsupply.kernels.vectors import lowest_bit, without_lowest
 
 
-class Circle(Struct):
+class FixedPoint(Struct):
     # Each unknown begins empty, and is then given what its value holds.
     unknowns: I32
     values: I32
@@ -28,7 +28,7 @@ def _feed_word(inner: Run, unknown: int, value: int, word: int) -> None:
 
 
 @kernel
-def feed(circle: Circle, inner: Run, first: int, last: int) -> None:
+def feed(circle: FixedPoint, inner: Run, first: int, last: int) -> None:
     """Bring each unknown up to its value, wherever this part of the log changed either. With no `last`, everywhere."""
     size = inner.strips.size
     inner.change += 1
@@ -45,7 +45,7 @@ def feed(circle: Circle, inner: Run, first: int, last: int) -> None:
 
 
 @inline
-def _begin(circle: Circle, inner: Run, slots: I32) -> None:
+def _begin(circle: FixedPoint, inner: Run, slots: I32) -> None:
     for index in range(len(circle.unknowns)):
         clear_words(plane(inner, circle.unknowns[index]), 0, inner.strips.words)
     run_passes(inner, 0, len(inner.passes) // PASS, slots)
@@ -53,8 +53,8 @@ def _begin(circle: Circle, inner: Run, slots: I32) -> None:
 
 
 @kernel
-def _next_round(circle: Circle, inner: Run, number: int) -> int:
-    """Returns where its part of the log starts. Rounds take turns with the two halves, and the first is number 0."""
+def _next_round(circle: FixedPoint, inner: Run, number: int) -> int:
+    """Start a round, counted from 0, and return where its part of the log begins. Rounds alternate between halves."""
     half, last = len(inner.log) // 2, inner.logged
     start = inner.logged = (number & 1) * half
     feed(circle, inner, half - start, last)
@@ -63,7 +63,7 @@ def _next_round(circle: Circle, inner: Run, number: int) -> int:
 
 
 @linked
-def evaluate(circle: Circle, inner: Run, run: Run, worker: Worker, slots: I32, task: int, shares: int) -> None:
+def evaluate(circle: FixedPoint, inner: Run, run: Run, worker: Worker, slots: I32, task: int, shares: int) -> None:
     _begin(circle, inner, slots)
     number = 0
     while _next_round(circle, inner, number) < inner.logged:
@@ -80,7 +80,7 @@ def _stamp(inner: Run, rounds: I32, word: int, bits: int, number: int) -> None:
 
 
 @entry
-def time_rounds(circle: Circle, inner: Run, planes: I32, rounds: I32) -> None:
+def time_rounds(circle: FixedPoint, inner: Run, planes: I32, rounds: I32) -> None:
     """Evaluate a solved circle again, and write in [plane, hex] how many rounds had passed when it gained that hex."""
     strips, number = inner.strips, 0
     _begin(circle, inner, inner.slots)

@@ -6,7 +6,7 @@ from fastsupply.kernels.run import Run, plane
 from fastsupply.kernels.spans import I64, part
 from fastsupply.kernels.stencils import masks_of
 from fastsupply.kernels.vectors import LANES, load, prefetch, splat, store
-from fastsupply.kernels.windows import WINDOW, Leg
+from fastsupply.kernels.windows import WINDOW, PlaneLeg
 
 
 @inline
@@ -24,8 +24,8 @@ def _level(stencil: I64, enter: I64, reach: I64, shift: int, first: int, last: i
 
 
 @linked
-def fill(leg: Leg, run: Run, window: I64, low: int, high: int) -> int:
-    """All that any one stencil reaches within its own limit.
+def fill(leg: PlaneLeg, run: Run, window: I64, low: int, high: int) -> int:
+    """Fill the window with every hex that any one stencil reaches within its own limit.
 
     A search begins `limit` words wider on each side and narrows by one a level, as the outer words stop mattering.
     """

@@ -12,7 +12,7 @@ from fastsupply.kernels.structs import Struct
 
 
 class Desk(Struct):
-    """Where one solve at a time is done."""
+    """The workspace and buffers for one solve at a time."""
 
     job: Job
     slots: I32  # by unit, for a solve that keeps nothing

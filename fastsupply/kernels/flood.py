@@ -22,7 +22,7 @@ from fastsupply.kernels.vectors import (
     store,
     wrapping_add,
 )
-from fastsupply.kernels.windows import Leg
+from fastsupply.kernels.windows import PlaneLeg
 
 
 class Flood(Struct):
@@ -58,7 +58,7 @@ def _along(stencil: I64, word: int, enter: int, bits: int) -> int:
 
 @inline
 def _offer(flood: Flood, reach: I64, word: int, bits: int, height: int) -> int:
-    """Returns the new height of the stack."""
+    """Queue some hexes of a word to be reached, and return the new height of the stack."""
     bits &= ~reach[word]
     flood.stack[height] = word
     height += (bits != 0) & (flood.offered[word] == 0)
@@ -67,7 +67,7 @@ def _offer(flood: Flood, reach: I64, word: int, bits: int, height: int) -> int:
 
 
 @kernel
-def _spread(leg: Leg, flood: Flood, run: Run, height: int) -> int:
+def _spread(leg: PlaneLeg, flood: Flood, run: Run, height: int) -> int:
     """Empty the stack, and return how many words gained."""
     strips, stencil, count = run.strips, masks_of(leg.stencils[0], run), 0
     enter, reach = plane(run, leg.enter), plane(run, leg.output)
@@ -105,8 +105,8 @@ def _roughly_along(stencil: I64, word: int, enter: int, bits: int) -> int:
 
 
 @kernel
-def _sweep(leg: Leg, run: Run, strip: int) -> None:
-    """Down a strip and up again, from what has been reached in it and beside it."""
+def _sweep(leg: PlaneLeg, run: Run, strip: int) -> None:
+    """Flood down a strip and up again, from the hexes that have been reached in it and beside it."""
     strips, stencil, enter, reach = (
         run.strips,
         masks_of(leg.stencils[0], run),
@@ -126,7 +126,7 @@ def _sweep(leg: Leg, run: Run, strip: int) -> None:
 
 
 @linked
-def evaluate(leg: Leg, flood: Flood, run: Run, worker: Worker, slots: I32, task: int, shares: int) -> None:
+def evaluate(leg: PlaneLeg, flood: Flood, run: Run, worker: Worker, slots: I32, task: int, shares: int) -> None:
     strips, starts, reach, first = run.strips, plane(run, leg.starts[0]), plane(run, leg.output), run.strips.words
     for word in range(strips.words - LANES, -1, -LANES):
         store(reach, word, load(starts, word) & load(strips.owned, word))
@@ -158,8 +158,8 @@ def evaluate(leg: Leg, flood: Flood, run: Run, worker: Worker, slots: I32, task:
 
 
 @linked
-def repair(leg: Leg, flood: Flood, run: Run) -> int:
-    """It can follow new starts, which is all that happens while a circle grows."""
+def repair(leg: PlaneLeg, flood: Flood, run: Run) -> int:
+    """Follow new starts, which are the only change while a circle grows."""
     strips, reach = run.strips, plane(run, leg.output)
     starts, height, logged = plane(run, leg.starts[0]), 0, run.logged
     for index in range(leg.watched_starts, len(leg.watched)):

@@ -104,7 +104,7 @@ def repair(formula: Formula, _: Nothing, run: Run) -> int:
 
 @linked
 def fill_halos(halos: Halos, _: Nothing, run: Run, worker: Worker, slots: I32, task: int, shares: int) -> None:
-    """It reads words that other tasks write, but only the bits that are not halo, which do not change."""
+    """Fill a plane's halos. A task reads words that others write, but only their owned bits, which do not change."""
     first, last = share_of(len(halos.tiles) // 2, task, shares)
     for at in range(2 * first, 2 * last, 2):
         fetch_halos(run.strips, plane(run, halos.plane), halos.tiles[at], halos.tiles[at + 1])
@@ -128,7 +128,7 @@ def evaluate_any(stage: AnyOf, _: Nothing, run: Run, worker: Worker, slots: I32,
 
 @linked
 def repair_any(stage: AnyOf, _: Nothing, run: Run) -> int:
-    """It is enough if the answer is what it was. A change that adds a hex shows that without a search."""
+    """Succeed only if the answer has not changed. If the change adds a hex, the answer is known without a search."""
     word = 0
     while not stage.everywhere[word]:
         word += 1

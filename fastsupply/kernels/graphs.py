@@ -82,7 +82,7 @@ def _is_open(graph: NodeGraph, run: Run, node: int) -> bool:
 
 @inline
 def _support(graph: NodeGraph, run: Run, label: I64, node: int, gap: int) -> int:
-    """The least label that a start or a feeder gives it."""
+    """The least label that a start or a feeder gives this node."""
     best = NO_LABEL
     if _is_open(graph, run, node):
         for edge in range(graph.in_first[node], graph.in_first[node + 1]):
@@ -208,7 +208,7 @@ def _touch_changes(labels: Labels, run: Run, label: I64, gates: Gates, number: i
 
 @inline
 def _follow_loose_starts(graph: NodeGraph, run: Run, output: int) -> None:
-    """Those that are not on the graph reach only themselves."""
+    """Follow the starts that are not nodes of the graph, each of which reaches only its own hex."""
     for index in range(len(graph.starts)):
         first, last = entries_of(run, graph.starts[index])
         for at in range(first, last, 2):
@@ -268,7 +268,7 @@ def repair(graph: NodeGraph, labels: Labels, run: Run) -> int:
 
 @linked
 def evaluate(graph: NodeGraph, walk: Walk, run: Run, worker: Worker, slots: I32, task: int, shares: int) -> None:
-    """A leg with no limit, in full."""
+    """Evaluate in full a leg that has no limit."""
     starts, reach, seen, queue = plane(run, graph.starts[0]), plane(run, graph.output), walk.seen, walk.queue
     head = tail = 0
     for word in range(0, run.strips.words, LANES):

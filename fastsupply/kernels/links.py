@@ -102,7 +102,7 @@ def _was_cut(run: Run, number: int, slot: int) -> int:
 
 @linked
 def repair(links: Links, _: Stretches, run: Run) -> int:
-    """It is enough if no opener has moved, and no link has been cut or mended."""
+    """Succeed only if no opening unit has moved, and no link has been cut or mended."""
     graph, cut = links.graph, plane(run, links.cut)
     first, last = entries_of(run, links.cut)
     if has_changed(run, NOTHING) or last - first > 32:

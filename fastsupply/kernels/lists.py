@@ -57,8 +57,8 @@ class Lists(Struct):
     firsts: I64  # by list, where it begins in `nodes`
     heads: I64
     tails: I64
-    searches: Variable  # how many have begun
-    crossed: I64  # by hub, the last of them that crossed it
+    searches: Variable  # how many searches have begun
+    crossed: I64  # by hub, the last search that crossed it
     known: Variable  # a plane of hexes that need no search, or NOTHING
 
 
@@ -118,7 +118,7 @@ def _cross_hub(graph: Graph, lists: Lists, run: Run, hub: int, cost: int, origin
 
 @kernel
 def _leave_otherwise(graph: Graph, lists: Lists, run: Run, hex: int, cost: int, limit: int) -> None:
-    """By links, hubs, and steps that change."""
+    """Relax the edges that leave a hex by links, by hubs, and by steps that change."""
     strips = run.strips
     sides = graph.links.sides[hex] if graph.open_links != NOTHING else 0
     while sides:
@@ -195,7 +195,7 @@ def _begin(lists: Lists) -> None:
 
 @inline
 def _prefetch_round(graph: Graph, lists: Lists, run: Run, at: int) -> None:
-    """A list jumps about the map. Past its tail it holds old nodes, which do no harm."""
+    """Prefetch for a queued node, since a list jumps about the map. Old nodes past the list's tail do no harm."""
     node = lists.nodes[min(at, len(lists.nodes) - 1)]
     prefetch(graph.lists, 6 * node)
     for row in range(-1, 2):
@@ -240,7 +240,7 @@ def _search_from_starts(graph: Graph, lists: Lists, run: Run, only_new: bool) ->
 
 @inline
 def search_from(first: Graph, graph: Graph, lists: Lists, run: Run, hex: int, limit: int) -> None:
-    """From one hex, which is left as `first` allows and is not listed. `graph` has no starts."""
+    """Search from one hex, which is left by the steps of `first` and is not listed. `graph` has no starts."""
     _begin(lists)
     lists.best[hex] = 3
     _leave(first, lists, run, hex, 0, limit)
@@ -295,7 +295,7 @@ def _only_starts_were_added(graph: Graph, run: Run) -> bool:
 
 @linked
 def repair(graph: Graph, lists: Lists, run: Run) -> int:
-    """It can follow new starts, which is all that happens while a circle grows."""
+    """Follow new starts, which are the only change while a circle grows."""
     if not _only_starts_were_added(graph, run):
         return 0
     strips, gained = run.strips, run.spare

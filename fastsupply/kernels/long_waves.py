@@ -21,7 +21,7 @@ from fastsupply.kernels.vectors import (
     test_bytes,
     without_lowest,
 )
-from fastsupply.kernels.windows import Leg
+from fastsupply.kernels.windows import PlaneLeg
 
 
 class Waves(Struct):
@@ -51,7 +51,7 @@ def _add_to_wave(waves: Waves, at: int, bits: Vector) -> None:
 
 
 @kernel
-def _advance(leg: Leg, waves: Waves, run: Run, starts: I64, cost: int) -> bool:
+def _advance(leg: PlaneLeg, waves: Waves, run: Run, starts: I64, cost: int) -> bool:
     """Reach what is due at this cost, and make the wave those hexes that may be left. Returns whether any was due."""
     strips, slot, found = run.strips, cost & (leg.ring - 1), 0
     bucket, due = part(waves.buckets, slot, strips.size), part(waves.due, slot, waves.vectors)
@@ -82,7 +82,7 @@ def _advance(leg: Leg, waves: Waves, run: Run, starts: I64, cost: int) -> bool:
 
 
 @kernel
-def _send(leg: Leg, waves: Waves, run: Run, cost: int) -> None:
+def _send(leg: PlaneLeg, waves: Waves, run: Run, cost: int) -> None:
     """Add what the wave enters to the bucket of each price, and wipe it."""
     strips, wave, margin = run.strips, waves.wave, waves.margin
     reached, enter = plane(run, leg.output + leg.outputs - 1), plane(run, leg.enter)
@@ -116,7 +116,7 @@ def _send(leg: Leg, waves: Waves, run: Run, cost: int) -> None:
 
 
 @kernel
-def search(leg: Leg, waves: Waves, run: Run) -> int:
+def search(leg: PlaneLeg, waves: Waves, run: Run) -> int:
     """Fill the outputs, and return the cost at which the last wave died, or else the limit plus one."""
     strips, reached = run.strips, plane(run, leg.output + leg.outputs - 1)
     clear_words(reached, 0, strips.words)
@@ -144,5 +144,5 @@ def search(leg: Leg, waves: Waves, run: Run) -> int:
 
 
 @linked
-def evaluate(leg: Leg, waves: Waves, run: Run, worker: Worker, slots: I32, task: int, shares: int) -> None:
+def evaluate(leg: PlaneLeg, waves: Waves, run: Run, worker: Worker, slots: I32, task: int, shares: int) -> None:
     search(leg, waves, run)

@@ -38,7 +38,7 @@ def bit_of(table: I64, marker: int, place: int) -> int:
 
 @inline
 def write_bit(run: Run, number: int, slot: int, bit: int) -> None:
-    """In both strips, if the hex lies in two. It is not logged."""
+    """Set a hex's bit, in both strips if the hex lies in two. The change is not logged."""
     strips, hexes, word = run.strips, plane(run, number), slot >> 6
     flip = (bit_at(hexes, slot) ^ bit) << (slot & 63)
     before, after = twins_of(strips, word, flip)

@@ -52,7 +52,7 @@ class Run(Struct):
     friends: int
     other_friends: int
     count_only: Variable
-    # For graphs.py: how often stale labels have been missed, and whether to work them out afresh now.
+    # For graphs.py: how many repairs have found the labels stale, and whether to compute them afresh now.
     stale_repairs: Variable
     refreshing: Variable
 

@@ -47,7 +47,7 @@ def _read(_: Any, counters: Any, index: Any) -> Any:
 
 @inline
 def _begins(counters: I64) -> bool:
-    """Whether the caller sets to work within some milliseconds. It may have been interrupted."""
+    """Whether the calling thread starts its work within some milliseconds. It may have been interrupted."""
     for _ in range(20_000_000):
         if _read(counters, DONE):
             return True

@@ -39,7 +39,7 @@ def evaluate(stencil: Stencil, _: Nothing, run: Run, worker: Worker, slots: I32,
 
 @linked
 def repair(stencil: Stencil, _: Nothing, run: Run) -> int:
-    """It publishes nothing, since whatever reads the stencil watches the sides."""
+    """Follow a change in the sides. Nothing is published, since the stencil's readers watch the sides themselves."""
     found = run.worker.window
     for side in range(6):
         first, last = entries_of(run, stencil.sides[side])

@@ -69,7 +69,7 @@ def aligned_zeros(size: int) -> np.ndarray:
 class Struct:
     _fields: ClassVar[dict[str, tuple[int, Any]]]
     _dtypes: ClassVar[dict[str, np.dtype]]
-    _variables: ClassVar[set[str]]
+    variables: ClassVar[set[str]]
     _blank: ClassVar[Any]  # what `partly` starts from
     address: ClassVar[int]  # of the header; each instance has its own
 
@@ -79,8 +79,8 @@ class Struct:
         cls._fields = {name: (2 * n, numba_type(hint)) for n, (name, hint) in enumerate(hints.items())}
         elements = {name: getattr(kind, "element", None) for name, (_, kind) in cls._fields.items()}
         cls._dtypes = {name: np.dtype(kind.name) for name, kind in elements.items() if isinstance(kind, types.Integer)}
-        cls._variables = {name for name, hint in hints.items() if hint is Variable}
-        for name in cls._variables:
+        cls.variables = {name for name, hint in hints.items() if hint is Variable}
+        for name in cls.variables:
             setattr(cls, name, property(lambda self, at=cls._fields[name][0]: self._header[at]))  # type: ignore[misc]
 
     def __init__(self, **values: Any) -> None:
@@ -93,7 +93,7 @@ class Struct:
 
     @classmethod
     def partly(cls, **values: Any) -> Self:
-        """One whose other fields are zero or empty, for a kernel that does not read them."""
+        """A struct whose other fields are zero or empty, for a kernel that does not read them."""
         if "_blank" not in cls.__dict__:
             empty = {name: np.empty(0, dtype) for name, dtype in cls._dtypes.items()}
             cls._blank = cls(**dict.fromkeys(cls._fields, 0) | empty)
@@ -150,7 +150,7 @@ def _read_field(context: Any, builder: Any, struct: StructType, header: Any, nam
 
     def word(index: int) -> Any:
         value = builder.load(builder.gep(header, [INT64(index)], inbounds=True))
-        if name not in struct.owner._variables:
+        if name not in struct.owner.variables:
             # Lets LLVM lift the load out of loops that store elsewhere.
             value.set_metadata("invariant.load", builder.module.add_metadata([]))
         return value
@@ -163,7 +163,7 @@ def _read_field(context: Any, builder: Any, struct: StructType, header: Any, nam
 @lower_setattr_generic(StructType)
 def _write_field(context: Any, builder: Any, signature: Any, arguments: Any, name: str) -> None:
     owner = signature.args[0].owner
-    if name not in owner._variables:
+    if name not in owner.variables:
         raise TypeError(f"{owner.__name__}.{name} is not a Variable")
     value = context.cast(builder, arguments[1], signature.args[1], types.int64)
     builder.store(value, builder.gep(arguments[0], [INT64(owner._fields[name][0])], inbounds=True))

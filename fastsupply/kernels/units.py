@@ -23,7 +23,7 @@ class Roster(Struct):
     roles: list[Group]
     reads: list[Group]
     riders: I32  # the units that have a carrier
-    carrier: I32  # by unit, who it stands with while it has no hex itself, or -1
+    carrier: I32  # by unit, the unit that it stands with while it has no hex itself, or -1
 
 
 @kernel

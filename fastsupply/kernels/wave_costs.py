@@ -12,7 +12,7 @@ from fastsupply.kernels.planes import first_hex
 from fastsupply.kernels.run import Run, plane
 from fastsupply.kernels.spans import I32, I64, element_pointer
 from fastsupply.kernels.vectors import broadcast, lowest_bit, without_lowest
-from fastsupply.kernels.windows import Leg
+from fastsupply.kernels.windows import PlaneLeg
 
 _ROW = ir.VectorType(ir.IntType(32), 64)
 
@@ -42,7 +42,7 @@ def _change(costs: I32, first: int, word: int, value: int) -> None:
 
 
 @entry
-def find_costs(leg: Leg, waves: Waves, run: Run, costs: I32) -> int:
+def find_costs(leg: PlaneLeg, waves: Waves, run: Run, costs: I32) -> int:
     """Fill in `costs`, which is -1 by hex, and return what `search` does.
 
     The strips are not transposed, so a word is a run of flat indices.

@@ -77,7 +77,7 @@ def evaluate(steps: WaveSteps, _: Nothing, run: Run, worker: Worker, slots: I32,
 
 @linked
 def repair(steps: WaveSteps, _: Nothing, run: Run) -> int:
-    """It publishes nothing, since the leg watches the sides."""
+    """Follow a change in the sides. Nothing is published, since the leg watches the sides itself."""
     strips, found = run.strips, run.worker.window
     for side in range(len(steps.sides)):
         first, last = entries_of(run, steps.sides[side])

@@ -9,18 +9,18 @@ from fastsupply.kernels.run import NOTHING, Run, plane
 from fastsupply.kernels.spans import I64, part, rest
 from fastsupply.kernels.vectors import WIDE, Vector, any_bit, load_wide, splat_wide, store, words_above, words_below
 from fastsupply.kernels.wave_steps import masks_in, onward
-from fastsupply.kernels.windows import WINDOW, Leg
+from fastsupply.kernels.windows import WINDOW, PlaneLeg
 
 
 @inline
-def _reach(leg: Leg, run: Run, starts: I64, reached: I64, row: I64, word: int, at: int, entered: Vector) -> None:
+def _reach(leg: PlaneLeg, run: Run, starts: I64, reached: I64, row: I64, word: int, at: int, entered: Vector) -> None:
     now = load_wide(reached, at) | entered & load_wide(plane(run, leg.enter), word) | load_wide(starts, word)
     store(reached, at, now)
     store(row, at, now if leg.leave == NOTHING else now & load_wide(plane(run, leg.leave), word))
 
 
 @linked
-def fill(leg: Leg, run: Run, window: I64, low: int, high: int) -> int:
+def fill(leg: PlaneLeg, run: Run, window: I64, low: int, high: int) -> int:
     """The last output is what has been reached, and the ring follows it. The search narrows as its points run out."""
     steps, words, limit = leg.waves, run.strips.words, leg.limits[leg.outputs - 1]
     masks, stride, none = masks_in(steps, run), 6 * len(steps.prices), splat_wide(0)

@@ -20,17 +20,17 @@ from fastsupply.kernels.wave_steps import WaveSteps
 WINDOW = TILE + 2 * (MAX_HALO + 2 * LANES)
 
 
-class Leg(Struct):
+class PlaneLeg(Struct):
     """A spread on bit planes."""
 
-    starts: I32  # planes
+    starts: I32  # the planes of the hexes where it starts
     heads: I64  # by start, what has been spent already; in rising order
     enter: int  # the plane of the hexes that a step may enter
-    leave: int  # of those that it may leave, or NOTHING if it may leave any
+    leave: int  # the plane of the hexes that a step may leave, or NOTHING if it may leave any
     stencils: list[Stencil]
-    waves: WaveSteps  # in their place, for waves.py
+    waves: WaveSteps  # the steps, in place of stencils, for waves.py
     limits: I64  # by output, in rising order; but for dense.py, by stencil
-    output: int  # the first
+    output: int  # the first output plane
     outputs: int
     ring: int  # for waves: a power of two above every price
     # For windows.
@@ -39,11 +39,14 @@ class Leg(Struct):
     tiles: I32
     watched: I32  # the inputs that can change, with the starts first
     watched_starts: int
-    only_counted: int  # nothing but units reads it
+    only_counted: int  # only units read the output, so it matters only where they stand
+
+
+Leg = PlaneLeg  # the name that engine/solving/paths.py uses
 
 
 @inline
-def _any_start(leg: Leg, run: Run, word: int) -> bool:
+def _any_start(leg: PlaneLeg, run: Run, word: int) -> bool:
     found = splat(0)
     for index in range(len(leg.starts)):
         found |= load(plane(run, leg.starts[index]), word)
@@ -51,7 +54,7 @@ def _any_start(leg: Leg, run: Run, word: int) -> bool:
 
 
 @linked
-def evaluate(leg: Leg, _: Nothing, run: Run, worker: Worker, slots: I32, task: int, shares: int) -> None:
+def evaluate(leg: PlaneLeg, _: Nothing, run: Run, worker: Worker, slots: I32, task: int, shares: int) -> None:
     strips, window, margin = run.strips, worker.window, (leg.radius + LANES - 1) & -LANES
     first_tile, last_tile = share_of(len(leg.tiles) // 2, task, shares)
     for at in range(2 * first_tile, 2 * last_tile, 2):
@@ -73,7 +76,7 @@ def evaluate(leg: Leg, _: Nothing, run: Run, worker: Worker, slots: I32, task: i
 
 
 @kernel
-def _redo(leg: Leg, run: Run, low: int, high: int) -> None:
+def _redo(leg: PlaneLeg, run: Run, low: int, high: int) -> None:
     strips, window = run.strips, run.worker.window
     low, high = max(low, 0), min(high, strips.words)
     if run.count_only & leg.only_counted:
@@ -95,8 +98,8 @@ def _redo(leg: Leg, run: Run, low: int, high: int) -> None:
 
 
 @kernel
-def _publish_outputs(leg: Leg, run: Run, first: int) -> None:
-    """Their entries in the log are mixed, so copy each one's to the end, and then move them all back."""
+def _publish_outputs(leg: PlaneLeg, run: Run, first: int) -> None:
+    """Publish each output. Their log entries are interleaved, so they are first grouped at the end and moved back."""
     log, size, last = run.log, run.strips.size, run.logged
     end = last
     for number in range(leg.output, leg.output + leg.outputs):
@@ -112,7 +115,7 @@ def _publish_outputs(leg: Leg, run: Run, first: int) -> None:
 
 
 @linked
-def repair(leg: Leg, _: Nothing, run: Run) -> int:
+def repair(leg: PlaneLeg, _: Nothing, run: Run) -> int:
     """Search again in a window round each change. Windows that touch are merged."""
     strips, dirty, reach = run.strips, run.dirty, plane(run, leg.output + leg.outputs - 1)
     least, most, logged = strips.words, -1, run.logged

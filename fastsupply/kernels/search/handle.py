@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 from numba import types
-from numba.extending import intrinsic, models, overload_attribute, overload_method, register_model, unbox
+from numba.extending import intrinsic, models, overload, overload_attribute, overload_method, register_model, unbox
 
 from fastsupply.errors import ScenarioError
 from fastsupply.kernels.compiler import call, fingerprint, inline, kernel
@@ -59,8 +59,12 @@ def _require_flag(what: str, value: Any) -> None:
         raise TypeError(f"{what} is True or False, not {value}")
 
 
-@overload_method(HandleType, "_unit")
 def _unit(search: Any, unit: Any) -> Any:
+    """A unit's index, once its type and range are checked. Only the overload below ever runs."""
+
+
+@overload(_unit)
+def _compile_unit(search: Any, unit: Any) -> Any:
     _require_integers("units and hexes", unit)
 
     def checked(search: Any, unit: Any) -> Any:
@@ -79,7 +83,7 @@ def _push(search: Any, unit: Any, hex: Any) -> Any:
         line = _line(search)
         if not -1 <= hex < line.strips.hexes:
             raise ScenarioError("push: the hex is out of range")
-        if not call(line.push, (line, search._unit(unit), types.int64(hex))):
+        if not call(line.push, (line, _unit(search, unit), types.int64(hex))):
             raise ScenarioError(_NO_ROOM)
 
     return push
@@ -94,16 +98,19 @@ def _pop(search: Any) -> Any:
     return pop
 
 
-@overload_method(HandleType, "_ends", strict=False)
-def _ends(search: Any, place: Any) -> Any:
-    """How many hexes name a place, and those, as `find_place` takes them."""
+def _ends(place: Any) -> Any:
+    """How many hexes name a place, and then those hexes, for `find_place`. Only the overload below ever runs."""
+
+
+@overload(_ends, strict=False)
+def _compile_ends(place: Any) -> Any:
     if isinstance(place, types.Integer):
-        return lambda search, place: (1, types.int64(place), types.int64(place))
+        return lambda place: (1, types.int64(place), types.int64(place))
     is_row = isinstance(place, types.Array) and place.ndim == 1
     parts = place if isinstance(place, types.BaseTuple) else [place.dtype if is_row else place]
     _require_integers("a hex, or a pair of them,", *parts)
 
-    def pair(search: Any, place: Any) -> tuple[int, int, int]:
+    def pair(place: Any) -> tuple[int, int, int]:
         if len(place) != 2:
             raise ScenarioError("a hexside is a pair of hexes")
         return 2, types.int64(place[0]), types.int64(place[1])
@@ -132,7 +139,7 @@ def _push_marker(search: Any, marker: Any, place: Any, value: Any = True) -> Any
     _require_flag("a marker's value", value)
 
     def push_marker(search: Any, marker: Any, place: Any, value: Any = True) -> None:
-        ends, origin, hex = search._ends(place)
+        ends, origin, hex = _ends(place)
         _checked_marker(play_marker(_line(search), types.int64(marker), ends, origin, hex, int(value)))
 
     return push_marker
@@ -143,7 +150,7 @@ def _has_marker(search: Any, marker: Any, place: Any) -> Any:
     _require_integers("markers, from marker_number(name),", marker)
 
     def has_marker(search: Any, marker: Any, place: Any) -> bool:
-        ends, origin, hex = search._ends(place)
+        ends, origin, hex = _ends(place)
         return _checked_marker(read_marker(_line(search), types.int64(marker), ends, origin, hex)) != 0
 
     return has_marker
@@ -188,7 +195,7 @@ def _reachable(search: Any, unit: Any, points: Any, costs: Any, stop_in_zones: A
     rounding = 1 + 16 * float(np.finfo(np.float32 if points == types.float32 else float).eps)
 
     def reachable(search: Any, unit: Any, points: Any, costs: Any, stop_in_zones: Any = False) -> Any:
-        line, index = _line(search), search._unit(unit)
+        line, index = _line(search), _unit(search, unit)
         at = mover_at(line, types.int64(costs), index)
         if at < 0:
             raise ScenarioError("unknown cost table: its number must come from this search's costs_number(costs)")
@@ -215,12 +222,12 @@ def _is_supplied_by_any(line: Line, unit: int) -> bool:
 
 @overload_method(HandleType, "hex_of", strict=False)
 def _hex_of(search: Any, unit: Any) -> Any:
-    return lambda search, unit: _line(search).hex[search._unit(unit)]
+    return lambda search, unit: _line(search).hex[_unit(search, unit)]
 
 
 @overload_method(HandleType, "is_supplied", strict=False)
 def _is_supplied(search: Any, unit: Any) -> Any:
-    return lambda search, unit: _is_supplied_by_any(_line(search), search._unit(unit))
+    return lambda search, unit: _is_supplied_by_any(_line(search), _unit(search, unit))
 
 
 @overload_method(HandleType, "count_of", strict=False)

@@ -39,7 +39,7 @@ def _weather_key(weather: int) -> int:
 
 @inline
 def _apply(line: Line, kind: int, which: int, place: int) -> int:
-    """Change the line itself, and return what it held."""
+    """Apply one record to the line itself, and return the value that it replaced."""
     if kind == MOVE:
         old, line.hex[which] = line.hex[which], place
         line.key ^= _unit_key(which, old) ^ _unit_key(which, place)
@@ -95,7 +95,7 @@ def _play(line: Line, records: int) -> None:
 
 @linked
 def play(line: Line, records: int) -> None:
-    """Make one push of so many records, at least one."""
+    """Play this many records, at least one, as a single push."""
     _play(line, records)
 
 
@@ -170,7 +170,7 @@ def marker_key(marker: int, places: I64) -> int:
 
 @entry
 def begin(line: Line, is_new: int) -> None:
-    """Bring the present weather's states up to the line. If that is new, its key covers only the markers so far."""
+    """Bring the present weather's states up to date with the line. A new line's key covers only its markers so far."""
     line.first = line.first_state[line.weather]
     for unit in range(len(line.hex) if is_new else 0):
         line.key ^= _unit_key(unit, line.hex[unit])

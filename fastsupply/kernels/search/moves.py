@@ -58,7 +58,7 @@ def is_supplied(state: State, unit: int) -> bool:
 
 @inline
 def _tally(state: State, unit: int, gain: int) -> None:
-    """A unit may be listed a second time in one move, which cancels the first."""
+    """Count a unit's gain or loss of supply. If one move lists a unit twice, the second entry cancels the first."""
     state.count += gain * state.weight[unit]
     state.changed_units[state.changes] = unit
     state.changes += gain & 1
@@ -138,7 +138,7 @@ def tell_units(state: State) -> None:
 
 @inline
 def move(state: State, unit: int, hex: int) -> bool:
-    """Only the unit and its marks. Returns whether it went anywhere."""
+    """Move a unit in its roles' planes, without repairing any stage. Returns whether it went anywhere."""
     run = state.run
     state.hex[unit] = hex
     origin, slot = run.slots[unit], _slot_for(state, unit, hex)
@@ -158,7 +158,7 @@ def move(state: State, unit: int, hex: int) -> bool:
 
 @inline
 def _set_mark(state: State, marker: int, place: int, value: bool) -> bool:
-    """Only its bit. Returns whether that changed."""
+    """Set a marker's bit, without repairing any stage. Returns whether the bit changed."""
     bit = bit_of(state.marks.table, marker, place)
     differs = bit_at(state.marks.bits, bit) ^ value
     state.marks.bits[bit >> 6] ^= differs << (bit & 63)
@@ -177,7 +177,7 @@ def _mark(state: State, marker: int, place: int, value: bool) -> bool:
 
 @linked
 def change(state: State, kind: int, which: int, place: int) -> None:
-    """A MOVE, SET or CLEAR, with the repair of all that follows. The log has room for `longest_move`."""
+    """Make a MOVE, SET or CLEAR, and repair all that depends on it. The log must have room for `longest_move`."""
     state.changes = 0
     state.run.change += 1
     if move(state, which, place) if kind == MOVE else _mark(state, which, place, kind == SET):
@@ -187,7 +187,7 @@ def change(state: State, kind: int, which: int, place: int) -> None:
 
 @inline
 def take_back(state: State, kind: int, which: int, place: int, logged: int, count: int) -> None:
-    """By the log, given the opposite change."""
+    """Undo a change from the log. The arguments describe the opposite change."""
     undo(state.run, logged)
     if kind == MOVE:
         state.hex[which] = place
@@ -228,7 +228,7 @@ def prepare(line: Line, state: State) -> None:
 
 @inline
 def change_for_good(line: Line, state: State, kind: int, which: int, place: int) -> None:
-    """It drops the state's log."""
+    """Make a change that the log will not undo, and drop the state's log."""
     state.run.logged = 0
     call(line.change, (state, kind, which, place))
 

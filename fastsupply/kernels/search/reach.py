@@ -9,7 +9,7 @@ from fastsupply.kernels.vectors import lowest_bit, without_lowest
 
 @inline
 def mover_at(line: Line, costs: int, unit: int) -> int:
-    """Its index among the line's movers, or -1 if that cost table is not ready."""
+    """The index among the line's movers of this unit's mover for a cost table, or -1 if the table is not ready."""
     size = len(line.first_state) * line.mover_sides
     if not 0 <= costs < len(line.mover_of) // size:
         return -1

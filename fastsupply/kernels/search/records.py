@@ -30,7 +30,7 @@ def write_record(line: Line, above: int, kind: int, which: int, place: int) -> N
 
 @kernel
 def find_place(line: Line, marker: int, ends: int, origin: int, hex: int) -> int:
-    """That of a hex or, with two `ends`, of the step into it from `origin`; or else a refusal."""
+    """The place of a hex or, with two `ends`, of the step into it from `origin`. A refusal is negative."""
     if not 0 <= marker < len(line.markers) // MARKER or line.markers[MARKER * marker + FIRST_WORD] < 0:
         return NOT_READY
     if (line.markers[MARKER * marker + PLACES_A_HEX] == 1) != (ends == 1):

@@ -57,11 +57,11 @@ class Mover(Struct):
     """How one side's units move, by one cost table in one weather. Its state catches up only when it is asked."""
 
     state: State
-    seen: Variable  # the line's `turns` when it last did
+    seen: Variable  # the line's `turns` when the state last caught up
     free: Graph
-    stopping: Graph  # which never leaves a zone of control
+    stopping: Graph  # the graph on which no step leaves a zone of control
     lists: Lists
-    # A price of 1 is so many points.
+    # A price of 1 is `numerator / denominator` movement points.
     numerator: int
     denominator: int
     reached: I64  # a bit a hex; zero between searches

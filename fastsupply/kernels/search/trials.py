@@ -89,7 +89,7 @@ def _loneliest_beside(strips: Strips, tags: U8, hex: int, tag: int) -> int:
 
 @entry
 def put_in_chains(strips: Strips, tags: U8, hexes: I64, chained: I64) -> None:
-    """Order the hexes so that most follow a neighbour with the same tag. Their tags, by hex, are used up."""
+    """Order the hexes so that most follow a neighbour with the same tag. This overwrites `tags`, which is by hex."""
     count = 0
     for at in range(len(hexes)):
         hex, tag = hexes[at], tags[hexes[at]]
@@ -102,7 +102,7 @@ def put_in_chains(strips: Strips, tags: U8, hexes: I64, chained: I64) -> None:
 def sweep(line: Line, state: State, unit: int, watches: Watches, hexes: I64, last_stages: I32, counts: I64) -> None:
     """The count with a trial unit in each hex, which touches no lifeline of any stage after its last.
 
-    It steps on to a neighbour with no undoing, so a cut stays cut and a bypass stays found.
+    The unit steps on to a neighbour without undoing the last step, so a cut stays cut and a bypass stays found.
     """
     run, count, logged, stale, at, last = state.run, state.count, -1, 0, 0, 0
     run.count_only = 1

@@ -79,7 +79,7 @@ def recall(kept: I64, batch: int, ids: I64, rows: I64) -> None:
 
 @entry
 def remember(kept: I64, batch: int, ids: I64, rows: I64) -> None:
-    """It spoils the rows."""
+    """Store a block's rows in `kept`. The rows are overwritten."""
     for word in range(len(rows) // WORLDS):
         square, by_world = part(rows, word, WORLDS), part(kept, word, batch)
         _transpose(square)
@@ -104,7 +104,7 @@ def change_markers(course: Course, happened: I64, places: I32, sample: Sample) -
 
 @kernel
 def _hex_now(course: Course, chances: Chances, given: I64, unit: int, world: int, id: int) -> int:
-    """Where it, or else its carrier, stood as the turn began."""
+    """The hex where a unit, or else its carrier, stood as the turn began."""
     for _ in range(len(course.carrier) + 1):  # carriers may form a ring
         spot = UNMOVED if course.mover_of[unit] < 0 else course.before[course.mover_of[unit] * course.batch + id]
         if spot != UNMOVED:

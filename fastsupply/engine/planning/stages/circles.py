@@ -15,8 +15,8 @@ from fastsupply.lazy import cached
 LEAST_PATIENCE = 1024  # words of the log
 
 
-def _watch(plane: int, inverted: bool, radius: float, within: int | None = None) -> circle_repair.Watch:
-    return circle_repair.Watch(
+def _watch(plane: int, inverted: bool, radius: float, within: int | None = None) -> circle_repair.LossWatch:
+    return circle_repair.LossWatch(
         plane=plane,
         inverted=-int(inverted),
         radius=circle_repair.ANY_DISTANCE if radius == math.inf else int(radius),
@@ -52,7 +52,7 @@ class CircleStage(Stage):
             planes.update(stage.outputs if planes.intersection(stage.inputs) else ())
         return planes
 
-    def _watches(self) -> list[circle_repair.Watch]:
+    def _watches(self) -> list[circle_repair.LossWatch]:
         """It works back from the values, noting for each plane how far onward a loss in it can be felt."""
         onward: dict[tuple[int, bool], float] = {(number, False): 0 for number in self._values}
         watches = [_watch(number, False, 0) for number in self._values]
@@ -73,8 +73,8 @@ class CircleStage(Stage):
         return watches
 
     @cached
-    def struct(self) -> circles.Circle:
-        return circles.Circle(unknowns=np.array(self._unknowns, np.int32), values=np.array(self._values, np.int32))
+    def struct(self) -> circles.FixedPoint:
+        return circles.FixedPoint(unknowns=np.array(self._unknowns, np.int32), values=np.array(self._values, np.int32))
 
     def passes(self, space: Memory) -> list[Call]:
         a_round = sum(stage.longest_change for stage in self.body) + self.longest_change

@@ -167,9 +167,9 @@ class _PlaneStage(SpreadStage):
         for number in self.inputs:
             plan.planes[number].haloed = True
 
-    def _leg(self, limits: list[Any], fill: linked | None = None, waves: WaveSteps | None = None) -> windows.Leg:
+    def _leg(self, limits: list[Any], fill: linked | None = None, waves: WaveSteps | None = None) -> windows.PlaneLeg:
         starts = self.plan.changing(self.wiring.starts)
-        return windows.Leg(
+        return windows.PlaneLeg(
             stencils=self.stencils,
             waves=waves or WaveSteps.partly(),
             limits=np.array(limits, np.int64),
@@ -200,7 +200,7 @@ class WindowStage(_PlaneStage):
         self.window = windows.WINDOW * (len(self.outputs) + ring_for([each.price for each in wiring.priced]) + 1)
 
     @cached
-    def struct(self) -> windows.Leg:
+    def struct(self) -> windows.PlaneLeg:
         if self._waves:
             return self._leg(self.wiring.limits, waves.fill, self._waves)
         return self._leg([limit for _, limit in self.wiring.searches], dense.fill)
@@ -221,7 +221,7 @@ class WavesStage(_PlaneStage):
     nodes_a_word = 2
 
     @cached
-    def struct(self) -> windows.Leg:
+    def struct(self) -> windows.PlaneLeg:
         return self._leg(self.wiring.limits)
 
     def passes(self, space: Memory) -> list[Call]:
@@ -238,7 +238,7 @@ class FloodStage(_PlaneStage):
         return self.layout.grid.size <= MOST_WORLD_FLOOD
 
     @cached
-    def struct(self) -> windows.Leg:
+    def struct(self) -> windows.PlaneLeg:
         return self._leg([])
 
     def ask_of_inputs(self) -> None:
