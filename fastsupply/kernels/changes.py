@@ -42,8 +42,8 @@ def invert(run: Run, index: int, bits: int) -> None:
 
 
 @inline
-Where these bits of a word lie in the halo of the strip before, and in that of the strip after.
-    """These bits of a word as they lie in the strip before, and in the strip after."""
+def twins_of(strips: Strips, word: int, bits: int) -> tuple[int, int]:
+    """Where these bits of a word lie in the halo of the strip before, and in that of the strip after."""
     before = bits << strips.core if word >= strips.length else 0
     return before, shift_down(bits, strips.core) if word < (strips.count - 1) * strips.length else 0
 
