@@ -121,7 +121,7 @@ def test_civil_war_units(note):
 
 def test_colonial_units(note):
     scenario = frontier(front("campaign"))
-    solver, steps = scenario.solver("axis"), Steps(scenario.map.grid, scenario._steps("infantry"))
+    solver, steps = scenario.solver("axis"), Steps(scenario.map.grid, scenario.step_costs("infantry"))
 
     def line(hexes):
         steps.close(is_open := open_hexes(solver.program, hexes))
@@ -146,7 +146,7 @@ def test_civil_war_chains(note):
 def test_colonial_reach(note, with_days):
     scenario = frontier(front("campaign"))
     solver, paces = scenario.solver("axis"), {"infantry": 4, "cavalry": 12, "artillery": 6} if with_days else {}
-    steps = {arm: Steps(scenario.map.grid, scenario._steps(arm)) for arm in {"infantry", *paces}}
+    steps = {arm: Steps(scenario.map.grid, scenario.step_costs(arm)) for arm in {"infantry", *paces}}
 
     def baseline(hexes):
         is_open = open_hexes(solver.program, hexes)

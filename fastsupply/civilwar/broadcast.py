@@ -20,7 +20,7 @@ def _most(books: Books, unit: int) -> tuple[int, str]:
     """What a store may still take this turn, and what sets that limit."""
     scenario, space = books.scenario, room(books, unit)
     limit, had = scenario.rules.depot_limit, books.received.get(scenario.units.id[unit], 0)
-    if scenario._kinds[unit] == "depot" and limit - had < space:
+    if scenario.unit_kinds[unit] == "depot" and limit - had < space:
         return max(limit - had, 0), f"a depot takes at most {limit} a turn" + f", and it has had {had}" * bool(had)
     return space, f"it has room for {space}"
 
@@ -40,10 +40,10 @@ def broadcast(scenario: Scenario, side: str, orders: Mapping[str, int] | None = 
     if orders is not None:
         instance("orders", orders, Mapping)
     units, own = scenario.units, standing_orders(scenario, books.side)
-    by_water, by_any = scenario.solve(side)._unit_points == 0
+    by_water, by_any = scenario.solve(side).points_by_unit == 0
     for name, points in (own if orders is None else scenario.replace(broadcasts=orders).broadcasts).items():
         unit, refusal = units.index(name), f"broadcast of {points} to {name!r}"
-        if units.side[unit] != books.side or scenario._kinds[unit] not in STORES:
+        if units.side[unit] != books.side or scenario.unit_kinds[unit] not in STORES:
             raise ScenarioError(f"{refusal}: only a friendly depot, supply train or army HQ can take points")
         if not by_any[unit]:
             raise ScenarioError(f"{refusal}: no chain of rail and water alone reaches it")
@@ -54,7 +54,7 @@ def broadcast(scenario: Scenario, side: str, orders: Mapping[str, int] | None = 
             raise ScenarioError(f"{refusal}: {reason}")
         books.post(books.pool, -points, rail=rail, note=f"to {name} by {'rail' if rail else 'water'}")
         books.post(("unit", unit), points, hex=int(books.stations[unit]))
-        if scenario._kinds[unit] == "depot":
+        if scenario.unit_kinds[unit] == "depot":
             books.received[name] = books.received.get(name, 0) + points
     step = books.close()
     others = {name: points for name, points in scenario.broadcasts.items() if name not in own}
@@ -64,11 +64,13 @@ def broadcast(scenario: Scenario, side: str, orders: Mapping[str, int] | None = 
 def best_orders(scenario: Scenario, side: str, time_limit: float | None) -> tuple[dict[str, int], bool]:
     """The orders of `propose_broadcasts`, and whether they are proven best."""
     books, programme = Books(scenario, side, BROADCAST), Programme(time_limit=time_limit)
-    by_water, by_any = scenario.solve(side)._unit_points == 0
-    most = {unit: _most(books, unit)[0] for unit in np.flatnonzero(np.isin(scenario._kinds, STORES) & by_any).tolist()}
+    by_water, by_any = scenario.solve(side).points_by_unit == 0
+    most = {
+        unit: _most(books, unit)[0] for unit in np.flatnonzero(np.isin(scenario.unit_kinds, STORES) & by_any).tolist()
+    }
     everything: dict[Any, int] = {programme.variable(unit, points): 1 for unit, points in most.items()}
     by_rail: dict[Any, int] = {unit: 1 for unit in most if not by_water[unit]}
-    mobile: dict[Any, int] = {unit: 1 for unit in most if scenario._kinds[unit] != "depot"}
+    mobile: dict[Any, int] = {unit: 1 for unit in most if scenario.unit_kinds[unit] != "depot"}
     pool, rail = books.balances[books.pool], books.rail_left() if by_rail else 0
     programme.require(everything, most=pool)
     programme.require(by_rail, most=rail)

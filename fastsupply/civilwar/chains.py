@@ -85,7 +85,7 @@ def _rivers(scenario: "Scenario", build: Builder, working: np.ndarray, held: Are
         return None
     links = Links(
         kinds=[build.steps(hexmap.sides_with(kind)).mask for kind in (NAVIGABLE, Hexside.TIDAL_RIVER)],
-        opens=np.where(working, scenario._kinds == "naval-transport", -1),
+        opens=np.where(working, scenario.unit_kinds == "naval-transport", -1),
         preferred=np.array([pair or (-1, -1) for pair in scenario.units.get("hexside")], np.int64).reshape(-1, 2),
         cut=held.named("held by the enemy"),
         banks_that_cut=1 if scenario.rules.either_bank_cuts else 2,
@@ -106,14 +106,14 @@ def chains(
 ) -> Program:
     """One side's chains of supply. Only the kinds of unit in `transports` open the water."""
     hexmap, units, rules, build = scenario.map, scenario.units, scenario.rules, scenario.builder(live)
-    friendly, troops, limit = units.side == side, scenario._troops(), rules.overland_limit
+    friendly, troops, limit = units.side == side, scenario.is_troops(), rules.overland_limit
     water = build.hexes(hexmap.hexes_with(Terrain.WATER))
     land, control = ~water, {name: build.marker(f"{name}_control", scenario.control[name]) for name in SIDES}
 
     def between(area: Area) -> Steps:
         return build.into(area) & build.out_of(area)
 
-    enemies = build.holding(~friendly & ~np.isin(scenario._kinds, AFLOAT), new_enemy=True).named("enemies")
+    enemies = build.holding(~friendly & ~np.isin(scenario.unit_kinds, AFLOAT), new_enemy=True).named("enemies")
     exerting = build.holding(~friendly & troops & units.zoc, new_enemy=True).named("exerting a zone")
     open, zone = land & ~enemies, build.zone(exerting, across=between(land)) & ~exerting
     if rules.zoc_blocks:
@@ -122,9 +122,11 @@ def chains(
     sources = scenario.unless_lost(build, build.hexes(scenario.sources[side]))
     departments = (sources & open.named("open")).named("departments")
 
-    working = friendly & scenario._empty() & np.isin(scenario._kinds, transports)
+    working = friendly & scenario.is_empty() & np.isin(scenario.unit_kinds, transports)
     rivers = _rivers(scenario, build, working, control[SIDES[1 - SIDES.index(side)]] | enemies)
-    sailing = build.any(build.holding(working & (scenario._kinds == "naval-transport")) & water).named("a ship at sea")
+    sailing = build.any(build.holding(working & (scenario.unit_kinds == "naval-transport")) & water).named(
+        "a ship at sea"
+    )
     coast = build.hexes(hexmap.hexes_with(Terrain.COAST)) & land
     seas = Seas(hexmap)
     shores = np.zeros(hexmap.grid.shape, bool)
@@ -148,7 +150,7 @@ def chains(
             whole = build.spread(departments, build.way(costs=mixed, open=open, links=rivers, hubs=hubs), limit)
         return Chain(net, whole, sea & (whole if rules.overland_anywhere else net).area)
 
-    by_water, by_any, carriers = chain(coastwise), chain(coastwise | rail), scenario._carriers
+    by_water, by_any, carriers = chain(coastwise), chain(coastwise | rail), scenario.carriers
     at_sea = _seas_beside(build, by_any.ports, water, seas)
     return Program(
         builder=build,

@@ -55,9 +55,9 @@ def combat_supply(
     """
     instance("scenario", scenario, Scenario)
     instance("dice", dice, Dice)
-    every, stations, strength, troops = scenario.units, scenario.stations(), strengths(scenario), scenario._troops()
+    every, stations, strength, troops = scenario.units, scenario.stations(), strengths(scenario), scenario.is_troops()
     named = list(dict.fromkeys(map(every.index, listed("units", units))))
-    fighting = scenario._carriers.with_rosters(named, np.isin(scenario._kinds, HEADQUARTERS), stations)
+    fighting = scenario.carriers.with_rosters(named, np.isin(scenario.unit_kinds, HEADQUARTERS), stations)
     if isinstance(intensity, bool) or not isinstance(intensity, str | Real):
         raise ScenarioError(f"intensity must be a name or a number, not {shown(intensity)}")
     given = by_side("factors", factors, scenario.sides, lambda value: whole_number("it", value, 1, MAX_POINTS))

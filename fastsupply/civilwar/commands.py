@@ -69,7 +69,7 @@ def turn(
     rolled = _dice(seed, dice, scenario, "turn", pairs)
     with located(file):
         result = civilwar.play_turn(scenario, rolled, propose=propose, side=side, steps=step, time_limit=time_limit)
-        rolled._finish()
+        rolled.finish()
     after = result.scenario
     write_next(file, after, output)
     _print_ledger(style, scenario, result, turn=after.turn, played=dict(after.played), proven=result.proven)
@@ -104,7 +104,7 @@ def battle(
         result = civilwar.combat_supply(
             scenario, units, intensity, rolled, factors={m[1]: int(m[2]) for m in given if m}
         )
-        rolled._finish()
+        rolled.finish()
     write_next(file, result.scenario, output)
     rows = [*map(asdict, result.sides)]
     print_rows(style, "sides", list(rows[0]), rows, ledger=[*map(asdict, result.ledger)])

@@ -45,7 +45,7 @@ class Detours:
     """One search from the departments serves every unit."""
 
     def __init__(self, obstacles: Obstacles, seas: Seas) -> None:
-        self._obstacles, self._grid = obstacles, obstacles.scenario.map.grid
+        self.obstacles, self._grid = obstacles, obstacles.scenario.map.grid
         self._links: list[tuple[Any, ...]] = []
         self._link_rail()
         self._link_rivers()
@@ -53,10 +53,10 @@ class Detours:
         sources = np.flatnonzero(obstacles.scenario.sources[obstacles.side].ravel() & obstacles.land)
         self._link(node(Layer.START), node(Layer.HEX, sources), obstacles.to_open[sources])
         origins, targets, self._weights, self._barred = map(np.concatenate, zip(*self._links, strict=True))
-        self._nodes, ends = np.unique(np.concatenate([[node(Layer.START)], origins, targets]), return_inverse=True)
+        self.nodes, ends = np.unique(np.concatenate([[node(Layer.START)], origins, targets]), return_inverse=True)
         self._ends = ends[1:].reshape(2, -1).astype(np.int32)
-        self._index = {code: index for index, code in enumerate(self._nodes.tolist())}
-        self.hexes = self._nodes[self._nodes % len(Layer) == Layer.HEX] // len(Layer)
+        self.index = {code: index for index, code in enumerate(self.nodes.tolist())}
+        self.hexes = self.nodes[self.nodes % len(Layer) == Layer.HEX] // len(Layer)
 
     def _link(self, origins: Any, targets: Any, actions: Any, barred: Any = 0) -> None:
         """`barred` is the means, if any, that may not use the link."""
@@ -64,13 +64,13 @@ class Detours:
 
     def _steps(self, sides: Sides) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
         """The origin and target of each step over `sides` that stays on land."""
-        hexes, land = np.flatnonzero(sides), self._obstacles.land
+        hexes, land = np.flatnonzero(sides), self.obstacles.land
         row, way = np.nonzero(sides.take(hexes)[:, None] >> np.arange(6) & 1)
         origins, targets = hexes[row], self._grid.neighbours(hexes)[row, way]
         return origins[land[origins] & land[targets]], targets[land[origins] & land[targets]]
 
     def _link_rail(self) -> None:
-        obstacles = self._obstacles
+        obstacles = self.obstacles
         origins, targets = self._steps(obstacles.scenario.map.sides_with(Hexside.RAIL))
         hexes, to_open, to_mend = np.unique(origins), obstacles.to_open, obstacles.to_mend
         self._link(node(Layer.HEX, hexes), node(Layer.RAIL, hexes), to_mend[hexes], Means.NO_RAIL)
@@ -78,7 +78,7 @@ class Detours:
         self._link(node(Layer.RAIL, hexes), node(Layer.HEX, hexes), 0)
 
     def _link_rivers(self) -> None:
-        obstacles, rivers = self._obstacles, self._obstacles.rivers
+        obstacles, rivers = self.obstacles, self.obstacles.rivers
         sides, barred = node(Layer.RIVER, np.arange(len(rivers.banks))), ~obstacles.opened * Means.NO_NEW_WATER
         for banks, corners in zip(rivers.banks.T, node(Layer.CORNER, rivers.corners.T), strict=True):
             dry, hexes = obstacles.land[banks], node(Layer.HEX, banks)
@@ -88,7 +88,7 @@ class Detours:
             self._link(corners, sides, obstacles.to_uncut, barred)
 
     def _link_coasts(self, seas: Seas) -> None:
-        obstacles, scenario = self._obstacles, self._obstacles.scenario
+        obstacles, scenario = self.obstacles, self.obstacles.scenario
         coast = scenario.map.hexes_with(Terrain.COAST) & obstacles.land.reshape(self._grid.shape)
         hexes, (origins, targets) = np.flatnonzero(coast), self._steps(coast * self._grid.facing(coast))
         by_ship = (0, 0) if obstacles.has_ship else (1, Means.NO_NEW_WATER)
@@ -107,9 +107,9 @@ class Detours:
         from scipy.sparse import csr_array
         from scipy.sparse.csgraph import dijkstra
 
-        usable, size = self._barred != means, len(self._nodes)
+        usable, size = self._barred != means, len(self.nodes)
         graph = csr_array((self._weights[usable], tuple(self._ends[:, usable])), shape=(size, size))
-        starts = self._nodes.searchsorted([node(Layer.START), *node(Layer.HEX, in_supply)])
+        starts = self.nodes.searchsorted([node(Layer.START), *node(Layer.HEX, in_supply)])
         distance, previous, _ = dijkstra(graph, indices=starts, min_only=True, return_predecessors=True)
         return Tree(self, distance.tolist(), previous.tolist())
 
@@ -121,15 +121,15 @@ class Tree:
         self._detours, self._distance, self._previous = detours, distance, previous
 
     def obstacles_to(self, end: int) -> float:
-        index = self._detours._index.get(end)
+        index = self._detours.index.get(end)
         return inf if index is None else self._distance[index]
 
     def way_to(self, end: int) -> Way:
-        path = [self._detours._index[end]]
+        path = [self._detours.index[end]]
         while self._previous[path[-1]] >= 0:
             path.append(self._previous[path[-1]])
-        places = (divmod(code, len(Layer)) for code in self._detours._nodes[path[::-1]].tolist())
-        way, coasts_need_ship = Way(), self._detours._obstacles.scenario.rules.coast_needs_transport
+        places = (divmod(code, len(Layer)) for code in self._detours.nodes[path[::-1]].tolist())
+        way, coasts_need_ship = Way(), self._detours.obstacles.scenario.rules.coast_needs_transport
         for layer, run in groupby((each for each in places if each[1] != Layer.CORNER), key=lambda each: each[1]):
             numbers = [number for number, _ in run]
             way.hexes += numbers if layer in (Layer.HEX, Layer.RAIL, Layer.COAST) else []

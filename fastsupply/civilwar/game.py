@@ -31,12 +31,12 @@ def _unit_columns(scenario: Scenario, supply: Supply, units: list[int]) -> Colum
 
 
 def _ships(scenario: Scenario) -> Flags:
-    return np.isin(scenario._kinds, AFLOAT)
+    return np.isin(scenario.unit_kinds, AFLOAT)
 
 
 def _signs(scenario: Scenario, supply: Supply | None) -> list[Sign]:
     markers = {**scenario.marker_masks(), **{name: getattr(scenario, name) for name in HEX_MARKERS}}
-    transports, empty, grid = np.isin(scenario._kinds, TRANSPORTS), scenario._empty(), scenario.map.grid
+    transports, empty, grid = np.isin(scenario.unit_kinds, TRANSPORTS), scenario.is_empty(), scenario.map.grid
     hexes = (scenario.stations() if supply is None else supply.stations).tolist()
     berths = [pair for pair, hex in zip(scenario.units.get("hexside"), hexes, strict=True) if hex in (pair or ())]
     moored = step_flags(grid, step_pairs(grid, np.array(berths, np.int64).reshape(-1, 2)))

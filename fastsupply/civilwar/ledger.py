@@ -37,7 +37,7 @@ class Dice:
             raise ScenarioError(f"the {len(self._given)} rolls given are too few: the next is for {purpose}")
         return self._given[self._used - 1]
 
-    def _finish(self) -> None:
+    def finish(self) -> None:
         if self._given is not None and self._used < len(self._given):
             raise ScenarioError(f"{len(self._given)} rolls were given, and only {self._used} are needed")
 
@@ -107,14 +107,14 @@ class Books:
     @cached
     def _stores_by_hex(self) -> dict[int, list[int]]:
         stores = defaultdict(list)
-        hold_points = np.isin(self.scenario._kinds, (*STORES, *TRANSPORTS))
+        hold_points = np.isin(self.scenario.unit_kinds, (*STORES, *TRANSPORTS))
         for unit in np.flatnonzero((self.scenario.units.side == self.side) & hold_points):
             stores[int(self.stations[unit])].append(int(unit))
         return stores
 
     @cached
     def _enemy_hexes(self) -> set[int]:
-        enemies = (self.scenario.units.side != self.side) & ~np.isin(self.scenario._kinds, AFLOAT)
+        enemies = (self.scenario.units.side != self.side) & ~np.isin(self.scenario.unit_kinds, AFLOAT)
         return set(self.stations[enemies].tolist())
 
     def stores_near(self, hexes: list[int]) -> list[Account]:

@@ -34,7 +34,7 @@ def _stacks(books: Books, dice: Dice) -> list[_Stack]:
     """The side's stacks of troops, in the order of their labels, which is the order in which they roll."""
     scenario, strength, stations = books.scenario, strengths(books.scenario), books.stations
     members = defaultdict(list)
-    for unit in np.flatnonzero(scenario._troops() & (scenario.units.side == books.side) & (stations >= 0)).tolist():
+    for unit in np.flatnonzero(scenario.is_troops() & (scenario.units.side == books.side) & (stations >= 0)).tolist():
         if strength[unit]:
             members[int(stations[unit])].append(unit)
     supply, stacks = scenario.solve(books.side), []

@@ -41,9 +41,9 @@ class Obstacles:
 
     def __init__(self, scenario: "Scenario", side: str, stations: NDArray[np.int64]) -> None:
         self.scenario, self.side, self._stations = scenario, side, stations
-        units, grid, kinds = scenario.units, scenario.map.grid, scenario._kinds
+        units, grid, kinds = scenario.units, scenario.map.grid, scenario.unit_kinds
         self._label, self.land = grid.label, ~(scenario.map.hexes_with(Terrain.WATER) | scenario.map.missing).ravel()
-        own, placed, troops = units.side == side, stations >= 0, scenario._troops()
+        own, placed, troops = units.side == side, stations >= 0, scenario.is_troops()
         self._enemies = defaultdict[int, list[str]](list)
         for unit in np.flatnonzero(~own & placed & ~np.isin(kinds, AFLOAT)).tolist():
             self._enemies[int(stations[unit])].append(units.id[unit])
@@ -59,7 +59,7 @@ class Obstacles:
         self._unheld, self._cut = ~scenario.control[side].ravel(), scenario.rail_cuts.ravel()
         self.to_mend = self._unheld.astype(np.uint8) + self._cut
 
-        self.rivers, empty = Rivers(scenario, side, stations), scenario._empty()
+        self.rivers, empty = Rivers(scenario, side, stations), scenario.is_empty()
         self._theirs = scenario.control[SIDES[1 - SIDES.index(side)]].ravel()
         self._on_banks = np.isin(self.rivers.banks, list(self._enemies)), self._theirs[self.rivers.banks]
         self._to_free = np.sum(self._on_banks, axis=0)

@@ -30,9 +30,9 @@ class Rivers:
         # A corner is known by the three hexes that meet there.
         trios = [np.sort(np.column_stack([self.banks, around[row, (way + turn) % 6]])) for turn in (1, -1)]
         self.corners = np.unique(np.vstack(trios), axis=0, return_inverse=True)[1].reshape(2, -1).T
-        self._naval, self.berths = scenario._kinds == "naval-transport", dict[int, int]()
+        self._naval, self.berths = scenario.unit_kinds == "naval-transport", dict[int, int]()
         numbers = {frozenset(pair): number for number, pair in enumerate(self.banks.tolist())}
-        transports = np.isin(scenario._kinds, TRANSPORTS) & (scenario.units.side == side) & (stations >= 0)
+        transports = np.isin(scenario.unit_kinds, TRANSPORTS) & (scenario.units.side == side) & (stations >= 0)
         preferred = scenario.units.get("hexside")
         for unit in np.flatnonzero(transports).tolist():
             hex = int(stations[unit])

@@ -68,6 +68,7 @@ class Scenario(BaseScenario[Supply]):
     )
     max_hexes = 20_000_000
     rules_key = "civil-war"
+    bridge_marker = "blown_bridges"
     result = Supply
     batch_work = 2**15
     sides = SIDES
@@ -90,8 +91,8 @@ class Scenario(BaseScenario[Supply]):
     what_if: WhatIf
     played: Mapping[str, tuple[str, ...]]
     received: Mapping[str, int]
-    _kinds: NDArray[np.str_]
-    _carriers: Carriers
+    unit_kinds: NDArray[np.str_]
+    carriers: Carriers
 
     def __init__(
         self,
@@ -130,7 +131,7 @@ class Scenario(BaseScenario[Supply]):
             rules=rules,
             what_if=what_if.fitted(grid, units, ()),
         )
-        self.initialise(_kinds=np.array([kind or "combat" for kind in self.units.get("kind")], str))
+        self.initialise(unit_kinds=np.array([kind or "combat" for kind in self.units.get("kind")], str))
         markers = (rail_cuts, captured, blockaded, town_and_port, west_edge_towns)
         self.initialise_hex_sets(**dict(zip(HEX_MARKERS, markers, strict=True)))
         for name, given in (("pool", pool), ("rail_used", rail_used)):
@@ -144,11 +145,13 @@ class Scenario(BaseScenario[Supply]):
         for hex in np.flatnonzero(np.all(list(self.control.values()), axis=0)).tolist():
             raise ScenarioError(f"control: both sides hold {grid.label(hex)}")
         for unit, properties in enumerate(zip(*(self.units.get(key) for key in UNIT_PROPERTIES[2:]), strict=True)):
-            if self._kinds[unit] != "combat" or any(properties):
+            if self.unit_kinds[unit] != "combat" or any(properties):
                 with located(f"unit {units.id[unit]!r}"):
                     self._check_unit(unit, *properties)
         carrier = np.array([units.index(name) if name else -1 for name in self.units.get("carrier")], np.int64)
-        self.initialise(_carriers=Carriers(carrier, np.isin(self._kinds, AFLOAT), self._kinds == "naval-transport"))
+        self.initialise(
+            carriers=Carriers(carrier, np.isin(self.unit_kinds, AFLOAT), self.unit_kinds == "naval-transport")
+        )
 
     def replace(self, **changes: Any) -> Self:
         """Return a new scenario with these arguments changed. A new `turn` begins with nothing played or received."""
@@ -176,7 +179,7 @@ class Scenario(BaseScenario[Supply]):
     def follow_units(self, before: Units) -> None:
         units = self.units
         moved = np.flatnonzero(units.hex != before.hex)
-        for unit in moved[np.isin(self._kinds[moved], TRANSPORTS)].tolist():
+        for unit in moved[np.isin(self.unit_kinds[moved], TRANSPORTS)].tolist():
             with located(f"unit {units.id[unit]!r}"):
                 self._check_unit(unit, *(units.get(key)[unit] for key in UNIT_PROPERTIES[2:]))
 
@@ -198,7 +201,7 @@ class Scenario(BaseScenario[Supply]):
         return self.map.present_hex(pairs[0, 0]), self.map.present_hex(pairs[0, 1])
 
     def _check_unit(self, unit: int, points: Any, capacity: Any, carrier: Any, berth: Any) -> None:
-        units, grid, kind, hex = self.units, self.map.grid, self._kinds[unit], int(self.units.hex[unit])
+        units, grid, kind, hex = self.units, self.map.grid, self.unit_kinds[unit], int(self.units.hex[unit])
         if points and kind not in (*STORES, *TRANSPORTS):
             raise ScenarioError(f"a {kind} unit holds no points")
         capacity = self.tables.get("capacities", {}).get(kind) if capacity is None else capacity
@@ -206,7 +209,7 @@ class Scenario(BaseScenario[Supply]):
             raise ScenarioError(f"it holds {counted(points, 'point')}, and its capacity is {capacity}")
         if carrier is not None:
             other = units.index(carrier)
-            if self._kinds[other] not in (*HEADQUARTERS, *TRANSPORTS) or units.side[other] != units.side[unit]:
+            if self.unit_kinds[other] not in (*HEADQUARTERS, *TRANSPORTS) or units.side[other] != units.side[unit]:
                 raise ScenarioError(f"its carrier {carrier!r} is not a friendly headquarters or transport")
         if berth is not None and kind not in TRANSPORTS:
             raise ScenarioError("only a transport stands on a hexside")
@@ -227,18 +230,18 @@ class Scenario(BaseScenario[Supply]):
         if hex >= 0 and not at_sea and not sides.item(hex):
             raise ScenarioError(f"this transport is off navigable water: {grid.label(hex)} has no {water} hexside")
 
-    def _troops(self) -> NDArray[np.bool_]:
-        return (self._kinds == "combat") & self.units.combat
+    def is_troops(self) -> NDArray[np.bool_]:
+        return (self.unit_kinds == "combat") & self.units.combat
 
-    def _empty(self) -> NDArray[np.bool_]:
+    def is_empty(self) -> NDArray[np.bool_]:
         """Whether each unit holds no points and carries nobody."""
         empty = np.array([not points for points in self.units.get("points")], bool)
-        empty[self._carriers.carrier[self._carriers.carrier >= 0]] = False
+        empty[self.carriers.carrier[self.carriers.carrier >= 0]] = False
         return empty
 
     def stations(self) -> NDArray[np.int64]:
         """The hex where each unit stands. One with no hex of its own stands wherever its carrier does."""
-        return self._carriers.stations(self.units.hex)
+        return self.carriers.stations(self.units.hex)
 
     def program(self, side: str, live: Live | None = None) -> Program:
         return chains(self, self.side_named(side), live)
@@ -261,4 +264,4 @@ class Scenario(BaseScenario[Supply]):
             return named_marker_hazard(self.map, event, self.marker_masks())
         if event.kind == "convert-rail":
             raise ScenarioError("convert-rail does nothing under Civil War rules")
-        return usual_hazard(self.map, event, lambda: list(self.sources.values()))
+        return usual_hazard(self.map, event, lambda: list(self.sources.values()), self.bridge_marker)

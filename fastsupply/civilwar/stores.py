@@ -12,7 +12,7 @@ from fastsupply.errors import ScenarioError
 def room(books: Books, unit: int) -> int:
     """How many more points a depot, train or army headquarters can hold."""
     scenario = books.scenario
-    kind, capacity = str(scenario._kinds[unit]), books.capacities[unit]
+    kind, capacity = str(scenario.unit_kinds[unit]), books.capacities[unit]
     if capacity is None:
         capacity = MAX_POINTS if kind == "depot" else needed(scenario.tables, books.step, "capacities", kind)
     return capacity - books.balances["unit", unit]
@@ -21,7 +21,7 @@ def room(books: Books, unit: int) -> int:
 def _books_of(scenario: Scenario, name: str | int, step: str, kinds: tuple[str, ...]) -> tuple[Books, int, int]:
     instance("scenario", scenario, Scenario)
     units, unit = scenario.units, scenario.units.index(name)
-    if scenario._kinds[unit] not in kinds:
+    if scenario.unit_kinds[unit] not in kinds:
         raise ScenarioError(f"{units.id[unit]!r} cannot {step} points: it is not a {' or '.join(kinds)}")
     books = Books(scenario, units.side[unit], step)
     if (hex := int(books.stations[unit])) < 0:

@@ -49,7 +49,7 @@ class Supply(supply.Supply[Program]):
 
     @cached
     def _at_sea(self) -> NDArray[np.bool_]:
-        return self.scenario._carriers.at_sea(self.stations, self.program.land) & self.program.friendly
+        return self.scenario.carriers.at_sea(self.stations, self.program.land) & self.program.friendly
 
     def _port(self, chain: Chain, water: int) -> int:
         """The coast hex from which a chain puts out most cheaply on a water hex's sea, or -1."""
@@ -72,7 +72,7 @@ class Supply(supply.Supply[Program]):
         return left_of(self.scenario.rules.overland_limit, self.costs_of(chain.whole), self._ends(chain))
 
     @cached
-    def _unit_points(self) -> NDArray[np.float64]:
+    def points_by_unit(self) -> NDArray[np.float64]:
         """Each unit's movement points without rail, and on its shortest chain, as [2, units]. They may be infinite."""
         points = []
         for chain in (self.program.by_water, self.program.by_any):
@@ -83,13 +83,13 @@ class Supply(supply.Supply[Program]):
     @cached
     def via(self) -> tuple[str | None, ...]:
         """Each unit's kind of chain. It is "water" if the unit can do without rail, otherwise "rail", or None."""
-        by_water, by_any = np.isfinite(self._unit_points).tolist()
+        by_water, by_any = np.isfinite(self.points_by_unit).tolist()
         return tuple("water" if free else "rail" if ok else None for free, ok in zip(by_water, by_any, strict=True))
 
     @cached
     def overland(self) -> NDArray[np.float64]:
         """The movement points in each unit's chain. It is infinite if the unit has no chain."""
-        by_water, by_any = self._unit_points
+        by_water, by_any = self.points_by_unit
         return read_only(np.where(np.isfinite(by_water), by_water, by_any))
 
     @cached
@@ -164,6 +164,6 @@ class Supply(supply.Supply[Program]):
         """The cause, if it needs no search to find."""
         if at_sea:
             return None if self.side == UNION else "it is at sea, where only the Union has a chain"
-        if self.program.friendly[unit] and self.scenario._kinds[unit] in AFLOAT:
+        if self.program.friendly[unit] and self.scenario.unit_kinds[unit] in AFLOAT:
             return Exemption("it is a ship, and needs no supply")
         return hopeless(self, unit)

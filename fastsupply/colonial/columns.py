@@ -48,7 +48,7 @@ class Columns:
             by_side[self._ground.side_of(force)].append(force)
             self._givers[self._orders[name].give_to].append(self._numbers[name])
         self.accounts: dict[str, Account] = first.accounts if first else self._accounts(by_side)
-        self._sides: list[Side] = first._sides if first else [self._side(*each) for each in by_side.items()]
+        self.sides: list[Side] = first.sides if first else [self._side(*each) for each in by_side.items()]
         self.warnings = list(prepared.warnings)
         self._columns = [self._column(number) for number in range(len(self.units))]
 
@@ -70,8 +70,8 @@ class Columns:
         rules = self.scenario.rules
         return March(
             columns=self._columns,
-            sides=self._sides,
-            stocks=np.zeros(len(self._sides), np.int64),
+            sides=self.sides,
+            stocks=np.zeros(len(self.sides), np.int64),
             own_rolls=np.array([] if own_rolls is None else [*own_rolls, 1], np.int64),
             recovery=rules.recovery_percent,
             loss_chance=marches.NOT_GIVEN if rules.loss_percent is None else rules.loss_percent,
@@ -158,7 +158,7 @@ class Columns:
         )
 
     def _paces(self, force: Force) -> list[tuple[str, Fraction]]:
-        return [force.pace(self.scenario._tables, slowed=slowed) for slowed in (False, True)]
+        return [force.pace(self.scenario.full_tables, slowed=slowed) for slowed in (False, True)]
 
     def _too_far(self, force: Force, route: list[int]) -> list[np.ndarray]:
         """For each pace, the places on its route that a unit may enter only if it carries supplies.
@@ -167,7 +167,7 @@ class Columns:
         """
         scenario, stages, found = self.scenario, max(self.prepared.stages[force.id], 1), []
         for arm, movement in self._paces(force)[: 1 + (force.slowed or force.formation == FLYING)]:
-            most = scenario._steps(arm).within(scenario.rules.stray_days * movement)
+            most = scenario.step_costs(arm).within(scenario.rules.stray_days * movement)
             distances = self._ground.from_line(force, arm, stages, route)
             # A unit that is too far out already may always come closer.
             found.append(np.append(False, (distances[1:] > most) & (distances[1:] >= distances[:-1])))
@@ -208,9 +208,9 @@ class Columns:
         side, order = self._ground.side_of(force), self._orders[force.id]
         costs, movement = [], []
         for arm, pace in self._paces(force):
-            points = (pace + order.forced * scenario._tables["forced_march"][arm]) / scenario._steps(arm).unit
+            points = (pace + order.forced * scenario.full_tables["forced_march"][arm]) / scenario.step_costs(arm).unit
             points = min(points, Fraction(MAX_COST * MAX_ROUTE)).limit_denominator(10**9)  # within an int64
-            costs.append([0, *(scenario._route_costs(arm, route).astype(np.int64) * points.denominator)])
+            costs.append([0, *(scenario.route_costs(arm, route).astype(np.int64) * points.denominator)])
             movement.append(points.numerator)
         leader, near = -1, np.zeros(0, bool)
         if force.formation == DETACHMENT:

@@ -24,7 +24,7 @@ def detachment_warnings(ground: Ground, side: str, forces: Sequence[Force]) -> l
         if out > advised:
             warnings.append(f"{side} has {out} {arm} detachments out, and the advised limit is {advised}")
     for force in (force for force in forces if force.formation == DETACHMENT):
-        parent = scenario._forces[scenario.units.index(force.parent or "")].hex
+        parent = scenario.forces[scenario.units.index(force.parent or "")].hex
         if parent < 0:
             warnings.append(f"the detachment {force.id!r} has no parent on the map")
         elif parent != force.hex and not ground.within(force, parent, scenario.rules.detachment_days, [force.hex])[0]:

@@ -28,7 +28,7 @@ def _unit_columns(scenario: Scenario, supply: Supply, units: list[int]) -> Colum
 
 
 def _signs(scenario: Scenario, supply: Supply | None) -> list[Sign]:
-    forces = scenario._forces
+    forces = scenario.forces
     formations = np.array([force.formation for force in forces], object)
     signs = [
         *marker_signs(scenario.marker_masks(), _LOOKS),

@@ -25,7 +25,7 @@ class Ground:
 
     def __init__(self, scenario: Scenario) -> None:
         self.scenario = scenario
-        self._place(scenario.units.hex)
+        self.place_units(scenario.units.hex)
         kept = min(max(_KEPT_HEXES // scenario.map.grid.size, 1), _MOST_KEPT)
         solver = cache(lambda side: scenario.solve(side).solver)
         solved = lru_cache(max(kept // 4, 2 * len(scenario.sides)))(
@@ -34,20 +34,22 @@ class Ground:
         self._solved = solved
         self._open = lru_cache(kept)(lambda enemies: (supply := solved(enemies)).hexes_in(supply.program.open))
         self._from_line = lru_cache(kept)(
-            lambda enemies, arm, stages: solved(enemies)._from_line(arm, stages).multiples_of(scenario._steps(arm).unit)
+            lambda enemies, arm, stages: (
+                solved(enemies).costs_from_line(arm, stages).multiples_of(scenario.step_costs(arm).unit)
+            )
         )
         self._within = lru_cache(kept)(
-            lambda enemies, arm, start, points: solved(enemies)._from_hex(arm, start, points).within()
+            lambda enemies, arm, start, points: solved(enemies).costs_from_hex(arm, start, points).within()
         )
         self._way = lru_cache(_MOST_KEPT)(lambda enemies, arm, start, end: _cheapest(solved(enemies), arm, start, end))
 
     def with_units_at(self, hexes: NDArray[np.int64]) -> "Ground":
         """The same map in a later week. The two share their searches for any side whose enemies have not moved."""
         later = copy.copy(self)
-        later._place(hexes)
+        later.place_units(hexes)
         return later
 
-    def _place(self, hexes: NDArray[np.int64]) -> None:
+    def place_units(self, hexes: NDArray[np.int64]) -> None:
         sides = self.scenario.units.side
         self._enemy_hexes = {side: tuple(np.where(sides == side, -1, hexes).tolist()) for side in self.scenario.sides}
 
@@ -103,7 +105,7 @@ class Ground:
         ends.flat[end] = True
         found = np.full(len(hexes), 2 * _NO_WAY)
         for enemies, penalty in zip(self._with_and_without_enemies(force), (0, _NO_WAY), strict=True):
-            costs = self._solved(enemies)._to_hexes(force.arm, ends).by_hex.take(hexes).astype(np.int64)
+            costs = self._solved(enemies).costs_to_hexes(force.arm, ends).by_hex.take(hexes).astype(np.int64)
             found = np.where(costs >= 0, np.minimum(found, costs + penalty), found)
             if costs.min() >= 0:
                 break
@@ -113,7 +115,7 @@ class Ground:
         """The cost of marching to the nearest base, round the enemy if that can be done. It is 0 if there is no way."""
         bases = self.scenario.sources[self.side_of(force)]
         for enemies in () if bases.item(start) else self._with_and_without_enemies(force):
-            if (points := self._solved(enemies)._to_hexes(arm, bases).points_at(start)) is not None:
+            if (points := self._solved(enemies).costs_to_hexes(arm, bases).points_at(start)) is not None:
                 return points
         return Fraction(0)
 
@@ -129,7 +131,7 @@ class Ground:
 def _cheapest(supply: Supply, arm: str, start: int, end: int) -> list[int]:
     """The hexes of a cheapest way, with its start, or an empty list."""
     scenario = supply.scenario
-    grid, steps = scenario.map.grid, scenario._steps(arm)
+    grid, steps = scenario.map.grid, scenario.step_costs(arm)
     # Most ways are nearly straight, and need no search of the whole map.
     nearby = 2 * int(grid.distance(start, end)) * int(steps.entering[divmod(end, grid.columns)].max()) * steps.unit
-    return supply._from_hex(arm, start, nearby).hexes_to(end) or supply._from_hex(arm, start).hexes_to(end)
+    return supply.costs_from_hex(arm, start, nearby).hexes_to(end) or supply.costs_from_hex(arm, start).hexes_to(end)

@@ -35,7 +35,7 @@ def unfed(supply: "Supply") -> dict[str, str]:
     forces: list[Force] = []
     passed: dict[str, list[int]] = {}  # the stage that each unit stands in, unless it is at a base
     for unit in np.flatnonzero(supply.program.friendly & (supply.stations >= 0)).tolist():
-        force = scenario._forces[unit]
+        force = scenario.forces[unit]
         forces.append(replace(force, load_transport=Fraction(0)) if at_base[unit] else force)
         passed[force.id] = [] if at_base[unit] else [supply.stages.item(supply.stations[unit])]
     working = working_stages(scenario, forces, passed, stores.transport)

@@ -36,7 +36,7 @@ def lines(scenario: "Scenario", side: str, live: Live | None) -> Program:
     @cache
     def march(arm: str) -> Way:
         return build.way(
-            costs=[(price, build.steps(sides)) for price, sides in scenario._steps(arm).by_price()], open=open
+            costs=[(price, build.steps(sides)) for price, sides in scenario.step_costs(arm).by_price()], open=open
         )
 
     @cache
@@ -47,17 +47,17 @@ def lines(scenario: "Scenario", side: str, live: Live | None) -> Program:
     trains = build.spread(bases, march("artillery" if scenario.rules.trains_pay_artillery_costs else "infantry"))
     by_stages = defaultdict[int | None, list[int]](list)  # None for those who need no line
     for unit in np.flatnonzero(friendly).tolist():
-        force = scenario._forces[unit]
+        force = scenario.forces[unit]
         by_stages[None if force.stocked or force.formation == DETACHMENT else force.stages * force.has_line].append(
             unit
         )
     return Program(
         builder=build,
         friendly=friendly,
-        layers={"line": trains.within(scenario._stage)},
-        reach=trains.within(scenario._stage),
+        layers={"line": trains.within(scenario.stage_points)},
+        reach=trains.within(scenario.stage_points),
         reads=[
-            (build.everywhere if stages is None else trains.within(scenario._stage * stages), np.array(units))
+            (build.everywhere if stages is None else trains.within(scenario.stage_points * stages), np.array(units))
             for stages, units in by_stages.items()
         ],
         land=land.fixed,

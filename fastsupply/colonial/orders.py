@@ -53,8 +53,8 @@ def _hexes(what: str, hexmap: Map, given: Any) -> list[int]:
 
 
 def _checked(scenario: "Scenario", order: Order) -> Order:
-    force, grid = scenario._forces[scenario.units.index(order.unit)], scenario.map.grid
-    rows = scenario._tables["formations"][force.arm]
+    force, grid = scenario.forces[scenario.units.index(order.unit)], scenario.map.grid
+    rows = scenario.full_tables["formations"][force.arm]
     formation = None if order.formation is None else choose(f"{force.arm} formation", order.formation, rows)
     if formation is not None and (formation == DETACHMENT) != (force.formation == DETACHMENT):
         raise ScenarioError("a detachment is a unit of its own, with a parent; an order cannot make or end one")
@@ -65,7 +65,7 @@ def _checked(scenario: "Scenario", order: Order) -> Order:
         raise ScenarioError("the unit is off the map")
     if (route or to) and not rows[formation or force.formation]["movement"]:
         raise ScenarioError(f"a unit in {formation or force.formation} does not move; give the order a formation")
-    for step in np.flatnonzero(scenario._route_costs(force.arm, hexes := [force.hex, *route]) == 0):
+    for step in np.flatnonzero(scenario.route_costs(force.arm, hexes := [force.hex, *route]) == 0):
         start, end = map(grid.label, hexes[step : step + 2])
         raise ScenarioError(f"the route enters {end}, which is barred to {force.arm} coming from {start}")
     if order.give is not None and order.give_to is None:
@@ -87,7 +87,7 @@ def _checked(scenario: "Scenario", order: Order) -> Order:
 def _friend(scenario: "Scenario", giver: Force, name: Any) -> Force:
     units = scenario.units
     with located("give_to"):
-        friend = scenario._forces[unit := units.index(name)]
+        friend = scenario.forces[unit := units.index(name)]
         if friend is giver or units.side[unit] != units.side[units.index(giver.id)]:
             raise ScenarioError(f"{friend.id!r} must be another unit of its side")
         if friend.hex < 0:

@@ -56,12 +56,12 @@ class Sheet:
 def forces_of(scenario: Scenario, side: str) -> list[Force]:
     """The side's units on the map. At a base, their idle transport has gone back to the stores."""
     units, bases = scenario.units, scenario.sources[side]
-    forces = (scenario._forces[unit] for unit in np.flatnonzero((units.side == side) & (units.hex >= 0)))
+    forces = (scenario.forces[unit] for unit in np.flatnonzero((units.side == side) & (units.hex >= 0)))
     return [replace(force, load_transport=Fraction(0)) if bases.item(force.hex) else force for force in forces]
 
 
 def in_formation(scenario: Scenario, force: Force, formation: str) -> Force:
-    return replace(force, formation=formation, row=scenario._tables["formations"][force.arm][formation])
+    return replace(force, formation=formation, row=scenario.full_tables["formations"][force.arm][formation])
 
 
 class Demand:
@@ -98,7 +98,7 @@ def _shortfall(stores: Stores, supply: Fraction, transport: Fraction) -> tuple[F
 
 
 def _needs(scenario: Scenario, name: str, formation: str | None, supply: Fraction, transport: Fraction) -> Needs:
-    animals = {kind: each * transport for kind, each in scenario._tables["transport_asset"].items()}
+    animals = {kind: each * transport for kind, each in scenario.full_tables["transport_asset"].items()}
     return Needs(id=name, formation=formation, supply=supply, transport=transport, animals=animals)
 
 
@@ -116,7 +116,7 @@ def sheet(scenario: Scenario, side: str) -> Sheet:
     total = _needs(scenario, "total", None, sum((row.supply for row in rows), Fraction(0)), demand.transport)
     activations = []
     for force in (force for force in forces if force.formation == GARRISON):
-        for formation in scenario._tables["formations"][force.arm]:
+        for formation in scenario.full_tables["formations"][force.arm]:
             if stores is not None and formation not in (GARRISON, DETACHMENT):
                 changed = in_formation(scenario, force, formation)
                 supply, transport = _shortfall(stores, *demand.with_change(force, changed))
@@ -159,8 +159,8 @@ def compare_march(
     """
     instance("scenario", scenario, Scenario)
     unit, grid = scenario.units.index(unit), scenario.map.grid
-    force, goal = scenario._forces[unit], scenario.map.present_hex(to)
-    rows = scenario._tables["formations"][force.arm]
+    force, goal = scenario.forces[unit], scenario.map.present_hex(to)
+    rows = scenario.full_tables["formations"][force.arm]
     if not is_nothing(formation):
         force = in_formation(scenario, force, choose(f"{force.arm} formation", formation, rows))
     if not (isinstance(and_back, int | np.integer) and and_back in (0, 1)):
@@ -172,7 +172,7 @@ def compare_march(
     supply = scenario.solve(scenario.units.side[unit])
     days = whole_number("stay", stay, 0, 10_000)
     for start, end in [(force.hex, goal), (goal, force.hex)][: 1 + and_back]:
-        if (points := supply._from_hex(force.arm, start).points_at(end)) is None:
+        if (points := supply.costs_from_hex(force.arm, start).points_at(end)) is None:
             raise ScenarioError(f"{force.arm} has no open way from {grid.label(start)} to {grid.label(end)}")
         days += math.ceil(points / force.row["movement"])
     eaten, stages = force.needs("supply") * Fraction(days, WEEK), supply.stages.item(goal) if force.has_line else 0

@@ -81,9 +81,9 @@ class Scenario(BaseScenario[Supply]):
     week: int
     rules: Rules
     what_if: WhatIf
-    _tables: Mapping[str, Any]
-    _stage: Fraction  # a train's movement points in one stage
-    _forces: list[Force]
+    full_tables: Mapping[str, Any]
+    stage_points: Fraction  # a train's movement points in one stage
+    forces: list[Force]
     _steps_by_arm: dict[str, StepCosts]
 
     def __init__(
@@ -115,25 +115,27 @@ class Scenario(BaseScenario[Supply]):
             week=whole_number("week", week, 1, MAX_STOCK),
             rules=rules,
             what_if=what_if.fitted(map.grid, units, ()),
-            _tables=merged(tables),
+            full_tables=merged(tables),
             _steps_by_arm={},
         )
-        self.initialise(_stage=self._tables["train"]["loaded"] * whole_number("line_days", rules.line_days, 1, 10_000))
+        self.initialise(
+            stage_points=self.full_tables["train"]["loaded"] * whole_number("line_days", rules.line_days, 1, 10_000)
+        )
         self.initialise_hex_sets(waterless=waterless, hostile=hostile)
-        self.initialise(_forces=[self._checked_force(unit) for unit in range(len(units))])
+        self.initialise(forces=[self._checked_force(unit) for unit in range(len(units))])
         self.initialise(orders=checked_orders(self, orders))
 
     def follow_units(self, before: Units) -> None:
-        forces = list(self._forces)
+        forces = list(self.forces)
         for unit in np.flatnonzero(self.units.hex != before.hex).tolist():
-            forces[unit] = Force.of(self.units, unit, self._tables)
-        self.initialise(_forces=forces)
+            forces[unit] = Force.of(self.units, unit, self.full_tables)
+        self.initialise(forces=forces)
         self.initialise(orders=checked_orders(self, self.orders))
 
     def _checked_force(self, unit: int) -> Force:
         units = self.units
         with located(f"unit {units.id[unit]!r}"):
-            force = Force.of(units, unit, self._tables)
+            force = Force.of(units, unit, self.full_tables)
             if force.stragglers + force.lost > force.strength:
                 raise ScenarioError(f"its stragglers and lost come to more than its strength of {force.strength}")
             if force.formation == DETACHMENT and force.parent is None:
@@ -150,10 +152,10 @@ class Scenario(BaseScenario[Supply]):
                     )
         return force
 
-    def _steps(self, arm: str) -> StepCosts:
+    def step_costs(self, arm: str) -> StepCosts:
         """A step along a road is one level easier, and crosses a lake by a causeway. Water is barred to all."""
         if arm not in self._steps_by_arm:
-            hexmap, costs = self.map, self._tables["costs"][arm]
+            hexmap, costs = self.map, self.full_tables["costs"][arm]
             going = np.where(hexmap.hexes_with(Terrain.VERY_ROUGH), 2, hexmap.hexes_with(Terrain.ROUGH)).astype(np.int8)
             road = hexmap.hexsides & int(Hexside.MAIN_ROAD | Hexside.MINOR_ROAD) != 0
             kinds = np.maximum(going[..., None] - road, 0)
@@ -166,13 +168,13 @@ class Scenario(BaseScenario[Supply]):
                 self._steps_by_arm[arm] = StepCosts.of(kinds, [*prices, None])
         return self._steps_by_arm[arm]
 
-    def _route_costs(self, arm: str, hexes: list[int]) -> NDArray[np.uint8]:
+    def route_costs(self, arm: str, hexes: list[int]) -> NDArray[np.uint8]:
         """Each step's cost, in the arm's `StepCosts.unit`, or 0 if it is barred."""
         if len(hexes) < 2:
             return np.zeros(0, np.uint8)
         steps, grid = np.array(list(pairwise(hexes)), np.int64).reshape(-1, 2), self.map.grid
         sides = (directions(grid, steps) + 3) % 6
-        return self._steps(arm).entering[*np.divmod(steps[:, 1], grid.columns), sides]
+        return self.step_costs(arm).entering[*np.divmod(steps[:, 1], grid.columns), sides]
 
     def program(self, side: str, live: Live | None = None) -> Program:
         """One side's supply lines. Every other side is its enemy."""
@@ -181,7 +183,7 @@ class Scenario(BaseScenario[Supply]):
     def movement_costs(self, program: Program, costs: Any) -> Priced:
         if not isinstance(costs, str):
             return super().movement_costs(program, costs)
-        way = program.march(choose("cost table", costs, self._tables["costs"]))
+        way = program.march(choose("cost table", costs, self.full_tables["costs"]))
         return [(price * way.unit, steps) for price, steps in way.prices]
 
     def hazard(self, event: Event) -> Hazard:

@@ -16,11 +16,11 @@ from fastsupply.wording import days_of
 def _days(ground: Ground, force: Force, order: Order, route: Sequence[int], *, and_home: bool = False) -> int:
     """At the column's average pace, by which left-over movement is not lost."""
     scenario = ground.scenario
-    arm, movement = force.pace(scenario._tables, slowed=force.slowed)
-    points = int(scenario._route_costs(arm, list(route)).sum(dtype=np.int64)) * scenario._steps(arm).unit
+    arm, movement = force.pace(scenario.full_tables, slowed=force.slowed)
+    points = int(scenario.route_costs(arm, list(route)).sum(dtype=np.int64)) * scenario.step_costs(arm).unit
     if and_home:
         points += ground.points_home(force, arm, route[-1])
-    movement += order.forced * scenario._tables["forced_march"][arm]
+    movement += order.forced * scenario.full_tables["forced_march"][arm]
     return math.ceil(points / movement) if movement else 0
 
 

@@ -52,7 +52,7 @@ class Supply(supply.Supply[Program]):
     @cached
     def stages(self) -> NDArray[np.int64]:
         """The number of stages needed to reach each hex. It is 1 on the `line`, and 0 where no train can go."""
-        stage = self.scenario._stage / self._trains.unit
+        stage = self.scenario.stage_points / self._trains.unit
         return self._trains.converted(lambda cost: np.maximum(-(cost * stage.denominator // -stage.numerator), 1), 0)
 
     @cached
@@ -69,7 +69,7 @@ class Supply(supply.Supply[Program]):
             else "carried"
             if force.stocked
             else "line"
-            for ok, home, force in zip(self.supplied, at_base, self.scenario._forces, strict=True)
+            for ok, home, force in zip(self.supplied, at_base, self.scenario.forces, strict=True)
         )
 
     @cached
@@ -88,11 +88,11 @@ class Supply(supply.Supply[Program]):
         scenario, slack = self.scenario, np.full(len(self.supplied), np.inf)
         by_stages = defaultdict[int, list[int]](list)
         for unit in np.flatnonzero(self.supplied).tolist():
-            force = scenario._forces[unit]
+            force = scenario.forces[unit]
             if not (force.stocked or force.formation == DETACHMENT):
                 by_stages[force.stages * force.has_line].append(unit)
         for stages, units in by_stages.items():
-            slack[units] = left_of(scenario._stage * stages, self._trains, self.stations[units])
+            slack[units] = left_of(scenario.stage_points * stages, self._trains, self.stations[units])
         return slack
 
     def days(self, arm: str, *, formation: str | None = None, stages: int = 1) -> NDArray[np.float64]:
@@ -101,22 +101,24 @@ class Supply(supply.Supply[Program]):
         The default formation is heavy-march for infantry, and march for the other arms.
         """
         scenario, arm = self.scenario, choose("arm", arm, ARMS)
-        rows = scenario._tables["formations"][arm]
+        rows = scenario.full_tables["formations"][arm]
         formation = choose(f"{arm} formation", USUAL_FORMATION[arm] if is_nothing(formation) else formation, rows)
         if not rows[formation]["movement"]:
             raise ScenarioError(f"{arm} does not march in {formation} formation")
-        return self._from_line(arm, whole_number("stages", stages, 1, MAX_STAGES)).points(rows[formation]["movement"])
+        return self.costs_from_line(arm, whole_number("stages", stages, 1, MAX_STAGES)).points(
+            rows[formation]["movement"]
+        )
 
-    def _from_line(self, arm: str, stages: int) -> Costs:
-        line = self.line if stages == 1 else self._trains.within(self.scenario._stage * stages)
+    def costs_from_line(self, arm: str, stages: int) -> Costs:
+        line = self.line if stages == 1 else self._trains.within(self.scenario.stage_points * stages)
         return self.trace(self.program.march(arm), line)
 
-    def _from_hex(self, arm: str, hex: int, points: Fraction | None = None) -> Costs:
+    def costs_from_hex(self, arm: str, hex: int, points: Fraction | None = None) -> Costs:
         start = np.zeros(self.line.shape, bool)
         start.flat[hex] = True
         return self.trace(self.program.march(arm), start, points)
 
-    def _to_hexes(self, arm: str, ends: Hexes) -> Costs:
+    def costs_to_hexes(self, arm: str, ends: Hexes) -> Costs:
         """The cost of marching from each hex to the nearest of these."""
         return self.trace(self.program.march_to(arm), ends)
 
@@ -127,7 +129,7 @@ class Supply(supply.Supply[Program]):
         """Say how the unit is supplied, with its train's way from a base, or why it is not."""
         scenario = self.scenario
         unit = scenario.units.index(unit)
-        force, hex, via = scenario._forces[unit], int(self.stations[unit]), self.via[unit]
+        force, hex, via = scenario.forces[unit], int(self.stations[unit]), self.via[unit]
         result = RouteExplanation(unit=force.id, hex=self._name(hex) if hex >= 0 else None, supplied=bool(via), via=via)
         if via is None:
             if cause := hopeless(self, unit):
@@ -137,7 +139,7 @@ class Supply(supply.Supply[Program]):
             return replace(result, causes=(*self._causes(force, hex), *cuts), blockers=tuple(enemies))
         hungry = (f"but it goes unfed: there {_LACKS[lack]}",) if (lack := self.unfed[unit]) else ()
         if via == "line":
-            length = counted(rounded(scenario._stage * force.stages), "point")
+            length = counted(rounded(scenario.stage_points * force.stages), "point")
             note = f"on its line, {self.points.item(hex):g} of {length} from a base"
             legs = (("overland", tuple(map(self._name, self._trains.hexes_to(hex)))),)
             return replace(result, notes=(note, *hungry), legs=legs, path=joined(places for _, places in legs))
@@ -158,7 +160,7 @@ class Supply(supply.Supply[Program]):
             yield "no train can reach it"
         else:
             extra = rounded(line_transport(scenario, force, stages) - line_transport(scenario, force, force.stages))
-            reach = f"its line reaches {rounded(scenario._stage * force.stages)}"
+            reach = f"its line reaches {rounded(scenario.stage_points * force.stages)}"
             distance = counted(f"{self.points.item(hex):g}", "point")
             yield f"it is {distance} from a base, and {reach}; {stages} stages need {extra} more transport"
             if force.row["movement"]:

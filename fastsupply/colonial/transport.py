@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 def _further_stage(scenario: "Scenario", force: Force) -> Fraction:
     if force.formation == GARRISON and not force.row["weekly"]:
-        return scenario._tables["formations"][force.arm][USUAL_FORMATION[force.arm]]["weekly"] * force.size
+        return scenario.full_tables["formations"][force.arm][USUAL_FORMATION[force.arm]]["weekly"] * force.size
     return force.needs("weekly")
 
 

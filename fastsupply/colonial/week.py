@@ -89,7 +89,7 @@ def _after(columns: Columns, states: list[list[int]], stocks: dict[str, Fraction
         force = columns.force_after(number, state)
         hexes[unit] = force.hex
         for name in names:
-            if (value := getattr(force, name)) != getattr(scenario._forces[unit], name):
+            if (value := getattr(force, name)) != getattr(scenario.forces[unit], name):
                 changes[name][unit] = value or None
     return scenario.replace(
         units=scenario.units.replace(hex=hexes, **changes),

@@ -77,6 +77,7 @@ class Scenario(BaseScenario[Supply]):
     warnings: tuple[str, ...]
     checked: CheckedRules
     rules_key = "custom"
+    bridge_marker = "blown_bridges"
     result = Supply
     one_way_markers = True
     sends_anywhere = False
@@ -229,7 +230,7 @@ class Scenario(BaseScenario[Supply]):
         if event.kind == "blow-bridge":
             rivers = [name for name in self.map.hexside_names if "river" in fold(name)]
             routes, waters = self._either_way(self.map.route_names), self._either_way(rivers)
-            hazard = Hazard("blown_bridges", bridges(self.map.grid, event, routes, waters))
+            hazard = Hazard(self.bridge_marker, bridges(self.map.grid, event, routes, waters))
         else:
             hazard = usual_hazard(self.map, event, lambda: list(self.sources.values()))
         if hazard.marker == LOST_SOURCES:

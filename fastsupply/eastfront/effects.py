@@ -110,7 +110,7 @@ def unit_effects(scenario: Scenario, *, units: Iterable[str | int] | None = None
             may_fire_in_defence=not (out and kinds[unit] == "artillery"),
             fires_only_with_attack_supply=out and kinds[unit] == "artillery",
             surrender_modifier_applies=surrenders.get(unit, False),
-            fed=bool(scenario._fed) and (every.side[unit], every.id[unit]) in scenario._fed,
+            fed=bool(scenario.fed_units) and (every.side[unit], every.id[unit]) in scenario.fed_units,
         )
 
     return list(map(effects, wanted))

@@ -77,7 +77,7 @@ class Explainer:
             return replace(result, applies=False, obstacles=(whose,))
         if hex < 0:
             return replace(result, applies=False, obstacles=("it is off the map",))
-        result = replace(result, fed=(self.side, result.unit) in self.supply.scenario._fed)
+        result = replace(result, fed=(self.side, result.unit) in self.supply.scenario.fed_units)
         if self.supply.supplied[unit]:
             legs = {leg: tuple(map(self.label, hexes)) for leg, hexes in self._legs_to(hex)}
             source = next((hexes[0] for hexes in legs.values()), result.hex)

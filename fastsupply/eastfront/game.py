@@ -27,7 +27,7 @@ _CELLS: dict[str, CellKind] = {"division": "name"}
 
 def _unit_columns(scenario: Scenario, supply: Supply, units: list[int]) -> Columns:
     markers = scenario.units.get("marker")
-    fed = {name for _, name in scenario._fed}
+    fed = {name for _, name in scenario.fed_units}
     marked = [unit for unit in units if markers[unit] or scenario.units.id[unit] in fed]
     if marked:  # the surrender modifier depends on the position, which a solver may have been given
         scenario = scenario.replace(units=scenario.units.replace(hex=supply.stations))
@@ -46,7 +46,7 @@ def _emblems(scenario: Scenario) -> list[Emblem]:
 def _signs(scenario: Scenario, supply: Supply | None) -> list[Sign]:
     units, markers = scenario.units, np.array(scenario.units.get("marker"), object)
     railways = scenario.map.sides_with(Hexside.RAIL) != 0  # the gauge means nothing elsewhere
-    fed = np.array([unit in scenario._fed for unit in zip(units.side.tolist(), units.id, strict=True)], bool)
+    fed = np.array([unit in scenario.fed_units for unit in zip(units.side.tolist(), units.id, strict=True)], bool)
     emergency = np.any([*scenario.emergency_strongpoints.values()], axis=0)
     return [
         *marker_signs({**scenario.marker_masks(), "converted": scenario.converted & railways}, _LOOKS),

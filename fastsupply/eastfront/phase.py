@@ -116,7 +116,7 @@ def _allot(scenario: Scenario, side: str, at: str | int | None) -> tuple[Scenari
         full = sum(counter.side == side for counter in after.attack_supply) == after.pools[side].counters
         why = "no counter is free" if full else "no source is open"
         changes.append(Change("allotment", None, None, allotment, len(changes), f"the rest is lost: {why}"))
-    return after.replace(this_turn=after._recording(side, phase_to_come=False)), changes
+    return after.replace(this_turn=after.turn_records_with(side, phase_to_come=False)), changes
 
 
 def supply_phase(
@@ -138,7 +138,7 @@ def supply_phase(
     """
     instance("scenario", scenario, Scenario)
     side, rescue, seconds = scenario.side_named(side), flag("rescue", rescue), checked_time_limit(time_limit)
-    burnt = pool._usable(scenario, *listed("burn", burn))
+    burnt = pool.usable_counters(scenario, *listed("burn", burn))
     now = pool.remove_overrun(scenario)
     changes = _counter_changes(scenario, now, "overrun")
     supplied = traced = now.solve(side).loc

@@ -60,7 +60,7 @@ def _overrun(scenario: Scenario, counters: Sequence[AttackSupply]) -> list[Attac
     return [counter for number, counter in enumerate(counters) if lost[counter.side][number]]
 
 
-def _usable(scenario: Scenario, *names: str) -> list[AttackSupply]:
+def usable_counters(scenario: Scenario, *names: str) -> list[AttackSupply]:
     counters = _counters(scenario, list(names))
     for counter in _overrun(scenario, counters):
         raise ScenarioError(f"{counter.id!r} has been overrun by {_enemy_in(scenario, counter.side, counter.hex)!r}")
@@ -69,7 +69,7 @@ def _usable(scenario: Scenario, *names: str) -> list[AttackSupply]:
 
 def merge(scenario: Scenario, first: str, second: str) -> Scenario:
     """Turn two mobile counters in one hex into a dump, which takes the first one's id."""
-    kept, freed = _usable(scenario, first, second)
+    kept, freed = usable_counters(scenario, first, second)
     faults = {
         "they are one counter": kept == freed,
         "they belong to different sides": kept.side != freed.side,
@@ -83,7 +83,7 @@ def merge(scenario: Scenario, first: str, second: str) -> Scenario:
 
 def mobilise(scenario: Scenario, dump: str) -> Scenario:
     """Turn a dump into a mobile counter. Its second point is lost for good."""
-    (counter,) = _usable(scenario, dump)
+    (counter,) = usable_counters(scenario, dump)
     if counter.points != DUMP:
         raise ScenarioError(f"{counter.id!r} is mobile already")
     return spend(scenario, [counter.id])
@@ -91,7 +91,7 @@ def mobilise(scenario: Scenario, dump: str) -> Scenario:
 
 def move(scenario: Scenario, counter: str, hex: str | int, *, by_rail: bool = False) -> Scenario:
     """Move a mobile counter. The distance is not checked, but `by_rail` needs an open, usable railway."""
-    (moving,) = _usable(scenario, counter)
+    (moving,) = usable_counters(scenario, counter)
     grid, by_rail = scenario.map.grid, flag("by_rail", by_rail)
     hex = one_hex(grid, hex)
     if moving.points == DUMP:
@@ -110,7 +110,7 @@ def move(scenario: Scenario, counter: str, hex: str | int, *, by_rail: bool = Fa
 def spend(scenario: Scenario, counters: Iterable[str]) -> Scenario:
     """Spend a point from each counter named. Name a dump twice to spend both of its points."""
     changes: dict[str, AttackSupply | None] = {}
-    for whole in _usable(scenario, *listed("counters", counters)):
+    for whole in usable_counters(scenario, *listed("counters", counters)):
         left = changes.get(whole.id, whole)
         if left is None:
             raise ScenarioError(f"{whole.id!r} has no point left to spend")
@@ -168,5 +168,5 @@ def receive(scenario: Scenario, side: str, *, at: str | int | None = None) -> Sc
     arrivals = [AttackSupply(name, side, hex, MOBILE) for name in islice(names, min(pool.allotment, free))]
     return scenario.replace(
         attack_supply=[*scenario.attack_supply, *(() if hex is None else arrivals)],
-        this_turn=scenario._recording(side, allotment_received=True, phase_to_come=True),
+        this_turn=scenario.turn_records_with(side, allotment_received=True, phase_to_come=True),
     )

@@ -61,6 +61,7 @@ class Scenario(BaseScenario[Supply]):
     what_if: WhatIf
     this_turn: Mapping[str, TurnRecord]
     rules_key = "east-front"
+    bridge_marker = "blown_bridges"
     result = Supply
     hex_markers = HEX_MARKERS
     sides, weathers, spends_points = SIDES, tuple(WEATHERS), False
@@ -138,12 +139,12 @@ class Scenario(BaseScenario[Supply]):
         marked = {side: self.emergency_strongpoints[side] & held[side] for side in SIDES}
         return self.replace(**changes, strongpoints=held, emergency_strongpoints=marked)
 
-    def _recording(self, side: str, **facts: Any) -> dict[str, TurnRecord]:
+    def turn_records_with(self, side: str, **facts: Any) -> dict[str, TurnRecord]:
         """A copy of `this_turn`, with these facts changed for one side."""
         return {**self.this_turn, side: replace(self.this_turn[side], **facts)}
 
     @cached
-    def _fed(self) -> frozenset[tuple[str, str]]:
+    def fed_units(self) -> frozenset[tuple[str, str]]:
         """The side and id of each unit that a burnt point has fed this turn."""
         return frozenset((side, name) for side, record in self.this_turn.items() for name in record.fed)
 
@@ -153,4 +154,6 @@ class Scenario(BaseScenario[Supply]):
     def hazard(self, event: Event) -> Hazard:
         if event.marker is not None:
             return named_marker_hazard(self.map, event, self.marker_masks())
-        return usual_hazard(self.map, event, lambda: [SideRules(self, side).sources().fixed for side in SIDES])
+        return usual_hazard(
+            self.map, event, lambda: [SideRules(self, side).sources().fixed for side in SIDES], self.bridge_marker
+        )

@@ -69,13 +69,13 @@ def named_marker_hazard(hexmap: Map, event: Event, masks: Mapping[str, NDArray[n
     return marker_hazard(hexmap, event, name, masks[name])
 
 
-def usual_hazard(hexmap: Map, event: Event, sources: Callable[[], list[np.ndarray]]) -> Hazard:
+def usual_hazard(hexmap: Map, event: Event, sources: Callable[[], list[np.ndarray]], bridge_marker: str = "") -> Hazard:
     """What an event puts at risk: those of its places that it could change or, if it names none, all such places."""
-    if event.marker is not None:
+    if event.marker is not None or (event.kind == "blow-bridge" and not bridge_marker):
         raise ScenarioError(f"{event.kind} does nothing under these rules")
     if event.kind == "blow-bridge":
         rivers = hexmap.sides_with(Hexside.MAJOR_RIVER | Hexside.NAVIGABLE_RIVER | Hexside.TIDAL_RIVER)
-        return Hazard("blown_bridges", bridges(hexmap.grid, event, hexmap.sides_with(ROUTES), rivers))
+        return Hazard(bridge_marker, bridges(hexmap.grid, event, hexmap.sides_with(ROUTES), rivers))
     is_rail = event.kind in _RAIL_WORK
     present = hexmap.sides_with(Hexside.RAIL) != 0 if is_rail else np.any(sources(), axis=0)
     hexes = np.flatnonzero(present) if event.hexes is None else event.hexes[present.take(event.hexes)]

@@ -14,7 +14,6 @@ from fastsupply.errors import ScenarioError, fold, located
 from fastsupply.game.prices import Price, Priced, Tariff, priced_steps
 
 MOST_COST, MOST_DENOMINATOR = 10**6, 10**6
-BROKEN_ROUTES = "blown_bridges"
 
 
 def _price(given: Any) -> Price:
@@ -28,9 +27,14 @@ def _price(given: Any) -> Price:
 
 
 class _Names:
-    def __init__(self, hexmap: Map, markers: Mapping[str, Flags], build: Builder, fixed: bool) -> None:
-        self._map, self._markers, self._build = hexmap, markers, build
-        usual = [str(flag.name).lower() for flag in (*Terrain, *Hexside)] * fixed
+    def __init__(
+        self, hexmap: Map, markers: Mapping[str, Flags], build: Builder, fixed: bool, bridge_marker: str
+    ) -> None:
+        self._map = hexmap
+        self._markers = markers
+        self._build = build
+        self._bridge_marker = bridge_marker
+        usual = [str(flag.name).lower() for flag in (*Terrain, *Hexside)] if fixed else []
         own = [*hexmap.terrain_names, *hexmap.route_names, *hexmap.hexside_names, *markers]
         self._known, self._own = dict.fromkeys([*own, *usual]), set(own)
 
@@ -44,7 +48,7 @@ class _Names:
             return build.into(build.hexes(hexmap.hexes_named(name)))
         steps = build.steps(hexmap.steps_named(name)) if name in self._own else ~build.every_step
         is_route = name in hexmap.route_names
-        return steps & ~self.steps(BROKEN_ROUTES) if is_route and BROKEN_ROUTES in self._markers else steps
+        return steps & ~self.steps(self._bridge_marker) if is_route and self._bridge_marker in self._markers else steps
 
     def tariff(self, given: Any) -> Tariff:
         instance("it", given, Mapping)
@@ -56,12 +60,14 @@ class _Names:
         return tariff
 
 
-def movement_costs(hexmap: Map, markers: Mapping[str, Flags], build: Builder, table: Any, fixed_names: bool) -> Priced:
+def movement_costs(
+    hexmap: Map, markers: Mapping[str, Flags], build: Builder, table: Any, fixed_names: bool, bridge_marker: str
+) -> Priced:
     """Price the steps by a caller's table.
 
     With `fixed_names`, it may name any built-in terrain or hexside, even one that this map does not have.
     """
-    names = _Names(hexmap, markers, build, fixed_names)
+    names = _Names(hexmap, markers, build, fixed_names, bridge_marker)
     parts = keyed(table, {"default": _price} | dict.fromkeys(("enter", "cross", "along"), names.tariff))
     enter, cross, along = (parts.get(key, []) for key in ("enter", "cross", "along"))
     return priced_steps(parts.get("default", _price(1)), enter, cross, along, build.every_step)

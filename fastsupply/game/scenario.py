@@ -81,6 +81,7 @@ class Scenario(Value, Drawable, ABC, Generic[Result]):
     hex_markers: ClassVar[tuple[str, ...]] = ()  # those of its arguments that may change in play
     rival_markers: Mapping[str, str] = MappingProxyType({})  # markers of hexes, each of which clears another
     one_way_markers = False  # a marker of hexsides may mark only one of a hexside's two steps
+    bridge_marker = ""  # the marker of hexsides that no route crosses
     sends_anywhere = True  # a move that names its destinations need not keep to `standing_room`
 
     @property
@@ -131,7 +132,9 @@ class Scenario(Value, Drawable, ABC, Generic[Result]):
                 f"{self.game.title} rules have no cost table named {shown(costs)}; from Python, give one as a dict"
             )
         table = {} if costs is None else costs
-        return movement_costs(self.map, self.marker_masks(), program.builder, table, not self.game.any_name)
+        return movement_costs(
+            self.map, self.marker_masks(), program.builder, table, not self.game.any_name, self.bridge_marker
+        )
 
     def search(self, *, hexes: Any = None, weights: Any = None, threads: int = 1) -> "Search":
         """Start a search that follows every side's supply at once.

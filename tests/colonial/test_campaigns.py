@@ -102,7 +102,7 @@ def test_the_unfed_are_those_in_supply_that_a_week_without_orders_leaves_hungry(
     held = scenario.stores["ours"]
     scenario = scenario.replace(orders=(), **stores(held.supply, held.transport))
     supply, days = scenario.solve("ours"), hungry(colonial.play_week(scenario))
-    for name, via, unfed, force in zip(scenario.units.id, supply.via, supply.unfed, scenario._forces, strict=True):
+    for name, via, unfed, force in zip(scenario.units.id, supply.via, supply.unfed, scenario.forces, strict=True):
         assert bool(unfed) == (bool(via) and not force.stocked and days[name] > 0)
 
 

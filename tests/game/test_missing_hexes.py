@@ -64,7 +64,7 @@ def test_nor_may_anything_else(attempt):
 
 def test_a_march_goes_round_one():
     scenario = column()
-    way = Ground(scenario).way(scenario._forces[0], GRID.index("0302"), GRID.index("0304"))
+    way = Ground(scenario).way(scenario.forces[0], GRID.index("0302"), GRID.index("0304"))
     assert len(way) == 3 and GRID.index("0303") not in way
 
 
