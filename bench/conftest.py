@@ -9,6 +9,22 @@ from bench.workloads import SIZES, workload
 from fastsupply.benchmark.rates import duration
 
 BASELINES = ("scipy baseline", "queue baseline")
+# The order of the printed tables. `solve` measures the baselines, and `floors` needs the times of those before it.
+SUBJECTS = (
+    "solve",
+    "planning",
+    "search",
+    "whole_game",
+    "worlds",
+    "unkind_maps",
+    "floors",
+    "turns",
+    "other_games",
+    "shapes",
+    "unkind_rules",
+    "pictures",
+    "start_up",
+)
 _seconds = {}  # (row, map) -> seconds
 _baselines = {}  # (row, map) -> its function, for the map in hand
 _cells = defaultdict(dict)  # table -> (row, map) -> text, or the baseline that a time is set against
@@ -21,6 +37,13 @@ def pytest_addoption(parser):
 def pytest_generate_tests(metafunc):
     if "work" in metafunc.fixturenames:
         metafunc.parametrize("work", metafunc.config.getoption("map") or list(SIZES), indirect=True, scope="session")
+
+
+@pytest.hookimpl(tryfirst=True)  # before pytest groups the tests by map
+def pytest_collection_modifyitems(items):
+    """A file that `SUBJECTS` does not list runs last."""
+    places = {f"test_{subject}": place for place, subject in enumerate(SUBJECTS)}
+    items.sort(key=lambda item: places.get(item.path.stem, len(places)))
 
 
 @pytest.fixture(scope="session")

@@ -7,5 +7,10 @@ from fastsupply.game.registry import example_path
 
 
 def example(name: str) -> Any:
-    """Load a scenario that comes with fastsupply. The command `fastsupply example` lists their names."""
+    """Load a scenario that comes with fastsupply. The command `fastsupply example` lists their names.
+
+    >>> fs.save(fs.example("spearhead"), "game.toml")
+    >>> fs.load("game.toml").sides
+    ('axis', 'soviet')
+    """
     return load(example_path(name))

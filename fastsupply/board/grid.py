@@ -51,6 +51,10 @@ class Grid(Value):
     `rows_upward` and `columns_leftward` are for maps that count from the bottom or from the right.
     `counting` is "plain", "doubled" (in steps of two), "oblique-down" or "oblique-up".
     For a map of several `sheets`, call `from_sheets`, which works out the size and `first`.
+
+    >>> grid = fs.Grid(10, 12, "even-q")
+    >>> grid.index("0302"), grid.label(15)
+    (14, '0402')
     """
 
     argument_names = (

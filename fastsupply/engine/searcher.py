@@ -65,7 +65,14 @@ class Search:
         self._play, self._line, self.address, self._live = play, play.line, play.line.address, numbers
 
     def push(self, unit: int | str, hex: int | str) -> None:
-        """Move a unit of any side, named by its index or id, to a flat index or a label. -1 takes it off the map."""
+        """Move a unit of any side, named by its index or id, to a flat index or a label. -1 takes it off the map.
+
+        >>> search = fs.example("spearhead").solver("axis").search()
+        >>> search.push("21 Tank", "3412")
+        >>> search.count
+        24
+        >>> search.pop()
+        """
         plain = type(unit) in _INTEGERS and type(hex) in _INTEGERS
         if not (plain and 0 <= unit < self._unit_count and -1 <= hex < self._hex_count):  # type: ignore[operator]
             unit, hex = self._unit(unit), self._hex(hex, -1)
@@ -181,9 +188,8 @@ class Search:
     @property
     def markers(self) -> Mapping[str, Flags]:
         """Every marker as it now stands. Each is bool [rows, columns] or, for hexsides, [rows, columns, 6]."""
-        return {
-            name: read_only(mask) for name, mask in {**self._play.markers.masks, **self._play.changed_markers}.items()
-        }
+        masks = {**self._play.markers.masks, **self._play.changed_markers}
+        return {name: read_only(mask) for name, mask in masks.items()}
 
     @property
     def supplied(self) -> NDArray[np.bool_]:
@@ -244,6 +250,10 @@ class Search:
         Given two arrays [n], it returns the count if only `units[i]` moves, to `hexes[i]`. Given [plans, moves], it
         returns the count after each plan's moves have been made in order. `units` may also be one unit, or one row that
         all plans share. A search of every side returns one more axis, with a count for each side.
+
+        >>> scenario = fs.example("spearhead")
+        >>> scenario.solver("axis").search().evaluate("21 Tank", [scenario.map.grid.index("3412"), -1])
+        array([24, 25])
         """
         hexes = as_array("hexes", hexes)
         if isinstance(units, str | int | np.integer):
@@ -263,6 +273,11 @@ class Search:
 
         It is 0 where a friendly unit stands, where no unit may stand, and outside the set of hexes `where`. Each hex
         gets the worst that any of `trial_units()` does there. Give a unit's id or index as `like` to try only its copy.
+
+        >>> scenario = fs.example("spearhead")
+        >>> losses = scenario.solver("axis").search().threats()
+        >>> print(losses.max(), scenario.map.grid.label(losses.argmax()))
+        6 1711
         """
         losses = (-self._gains(trial, where, threads, progress) for trial in self._trials(TRIAL_ENEMY, like))
         return reduce(np.maximum, losses)
@@ -306,6 +321,10 @@ class Search:
         """Find up to `k` hexes where new enemy units would together lower the count most.
 
         It tries every single hex, and then looks until it has proved its answer best, or for `time_limit` seconds.
+
+        >>> cut = fs.example("spearhead").solver("axis").search().best_cut(1)
+        >>> cut.loss, cut.proven
+        (6, True)
         """
         from fastsupply.engine.analysis.best_cut import best_cut
 
@@ -332,10 +351,11 @@ class Search:
         k, deadline, allowed = whole_number("k", k, 1, TRIAL_UNITS), Deadline(time_limit, progress), self._where(where)
         value = None if value is None else flag("value", value)
         present = self._one_side().variant.program.builder.everywhere.fixed
-        search, name = self.copy(), self._marker(marker)
-        search.marker_number(name)
+        play = self._play.copy()
+        if (name := self._marker(marker)) not in self._live:
+            play = play.also_ready(live=play.markers.with_rival(name))
         allowed = present if allowed is None else present & allowed
-        return RepairFinder(search, search._play, name, value, allowed, k, deadline).find()
+        return RepairFinder(Search(play, self._threads, self._by_side), play, name, value, allowed, k, deadline).find()
 
     def victims(self, hex: int | str, *, like: Model = None) -> NDArray[np.int64]:
         """The indices of the units that a new enemy in this hex would cut off."""
@@ -387,7 +407,7 @@ class Search:
         return self._play
 
     def _trials(self, which: int, like: Model) -> Iterator[Trial]:
-        """They share the trial units, so each must be done with before the next is taken."""
+        """A trial for each model. They share the trial units, so finish with one before taking the next."""
         return (Trial(self._play, which, model) for model in models_for(self._one_side(), which, like))
 
     def _changes_at(self, hex: int, which: int, like: Model) -> NDArray[np.int64]:
@@ -419,7 +439,7 @@ def _name_of(given: Any, names: Sequence[str]) -> Any:
 
 
 def _copied(table: Any, depth: int = 2) -> Any:
-    """So that a cost table does not change with what it was given."""
+    """A copy of a cost table, so that the caller's later edits do not reach it."""
     if not (depth and isinstance(table, Mapping)):
         return table
     return {key: _copied(value, depth - 1) for key, value in table.items()}
@@ -428,11 +448,9 @@ def _copied(table: Any, depth: int = 2) -> Any:
 def _points(points: Any) -> Fraction:
     """A float such as 1/3 stands for the fraction that it is nearest to, as it does in compiled code."""
     exact = fraction("points", points, MOST_POINTS)
-    return (
-        exact * (1 + Fraction(16 * float(np.finfo(type(points)).eps)))
-        if isinstance(points, float | np.floating)
-        else exact
-    )
+    if isinstance(points, float | np.floating):
+        return exact * (1 + Fraction(16 * float(np.finfo(type(points)).eps)))
+    return exact
 
 
 def _restore(line: tuple[Any, ...], threads: int, by_side: bool) -> Search:

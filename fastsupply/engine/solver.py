@@ -89,6 +89,11 @@ class Solver(Generic[Supply]):
 
         `markers` maps some markers' names to their hexes or hexsides. They and `weather` take the place of the
         scenario's.
+
+        >>> scenario = fs.example("spearhead")
+        >>> supply = scenario.solver("axis").solve(scenario.units.hex, weather="mud")
+        >>> print(supply.supplied.sum())
+        20
         """
         if markers is not None or weather is not None:
             return self._solve_varied(hexes, markers, weather)
@@ -130,7 +135,7 @@ class Solver(Generic[Supply]):
         plain = type(supplied) is _Array and supplied.dtype is _BOOL and supplied.strides == (1,)
         if not (plain and supplied.flags.writeable):
             self._check_output(supplied)
-        if self._helpers:  # their memory is for the whole plan
+        if self._helpers:  # the helpers' memory is laid out for the whole plan, so the bare plan will not do
             try:
                 desk = self._idle.pop()
             except IndexError:
@@ -160,7 +165,7 @@ class Solver(Generic[Supply]):
             raise ScenarioError("supplied must be writable")
 
     def lend_bare_desk(self) -> Desk:
-        """For compiled code too. The borrower appends the desk to `idle_bare_desks` afterwards."""
+        """Lend a desk, to Python or to compiled code. The borrower appends it to `idle_bare_desks` afterwards."""
         try:
             return self.idle_bare_desks.pop()
         except IndexError:
@@ -185,6 +190,11 @@ class Solver(Generic[Supply]):
 
         Each of `markers` is given as in `solve`, or as a mask for each world. `weather` is one name, or a name for each
         world.
+
+        >>> scenario = fs.example("spearhead")
+        >>> positions = np.tile(scenario.units.hex, (2, 1))
+        >>> scenario.solver("axis").solve_many(positions, weather=["dry", "mud"]).sum(axis=1)
+        array([25, 20])
         """
         from fastsupply.engine.solving.varied_batch import batcher_of, fill_varied
 
@@ -225,14 +235,12 @@ class Solver(Generic[Supply]):
         """
         from fastsupply.engine.solving.varied_batch import checked_output, checked_planes, fill_varied
 
-        positions, grid, names = (
-            self._positions(positions),
-            self.program.builder.grid,
-            checked_planes(self.program, planes),
-        )
+        grid = self.program.builder.grid
+        positions = self._positions(positions)
+        names = checked_planes(self.program, planes)
         within("positions", positions, -1, grid.size - 1)
-        varied, columns = self._varied(markers, weather, len(positions)), grid.columns
-        shape = len(positions), len(names), grid.rows, -(-columns // 8) if flag("packed", packed) else columns
+        varied = self._varied(markers, weather, len(positions))
+        shape = len(positions), len(names), grid.rows, -(-grid.columns // 8) if flag("packed", packed) else grid.columns
         out = checked_output(out, shape, np.uint8 if packed else np.bool_)
         if out.size and not fill_varied(self.variants, positions, *varied, self.threads, planes=names, out=out):
             self._refuse("positions", positions)

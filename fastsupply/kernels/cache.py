@@ -51,4 +51,4 @@ class _Cache(FunctionCache):
 
 def keep_on_disk(dispatcher: Any) -> None:
     with suppress(RuntimeError, OSError):  # no folder is writable
-        dispatcher._cache = _Cache(dispatcher)  # noqa: SLF001
+        dispatcher._cache = _Cache(dispatcher)

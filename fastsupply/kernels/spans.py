@@ -45,7 +45,7 @@ def make_span(context: Any, builder: Any, span: SpanType, data: Any, size: Any) 
     value = cgutils.create_struct_proxy(span)(context, builder)
     value.data = builder.bitcast(data, context.get_data_type(span.element).as_pointer())
     value.size = size
-    return value._getvalue()  # noqa: SLF001
+    return value._getvalue()
 
 
 def element_pointer(context: Any, builder: Any, signature: Any, arguments: Any, count: int = 1) -> Any:
@@ -124,7 +124,7 @@ def rest(_: Any, span: Any, start: Any) -> Any:
 def _from_numpy(span: SpanType, array: Any, c: Any) -> Any:
     """The caller passes a C-contiguous array of the right dtype, with at most four dimensions."""
     view = c.context.make_array(types.Array(span.element, 4, "C"))(c.context, c.builder)
-    status = c.pyapi.numba_array_adaptor(array, c.builder.bitcast(view._getpointer(), cgutils.voidptr_t))  # noqa: SLF001
+    status = c.pyapi.numba_array_adaptor(array, c.builder.bitcast(view._getpointer(), cgutils.voidptr_t))
     wrong_width = c.builder.icmp_signed("!=", view.itemsize, INT64(span.element.bitwidth // 8))
     failed = c.builder.or_(cgutils.is_not_null(c.builder, status), wrong_width)
     with c.builder.if_then(failed, likely=False):

@@ -53,6 +53,9 @@ def draw(
     `region` is a set of hexes, such as "0101..2015"; the picture shows the smallest rectangle that holds them.
     `size` is the longer side of an SVG or a PNG in pixels, or its (width, height).
     `note` is added to the heading.
+
+    >>> supply = fs.example("spearhead").solve("axis")
+    >>> fs.draw(supply, "supply.svg", unit="3 Pz")
     """
     from fastsupply.render.view import View, scenario_of
 

@@ -64,6 +64,11 @@ def run(
 
     `sampler(rng, n)` may give the starting positions, as [n, units], for the events to act on. `dask` is "local", a
     scheduler's address or a Client.
+
+    >>> scenario = fs.example("spearhead")
+    >>> outcome = fs.whatif.run(scenario, "axis")
+    >>> print(outcome.probability[scenario.units.index("4 Pz")].round(2))
+    0.27
     """
     if not issubclass(type(scenario), Scenario):
         raise ScenarioError(f"a what-if needs a Scenario, not {type(scenario).__name__}")

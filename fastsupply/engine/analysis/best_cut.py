@@ -74,7 +74,7 @@ class _CutFinder:
         self._full_count, self._supplied = self._state.count, self._now_supplied()
         self._at_risk = np.flatnonzero(self._supplied & (self._weights > 0))
         self._total = int(self._weights[self._at_risk].sum())
-        # Then a set is never worse than part of it, and known paths bound what it can do.
+        # If this holds, a set cuts off at least what any subset does, and known paths bound its loss.
         self._more_is_worse = trial.only_harms() and bool((self._weights[self._supplied] >= 0).all())
         self._paths, self._singles = self._new_paths(), np.empty(0, np.int64)
         self._a_turn = moves_a_turn(trial.play)  # trials between looks at the clock
@@ -91,7 +91,7 @@ class _CutFinder:
         return Cut(read_only(hexes), loss, read_only(victims), stopped is None, stopped, self._trial.model)
 
     def _try_singles(self) -> None:
-        """This takes what `threats` does, and ignores the time limit, so that no answer is worse than the best hex."""
+        """Try every single hex, whatever the time limit, so that no answer is worse than the best hex."""
         where = np.zeros(self._trial.play.line.strips.hexes, bool)
         where[self._hexes] = True
         sweep = self._trial.sweep(self._weights != 0, where)
@@ -112,7 +112,7 @@ class _CutFinder:
         if self._k == 1:
             return
         chosen, everything = self._singles[:1].tolist() or [0], np.arange(len(self._hexes))
-        for _ in range(self._k - 1):  # plain greed, which the rest must beat
+        for _ in range(self._k - 1):  # the greedy answer, which the later searches must beat
             self._place(chosen)
             telling = np.flatnonzero(self._trial.tags_by_hex(self._weights != 0, self._hexes[chosen])[self._hexes])
             options = np.union1d(np.setdiff1d(telling, chosen), np.setdiff1d(everything[: self._k], chosen)[:1])
@@ -133,7 +133,7 @@ class _CutFinder:
         return KnownPaths(self._rng.permutation(self._at_risk)[:MOST_TARGETS], self._weights, len(self._hexes))
 
     def _place(self, chosen: list[int]) -> int:
-        """Have trial units in just these hexes, and return the loss."""
+        """Put trial units in exactly these candidates, and return the loss."""
         state, first = self._state, self._trial.unit
         wanted = np.full(self._k, -1)
         wanted[: len(chosen)] = self._hexes[chosen]
@@ -146,15 +146,14 @@ class _CutFinder:
             self._best = loss, chosen
 
     def _losses(self, chosen: list[int], options: Candidates) -> NDArray[np.int64]:
-        """With one more unit in each of `options`."""
+        """The loss for each of `options`, with one more trial unit there beside those `chosen`."""
         self._place(chosen)
         sweep, counts = Sweep.in_full(self._hexes[options]), np.empty(len(options), np.int64)
         for first in range(0, len(options), self._a_turn):
             part = slice(first, first + self._a_turn)
             sweep.run(self._trial.play, self._trial.unit + len(chosen), part, counts)
-            self._note(
-                self._full_count - int(counts[part].min()), [*chosen, options.item(first + counts[part].argmin())]
-            )
+            best = first + counts[part].argmin()
+            self._note(self._full_count - counts.item(best), [*chosen, options.item(best)])
             self._deadline.check()
         return self._full_count - counts
 
@@ -178,11 +177,11 @@ class _CutFinder:
         return left, touching
 
     def _most_lost(self, left: Bits, touching: Bits) -> NDArray[np.int64]:
-        """By candidate, the most weight of the targets that are left which one more unit there could cut off."""
+        """By candidate, an upper bound on the weight of the surviving targets that one more unit there cuts off."""
         return self._paths.weight_of(_any(left) & ~_any(left[:, None] & ~touching, axis=0))
 
     def _best_addition(self, chosen: list[int]) -> tuple[int, int]:
-        """The loss, and the candidate."""
+        """The greatest loss with one more trial unit, and the candidate that gives it."""
         hopeful = np.flatnonzero(self._most_lost(*self._surviving(chosen)))
         spare = np.setdiff1d(np.arange(self._k), chosen)[:1]
         options = np.setdiff1d(np.concatenate([hopeful, self._singles, spare]), chosen)
@@ -210,7 +209,7 @@ class _CutFinder:
             loss, idle = max(better, loss), 1 if better > loss else idle + 1
 
     def _branch(self, chosen: list[int], allowed: NDArray[np.bool_]) -> Iterator[None]:
-        """Try all that could beat the best, of the sets that add allowed hexes to these."""
+        """Branch and bound over the sets that add allowed candidates to those `chosen`."""
         yield
         left, touching = self._surviving(chosen)
         if len(chosen) == self._k - 1:

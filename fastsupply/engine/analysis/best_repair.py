@@ -25,9 +25,9 @@ from fastsupply.values import read_only
 
 Place = Any  # a hex, or a pair of them in rising order
 Chains = list[tuple[int, list[Place]]]  # each with the gain at its end
-_MOST_KEPT = 20_000  # edges
-_MOST_TRACED = 8  # units, for each chain that is chosen
-_FEWEST_BOUNDED = 2  # with only so many changes left, trying them costs less than a bound
+_MOST_KEPT = 20_000  # the most edges that are cached
+_MOST_TRACED = 8  # the most units that are traced back from, for each chain chosen
+_FEWEST_BOUNDED = 2  # with no more changes left than this, trying them costs less than a bound
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,7 +90,7 @@ class RepairFinder:
         self._best: tuple[int, list[Place]] = 0, []
 
     def _causes(self, value: bool) -> Changes:
-        markers = self._play.markers.with_rival(self._marker)[: 1 + value]
+        markers = self._play.markers.with_rival(self._marker) if value else (self._marker,)
         marked = (node for node in nodes_of(self._play.variant) if isinstance(node, Marked))
         return {node: [value != (node.marker[0] == self._marker)] for node in marked if node.marker[0] in markers}
 
@@ -110,7 +110,8 @@ class RepairFinder:
         for place in chosen[::-1]:  # leave out any that turned out to be needless
             if self._gain(fewer := [each for each in chosen if each != place]) >= self._best[0]:
                 chosen = fewer
-        gain, places = self._gain(chosen), np.array(chosen, np.int64).reshape(-1, *[2] * (self._marks.ndim == 3))
+        gain = self._gain(chosen)
+        places = np.array(chosen, np.int64).reshape((-1, 2) if self._marks.ndim == 3 else -1)
         restored = read_only(np.flatnonzero(self._search.supplied & ~self._supplied))
         return Repair(self._marker, self._value, read_only(places), gain, restored, stopped is None, stopped)
 
@@ -131,7 +132,7 @@ class RepairFinder:
         self._try_all([], set())
 
     def _most(self, chosen: list[Place], barred: set[Place]) -> float:
-        """No more changes gain more than this."""
+        """An upper bound on the gain of any set that extends `chosen` and avoids `barred`."""
         if self._may_harm:
             return np.inf
         depth = self._search.depth
@@ -142,7 +143,7 @@ class RepairFinder:
         return gain
 
     def _push_edges(self, chosen: list[Place], barred: set[Place]) -> list[Place]:
-        """After those changes, push the whole edge, and then the next, for each change that is left."""
+        """With `chosen` pushed, push one whole edge after another, for each change left. Returns their places."""
         made = list(chosen)
         for _ in range(self._k - len(chosen)):
             self._deadline.check()
@@ -152,7 +153,7 @@ class RepairFinder:
         return made[len(chosen) :]
 
     def _gain(self, chosen: list[Place]) -> int:
-        """Make just these changes."""
+        """Take back every change, push those `chosen`, and return the gain."""
         while self._search.depth > self._depth:
             self._search.pop()
         for place in chosen:
@@ -164,7 +165,7 @@ class RepairFinder:
         return self._push(chosen, place)
 
     def _push(self, chosen: list[Place], place: Place) -> int:
-        """Push one more change after those, and return the gain."""
+        """With `chosen` pushed, push one more change and return the gain."""
         self._search.push_marker(self._marker, place, self._value)
         gain = self._search.count - self._count
         if (gain, -len(chosen) - 1) > (self._best[0], -len(self._best[1])):
@@ -172,10 +173,10 @@ class RepairFinder:
         return gain
 
     def _edge(self, chosen: list[Place]) -> list[Place]:
-        """With those changes made, any further ones that gain anything must include one of these."""
+        """With `chosen` pushed, the places of which any further gain must include at least one."""
         if (key := frozenset(chosen)) not in self._edges:
             weights, telling = self._play.weights, np.zeros_like(self._open)
-            values = (False, True)[: 1 + bool((weights < 0).any())]
+            values = (False, True) if (weights < 0).any() else (False,)
             found = telling_hexes(inspect(self._play), weights != 0, self._causes(self._value), values)
             for node, hexes in found.items():
                 assert isinstance(node, Marked)
@@ -191,7 +192,7 @@ class RepairFinder:
         return sorted(set(map(tuple, pairs.tolist())))
 
     def _chains(self, chosen: list[Place], old: set[Place], longest: int) -> Chains:
-        """Each chain that goes on from these changes, which have been made."""
+        """Every chain of up to `longest` changes that continues from `chosen`, which must be pushed already."""
         found, edge = [], self._edge(chosen)
         for place in (place for place in edge if place not in old):
             found.append((self._add(chosen, place), longer := [*chosen, place]))
@@ -200,7 +201,7 @@ class RepairFinder:
         return found
 
     def _traced_chains(self, chosen: list[Place]) -> Chains:
-        """For the places of the next edges that gain most in their turn, a chain to a unit that each restores."""
+        """Push the next edges a place at a time, and trace a chain back from each of the places that gain most."""
         search, places, rises = self._search, self._push_edges(chosen, set()), []
         self._gain(chosen)
         for at, place in enumerate(places):
@@ -215,7 +216,7 @@ class RepairFinder:
         return [chain for chain in chains if chain]
 
     def _chain_to(self, unit: int, chosen: list[Place], places: list[Place]) -> tuple[int, list[Place]] | None:
-        """The place that restores the unit in its turn is needed. With that one made first, an earlier one is."""
+        """Find a chain backwards. The place whose push restores the unit is needed; push it first, and repeat."""
         needed = list[Place]()
         self._gain(chosen)
         while len(chosen) + len(needed) < self._k:

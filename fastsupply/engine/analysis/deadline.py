@@ -27,7 +27,7 @@ class Deadline:
         self._share = 1.0
 
     def start(self) -> None:
-        """Called once the kernels have been compiled, which is not counted. Later calls do nothing."""
+        """Start the clock, after compiling so that this is not counted. Later calls do nothing."""
         self._start = min(self._start, time.monotonic())
 
     def report(self) -> float:

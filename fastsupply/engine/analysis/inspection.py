@@ -14,7 +14,7 @@ def nodes_of(variant: Variant) -> list[Node]:
 
 
 def inspect(play: LineOfPlay, extras: Extras = NO_EXTRAS) -> Snapshot:
-    """The snapshot reads the search's own arrays, so it must be done with before the next push."""
+    """A snapshot that reads the search's own arrays, and so is valid only until the next push."""
     variant = play.variant
     wanted = dict.fromkeys([*nodes_of(variant), variant.program.stand])
     areas = tuple(node for node in wanted if isinstance(node, Area) and node.mask is None)

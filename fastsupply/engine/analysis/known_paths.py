@@ -1,7 +1,7 @@
-"""The supply paths that a search for the best cut has seen. A unit stays in supply while any of its own is untouched.
+"""The supply paths that a search for the best cut has seen. A unit stays in supply while one of its paths is untouched.
 
-Up to 64 units are *targets*, each with one bit. A *round* is one path for each target that was then in supply: by
-candidate hex, the targets whose path an enemy there would touch.
+Up to 64 units are *targets*, each with one bit. A *round* holds one path for each target that was then in supply. For
+each candidate hex, it stores the bits of the targets whose path an enemy there would touch.
 """
 
 import numpy as np
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 Bits = NDArray[np.uint64]
 MOST_TARGETS = 64
 _MOST_ROUNDS, _MOST_WORDS = 512, 2**23
-_ROUNDS_IN_USE = 64  # of those that still say anything, the latest
+_ROUNDS_IN_USE = 64  # only the latest rounds that still have an untouched path are used
 
 
 class KnownPaths:
@@ -29,7 +29,7 @@ class KnownPaths:
         return self._by_byte[np.arange(8), by_byte].sum(axis=-1)
 
     def add(self, alive: np.uint64, touched: Bits) -> None:
-        """The oldest round makes room for it."""
+        """Add a round, in place of the oldest if there is no room."""
         at = self._rounds % len(self._alive)
         self._alive[at], self._touched[at], self._rounds = alive, touched, self._rounds + 1
 
@@ -38,7 +38,7 @@ class KnownPaths:
         return self._touched[(self._rounds - 1) % len(self._alive)]
 
     def untouched_by(self, placed: list[int]) -> tuple[Bits, Bits]:
-        """By round, latest first: the targets whose paths these candidates leave alone, and what touches those."""
+        """By round, latest first: the targets whose paths `placed` leaves alone, and which each hex touches."""
         rounds = np.arange(self._rounds - 1, max(self._rounds - len(self._alive), 0) - 1, -1) % len(self._alive)
         left = self._alive[rounds] & ~np.bitwise_or.reduce(self._touched[rounds[:, None], placed], axis=1)
         rounds, left = rounds[left != 0][:_ROUNDS_IN_USE], left[left != 0][:_ROUNDS_IN_USE]

@@ -1,6 +1,6 @@
 """Where one more unit, or a change of a marker, could change who is supplied. Nowhere else needs to be tried.
 
-It works back from the units, noting the hexes in which each node must stay as it is. A unit can be cut off only by
+The analysis works back from the units, noting where each node must stay as it is. A unit can be cut off only by
 closing a hex of every path that it has, and so of any one path. A leg can gain only from new starts, or at its edge.
 
 Each unit has *tags*, which are a flag or some bits. A hex collects the tags of all the units that it matters to.
@@ -43,13 +43,13 @@ class _Lifelines:
         self.kept: dict[tuple[Node, bool], Tags] = {}
 
     def keep(self, node: Node, value: bool, tags: Tags) -> None:
-        """Among the hexes with tags, those where the node has this value must go on having it."""
+        """Require the node to keep this value in each tagged hex where it has it now."""
         if value in self.changes[node]:
             tags = tags * (self.snapshot.hexes_in(node) == value) if isinstance(node, Area) else _everywhere(tags)
             self.kept[node, value] = self.kept[node, value] | tags if (node, value) in self.kept else tags
 
     def pass_back(self, node: Node, value: bool, tags: Tags) -> None:
-        if isinstance(node, Or if value else And):  # one part is enough, and best one that cannot change
+        if isinstance(node, Or if value else And):  # one part is enough; prefer one that cannot change
             for part in sorted(node.inputs, key=lambda part: value in self.changes[part]):
                 self.keep(part, value, tags)
                 tags = tags * (self.snapshot.hexes_in(part) != value)
@@ -74,7 +74,7 @@ class _Lifelines:
                 self.keep(each, value, _everywhere(tags))
 
     def _edge(self, leg: Spread, tags: Tags) -> tuple[Tags, Tags]:
-        """Where its way, and where its starts, must gain nothing."""
+        """The hexes where a leg's way must gain nothing, and those where its starts must not, for it not to grow."""
         reach, steps = self.snapshot.hexes_in(leg), reduce(or_, (steps.mask for _, steps in leg.way.prices))
         return _everywhere(tags) * (reach | (self.grid.facing(reach) & steps != 0)), _everywhere(tags)
 
@@ -90,7 +90,7 @@ def telling_hexes(
     values: Collection[bool] = (True, False),
     retag: Callable[[Node, Tags], Tags] | None = None,
 ) -> dict[Node, Tags]:
-    """For each of `causes`, the tags of the units, given by unit, to which its change in each hex could matter.
+    """For each of `causes` and each hex, the tags of the units that a change there could affect. `tags` is by unit.
 
     Only those units count whose `supplied` is one of `values`. `retag` gives the tags that a node passes back.
     """

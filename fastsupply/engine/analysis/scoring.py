@@ -31,7 +31,7 @@ class Scorer:
         self._units, self._hexes, self._sides = len(play.line.hex), play.line.strips.hexes, play.line.sides
 
     def after_moves(self, units: np.ndarray, hexes: np.ndarray, threads: int | None) -> Counts:
-        """[move, side]. The kernel checks each move as it reads it."""
+        """The counts [move, side] after each move alone. The kernel checks each move as it reads it."""
         counts = np.empty((len(units), self._sides), np.int64)
 
         def work(play: LineOfPlay, part: slice) -> bool:
@@ -43,7 +43,7 @@ class Scorer:
         return counts
 
     def after_plans(self, units: np.ndarray, hexes: np.ndarray, threads: int | None) -> Counts:
-        """[plan, side]."""
+        """The counts [plan, side] after each row of moves."""
         units, hexes, length = units.copy(), hexes.copy(), units.shape[1]  # so that what is checked is what is played
         self._check(units, hexes)
         counts = np.tile(np.array([state.count for state in self._play.states], np.int64), (len(units), 1))

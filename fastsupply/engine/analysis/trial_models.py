@@ -16,7 +16,7 @@ from fastsupply.engine.solving.variants import Variant
 
 
 def _leanings(variant: Variant) -> dict[Node, set[bool]]:
-    """For each node, True if more of it can put a unit into supply, and False if more of it can cut one off."""
+    """Each node's polarity: True if a hex gained can put a unit into supply, and False if it can cut one off."""
     leanings: dict[Node, set[bool]] = {node: set() for node in nodes_of(variant)}
     stack: list[tuple[Node, bool]] = [(area, True) for area, _ in variant.planner.reads]
     while stack:

@@ -82,18 +82,18 @@ class Trial:
         return {node: [False] for node in holdings if node.units[self._model]}
 
     def only_harms(self) -> bool:
-        """Whether more of them can never bring a unit into supply."""
+        """Whether adding trial units can never bring a unit into supply."""
         changes = possible_changes(nodes_of(self.play.variant), self._causes)
         return not any(False in changes[area] for area, _ in self.play.variant.planner.reads)
 
     def tags_by_hex(self, tags: Tags, placed: Any = (), retag: Callable[[Node, Tags], Tags] | None = None) -> Tags:
-        """By flat index, the tags of the units that one more could matter to, when others are already `placed`."""
+        """By flat index, the tags of the units that one more trial unit could affect, beside those already `placed`."""
         telling = telling_hexes(inspect(self.play, Extras(placed, self._model)), tags, self._causes, retag=retag)
         nowhere = np.zeros(self.play.variant.program.land.shape, tags.dtype)
         return np.bitwise_or.reduce([nowhere, *telling.values()]).ravel()
 
     def sweep(self, counted: NDArray[np.bool_], where: NDArray[np.bool_] | None) -> Sweep:
-        """The hexes where it may stand, and might matter to a counted unit."""
+        """The hexes where the trial unit may stand and might affect a counted unit."""
         watcher = Watcher(self.play.variant.count_plan)
         tags = self.tags_by_hex(counted * AT_THE_END, retag=watcher.retag)
         hexes = np.flatnonzero(tags != 0 if where is None else (tags != 0) & where.ravel())
@@ -104,10 +104,10 @@ class Trial:
         return Sweep(chained, watcher.last_stages(tags[chained]), watcher.watches)
 
     def changes_at(self, hex: int) -> NDArray[np.int64]:
-        """The units that it would put into supply, or out of it."""
+        """The units that a trial unit in this hex would put into supply, or out of it."""
         self.victims_in(np.array([hex if self.may_stand(np.array(hex)) else -1]), np.empty(0, bool))
         return changed_units(self.state)
 
     def victims_in(self, hexes: NDArray[np.int64], victims: NDArray[np.bool_]) -> None:
-        """Flag, by unit, each that it would cut off from any of these hexes."""
+        """Flag in `victims` each unit that a trial unit in any one of these hexes would cut off."""
         kernels.try_moves(self.play.line, self.state, self.unit, hexes, victims)

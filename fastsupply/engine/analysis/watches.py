@@ -1,6 +1,6 @@
 """How much of a plan a trial unit must repair.
 
-One that stands by the railway far behind the front touches only the railway's lifelines. If that leg then keeps all the
+A trial unit by the railway, far behind the front, touches only the railway's lifelines. If that leg keeps all the
 hexes where later lifelines start, nobody has been cut off, and the later legs need no repair.
 """
 
@@ -23,12 +23,12 @@ class Watcher:
         stage_of = {number: at for at, stage in enumerate(plan.stages) for number in stage.outputs}
         self._plan, self._watches = plan, list[Watch]()
         self._legs = [node for node in plan.nodes if isinstance(node, Spread) and not node.circle][:_MOST_LEGS]
-        self._last_stages = np.full(256, EVERY_STAGE, np.int32)  # by tag, that of its highest bit
+        self._last_stages = np.full(256, EVERY_STAGE, np.int32)  # by tag, the stage of the tag's highest bit
         for bit, leg in enumerate(self._legs):
             self._last_stages[1 << bit : 2 << bit] = stage_of[plan.nodes[leg]]
 
     def retag(self, node: Node, kept: Tags) -> Tags:
-        """Watch the hexes that a leg must keep. Its own lifelines need no stage after it."""
+        """Watch the hexes that a leg must keep, and tag its lifelines as needing no later stage."""
         if node not in self._legs:
             return kept
         hexes, until = kept != 0, int(self._last_stages[kept.max()])

@@ -9,7 +9,7 @@ from fastsupply.engine.program.areas import Node, in_order
 from fastsupply.engine.program.legs import Spread
 from fastsupply.kernels.planes import MAX_HALO
 
-SPARSE = 1 / 3  # of the hexes, at most, have a step of a net
+SPARSE = 1 / 3  # the largest share of hexes with a step for which a net pays
 # A wave passes over its whole window at every cost, and once more for each price.
 MOST_WAVE_PRICES, DEAREST_WAVE, MOST_WAVES = 16, 31, 256
 
@@ -28,7 +28,7 @@ def prices_of(spread: Spread) -> list[int]:
 
 
 def is_plain(spread: Spread) -> bool:
-    """Its limit is a number of steps."""
+    """Whether the spread's limit is simply a number of steps."""
     way = spread.way
     return prices_of(spread) == [1] and way.leave.is_all and not way.jumps and spread.starts[-1][0] == 0
 
@@ -49,12 +49,12 @@ def suits_waves(prices: list[int]) -> bool:
 
 
 def radius_of(spread: Spread) -> int:
-    """The most steps that it takes, if it has a limit and none is free."""
+    """The most steps that a spread takes, if it has a limit and no step is free."""
     return (spread.limit or 0) // prices_of(spread)[0]
 
 
 def choose_kernel(spread: Spread, halo: int, *, alone: bool = True) -> Kernel:
-    """`spread` is the longest of its family, and perhaps the only one."""
+    """The kernel for a family of spreads, given its longest. `alone` says that the family has no other."""
     if spread.way.jumps:
         return Kernel.LISTS
     if alone and _could_be_net(spread) and _is_sparse(spread):
@@ -68,7 +68,7 @@ def choose_kernel(spread: Spread, halo: int, *, alone: bool = True) -> Kernel:
 
 
 def longest_window(wanted: Iterable[Node]) -> int:
-    """The halo that lets as many legs as can run in windows."""
+    """The halo width that lets the most legs run in windows."""
     spreads = (node for node in in_order(wanted) if isinstance(node, Spread))
     in_windows = (each for each in spreads if choose_kernel(each, MAX_HALO) in (Kernel.DENSE, Kernel.WINDOW_WAVES))
     return max(map(radius_of, in_windows), default=1)

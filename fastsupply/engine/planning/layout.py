@@ -81,7 +81,7 @@ class Layout:
         return np.ascontiguousarray(array.swapaxes(-1, -2) if self.strips.transposed else array)
 
     def plane(self, hexes: Hexes, out: Plane | None = None) -> Plane:
-        """With halos."""
+        """Pack a mask into a plane, halos included."""
         plane = aligned_zeros(self.strips.size) if out is None else out
         planes.pack_hexes(self.strips, self._oriented(hexes), plane)
         return plane
@@ -120,7 +120,7 @@ class Layout:
         return shared.view(np.int64)
 
     def widened(self, plane: Plane, steps: int) -> Plane:
-        """At least the hexes within `steps`, no more than the halo, of those in a plane."""
+        """A superset of the hexes within `steps` of a plane's hexes. `steps` is at most the halo."""
         bits, done = self.with_halos(plane).view(np.uint64), 0
         while done < steps:
             more = min(done + 1, steps - done)
@@ -139,9 +139,8 @@ class Layout:
         gaps = np.flatnonzero(used[1:] - used[:-1] > _LONGEST_GAP)
         firsts, lasts = [int(used[0]), *used[gaps + 1].tolist()], [*used[gaps].tolist(), int(used[-1])]
         runs = ((LANES * first, LANES * last + LANES) for first, last in zip(firsts, lasts, strict=True))
-        return np.array(
-            [(at, min(at + TILE, last)) for first, last in runs for at in range(first, last, TILE)], np.int32
-        )
+        tiles = [(at, min(at + TILE, last)) for first, last in runs for at in range(first, last, TILE)]
+        return np.array(tiles, np.int32)
 
 
 def bits_at(plane: Plane, slots: NDArray[np.int32]) -> NDArray[np.bool_]:

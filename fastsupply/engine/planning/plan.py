@@ -14,7 +14,7 @@ from fastsupply.kernels.run import NOTHING
 from fastsupply.kernels.units import Group, Roster
 from fastsupply.lazy import cached
 
-TRIAL_UNITS = 32  # that a search has room for, after the scenario's
+TRIAL_UNITS = 32  # how many trial units a search has room for, after the scenario's units
 
 
 @dataclass(eq=False, kw_only=True)
@@ -22,7 +22,7 @@ class Plan(PlaneTable):
     program: Program
     stages: list[Stage] = field(default_factory=list)
     markers: dict[tuple[str, int | None], int] = field(default_factory=dict)  # by name and side
-    nodes: dict[Node, int] = field(default_factory=dict)  # those that have a plane, inputs first
+    nodes: dict[Node, int] = field(default_factory=dict)  # the plane of each node that has one, inputs first
     kept: list[int] = field(default_factory=list)
     reads: dict[int, NDArray[np.int32]] = field(default_factory=dict)  # the units that read each plane
     friends: tuple[int, int] = (NOTHING, NOTHING)
@@ -46,7 +46,7 @@ class Plan(PlaneTable):
         return groups
 
     def new_roster(self) -> Roster:
-        """Each run has its own, since a what-if changes who carries whom."""
+        """A roster for one run. Runs cannot share one, since a what-if changes who carries whom."""
         nothing, carrier = np.empty(0, np.int32), self.program.carrier
         return Roster(
             roles=self.role_groups,

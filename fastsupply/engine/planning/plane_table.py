@@ -11,16 +11,16 @@ from fastsupply.kernels.run import NOTHING
 
 @dataclass(eq=False)
 class PlaneFacts:
-    """What is known of a plane wherever the units are, and however the live markers are set. None has halos."""
+    """Bounds on a plane that hold for any position and any live markers. Only `initial` has halos."""
 
     name: str
     always: Plane
     ever: Plane
-    needed: Plane  # where anything depends on it; elsewhere it may be wrong
-    initial: Plane | None = None  # with halos, if no stage fills it
+    needed: Plane  # the hexes that something depends on; elsewhere the plane may be wrong
+    initial: Plane | None = None  # the contents, if no stage fills the plane
     changes: bool = True
     haloed: bool = False
-    only_counted: bool = True  # it matters only where friendly units stand
+    only_counted: bool = True  # the plane matters only where friendly units stand
 
     def need(self, hexes: Plane, *, pointwise_for: "PlaneFacts | None" = None) -> None:
         self.needed = self.needed | hexes

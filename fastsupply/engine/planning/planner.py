@@ -16,7 +16,7 @@ class Planner(Packer):
 
     def for_counts(self, *, reach: bool = False) -> Plan:
         """A plan of only what decides who is supplied, and perhaps the reach. It also marks the friendly units' hexes."""
-        return Lowering(self, [self.program.reach] * reach, reads=True, friends=True).plan
+        return Lowering(self, [self.program.reach] if reach else [], reads=True, friends=True).plan
 
     def for_nodes(self, nodes: Sequence[Node], *, reads: bool = False) -> Plan:
         """A plan that keeps these nodes. With `reads`, it also says who is supplied."""

@@ -13,8 +13,6 @@ from fastsupply.kernels.run import NOTHING, Run, Worker
 from fastsupply.kernels.solve import Job
 from fastsupply.kernels.structs import aligned_zeros
 
-_NO_WORDS = np.empty(0, np.int64)
-
 
 def new_worker(plan: Plan) -> Worker:
     nodes = max((stage.rescued_nodes for stage in plan.every_stage()), default=0)
@@ -31,10 +29,11 @@ def words_of(call: Call | None) -> list[int]:
 
 
 class Workspace:
-    """One plan's planes, for one thread at a time. With a `log` of so many words, it can be repaired."""
+    """One plan's planes, for one thread at a time. Repairs need a `log`, whose size is given in words."""
 
     def __init__(self, plan: Plan, *, log: int = 0) -> None:
-        self.plan, size = plan, plan.layout.strips.size
+        self.plan = plan
+        size = plan.layout.strips.size
         self._next_level = len(plan.planes) * size
         self.memory = aligned_zeros(self._next_level + sum(stage.levels for stage in plan.stages if log))
         self.planes: Plane = self.memory[: self._next_level].reshape(-1, size)
@@ -47,17 +46,18 @@ class Workspace:
         self.inner_runs: dict[Stage, Run] = {}  # by circle
         self.openers: dict[Stage, NDArray[np.int32]] = {}  # by stage of links; a remedy may add to them
         self.last_levels: dict[Stage, int] = {}  # where in memory each stage's levels end
-        self._calls: list[Call | None] = []  # the tables hold only their addresses
+        self._calls: list[Call | None] = []  # kept alive here, since the tables hold only their addresses
         self.run = self.new_run(plan.stages, log, searching=True)
         self.job = Job(run=self.run, roster=plan.new_roster(), kept=np.array(plan.kept, np.int32))
 
     def take_levels(self, stage: Stage) -> int:
-        """Where in memory a stage's levels start."""
+        """Reserve memory for a stage's levels, and return where it starts."""
         self._next_level = self.last_levels[stage] = self._next_level + stage.levels
         return self._next_level - stage.levels
 
     def new_run(self, stages: Sequence[Stage], log: int, *, searching: bool = False) -> Run:
-        plan, strips, passes, repairs = self.plan, self.plan.layout.strips, list[Call](), []
+        plan, strips = self.plan, self.plan.layout.strips
+        passes, repairs = list[Call](), []
         for stage in stages:
             own = stage.passes(self) + stage.halo_passes
             self.pass_ranges[stage] = len(passes), len(passes) + len(own)
@@ -66,10 +66,12 @@ class Workspace:
                 self._calls.append(repair := stage.search_repair(self, own) if searching else stage.repair(own))
                 repairs.append([*words_of(repair), *self.pass_ranges[stage], stage.output, stage.outputs.stop])
         self._calls += passes
-        readers = np.zeros((len(plan.planes) * bool(log), len(stages) // 64 + 1), np.uint64)
-        for number, stage in enumerate(stages if log else ()):
-            read = [each for each in stage.inputs if each != NOTHING] + [NOTHING] * stage.reads_units
-            readers[read, number >> 6] |= np.uint64(1 << (number & 63))
+        readers = np.zeros((len(plan.planes) if log else 0, len(stages) // 64 + 1), np.uint64)
+        if log:
+            for number, stage in enumerate(stages):
+                read = [each for each in stage.inputs if each != NOTHING] + ([NOTHING] if stage.reads_units else [])
+                readers[read, number >> 6] |= np.uint64(1 << (number & 63))
+        most_outputs = max([1, *(len(stage.outputs) for stage in stages)])
         return Run(
             strips=strips,
             memory=self.memory,
@@ -85,9 +87,7 @@ class Workspace:
             change=0,
             log=np.empty(log, np.int64),
             logged=0,
-            spare=np.empty(strips.size * max([1, *(len(stage.outputs) for stage in stages)]), np.int64)
-            if log
-            else _NO_WORDS,
+            spare=np.empty(strips.size * most_outputs if log else 0, np.int64),
             dirty=np.zeros(strips.words // 64 + 1, np.int64),
             friends=plan.friends[0],
             other_friends=plan.friends[1],

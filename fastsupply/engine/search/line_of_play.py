@@ -32,15 +32,15 @@ class Ready:
 
 
 class Moment(NamedTuple):
-    """All that a line holds, bar what can be solved again. With no `key`, it has only just begun."""
+    """The part of a line that cannot be solved again. A new line has no `key` yet."""
 
     hexes: NDArray[np.int64]
     weather: int
-    marks: NDArray[np.int64] = np.empty(0, np.int64)  # of the first so many live markers; any others are the scenario's
+    marks: NDArray[np.int64] = np.empty(0, np.int64)  # the earlier live markers' bits; later ones are the scenario's
     records: NDArray[np.int64] = np.empty(0, np.int64)
     depth: int = 0
     key: int | None = None
-    room: int = 0  # for records
+    room: int = 0  # how many records to make room for
 
 
 class LineOfPlay:
@@ -53,7 +53,7 @@ class LineOfPlay:
         solved: Sequence[State] = (),
         movers: Mapping[tuple[int, int, int], Mover] | None = None,
     ) -> None:
-        """It takes over the `solved` states and the `movers` of an earlier line, and builds only the others."""
+        """Take over the `solved` states and the `movers` of an earlier line, and build only the missing ones."""
         self._movers_by_key = dict(movers or {})  # by cost table, weather and side
         taken_over = set(map(id, self._movers_by_key.values()))
         self.sides, self.weights, self.ready, self.markers = sides, weights, ready, sides[0].markers
@@ -62,7 +62,8 @@ class LineOfPlay:
         states = [*solved, *(self._new_state(each.count_plan) for each in self.variants[len(solved) :])]
         first_state = np.full(len(self.markers.weathers), -1, np.int64)
         first_state[list(ready.weathers)] = len(sides) * np.arange(len(ready.weathers))
-        top, marks = len(moment.records) // self.width, self.markers.packed(ready.live)
+        top = len(moment.records) // self.width
+        marks = self.markers.packed(ready.live)
         records = np.empty(self.width * max(top + INITIAL_DEPTH, moment.room), np.int64)
         records[: len(moment.records)], marks[: len(moment.marks)] = moment.records, moment.marks
         self.line = line = Line(
@@ -129,12 +130,12 @@ class LineOfPlay:
 
     @property
     def states(self) -> list[State]:
-        """Those of the present weather."""
+        """Each side's state in the present weather."""
         return self.line.states[self.line.first : self.line.first + len(self.sides)]
 
     @property
     def variant(self) -> Variant:
-        """That of the first side, in the present weather."""
+        """The first side's variant in the present weather."""
         return self.variants[self.line.first]
 
     @property
@@ -149,7 +150,7 @@ class LineOfPlay:
         return {name: mask for name, mask in masks.items() if not np.array_equal(mask, self.markers.masks[name])}
 
     def also_ready(self, **more: Any) -> "LineOfPlay":
-        """One that takes over from this, with more in some fields of `Ready`."""
+        """A line that replaces this one, with more items in some fields of `Ready`."""
         ready = replace(self.ready, **{name: (*getattr(self.ready, name), *added) for name, added in more.items()})
         if "live" in more:
             return LineOfPlay(self.sides, self.weights, ready, self.moment)
@@ -158,9 +159,8 @@ class LineOfPlay:
         return LineOfPlay(self.sides, self.weights, ready, self.moment, self.line.states, self._movers_by_key)
 
     def copy(self) -> "LineOfPlay":
-        states = [
-            copy_state(each.count_plan, state) for each, state in zip(self.variants, self.line.states, strict=True)
-        ]
+        pairs = zip(self.variants, self.line.states, strict=True)
+        states = [copy_state(variant.count_plan, state) for variant, state in pairs]
         return LineOfPlay(self.sides, self.weights, self.ready, self.moment._replace(room=0), states)
 
     def reserve(self, records: int) -> None:
@@ -170,7 +170,7 @@ class LineOfPlay:
             self.line.records = grown
 
     def follow(self, other: "LineOfPlay") -> None:
-        """Take up the position of one that is ready for the same things, with nothing to take back."""
+        """Copy the position, but not the history, of a line that is ready for the same things."""
         line = self.line
         line.hex[:], line.marks[:], line.weather = other.line.hex, other.line.marks, other.line.weather
         line.top = line.depth = 0

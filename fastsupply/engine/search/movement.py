@@ -31,7 +31,7 @@ class Movement:
         self._table = StepTable(build.grid, priced, NO_LINKS)
 
     def new_mover(self, state: State) -> Mover:
-        """`state` is one of its plan."""
+        """A mover over `state`, which must have been built from `self.plan`."""
         hexes = self.plan.layout.grid.size
         return Mover(
             state=state,

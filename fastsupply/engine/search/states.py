@@ -14,14 +14,14 @@ from fastsupply.kernels.run import NOTHING
 from fastsupply.kernels.search.state import State
 from fastsupply.kernels.solve import solve
 
-# The two plain units whose roles a program gives, counted from the end of the scenario's.
+# A program gives roles to a plain enemy and a plain friend. These are their places after the scenario's units.
 TRIAL_ENEMY, TRIAL_FRIEND = 0, 1
-FEWEST_REPAIRS = 16  # that a fresh solve is taken to cost
+FEWEST_REPAIRS = 16  # a fresh solve is taken to cost at least this many repairs
 SPARE_LOG = 1 << 15  # words; a line of play that needs more is undone by opposite moves
 
 
 def _roles(plan: Plan) -> NDArray[np.int64]:
-    """[unit, word] of bits."""
+    """Each unit's roles as a bit set, in an array [unit, word]."""
     roles = np.zeros((len(plan.program.friendly) + TRIAL_UNITS, len(plan.roles) // 64 + 1), np.uint64)
     for number, members in enumerate(plan.roles, 1):
         roles[np.flatnonzero(members), number >> 6] |= np.uint64(1 << (number & 63))
@@ -34,7 +34,7 @@ def _roles(plan: Plan) -> NDArray[np.int64]:
 def _families(carrier: NDArray[np.int32]) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
     """The riders, grouped by the topmost of their carriers; and for each carrier, where its group starts and ends."""
     above, least = np.where(carrier < 0, np.arange(len(carrier)), carrier), np.arange(len(carrier))
-    for _ in range(len(carrier).bit_length()):  # each round doubles the reach. A ring is known by its least member.
+    for _ in range(len(carrier).bit_length()):  # pointer doubling; a ring of carriers is named by its least member
         above, least = above[above], np.minimum(least, least[above])
     family, riders = least[above], np.flatnonzero(carrier >= 0)
     riders = riders[family[riders].argsort(kind="stable")]
@@ -59,9 +59,11 @@ def _blank_parts(plan: Plan) -> tuple[Workspace, dict[str, Any]]:
 
 
 def new_state(plan: Plan, marks: Marks, weights: NDArray[np.int64]) -> State:
-    """It has yet to be solved."""
-    (space, blank), units, roles = _blank_parts(plan), len(weights), _roles(plan)
-    carrier, riders, family = np.empty(0, np.int32), np.empty(0, np.int32), np.zeros((units + TRIAL_UNITS, 2), np.int32)
+    """A state that has not been solved yet."""
+    space, blank = _blank_parts(plan)
+    units, roles = len(weights), _roles(plan)
+    carrier = riders = np.empty(0, np.int32)
+    family = np.zeros((units + TRIAL_UNITS, 2), np.int32)
     if plan.program.carrier is not None:
         carrier = np.append(plan.program.carrier, [-1] * TRIAL_UNITS).astype(np.int32)
         riders, family = _families(carrier)
@@ -98,7 +100,7 @@ def copy_state(plan: Plan, state: State) -> State:
 
 
 def supplied_in(states: Sequence[State], units: int | slice) -> Any:
-    """Whether any of these sides supplies them."""
+    """Whether any of these sides supplies each of the units."""
     supplied = False
     for state in states:
         slots, planes = state.run.slots[units], state.read[units].astype(np.int64)
@@ -107,6 +109,6 @@ def supplied_in(states: Sequence[State], units: int | slice) -> Any:
 
 
 def changed_units(state: State) -> NDArray[np.int64]:
-    """Those that its latest change put into supply or out of it."""
+    """The units that the state's latest change put into supply or out of it."""
     units, times = np.unique(state.changed_units[: state.changes], return_counts=True)
     return units[(times == 1) & (units < len(state.supplied))].astype(np.int64)

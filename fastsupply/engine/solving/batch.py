@@ -16,7 +16,7 @@ from fastsupply.kernels.worlds.positions import GROUP, solve_block, solve_each
 from fastsupply.lazy import cached
 
 FEWEST_BLOCK_WORLDS = 48  # a block costs about as much as this many single solves, however few it holds
-HEXES_A_TURN = 1 << 22  # of worlds that are solved one by one
+HEXES_A_TURN = 1 << 22  # the most hexes in a thread's part, when worlds are solved one by one
 
 
 class Batcher:
@@ -38,7 +38,7 @@ class Batcher:
             return solve_each(solve.address, space.job, len(hexes), hexes, supplied)
 
     def fill(self, positions: NDArray[Any], supplied: NDArray[np.bool_], threads: int) -> bool:
-        """Returns False if a hex is out of range."""
+        """Fill `supplied` for each position. Returns False if a hex is out of range."""
         step = WORLDS if self._in_blocks else min(1 + HEXES_A_TURN // self._plan.layout.grid.size, WORLDS)
         workers = range(max(min(threads, -(-len(positions) // step)), 1))
         return share_out(lambda _, part: self._solve(positions[part], supplied[part]), workers, len(positions), step)

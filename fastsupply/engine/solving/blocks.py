@@ -43,7 +43,7 @@ class BlockPlan:
         self.plan, self._calls = plan, [stage.in_worlds() for stage in plan.stages]
         self._around = plan.layout.stencil(plan.layout.grid.inner_sides)
         self._field_size = LANES * (plan.layout.grid.size + LANES)
-        # Nothing reads the field of a plane with no doubts, unless units do. The last takes the marks of units with no role.
+        # A fixed plane needs a field only if units read it. One extra field takes the marks of units with no role.
         wanted = [facts.changes or number in plan.reads or not number for number, facts in enumerate(plan.planes)]
         starts = (FIRST_FIELD + self._field_size * np.cumsum([0, *wanted])).astype(np.int32)
         units = len(plan.program.friendly)
@@ -70,12 +70,8 @@ class BlockPlan:
 
     def _new_cone(self) -> Cone:
         nodes = self.plan.layout.grid.size + 2
-        searches = [
-            prices
-            for stage in self.plan.stages
-            if isinstance(stage, SpreadStage)
-            for prices, _ in stage.wiring.searches
-        ]
+        spreads = [stage for stage in self.plan.stages if isinstance(stage, SpreadStage)]
+        searches = [prices for stage in spreads for prices, _ in stage.wiring.searches]
         ring = ring_for([1, *(each.price for prices in searches for each in prices)])
         changing = max([0, *(sum(bool(each.sides) for each in prices) for prices in searches)])
         return Cone(

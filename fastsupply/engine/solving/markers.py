@@ -79,7 +79,7 @@ class Markers:
         return masks
 
     def marks_for(self, plan: Plan, live: Sequence[str]) -> Marks:
-        """The table that kernels use to change markers, for a run whose planes are still as the plan begins them."""
+        """The table that kernels use to change markers, for a run whose planes still have their initial contents."""
         planes = np.zeros((len(self.masks), 6), np.int32)
         for (name, side), number in plan.markers.items():
             if name in live:
@@ -135,7 +135,7 @@ class Markers:
             raise ScenarioError(f"weather has {len(names):,} names for {worlds:,} worlds")
         if not self._source.weathers and all(name is None for name in names):  # as `Search.weather` gives it
             return self.weathers_of(None, worlds)
-        for name in (name for name in names if not isinstance(name, str)):
-            self.weather_number(name)
+        if others := [name for name in names if not isinstance(name, str)]:
+            self.weather_number(others[0])  # raises, and does so before an unhashable name reaches the dict
         numbers = {name: self.weather_number(name) for name in dict.fromkeys(names)}
         return np.fromiter(map(numbers.__getitem__, names), np.intp, worlds)

@@ -1,4 +1,4 @@
-"""When a circle gained each hex. A way back through it must go to ever earlier rounds, or it might never end."""
+"""The round in which a circle gained each hex. A path traced back must go to ever earlier rounds, to be sure to end."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -16,7 +16,7 @@ NEVER = np.iinfo(np.int32).max
 
 
 def rounds_of(reading: Reading[Any], areas: Sequence[Area]) -> dict[Area, NDArray[np.int32]]:
-    """By flat index, how many rounds had passed when each area gained that hex. Those in a circle must share it."""
+    """By flat index, the round in which each area gained that hex. The areas may lie in at most one circle."""
     inner = [area for area in dict.fromkeys(areas) if area.circle]
     found = {area: np.where(reading.hexes_in(area).ravel(), 0, NEVER).astype(np.int32) for area in {*areas} - {*inner}}
     if inner:

@@ -22,7 +22,7 @@ def usable_cores() -> int:
 
 
 def run_each(work: Callable[[Item], Outcome], items: Iterable[Item]) -> list[Outcome]:
-    """`work` on every item at once: the first on this thread, and each other on one of its own."""
+    """Call `work` on every item at once: the first on this thread, and each other on a thread of its own."""
     first, *others = items
     if not others:
         return [work(first)]
@@ -94,7 +94,7 @@ class Helper(Generic[Item]):
 
 
 class Spares(Generic[Item]):
-    """Working memory that is made when all of it is in use, and kept."""
+    """A pool of working memory, which grows whenever all of it is in use."""
 
     def __init__(self, make: Callable[[], Item]) -> None:
         self._make, self._idle = make, list[Item]()

@@ -87,7 +87,7 @@ def fill_varied(
     planes: tuple[str, ...] = (),
     out: NDArray[Any] | None = None,
 ) -> bool:
-    """`supplied` comes zeroed, and `out` takes the planes, as bytes if packed. Returns False at a hex out of range."""
+    """Fill the zeroed `supplied`, or `out` with the planes. Returns False if a hex is out of range."""
     markers, positions = variants.markers, np.ascontiguousarray(positions, np.int64)
     is_packed = out is not None and out.dtype == np.uint8
     wanted = Wanted(
@@ -105,8 +105,9 @@ def fill_varied(
         if masks or planes or supplied is None:
             in_range = _one_by_one(_benches(variant, markers, planes), wanted, worlds, variant, threads)
         else:
-            found, batcher = np.zeros_like(supplied[: len(worlds)]), batcher_of(variant)
-            in_range, supplied[worlds] = batcher.fill(positions[worlds], found, threads), found
+            found = np.zeros_like(supplied[: len(worlds)])
+            in_range = batcher_of(variant).fill(positions[worlds], found, threads)
+            supplied[worlds] = found
         if not in_range:
             return False
     return True

@@ -10,7 +10,7 @@ Literal = tuple[Node | int, bool]  # a node or a plane, and whether it is negate
 
 
 class Formulas:
-    """`top` marks the node that is being lowered, which is opened up even if it is shared."""
+    """Builds formula stages. `top` marks the node being lowered, which is expanded even if it is shared."""
 
     def __init__(self, lowering: PlanSoFar) -> None:
         self._lowering, self._plan, self._shared = lowering, lowering.plan, lowering.shared
@@ -33,7 +33,7 @@ class Formulas:
         return self._any_of("", self._plan.exists, False, [(number, False)])
 
     def alternatives(self, node: Node | int, negated: bool, top: bool = False) -> list[Literal]:
-        """Literals of which one holds exactly where this one does."""
+        """Expand a literal into a disjunction of literals."""
         while isinstance(node, Not) and (top or node not in self._shared):
             node, negated, top = node.inputs[0], not negated, False
         if isinstance(node, Holding) and not negated:
@@ -43,7 +43,7 @@ class Formulas:
         return [(node, negated)]
 
     def _factors(self, literal: Literal) -> list[Literal]:
-        """Literals that all hold exactly where this one does."""
+        """Expand a literal into a conjunction of literals."""
         return [(part, not negated) for part, negated in self.alternatives(literal[0], not literal[1])]
 
     def _can_step(self, literal: Literal, top: Node | None) -> bool:

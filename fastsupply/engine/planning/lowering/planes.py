@@ -79,7 +79,7 @@ class Lowering:
             self.plane_of(node)
         if circle:
             unknowns, values = ([*map(self.plane_of, each)] for each in (circle.unknowns, circle.values))
-            # So that every unknown gains its hexes one round after its value does.
+            # A value that is itself an unknown is copied, so that every unknown lags its value by one round.
             values = [self.formulas.copy_of(number) if number in unknowns else number for number in values]
             plan.stages[first:] = [CircleStage(plan, unknowns, values, plan.stages[first:])]
 
@@ -114,7 +114,7 @@ class Lowering:
         return number
 
     def _result(self, node: Node) -> int:
-        """A role's plane has a bit for the units that are off the map, so nothing may read it as it is."""
+        """The plane of a result. A role's plane is copied, since it has a bit for units that are off the map."""
         number = self.plane_of(node)
         return self.formulas.copy_of(number) if 0 < number <= len(self.plan.roles) else number
 

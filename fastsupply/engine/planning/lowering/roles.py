@@ -9,9 +9,9 @@ from fastsupply.engine.program.areas import Holding, Node
 
 
 def add_roles(plan: Plan, holdings: list[Holding], names: Mapping[Node, str]) -> dict[Node, list[int]]:
-    """Marking a unit takes time, so a set of units that holds another is marked as that one, and the rest."""
+    """Marking a unit takes time, so a set that contains a smaller set reuses its plane and marks only the rest."""
     roles_of, whole = dict[Node, list[int]](), list[Holding]()
-    first_units = np.empty(len(holdings), np.intp)  # of those that are marked whole; most are ruled out by that one
+    first_units = np.empty(len(holdings), np.intp)  # one member of each set in `whole`, as a quick subset test
     for node in sorted(holdings, key=lambda node: np.count_nonzero(node.units)):
         likely = (whole[at] for at in np.flatnonzero(node.units[first_units[: len(whole)]])[::-1])
         part = next((other for other in likely if not (other.units & ~node.units).any()), None)

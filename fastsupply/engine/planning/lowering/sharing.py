@@ -9,7 +9,7 @@ _DEEPEST_FOLDING = 24  # so that lowering never recurses far
 
 
 def shared_nodes(nodes: list[Node], results: list[Node]) -> set[Node]:
-    """`nodes` are in order, inputs first."""
+    """The nodes that get a plane. `nodes` must be in topological order, inputs first."""
     uses = Counter(each for node in nodes for each in set(node.inputs))
     shared = {*results, *(node for node in nodes if uses[node] > 1 or isinstance(node, Marked | Links | Described))}
     depth: dict[Node, int] = {}
@@ -23,7 +23,7 @@ def shared_nodes(nodes: list[Node], results: list[Node]) -> set[Node]:
 
 
 def _is_free(node: Node) -> bool:
-    """It costs nothing to read again."""
+    """Whether a node costs nothing to read again, and so needs no plane of its own."""
     return (
         isinstance(node, Holding)
         or (isinstance(node, Not) and isinstance(node.inputs[0], Holding | Marked))

@@ -25,12 +25,12 @@ from fastsupply.kernels.wave_steps import WaveSteps
 
 
 def _family_key(spread: Spread) -> object:
-    """A circle parts those that can run before it, those in it, and those that must wait for it."""
+    """A circle splits a family in three: the spreads that run before it, in it, and after it."""
     return spread.family or spread, spread.circle, frozenset(each.circle for each in spread.inputs if each.circle)
 
 
 class Spreads:
-    """Those of a family differ only in their limits, so one search gives them all."""
+    """Builds the stages of spreads. The spreads of a family differ only in their limits, so they share one search."""
 
     def __init__(self, lowering: PlanSoFar, formulas: Formulas, spreads: Iterable[Spread]) -> None:
         self._lowering, self._plan, self._layout = lowering, lowering.plan, lowering.plan.layout
@@ -40,7 +40,7 @@ class Spreads:
             self._families[_family_key(spread)].append(spread)
 
     def add_family(self, member: Spread) -> dict[Node, int]:
-        """The plane of each of its spreads."""
+        """Add the stage for a spread's family, and return the plane of each member."""
         lowering, plan, family = self._lowering, self._plan, self._families[_family_key(member)]
         longest, kernel = family[-1], self._kernel_for(member)
         limits = [each.limit for each in family if each.limit is not None]
@@ -62,7 +62,7 @@ class Spreads:
         return dict(zip(family, stage.outputs, strict=True))
 
     def add_union(self, node: Or, name: str) -> int | None:
-        """Plain legs from the same starts can share one plane, if nothing else wants theirs. None for any other `or`."""
+        """Merge an `or` of unshared plain legs from the same starts into one stage. None for any other `or`."""
         parts, shared = self._formulas.alternatives(node, False, top=True), self._lowering.shared
         legs = [part for part, negated in parts if isinstance(part, Spread) and not negated and part not in shared]
         if len(legs) != len(parts) or len({(leg.starts, leg.way.enter) for leg in legs}) > 1:
@@ -92,7 +92,7 @@ class Spreads:
             starts=[plane_of(area) for _, area in starts],
             heads=[head for head, _ in starts],
             enter=plane_of(way.enter),
-            # Here NOTHING means that any hex may be left, so if none may, that takes another empty plane.
+            # For `leave`, NOTHING means that any hex may be left. So "no hex" needs an empty plane of its own.
             leave=NOTHING if way.leave.is_all else plane_of(way.leave) or self._formulas.copy_of(NOTHING),
             searches=[(self._priced(spread), spread.limit) for spread in searches],
             limits=limits,

@@ -26,7 +26,7 @@ def _watch(plane: int, inverted: bool, radius: float, within: int | None = None)
 
 
 class CircleStage(Stage):
-    """Its planes are the unknowns and all that has been added to the plan since."""
+    """Finds a least fixed point. Its planes are the unknowns, and all that were added to the plan after them."""
 
     kernel = "repeat"
     fills_halos = True
@@ -53,11 +53,11 @@ class CircleStage(Stage):
         return planes
 
     def _watches(self) -> list[circle_repair.LossWatch]:
-        """It works back from the values, noting for each plane how far onward a loss in it can be felt."""
+        """Work back from the values, and note for each plane how far away a loss in it can be felt."""
         onward: dict[tuple[int, bool], float] = {(number, False): 0 for number in self._values}
         watches = [_watch(number, False, 0) for number in self._values]
         for stage in reversed([stage for stage in self.body if stage.output in self._dependent]):
-            # Then, if the one plane that depends on the circle loses a hex and the result keeps it, that is sound.
+            # A pointwise formula with one dependent input needs no watch on it: a hex that the result keeps is sound.
             is_simple = isinstance(stage, FormulaStage) and len(self._dependent.intersection(stage.inputs)) == 1
             is_simple = is_simple and not any(each.radius for each in stage.influences())
             for inverted in (False, True):
@@ -91,7 +91,7 @@ class CircleStage(Stage):
 
     @property
     def longest_search_change(self) -> int:
-        """One round may begin just before its patience runs out."""
+        """A whole round more than the patience, since one may begin just before that runs out."""
         return self._patience // 2 + sum(stage.longest_search_change for stage in self.body) + self.longest_change
 
     def search_repair(self, space: Memory, passes: list[Call]) -> Call:

@@ -103,12 +103,13 @@ class FormulaStage(Stage):
         if self.step is not None:
             names[2] = f"{'near' if self.step.itself else 'beyond'}({names[2]})"
         a, b, near, beside = (
-            "not " * (each.negated ^ self.flip) + name if each.plane != NOTHING else ""
+            "" if each.plane == NOTHING else f"not {name}" if each.negated ^ self.flip else name
             for each, name in zip(self.operands, names, strict=True)
         )
         inner, outer = (" or ", " and ") if self.flip else (" and ", " or ")
-        pair = f"({near}{inner}{beside})" if beside and (a or self.masked) else near + (inner + beside) * bool(beside)
-        return outer.join(dict.fromkeys(filter(None, ("terrain" * self.masked, a, b, pair)))) or "nothing"
+        pair = near + inner + beside if beside else near
+        pair = f"({pair})" if beside and (a or self.masked) else pair
+        return outer.join(dict.fromkeys(filter(None, ("terrain" if self.masked else "", a, b, pair)))) or "nothing"
 
 
 class AnyStage(Stage):
@@ -140,7 +141,7 @@ class StencilStage(Stage):
         self.struct = stencils.Stencil(price=price, masks=masks, sides=planes, plane=self.output)
 
     def ask_of_inputs(self) -> None:
-        """The search that uses it asks for them."""
+        """Do nothing: the spread that uses this stencil asks for the side planes itself."""
 
     def passes(self, space: Memory) -> list[Call]:
         return [Call(stencils.evaluate, self.struct)]

@@ -18,9 +18,9 @@ _FREE_BITS = 31
 
 
 class _Steps(NamedTuple):
-    """Those of one price that enter by one side. If they change, they do so with a plane, where `doubtful`."""
+    """The steps of one price that enter by one side. Those into `doubtful` hexes are open only where `plane` is set."""
 
-    price: int  # its number
+    price: int  # an index into the draft's prices
     origins: NDArray[np.intp]
     targets: NDArray[np.intp]
     plane: int
@@ -31,8 +31,9 @@ class _Draft:
     def __init__(self, stage: Stage, wiring: Wiring, open_ports: int, links: LinkGraph | None) -> None:
         self.plan, self.layout, self.grid = stage.plan, stage.layout, stage.layout.grid
         self.gates, self.bits, self.count = list[Gates](), list[NDArray[np.int64]](), 0
-        self.edges, self.prices = [np.empty((3, 0), np.int32)], sorted({0, *(each.price for each in wiring.priced)})
-        self.ungated = 1  # the nodes after all those with gates, which are always open
+        self.edges = [np.empty((3, 0), np.int32)]
+        self.prices = sorted({0, *(each.price for each in wiring.priced)})
+        self.ungated = 1  # how many nodes follow those with gates; they are always open
         region = self.layout.unpack(stage.region)
         inside = self.grid.facing(region) * (region & self.ever(wiring.enter))
         steps = [self._steps(priced, side, inside) for priced in wiring.priced for side in range(6)]
@@ -56,9 +57,8 @@ class _Draft:
         marks[slots] = True
         words = np.packbits(marks, bitorder="little").view("<i8").astype(np.int64)
         counts = np.bitwise_count(words.view(np.uint64)).astype(np.int32)
-        self.gates.append(
-            Gates(plane=number, nodes=words, first_node=self.count + counts.cumsum(dtype=np.int32) - counts)
-        )
+        first_node = self.count + counts.cumsum(dtype=np.int32) - counts
+        self.gates.append(Gates(plane=number, nodes=words, first_node=first_node))
         self.bits.append(slots[order].astype(np.int64) + 64 * size * number)
         nodes = np.empty(len(slots), np.int32)
         nodes[order] = np.arange(self.count, self.count + len(slots))
@@ -66,7 +66,7 @@ class _Draft:
         return nodes
 
     def add_hexes(self, number: int, hexes: Hexes) -> Numbers:
-        """The same for some hexes. The result is by hex, with -1 for the others."""
+        """Add a node for each of these hexes. Returns the node by hex, with -1 for any other hex."""
         wanted, nodes = np.flatnonzero(hexes), np.full(self.grid.size, -1, np.int32)
         nodes[wanted] = self.add_nodes(number, self.layout.slots_of(wanted))
         return nodes
@@ -131,7 +131,7 @@ def node_graph(
     hubs: tuple[NDArray[np.integer], int] | None = None,
     links: tuple[LinkGraph, range] | None = None,
 ) -> NodeGraph:
-    """The ports of `hubs`, and `links`, come with the planes that say which are open."""
+    """A spread's graph. `hubs` is the ports and the plane of those that are open; `links` is the like for links."""
     draft = _Draft(stage, wiring, hubs[1] if hubs else NOTHING, links[0] if links else None)
     if links:
         draft.add_links(*links)

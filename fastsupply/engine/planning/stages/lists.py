@@ -52,15 +52,14 @@ def link_graph(layout: Layout, links: Links) -> LinkGraph:
     # The two ends of a hexside are each shared with the next side round, on both banks.
     ends = [at[bank, (side + turn) % 6] for bank, side in ((hexes, sides), (others, sides + 3)) for turn in (1, -1)]
     banks = np.stack([hexes, others], axis=1).astype(np.int32)
+    kinds = reduce(or_, ((kind.take(hexes) >> sides & 1) << bit for bit, kind in enumerate(links.kinds)))
     return LinkGraph(
         at=at,
         sides=np.ascontiguousarray(every),
         banks=banks,
         bank_slots=layout.slots_of(banks),
         joined=np.stack([np.where(end == 0, numbers, end - 1) for end in ends], axis=1).astype(np.int32),
-        kinds=reduce(or_, ((kind.take(hexes) >> sides & 1) << bit for bit, kind in enumerate(links.kinds))).astype(
-            np.uint8
-        ),
+        kinds=kinds.astype(np.uint8),
     )
 
 
@@ -96,7 +95,7 @@ class StepTable:
         heads, tails = np.zeros((2, len(self._firsts) - 1), np.int64)
         return lists.Lists(
             best=np.zeros(self.nodes, np.int64),
-            came_from=np.empty(self.nodes * with_origins, np.int32),
+            came_from=np.empty(self.nodes if with_origins else 0, np.int32),
             nodes=np.empty(self._firsts[-1], np.int32),
             firsts=self._firsts,
             heads=heads,
@@ -131,13 +130,12 @@ class ListsStage(SpreadStage):
 
     @cached
     def struct(self) -> lists.Graph:
+        link_planes = self._links.outputs if self._links else ()
         return lists.Graph(
             open_ports=self._open_ports,
             open_links=self._links.output if self._links else NOTHING,
             limits=np.array(self.wiring.limits or [lists.NO_LIMIT], np.int64),
-            barriers=self.plan.changing(
-                [*self.wiring.barriers, self._open_ports, *(self._links.outputs if self._links else ())]
-            ),
+            barriers=self.plan.changing([*self.wiring.barriers, self._open_ports, *link_planes]),
             **self._table.fields,
             **self._shared_fields(),
         )
@@ -145,21 +143,15 @@ class ListsStage(SpreadStage):
     @cached
     def graph(self) -> graphs.NodeGraph:
         hubs = (self._hubs.ports, self._open_ports) if self._hubs else None
-        return node_graph(
-            self, self.wiring, hubs, (self._links.struct.graph, self._links.outputs) if self._links else None
-        )
+        links = (self._links.struct.graph, self._links.outputs) if self._links else None
+        return node_graph(self, self.wiring, hubs, links)
 
     def passes(self, space: Memory) -> list[Call]:
         if self.kernel == "lists":
             return [Call(lists.evaluate, self.struct, self._table.new_lists())]
         nodes = len(self.graph.gate)
-        return [
-            Call(
-                graphs.evaluate,
-                self.graph,
-                graphs.Walk(seen=np.zeros(nodes, np.uint8), queue=np.empty(nodes + 1, np.int32)),
-            )
-        ]
+        walk = graphs.Walk(seen=np.zeros(nodes, np.uint8), queue=np.empty(nodes + 1, np.int32))
+        return [Call(graphs.evaluate, self.graph, walk)]
 
     def repair(self, passes: list[Call]) -> Call | None:
         return passes[0]._replace(kernel=lists.repair)
@@ -191,7 +183,7 @@ class LinksStage(Stage):
         count = len(self.struct.graph.kinds)
         memory = link_kernels.Stretches(opened=np.zeros(count, np.uint8), stack=np.empty(count, np.int32))
         struct = self.struct
-        if self.links.idle is not None:  # rows that open nothing, until a remedy that is being checked fills them in
+        if self.links.idle is not None:  # spare rows, which open nothing until the check of a remedy fills them in
             spare = np.tile(np.array([0, 0, -1], np.int32), (SPARE_OPENERS, 1))
             struct = struct.changed(openers=np.vstack([spare, struct.openers]))
             space.openers[self] = struct.openers[:SPARE_OPENERS]

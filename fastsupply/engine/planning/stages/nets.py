@@ -25,8 +25,9 @@ def _int32(size: int) -> NDArray[np.int32]:
 
 
 def build_net(layout: Layout, steps: Sides, limit: int | None, starts: NDArray[np.integer]) -> Net:
-    """Its planes and tiles are left for each plan to fill in."""
-    strips, most = layout.strips, NO_STEP_LIMIT if limit is None else min(limit, NO_STEP_LIMIT)
+    """Build the net that these steps reach from the starts. Each plan fills in its own planes and tiles."""
+    strips = layout.strips
+    most = NO_STEP_LIMIT if limit is None else min(limit, NO_STEP_LIMIT)
     found_at, lists = _int32(steps.size), np.empty((3, np.count_nonzero(steps) + len(starts)), np.int32)
     count = building.explore(strips, steps, most, starts.astype(np.int32), found_at, *lists)
     hexes, parents, depths = lists[:, :count]
@@ -76,13 +77,8 @@ class NetStage(SpreadStage):
     @cached
     def _phases(self) -> list[tuple[passes.NetPass, int]]:
         # A task of DOUBT reads again the start of its first tree, which may be most of the net.
-        splits = {
-            passes.DAMAGE: TASKS_A_THREAD,
-            passes.DOUBT: 1,
-            passes.JOIN: 0,
-            passes.RESCUE: TASKS_A_THREAD,
-            passes.REMOVE: 0,
-        }
+        many = TASKS_A_THREAD
+        splits = {passes.DAMAGE: many, passes.DOUBT: 1, passes.JOIN: 0, passes.RESCUE: many, passes.REMOVE: 0}
         wanted = [phase for phase in splits if phase != passes.JOIN or self._net.two_way]
         return [(passes.NetPass(net=self.struct, phase=phase), splits[phase]) for phase in wanted]
 

@@ -48,7 +48,7 @@ def new_waves(strips: Strips, ring: int, digits: int = 0) -> long_waves.Waves:
 
 
 def by_hex_and_side(shape: tuple[int, int], masks: list[tuple[int, Sides]]) -> np.ndarray:
-    """[hex, side]: the number that goes with the mask which holds that bit, or 0."""
+    """A table [hex, side] of the number paired with whichever mask has that step, or 0."""
     table = np.zeros((6, *shape), np.uint8)
     for number, mask in masks:
         for side in range(6):
@@ -69,11 +69,11 @@ def _world_steps(shape: tuple[int, int], prices: list[Priced], limit: int | None
 
 
 class SpreadStage(Stage):
-    radius: int | None = None  # the most steps that it takes, if that is known
-    nodes_a_word = 1  # a repair gets through so many while a full evaluation does a word
+    radius: int | None = None  # the most steps that the spread takes, if that is known
+    nodes_a_word = 1  # how many nodes a repair handles in the time that a full evaluation takes for a word
 
     def __init__(self, plan: PlaneTable, wiring: Wiring, within: Plane, more_inputs: tuple[int, ...] = ()) -> None:
-        """It cannot get outside `within`, bar its starts."""
+        """`within` holds every hex that the spread can reach, other than its starts."""
         self.wiring = wiring
         ever = reduce(or_, (plan.planes[n].ever for n in wiring.starts), within & plan.planes[wiring.enter].ever)
         inputs = [number for number in (*wiring.starts, *wiring.barriers, *more_inputs) if number != NOTHING]
@@ -102,7 +102,7 @@ class SpreadStage(Stage):
 
     @property
     def _is_labelled(self) -> bool:
-        """Whether a search repairs it on its graph. A circle gives up on any loss in a leg that has no limit."""
+        """Whether a search repairs the spread on its graph. A circle gives up on any loss in a leg with no limit."""
         dearest = max([*self.wiring.limits, *(each.price for each in self.wiring.priced)])
         return dearest < MOST_EXACT_COST and not (self.wiring.in_circle and self.radius is None)
 
@@ -151,8 +151,8 @@ class SpreadStage(Stage):
         prices = sorted({each.price for each in wiring.priced})
         parts = [
             f"from {', '.join(map(self.name_of, wiring.starts))} through {self.name_of(wiring.enter)}",
-            f"leaving only {self.name_of(wiring.leave)}" * (wiring.leave != NOTHING),
-            f"prices {' '.join(map(str, prices))}" * bool(limits and prices != [1]),
+            f"leaving only {self.name_of(wiring.leave)}" if wiring.leave != NOTHING else "",
+            f"prices {' '.join(map(str, prices))}" if limits and prices != [1] else "",
             f"limit {' or '.join(map(str, limits))}" if limits else "no limit",
         ]
         return ", ".join(filter(None, parts))
@@ -160,7 +160,7 @@ class SpreadStage(Stage):
 
 class _PlaneStage(SpreadStage):
     def __init__(self, plan: PlaneTable, wiring: Wiring, stencils: list[Stencil], radius: int | None = None) -> None:
-        """With a `radius`, it runs in windows."""
+        """A spread with a `radius` runs in windows."""
         self.stencils, self.radius = stencils, radius
         starts = reduce(or_, (plan.planes[number].ever for number in wiring.starts))
         super().__init__(plan, wiring, plan.exists if radius is None else plan.layout.widened(starts, radius))
@@ -189,11 +189,10 @@ class WindowStage(_PlaneStage):
     """A leg no longer than the halo."""
 
     is_local = True
-
     _is_labelled = False
 
     def __init__(self, plan: PlaneTable, wiring: Wiring, steps: list[Stencil] | WaveSteps, radius: int) -> None:
-        """With stencils, its searches are plain."""
+        """`steps` are stencils for a plain spread, and wave steps for a priced one."""
         super().__init__(plan, wiring, steps if isinstance(steps, list) else [], radius)
         self._waves = None if isinstance(steps, list) else steps
         self.kernel = "waves in windows" if self._waves else "dense"

@@ -30,8 +30,8 @@ class Influence(NamedTuple):
     """How a stage's planes depend on one that it reads."""
 
     plane: int
-    inverted: bool  # more in it means less in them
-    radius: int | None  # the most steps from a change in it to one in them, if there is a limit
+    inverted: bool  # a hex gained in the input can only lose hexes in the outputs
+    radius: int | None  # the most steps from a change in the input to one in the outputs, if limited
     only_where_set: bool  # a loss counts only in a hex that the stage's last plane holds
 
 
@@ -53,10 +53,10 @@ class Stage:
     body: Sequence["Stage"] = ()
     fills_halos = False
     has_worlds_form = True
-    is_local = False  # its repair follows any change
+    is_local = False  # whether the repair can follow any change
     reads_units = False
     window = 0  # words of a thread's working memory
-    rescued_nodes = 0  # for which a thread needs room
+    rescued_nodes = 0  # the nodes of a net that a thread's rescue needs room for
     levels = 0  # words of undoable memory that its repair in a search keeps, beyond the planes
 
     def __init__(
@@ -81,7 +81,7 @@ class Stage:
 
     @property
     def region(self) -> Plane:
-        """The hexes that it may set."""
+        """The hexes that the stage may set."""
         return self.plan.planes[self.outputs[-1]].ever
 
     @cached

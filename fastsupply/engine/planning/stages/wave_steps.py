@@ -18,7 +18,8 @@ from fastsupply.kernels.wave_steps import WaveSteps
 def _geometry(layout: Layout) -> dict[str, Any]:
     strips = layout.strips
     dy, dx = np.moveaxis(strips.shifts, -1, 0)  # by y & 1, x & 1 and direction
-    by_bit, leaning = np.array_equal(dy[0], dy[1]) and np.array_equal(dx[0], dx[1]), aligned_zeros(strips.size)
+    by_bit = np.array_equal(dy[0], dy[1]) and np.array_equal(dx[0], dx[1])
+    leaning = aligned_zeros(strips.size)
     if by_bit:
         sinks = ((dy > 0) & (dx != 0)).any(axis=-1, keepdims=True)  # the lines that lie half a hex further along y
         order = np.where(dx == 0, dy > 0, 2 + (dx < 0) + 2 * (dy == sinks))
@@ -62,7 +63,7 @@ class WaveStepsStage(Stage):
         )
 
     def ask_of_inputs(self) -> None:
-        """The search that uses it asks for them."""
+        """Do nothing: the spread that uses these steps asks for the side planes itself."""
 
     def passes(self, space: Memory) -> list[Call]:
         return [Call(wave_steps.evaluate, self.struct)]

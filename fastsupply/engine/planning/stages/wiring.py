@@ -16,7 +16,7 @@ class Priced(NamedTuple):
 
 @dataclass(frozen=True)
 class Wiring:
-    """A spread, in terms of planes."""
+    """The plane numbers, prices and limits of one spread."""
 
     name: str
     starts: list[int]
