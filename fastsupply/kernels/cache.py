@@ -1,5 +1,7 @@
 """Numba's disk cache, made safe: whatever is wrong with it, the kernel is compiled again."""
 
+# This is the one file that extends numba's private classes.
+
 import hashlib
 from contextlib import suppress
 from pathlib import Path

@@ -6,15 +6,15 @@ from numba import types
 from numba.extending import intrinsic
 
 from fastsupply.kernels.compiler import call, entry
-from fastsupply.kernels.solve import Job
-from fastsupply.kernels.spans import I32, I64, INT64, U8, SpanType, element_pointer, make_span, part, rest
+from fastsupply.kernels.solve import SolveJob
+from fastsupply.kernels.spans import I32, I64, INT64, U8, SpanType, atomic, make_span, part, rest
 from fastsupply.kernels.structs import Struct
 
 
 class Desk(Struct):
     """The workspace and buffers for one solve at a time."""
 
-    job: Job
+    job: SolveJob
     slots: I32  # by unit, for a solve that keeps nothing
     supplied: U8  # by unit; those that no plane is read for stay 0
     busy: I64  # one word
@@ -23,15 +23,7 @@ class Desk(Struct):
     solve_at: int
 
 
-@intrinsic
-def _swap(_: Any, words: Any, index: Any, value: Any) -> Any:
-    """Set a word atomically, and return what it held."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        pointer = element_pointer(context, builder, signature, arguments)
-        return builder.atomic_rmw("xchg", pointer, arguments[2], "acq_rel")
-
-    return types.int64(words, types.int64, types.int64), generate
+_swap = atomic("xchg")
 
 
 @intrinsic

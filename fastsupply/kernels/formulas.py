@@ -41,7 +41,7 @@ class Halos(Struct):
     tiles: I32
 
 
-class AnyOf(Struct):
+class AnyHex(Struct):
     input: int
     output: int
     everywhere: I64
@@ -111,7 +111,7 @@ def fill_halos(halos: Halos, _: Nothing, run: Run, worker: Worker, slots: I32, t
 
 
 @inline
-def _holds_any(stage: AnyOf, run: Run) -> bool:
+def _holds_any(stage: AnyHex, run: Run) -> bool:
     hexes = plane(run, stage.input)
     for word in range(0, run.strips.words, LANES):
         if any_bit(load(hexes, word) & load(stage.everywhere, word)):
@@ -120,14 +120,14 @@ def _holds_any(stage: AnyOf, run: Run) -> bool:
 
 
 @linked
-def evaluate_any(stage: AnyOf, _: Nothing, run: Run, worker: Worker, slots: I32, task: int, shares: int) -> None:
+def evaluate_any(stage: AnyHex, _: Nothing, run: Run, worker: Worker, slots: I32, task: int, shares: int) -> None:
     output, found = plane(run, stage.output), -int(_holds_any(stage, run))
     for word in range(0, run.strips.words, LANES):
         store(output, word, load(stage.everywhere, word) & found)
 
 
 @linked
-def repair_any(stage: AnyOf, _: Nothing, run: Run) -> int:
+def repair_any(stage: AnyHex, _: Nothing, run: Run) -> int:
     """Succeed only if the answer has not changed. If the change adds a hex, the answer is known without a search."""
     word = 0
     while not stage.everywhere[word]:

@@ -4,7 +4,7 @@ Each node is open while one bit of memory, its *gate*, is set. The hexes come fi
 the like are further nodes. Each node that is reached has a *label*, and a start or a feeder that supports it. When a
 node loses its last support it is forgotten, and then searched again from the nodes that remain.
 
-With a limit, a label is the exact cost. With none, it need only be above some feeder's. Labels are then given a GAP
+With a limit, a label is the exact cost. With none, it need only be above some feeder's. NodeLabels are then given a GAP
 apart, so that a bypass can be given labels in between, without disturbing all that lies behind it.
 
 A change to very many nodes is left to the stage's full evaluation, which is then far quicker. The labels are *stale*
@@ -53,7 +53,7 @@ class NodeGraph(Struct):
     output: int
 
 
-class Labels(Struct):
+class NodeLabels(Struct):
     first: int  # where they start in the run's memory. A word after them is 1 unless they are stale.
     patience: int  # the most nodes that a repair looks at
     # The nodes that this repair has looked at.
@@ -96,7 +96,7 @@ def _support(graph: NodeGraph, run: Run, label: I64, node: int, gap: int) -> int
 
 
 @inline
-def _touch(labels: Labels, label: I64, node: int) -> None:
+def _touch(labels: NodeLabels, label: I64, node: int) -> None:
     if not labels.flags[node] & TOUCHED:
         count = labels.count
         labels.flags[node] |= TOUCHED
@@ -104,7 +104,7 @@ def _touch(labels: Labels, label: I64, node: int) -> None:
 
 
 @kernel
-def _bypass(graph: NodeGraph, labels: Labels, run: Run, label: I64, node: int, most_words: int) -> tuple[bool, int]:
+def _bypass(graph: NodeGraph, labels: NodeLabels, run: Run, label: I64, node: int, most_words: int) -> tuple[bool, int]:
     """Search back from a node for one with a lower label, and give falling labels to the way there.
 
     Returns whether it found one, and how many words of `heap` list the nodes that it met.
@@ -135,7 +135,7 @@ def _bypass(graph: NodeGraph, labels: Labels, run: Run, label: I64, node: int, m
 
 
 @kernel
-def _forget(graph: NodeGraph, labels: Labels, run: Run, label: I64) -> bool:
+def _forget(graph: NodeGraph, labels: NodeLabels, run: Run, label: I64) -> bool:
     """Check the touched nodes, and in turn all that rested on any which fails. Returns False if it runs out of patience."""
     flags, queue, ring, head, tail = labels.flags, labels.queue, len(labels.queue) - 1, 0, 0
     patience = 3 * labels.patience
@@ -171,7 +171,7 @@ def _forget(graph: NodeGraph, labels: Labels, run: Run, label: I64) -> bool:
 
 
 @kernel
-def _search(graph: NodeGraph, labels: Labels, run: Run, label: I64, patience: int) -> bool:
+def _search(graph: NodeGraph, labels: NodeLabels, run: Run, label: I64, patience: int) -> bool:
     """Give the touched nodes their best labels, and pass every gain on. With no limit, only reaching a node is a gain."""
     heap, size, limit = labels.heap, 0, graph.limits[len(graph.limits) - 1]
     good_enough = NO_LABEL if graph.gap else 0
@@ -196,7 +196,7 @@ def _search(graph: NodeGraph, labels: Labels, run: Run, label: I64, patience: in
 
 
 @inline
-def _touch_changes(labels: Labels, run: Run, label: I64, gates: Gates, number: int) -> None:
+def _touch_changes(labels: NodeLabels, run: Run, label: I64, gates: Gates, number: int) -> None:
     first, last = entries_of(run, number)
     for at in range(first, last, 2):
         word, bits = entry_at(run, number, at)
@@ -223,7 +223,7 @@ def _follow_loose_starts(graph: NodeGraph, run: Run, output: int) -> None:
 
 
 @linked
-def repair(graph: NodeGraph, labels: Labels, run: Run) -> int:
+def repair(graph: NodeGraph, labels: NodeLabels, run: Run) -> int:
     label, nodes, labels.count = rest(run.memory, labels.first), len(graph.gate), 0
     if not label[nodes]:
         run.stale_repairs += 1

@@ -23,7 +23,7 @@ class LinkGraph(Struct):
     kinds: U8  # a bit each
 
 
-class Links(Struct):
+class LinkOpening(Struct):
     graph: LinkGraph
     output: int
     words: int
@@ -38,7 +38,7 @@ class Stretches(Struct):
 
 
 @inline
-def _link_of(links: Links, run: Run, slot: int, kind: int, preferred: int) -> int:
+def _link_of(links: LinkOpening, run: Run, slot: int, kind: int, preferred: int) -> int:
     """The preferred link while the unit is on one of its banks, or else its hex's first of that kind."""
     graph = links.graph
     if preferred >= 0 and slot in (graph.bank_slots[2 * preferred], graph.bank_slots[2 * preferred + 1]):
@@ -52,7 +52,7 @@ def _link_of(links: Links, run: Run, slot: int, kind: int, preferred: int) -> in
 
 
 @inline
-def _opens(links: Links, opened: U8, cut: I64, link: int, kind: int) -> bool:
+def _opens(links: LinkOpening, opened: U8, cut: I64, link: int, kind: int) -> bool:
     graph = links.graph
     if not graph.kinds[link] & ~opened[link] & kind:
         return False
@@ -60,7 +60,7 @@ def _opens(links: Links, opened: U8, cut: I64, link: int, kind: int) -> bool:
 
 
 @kernel
-def _open_stretch(links: Links, stretches: Stretches, cut: I64, output: I64, link: int, kind: int) -> None:
+def _open_stretch(links: LinkOpening, stretches: Stretches, cut: I64, output: I64, link: int, kind: int) -> None:
     opened, stack, joined = stretches.opened, stretches.stack, links.graph.joined
     if link < 0 or not _opens(links, opened, cut, link, kind):
         return
@@ -78,7 +78,9 @@ def _open_stretch(links: Links, stretches: Stretches, cut: I64, output: I64, lin
 
 
 @linked
-def evaluate(links: Links, stretches: Stretches, run: Run, worker: Worker, slots: I32, task: int, shares: int) -> None:
+def evaluate(
+    links: LinkOpening, stretches: Stretches, run: Run, worker: Worker, slots: I32, task: int, shares: int
+) -> None:
     output = rest(run.memory, links.output * run.strips.size)
     clear_words(output, 0, links.words)
     for link in range(len(stretches.opened)):
@@ -101,7 +103,7 @@ def _was_cut(run: Run, number: int, slot: int) -> int:
 
 
 @linked
-def repair(links: Links, _: Stretches, run: Run) -> int:
+def repair(links: LinkOpening, _: Stretches, run: Run) -> int:
     """Succeed only if no opening unit has moved, and no link has been cut or mended."""
     graph, cut = links.graph, plane(run, links.cut)
     first, last = entries_of(run, links.cut)

@@ -15,7 +15,7 @@ from fastsupply.kernels.vectors import lowest_bit, without_lowest
 FIRST_WORD, WORDS, PLACES_A_HEX, RIVAL, MARKER = range(5)
 
 
-class Marks(Struct):
+class MarkerPlanes(Struct):
     """What the planes of one run hold."""
 
     table: I64  # by marker
@@ -25,7 +25,7 @@ class Marks(Struct):
 
 
 @inline
-def plane_and_slot(marks: Marks, run: Run, marker: int, place: int) -> tuple[int, int]:
+def plane_and_slot(marks: MarkerPlanes, run: Run, marker: int, place: int) -> tuple[int, int]:
     hex, side = (place, 0) if marks.table[MARKER * marker + PLACES_A_HEX] == 1 else divmod(place, 6)
     slot = slot_of(run.strips, hex)
     return marks.planes[6 * marker + side] * bit_at(marks.exists, slot), slot
@@ -50,7 +50,7 @@ def write_bit(run: Run, number: int, slot: int, bit: int) -> None:
 
 
 @kernel
-def write_word(marks: Marks, run: Run, marker: int, word: int, bits: int) -> None:
+def write_word(marks: MarkerPlanes, run: Run, marker: int, word: int, bits: int) -> None:
     """Set 64 places of a marker, ahead of a full evaluation."""
     at = marks.table[MARKER * marker + FIRST_WORD] + word
     flips, marks.bits[at] = marks.bits[at] ^ bits, bits
@@ -62,7 +62,7 @@ def write_word(marks: Marks, run: Run, marker: int, word: int, bits: int) -> Non
 
 
 @entry
-def write_all(marks: Marks, run: Run, bits: I64) -> None:
+def write_all(marks: MarkerPlanes, run: Run, bits: I64) -> None:
     for marker in range(len(marks.table) // MARKER):
         for word in range(marks.table[MARKER * marker + WORDS]):
             write_word(marks, run, marker, word, bits[marks.table[MARKER * marker + FIRST_WORD] + word])

@@ -12,8 +12,8 @@ from numba.extending import intrinsic
 
 from fastsupply.kernels.compiler import entry, inline
 from fastsupply.kernels.run import PASS, Worker, share_of
-from fastsupply.kernels.solve import FIRST_PASS, Job, count_phases, run_task, tasks_in
-from fastsupply.kernels.spans import I32, I64, U8, element_pointer
+from fastsupply.kernels.solve import FIRST_PASS, SolveJob, count_phases, run_task, tasks_in
+from fastsupply.kernels.spans import I32, I64, U8, atomic, element_pointer
 
 # The counters that the threads share, a cache line apart. There is one of tasks TAKEN for each phase and thread.
 # DONE is the barrier: it counts 1 when the caller begins, and then every finished task of every phase.
@@ -21,20 +21,12 @@ LINE = 8
 DONE, FAULTS, TAKEN = range(0, 3 * LINE, LINE)
 
 
-def count_counters(job: Job, threads: int) -> int:
+def count_counters(job: SolveJob, threads: int) -> int:
     phases = FIRST_PASS + job.run.passes.size // PASS + 1  # as `count_phases`, since a kernel's `len` is numpy's `size`
     return TAKEN + LINE * phases * threads
 
 
-@intrinsic
-def _add(_: Any, counters: Any, index: Any, amount: Any) -> Any:
-    """Add to a counter atomically, and return what it held."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        pointer = element_pointer(context, builder, signature, arguments)
-        return builder.atomic_rmw("add", pointer, arguments[2], "acq_rel")
-
-    return types.int64(counters, types.int64, types.int64), generate
+_add = atomic("add")
 
 
 @intrinsic
@@ -57,7 +49,7 @@ def _begins(counters: I64) -> bool:
 @entry
 def join_solve(
     worker: Worker,
-    job: Job,
+    job: SolveJob,
     hexes: I64,
     slots: I32,
     kept: I64,

@@ -7,18 +7,18 @@ from fastsupply.kernels.compiler import entry, inline
 from fastsupply.kernels.run import PASS, SPLIT, Run, Worker, plane, run_pass, share_of
 from fastsupply.kernels.spans import I32, I64, U8, part
 from fastsupply.kernels.structs import Struct
-from fastsupply.kernels.units import Roster, locate_units, mark_role, read_units, seat_riders
+from fastsupply.kernels.units import UnitRoles, locate_units, mark_role, read_units, seat_riders
 from fastsupply.kernels.vectors import LANES, load, store
 
 LOCATE, SEAT, MARK, FIRST_PASS = range(4)  # and after the passes, one phase that reads
 TASKS_A_THREAD = 8
 
 
-class Job(Struct):
+class SolveJob(Struct):
     """A run, with what goes into it and what comes out."""
 
     run: Run
-    roster: Roster
+    roster: UnitRoles
     kept: I32  # the planes that a result keeps
 
 
@@ -28,7 +28,7 @@ def count_phases(run: Run) -> int:
 
 
 @inline
-def tasks_in(job: Job, phase: int, threads: int) -> int:
+def tasks_in(job: SolveJob, phase: int, threads: int) -> int:
     if phase == SEAT or phase == MARK:
         return len(job.roster.roles) if phase == MARK else int(len(job.roster.riders) > 0)
     if threads == 1:
@@ -38,7 +38,7 @@ def tasks_in(job: Job, phase: int, threads: int) -> int:
 
 
 @inline
-def _read(job: Job, slots: I32, kept: I64, supplied: U8, task: int, shares: int) -> None:
+def _read(job: SolveJob, slots: I32, kept: I64, supplied: U8, task: int, shares: int) -> None:
     run, size = job.run, job.run.strips.size
     for index in range(len(job.roster.reads)):
         group = job.roster.reads[index]
@@ -53,7 +53,7 @@ def _read(job: Job, slots: I32, kept: I64, supplied: U8, task: int, shares: int)
 
 @inline
 def run_task(
-    job: Job, worker: Worker, hexes: I64, slots: I32, kept: I64, supplied: U8, phase: int, task: int, shares: int
+    job: SolveJob, worker: Worker, hexes: I64, slots: I32, kept: I64, supplied: U8, phase: int, task: int, shares: int
 ) -> bool:
     """Returns False if it found a hex out of range. Later tasks are safe to run all the same."""
     run = job.run
@@ -72,7 +72,7 @@ def run_task(
 
 
 @entry
-def solve(job: Job, hexes: I64, slots: I32, kept: I64, supplied: U8) -> bool:
+def solve(job: SolveJob, hexes: I64, slots: I32, kept: I64, supplied: U8) -> bool:
     """Fill `slots`, `kept` unless it is empty, and `supplied`, which comes zeroed.
 
     With no `hexes`, `slots` is taken as it stands. Returns False if a hex is out of range.

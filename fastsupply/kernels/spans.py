@@ -42,10 +42,8 @@ class _SpanModel(models.StructModel):
 
 
 def make_span(context: Any, builder: Any, span: SpanType, data: Any, size: Any) -> Any:
-    value = cgutils.create_struct_proxy(span)(context, builder)
-    value.data = builder.bitcast(data, context.get_data_type(span.element).as_pointer())
-    value.size = size
-    return value._getvalue()
+    pointer = builder.bitcast(data, context.get_data_type(span.element).as_pointer())
+    return cgutils.make_anonymous_struct(builder, [pointer, size])
 
 
 def element_pointer(context: Any, builder: Any, signature: Any, arguments: Any, count: int = 1) -> Any:
@@ -120,11 +118,27 @@ def rest(_: Any, span: Any, start: Any) -> Any:
     return span(span, types.int64), generate
 
 
+def atomic(operation: str) -> Any:
+    """Make a kernel that applies an atomic LLVM operation to `words[index]`, and returns the old value."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        pointer = element_pointer(context, builder, signature, arguments)
+        return builder.atomic_rmw(operation, pointer, arguments[2], "acq_rel")
+
+    @intrinsic
+    def change(_: Any, words: Any, index: Any, value: Any) -> Any:
+        return types.int64(words, types.int64, types.int64), generate
+
+    return change
+
+
 @unbox(SpanType)
 def _from_numpy(span: SpanType, array: Any, c: Any) -> Any:
     """The caller passes a C-contiguous array of the right dtype, with at most four dimensions."""
-    view = c.context.make_array(types.Array(span.element, 4, "C"))(c.context, c.builder)
-    status = c.pyapi.numba_array_adaptor(array, c.builder.bitcast(view._getpointer(), cgutils.voidptr_t))
+    kind = types.Array(span.element, 4, "C")
+    memory = cgutils.alloca_once(c.builder, c.context.get_value_type(kind), zfill=True)
+    status = c.pyapi.numba_array_adaptor(array, c.builder.bitcast(memory, cgutils.voidptr_t))
+    view = c.context.make_helper(c.builder, kind, ref=memory)
     wrong_width = c.builder.icmp_signed("!=", view.itemsize, INT64(span.element.bitwidth // 8))
     failed = c.builder.or_(cgutils.is_not_null(c.builder, status), wrong_width)
     with c.builder.if_then(failed, likely=False):

@@ -19,7 +19,7 @@ class Group(Struct):
     halo_tiles: I32
 
 
-class Roster(Struct):
+class UnitRoles(Struct):
     roles: list[Group]
     reads: list[Group]
     riders: I32  # the units that have a carrier
@@ -44,7 +44,7 @@ def locate_units(strips: Strips, hexes: I64, slots: I32, first: int, last: int) 
 
 
 @inline
-def seat_riders(roster: Roster, slots: I32, nowhere: int) -> None:
+def seat_riders(roster: UnitRoles, slots: I32, nowhere: int) -> None:
     for index in range(len(roster.riders)):
         above = roster.riders[index]
         for _ in range(len(roster.riders)):  # carriers may form a ring

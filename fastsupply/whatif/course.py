@@ -11,7 +11,7 @@ from fastsupply.board.masks import Hexes
 from fastsupply.engine.planning.plan import Plan
 from fastsupply.engine.solving.blocks import rows_of
 from fastsupply.kernels.worlds.sampling import Chances
-from fastsupply.kernels.worlds.turns import Ground
+from fastsupply.kernels.worlds.turns import Vicinity
 from fastsupply.whatif.tables import EventTables
 
 NOTHING = np.empty(0, np.int32)
@@ -25,7 +25,7 @@ def land_of(room: Hexes) -> NDArray[np.uint8]:
     return room.astype(np.uint8, order="C")
 
 
-def _ground(grid: Grid, room: Hexes, radius: int) -> Ground:
+def _ground(grid: Grid, room: Hexes, radius: int) -> Vicinity:
     side = 2 * radius + 2
     sheet, offsets = Grid(side, side, "odd-q" if grid.flat_top else "odd-r"), np.empty((_disc(radius), 2, 2), np.int32)
     for centre in (radius, radius + 1):
@@ -34,7 +34,7 @@ def _ground(grid: Grid, room: Hexes, radius: int) -> Ground:
         # A step so far down that it would not fit in the table is off the map in any case.
         offsets[:, centre & 1] = np.column_stack([down.clip(-grid.rows, grid.rows) * grid.columns + across, across])
     row, column = np.indices(grid.shape, np.int32)
-    return Ground(
+    return Vicinity(
         land=land_of(room),
         column=2 * column + ((column if grid.flat_top else row) + grid.first_line_shifted & 1),
         columns=grid.columns,
@@ -67,7 +67,7 @@ class Places:
 
 
 def course_tables(tables: EventTables, plan: Plan, places: Places, draws: int) -> dict[str, Any]:
-    """The fields of a `Course` that every batch shares."""
+    """The fields of a `EventEffects` that every batch shares."""
     scenario, events = tables.scenario, [tables.events[move.event] for move in tables.moves]
     movers = np.unique([move.unit for move in tables.moves]).astype(np.int32)
     mover_of, if_unlike = np.full(len(scenario.units), -1, np.int32), np.zeros(draws, np.uint8)

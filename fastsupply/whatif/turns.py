@@ -15,7 +15,7 @@ from fastsupply.kernels.worlds.sampling import Sample, draw_block
 from fastsupply.kernels.worlds.tallies import count_outcomes
 from fastsupply.kernels.worlds.turns import (
     UNMOVED,
-    Course,
+    EventEffects,
     Streaks,
     change_markers,
     count_streaks,
@@ -116,7 +116,7 @@ class _Batch:
         self.rows = aligned_zeros(LANES * len(initial))
         marked, moved, arrived, streaks, causes, _ = np.split(self.rows, LANES * np.cumsum(job.rows))
         spots = np.full((2, len(job.course["movers"]), worlds), UNMOVED, np.int32)
-        self.course = Course(
+        self.course = EventEffects(
             **job.course,
             batch=worlds,
             before=spots[0],

@@ -11,7 +11,7 @@ from fastsupply.engine.planning.stages import Stage
 from fastsupply.engine.program import Program
 from fastsupply.engine.program.areas import Node
 from fastsupply.kernels.run import NOTHING
-from fastsupply.kernels.units import Group, Roster
+from fastsupply.kernels.units import Group, UnitRoles
 from fastsupply.lazy import cached
 
 TRIAL_UNITS = 32  # how many trial units a search has room for, after the scenario's units
@@ -45,10 +45,10 @@ class Plan(PlaneTable):
             groups.append(Group(plane=number, units=np.flatnonzero(members[:units]).astype(np.int32), halo_tiles=tiles))
         return groups
 
-    def new_roster(self) -> Roster:
+    def new_roster(self) -> UnitRoles:
         """A roster for one run. Runs cannot share one, since a what-if changes who carries whom."""
         nothing, carrier = np.empty(0, np.int32), self.program.carrier
-        return Roster(
+        return UnitRoles(
             roles=self.role_groups,
             reads=[Group(plane=number, units=units, halo_tiles=nothing) for number, units in self.reads.items()],
             riders=nothing if carrier is None else np.flatnonzero(carrier >= 0).astype(np.int32),

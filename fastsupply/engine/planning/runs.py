@@ -10,7 +10,7 @@ from fastsupply.engine.planning.plan import TRIAL_UNITS, Plan
 from fastsupply.engine.planning.stages import Call, Stage
 from fastsupply.kernels.planes import TILE
 from fastsupply.kernels.run import NOTHING, Run, Worker
-from fastsupply.kernels.solve import Job
+from fastsupply.kernels.solve import SolveJob
 from fastsupply.kernels.structs import aligned_zeros
 
 
@@ -48,7 +48,7 @@ class Workspace:
         self.last_levels: dict[Stage, int] = {}  # where in memory each stage's levels end
         self._calls: list[Call | None] = []  # kept alive here, since the tables hold only their addresses
         self.run = self.new_run(plan.stages, log, searching=True)
-        self.job = Job(run=self.run, roster=plan.new_roster(), kept=np.array(plan.kept, np.int32))
+        self.job = SolveJob(run=self.run, roster=plan.new_roster(), kept=np.array(plan.kept, np.int32))
 
     def take_levels(self, stage: Stage) -> int:
         """Reserve memory for a stage's levels, and return where it starts."""

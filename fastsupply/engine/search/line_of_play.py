@@ -19,7 +19,7 @@ from fastsupply.engine.solving.source import Flags
 from fastsupply.engine.solving.variants import Variant, Variants
 from fastsupply.kernels.search import line as kernels
 from fastsupply.kernels.search import moves, reach
-from fastsupply.kernels.search.state import RECORD, Line, Mover, State
+from fastsupply.kernels.search.state import RECORD, LineState, Mover, State
 
 INITIAL_DEPTH = 65_536
 
@@ -66,7 +66,7 @@ class LineOfPlay:
         marks = self.markers.packed(ready.live)
         records = np.empty(self.width * max(top + INITIAL_DEPTH, moment.room), np.int64)
         records[: len(moment.records)], marks[: len(moment.marks)] = moment.records, moment.marks
-        self.line = line = Line(
+        self.line = line = LineState(
             strips=states[0].run.strips,
             sides=len(sides),
             hex=moment.hexes.copy(),

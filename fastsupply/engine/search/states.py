@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from fastsupply.engine.planning.plan import TRIAL_UNITS, Plan
 from fastsupply.engine.planning.runs import Workspace
 from fastsupply.engine.planning.stages.lists import LinksStage
-from fastsupply.kernels.markers import Marks
+from fastsupply.kernels.markers import MarkerPlanes
 from fastsupply.kernels.run import NOTHING
 from fastsupply.kernels.search.state import State
 from fastsupply.kernels.solve import solve
@@ -58,7 +58,7 @@ def _blank_parts(plan: Plan) -> tuple[Workspace, dict[str, Any]]:
     }
 
 
-def new_state(plan: Plan, marks: Marks, weights: NDArray[np.int64]) -> State:
+def new_state(plan: Plan, marks: MarkerPlanes, weights: NDArray[np.int64]) -> State:
     """A state that has not been solved yet."""
     space, blank = _blank_parts(plan)
     units, roles = len(weights), _roles(plan)

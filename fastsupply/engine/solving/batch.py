@@ -11,7 +11,7 @@ from fastsupply.engine.planning.runs import Workspace
 from fastsupply.engine.solving.blocks import BlockPlan, suits_blocks
 from fastsupply.engine.solving.threads import Spares, share_out
 from fastsupply.kernels.solve import solve
-from fastsupply.kernels.worlds.block import WORLDS, Block
+from fastsupply.kernels.worlds.block import WORLDS, WorldBlock
 from fastsupply.kernels.worlds.positions import GROUP, solve_block, solve_each
 from fastsupply.lazy import cached
 
@@ -25,7 +25,7 @@ class Batcher:
         self._spaces = Spares(partial(Workspace, plan))
 
     @cached
-    def _blocks(self) -> Spares[tuple[Block, NDArray[np.int32]]]:
+    def _blocks(self) -> Spares[tuple[WorldBlock, NDArray[np.int32]]]:
         blocks, rows = BlockPlan(self._plan), WORLDS * (len(self._plan.program.friendly) + GROUP)
         return Spares(lambda: (blocks.new_block(), np.empty(rows, np.int32)))
 

@@ -10,7 +10,7 @@ from fastsupply.engine.planning.runs import Workspace
 from fastsupply.engine.planning.stages.spreads import MOST_WORLD_LEVELS, SpreadStage, ring_for
 from fastsupply.kernels.structs import aligned_zeros
 from fastsupply.kernels.vectors import LANES
-from fastsupply.kernels.worlds.block import EVERY_WORLD, FIRST_FIELD, Block, Cone, Role
+from fastsupply.kernels.worlds.block import EVERY_WORLD, FIRST_FIELD, Cone, Role, WorldBlock
 from fastsupply.kernels.worlds.spreads import GATED, RING
 
 # A block takes 32 bytes a hex for each plane, and a kilobyte a unit. Past these it has left the cache, and single
@@ -87,7 +87,7 @@ class BlockPlan:
             rows=np.zeros(ring, np.int64),
         )
 
-    def new_block(self) -> Block:
+    def new_block(self) -> WorldBlock:
         lower, upper = Workspace(self.plan), Workspace(self.plan)
         lower.run.opposite, upper.run.opposite = upper.memory, lower.memory
         fields = aligned_zeros(int(self._fields["field_of"][-1]) + self._field_size)
@@ -96,7 +96,7 @@ class BlockPlan:
             [*((call.kernel.address, call.stage.address) if call else (0, 0)), *lower.pass_ranges[stage]]
             for stage, call in zip(self.plan.stages, self._calls, strict=True)
         ]
-        block = Block(
+        block = WorldBlock(
             lower=lower.run,
             upper=upper.run,
             fields=fields,

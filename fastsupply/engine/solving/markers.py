@@ -12,7 +12,7 @@ from fastsupply.checks import as_array, choose, in_order, instance
 from fastsupply.engine.planning.plan import Plan
 from fastsupply.engine.solving.source import Flags, ProgramSource
 from fastsupply.errors import ScenarioError, located
-from fastsupply.kernels.markers import FIRST_WORD, MARKER, PLACES_A_HEX, RIVAL, WORDS, Marks
+from fastsupply.kernels.markers import FIRST_WORD, MARKER, PLACES_A_HEX, RIVAL, WORDS, MarkerPlanes
 from fastsupply.lazy import cached
 
 
@@ -78,13 +78,13 @@ class Markers:
             masks[name] = np.unpackbits(raw, count=np.prod(shape), bitorder="little").view(bool).reshape(shape)
         return masks
 
-    def marks_for(self, plan: Plan, live: Sequence[str]) -> Marks:
+    def marks_for(self, plan: Plan, live: Sequence[str]) -> MarkerPlanes:
         """The table that kernels use to change markers, for a run whose planes still have their initial contents."""
         planes = np.zeros((len(self.masks), 6), np.int32)
         for (name, side), number in plan.markers.items():
             if name in live:
                 planes[self.numbers[name], side or 0] = number
-        return Marks(table=self.table(live), bits=self.packed(live), planes=planes, exists=plan.exists)
+        return MarkerPlanes(table=self.table(live), bits=self.packed(live), planes=planes, exists=plan.exists)
 
     def checked(self, markers: Any, worlds: int | None = None) -> dict[str, Flags]:
         """Check a caller's markers. Each is one set of places or, if there are `worlds`, perhaps a mask for each."""

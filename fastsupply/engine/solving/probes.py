@@ -15,8 +15,8 @@ from fastsupply.engine.program.areas import Node
 from fastsupply.engine.solving.markers import Markers
 from fastsupply.engine.solving.threads import Spares
 from fastsupply.engine.solving.variants import Conditions
-from fastsupply.kernels.markers import Marks, write_all
-from fastsupply.kernels.solve import Job, solve
+from fastsupply.kernels.markers import MarkerPlanes, write_all
+from fastsupply.kernels.solve import SolveJob, solve
 
 _NO_WORDS = np.empty(0, np.int64)
 
@@ -41,11 +41,11 @@ class Extras(NamedTuple):
 NO_EXTRAS = Extras()
 
 
-def _new_memory(plan: Plan, markers: Markers, live: tuple[str, ...]) -> tuple[Workspace, Marks]:
+def _new_memory(plan: Plan, markers: Markers, live: tuple[str, ...]) -> tuple[Workspace, MarkerPlanes]:
     return Workspace(plan), markers.marks_for(plan, live)
 
 
-def _job_with(space: Workspace, extras: Extras) -> Job:
+def _job_with(space: Workspace, extras: Extras) -> SolveJob:
     """Put the new units on the map, and return a job that gives them their roles."""
     plan, roster = space.plan, space.job.roster
     units = len(plan.program.friendly)
@@ -82,7 +82,7 @@ def probe(
     """
     variant = conditions.variant
 
-    def new_spares() -> Spares[tuple[Workspace, Marks]]:
+    def new_spares() -> Spares[tuple[Workspace, MarkerPlanes]]:
         plan = variant.planner.for_solves() if nodes is None else variant.planner.for_nodes(nodes)
         return Spares(partial(_new_memory, plan, variant.markers, conditions.live))
 

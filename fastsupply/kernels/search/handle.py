@@ -21,7 +21,7 @@ from fastsupply.kernels.search.records import (
     play_weather,
     read_marker,
 )
-from fastsupply.kernels.search.state import Line
+from fastsupply.kernels.search.state import LineState
 from fastsupply.kernels.spans import INT64
 from fastsupply.kernels.structs import StructType, unbox_struct
 
@@ -46,7 +46,7 @@ unbox(HandleType)(unbox_struct)
 
 @intrinsic
 def _line(_: Any, search: Any) -> Any:
-    return StructType(Line)(search), lambda context, builder, signature, arguments: arguments[0]
+    return StructType(LineState)(search), lambda context, builder, signature, arguments: arguments[0]
 
 
 def _require_integers(what: str, *arguments: Any) -> None:
@@ -213,7 +213,7 @@ def _reachable(search: Any, unit: Any, points: Any, costs: Any, stop_in_zones: A
 
 
 @inline
-def _is_supplied_by_any(line: Line, unit: int) -> bool:
+def _is_supplied_by_any(line: LineState, unit: int) -> bool:
     supplied = False
     for side in range(line.sides):
         supplied |= is_supplied(line.states[line.first + side], unit)

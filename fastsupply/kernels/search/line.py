@@ -16,7 +16,7 @@ from fastsupply.kernels.search.state import (
     SET,
     WEATHER,
     WHICH,
-    Line,
+    LineState,
 )
 from fastsupply.kernels.spans import I64, U8, part
 from fastsupply.kernels.vectors import scramble
@@ -38,7 +38,7 @@ def _weather_key(weather: int) -> int:
 
 
 @inline
-def _apply(line: Line, kind: int, which: int, place: int) -> int:
+def _apply(line: LineState, kind: int, which: int, place: int) -> int:
     """Apply one record to the line itself, and return the value that it replaced."""
     if kind == MOVE:
         old, line.hex[which] = line.hex[which], place
@@ -64,7 +64,7 @@ def _opposite(record: I64) -> tuple[int, int, int]:
 
 
 @inline
-def _finish(line: Line, behind: bool) -> None:
+def _finish(line: LineState, behind: bool) -> None:
     count = 0
     for side in range(line.sides):
         if behind:
@@ -76,7 +76,7 @@ def _finish(line: Line, behind: bool) -> None:
 
 
 @inline
-def _play(line: Line, records: int) -> None:
+def _play(line: LineState, records: int) -> None:
     behind = records > line.states[line.first].most_repairs
     for index in range(records):
         record = record_at(line, line.top)
@@ -94,13 +94,13 @@ def _play(line: Line, records: int) -> None:
 
 
 @linked
-def play(line: Line, records: int) -> None:
+def play(line: LineState, records: int) -> None:
     """Play this many records, at least one, as a single push."""
     _play(line, records)
 
 
 @entry
-def push(line: Line, unit: int, hex: int) -> bool:
+def push(line: LineState, unit: int, hex: int) -> bool:
     """Make a move whose unit and hex are in range, or return False if there is no room for its record."""
     if not has_room(line, 1):
         return False
@@ -110,7 +110,7 @@ def push(line: Line, unit: int, hex: int) -> bool:
 
 
 @entry
-def pop(line: Line) -> bool:
+def pop(line: LineState) -> bool:
     """Take back a push, or return False if there is none."""
     if line.depth == 0:
         return False
@@ -135,7 +135,7 @@ def pop(line: Line) -> bool:
 
 
 @entry
-def replay(line: Line, supplied: U8) -> None:
+def replay(line: LineState, supplied: U8) -> None:
     """Take the last push back, fill `supplied` unless it is empty, and make it again, all before Ctrl-C can come.
 
     That is cheaper than having every push keep a list of what it changed.
@@ -149,7 +149,7 @@ def replay(line: Line, supplied: U8) -> None:
 
 
 @entry
-def evaluate_plans(line: Line, moves: int, units: I64, hexes: I64, counts: I64) -> None:
+def evaluate_plans(line: LineState, moves: int, units: I64, hexes: I64, counts: I64) -> None:
     """The counts [plan, side] after each row of moves, which are in range and have room for their records."""
     for plan in range(len(counts) // line.sides):
         for move in range(moves):
@@ -169,7 +169,7 @@ def marker_key(marker: int, places: I64) -> int:
 
 
 @entry
-def begin(line: Line, is_new: int) -> None:
+def begin(line: LineState, is_new: int) -> None:
     """Bring the present weather's states up to date with the line. A new line's key covers only its markers so far."""
     line.first = line.first_state[line.weather]
     for unit in range(len(line.hex) if is_new else 0):

@@ -5,7 +5,7 @@ from fastsupply.kernels.compiler import call, entry, inline, kernel, linked
 from fastsupply.kernels.markers import FIRST_WORD, MARKER, WORDS, bit_of, plane_and_slot, write_word
 from fastsupply.kernels.planes import bit_at, set_bit, slot_of
 from fastsupply.kernels.run import NOTHING, plane
-from fastsupply.kernels.search.state import CLEAR, MOVE, SET, Line, State
+from fastsupply.kernels.search.state import CLEAR, MOVE, SET, LineState, State
 from fastsupply.kernels.spans import I64, part
 from fastsupply.kernels.vectors import count_bits, lowest_bit, without_lowest
 
@@ -213,13 +213,13 @@ def refresh(state: State) -> None:
 
 
 @inline
-def _make_room_in_log(line: Line, state: State) -> None:
+def _make_room_in_log(line: LineState, state: State) -> None:
     if state.run.logged + state.longest_move > len(state.run.log):
         state.run.logged, line.logged_top = 0, line.top
 
 
 @inline
-def prepare(line: Line, state: State) -> None:
+def prepare(line: LineState, state: State) -> None:
     if state.run.stale_repairs > MOST_STALE_REPAIRS:
         _make_room_in_log(line, state)
         call(line.refresh, (state,))
@@ -227,14 +227,14 @@ def prepare(line: Line, state: State) -> None:
 
 
 @inline
-def change_for_good(line: Line, state: State, kind: int, which: int, place: int) -> None:
+def change_for_good(line: LineState, state: State, kind: int, which: int, place: int) -> None:
     """Make a change that the log will not undo, and drop the state's log."""
     state.run.logged = 0
     call(line.change, (state, kind, which, place))
 
 
 @inline
-def _differences(line: Line, state: State) -> int:
+def _differences(line: LineState, state: State) -> int:
     count = 0
     for unit in range(len(line.hex)):
         count += line.hex[unit] != state.hex[unit]
@@ -244,7 +244,7 @@ def _differences(line: Line, state: State) -> int:
 
 
 @kernel
-def _solve_afresh(line: Line, state: State) -> None:
+def _solve_afresh(line: LineState, state: State) -> None:
     run = state.run
     call(state.solve, (state.job, line.hex, run.slots, part(line.hex, 0, 0), state.supplied))
     for bucket in range(len(state.first_unit)):
@@ -260,7 +260,7 @@ def _solve_afresh(line: Line, state: State) -> None:
 
 
 @entry
-def catch_up(line: Line, state: State, afresh: int) -> None:
+def catch_up(line: LineState, state: State, afresh: int) -> None:
     """Give a state the line's position and markers, by repairs if few differ. It drops the state's log."""
     differences = 1 if afresh else _differences(line, state)
     afresh |= differences > state.most_repairs
@@ -283,7 +283,7 @@ def catch_up(line: Line, state: State, afresh: int) -> None:
 
 
 @entry
-def evaluate(line: Line, side: int, units: I64, hexes: I64, counts: I64) -> bool:
+def evaluate(line: LineState, side: int, units: I64, hexes: I64, counts: I64) -> bool:
     """One side's count after each move by itself, in [move, side]. Stops and returns False at one out of range."""
     state, done = line.states[line.first + side], 0
     run, count = state.run, state.count

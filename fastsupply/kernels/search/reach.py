@@ -3,12 +3,12 @@
 from fastsupply.kernels.compiler import call, entry, inline
 from fastsupply.kernels.lists import search_from
 from fastsupply.kernels.planes import bit_at, first_hex, set_bit
-from fastsupply.kernels.search.state import Line, Mover
+from fastsupply.kernels.search.state import LineState, Mover
 from fastsupply.kernels.vectors import lowest_bit, without_lowest
 
 
 @inline
-def mover_at(line: Line, costs: int, unit: int) -> int:
+def mover_at(line: LineState, costs: int, unit: int) -> int:
     """The index among the line's movers of this unit's mover for a cost table, or -1 if the table is not ready."""
     size = len(line.first_state) * line.mover_sides
     if not 0 <= costs < len(line.mover_of) // size:
@@ -17,7 +17,7 @@ def mover_at(line: Line, costs: int, unit: int) -> int:
 
 
 @entry
-def reach(line: Line, mover: Mover, unit: int, limit: int, stop_in_zones: int) -> int:
+def reach(line: LineState, mover: Mover, unit: int, limit: int, stop_in_zones: int) -> int:
     """Leave the hexes in `found`, in rising order, and return how many there are."""
     state, lists, reached = mover.state, mover.lists, mover.reached
     if mover.seen != line.turns:

@@ -5,7 +5,7 @@ from typing import Any
 from fastsupply.kernels.compiler import call, entry, inline, kernel
 from fastsupply.kernels.markers import FIRST_WORD, MARKER, PLACES_A_HEX, RIVAL, bit_of
 from fastsupply.kernels.planes import bit_at, offsets_at
-from fastsupply.kernels.search.state import CLEAR, KIND, MOVE, NO_CHANGE, PLACE, RECORD, SET, WEATHER, WHICH, Line
+from fastsupply.kernels.search.state import CLEAR, KIND, MOVE, NO_CHANGE, PLACE, RECORD, SET, WEATHER, WHICH, LineState
 from fastsupply.kernels.spans import I64, part
 
 # A refusal, which changes nothing, is below zero.
@@ -13,23 +13,23 @@ DONE, NO_ROOM, NOT_READY, WRONG_KIND, OUT_OF_RANGE, NOT_NEIGHBOURS = range(0, -6
 
 
 @inline
-def record_at(line: Line, index: int) -> I64:
+def record_at(line: LineState, index: int) -> I64:
     return part(line.records, index, RECORD + 2 * line.sides)
 
 
 @inline
-def has_room(line: Line, records: int) -> bool:
+def has_room(line: LineState, records: int) -> bool:
     return (line.top + records) * (RECORD + 2 * line.sides) <= len(line.records)
 
 
 @inline
-def write_record(line: Line, above: int, kind: int, which: int, place: int) -> None:
+def write_record(line: LineState, above: int, kind: int, which: int, place: int) -> None:
     record = record_at(line, line.top + above)
     record[KIND], record[WHICH], record[PLACE] = kind, which, place
 
 
 @kernel
-def find_place(line: Line, marker: int, ends: int, origin: int, hex: int) -> int:
+def find_place(line: LineState, marker: int, ends: int, origin: int, hex: int) -> int:
     """The place of a hex or, with two `ends`, of the step into it from `origin`. A refusal is negative."""
     if not 0 <= marker < len(line.markers) // MARKER or line.markers[MARKER * marker + FIRST_WORD] < 0:
         return NOT_READY
@@ -44,13 +44,13 @@ def find_place(line: Line, marker: int, ends: int, origin: int, hex: int) -> int
 
 
 @inline
-def read_marker(line: Line, marker: int, ends: int, origin: int, hex: int) -> int:
+def read_marker(line: LineState, marker: int, ends: int, origin: int, hex: int) -> int:
     place = find_place(line, marker, ends, origin, hex)
     return place if place < 0 else bit_at(line.marks, bit_of(line.markers, marker, place))
 
 
 @kernel
-def play_marker(line: Line, marker: int, ends: int, origin: int, hex: int, value: int) -> int:
+def play_marker(line: LineState, marker: int, ends: int, origin: int, hex: int, value: int) -> int:
     place, kind = find_place(line, marker, ends, origin, hex), SET if value else CLEAR
     if place < 0:
         return place
@@ -68,7 +68,7 @@ def play_marker(line: Line, marker: int, ends: int, origin: int, hex: int, value
 
 
 @kernel
-def play_weather(line: Line, weather: int) -> int:
+def play_weather(line: LineState, weather: int) -> int:
     if not 0 <= weather < len(line.first_state) or line.first_state[weather] < 0:
         return NOT_READY
     if not has_room(line, 1):
@@ -79,7 +79,7 @@ def play_weather(line: Line, weather: int) -> int:
 
 
 @kernel
-def play_position(line: Line, hexes: Any, lowest: int) -> int:
+def play_position(line: LineState, hexes: Any, lowest: int) -> int:
     """`hexes` is a span or an array, with one entry a unit."""
     records = 0
     for unit in range(len(line.hex)):
@@ -100,20 +100,20 @@ def play_position(line: Line, hexes: Any, lowest: int) -> int:
 
 
 @entry
-def push_marker(line: Line, marker: int, ends: int, origin: int, hex: int, value: int) -> int:
+def push_marker(line: LineState, marker: int, ends: int, origin: int, hex: int, value: int) -> int:
     return play_marker(line, marker, ends, origin, hex, value)
 
 
 @entry
-def has_marker(line: Line, marker: int, ends: int, origin: int, hex: int) -> int:
+def has_marker(line: LineState, marker: int, ends: int, origin: int, hex: int) -> int:
     return read_marker(line, marker, ends, origin, hex)
 
 
 @entry
-def push_weather(line: Line, weather: int) -> int:
+def push_weather(line: LineState, weather: int) -> int:
     return play_weather(line, weather)
 
 
 @entry
-def push_position(line: Line, hexes: I64) -> int:
+def push_position(line: LineState, hexes: I64) -> int:
     return play_position(line, hexes, -1)

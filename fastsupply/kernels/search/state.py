@@ -6,10 +6,10 @@ quick, or by the opposite change, which lets the log be dropped.
 """
 
 from fastsupply.kernels.lists import Graph, Lists
-from fastsupply.kernels.markers import Marks
+from fastsupply.kernels.markers import MarkerPlanes
 from fastsupply.kernels.planes import Strips
 from fastsupply.kernels.run import Run
-from fastsupply.kernels.solve import Job
+from fastsupply.kernels.solve import SolveJob
 from fastsupply.kernels.spans import I32, I64, U8
 from fastsupply.kernels.structs import Struct, Variable
 
@@ -23,7 +23,7 @@ class State(Struct):
     """One side's supply in one weather."""
 
     run: Run
-    marks: Marks
+    marks: MarkerPlanes
     # By unit. After the scenario's come the trial units of `threats` and the like. `run.slots` says where each stands,
     # which for a rider may be where its carrier does.
     hex: I32
@@ -48,7 +48,7 @@ class State(Struct):
     changed_units: I32
     changes: Variable
     # For a fresh solve.
-    job: Job
+    job: SolveJob
     supplied: U8
     solve: int
 
@@ -68,12 +68,12 @@ class Mover(Struct):
     found: I64
 
 
-class Line(Struct):
+class LineState(Struct):
     strips: Strips  # of any state, for the map's geometry
     sides: int
     hex: I64  # by unit
-    markers: I64  # as a `Marks.table`
-    marks: I64  # as `Marks.bits`
+    markers: I64  # as a `MarkerPlanes.table`
+    marks: I64  # as `MarkerPlanes.bits`
     weather: Variable
     key: Variable
     count: Variable  # of all its sides

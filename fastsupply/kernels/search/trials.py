@@ -5,7 +5,7 @@ from fastsupply.kernels.compiler import call, entry, inline
 from fastsupply.kernels.planes import Strips, offsets_at
 from fastsupply.kernels.run import Run
 from fastsupply.kernels.search.moves import change_for_good, is_supplied, move, prepare, take_back, tell_units
-from fastsupply.kernels.search.state import MOVE, Line, State
+from fastsupply.kernels.search.state import MOVE, LineState, State
 from fastsupply.kernels.spans import I32, I64, U8
 from fastsupply.kernels.structs import Struct
 from fastsupply.kernels.vectors import count_bits, lowest_bit, without_lowest
@@ -99,7 +99,9 @@ def put_in_chains(strips: Strips, tags: U8, hexes: I64, chained: I64) -> None:
 
 
 @entry
-def sweep(line: Line, state: State, unit: int, watches: Watches, hexes: I64, last_stages: I32, counts: I64) -> None:
+def sweep(
+    line: LineState, state: State, unit: int, watches: Watches, hexes: I64, last_stages: I32, counts: I64
+) -> None:
     """The count with a trial unit in each hex, which touches no lifeline of any stage after its last.
 
     The unit steps on to a neighbour without undoing the last step, so a cut stays cut and a bypass stays found.
@@ -128,7 +130,7 @@ def sweep(line: Line, state: State, unit: int, watches: Watches, hexes: I64, las
 
 
 @entry
-def try_moves(line: Line, state: State, unit: int, hexes: I64, victims: U8) -> None:
+def try_moves(line: LineState, state: State, unit: int, hexes: I64, victims: U8) -> None:
     """Make each move and take it back, and flag the units that it cuts off. `changed_units` are left as for the last."""
     for at in range(len(hexes)):
         prepare(line, state)
@@ -140,6 +142,6 @@ def try_moves(line: Line, state: State, unit: int, hexes: I64, victims: U8) -> N
 
 
 @entry
-def place(line: Line, state: State, unit: int, hex: int) -> None:
+def place(line: LineState, state: State, unit: int, hex: int) -> None:
     """Move a trial unit for good, in a line that will not be pushed or popped again."""
     change_for_good(line, state, MOVE, unit, hex)

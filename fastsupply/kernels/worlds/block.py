@@ -58,7 +58,7 @@ class Cone(Struct):
     rows: I64
 
 
-class Block(Struct):
+class WorldBlock(Struct):
     lower: Run
     upper: Run
     fields: I64
@@ -89,35 +89,35 @@ def first_worlds(worlds: int, lane: int) -> int:
 
 
 @inline
-def field(block: Block, number: int) -> I64:
+def field(block: WorldBlock, number: int) -> I64:
     return rest(block.fields, block.field_of[number])
 
 
 @inline
-def place_of(block: Block, number: int, slot: int, hex: int) -> int:
+def place_of(block: WorldBlock, number: int, slot: int, hex: int) -> int:
     """Where in `fields` to find the worlds in which a plane holds a hex."""
     always, ever = bit_at(plane(block.lower, number), slot), bit_at(plane(block.upper, number), slot)
     return choose(ever != always, block.field_of[number] + row_of_hex(hex), EVERY_WORLD * always)
 
 
 @inline
-def worlds_at(block: Block, number: int, slot: int, hex: int) -> Vector:
+def worlds_at(block: WorldBlock, number: int, slot: int, hex: int) -> Vector:
     return load(block.fields, place_of(block, number, slot, hex))
 
 
 @inline
-def doubts_in(block: Block, number: int, word: int) -> int:
+def doubts_in(block: WorldBlock, number: int, word: int) -> int:
     return plane(block.upper, number)[word] & ~plane(block.lower, number)[word] & block.upper.strips.owned[word]
 
 
 @inline
-def friends_in(block: Block, word: int) -> int:
+def friends_in(block: WorldBlock, word: int) -> int:
     upper = block.upper
     return (plane(upper, upper.friends)[word] | plane(upper, upper.other_friends)[word]) & upper.strips.owned[word]
 
 
 @kernel
-def _bound_role(block: Block, role: Role) -> None:
+def _bound_role(block: WorldBlock, role: Role) -> None:
     strips, marks, used = block.upper.strips, field(block, role.plane), load(block.used, 0)
     lower, upper = plane(block.lower, role.plane), plane(block.upper, role.plane)
     clear_words(lower, 0, strips.words)
@@ -151,7 +151,7 @@ def _fill(strips: Strips, vectors: I64, word: int, bits: int, value: int) -> Non
 
 
 @kernel
-def trace_block(block: Block) -> None:
+def trace_block(block: WorldBlock) -> None:
     """From the roles' fields, which it wipes, fill those that units read wherever a friendly unit stands."""
     strips = block.upper.strips
     for index in range(len(block.roles)):

@@ -10,7 +10,7 @@ from fastsupply.kernels.vectors import Vector, choose, load, lowest_bit, splat, 
 from fastsupply.kernels.worlds.block import (
     EVERY_WORLD,
     NO_WORLD,
-    Block,
+    WorldBlock,
     doubts_in,
     field,
     place_of,
@@ -26,19 +26,19 @@ class WorldFormula(Struct):
 
 
 @inline
-def _bounds(block: Block, number: int, word: int) -> tuple[int, int, int]:
+def _bounds(block: WorldBlock, number: int, word: int) -> tuple[int, int, int]:
     """The bits of a word that are certain and those in doubt, and where the plane's field starts."""
     return plane(block.lower, number)[word], doubts_in(block, number, word), block.field_of[number]
 
 
 @inline
-def _operand(block: Block, bounds: tuple[int, int, int], bit: int, row: int) -> Vector:
+def _operand(block: WorldBlock, bounds: tuple[int, int, int], bit: int, row: int) -> Vector:
     always, doubts, start = bounds
     return load(block.fields, choose(doubts >> bit & 1 != 0, start + row, EVERY_WORLD * (always >> bit & 1)))
 
 
 @inline
-def _stepped(stage: WorldFormula, block: Block, hex: int) -> Vector:
+def _stepped(stage: WorldFormula, block: WorldBlock, hex: int) -> Vector:
     strips, number, entered = block.upper.strips, stage.operands[2], splat(0)
     offsets, sides, start = offsets_at(strips, hex), stage.sides[hex], block.field_of[number]
     if stage.near_is_role:
@@ -55,7 +55,7 @@ def _stepped(stage: WorldFormula, block: Block, hex: int) -> Vector:
 
 
 @linked
-def resolve(stage: WorldFormula, block: Block) -> None:
+def resolve(stage: WorldFormula, block: WorldBlock) -> None:
     formula, strips = stage.formula, block.upper.strips
     output, tiles = field(block, formula.output), formula.tiles
     for at in range(0, len(tiles), 2):

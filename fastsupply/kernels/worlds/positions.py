@@ -1,10 +1,10 @@
 """Solve many given positions: as a block, or one after another."""
 
 from fastsupply.kernels.compiler import call, entry, inline, kernel
-from fastsupply.kernels.solve import Job
+from fastsupply.kernels.solve import SolveJob
 from fastsupply.kernels.spans import I32, I64, U8, part, rest
 from fastsupply.kernels.vectors import LANES, any_bit, load, prefetch, splat, store_narrow
-from fastsupply.kernels.worlds.block import WORLDS, Block, first_worlds, row_of_hex, trace_block
+from fastsupply.kernels.worlds.block import WORLDS, WorldBlock, first_worlds, row_of_hex, trace_block
 
 # Units are taken a group at a time through all the worlds. Each tends to stay near one
 # place, so the rows that a group touches stay in the first-level cache.
@@ -30,7 +30,7 @@ def _find_rows(hexes: I64, count: int, last_hex: int, found: I32) -> bool:
 
 
 @kernel
-def _mark_units(block: Block, worlds: int, positions: I64, rows: I32) -> bool:
+def _mark_units(block: WorldBlock, worlds: int, positions: I64, rows: I32) -> bool:
     """Also keeps each unit's row in `rows`, which is [group, world, unit]."""
     units, further, end, in_range = len(block.role_start), block.further_roles, 0, True
     for first in range(0, units, GROUP):
@@ -51,7 +51,7 @@ def _mark_units(block: Block, worlds: int, positions: I64, rows: I32) -> bool:
 
 
 @kernel
-def _read_units(block: Block, worlds: int, rows: I32, supplied: U8) -> None:
+def _read_units(block: WorldBlock, worlds: int, rows: I32, supplied: U8) -> None:
     units, friends, read_start, end = len(block.role_start), block.friends, block.read_start, 0
     for first in range(0, units, GROUP):
         start = end
@@ -73,7 +73,7 @@ def _read_units(block: Block, worlds: int, rows: I32, supplied: U8) -> None:
 
 
 @entry
-def solve_block(block: Block, worlds: int, positions: I64, rows: I32, supplied: U8) -> bool:
+def solve_block(block: WorldBlock, worlds: int, positions: I64, rows: I32, supplied: U8) -> bool:
     """Fill the friendly columns of `supplied` for up to WORLDS positions, or return False if a hex is out of range."""
     in_range = _mark_units(block, worlds, positions, rows)
     for lane in range(LANES):
@@ -84,7 +84,7 @@ def solve_block(block: Block, worlds: int, positions: I64, rows: I32, supplied: 
 
 
 @entry
-def solve_each(solve: int, job: Job, worlds: int, positions: I64, supplied: U8) -> bool:
+def solve_each(solve: int, job: SolveJob, worlds: int, positions: I64, supplied: U8) -> bool:
     """As `solve_block`, for any plan and any number of worlds. `solve` is that kernel's address."""
     units = len(positions) // worlds
     for world in range(worlds):

@@ -13,8 +13,8 @@ from fastsupply.kernels.vectors import LANES, Vector, any_bit, load, lowest_bit,
 from fastsupply.kernels.worlds.block import (
     EVERY_WORLD,
     NO_WORLD,
-    Block,
     Cone,
+    WorldBlock,
     doubts_in,
     field,
     friends_in,
@@ -51,7 +51,7 @@ class WorldLeg(Struct):
 
 
 @kernel
-def _add_nodes(block: Block, word: int, bits: int, count: int) -> int:
+def _add_nodes(block: WorldBlock, word: int, bits: int, count: int) -> int:
     cone = block.cone
     first, stride = first_hex(block.upper.strips, word)
     while bits:
@@ -62,7 +62,7 @@ def _add_nodes(block: Block, word: int, bits: int, count: int) -> int:
 
 
 @kernel
-def _list_doubts(leg: WorldLeg, block: Block, only_friends: bool) -> int:
+def _list_doubts(leg: WorldLeg, block: WorldBlock, only_friends: bool) -> int:
     """Returns the number of nodes, with the one that stands for none."""
     count = 1
     for word in range(block.upper.strips.words):
@@ -84,7 +84,7 @@ def _forget_nodes(cone: Cone, count: int) -> None:
 
 
 @kernel
-def _widen(leg: WorldLeg, block: Block, count: int) -> int:
+def _widen(leg: WorldLeg, block: WorldBlock, count: int) -> int:
     """Add the hexes that could feed the doubts, ring by ring. `sizes[n]` counts the nodes within n steps of one."""
     cone, strips, edge = block.cone, block.upper.strips, block.cone.edge
     ever = plane(block.upper, leg.output + len(leg.limits) - 1)
@@ -110,7 +110,7 @@ def _widen(leg: WorldLeg, block: Block, count: int) -> int:
 
 
 @kernel
-def _link_nodes(steps: WorldSteps, block: Block, priced: bool) -> int:
+def _link_nodes(steps: WorldSteps, block: WorldBlock, priced: bool) -> int:
     """Give each node that takes steps its feeders, and perhaps their prices. Returns the words of gated steps."""
     cone, gated = block.cone, 0
     for node in range(1, cone.sizes[steps.limit // steps.cheapest - (not priced)]):
@@ -141,14 +141,14 @@ def _gather(vectors: I64, rows: I32) -> Vector:
 
 
 @inline
-def _copy_in(block: Block, number: int, vectors: I64, count: int) -> None:
+def _copy_in(block: WorldBlock, number: int, vectors: I64, count: int) -> None:
     cone = block.cone
     for node in range(1, count):
         store(vectors, LANES * node, worlds_at(block, number, cone.slot[node], cone.hex[node]))
 
 
 @inline
-def _copy_out(block: Block, number: int, vectors: I64, doubts: int, keep: int) -> None:
+def _copy_out(block: WorldBlock, number: int, vectors: I64, doubts: int, keep: int) -> None:
     output = field(block, number)
     for node in range(1, doubts):
         row = row_of_hex(block.cone.hex[node])
@@ -156,7 +156,7 @@ def _copy_out(block: Block, number: int, vectors: I64, doubts: int, keep: int) -
 
 
 @kernel
-def _search_by_steps(leg: WorldLeg, steps: WorldSteps, block: Block, count: int, keep: int) -> None:
+def _search_by_steps(leg: WorldLeg, steps: WorldSteps, block: WorldBlock, count: int, keep: int) -> None:
     """The usual case. With n levels to go, only nodes within n steps of a doubt still matter."""
     cone = block.cone
     enter = part(cone.vectors, ENTER, LANES * count)
@@ -173,7 +173,7 @@ def _search_by_steps(leg: WorldLeg, steps: WorldSteps, block: Block, count: int,
 
 
 @kernel
-def _search_by_cost(leg: WorldLeg, steps: WorldSteps, block: Block, count: int, gated: int, keep: int) -> None:
+def _search_by_cost(leg: WorldLeg, steps: WorldSteps, block: WorldBlock, count: int, gated: int, keep: int) -> None:
     """The ring holds, for each recent cost, the worlds in which a node may be left at that cost."""
     cone, size, started, done = block.cone, LANES * count, 0, 0
     vectors, rows = cone.vectors, cone.rows
@@ -207,7 +207,7 @@ def _search_by_cost(leg: WorldLeg, steps: WorldSteps, block: Block, count: int, 
 
 
 @linked
-def resolve(leg: WorldLeg, block: Block) -> None:
+def resolve(leg: WorldLeg, block: WorldBlock) -> None:
     cone = block.cone
     count = _list_doubts(leg, block, leg.only_counted & ~block.everywhere != 0)
     if count == 1:
@@ -225,14 +225,14 @@ def resolve(leg: WorldLeg, block: Block) -> None:
 
 
 @inline
-def _gate_into(steps: WorldSteps, block: Block, slot: int, hex: int, side: int) -> int:
+def _gate_into(steps: WorldSteps, block: WorldBlock, slot: int, hex: int, side: int) -> int:
     if len(steps.changing):
         return place_of(block, steps.changing[1 + side], slot, hex)
     return EVERY_WORLD * (steps.sides[hex] >> side & 1)
 
 
 @linked
-def resolve_flood(leg: WorldLeg, block: Block) -> None:
+def resolve_flood(leg: WorldLeg, block: WorldBlock) -> None:
     """With no limit, only the doubts need a search. Here a node's `neighbours` are those that it feeds."""
     cone, strips, steps = block.cone, block.upper.strips, leg.searches[0]
     count, always = _list_doubts(leg, block, False), plane(block.lower, leg.output)

@@ -7,7 +7,7 @@ from fastsupply.kernels.compiler import call, entry, inline, kernel
 from fastsupply.kernels.markers import write_bit
 from fastsupply.kernels.planes import Strips, bit_at, first_hex, slot_of
 from fastsupply.kernels.run import plane
-from fastsupply.kernels.solve import Job
+from fastsupply.kernels.solve import SolveJob
 from fastsupply.kernels.spans import I32, I64, U8, part, rest
 from fastsupply.kernels.structs import Struct
 from fastsupply.kernels.vectors import (
@@ -21,7 +21,7 @@ from fastsupply.kernels.vectors import (
     store,
     without_lowest,
 )
-from fastsupply.kernels.worlds.block import WORLDS, Block, doubts_in, field, row_of_hex, trace_block
+from fastsupply.kernels.worlds.block import WORLDS, WorldBlock, doubts_in, field, row_of_hex, trace_block
 from fastsupply.kernels.worlds.sampling import Chances, Sample, is_removal
 
 COUNT_BITS = 32
@@ -99,7 +99,7 @@ def _count_hexes(strips: Strips, reached: I64, word: int, bits: int, worlds: int
 
 
 @entry
-def trace_together(block: Block, chances: Chances, sample: Sample, tally: Tally, given: I64, worlds: int) -> None:
+def trace_together(block: WorldBlock, chances: Chances, sample: Sample, tally: Tally, given: I64, worlds: int) -> None:
     strips, used, further = block.upper.strips, load(sample.happened, 0), block.further_roles
     store(block.used, 0, used)
     for place in range(len(chances.places) // 3):
@@ -141,7 +141,7 @@ def _hex_in(chances: Chances, sample: Sample, given: I64, unit: int, world: int)
 @entry
 def trace_each(
     solve: int,
-    job: Job,
+    job: SolveJob,
     chances: Chances,
     sample: Sample,
     tally: Tally,

@@ -11,10 +11,10 @@ from fastsupply.kernels.vectors import LANES, count_bits, load, lowest_bit, scra
 from fastsupply.kernels.worlds.block import WORLDS
 from fastsupply.kernels.worlds.sampling import Chances, Sample, is_removal
 
-GONE, UNMOVED = 0, -1  # spots
+UNMOVED = -1  # the spot of a unit that is still where the scenario put it
 
 
-class Ground(Struct):
+class Vicinity(Struct):
     """For a move within some hexes of wherever a unit is."""
 
     land: U8  # by hex
@@ -23,7 +23,7 @@ class Ground(Struct):
     offsets: I32  # [n, unshifted or shifted, 2]: a step in flat index and in column, nearest first
 
 
-class Course(Struct):
+class EventEffects(Struct):
     """What events do to the worlds of a batch."""
 
     changes: I32  # as in Chances, over the places of every weather
@@ -34,7 +34,7 @@ class Course(Struct):
     carrier: I32  # by unit; empty if none is carried
     is_arrival: U8  # by move
     nearby: I32  # by move: how many offsets it chooses among, or 0 if it has options
-    ground: Ground
+    ground: Vicinity
     batch: int
     before: I32  # [mover, world]: its spot as the turn began
     after: I32
@@ -88,7 +88,7 @@ def remember(kept: I64, batch: int, ids: I64, rows: I64) -> None:
 
 
 @entry
-def change_markers(course: Course, happened: I64, places: I32, sample: Sample) -> None:
+def change_markers(course: EventEffects, happened: I64, places: I32, sample: Sample) -> None:
     """`places` are those that matter in the sample's weather."""
     changes, marked = course.changes, course.marked
     for at in range(0, len(course.marked_before), LANES):
@@ -103,7 +103,7 @@ def change_markers(course: Course, happened: I64, places: I32, sample: Sample) -
 
 
 @kernel
-def _hex_now(course: Course, chances: Chances, given: I64, unit: int, world: int, id: int) -> int:
+def _hex_now(course: EventEffects, chances: Chances, given: I64, unit: int, world: int, id: int) -> int:
     """The hex where a unit, or else its carrier, stood as the turn began."""
     for _ in range(len(course.carrier) + 1):  # carriers may form a ring
         spot = UNMOVED if course.mover_of[unit] < 0 else course.before[course.mover_of[unit] * course.batch + id]
@@ -117,14 +117,14 @@ def _hex_now(course: Course, chances: Chances, given: I64, unit: int, world: int
 
 
 @inline
-def _land_at(ground: Ground, centre: int, offset: int) -> int:
+def _land_at(ground: Vicinity, centre: int, offset: int) -> int:
     at = 4 * offset + 2 * (ground.column[centre] & 1)
     hex, column = centre + ground.offsets[at], (ground.column[centre] >> 1) + ground.offsets[at + 1]
     return hex if 0 <= column < ground.columns and 0 <= hex < len(ground.land) and ground.land[hex] else -1
 
 
 @inline
-def _spot_near(ground: Ground, centre: int, nearby: int, random: int) -> int:
+def _spot_near(ground: Vicinity, centre: int, nearby: int, random: int) -> int:
     """Any land hex among the first offsets, evenly; or UNMOVED if there is none."""
     if centre < 0:
         return UNMOVED
@@ -141,7 +141,7 @@ def _spot_near(ground: Ground, centre: int, nearby: int, random: int) -> int:
 
 @entry
 def move_units(
-    course: Course, chances: Chances, happened: I64, sample: Sample, given: I64, ids: I64, key: int, turn: int
+    course: EventEffects, chances: Chances, happened: I64, sample: Sample, given: I64, ids: I64, key: int, turn: int
 ) -> None:
     """In `sample`, each mover has two moves: a removal, and one to its spot. `chances` has those of the events.
 

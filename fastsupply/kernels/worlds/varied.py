@@ -1,9 +1,9 @@
 """Solve worlds one after another, each with its own markers, and perhaps write out their planes."""
 
 from fastsupply.kernels.compiler import call, entry, inline, kernel
-from fastsupply.kernels.markers import FIRST_WORD, MARKER, Marks, write_word
+from fastsupply.kernels.markers import FIRST_WORD, MARKER, MarkerPlanes, write_word
 from fastsupply.kernels.planes import Strips, pack_flags, unpack_planes
-from fastsupply.kernels.solve import Job
+from fastsupply.kernels.solve import SolveJob
 from fastsupply.kernels.spans import I64, U8, part
 from fastsupply.kernels.structs import Struct
 from fastsupply.kernels.vectors import prefetch, shift_down
@@ -20,8 +20,8 @@ class Given(Struct):
 class Bench(Struct):
     """One thread's memory."""
 
-    job: Job
-    marks: Marks
+    job: SolveJob
+    marks: MarkerPlanes
     solve: int  # that kernel's address
     kept: I64
     hexes: U8  # [plane, y, x]

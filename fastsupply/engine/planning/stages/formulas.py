@@ -118,7 +118,7 @@ class AnyStage(Stage):
 
     def __init__(self, plan: PlaneTable, name: str, source: int) -> None:
         super().__init__(plan, [source], name, [plan.exists])
-        self.struct = formulas.AnyOf(input=source, output=self.output, everywhere=plan.exists)
+        self.struct = formulas.AnyHex(input=source, output=self.output, everywhere=plan.exists)
 
     def passes(self, space: Memory) -> list[Call]:
         return [Call(formulas.evaluate_any, self.struct)]

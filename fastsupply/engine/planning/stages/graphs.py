@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from fastsupply.board.masks import Hexes, Sides
 from fastsupply.engine.planning.stages.stage import Stage
 from fastsupply.engine.planning.stages.wiring import Priced, Wiring
-from fastsupply.kernels.graphs import GAP, NO_LABEL, Gates, Labels, NodeGraph
+from fastsupply.kernels.graphs import GAP, NO_LABEL, Gates, NodeGraph, NodeLabels
 from fastsupply.kernels.links import LinkGraph
 from fastsupply.kernels.run import NOTHING
 
@@ -153,9 +153,9 @@ def node_graph(
     )
 
 
-def new_labels(graph: NodeGraph, first: int, patience: int) -> Labels:
+def new_labels(graph: NodeGraph, first: int, patience: int) -> NodeLabels:
     count = len(graph.gate)
-    return Labels(
+    return NodeLabels(
         first=first,
         patience=patience,
         touched=np.empty(count, np.int32),

@@ -167,7 +167,7 @@ class LinksStage(Stage):
         super().__init__(plan, [cut], links.name, [plan.exists] * (len(graph.kinds) // (64 * size) + 1))
         self.links, self.units = links, np.flatnonzero(links.opens >= 0)
         preferred = link_numbers(grid, graph, links.preferred[self.units])
-        self.struct = link_kernels.Links(
+        self.struct = link_kernels.LinkOpening(
             graph=graph,
             output=self.output,
             words=size * len(self.outputs),
