@@ -3,7 +3,6 @@
 import ast
 import subprocess
 import sys
-from collections import defaultdict
 from pathlib import Path
 
 import pytest
@@ -14,28 +13,17 @@ from fastsupply.game.registry import PACKAGES, examples_of
 SOURCE = Path(fs.__file__).parent
 
 
-def test_no_underscore_name_leaves_its_package():
-    defined, used = defaultdict(set), defaultdict(set)
-    for path in SOURCE.rglob("*.py"):
-        package = path.relative_to(SOURCE).parts[0]
-        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
-            if isinstance(node, ast.FunctionDef | ast.ClassDef):
-                defined[package].add(node.name)
-            elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
-                defined[package].add(node.id)
-            elif isinstance(node, ast.Attribute):
-                (defined if isinstance(node.ctx, ast.Store) else used)[package].add(node.attr)
-            elif isinstance(node, ast.ImportFrom):
-                used[package].update(alias.name for alias in node.names)
-    del used["kernels"]  # they extend numba, through its own underscore names
-    exempt = {"_fields", "_replace", "_asdict"}  # a named tuple's
-    strays = [
-        (package, name)
-        for package, names in used.items()
-        for name in names - defined[package] - exempt
-        if name.startswith("_") and not name.startswith("__")
+def test_no_private_name_is_imported():
+    """Ruff's PLC2701 allows such an import within one package."""
+    imported = [
+        (path.name, alias.name)
+        for path in SOURCE.rglob("*.py")
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8")))
+        if isinstance(node, ast.ImportFrom)
+        for alias in node.names
+        if alias.name.startswith("_") and not alias.name.startswith("__")
     ]
-    assert strays == []
+    assert imported == []
 
 
 @pytest.mark.parametrize("rules", PACKAGES)
