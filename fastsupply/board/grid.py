@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastsupply.board.label_arrays import cells_of, checked_indices, equal_halves, is_many, read_labels
+from fastsupply.board.multi_sheet import Sheets
 from fastsupply.board.numbering import Halves
 from fastsupply.board.sheet import MAX_HEXES, Scheme, Sheet
-from fastsupply.board.sheets import Sheets
 from fastsupply.checks import as_array, integer_array, whole_number, within
 from fastsupply.errors import ScenarioError
 from fastsupply.lazy import cached

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastsupply.board.grid import Grid
+from fastsupply.board.multi_sheet import NO_SHEET
 from fastsupply.board.sheet import Block
-from fastsupply.board.sheets import NO_SHEET
 from fastsupply.checks import integer_array, whole_number, within
 from fastsupply.errors import ScenarioError, shown
 from fastsupply.values import read_only

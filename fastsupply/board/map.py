@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from fastsupply.board.features import KINDS, SINGULAR, Feature, Kind, within_memory
 from fastsupply.board.grid import Grid
 from fastsupply.board.hexsets import hex_mask, one_hex
+from fastsupply.board.multi_sheet import Sheets
 from fastsupply.board.own_tables import OwnTables
-from fastsupply.board.sheets import Sheets
 from fastsupply.board.steps import mask_of_steps, route_steps, step_pairs, steps_of_mask, two_way
 from fastsupply.board.units import check_name
 from fastsupply.checks import instance, integer_array, within

@@ -13,7 +13,7 @@ from fastsupply.civilwar.rules import BROADCAST, STORES
 from fastsupply.civilwar.scenario import Scenario
 from fastsupply.civilwar.stores import room
 from fastsupply.errors import ScenarioError
-from fastsupply.milp.optimise import Programme
+from fastsupply.milp.optimise import IntegerModel
 
 
 def _most(books: Books, unit: int) -> tuple[int, str]:
@@ -63,23 +63,23 @@ def broadcast(scenario: Scenario, side: str, orders: Mapping[str, int] | None = 
 
 def best_orders(scenario: Scenario, side: str, time_limit: float | None) -> tuple[dict[str, int], bool]:
     """The orders of `propose_broadcasts`, and whether they are proven best."""
-    books, programme = Books(scenario, side, BROADCAST), Programme(time_limit=time_limit)
+    books, model = Books(scenario, side, BROADCAST), IntegerModel(time_limit=time_limit)
     by_water, by_any = scenario.solve(side).points_by_unit == 0
     most = {
         unit: _most(books, unit)[0] for unit in np.flatnonzero(np.isin(scenario.unit_kinds, STORES) & by_any).tolist()
     }
-    everything: dict[Any, int] = {programme.variable(unit, points): 1 for unit, points in most.items()}
+    everything: dict[Any, int] = {model.variable(unit, points): 1 for unit, points in most.items()}
     by_rail: dict[Any, int] = {unit: 1 for unit in most if not by_water[unit]}
     mobile: dict[Any, int] = {unit: 1 for unit in most if scenario.unit_kinds[unit] != "depot"}
     pool, rail = books.balances[books.pool], books.rail_left() if by_rail else 0
-    programme.require(everything, most=pool)
-    programme.require(by_rail, most=rail)
+    model.require(everything, most=pool)
+    model.require(by_rail, most=rail)
     greedy = {}
     for unit in sorted(most, key=lambda unit: (unit not in mobile, unit in by_rail)):
         greedy[unit] = min(most[unit], pool, rail if unit in by_rail else pool)
         pool, rail = pool - greedy[unit], rail - greedy[unit] * (unit in by_rail)
-    values = programme.maximise([everything, mobile, dict.fromkeys(by_rail, -1)], fallback=greedy)
-    return {scenario.units.id[unit]: values[unit] for unit in most if values[unit]}, programme.proven
+    values = model.maximise([everything, mobile, dict.fromkeys(by_rail, -1)], fallback=greedy)
+    return {scenario.units.id[unit]: values[unit] for unit in most if values[unit]}, model.proven
 
 
 def propose_broadcasts(scenario: Scenario, side: str, *, time_limit: float | None = None) -> dict[str, int]:

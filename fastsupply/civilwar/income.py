@@ -18,7 +18,7 @@ from fastsupply.engine.solver import Solver
 from fastsupply.game.source import ScenarioSource
 
 _TOWNS = Terrain.MAJOR_CITY | Terrain.CITY | Terrain.TOWN
-Account = Iterator[tuple[int, list[str], str]]  # a hex, the multiples that it earns, and why
+Earnings = Iterator[tuple[int, list[str], str]]  # a hex, the multiples that it earns, and why
 
 
 class _ByRiverTransports(ScenarioSource):
@@ -43,7 +43,7 @@ def _by_rail_from_edge(scenario: Scenario, supply: Supply, edge: tuple[int | sli
     return supply.trace(_way(supply, rivers=False), starts).within()
 
 
-def _union_towns(scenario: Scenario, supply: Supply, held: Hexes) -> Account:
+def _union_towns(scenario: Scenario, supply: Supply, held: Hexes) -> Earnings:
     joined = _by_rail_from_edge(scenario, supply, np.s_[0, :])
     for hex in np.flatnonzero(held & scenario.captured).tolist():
         if joined.item(hex):
@@ -67,7 +67,7 @@ def _with_way_out(scenario: Scenario, supply: Supply, way: Way, cities: Hexes) -
     return found
 
 
-def _confederate_towns(scenario: Scenario, supply: Supply, held: Hexes) -> Account:
+def _confederate_towns(scenario: Scenario, supply: Supply, held: Hexes) -> Earnings:
     cities, coast = held & scenario.map.hexes_with(Terrain.MAJOR_CITY), scenario.map.hexes_with(Terrain.COAST)
     way = _way(supply, rivers=True)
     joined, with_way_out = supply.trace(way, cities).within(), _with_way_out(scenario, supply, way, cities)

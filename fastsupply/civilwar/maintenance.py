@@ -12,7 +12,7 @@ from fastsupply.civilwar.ledger import Account, Books, Dice, Step
 from fastsupply.civilwar.rules import MAINTENANCE
 from fastsupply.civilwar.scenario import Scenario
 from fastsupply.civilwar.tables import band, needed
-from fastsupply.milp.optimise import Programme, checked_time_limit
+from fastsupply.milp.optimise import IntegerModel, checked_time_limit
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ def _stacks(books: Books, dice: Dice) -> list[_Stack]:
 
 
 def _greedy(books: Books, stacks: list[_Stack], accounts: dict[int, list[Account]]) -> dict[Any, int]:
-    """A quick answer to the programme, in which hexes are paid in order of the strength that each point saves.
+    """A quick answer to the model, in which hexes are paid in order of the strength that each point saves.
 
     No hex is left unpaid that could still be paid.
     """
@@ -75,15 +75,13 @@ def _by_rail(stacks: list[_Stack]) -> bool:
 
 def _payments(books: Books, stacks: list[_Stack], time_limit: float) -> dict[int, dict[Account, int]]:
     """Choose which accounts pay each hex, so that the least strength is lost. A hex is paid in full or not at all."""
-    programme = Programme(time_limit=time_limit)
+    model = IntegerModel(time_limit=time_limit)
     drawn: dict[Account, dict[Any, int]] = defaultdict(dict)
     by_rail, local_on_chain, stores = {}, {}, {}
     accounts = {stack.hex: [books.pool] * bool(stack.chain) + books.stores_near([stack.hex]) for stack in stacks}
     for stack in stacks:
-        flows = {account: programme.variable((stack.hex, account), stack.due) for account in accounts[stack.hex]}
-        programme.require(
-            dict.fromkeys(flows.values(), 1) | {programme.variable(stack.hex): -stack.due}, least=0, most=0
-        )
+        flows = {account: model.variable((stack.hex, account), stack.due) for account in accounts[stack.hex]}
+        model.require(dict.fromkeys(flows.values(), 1) | {model.variable(stack.hex): -stack.due}, least=0, most=0)
         for account, flow in flows.items():
             drawn[account][flow] = 1
             if account != books.pool and stack.chain:
@@ -92,13 +90,13 @@ def _payments(books: Books, stacks: list[_Stack], time_limit: float) -> dict[int
                 by_rail[flow] = 1
         stores[stack.hex] = flows
     for account, uses in drawn.items():
-        programme.require(uses, most=books.balances[account])
+        model.require(uses, most=books.balances[account])
     if by_rail:
-        programme.require(by_rail, most=books.rail_left())
+        model.require(by_rail, most=books.rail_left())
     # Paying is not optional where it is possible, and a hex on a chain turns to stores only when the pool fails.
     goals: list[Any] = [{stack.hex: stack.loss for stack in stacks}, {stack.hex: 1 for stack in stacks}, local_on_chain]
-    values = programme.maximise(goals, fallback=_greedy(books, stacks, accounts))
-    books.note_proof(programme.proven)
+    values = model.maximise(goals, fallback=_greedy(books, stacks, accounts))
+    books.note_proof(model.proven)
     return {
         hex: {account: values[flow] for account, flow in flows.items()} for hex, flows in stores.items() if values[hex]
     }

@@ -37,7 +37,7 @@ class Odds:
     runs_out: float
 
 
-class _Tally:
+class _Histogram:
     """Counts how often each column had each value. One sort serves all columns, so time grows only with the runs."""
 
     def __init__(self, columns: int) -> None:
@@ -133,7 +133,7 @@ class Simulation:
         columns, runs, count = self._columns, self._runs, len(self._columns.units)
         generator = np.random.default_rng(self._seed)
         step = max(_BATCH // max(count, len(columns.accounts), 1), 1)
-        arrived, missing, hungry = _Tally(count), _Tally(count), np.zeros(count, np.int64)
+        arrived, missing, hungry = _Histogram(count), _Histogram(count), np.zeros(count, np.int64)
         for first in range(0, runs if count else 0, step):
             states = self._play(generator, first, min(step, runs - first), progress)
             arrived.add(states[..., ARRIVED])

@@ -44,7 +44,7 @@ class Activation:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Sheet:
+class QuartermasterSheet:
     """The quartermaster's sheet. `activations` is empty for a side with no stores, since its means are not tracked."""
 
     units: tuple[Needs, ...]
@@ -102,7 +102,7 @@ def _needs(scenario: Scenario, name: str, formation: str | None, supply: Fractio
     return Needs(id=name, formation=formation, supply=supply, transport=transport, animals=animals)
 
 
-def sheet(scenario: Scenario, side: str) -> Sheet:
+def sheet(scenario: Scenario, side: str) -> QuartermasterSheet:
     """List what a side's units on the map need, and which could leave garrison with what is on hand."""
     instance("scenario", scenario, Scenario)
     side = scenario.side_named(side)
@@ -128,11 +128,11 @@ def sheet(scenario: Scenario, side: str) -> Sheet:
     if stores is not None and any(lacking := _shortfall(stores, demand.supply, demand.transport)):
         points, assets = map(counted, map(rounded, lacking), ("point", "transport asset"))
         warnings += (f"before its allotment, {side} is short of {points} and {assets}",)
-    return Sheet(units=tuple(rows), total=total, activations=tuple(activations), warnings=warnings)
+    return QuartermasterSheet(units=tuple(rows), total=total, activations=tuple(activations), warnings=warnings)
 
 
 @dataclass(frozen=True, kw_only=True)
-class Comparison:
+class MarchComparison:
     """Two ways to feed one march of `days`. `line_transport` is None if no line can feed the unit there."""
 
     id: str
@@ -151,7 +151,7 @@ def compare_march(
     formation: str | None = None,
     stay: int = 0,
     and_back: bool = False,
-) -> Comparison:
+) -> MarchComparison:
     """Compare the transport needed for a supply line with that needed to carry everything, for one march.
 
     The unit takes the quickest way to the hex `to`, and remains there for `stay` days. With `and_back`, it then
@@ -177,7 +177,7 @@ def compare_march(
         days += math.ceil(points / force.row["movement"])
     eaten, stages = force.needs("supply") * Fraction(days, WEEK), supply.stages.item(goal) if force.has_line else 0
     force = replace(force, load_transport=Fraction(0))
-    return Comparison(
+    return MarchComparison(
         id=force.id,
         days=days,
         supply=eaten,

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from time import monotonic
 
 from fastsupply.eastfront.choices import Need, essential, greedy_cover, independent_parts, needs_by_site, time_shares
-from fastsupply.milp.optimise import Programme
+from fastsupply.milp.optimise import IntegerModel
 
 _SWAPS_A_NEED = 30
 _FEW_NEEDS = 50  # up to here the solver is quicker than any search
@@ -19,13 +19,13 @@ def fewest_sites(needs: Iterable[Need], seconds: float) -> tuple[set[int], bool]
     for part, share in zip(parts, time_shares(seconds, [*map(len, parts)]), strict=True):
         deadline = monotonic() + share
         start = _improved(part, set(greedy_cover(part)), deadline - share / 2 if len(part) > _FEW_NEEDS else 0)
-        programme = Programme(time_limit=max(deadline - monotonic(), 0))
+        model = IntegerModel(time_limit=max(deadline - monotonic(), 0))
         for need in part:
-            programme.require({programme.variable(site): 1 for site in sorted(need)}, least=1)
+            model.require({model.variable(site): 1 for site in sorted(need)}, least=1)
         sites = sorted(set().union(*part))
-        values = programme.maximise([dict.fromkeys(sites, -1)], fallback=dict.fromkeys(start, 1))
+        values = model.maximise([dict.fromkeys(sites, -1)], fallback=dict.fromkeys(start, 1))
         chosen |= _improved(part, set(filter(values.get, sites)), 0)
-        proven &= programme.proven
+        proven &= model.proven
     return chosen, proven
 
 

@@ -5,7 +5,7 @@ from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 
 from fastsupply.eastfront.choices import Need, greedy_cover, independent_parts, time_shares
-from fastsupply.milp.optimise import Programme
+from fastsupply.milp.optimise import IntegerModel
 
 
 @dataclass(frozen=True)
@@ -41,27 +41,27 @@ def _best_plan(
 ) -> tuple[list[set[int]], bool]:
     if not seconds:
         return start, False
-    programme = Programme(time_limit=seconds)
+    model = IntegerModel(time_limit=seconds)
     by_priority: dict[int, dict[Hashable, int]] = defaultdict(dict)
     by_site: dict[int, dict[Hashable, int]] = defaultdict(dict)
     fallback: dict[Hashable, int] = {}
     for number, claim in enumerate(claims):
-        by_priority[claim.priority][programme.variable(number)] = 1
+        by_priority[claim.priority][model.variable(number)] = 1
         for site in sorted(claim.sites):
-            by_site[site][programme.variable((number, site))] = 1
+            by_site[site][model.variable((number, site))] = 1
         for need in claim.needs:
-            programme.require({(number, site): 1 for site in need} | {number: -1}, least=0)
+            model.require({(number, site): 1 for site in need} | {number: -1}, least=0)
         fallback |= {(number, site): 1 for site in start[number]} | {number: int(bool(start[number]))}
     for site, uses in by_site.items():
-        programme.require(uses, most=points[site])
+        model.require(uses, most=points[site])
     thrift = {use: -1 for uses in by_site.values() for use in uses}
     goals = [by_priority[priority] for priority in sorted(by_priority, reverse=True)]
-    values = programme.maximise([*goals, thrift], fallback=fallback)
+    values = model.maximise([*goals, thrift], fallback=fallback)
     plan = [
         _without_spares({site for site in claim.sites if values[number] and values[number, site]}, claim)
         for number, claim in enumerate(claims)
     ]
-    return plan, programme.proven
+    return plan, model.proven
 
 
 def _without_spares(sites: set[int], claim: Claim) -> set[int]:

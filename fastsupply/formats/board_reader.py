@@ -13,9 +13,9 @@ from fastsupply.board.features import KINDS, Feature, Kind, byte_count, within_m
 from fastsupply.board.grid import Grid
 from fastsupply.board.hexsets import hex_mask, hexside_pairs
 from fastsupply.board.map import FIXED_KEYS, Map, check_name_count, read_feature
+from fastsupply.board.multi_sheet import SHEET_KEYS
 from fastsupply.board.numbering import Numbering
 from fastsupply.board.sheet import Scheme, Sheet
-from fastsupply.board.sheets import SHEET_KEYS
 from fastsupply.board.steps import Steps, step_pairs
 from fastsupply.board.units import MAX_NAME_LENGTH, MAX_UNITS, Properties, Units, a_name, check_name
 from fastsupply.checks import choose, within

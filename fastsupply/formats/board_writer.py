@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from fastsupply.board.features import KINDS, Feature
 from fastsupply.board.hexsets import directions
 from fastsupply.board.map import Map
+from fastsupply.board.multi_sheet import Sheets
 from fastsupply.board.sheet import Scheme
-from fastsupply.board.sheets import Sheets
 from fastsupply.board.steps import Steps, steps_of_mask, two_way
 from fastsupply.board.units import Units
 

@@ -26,7 +26,7 @@ def _price(given: Any) -> Price:
     return near
 
 
-class _Names:
+class _CostNames:
     def __init__(
         self, hexmap: Map, markers: Mapping[str, Flags], build: Builder, fixed: bool, bridge_marker: str
     ) -> None:
@@ -67,7 +67,7 @@ def movement_costs(
 
     With `fixed_names`, it may name any built-in terrain or hexside, even one that this map does not have.
     """
-    names = _Names(hexmap, markers, build, fixed_names, bridge_marker)
+    names = _CostNames(hexmap, markers, build, fixed_names, bridge_marker)
     parts = keyed(table, {"default": _price} | dict.fromkeys(("enter", "cross", "along"), names.tariff))
     enter, cross, along = (parts.get(key, []) for key in ("enter", "cross", "along"))
     return priced_steps(parts.get("default", _price(1)), enter, cross, along, build.every_step)

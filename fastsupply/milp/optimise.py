@@ -29,8 +29,8 @@ def checked_time_limit(seconds: Any) -> float:
     return float(seconds)
 
 
-class Programme:
-    """An integer programme. Its variables are whole numbers from 0, and each may have any hashable name.
+class IntegerModel:
+    """An integer linear model. Its variables are whole numbers from 0, and each may have any hashable name.
 
     `time_limit` is the seconds allowed for one call of `maximise`. Afterwards, `proven` says that no answer is better.
     """

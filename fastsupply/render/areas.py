@@ -9,7 +9,7 @@ import numpy as np
 
 from fastsupply.board.masks import Hexes
 from fastsupply.render import symbols
-from fastsupply.render.scene import Entry, Scene, entry
+from fastsupply.render.scene import LegendEntry, Scene, entry
 from fastsupply.render.shapes import SOLID_SHAPES, small_shape
 from fastsupply.render.symbols import APART, RADIUS, Mark, moved, ring
 
@@ -17,7 +17,7 @@ _TURNS = (90, 45, 135, 20, 70)  # of hatching, from that of a zone of control
 _BAND, _OPACITY, _MITRE = 4, 0.5, math.tan(math.radians(30))
 
 
-def draw_area(scene: Scene, group: str, words: str, hexes: Hexes, shape: str, colour: str, number: int) -> Entry:
+def draw_area(scene: Scene, group: str, words: str, hexes: Hexes, shape: str, colour: str, number: int) -> LegendEntry:
     """`number` keeps it apart from others of its shape that cover the same hexes."""
     if shape == "outline":
         return _outline(scene, group, words, hexes, colour, number)
@@ -29,7 +29,7 @@ def draw_area(scene: Scene, group: str, words: str, hexes: Hexes, shape: str, co
     return key
 
 
-def _outline(scene: Scene, group: str, words: str, hexes: Hexes, colour: str, number: int) -> Entry:
+def _outline(scene: Scene, group: str, words: str, hexes: Hexes, colour: str, number: int) -> LegendEntry:
     """A band just inside its edge, and a speck in every hex, which tells the inside from the outside."""
     place = cmath.rect(9, math.radians(150 - 60 * number)) + 2j
     shape = replace(small_shape(SOLID_SHAPES[(number + 1) % len(SOLID_SHAPES)], colour), stroke=None, opacity=_OPACITY)

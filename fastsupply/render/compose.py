@@ -8,7 +8,7 @@ import numpy as np
 from fastsupply.render import symbols
 from fastsupply.render.counters import draw_units
 from fastsupply.render.ground import draw_ground
-from fastsupply.render.scene import Entry, Labels, Scene, entry
+from fastsupply.render.scene import Labels, LegendEntry, Scene, entry
 from fastsupply.render.signs import Signs
 from fastsupply.render.symbols import APART, GROUND, Mark, Symbol
 from fastsupply.render.view import View
@@ -71,7 +71,7 @@ def _overlay(scene: Scene) -> None:
         scene.add("overlay", Labels(texts, hexes, at + 3.4j, 9.5))
 
 
-def selection_key(flat_top: bool) -> dict[str, tuple[Symbol, Entry]]:
+def selection_key(flat_top: bool) -> dict[str, tuple[Symbol, LegendEntry]]:
     """The marks that go with one unit's explanation, and their entries in a legend."""
     named, path = symbols.named(flat_top), [replace(mark, points=(-16, 16)) for mark in symbols.STEP]
     return {

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from fastsupply.render import symbols
 from fastsupply.render.looks import ink_on, side_colours
-from fastsupply.render.scene import Entry, Scene, entry
+from fastsupply.render.scene import LegendEntry, Scene, entry
 from fastsupply.render.symbols import Symbol
 from fastsupply.render.view import View, printable
 
@@ -20,7 +20,7 @@ class Part(NamedTuple):
 
     group: str
     symbol: Symbol
-    key: Entry
+    key: LegendEntry
     fine: bool = False
     coarse: bool = False
 
@@ -60,7 +60,7 @@ class Counters:
             return [*counters, "frame", "frame from afar", "cross"]
         return [*counters, "buried frame"] if has_cut_off else counters
 
-    def name_of(self, unit: int, beneath: int) -> Iterator[tuple[str, complex, float, str, Entry]]:
+    def name_of(self, unit: int, beneath: int) -> Iterator[tuple[str, complex, float, str, LegendEntry]]:
         """Each line on the top counter, with its place, size, colour and entry in the legend."""
         side = self._sides[unit]
         for line, at, size in _name(self._view.units.id[unit], beneath):

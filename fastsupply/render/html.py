@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from fastsupply.board.masks import Hexes, reverse
-from fastsupply.board.sheets import Sheets
+from fastsupply.board.multi_sheet import Sheets
 from fastsupply.errors import ScenarioError
 from fastsupply.game.scenario import Scenario
 from fastsupply.render import svg, symbols
@@ -18,7 +18,7 @@ from fastsupply.render.bounds import Region, Size
 from fastsupply.render.compose import LONGEST_STEP, STOP_SHORT, compose, selection_key
 from fastsupply.render.counters import DEEPEST, Counters
 from fastsupply.render.roll import Roll
-from fastsupply.render.scene import FINEST_SCALE, Entry, Labels, Scene, Stamp
+from fastsupply.render.scene import FINEST_SCALE, Labels, LegendEntry, Scene, Stamp
 from fastsupply.render.symbols import Mark
 from fastsupply.render.view import View
 
@@ -56,7 +56,7 @@ def _marks(symbol: Any) -> list[dict[str, Any]]:
     return list(map(written, symbol))
 
 
-def _item(item: Stamp | Labels, keys: dict[Entry | None, int]) -> dict[str, Any]:
+def _item(item: Stamp | Labels, keys: dict[LegendEntry | None, int]) -> dict[str, Any]:
     common = {"runs": _runs(item.hexes), "key": keys.get(item.entry)}
     if isinstance(item, Stamp):
         return common | {"marks": _marks(item.symbol), "fine": item.fine, "coarse": item.coarse}
@@ -108,7 +108,7 @@ def _second_labels(view: View) -> list[tuple[str, int]]:
     return list(sheets.second_labels(np.flatnonzero(view.shown)).items()) if isinstance(sheets, Sheets) else []
 
 
-def _stacks(view: View, keys: dict[Entry | None, int]) -> dict[str, Any]:
+def _stacks(view: View, keys: dict[LegendEntry | None, int]) -> dict[str, Any]:
     """`stacks` has each hex's units from the top down, and `faces` how a stack looks with a lower one on top."""
     counters = Counters(view)
     numbers = {name: number for number, name in enumerate(counters.parts)}
@@ -133,7 +133,7 @@ def _stacks(view: View, keys: dict[Entry | None, int]) -> dict[str, Any]:
 def _data(scene: Scene) -> dict[str, Any]:
     view, selection = scene.view, selection_key(scene.flat_top)
     legend = [*scene.legend, *(key for _, key in selection.values() if view.supply is not None)]
-    keys: dict[Entry | None, int] = {key: number for number, key in enumerate(legend)}
+    keys: dict[LegendEntry | None, int] = {key: number for number, key in enumerate(legend)}
     marks = {kind: {"marks": _marks(symbol), "key": keys.get(key)} for kind, (symbol, key) in selection.items()}
     marks |= {"jump": {"marks": _marks(symbols.JUMP)}, "selected": {"marks": _marks(symbols.SELECTED)}}
     facts = ((heading, words, np.flatnonzero(hexes & view.shown)) for heading, words, hexes in _facts(view))

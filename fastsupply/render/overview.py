@@ -10,7 +10,7 @@ from fastsupply.board.map import Hexside
 from fastsupply.board.masks import Hexes
 from fastsupply.render import symbols
 from fastsupply.render.looks import feature_looks, fixed_features, key_of, side_colours, widest_first
-from fastsupply.render.scene import Entry, entry
+from fastsupply.render.scene import LegendEntry, entry
 from fastsupply.render.signs import coloured_signs, layer_colour
 from fastsupply.render.symbols import INK, PAPER, Mark, box
 from fastsupply.render.view import View
@@ -76,11 +76,11 @@ def _rgb(colour: str) -> tuple[int, ...]:
     return tuple(bytes.fromhex(colour[1:]))
 
 
-def overview(view: View) -> tuple[NDArray[np.uint8], list[Entry]]:
+def overview(view: View) -> tuple[NDArray[np.uint8], list[LegendEntry]]:
     """The pixels of the region, as [height, width, 3], and their legend."""
     region, longest = view.region, max(view.region.shape)
     stride, block = -(-2 * longest // _LONGEST_SIDE), max(min(_LONGEST_SIDE // longest, 8) & ~1, 2)
-    present, legend = view.present[region.slices], dict[Entry, None]()
+    present, legend = view.present[region.slices], dict[LegendEntry, None]()
     pixels = np.full((*present[::stride, ::stride].shape, 3), _rgb(symbols.GROUND), np.uint8)
     for layers in (_ground(view), _situation(view)):
         for words, colour, hexes in layers:

@@ -12,9 +12,9 @@ from fastsupply.errors import ScenarioError
 from fastsupply.game.scenario import Scenario
 from fastsupply.render.bounds import Region, Size
 from fastsupply.render.compose import compose, with_focus
+from fastsupply.render.figure import Copies, Figure, ItemGroup
 from fastsupply.render.overview import overview
 from fastsupply.render.scene import FINEST_SCALE
-from fastsupply.render.sheet import Copies, Layer, Sheet
 from fastsupply.render.symbols import PAPER
 from fastsupply.render.view import View
 
@@ -43,7 +43,7 @@ def _font(size: float, is_ascii: bool) -> Any:
     return fonts.load_default(size)
 
 
-def _paint(image: Any, layers: Iterable[Layer], zoom: float) -> None:
+def _paint(image: Any, layers: Iterable[ItemGroup], zoom: float) -> None:
     pen, font_of = _pillow().ImageDraw.Draw(image, "RGBA"), cache(_font)
     for layer in layers:
         corner, scale = zoom * layer.corner, zoom * layer.scale
@@ -66,26 +66,26 @@ def _paint(image: Any, layers: Iterable[Layer], zoom: float) -> None:
 
 def _detailed(view: View, size: Size) -> Any:
     scene = with_focus(compose(view))
-    sheet = Sheet(view, scene.legend, scene.extent, size)
-    if size is None and (excess := sheet.width * sheet.height / _MOST_PIXELS) > 1:
-        shrunk = (int(sheet.width / excess**0.5), int(sheet.height / excess**0.5))
-        sheet = Sheet(view, scene.legend, scene.extent, shrunk)
+    figure = Figure(view, scene.legend, scene.extent, size)
+    if size is None and (excess := figure.width * figure.height / _MOST_PIXELS) > 1:
+        shrunk = (int(figure.width / excess**0.5), int(figure.height / excess**0.5))
+        figure = Figure(view, scene.legend, scene.extent, shrunk)
     # Pillow does not smooth edges, so draw larger and shrink.
-    zoom = max(min(int((_MOST_PIXELS / (sheet.width * sheet.height)) ** 0.5), 3), 1)
-    image = _pillow().Image.new("RGB", (zoom * sheet.width, zoom * sheet.height), PAPER)
-    _paint(image, [*sheet.map_layers(scene, is_near=sheet.scale >= FINEST_SCALE), *sheet.frame_layers()], zoom)
+    zoom = max(min(int((_MOST_PIXELS / (figure.width * figure.height)) ** 0.5), 3), 1)
+    image = _pillow().Image.new("RGB", (zoom * figure.width, zoom * figure.height), PAPER)
+    _paint(image, [*figure.map_layers(scene, is_near=figure.scale >= FINEST_SCALE), *figure.frame_layers()], zoom)
     return image.reduce(zoom)
 
 
 def _overview(view: View, size: Size) -> Any:
     pillow, (pixels, legend) = _pillow(), overview(view)
-    sheet = Sheet(view, legend, complex(pixels.shape[1], pixels.shape[0]), size)
-    image, span = pillow.Image.new("RGB", (sheet.width, sheet.height), PAPER), sheet.span
+    figure = Figure(view, legend, complex(pixels.shape[1], pixels.shape[0]), size)
+    image, span = pillow.Image.new("RGB", (figure.width, figure.height), PAPER), figure.span
     fitted = pillow.Image.fromarray(pixels).resize(
         (max(round(span.real), 1), max(round(span.imag), 1)), pillow.Image.Resampling.BOX
     )
-    image.paste(fitted, (int(sheet.corner.real), int(sheet.corner.imag)))
-    _paint(image, sheet.frame_layers(), 1)
+    image.paste(fitted, (int(figure.corner.real), int(figure.corner.imag)))
+    _paint(image, figure.frame_layers(), 1)
     return image
 
 

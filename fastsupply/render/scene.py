@@ -22,7 +22,7 @@ FINEST_SCALE = 0.42  # below this, fine detail is only noise
 
 
 @dataclass(frozen=True)
-class Entry:
+class LegendEntry:
     """Of the legend."""
 
     words: str
@@ -38,7 +38,7 @@ class Stamp:
 
     symbol: Symbol
     hexes: NDArray[np.int64]
-    entry: Entry | None = None
+    entry: LegendEntry | None = None
     fine: bool = False
     coarse: bool = False
 
@@ -52,11 +52,11 @@ class Labels:
     at: complex
     size: float
     colour: str = INK
-    entry: Entry | None = None
+    entry: LegendEntry | None = None
 
 
-def entry(words: str, sample: Iterable[Mark]) -> Entry:
-    return Entry(printable(words), tuple(sample))
+def entry(words: str, sample: Iterable[Mark]) -> LegendEntry:
+    return LegendEntry(printable(words), tuple(sample))
 
 
 class Scene:
@@ -65,7 +65,7 @@ class Scene:
     def __init__(self, view: View) -> None:
         self.view, self.grid, self.flat_top = view, view.grid, view.grid.flat_top
         self.groups: dict[str, list[Stamp | Labels]] = {name: [] for name in GROUPS}
-        self.legend: dict[Entry, None] = {}
+        self.legend: dict[LegendEntry, None] = {}
         self.headings = [cmath.rect(1, math.radians(60 * side - (90 if self.flat_top else 60))) for side in range(6)]
         self.origin = 0j
         centres, border = self.centres(view.region.hexes()), (RADIUS + 3) * (1 + 1j)
@@ -81,14 +81,20 @@ class Scene:
     def point_of(self, place: Place) -> complex:
         return complex(self.centres(np.array(place)).mean())
 
-    def stamp(self, group: str, symbol: Symbol, hexes: Any, key: Entry | None = None, **detail: bool) -> None:
+    def stamp(self, group: str, symbol: Symbol, hexes: Any, key: LegendEntry | None = None, **detail: bool) -> None:
         """`hexes` is a mask or flat indices, of which those in the region are drawn."""
         hexes = np.asarray(hexes)
         hexes = np.flatnonzero(hexes) if hexes.dtype == bool else np.unique(hexes.astype(np.int64))
         self.add(group, Stamp(symbol, hexes[self.view.shown.take(hexes)], key, **detail))
 
     def stamp_sides(
-        self, group: str, along: Callable[[complex], Symbol], sides: NDArray[Any], key: Entry, *, fine: bool = False
+        self,
+        group: str,
+        along: Callable[[complex], Symbol],
+        sides: NDArray[Any],
+        key: LegendEntry,
+        *,
+        fine: bool = False,
     ) -> None:
         """`sides` marks each hexside from just one of its hexes, and `along` gives its symbol from its heading."""
         for side, heading in enumerate(self.headings):
@@ -101,7 +107,7 @@ class Scene:
             if item.entry is not None:
                 self.legend[item.entry] = None
 
-    def write(self, group: str, texts: Iterable[tuple[int, str, complex, float, str, Entry | None]]) -> None:
+    def write(self, group: str, texts: Iterable[tuple[int, str, complex, float, str, LegendEntry | None]]) -> None:
         """Each is a hex, its words, and the rest of `Labels`. The hexes must rise."""
         alike = defaultdict[tuple[Any, ...], dict[int, str]](dict)
         for hex, words, *style in texts:

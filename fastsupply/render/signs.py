@@ -13,7 +13,7 @@ from fastsupply.game.drawing import Sign
 from fastsupply.lazy import cached
 from fastsupply.render.areas import draw_area
 from fastsupply.render.looks import colour_of
-from fastsupply.render.scene import Entry, Scene, entry
+from fastsupply.render.scene import LegendEntry, Scene, entry
 from fastsupply.render.shapes import AREA_SHAPES, SOLID_SHAPES, small_shape, strong_colour
 from fastsupply.render.symbols import APART, BLUE, INK, PAPER, RADIUS, SOURCE, Mark, Symbol, box, moved, ring
 from fastsupply.render.view import View
@@ -55,7 +55,7 @@ class Signs:
         inner = hexes & (self._view.grid.facing(hexes) == ALL_SIDES)
         return bool(np.count_nonzero(inner) > _WIDE * np.count_nonzero(hexes))
 
-    def _area(self, words: str, hexes: Hexes, shape: str, colour: str) -> Entry:
+    def _area(self, words: str, hexes: Hexes, shape: str, colour: str) -> LegendEntry:
         group = {"hatch": "zones of control", "ring": "markers"}.get(shape, _NETS)
         self._drawn[shape] += 1
         return draw_area(self._scene, group, words, hexes, shape, colour, self._drawn[shape] - 1)
@@ -121,7 +121,7 @@ class Signs:
         badge = _badge(shape, colour)
         self._in_slots(badge, entry(words, moved(badge, 0, 1.9)), hexes, slots)
 
-    def _in_slots(self, symbol: Symbol, key: Entry, hexes: Hexes, slots: Sequence[complex]) -> None:
+    def _in_slots(self, symbol: Symbol, key: LegendEntry, hexes: Hexes, slots: Sequence[complex]) -> None:
         """In each hex it takes the first slot that is free, or else the last."""
         for slot in slots:
             crowded = np.any([hexes & False, *(it for at, it in self._taken.items() if abs(at - slot) < 8)], axis=0)

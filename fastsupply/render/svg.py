@@ -8,7 +8,7 @@ from fastsupply.errors import ScenarioError
 from fastsupply.game.scenario import Scenario
 from fastsupply.render.bounds import Region, Size
 from fastsupply.render.compose import compose, with_focus
-from fastsupply.render.sheet import Copies, Sheet, Text
+from fastsupply.render.figure import Copies, Figure, Lettering
 from fastsupply.render.symbols import PAPER
 from fastsupply.render.view import View
 
@@ -29,7 +29,7 @@ def _copies(copies: Copies) -> str:
     return f'<path fill="{mark.fill or "none"}"{stroke}{opacity} d="{path}"/>'
 
 
-def _text(text: Text) -> str:
+def _text(text: Lettering) -> str:
     place, anchor = f'x="{text.at.real:.1f}" y="{text.at.imag:.1f}"', "" if text.centred else ' text-anchor="start"'
     return f'<text {place} font-size="{text.size:.3g}" fill="{text.colour}"{anchor}>{escape(text.words)}</text>'
 
@@ -43,14 +43,14 @@ def check(scenario: Scenario, region: Region, size: Size) -> None:
 
 def write(view: View, size: Size = None) -> bytes:
     scene = with_focus(compose(view))
-    sheet = Sheet(view, scene.legend, scene.extent, size)
-    sides = f'width="{sheet.width}" height="{sheet.height}"'
+    figure = Figure(view, scene.legend, scene.extent, size)
+    sides = f'width="{figure.width}" height="{figure.height}"'
     lines = [
-        f'<svg xmlns="http://www.w3.org/2000/svg" {sides} viewBox="0 0 {sheet.width} {sheet.height}" text-anchor="middle"'
+        f'<svg xmlns="http://www.w3.org/2000/svg" {sides} viewBox="0 0 {figure.width} {figure.height}" text-anchor="middle"'
         ' font-family="Helvetica, Arial, sans-serif" stroke-linecap="round" stroke-linejoin="round">',
         f'<title>{escape(view.title)}</title><rect {sides} fill="{PAPER}"/>',
     ]
-    for layer in (*sheet.map_layers(scene, is_near=True), *sheet.frame_layers()):
+    for layer in (*figure.map_layers(scene, is_near=True), *figure.frame_layers()):
         lines += [
             f'<g data-layer="{layer.name}" transform="translate({_point(layer.corner)}) scale({layer.scale:.6g})">',
             *(_copies(item) if isinstance(item, Copies) else _text(item) for item in layer.items),

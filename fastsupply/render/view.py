@@ -35,7 +35,7 @@ def scenario_of(subject: Any) -> Scenario:
     return subject.scenario if isinstance(subject, Supply) else subject
 
 
-class Account(NamedTuple):
+class UnitStory(NamedTuple):
     """One unit's explanation, with the places that it speaks of."""
 
     text: str
@@ -205,11 +205,11 @@ class View:
     def _mentions(self) -> Mentions:
         return Mentions(self.grid, self.units.id)
 
-    def account(self, unit: int) -> Account:
+    def account(self, unit: int) -> UnitStory:
         explanation = self.supply.explain(unit)
         text = str(explanation)
         named = self._mentions.hexes_in(text.partition("\n")[2]) if self.cut_off[unit] else []
-        return Account(text, explanation.path, named, list(map(self.units.index, explanation.blockers)))
+        return UnitStory(text, explanation.path, named, list(map(self.units.index, explanation.blockers)))
 
     def _rings_for(self, answer: Any) -> list[Ring]:
         from fastsupply.engine.analysis.best_cut import Cut

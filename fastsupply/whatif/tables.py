@@ -34,7 +34,7 @@ class Move(NamedTuple):
     is_bound: bool = False  # it takes only those options where a unit may stand in the world's weather
 
 
-class Hazard(NamedTuple):
+class MarkerChange(NamedTuple):
     """An event that changes a marker."""
 
     event: int
@@ -96,7 +96,7 @@ class EventTables:
         self.draw_of = [0] * len(self.events)
         self._draws = [(1.0, 0, False)]  # chance, the draw that it needs, whether it excludes the one before
         self.moves: list[Move] = []
-        self.hazards: list[Hazard] = []
+        self.hazards: list[MarkerChange] = []
         self._draw_events()
         options = 0
         for number, event in enumerate(self.events):
@@ -194,7 +194,7 @@ class EventTables:
         name, value = choose("marker", event.marker, self.scenario.marker_masks()), event.kind == "set-marker"
         return marker_hazard(self.scenario.map, event, name, self._ever[name, not value] != value)
 
-    def _every_hazard(self) -> Iterator[Hazard]:
+    def _every_hazard(self) -> Iterator[MarkerChange]:
         for hazard in self.hazards:
             for marker, value in self._with_rival(hazard.marker, hazard.value):
                 yield hazard._replace(marker=marker, value=value)
@@ -205,7 +205,7 @@ class EventTables:
         if event.rate is not None and len(places) <= MAX_OPTIONS:
             draws = len(self._draws) + np.arange(len(places))
             self._draws += [(event.rate, draw, False)] * len(places)
-        self.hazards.append(Hazard(number, marker, value, places, draws))
+        self.hazards.append(MarkerChange(number, marker, value, places, draws))
         return len(places)
 
     def live_markers(self) -> Live:

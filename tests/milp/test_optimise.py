@@ -14,16 +14,16 @@ import pytest
 import scipy.optimize
 
 from fastsupply.milp import highs
-from fastsupply.milp.optimise import Programme
+from fastsupply.milp.optimise import IntegerModel
 
 
 def cover(sites, needs, size, time_limit):
-    rng, programme = np.random.default_rng(0), Programme(time_limit=time_limit)
+    rng, model = np.random.default_rng(0), IntegerModel(time_limit=time_limit)
     rows = [rng.choice(sites, size, replace=False).tolist() for _ in range(needs)]
     for row in rows:
-        programme.require({programme.variable(site): 1 for site in row}, least=1)
+        model.require({model.variable(site): 1 for site in row}, least=1)
     every = {site for row in rows for site in row}
-    return programme, rows, lambda: programme.maximise([dict.fromkeys(every, -1)], fallback=dict.fromkeys(every, 1))
+    return model, rows, lambda: model.maximise([dict.fromkeys(every, -1)], fallback=dict.fromkeys(every, 1))
 
 
 @pytest.fixture
@@ -41,30 +41,30 @@ def children(monkeypatch):
 
 @pytest.mark.parametrize("padding", [0, 3000], ids=["here", "in a child"])
 def test_goals_are_met_in_order(padding, children):
-    programme, weights = Programme(time_limit=300), [5, 4, 3, 7, 6, 2]
-    programme.require({programme.variable(n): weight for n, weight in enumerate(weights)}, most=13)
+    model, weights = IntegerModel(time_limit=300), [5, 4, 3, 7, 6, 2]
+    model.require({model.variable(n): weight for n, weight in enumerate(weights)}, most=13)
     for _ in range(padding):
-        programme.require({0: 1, 1: 1}, most=2)
+        model.require({0: 1, 1: 1}, most=2)
     goals = [dict.fromkeys(range(6), 30_000), dict(enumerate([1, 9, 2, 30, 4, 3]))]
-    values = programme.maximise(goals)
+    values = model.maximise(goals)
     legal = (each for each in itertools.product((0, 1), repeat=6) if np.dot(each, weights) <= 13)
     best = max(legal, key=lambda each: [np.dot(each, list(goal.values())) for goal in goals])
-    assert (tuple(values.values()), programme.proven, bool(children)) == (best, True, bool(padding))
+    assert (tuple(values.values()), model.proven, bool(children)) == (best, True, bool(padding))
 
 
 @pytest.mark.parametrize("time_limit", [0, 0.3])
 def test_out_of_time_the_answer_is_legal_and_unproven(time_limit, children):
-    programme, rows, solve = cover(600, 2000, 12, time_limit)
+    model, rows, solve = cover(600, 2000, 12, time_limit)
     values = solve()
     assert all(any(values[site] for site in row) for row in rows)
-    assert not programme.proven
+    assert not model.proven
     assert all(child.poll() is not None for child in children)
 
 
 def test_an_illegal_answer_from_the_solver_is_not_believed(monkeypatch):
     monkeypatch.setattr(scipy.optimize, "milp", lambda c, **_: SimpleNamespace(x=np.full(len(c), 0.4), success=True))
-    programme, _, solve = cover(6, 4, 2, 10)
-    assert (set(solve().values()), programme.proven) == ({1}, False)
+    model, _, solve = cover(6, 4, 2, 10)
+    assert (set(solve().values()), model.proven) == ({1}, False)
 
 
 def test_a_fallback_must_be_legal():
@@ -93,11 +93,11 @@ def test_a_child_that_fails_says_why(monkeypatch, cli):
 
 
 def test_the_solver_gives_no_warning():
-    programme, _, solve = cover(30, 60, 4, 300)
+    model, _, solve = cover(30, 60, 4, 300)
     with warnings.catch_warnings():
         warnings.simplefilter("error")
         solve()
-    assert programme.proven
+    assert model.proven
 
 
 def start(script, *arguments, **options):
@@ -116,9 +116,9 @@ def solve_with_four_threads():
     assert scipy.optimize.milp([1], integrality=[1], options={"threads": 4}).success
 
 def solve():
-    programme, _, maximise = cover(40, 120, 4, 300)
+    model, _, maximise = cover(40, 120, 4, 300)
     maximise()
-    assert programme.proven
+    assert model.proven
 
 highs._SHORT_TRY = 300
 highs.Highs._ask_child = None

@@ -12,8 +12,8 @@ from fastsupply.cli.pictures import render
 from fastsupply.cli.what_if import what_if
 from fastsupply.render import chart
 from fastsupply.render.compose import compose, with_focus
+from fastsupply.render.figure import Figure
 from fastsupply.render.overview import overview
-from fastsupply.render.sheet import Sheet
 from fastsupply.render.view import View
 from tests.render.reader import ALARM, PINK
 from tests.render.test_pictures import layers, legend_of
@@ -51,7 +51,7 @@ def test_a_mark_lies_over_the_counters_and_under_their_names(tmp_path, scenario,
     for name in ("a.png", "a.svg"):
         fs.draw(supply, tmp_path / name, **options)
     scene = with_focus(compose(View(supply, **options)))
-    at = Sheet(scene.view, scene.legend, scene.extent, None).corner + scene.point_of((2,)) + offset
+    at = Figure(scene.view, scene.legend, scene.extent, None).corner + scene.point_of((2,)) + offset
     assert Image.open(tmp_path / "a.png").getpixel((int(at.real), int(at.imag))) == pytest.approx(colour, abs=30)
     order = list(layers(tmp_path / "a.svg"))
     assert order.index("units") < order.index("path") < order.index("unit names")

@@ -26,7 +26,7 @@ class Scale(NamedTuple):
     limit: Fraction | None
 
 
-class _Line(NamedTuple):
+class _Linear(NamedTuple):
     slope: Number | None
     offset: Number | None
 
@@ -35,15 +35,15 @@ class _Line(NamedTuple):
         return isinstance(self.offset, Fraction)
 
 
-def _line(number: Expression, known: Mapping[str, Number]) -> _Line | None:
+def _line(number: Expression, known: Mapping[str, Number]) -> _Linear | None:
     """Write a number as a linear function of the one cost that is not `known`, for finite values of that cost.
 
     It returns None if the function is not linear.
     """
     if number.is_constant:
-        return _Line(_FLAT, as_number(number.value))
+        return _Linear(_FLAT, as_number(number.value))
     if number.op is Op.COST:
-        return _Line(_FLAT, known[number.value]) if number.value in known else _Line(Fraction(1), Fraction(0))
+        return _Linear(_FLAT, known[number.value]) if number.value in known else _Linear(Fraction(1), Fraction(0))
     left, right, sign = _line(number.parts[0], known), _line(number.parts[1], known), number.value
     if left is None or right is None:
         return None
@@ -51,7 +51,7 @@ def _line(number: Expression, known: Mapping[str, Number]) -> _Line | None:
         left, right = right, left
     if sign in "*/" and (right.slope or (sign == "*" and left.slope and isinstance(right.offset, float))):
         return None
-    line = _Line(_FLAT, calculate(sign, left.offset, right.offset))
+    line = _Linear(_FLAT, calculate(sign, left.offset, right.offset))
     if not line.is_finite or not right.is_finite:
         return line
     return line._replace(slope=calculate(sign, left.slope, right.slope if sign in "+-" else right.offset))
@@ -103,7 +103,7 @@ class Comparison:
     def _outside(self, hexes: Expression) -> Expression:
         return self._terms.negated(f"not ({hexes.words})", hexes)
 
-    def _solved(self, leg: str, reached: Expression, left: _Line, right: _Line) -> Expression:
+    def _solved(self, leg: str, reached: Expression, left: _Linear, right: _Linear) -> Expression:
         slope, gap = calculate("-", left.slope, right.slope), calculate("-", right.offset, left.offset)
         if not (slope and isinstance(slope, Fraction) and isinstance(gap, Fraction)):
             return reached if compare(self._sign, left.offset, right.offset) else self._terms.false

@@ -16,7 +16,7 @@ CALLS = ("friend", "enemy", "near", "on", "any", "into", "out_of", "cost")
 _OWN_WORDS = frozenset(map(fold, (*KEYWORDS, *PLAIN_WORDS, *CALLS, "unit")))
 
 
-class Meaning(NamedTuple):
+class Referent(NamedTuple):
     op: Op
     name: str  # as it was written where it is defined
     key: str
@@ -24,7 +24,7 @@ class Meaning(NamedTuple):
 
 class Names:
     def __init__(self) -> None:
-        self._meanings: dict[str, Meaning] = {}
+        self._meanings: dict[str, Referent] = {}
 
     def add(self, key: str, op: Op, names: Iterable[str]) -> None:
         for name in names:
@@ -37,12 +37,12 @@ class Names:
                 )
             if earlier := self.get(name):
                 raise ScenarioError(f"{key}: {shown(name)} is defined twice, here and in {earlier.key}")
-            self._meanings[fold(name)] = Meaning(op, name, key)
+            self._meanings[fold(name)] = Referent(op, name, key)
 
-    def meanings(self) -> list[Meaning]:
+    def meanings(self) -> list[Referent]:
         return list(self._meanings.values())
 
-    def get(self, name: str) -> Meaning | None:
+    def get(self, name: str) -> Referent | None:
         return self._meanings.get(fold(name))
 
     def unknown(self, name: str, advice: str = "") -> ScenarioError:

@@ -9,7 +9,7 @@ from typing import Any
 
 from fastsupply import formats
 from fastsupply.board.counting import COUNTINGS
-from fastsupply.board.sheets import MAX_SHEETS
+from fastsupply.board.multi_sheet import MAX_SHEETS
 from fastsupply.checks import choose, flag, instance, whole_number
 from fastsupply.errors import ScenarioError, fold, located
 from fastsupply.formats.csv_file import SAVE_AS_CSV, WORKBOOKS, read_units, shown_column

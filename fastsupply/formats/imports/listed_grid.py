@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastsupply.board.grid import Grid
+from fastsupply.board.multi_sheet import MAX_SHEETS, after_prefix
 from fastsupply.board.numbering import Halves, Numbering
 from fastsupply.board.sheet import Scheme, Sheet
-from fastsupply.board.sheets import MAX_SHEETS, after_prefix
 from fastsupply.checks import instance
 from fastsupply.errors import ScenarioError, fold, located, shown
 from fastsupply.formats.imports.labelling import Labelling

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from fastsupply.board.features import KINDS, SINGULAR, Kind
 from fastsupply.board.map import check_name_count
-from fastsupply.board.sheets import Sheets
+from fastsupply.board.multi_sheet import Sheets
 from fastsupply.errors import ScenarioError, fold, shown
 from fastsupply.formats.board_reader import LabelReader
 from fastsupply.formats.imports.draft import Draft, Line, Name, Pairs

@@ -2,7 +2,7 @@
 
 from fastsupply.engine.planning.layout import Plane
 from fastsupply.engine.planning.lowering.progress import PlanSoFar
-from fastsupply.engine.planning.stages.formulas import FormulaStage, Operand, Step
+from fastsupply.engine.planning.stages.formulas import FormulaStage, NeighbourStep, Operand
 from fastsupply.engine.program.areas import And, Area, Holding, Near, Node, Not, Or
 from fastsupply.kernels.run import NOTHING
 
@@ -65,7 +65,7 @@ class Formulas:
         first, *rest = sorted(pair, key=lambda part: not self._can_step(part, top))
         node, step = first[0], None
         if isinstance(node, Near) and self._can_step(first, top):
-            step = Step(node.steps, self._lowering.packer.stencil(node.steps), node.itself)
+            step = NeighbourStep(node.steps, self._lowering.packer.stencil(node.steps), node.itself)
             first = node.inputs[0], first[1]
         near = self._operand([first])
         beside = self._operand(rest, conjunction=True) if rest else Operand(NOTHING, True)

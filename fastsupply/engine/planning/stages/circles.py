@@ -59,10 +59,10 @@ class CircleStage(Stage):
         for stage in reversed([stage for stage in self.body if stage.output in self._dependent]):
             # A pointwise formula with one dependent input needs no watch on it: a hex that the result keeps is sound.
             is_simple = isinstance(stage, FormulaStage) and len(self._dependent.intersection(stage.inputs)) == 1
-            is_simple = is_simple and not any(each.radius for each in stage.influences())
+            is_simple = is_simple and not any(each.radius for each in stage.dependences())
             for inverted in (False, True):
                 after = [onward[key] for number in stage.outputs if (key := (number, inverted)) in onward]
-                for each in set(stage.influences() if after else ()):
+                for each in set(stage.dependences() if after else ()):
                     key = each.plane, each.inverted ^ inverted
                     radius = max(after) + (math.inf if each.radius is None else each.radius)
                     onward[key] = max(onward.get(key, 0), radius)

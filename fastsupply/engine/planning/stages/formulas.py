@@ -7,7 +7,7 @@ import numpy as np
 from fastsupply.board.masks import Sides
 from fastsupply.engine.planning.layout import Plane
 from fastsupply.engine.planning.plane_table import PlaneTable
-from fastsupply.engine.planning.stages.stage import Call, Influence, Memory, Stage
+from fastsupply.engine.planning.stages.stage import Call, Dependence, Memory, Stage
 from fastsupply.kernels import formulas, stencils
 from fastsupply.kernels.run import NOTHING
 from fastsupply.kernels.solve import TASKS_A_THREAD
@@ -20,7 +20,7 @@ class Operand(NamedTuple):
     negated: bool
 
 
-class Step(NamedTuple):
+class NeighbourStep(NamedTuple):
     sides: Sides
     stencil: Plane
     itself: bool
@@ -33,7 +33,7 @@ class FormulaStage(Stage):
     is_local = True
 
     def __init__(
-        self, plan: PlaneTable, name: str, mask: Plane, flip: bool, operands: list[Operand], step: Step | None
+        self, plan: PlaneTable, name: str, mask: Plane, flip: bool, operands: list[Operand], step: NeighbourStep | None
     ) -> None:
         self.flip, self.operands, self.step, self.masked = flip, operands, step, mask is not plan.exists
         bounds = [(plan.planes[number].always, plan.planes[number].ever) for number, _ in operands]
@@ -61,10 +61,10 @@ class FormulaStage(Stage):
         if self.step is not None:
             planes[self.inputs[0]].need(self.layout.widened(self.region, 1))
 
-    def influences(self) -> list[Influence]:
+    def dependences(self) -> list[Dependence]:
         steps = [int(at == 2 and self.step is not None) for at in range(4)]
         operands = zip(self.operands, steps, strict=True)
-        return [Influence(each.plane, each.negated ^ self.flip, step, not step) for each, step in operands]
+        return [Dependence(each.plane, each.negated ^ self.flip, step, not step) for each, step in operands]
 
     @cached
     def struct(self) -> formulas.Formula:

@@ -17,7 +17,7 @@ MOST_EXACT_COST = 2**28  # a label keeps its lower bits for counting free edges
 _FREE_BITS = 31
 
 
-class _Steps(NamedTuple):
+class _SideSteps(NamedTuple):
     """The steps of one price that enter by one side. Those into `doubtful` hexes are open only where `plane` is set."""
 
     price: int  # an index into the draft's prices
@@ -27,7 +27,7 @@ class _Steps(NamedTuple):
     doubtful: Hexes | None
 
 
-class _Draft:
+class _GraphDraft:
     def __init__(self, stage: Stage, wiring: Wiring, open_ports: int, links: LinkGraph | None) -> None:
         self.plan, self.layout, self.grid = stage.plan, stage.layout, stage.layout.grid
         self.gates, self.bits, self.count = list[Gates](), list[NDArray[np.int64]](), 0
@@ -75,7 +75,7 @@ class _Draft:
         edges = np.array(np.broadcast_arrays(origins, targets, price), np.int32)
         self.edges.append(edges[:, (edges[:2] >= 0).all(axis=0)])
 
-    def _steps(self, priced: Priced, side: int, inside: Sides) -> _Steps:
+    def _steps(self, priced: Priced, side: int, inside: Sides) -> _SideSteps:
         entered, number, doubtful = inside >> side & 1 != 0, NOTHING, None
         if priced.mask is None:
             number = priced.sides[side]
@@ -86,9 +86,9 @@ class _Draft:
         targets = np.flatnonzero(entered)
         rows, columns = np.divmod(targets, self.grid.columns)
         origins = targets + self.layout.strips.offsets[rows & 1, columns & 1, side]
-        return _Steps(self.prices.index(priced.price), origins, targets, number, doubtful)
+        return _SideSteps(self.prices.index(priced.price), origins, targets, number, doubtful)
 
-    def _add_steps(self, steps: _Steps) -> None:
+    def _add_steps(self, steps: _SideSteps) -> None:
         origins = self.exits[steps.origins]
         if steps.doubtful is not None and steps.doubtful.any():
             gates = self.add_hexes(steps.plane, steps.doubtful)[steps.targets]
@@ -132,7 +132,7 @@ def node_graph(
     links: tuple[LinkGraph, range] | None = None,
 ) -> NodeGraph:
     """A spread's graph. `hubs` is the ports and the plane of those that are open; `links` is the like for links."""
-    draft = _Draft(stage, wiring, hubs[1] if hubs else NOTHING, links[0] if links else None)
+    draft = _GraphDraft(stage, wiring, hubs[1] if hubs else NOTHING, links[0] if links else None)
     if links:
         draft.add_links(*links)
     if hubs:

@@ -10,7 +10,7 @@ from fastsupply.board.masks import Sides
 from fastsupply.engine.planning.layout import Plane
 from fastsupply.engine.planning.plane_table import PlaneTable
 from fastsupply.engine.planning.stages.graphs import MOST_EXACT_COST, new_labels, node_graph
-from fastsupply.engine.planning.stages.stage import Call, Influence, Memory, Stage
+from fastsupply.engine.planning.stages.stage import Call, Dependence, Memory, Stage
 from fastsupply.engine.planning.stages.wiring import Priced, Wiring
 from fastsupply.kernels import dense, flood, graphs, long_waves, waves, windows
 from fastsupply.kernels.compiler import linked
@@ -88,9 +88,9 @@ class SpreadStage(Stage):
         for number in self.inputs:
             self.plan.planes[number].need(self.region)
 
-    def influences(self) -> list[Influence]:
+    def dependences(self) -> list[Dependence]:
         by_hex = {*self.wiring.starts, *self.wiring.barriers}  # and not links, or hubs
-        return [Influence(number, False, self.radius, number in by_hex) for number in self.inputs]
+        return [Dependence(number, False, self.radius, number in by_hex) for number in self.inputs]
 
     @cached
     def graph(self) -> graphs.NodeGraph:

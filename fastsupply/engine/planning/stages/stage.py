@@ -26,7 +26,7 @@ class Call(NamedTuple):
     split: int = 0  # tasks for each thread, or 0 if it cannot be shared
 
 
-class Influence(NamedTuple):
+class Dependence(NamedTuple):
     """How a stage's planes depend on one that it reads."""
 
     plane: int
@@ -76,8 +76,8 @@ class Stage:
         for number in self.inputs:
             self.plan.planes[number].need(self.plan.exists)
 
-    def influences(self) -> list[Influence]:
-        return [Influence(number, False, None, False) for number in self.inputs]
+    def dependences(self) -> list[Dependence]:
+        return [Dependence(number, False, None, False) for number in self.inputs]
 
     @property
     def region(self) -> Plane:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastsupply.render.bounds import Size
-from fastsupply.render.scene import Entry, Scene, Stamp
+from fastsupply.render.scene import LegendEntry, Scene, Stamp
 from fastsupply.render.symbols import INK, PAPER, RADIUS, Mark, moved, rectangle
 from fastsupply.render.view import View
 
@@ -28,7 +28,7 @@ class Copies:
 
 
 @dataclass(frozen=True)
-class Text:
+class Lettering:
     words: str
     at: complex  # the middle of its baseline, or the start if it is not `centred`
     size: float
@@ -37,11 +37,11 @@ class Text:
 
 
 @dataclass(frozen=True)
-class Layer:
+class ItemGroup:
     """Its items are scaled, and then moved to `corner`."""
 
     name: str
-    items: Iterable[Copies | Text]
+    items: Iterable[Copies | Lettering]
     corner: complex
     scale: float
 
@@ -53,15 +53,15 @@ def _shortened(text: str, room: int) -> str:
 class _Frame:
     """The heading and the legend, laid out for a picture of some width."""
 
-    def __init__(self, view: View, legend: Iterable[Entry], width: float, scale: float) -> None:
+    def __init__(self, view: View, legend: Iterable[LegendEntry], width: float, scale: float) -> None:
         self.scale, room = scale, width / scale - 2 * _MARGIN
         lines = textwrap.wrap(view.subtitle, int(room / 6.8), max_lines=3, placeholder="...")
         sized = [(_shortened(view.title, int(room / 8.4)), 16)] * bool(view.title) + [(line, 13) for line in lines]
         self.heading = [
-            Text(words, complex(_MARGIN, 25 + _LINE * number), size, centred=False)
+            Lettering(words, complex(_MARGIN, 25 + _LINE * number), size, centred=False)
             for number, (words, size) in enumerate(sized)
         ]
-        self.above, self.legend = scale * (_MARGIN + _LINE * len(sized) + 2), list[Copies | Text]()
+        self.above, self.legend = scale * (_MARGIN + _LINE * len(sized) + 2), list[Copies | Lettering]()
         per_row, row, column = max(int(room // _CELL), 1), 0, 0
         for each in legend:
             words = _shortened(each.words, int((per_row * _CELL - _INDENT) / _LETTER))
@@ -70,15 +70,15 @@ class _Frame:
             start = complex(_MARGIN + column * _CELL, _ROW * (row + 0.7))
             at = np.array([start + RADIUS * _SAMPLE])
             self.legend += [Copies(mark, at) for mark in moved(list(each.sample), 0, _SAMPLE)]
-            self.legend.append(Text(words, start + complex(_INDENT - 2, 4), 12, centred=False))
+            self.legend.append(Lettering(words, start + complex(_INDENT - 2, 4), 12, centred=False))
             column += cells
         self.below = scale * (_ROW * (row + bool(self.legend)) + _MARGIN)
 
 
-class Sheet:
+class Figure:
     """The map, whose own size is `extent`, is scaled by `scale` and lies at `corner`."""
 
-    def __init__(self, view: View, legend: Iterable[Entry], extent: complex, size: Size) -> None:
+    def __init__(self, view: View, legend: Iterable[LegendEntry], extent: complex, size: Size) -> None:
         self._view, self._legend, self._extent = view, list(legend), extent
         if isinstance(size, tuple):
             self._fit(*size)
@@ -101,10 +101,10 @@ class Sheet:
         spare = complex(width, self.height - frame.below + frame.above) - self.span
         self.corner, self._frame = complex(round(spare.real / 2), round(spare.imag / 2)), frame
 
-    def map_layers(self, scene: Scene, *, is_near: bool) -> Iterator[Layer]:
+    def map_layers(self, scene: Scene, *, is_near: bool) -> Iterator[ItemGroup]:
         """`is_near` asks for fine detail."""
 
-        def items(group: str) -> Iterator[Copies | Text]:
+        def items(group: str) -> Iterator[Copies | Lettering]:
             for item in scene.groups[group]:
                 places = scene.centres(item.hexes)
                 if isinstance(item, Stamp):
@@ -112,11 +112,13 @@ class Sheet:
                         yield from (Copies(mark, places) for mark in item.symbol)
                 else:
                     for words, at in zip(item.words, (places + item.at).tolist(), strict=True):
-                        yield Text(words, at, item.size, item.colour)
+                        yield Lettering(words, at, item.size, item.colour)
 
-        yield from (Layer(name, items(name), self.corner, self.scale) for name, some in scene.groups.items() if some)
+        yield from (
+            ItemGroup(name, items(name), self.corner, self.scale) for name, some in scene.groups.items() if some
+        )
         if not self._view.region.is_whole:
-            yield Layer("margins", self._margins(), 0, 1)
+            yield ItemGroup("margins", self._margins(), 0, 1)
 
     def _margins(self) -> list[Copies]:
         """They cover the routes and the path where those leave the region."""
@@ -129,9 +131,9 @@ class Sheet:
         )
         return [Copies(Mark(rectangle(*strip), fill=PAPER), np.zeros(1, complex)) for strip in strips]
 
-    def frame_layers(self) -> list[Layer]:
+    def frame_layers(self) -> list[ItemGroup]:
         frame = self._frame
         return [
-            Layer("heading", frame.heading, 0, frame.scale),
-            Layer("legend", frame.legend, 1j * (self.height - frame.below), frame.scale),
+            ItemGroup("heading", frame.heading, 0, frame.scale),
+            ItemGroup("legend", frame.legend, 1j * (self.height - frame.below), frame.scale),
         ]
