@@ -61,7 +61,7 @@ def listed(what: str, values: Any, most: int) -> list[Any]:
         raise ScenarioError(f"{what} must be a list, not {shown(values)}")
     items = list(islice(values, most + 1))
     if len(items) > most:
-        raise ScenarioError(f"the number of {what} must be from 0 to {most:,}, and there are more")
+        raise ScenarioError(f"{what} is past the limit of {most:,} entries")
     return items
 
 

@@ -6,8 +6,8 @@ from numbers import Real
 
 import numpy as np
 
-from fastsupply.checks import instance, whole_number
-from fastsupply.civilwar.arguments import listed
+from fastsupply.board.units import MAX_UNITS
+from fastsupply.checks import instance, listed, whole_number
 from fastsupply.civilwar.ledger import Books, Dice, Entry
 from fastsupply.civilwar.maintenance import strengths
 from fastsupply.civilwar.rules import HEADQUARTERS, MAX_POINTS
@@ -56,7 +56,7 @@ def combat_supply(
     instance("scenario", scenario, Scenario)
     instance("dice", dice, Dice)
     every, stations, strength, troops = scenario.units, scenario.stations(), strengths(scenario), scenario.is_troops()
-    named = list(dict.fromkeys(map(every.index, listed("units", units))))
+    named = list(dict.fromkeys(map(every.index, listed("units", units, MAX_UNITS))))
     fighting = scenario.carriers.with_rosters(named, np.isin(scenario.unit_kinds, HEADQUARTERS), stations)
     if isinstance(intensity, bool) or not isinstance(intensity, str | Real):
         raise ScenarioError(f"intensity must be a name or a number, not {shown(intensity)}")

@@ -8,8 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from fastsupply.checks import instance, whole_number
-from fastsupply.civilwar.arguments import listed
+from fastsupply.checks import instance, listed, whole_number
 from fastsupply.civilwar.rules import AFLOAT, STORES, TRANSPORTS
 from fastsupply.civilwar.scenario import Scenario
 from fastsupply.civilwar.tables import for_turn
@@ -18,6 +17,7 @@ from fastsupply.lazy import cached
 
 POOL, GROUND = "pool", "ground"
 UNPROVEN = "not proven best: the time limit ran out"
+MOST_ROLLS = 10_000_000
 Account = tuple[str, Any]  # (POOL, side), (GROUND, hex) or ("unit", index)
 
 
@@ -26,7 +26,9 @@ class Dice:
 
     def __init__(self, *, seed: int = 0, rolls: Iterable[int] | None = None) -> None:
         self._random = random.Random(whole_number("seed", seed, 0, 2**64 - 1))
-        self._given = None if rolls is None else [whole_number("a roll", n, 1, 6) for n in listed("rolls", rolls)]
+        self._given = (
+            None if rolls is None else [whole_number("a roll", n, 1, 6) for n in listed("rolls", rolls, MOST_ROLLS)]
+        )
         self._used = 0
 
     def roll(self, purpose: str) -> int:

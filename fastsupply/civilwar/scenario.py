@@ -11,8 +11,7 @@ from fastsupply.board.hexsets import directions, hexside_pairs
 from fastsupply.board.map import Hexside, Map, Terrain
 from fastsupply.board.masks import Hexes
 from fastsupply.board.units import Units, a_name, count_up_to, one_of
-from fastsupply.checks import choose, instance, whole_number
-from fastsupply.civilwar.arguments import listed
+from fastsupply.checks import choose, instance, listed, whole_number
 from fastsupply.civilwar.carriers import Carriers
 from fastsupply.civilwar.chains import NAVIGABLE, Program, chains
 from fastsupply.civilwar.rules import AFLOAT, HEADQUARTERS, KINDS, MAX_POINTS, SIDES, STEPS, STORES, TRANSPORTS, Rules
@@ -41,7 +40,9 @@ def _points(value: Any) -> int:
 
 def checked_steps(given: Any) -> tuple[str, ...]:
     """Take the name of one step of a turn, or of several, and return them in the order of play."""
-    names = {choose("step", name, STEPS) for name in ([given] if isinstance(given, str) else listed("steps", given))}
+    names = {
+        choose("step", name, STEPS) for name in ([given] if isinstance(given, str) else listed("steps", given, 1000))
+    }
     return tuple(step for step in STEPS if step in names)
 
 

@@ -7,7 +7,6 @@ from typing import Any
 
 from fastsupply.board.map import Terrain
 from fastsupply.checks import fraction, instance, keyed, whole_number
-from fastsupply.civilwar.arguments import is_list
 from fastsupply.civilwar.rules import MAX_POINTS, SIDES
 from fastsupply.errors import ScenarioError, located
 from fastsupply.game.scenario import by_side
@@ -22,14 +21,18 @@ def _points(value: Any) -> int:
     return whole_number("it", value, 0, MAX_POINTS)
 
 
-def _listed(value: Any) -> list[Any]:
-    if not is_list(value) or not len(value):
+def _is_list(value: Any) -> bool:
+    return isinstance(value, list | tuple) or getattr(value, "ndim", 0) == 1
+
+
+def _entries(value: Any) -> list[Any]:
+    if not _is_list(value) or not len(value):
         raise ScenarioError("expected a list that is not empty")
     return list(value)
 
 
 def _by_turn(value: Any) -> int | tuple[int, ...]:
-    return tuple(map(_points, _listed(value))) if is_list(value) else _points(value)
+    return tuple(map(_points, _entries(value))) if _is_list(value) else _points(value)
 
 
 def _costs(value: Any) -> Mapping[str, Any]:
@@ -40,7 +43,7 @@ def _costs(value: Any) -> Mapping[str, Any]:
 
 
 def _results(value: Any) -> tuple[int, ...]:
-    if len(_listed(value)) != 6:
+    if len(_entries(value)) != 6:
         raise ScenarioError(f"expected six results, one for each face of the die, found {len(value)}")
     return tuple(map(_points, value))
 
@@ -48,7 +51,7 @@ def _results(value: Any) -> tuple[int, ...]:
 def _bands(**columns: Callable[[Any], Any]) -> Callable[[Any], tuple[Mapping[str, Any], ...]]:
     def check(value: Any) -> tuple[Mapping[str, Any], ...]:
         bands = []
-        for number, band in enumerate(_listed(value), 1):
+        for number, band in enumerate(_entries(value), 1):
             with located(f"band {number}"):
                 bands.append(keyed(band, {"from": _points, "to": _points, **columns}, ["from", *columns]))
                 if bands[-1].get("to", MAX_POINTS) < bands[-1]["from"]:

@@ -12,7 +12,6 @@ from fastsupply.cli.options import (
     Force,
     Output,
     check_new_file,
-    in_words,
     write_bytes,
     write_scenario,
 )
@@ -20,6 +19,7 @@ from fastsupply.errors import ScenarioError, shown
 from fastsupply.formats.imports import TEMPLATE, import_map
 from fastsupply.formats.imports.readings import QUESTIONS
 from fastsupply.game.registry import DEFAULT_RULES, PACKAGES
+from fastsupply.wording import enumerated
 
 
 def _sheets(given: list[str]) -> dict[str, dict[str, Any]]:
@@ -76,7 +76,7 @@ def import_(
             help="What hexes with no tile or entry become.  [default: missing under custom rules, otherwise clear]",
         ),
     ] = None,
-    rules: Annotated[str, typer.Option(help=f"{in_words(list(PACKAGES), 'or')}.")] = DEFAULT_RULES,
+    rules: Annotated[str, typer.Option(help=f"{enumerated(list(PACKAGES), 'or')}.")] = DEFAULT_RULES,
     units: Annotated[Path | None, typer.Option(help="A CSV of units to add.")] = None,
     terrain: Annotated[Path | None, typer.Option(help="A CSV of terrain to add.")] = None,
     hexsides: Annotated[Path | None, typer.Option(help="A CSV of routes and hexsides to add.")] = None,
@@ -89,7 +89,7 @@ def import_(
     reading: Annotated[
         list[str] | None,
         typer.Option(
-            metavar="QUESTION=ANSWER", help=f"Settles what a file leaves open: {in_words(list(QUESTIONS), 'or')}."
+            metavar="QUESTION=ANSWER", help=f"Settles what a file leaves open: {enumerated(list(QUESTIONS), 'or')}."
         ),
     ] = None,
     exit_order: Annotated[
@@ -106,7 +106,7 @@ def import_(
     columns_leftward: Annotated[
         bool, typer.Option("--columns-leftward", help="Columns are counted from the right.")
     ] = False,
-    counting: Annotated[str | None, typer.Option(help=f"How the numbers run: {in_words(COUNTINGS, 'or')}.")] = None,
+    counting: Annotated[str | None, typer.Option(help=f"How the numbers run: {enumerated(COUNTINGS, 'or')}.")] = None,
     sheet: Annotated[
         list[str] | None,
         typer.Option(help='A sheet\'s prefix and place, as in "B right=34 down=0". Give it for each sheet.'),

@@ -3,7 +3,6 @@
 import os
 import re
 import sys
-from collections.abc import Sequence
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -141,8 +140,3 @@ def parse_size(size: str) -> tuple[int, int]:
     if match is None:
         raise ScenarioError(f"--size: {shown(size)} is not ROWSxCOLUMNS, as in 60x80")
     return int(match[1]), int(match[2])
-
-
-def in_words(names: Sequence[str], conjunction: str) -> str:
-    """Join names as in "a, b or c"."""
-    return f"{', '.join(names[:-1])} {conjunction} {names[-1]}" if len(names) > 1 else "".join(names)

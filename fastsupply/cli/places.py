@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from fastsupply.board.hexsets import hex_mask
-from fastsupply.cli.options import Style, in_words
+from fastsupply.cli.options import Style
 from fastsupply.errors import ScenarioError, located
 from fastsupply.game.scenario import Scenario
-from fastsupply.wording import counted
+from fastsupply.wording import counted, enumerated
 
 if TYPE_CHECKING:
     from fastsupply.engine.searcher import Search
@@ -52,6 +52,6 @@ def chosen_hexes(
 def say_what_is_copied(style: Style, ids: Sequence[str | None]) -> None:
     """None is a plain combat unit, which goes without saying. JSON has a key for this, and CSV has no room for it."""
     if any(ids) and style is not Style.json:
-        copies = in_words([f"a copy of {id}" if id else "a plain combat unit" for id in ids], "or")
+        copies = enumerated([f"a copy of {id}" if id else "a plain combat unit" for id in ids], "or")
         which = ", whichever does most" if len(ids) > 1 else ""
         print(f"Each new unit is {copies}{which}.", file=sys.stdout if style is Style.table else sys.stderr)

@@ -6,9 +6,10 @@ from typing import Annotated, Any
 
 import typer
 
-from fastsupply.cli.options import File, Format, Next, Style, TimeLimit, UnitsFile, Weather, in_words, open_scenario
+from fastsupply.cli.options import File, Format, Next, Style, TimeLimit, UnitsFile, Weather, open_scenario
 from fastsupply.errors import ScenarioError
 from fastsupply.game.contract import Game
+from fastsupply.wording import enumerated
 
 
 def _options(game: Game[Any, Any]) -> dict[str, Parameter]:
@@ -19,7 +20,7 @@ def _options(game: Game[Any, Any]) -> dict[str, Parameter]:
 
 def turn_command(games: Sequence[Game[Any, Any]]) -> Callable[..., None]:
     """Make the `turn` command, with the options of all these games. The first game to take an option describes it."""
-    by_side = in_words([game.title for game in games if "side" in _options(game)], "and")
+    by_side = enumerated([game.title for game in games if "side" in _options(game)])
 
     def turn(
         file: File,

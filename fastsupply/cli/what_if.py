@@ -2,8 +2,6 @@
 
 import logging
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from dataclasses import asdict
 from enum import StrEnum
 from pathlib import Path
@@ -25,6 +23,7 @@ from fastsupply.cli.options import (
     thread_count,
 )
 from fastsupply.cli.output import Row, print_json, print_rows, rows_of
+from fastsupply.cli.progress import progress_bar
 from fastsupply.errors import ScenarioError, located
 from fastsupply.render import chart
 from fastsupply.whatif.job import counted_units
@@ -48,15 +47,6 @@ class Section(StrEnum):
     hexes = "hexes"
     markers = "markers"
     cut_off_for = "cut-off-for"
-
-
-@contextmanager
-def _progress_bar(worlds: int) -> Iterator[Callable[[int], None] | None]:
-    if not sys.stderr.isatty():
-        yield None
-        return
-    with typer.progressbar(length=worlds, label="worlds", file=sys.stderr, show_pos=True) as bar:
-        yield lambda done: bar.update(done - bar.pos)
 
 
 def _rows(section: str, outcome: whatif.Outcome, watched: list[str]) -> list[Row]:
@@ -153,7 +143,7 @@ def what_if(
         print(f"fastsupply: {late} of the events can happen only after turn {turns}; raise --turns", file=sys.stderr)
     # Dask logs tracebacks for failures that are reported here in a line. Importing it resets its loggers' levels.
     logging.getLogger("distributed.client").disabled = True
-    with located(file), _progress_bar(worlds) as progress:
+    with located(file), progress_bar("worlds", worlds) as progress:
         options: dict[str, Any] = {"worlds": worlds, "seed": seed, "width": width, "watch": watched, "dask": dask}
         outcome = whatif.run(scenario, side, threads=thread_count(threads), progress=progress, turns=turns, **options)
 

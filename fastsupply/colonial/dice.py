@@ -9,15 +9,15 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsupply.checks import whole_number
+from fastsupply.checks import in_order, whole_number
 from fastsupply.colonial.records import DICE
-from fastsupply.colonial.tables import in_order
 from fastsupply.errors import ScenarioError
 
 if TYPE_CHECKING:
     from fastsupply.colonial.scenario import Scenario
 
-MOST_FACES, MOST_ROLLS = 999, 10_000_000
+MOST_FACES = 999
+MOST_ROLLS = 10_000_000
 Die = Callable[[int, str], int]  # takes the faces, and what the roll is for
 
 

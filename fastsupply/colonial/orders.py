@@ -10,9 +10,9 @@ import numpy as np
 from fastsupply.board.hexsets import words
 from fastsupply.board.map import Map
 from fastsupply.board.units import MAX_UNITS
-from fastsupply.checks import choose, flag, fraction, instance, whole_number
+from fastsupply.checks import choose, flag, fraction, in_order, instance, whole_number
 from fastsupply.colonial.records import MAX_ROUTE, MAX_STAGES, MAX_STOCK, Force, Order
-from fastsupply.colonial.tables import DETACHMENT, in_order
+from fastsupply.colonial.tables import DETACHMENT
 from fastsupply.errors import ScenarioError, located, shown
 
 if TYPE_CHECKING:

@@ -1,16 +1,13 @@
 """The rules' tables, and a scenario's changes to them."""
 
-from collections.abc import Callable, Mapping, Set
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
-from itertools import islice
 from types import MappingProxyType
 from typing import Any
 
-import numpy as np
-
-from fastsupply.checks import fraction, keyed, whole_number
-from fastsupply.errors import ScenarioError, located, shown
+from fastsupply.checks import fraction, in_order, keyed, whole_number
+from fastsupply.errors import ScenarioError, located
 from fastsupply.values import Options
 
 ARMS = ("infantry", "cavalry", "artillery")
@@ -68,15 +65,6 @@ DEFAULTS: dict[str, Any] = {
     "train": {"loaded": 8, "empty": 12},
     "transport_asset": {"horses_or_camels": 100, "mules": 150, "wagons": 10, "trucks": 5},
 }
-
-
-def in_order(what: str, given: Any, most: int) -> list[Any]:
-    """The items of a list, or of anything else that gives them in a set order."""
-    if isinstance(given, str | bytes | Set | Mapping) or not np.iterable(given):
-        raise ScenarioError(f"{what} must be a list, not {shown(given)}")
-    if len(items := list(islice(given, most + 1))) > most:
-        raise ScenarioError(f"{what} is past the limit of {most:,} entries")
-    return items
 
 
 def _percentages(value: Any) -> tuple[int, ...]:

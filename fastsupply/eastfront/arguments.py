@@ -6,7 +6,7 @@ from typing import Any
 from fastsupply.errors import ScenarioError, shown
 
 
-def listed(what: str, given: Any) -> list[Any]:
+def ids_in(what: str, given: Any) -> list[Any]:
     """The ids in any collection. Text is one id, and not a list of letters."""
     if isinstance(given, str):
         return [given]

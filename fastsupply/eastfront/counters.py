@@ -12,7 +12,7 @@ from fastsupply.board.map import Map
 from fastsupply.board.records import checked_records
 from fastsupply.board.units import Units
 from fastsupply.checks import choose, flag, instance, whole_number
-from fastsupply.eastfront.arguments import listed
+from fastsupply.eastfront.arguments import ids_in
 from fastsupply.eastfront.rules import SIDES
 from fastsupply.errors import ScenarioError, shown
 from fastsupply.game.scenario import by_side
@@ -100,7 +100,7 @@ def checked_attacks(given: Iterable[Attack], units: Units) -> tuple[Attack, ...]
     committed: dict[int, str] = {}
 
     def check(attack: Attack) -> Attack:
-        members = [units.index(name) for name in listed("units", attack.units)]
+        members = [units.index(name) for name in ids_in("units", attack.units)]
         if not members:
             raise ScenarioError(f"units must list at least one unit's id, not {shown(attack.units)}")
         side = choose("side", attack.side or units.side[members[0]], SIDES)

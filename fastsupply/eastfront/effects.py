@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from fastsupply.board.units import Units
 from fastsupply.checks import as_array, flag, instance, integer_array, within
-from fastsupply.eastfront.arguments import listed
+from fastsupply.eastfront.arguments import ids_in
 from fastsupply.eastfront.legs import SideRules
 from fastsupply.eastfront.rules import EMERGENCY, MARKERS, OUT_OF_SUPPLY
 from fastsupply.eastfront.scenario import Scenario
@@ -90,7 +90,7 @@ def unit_effects(scenario: Scenario, *, units: Iterable[str | int] | None = None
     """Say what each unit's marker does to it. By default, this covers every unit, in scenario order."""
     instance("scenario", scenario, Scenario)
     every = scenario.units
-    wanted = range(len(every)) if units is None else [every.index(unit) for unit in listed("units", units)]
+    wanted = range(len(every)) if units is None else [every.index(unit) for unit in ids_in("units", units)]
     markers, kinds, allowances = (every.get(name) for name in ("marker", "kind", "movement"))
     at_risk = [unit for unit in wanted if markers[unit] and every.side[unit] == "soviet" and every.hex[unit] >= 0]
     surrenders = dict(zip(at_risk, _in_axis_zone(scenario, at_risk).tolist(), strict=True))
@@ -177,5 +177,5 @@ class Attackers:
 def attack_effects(scenario: Scenario, units: Iterable[str | int], supplied: bool) -> AttackEffects:
     """Say what happens to an attack by these units, with attack supply or without it."""
     instance("scenario", scenario, Scenario)
-    members = [scenario.units.index(unit) for unit in listed("units", units)]
+    members = [scenario.units.index(unit) for unit in ids_in("units", units)]
     return Attackers(scenario.units).effects(members, flag("supplied", supplied))

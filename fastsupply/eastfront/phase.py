@@ -9,7 +9,7 @@ import numpy as np
 from fastsupply.board.masks import Hexes
 from fastsupply.checks import flag, instance
 from fastsupply.eastfront import pool
-from fastsupply.eastfront.arguments import listed
+from fastsupply.eastfront.arguments import ids_in
 from fastsupply.eastfront.counters import AttackSupply
 from fastsupply.eastfront.effects import advance_markers, marker_codes
 from fastsupply.eastfront.reach import CounterReach
@@ -138,7 +138,7 @@ def supply_phase(
     """
     instance("scenario", scenario, Scenario)
     side, rescue, seconds = scenario.side_named(side), flag("rescue", rescue), checked_time_limit(time_limit)
-    burnt = pool.usable_counters(scenario, *listed("burn", burn))
+    burnt = pool.usable_counters(scenario, *ids_in("burn", burn))
     now = pool.remove_overrun(scenario)
     changes = _counter_changes(scenario, now, "overrun")
     supplied = traced = now.solve(side).loc

@@ -9,7 +9,7 @@ import numpy as np
 from fastsupply.board.hexsets import one_hex
 from fastsupply.board.map import Terrain
 from fastsupply.checks import choose, flag, instance
-from fastsupply.eastfront.arguments import listed
+from fastsupply.eastfront.arguments import ids_in
 from fastsupply.eastfront.counters import DUMP, MOBILE, AttackSupply
 from fastsupply.eastfront.scenario import Scenario
 from fastsupply.errors import ScenarioError, fold
@@ -110,7 +110,7 @@ def move(scenario: Scenario, counter: str, hex: str | int, *, by_rail: bool = Fa
 def spend(scenario: Scenario, counters: Iterable[str]) -> Scenario:
     """Spend a point from each counter named. Name a dump twice to spend both of its points."""
     changes: dict[str, AttackSupply | None] = {}
-    for whole in usable_counters(scenario, *listed("counters", counters)):
+    for whole in usable_counters(scenario, *ids_in("counters", counters)):
         left = changes.get(whole.id, whole)
         if left is None:
             raise ScenarioError(f"{whole.id!r} has no point left to spend")

@@ -6,7 +6,7 @@ from types import MappingProxyType
 
 from fastsupply.board.units import check_name
 from fastsupply.checks import flag, instance
-from fastsupply.eastfront.arguments import listed
+from fastsupply.eastfront.arguments import ids_in
 from fastsupply.eastfront.rules import SIDES
 from fastsupply.game.scenario import by_side
 
@@ -28,7 +28,7 @@ def checked_turn_records(given: Mapping[str, TurnRecord] | None) -> Mapping[str,
 
     def check(record: TurnRecord) -> TurnRecord:
         instance("it", record, TurnRecord)
-        fed = listed("fed", record.fed)
+        fed = ids_in("fed", record.fed)
         for name in fed:
             check_name("an id in fed", name)
         return TurnRecord(

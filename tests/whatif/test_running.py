@@ -87,7 +87,7 @@ def test_a_terminal_shows_progress_and_ctrl_c_reports_the_worlds_done():
     ) as process:
         os.close(its_end)
         shown = b""
-        while b"32768/" not in shown:
+        while b" of 1,000,000,000,000 worlds" not in shown:
             shown += os.read(terminal, 1000)
         time.sleep(0.1)
         process.send_signal(signal.SIGINT)
