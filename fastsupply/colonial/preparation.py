@@ -151,7 +151,7 @@ def _check_sorties(prepared: Prepared, orders: list[Order], before: dict[str, Fo
     """A flying column that is out already has a warning and no refusal, since bad dice may have delayed it."""
     for order in (order for order in orders if prepared.forces[order.unit].formation == FLYING):
         force = prepared.forces[order.unit]
-        if not force.stocked or not prepared.scenario.sources[prepared.ground.side_of(force)].any():
+        if not prepared.scenario.sources[prepared.ground.side_of(force)].any():
             continue
         givers = (each for each in orders if each.give_to == force.id)
         handed = sum((each.give or prepared.forces[each.unit].carried for each in givers), Fraction(0))

@@ -28,9 +28,11 @@ def _sorties(at_base: Sequence[bool]) -> Iterator[tuple[int, int]]:
     """The first and last place of each part of a route that runs until it comes in to a base, or to the route's end."""
     first = 0
     for place in range(1, len(at_base)):
-        if (at_base[place] and not at_base[place - 1]) or (place + 1 == len(at_base) and not at_base[place]):
+        if at_base[place] and not at_base[place - 1]:
             yield first, place
             first = place
+    if not at_base[-1]:
+        yield first, len(at_base) - 1
 
 
 def shortages(
@@ -51,11 +53,12 @@ def shortages(
         if day and at_base[first]:
             force = replace(force, slowed=False)  # it has rested
         days = _days(ground, force, order, route[first : last + 1], and_home=True)
-        if meeting < last:
+        hands_over = meeting < last or (meeting == last and not at_base[last])
+        if hands_over:
             eaten = min(load, force.ration * max(_days(ground, force, order, route[first : meeting + 1]) - 1, 0))
             load = eaten if order.give is None else max(load - order.give, eaten)
         if days > (food := math.floor(load / force.ration)):
-            given = f" besides what it hands to {order.give_to!r}" if meeting < last else ""
+            given = f" besides what it hands to {order.give_to!r}" if hands_over else ""
             yield (
                 at_base[first],
                 f"it is {days_of(days, 'march')} from being back at a base, and has {days_of(food, 'food')}{given}",
@@ -63,4 +66,4 @@ def shortages(
             return
         load -= (days - 1) * force.ration  # the stores feed it on the day that it comes in
         day += days + rules.rest_days
-        meeting = len(route) if meeting < last else meeting
+        meeting = len(route) if hands_over else meeting

@@ -202,3 +202,18 @@ def test_no_straggler_rejoins_in_a_waterless_hex():
     played = week(("a", 0, HEAVY | {"stragglers": 400, "morale": 5}), **WET)
     assert played.scenario.units.get("stragglers") == (400,)
     assert Counter(entry.event for entry in played.log) == {"straggler roll: none fall out": 7}
+
+
+@pytest.mark.parametrize("destination", [(), "0100", "0111"])
+@pytest.mark.parametrize(("carried", "food"), [(0, "0 days"), ("1/14", "0 days"), ("2/7", "2 days")])
+def test_a_unit_that_becomes_a_flying_column_in_the_field_needs_food_until_it_is_back(destination, carried, food):
+    orders = [Order(unit="a", formation="flying-column", to=destination)]
+    with pytest.raises(fs.ScenarioError, match=f"cannot set out .* days' march .* {food}' food"):
+        week(("a", 10, HEAVY | {"carried": carried}), orders=orders)
+    played = week(("a", 10, HEAVY | {"carried": 1}), orders=orders)
+    assert played.scenario.units.get("formation") == ("flying-column",)
+
+
+def test_a_hand_over_at_the_end_of_the_route_leaves_food_for_the_way_home():
+    with pytest.raises(fs.ScenarioError, match=r"7 days' march .* 3 days' food besides"):
+        sortie("0107", 9, ("fort", 7), give_to="fort")

@@ -64,9 +64,12 @@ def test_a_part_of_a_day_feeds_nobody_unless_the_stores_make_it_up():
 
 def test_an_empty_flying_column_keeps_within_three_days_of_the_line():
     scenario = fs.load(FAULTS / "empty-flying-column.toml")
+    already_out = scenario.replace(units=scenario.units.replace(formation=["flying-column"]))
     for play in (colonial.play_week, colonial.simulate):
-        with pytest.raises(fs.ScenarioError, match="'A' cannot march to 3001: it is more than 3 days"):
+        with pytest.raises(fs.ScenarioError, match=r"26 days' march .* 0 days' food"):
             play(scenario)
+        with pytest.raises(fs.ScenarioError, match="'A' cannot march to 3001: it is more than 3 days"):
+            play(already_out)
     for slowed, limit in ((False, 12), (True, 10)):
         unit = FLYING | {"carried": "1/7", "slowed": slowed, "stages": 9}
         assert week(("a", 6, unit), orders=to(40, 6), seed=2).scenario.units.hex[0] == limit
