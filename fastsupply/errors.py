@@ -3,7 +3,7 @@
 import difflib
 import re
 import unicodedata
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from decimal import Decimal
 from functools import lru_cache
@@ -12,6 +12,7 @@ from itertools import islice
 import numpy as np
 
 CONTROL_CHARACTER = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
+_ORDINAL = re.compile("[ivxl]+|.")  # "III Corps" is no slip for "II Corps", nor "Army B" for "Army A"
 
 
 class ScenarioError(ValueError):
@@ -55,13 +56,40 @@ def fold(name: str) -> str:
     return re.sub(r"[-_\s]+", "-", composed(unicodedata.normalize("NFD", name.strip()).casefold()))
 
 
+def nearest(name: str, known: Iterable[str], likeness: float = 0.6) -> str | None:
+    """The known name that is most like `name`, if they have at least this share of their letters in common."""
+    by_fold = {fold(option): option for option in islice(known, 20_000)}
+    return next((by_fold[near] for near in difflib.get_close_matches(fold(name[:200]), by_fold, 1, likeness)), None)
+
+
+def is_slip(typed: str, meant: str, *, strict: bool = False) -> bool:
+    """Whether two names differ by punctuation, by one letter, or by a swap of two. Digits are taken to be meant.
+
+    With `strict`, a changed letter is no slip in a short name, where it often makes another word: `size`, `side`.
+    """
+    words = [pair for pair in zip(fold(typed).split("-"), fold(meant).split("-"), strict=False) if pair[0] != pair[1]]
+    if fold(typed) == fold(meant) or any(all(map(_ORDINAL.fullmatch, pair)) for pair in words):
+        return False
+    one, other = (re.sub(r"\W", "", fold(name[:200])) for name in (typed, meant))
+    length = min(len(one), len(other))
+    while one and other and one[0] == other[0]:
+        one, other = one[1:], other[1:]
+    while one and other and one[-1] == other[-1]:
+        one, other = one[:-1], other[:-1]
+    if any(map(str.isdigit, one + other)) or (strict and length < (5 if len(one) == len(other) == 1 else 2)):
+        return False
+    return max(len(one), len(other)) <= 1 or (len(one) == 2 and one == other[::-1])
+
+
+def suggestion(name: str, known: Iterable[str]) -> str:
+    """The end of a message about a name that is not known. It is empty if no known name is like it."""
+    meant = nearest(name, known)
+    return "" if meant is None else f"; did you mean {meant!r}?"
+
+
 def unknown(kind: str, name: object, known: Collection[str]) -> ScenarioError:
     """The error for a name that is not among `known`, with the nearest one suggested."""
-    by_fold = {fold(option): option for option in islice(known, 20_000)}
-    nearest = difflib.get_close_matches(fold(name[:200] if isinstance(name, str) else shown(name)), by_fold, n=1)
-    message = f"unknown {kind} {shown(name)}"
-    if nearest:
-        message += f"; did you mean {by_fold[nearest[0]]!r}?"
+    message = f"unknown {kind} {shown(name)}{suggestion(name if isinstance(name, str) else shown(name), known)}"
     if 0 < len(known) <= 16:
         message += f" (one of: {', '.join(known)})"
     return ScenarioError(message)

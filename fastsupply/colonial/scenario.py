@@ -1,6 +1,5 @@
 """A colonial campaign at the start of a week."""
 
-import difflib
 from collections.abc import Iterable, Mapping
 from fractions import Fraction
 from itertools import pairwise
@@ -22,7 +21,7 @@ from fastsupply.colonial.records import MAX_STOCK, UNIT_PROPERTIES, Force, Order
 from fastsupply.colonial.supply import Supply
 from fastsupply.colonial.tables import BARRED, DETACHMENT, GOING, Rules, checked_changes, merged
 from fastsupply.engine.program import Live
-from fastsupply.errors import ScenarioError, fold, located
+from fastsupply.errors import ScenarioError, fold, located, nearest
 from fastsupply.game.events import Event, WhatIf
 from fastsupply.game.hazards import Hazard, named_marker_hazard, usual_hazard
 from fastsupply.game.prices import Priced
@@ -43,9 +42,9 @@ def _named_sides(sources: Any, units: Units) -> tuple[str, ...]:
     listed = {fold(name): name for name in sources}
     sides = dict(listed)
     for name in dict.fromkeys(units.side.tolist()):
-        if fold(name) not in listed and (near := difflib.get_close_matches(fold(name), listed, 1, 0.8)):
+        if fold(name) not in listed and (near := nearest(name, listed.values(), 0.8)):
             advice = f'if it is a side of its own, add {name} = "" to [sources]'
-            raise ScenarioError(f"unknown side {name!r}; did you mean {listed[near[0]]!r}? ({advice})")
+            raise ScenarioError(f"unknown side {name!r}; did you mean {near!r}? ({advice})")
         sides.setdefault(fold(name), name)
         whole_number("the number of sides", len(sides), 0, MAX_SIDES)
     return tuple(sides.values())

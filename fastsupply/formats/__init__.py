@@ -33,7 +33,10 @@ def _is_binary(path: Path) -> bool:
 
 def _check_size(top: Table, kind: type[Scenario], was_saved: Callable[[], bool]) -> None:
     """A map past its game's limit can be built and saved, though not solved. A file that `save` wrote opens again."""
-    grid = read_grid(top)
+    try:
+        grid = read_grid(top)
+    except ScenarioError:
+        return  # the game reports it, since it knows which keys belong at the top
     if grid.size > kind.max_hexes and not was_saved():
         with top.at("map"):
             kind.check_size(grid)

@@ -1,7 +1,6 @@
 """Rows from CSV, as spreadsheets save it."""
 
 import csv
-import difflib
 import logging
 import re
 from collections import Counter
@@ -10,7 +9,7 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
-from fastsupply.errors import ScenarioError, located, shown, unknown
+from fastsupply.errors import ScenarioError, located, nearest, shown, unknown
 from fastsupply.formats.csv_header import Header, NamedColumns
 from fastsupply.formats.files import read_text, reporting_os_errors
 from fastsupply.formats.table import PlacedTable
@@ -48,7 +47,7 @@ def _columns(names: list[str], header: Header, any_column: bool, keeps: Callable
         if times > 1:
             raise header.refusal(f"the column {shown(name)} is there twice")
         is_known = name in known or name in coordinates
-        if not is_known and difflib.get_close_matches(name, absent, 1, 0.66) and not any_column:
+        if not is_known and not any_column and nearest(name, absent, 0.66):
             raise unknown("column", name, known)
         if is_known or any_column or keeps(name):
             kept.add(name)
@@ -80,7 +79,7 @@ def read_rows(
             if (found := header.find(text_of(path) if text is None else text)) is None:
                 raise header.refusal()
             reader, names = found
-            columns = _columns(names, header, any_column, keeps)
+            columns = dict.fromkeys(_columns(names, header, any_column, keeps), True)
             for cells in reader:
                 cells = [cell.strip() for cell in cells]
                 if any(cells[len(names) :]):

@@ -2,14 +2,16 @@
 
 import csv
 import io
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from itertools import islice, takewhile
+from statistics import median_high
 from typing import Any
 
 from fastsupply.errors import ScenarioError, fold
 
-SEPARATORS = ",;\t|"
+_SEPARATORS = ",;\t|"
+_SAMPLE = 1 << 16  # characters
 OFFSET = ("column", "row")
 AXIAL = ("q", "r", "s")  # the third follows from the others, and may be left out
 _HEADER_WITHIN = 50  # rows
@@ -18,8 +20,19 @@ _HEX_ALIASES = dict.fromkeys(
 )
 
 
-def _reader(text: str, separator: str) -> Any:
+def reader_of(text: str, separator: str) -> Any:
     return csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
+
+
+def separator_of(text: str, fits: Callable[[list[str]], bool] = lambda cells: False) -> str:
+    """The separator that gives the widest rows. Any that gives an early row which `fits`, such as a header, comes first."""
+
+    def merit(separator: str) -> tuple[bool, int]:
+        rows = list(reader_of(text[:_SAMPLE], separator))
+        widths = [len(cells) for cells in rows if any(cells) or len(cells) > 1]
+        return any(map(fits, rows[:_HEADER_WITHIN])), median_high(widths or [0])
+
+    return max(_SEPARATORS, key=merit)
 
 
 def is_above_data(cells: list[str]) -> bool:
@@ -90,25 +103,26 @@ class Header:
         """
         named = self.named or NamedColumns()
         stated = {theirs: ours for ours, theirs in named.entries}
-        for separator in SEPARATORS:
-            reader = _reader(text, separator)
-            for cells in islice(reader, _HEADER_WITHIN):
-                headings = [fold(cell) for cell in cells]
-                if self._is_whole(names := self._names(headings, stated)):
-                    named.matched.update((stated[heading], heading) for heading in headings if heading in stated)
-                    return reader, names
+
+        def is_header(cells: list[str]) -> bool:
+            return self._is_whole(self._names([*map(fold, cells)], stated))
+
+        reader = reader_of(text, separator_of(text, is_header))
+        for cells in filter(is_header, islice(reader, _HEADER_WITHIN)):
+            headings = [*map(fold, cells)]
+            named.matched.update((stated[heading], heading) for heading in headings if heading in stated)
+            return reader, self._names(headings, stated)
         numbered = {number: ours for number, ours in stated.items() if isinstance(number, int)}
         if not self._is_whole(numbered.values()):
             return None
-        for separator in SEPARATORS:
-            if any(len(cells) >= max(numbered) for cells in islice(_reader(text, separator), _HEADER_WITHIN)):
-                named.matched.update((ours, number) for number, ours in numbered.items())
-                width = max(map(len, _reader(text, separator)))
-                reader = _reader(text, separator)
-                for _ in takewhile(is_above_data, _reader(text, separator)):
-                    next(reader)
-                return reader, [numbered.get(at + 1, "") for at in range(width)]
-        return None
+        separator = separator_of(text, lambda cells: len(cells) >= max(numbered))
+        if (width := max(map(len, reader_of(text, separator)), default=0)) < max(numbered):
+            return None
+        named.matched.update((ours, number) for number, ours in numbered.items())
+        reader = reader_of(text, separator)
+        for _ in takewhile(is_above_data, reader_of(text, separator)):
+            next(reader)
+        return reader, [numbered.get(at + 1, "") for at in range(width)]
 
     def is_in(self, text: str) -> bool:
         try:

@@ -7,9 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from fastsupply.checks import int_if_whole
-from fastsupply.errors import ScenarioError, fold, located, shown, unknown
+from fastsupply.errors import ScenarioError, fold, is_slip, located, shown, unknown
 
-_TOP_KEYS = ("format", "rules", "title", "weather", "frozen")
 Reader = type | Callable[[Any], Any]  # a type to check a value against, or a function to convert it
 Readers = Mapping[str, Reader]
 REQUIRED: Any = object()
@@ -48,10 +47,11 @@ def names(value: Any) -> list[str]:
 class PlacedTable(dict[str, Any]):
     """An entry that comes from somewhere else, such as a line of a CSV file."""
 
-    def __init__(self, values: dict[str, Any], place: str, columns: Collection[str] = ()) -> None:
+    def __init__(self, values: dict[str, Any], place: str, columns: Mapping[str, bool] | None = None) -> None:
         super().__init__(values)
         self.place = place
-        self.columns = columns  # all that its file has, so that an empty cell differs from a missing column
+        # All that its file has, so that an empty cell differs from a missing column, and whether each is a new key.
+        self.columns = columns or {}
 
 
 class Table:
@@ -59,8 +59,9 @@ class Table:
 
     path: Path | None = None  # of the TOML file whose top table this is
 
-    def __init__(self, values: Any, place: str = "") -> None:
+    def __init__(self, values: Any, place: str = "", top_keys: Collection[str] = ()) -> None:
         self.place = place
+        self._top_keys = top_keys  # TOML puts a key that is written too far down in the table above it
         self.values: dict[str, Any] = {}
         self._spelling: dict[str, str] = {}
         with self.at():
@@ -88,9 +89,11 @@ class Table:
         for key, spelling in self._spelling.items():
             if key not in allowed:
                 with self.at():
-                    if self.place and key in _TOP_KEYS:
+                    if key in self._top_keys and not any(is_slip(key, each) for each in keys):
                         raise ScenarioError(f"{spelling!r} belongs at the top of the file, above the first [table]")
                     raise unknown("key", spelling, keys)
+        if not self.place:
+            self._top_keys = allowed
         return self
 
     def take(self, key: str, read: Reader, default: Any = REQUIRED) -> Any:
@@ -110,14 +113,14 @@ class Table:
 
     def table(self, key: str, keys: Collection[str] | None = None, default: Any = None) -> "Table":
         """A table inside this one, empty if it is left out, that may hold only `keys`."""
-        table = Table(self.take(key, dict, {} if default is None else default), self._place_of(key))
+        table = Table(self.take(key, dict, {} if default is None else default), self._place_of(key), self._top_keys)
         return table if keys is None else table.only(keys)
 
     def tables(self, key: str, keys: Collection[str] | None = None) -> list["Table"]:
         """The entries of an array of tables, each placed by its number and id."""
         tables = []
         for number, values in enumerate(self.take(key, list, []), 1):
-            table = Table(values, getattr(values, "place", f"{self._place_of(key)} #{number}"))
+            table = Table(values, getattr(values, "place", f"{self._place_of(key)} #{number}"), self._top_keys)
             if "id" in table:
                 table.place += f" ({shown(table.take('id', str))})"
             tables.append(table if keys is None else table.only(keys))

@@ -4,6 +4,7 @@ import re
 import tomllib
 from collections.abc import Iterable
 from decimal import Decimal
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -124,13 +125,15 @@ def sections(tables: dict[str, Any]) -> str:
 
 
 def encode(document: dict[str, Any]) -> bytes:
+    """A game puts the tables that people edit before its map. They stay together, above it."""
+    edited = {key: document[key] for key in takewhile("map".__ne__, document) if isinstance(document[key], dict)}
     first_entries, entries = list[str](), list[str]()
-    rest = _set_aside_entries({key: value for key, value in document.items() if key != "supply"}, "", entries)
+    rest = _set_aside_entries({key: value for key, value in document.items() if key not in edited}, "", entries)
     top = tomli_w.dumps({key: rest.pop(key) for key in ("format", "rules", "title") if key in rest})
-    if "supply" in document:  # people edit their rules, so those stay together, above the map
-        supply = _set_aside_entries(document["supply"], "supply.", first_entries)
+    if edited:
         first = {key: rest.pop(key) for key in list(rest) if not isinstance(rest[key], dict)}
-        top = "\n".join([top + _dumps(first | ({"supply": supply} if supply else {})), *first_entries, ""])
+        first |= {key: table for key, table in _set_aside_entries(edited, "", first_entries).items() if table}
+        top = "\n".join([top + _dumps(first), *first_entries, ""])
     try:
         data = "\n".join([top + _dumps(rest), *entries]).encode()
     except UnicodeEncodeError as error:

@@ -1,6 +1,6 @@
 """Units from a CSV file, laid over those of a scenario's document."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from typing import Any
 
 from fastsupply.board.names import NameIndex
@@ -43,20 +43,6 @@ def _own_rows(top: Table) -> dict[str, Row]:
     return rows
 
 
-def _finder(own: dict[str, Row], named: Collection[str]) -> Callable[[str], Row]:
-    """An id in another letter case is the same unit's, unless the CSV file also names that unit exactly."""
-    others = [id for id in own if id not in named]
-    index = NameIndex(others)
-    alike = set(map(fold, others))
-
-    def find(id: str) -> Row:
-        if id in own:
-            return own[id]
-        return own[others[index.index("unit", id)]] if fold(id) in alike else {}
-
-    return find
-
-
 def _has_left(labels: LabelReader, row: PlacedTable, hexside: Any) -> bool:
     return "hex" in row and labels.hex(row["hex"]) not in labels.hexsides(hexside)
 
@@ -64,13 +50,23 @@ def _has_left(labels: LabelReader, row: PlacedTable, hexside: Any) -> bool:
 def with_kept_values(top: Table, rows: list[PlacedTable], hexside_keys: Collection[str]) -> list[PlacedTable]:
     """Give each row whatever the document's unit of that id has, and the CSV file has no column for.
 
+    An id in another letter case takes the document's spelling, unless the CSV file also names that unit exactly.
     `hexside_keys` say which side of its hex a unit stands on, and are not kept by a unit that is now elsewhere.
     """
-    find = _finder(_own_rows(top), {row.get("id", "") for row in rows})
+    own = _own_rows(top)
+    named = {row.get("id") for row in rows}
+    others = [id for id in own if id not in named]
+    index = NameIndex(others)
+    alike = set(map(fold, others))
     labels = LabelReader(read_grid(top))
+    old_keys = {fold(key) for unit in own.values() for key in unit}
+    columns = {column: column not in old_keys for row in rows[:1] for column in row.columns}
     for row in rows:
+        row.columns = columns
         with located(row.place):
-            for key, value in find(row.get("id", "")).items():
+            if (id := row.get("id", "")) not in own and fold(id) in alike:
+                id = row["id"] = others[index.index("unit", id)]
+            for key, value in own.get(id, {}).items():
                 if fold(key) not in row.columns and not (fold(key) in hexside_keys and _has_left(labels, row, value)):
                     row[key] = value
     return rows

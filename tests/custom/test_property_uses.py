@@ -63,7 +63,7 @@ def test_every_spelling_of_a_flag_is_read(tmp_path, yes, no):
     assert with_csv(tmp_path, supply, yes, no).solve("blue").supplied.tolist() == [True, False]
 
 
-@pytest.mark.parametrize("test", ["unit.air == unit.air", "unit.air and unit.air != 'Stuka'", "unit.air != 3"])
+@pytest.mark.parametrize("test", ["unit.air == unit.air", "unit.air and unit.air != 'Stuka'", "unit.air != '3'"])
 def test_a_property_that_is_also_compared_may_be_any_text(tmp_path, test):
     assert with_csv(tmp_path, f'supplied = "{test}"', "Ju 52", "").solve("blue").supplied[0]
 
@@ -73,3 +73,35 @@ def test_text_in_python_is_set_as_it_is_in_a_saved_file(tmp_path):
     scenario = scenario.replace(units=scenario.units.replace(air=[False, "Ju 52", None]))
     assert scenario.solve("blue").supplied.tolist() == [False, True, False]
     assert scenario.warnings[0].startswith("unit 'Foot': air: 'Ju 52' is not a flag")
+
+
+@pytest.mark.parametrize("test", ["unit.air == 2", "not 2 != unit.air", "unit.air in (2, 3)"])
+def test_a_word_is_not_compared_with_numbers(tmp_path, test):
+    with pytest.raises(fs.ScenarioError, match=r"line 3: unit 'B': air: 'two' is not a number.* in quotes"):
+        with_csv(tmp_path, f'supplied = "{test}"', 2, "two")
+    assert with_csv(tmp_path, f'supplied = "{test}"', "2,0", "").solve("blue").supplied.tolist() == [True, False]
+    quoted = with_csv(tmp_path, "supplied = \"unit.air == '2'\"", 2, "two")
+    assert quoted.solve("blue").supplied.tolist() == [True, False]
+
+
+def with_columns(folder, columns, board=BOARD):
+    (folder / "units.csv").write_text(f"id,side,hex,{columns}\nHQ,blue,0104,1\n")
+    rules = 'supplied = "unit.air or cost(line) <= unit.range"'
+    return fs.load(scenario_file(folder, rules, board=board), units=folder / "units.csv")
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"), [("rnage", "range"), ("Ranges", "range"), ("aire", "air"), ("knd", "kind"), ("zco", "zoc")]
+)
+def test_a_misspelt_column_is_refused(tmp_path, typed, meant):
+    with pytest.raises(
+        fs.ScenarioError, match=rf"units\.csv: unknown column '{typed.lower()}'; did you mean '{meant}'"
+    ):
+        with_columns(tmp_path, typed)
+    assert with_columns(tmp_path, f"{typed},{meant}").units.get(typed.lower())[0] == 1
+    assert with_columns(tmp_path, typed, f"{BOARD}{typed} = 5\n").units.get("range") == (3,)
+
+
+@pytest.mark.parametrize("column", ["size", "range2", "aim", "notes"])
+def test_a_column_that_is_no_slip_is_a_new_property(tmp_path, column):
+    assert with_columns(tmp_path, column).units.get(column) == (1,)

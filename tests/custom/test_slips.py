@@ -97,3 +97,18 @@ def test_imported_names_can_be_spelt_in_rules(tmp_path, cli):
     imported = fs.load(tmp_path / "map.toml")
     rules = custom.Rules([Leg("line", from_="`woods/hill` or type_2nd_line", limit=0)])
     assert imported.replace(rules=rules).solve("blue").reach.all()
+
+
+@pytest.mark.parametrize(("tested", "warned"), [("II Corps", False), ("I Crops", True)])
+def test_a_units_id_is_no_slip_for_another(tested, warned):
+    units = fs.Units(["blue"] * 3, [0, 1, 2], id=["I Corps", "II Corps", "Div"], parent=[None, None, "I Corps"])
+    warnings = scenario(Leg("line", relay=f"unit.parent == '{tested}'"), units=units).warnings
+    assert ["did you mean 'I Corps'" in warning for warning in warnings] == [True] * warned
+
+
+def test_a_limit_by_the_supplied_unit_is_offered_as_a_test():
+    units = fs.Units(["blue"] * 2, [GRID.index("0103")] * 2, sleds=[2, 1])
+    with pytest.raises(fs.ScenarioError, match=r"`cost\(line\) <= unit\.sleds` in `supplied`"):
+        scenario(Leg("line", limit="unit.sleds"), units=units)
+    rules = custom.Rules([Leg("line")], supplied="cost(line) <= unit.sleds")
+    assert scenario(units=units).replace(rules=rules, weather=None).solve("blue").supplied.tolist() == [True, False]

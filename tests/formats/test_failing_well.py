@@ -71,7 +71,7 @@ def test_long_lines_are_refused_before_any_is_walked(tmp_path):
 
 
 def test_an_endless_list_is_refused():
-    with pytest.raises(fs.ScenarioError, match="number of events must be from 0 to 100,000"):
+    with pytest.raises(fs.ScenarioError, match="events is past the limit of 100,000"):
         whatif.WhatIf(events=itertools.repeat(whatif.Event("eliminate", unit="a")))
 
 

@@ -250,7 +250,7 @@ def test_units_from_csv_as_spreadsheets_save_it(write, cli, text):
     [
         ("0908", "9908", r"units.csv line 3 \('007'\).hex: hex 9908 is off the map"),
         (",no,", ",maybe,", "combat: expected true or false"),
-        ("3 Pz", "3\tPz", "line 2 .* holds a control character"),
+        ("3 Pz", "3\tPx", "line 2 .* holds a control character"),
         ("combat", "combta", "did you mean 'combat'"),
         ("side", "team", "header with the columns hex, id, side"),
         (",7", ",7,8", "line 2 has more cells"),

@@ -1,5 +1,6 @@
 """A file that can be read in several ways is refused, and the option that the refusal names settles it."""
 
+import re
 from pathlib import Path
 
 import pytest
@@ -189,3 +190,66 @@ def test_bad_options(cli, flags, words):
     Path("a.txt").write_text("0101 woods")
     run = cli("import", "a.txt", *flags)
     assert run.code == 2 and words in run.err
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "1,1,woods\n1,2,hill\n2,1,woods\n2,2,woods\n",
+        "1;1;woods\n1;2;hill\n",
+        "1,1,3\n1,2,7\n2,1,3\n2,2,3\n",
+        "Spalte,Zeile,Art\n1,1,woods\n1,2,hill\n2,1,woods\n2,2,woods\n",
+    ],
+)
+def test_a_list_of_columns_and_rows_is_not_taken_for_a_grid(text):
+    assert_refused("--column column=1.*--reading headings=none", "a.csv", text, **CUSTOM)
+    assert map_of("a.csv", text, readings={"headings": "none"}, **CUSTOM).grid.columns == 3
+    if text[0] == "1":
+        hexmap = map_of("a.csv", text, columns={"column": 1, "row": 2, "terrain": 3}, **CUSTOM)
+        assert labels(hexmap, hexmap.terrain_names[1]) == "0102"
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "pattern"),
+    [("A1", "B2", "{column:A}{row}"), ("1A", "2B", "{column}{row:A}"), ("1-1", "2-2", "{column}-{row}")],
+)
+def test_labels_of_another_numbering_name_the_option(first, second, pattern):
+    text, words = f"hex,terrain\n{first},woods\n{second},hill\n", f'--numbering .*"{re.escape(pattern)}"'
+    assert_refused(words, "a.csv", text, **CUSTOM)
+    assert labels(map_of("a.csv", text, numbering=pattern, **CUSTOM), "hill") == second
+    Path("units.csv").write_text(f"id,side,hex\na,blue,{second}\n")
+    assert_refused(f"units.csv line 2.*{words}", "a.txt", FIELD, rules="custom", units="units.csv")
+
+
+@pytest.mark.parametrize("name", ["river_ferry", "road block", "ferry over river", "end of track", "wadi"])
+@pytest.mark.parametrize("sides", ["feature,hex,exits\n{},0101,S\n", "from,to,feature\n0101,0102,{}\n"])
+def test_a_name_that_only_mentions_a_road_or_river_is_of_no_plain_kind(name, sides):
+    Path("sides.csv").write_text(sides.format(name))
+    options, word = {"rules": "custom", "hexsides": "sides.csv"}, name.replace(" ", "_")
+    assert_refused(rf'--legend.*"route\.{word}".*"hexside\.{word}"', "a.txt", FIELD, **options)
+    assert map_of("a.txt", FIELD, legend={name: f"route.{word}"}, **options).route_names == (word,)
+
+
+@pytest.mark.parametrize(("name", "is_route"), [("old road", True), ("rail line 2", True), ("River (major)", False)])
+def test_a_name_that_is_a_road_or_river(name, is_route):
+    Path("sides.csv").write_text(f"feature,hex,exits\n{name},0101,S\n")
+    hexmap = map_of("a.txt", FIELD, rules="custom", hexsides="sides.csv")
+    assert (hexmap.route_names if is_route else hexmap.hexside_names) == (name,)
+
+
+@pytest.mark.parametrize("name", ["source", "zoc", "enemy"])
+def test_a_terrain_with_a_name_that_the_rules_reserve(name):
+    text = f"hex,terrain\n0101,{name}\n0102,woods\n"
+    assert_refused(f"'{name}'.*--legend", "a.csv", text, **CUSTOM)
+    assert labels(map_of("a.csv", text, legend={name: "spring"}, **CUSTOM), "spring") == "0101"
+
+
+def test_a_column_of_ones_holds_masks_if_their_order_is_given():
+    text = "hex,terrain,rail,main_road\n0101,,1,{}\n0102,,0,\n0103,,1,\n0104,,1,\n"
+    masks, flags = chain("0101 0102", "0103 0104"), chain("0103 0104")
+    options = {"layout": "odd-q", "exit_order": "S SW NW N NE SE"}
+    assert links(map_of("a.csv", text.format(""), layout="odd-q"), "rail") == flags
+    assert links(map_of("a.csv", text.format(""), **options), "rail") == masks
+    assert_refused("line 2: rail: .*ones=masks.*ones=flags", "a.csv", text.format(9), **options)
+    for answer, rail in (("masks", masks), ("flags", flags)):
+        assert links(map_of("a.csv", text.format(9), readings={"ones": answer}, **options), "rail") == rail

@@ -44,7 +44,7 @@ def front(ids=("a", "b", "c")):
 def test_an_empty_cell_is_the_default_and_only_listed_units_remain(load):
     rows = [["ID", "Side", "Hex", "Marker", "combat"], ["c", "axis", "", "", ""], ["new", "axis"], ["A", "axis"]]
     units = load(front(), rows).units
-    assert units == fs.Units(["axis"] * 3, [-1] * 3, id=["c", "new", "A"], movement=[6, None, 4])
+    assert units == fs.Units(["axis"] * 3, [-1] * 3, id=["c", "new", "a"], movement=[6, None, 4])
 
 
 def test_an_id_in_another_case_is_the_same_unit_unless_that_is_in_doubt(load):
@@ -89,3 +89,14 @@ def test_a_duplicate_id_is_reported_by_its_lines(load, tmp_path, rules):
     (tmp_path / "map.txt").write_text("0101 woods\n0102 woods\n")
     with pytest.raises(fs.ScenarioError, match=message):
         fs.import_map(tmp_path / "map.txt", rules=rules, units=tmp_path / "units.csv")
+
+
+@pytest.mark.parametrize("typed", ["ZÜRICH GUARD", "Zu\u0308rich Guard", "zürich_guard"])
+def test_an_id_in_another_spelling_keeps_the_scenarios_spelling_and_comments(tmp_path, typed):
+    fs.save(front(["Zürich Guard", "b", "c"]), path := tmp_path / "game.toml")
+    path.write_text(path.read_text("utf-8").replace('Guard"', 'Guard"  # veterans'), "utf-8")
+    rows = [["id", "side", "hex"], ["b", "axis", "0101"], [typed, "axis", "0202"]]
+    moved = fs.load(path, units=write_csv(tmp_path / "units.csv", rows))
+    assert moved.units.id == ("b", "Zürich Guard")
+    fs.save(moved, path, like=path)
+    assert 'id = "Zürich Guard"  # veterans' in path.read_text("utf-8")

@@ -104,6 +104,7 @@ def test_a_bare_dotted_label_keeps_its_trailing_zero(load_text):
         ('"1949"', "19490", "map.last: '19490' is not a hex label"),
         ('"0101 0102 0103"', '"0101..0103"', "is a rectangle"),
         ('hex = "0837"', 'weather = "mud"', "belongs at the top"),
+        ("layout = ", "frozen = true\nlayout = ", "belongs at the top"),
         ('"0837"', "0837", "line 16.*put quotes round"),
         ('"0837"', "true", "expected a hex label, found True"),
         ("0101 0102 0103", "0101 0103", "map.routes.main_road: chain 1: 0101 and 0103 are not neighbours"),

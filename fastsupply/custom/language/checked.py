@@ -38,6 +38,7 @@ def _overridden(book: Rulebook) -> Iterator[str]:
 class CheckedRules:
     def __init__(self, rules: Rules, names: Names, sides: tuple[str, ...], units: Units) -> None:
         self.book, roster = Rulebook(rules, names, sides), Roster(units, sides)
+        roster.check_columns(self.book.mentions)
         mistyped = list(check_property_values(self.book, units))
         self.settled: dict[tuple[str, str], SideRules] = {}
         for weather in rules.weathers if self.book.uses & Uses.WEATHER else [""]:

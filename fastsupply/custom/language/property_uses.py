@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from enum import Enum, auto
 
 from fastsupply.board.units import Units
 from fastsupply.custom.language.arithmetic import FLAGS, ORDERS, in_words, number_in
@@ -9,7 +10,18 @@ from fastsupply.custom.language.expressions import Expression, Kind, Op
 from fastsupply.custom.language.rulebook import Rulebook
 from fastsupply.errors import ScenarioError, fold, shown
 
-Use = tuple[Expression, Kind]  # an expression, and what it is read as. A VALUE may be anything.
+
+class Need(Enum):
+    """What an expression's value is read as."""
+
+    FLAG = auto()
+    NUMBER = auto()
+    NUMBER_OR_FLAG = auto()  # it is tested for equality with a number, and true equals 1
+    ANY = auto()
+
+
+Use = tuple[Expression, Need]
+_COMPARED = {frozenset({Kind.VALUE, Kind.FLAG}): Need.FLAG, frozenset({Kind.VALUE, Kind.NUMBER}): Need.NUMBER_OR_FLAG}
 
 
 def _whole_expressions(book: Rulebook) -> Iterator[Use]:
@@ -17,30 +29,29 @@ def _whole_expressions(book: Rulebook) -> Iterator[Use]:
     for leg in book.legs.values():
         tests += filter(None, [leg.start, leg.relay, leg.blocked, leg.stops])
         if leg.limit is not None:
-            yield leg.limit, Kind.NUMBER
-    yield from ((test, Kind.FLAG) for test in tests)
+            yield leg.limit, Need.NUMBER
+    yield from ((test, Need.FLAG) for test in tests)
 
 
-def _parts(expression: Expression, wanted: Kind) -> list[Use]:
+def _parts(expression: Expression, wanted: Need) -> list[Use]:
     op, parts = expression.op, expression.parts
     if op is Op.IF:
-        return [(parts[0], Kind.FLAG), (parts[1], wanted), (parts[2], wanted)]
+        return [(parts[0], Need.FLAG), (parts[1], wanted), (parts[2], wanted)]
     if op is Op.TRUTH:
-        wanted = Kind.FLAG
+        wanted = Need.FLAG
     elif op is Op.ARITHMETIC or (op is Op.COMPARE and expression.value in ORDERS):
-        wanted = Kind.NUMBER
+        wanted = Need.NUMBER
     elif op in (Op.COMPARE, Op.AMONG):
-        # `unit.corps == 3` is no reason to refuse a corps called XIV, but a flag has only two values.
-        wanted = Kind.FLAG if {part.kind for part in parts} == {Kind.VALUE, Kind.FLAG} else Kind.VALUE
+        wanted = _COMPARED.get(frozenset(part.kind for part in parts), Need.ANY)
     elif op is not Op.DEFINED:
-        wanted = Kind.VALUE
+        wanted = Need.ANY
     return [(part, wanted) for part in parts]
 
 
-def _uses(book: Rulebook) -> dict[str, dict[Kind, str]]:
+def _uses(book: Rulebook) -> dict[str, dict[Need, str]]:
     """By each property's folded name: all that it is read as, and a key of the rules that reads it so."""
     keys = {mention.property: mention.key for mention in book.mentions}
-    uses: dict[str, dict[Kind, str]] = defaultdict(dict)
+    uses: dict[str, dict[Need, str]] = defaultdict(dict)
     seen = set[Use]()
     stack = list(_whole_expressions(book))
     while stack:
@@ -53,15 +64,22 @@ def _uses(book: Rulebook) -> dict[str, dict[Kind, str]]:
     return uses
 
 
-def _fault(cell: str | bool, kinds: dict[Kind, str], is_from_csv: bool) -> str | None:
+def _fault(cell: str | bool, kinds: dict[Need, str], is_from_csv: bool) -> str | None:
     """Any number serves as a flag. A CSV file has no types, so its yes and no count as text here."""
     if isinstance(cell, str) and number_in(cell) is not None:
         return None
-    if Kind.FLAG not in kinds and (isinstance(cell, str) or is_from_csv):
-        return f"{in_words(cell)} is not a number, and {kinds[Kind.NUMBER]} uses it as one"
+    if kinds.keys() == {Need.NUMBER_OR_FLAG}:
+        if isinstance(cell, bool) or fold(cell) in FLAGS:
+            return None
+        return (
+            f"{in_words(cell)} is not a number, and {kinds[Need.NUMBER_OR_FLAG]} compares it only with numbers;"
+            " if the property may be text, put those numbers in quotes"
+        )
+    if Need.FLAG not in kinds and (isinstance(cell, str) or is_from_csv):
+        return f"{in_words(cell)} is not a number, and {kinds[Need.NUMBER]} uses it as one"
     if isinstance(cell, str) and cell and fold(cell) not in FLAGS:
         return (
-            f"{in_words(cell)} is not a flag, and {kinds[Kind.FLAG]} uses it as one; write true or false, or yes or no"
+            f"{in_words(cell)} is not a flag, and {kinds[Need.FLAG]} uses it as one; write true or false, or yes or no"
         )
     return None
 
@@ -74,7 +92,7 @@ def check_property_values(book: Rulebook, units: Units) -> Iterator[str]:
     uses = _uses(book)
     for name, cells in units.properties.items():
         kinds = uses.get(fold(name))
-        if not kinds or Kind.VALUE in kinds:
+        if not kinds or Need.ANY in kinds:
             continue
         warnings = []
         for unit, cell in enumerate(cells):

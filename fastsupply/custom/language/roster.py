@@ -1,9 +1,8 @@
 """The units as expressions see them: by their properties, and in classes that no test tells apart."""
 
-import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
-from difflib import get_close_matches
+from itertools import islice, product
 from typing import Any
 
 import numpy as np
@@ -13,11 +12,16 @@ from fastsupply.board.grid import Grid
 from fastsupply.board.units import Units
 from fastsupply.custom.language.arithmetic import Scalar, compare, scalar
 from fastsupply.custom.language.kinds import Mention
-from fastsupply.errors import ScenarioError, fold, shown
+from fastsupply.errors import ScenarioError, fold, is_slip, nearest, shown, suggestion
+from fastsupply.lazy import cached
 
 Indices = NDArray[np.int64]
 _OWN_PROPERTIES = ("id", "side", "combat", "zoc")
 _WORDS_FOR_HEX = ("at", "place", "where", "loc", "location", "pos", "position", "coords", "coordinates")
+
+
+def _properties_read(mentions: Iterable[Mention]) -> set[str]:
+    return {"combat", "zoc", *(mention.property.value for mention in mentions)}
 
 
 class Roster:
@@ -78,20 +82,41 @@ class Roster:
         for key, property, text in mentions:
             name = property.words.partition(".")[2].strip()
             if property.value not in (*self._properties, *_OWN_PROPERTIES):
-                known = [*self._properties, *(each for each in _OWN_PROPERTIES if _is_slip(property.value, each))]
-                hint = _nearest(name, [each.replace("-", "_") for each in known])
+                own = (each for each in _OWN_PROPERTIES if is_slip(property.value, each, strict=True))
+                hint = suggestion(name, (each.replace("-", "_") for each in (*self._properties, *own)))
                 yield f"{key}: no unit has the property {shown(name)}{hint}"
             elif text is not None:
                 values = self._column(property.value)[1]
-                if not any(compare("==", value, text) for value in values):
-                    hint = _nearest(text, [value for value in values if isinstance(value, str)])
-                    yield f"{key}: no unit's {name} is {shown(text)}{hint}"
+                if any(compare("==", value, text) for value in values):
+                    continue
+                texts = [value for value in values if isinstance(value, str)]
+                if fold(text) not in self._ids:
+                    yield f"{key}: no unit's {name} is {shown(text)}{suggestion(text, texts[:1000])}"
+                elif self._ids.isdisjoint(map(fold, texts)):  # a property such as `parent` may name any unit
+                    yield f"{key}: no unit's {name} is {shown(text)}"
+
+    @cached
+    def _ids(self) -> set[str]:
+        return set(map(fold, self.units.id))
+
+    def check_columns(self, mentions: Iterable[Mention]) -> None:
+        """Refuse a CSV file's new column if it looks like a slip for a known property that the file has no column for."""
+        read = _properties_read(mentions)
+        for line, columns in islice(self.units.csv_rows.values(), 1):
+            new = sorted({column for column in columns if columns[column]} - {*read, *_OWN_PROPERTIES, "hex"})
+            for typed, meant in product(new, sorted({*read, *self._properties} - {*columns})):
+                if is_slip(typed, meant, strict=True):
+                    wrong, right = (shown(name.replace("-", "_")) for name in (typed, meant))
+                    raise ScenarioError(
+                        f"{line.rpartition(' line ')[0]}: unknown column {wrong}; did you mean {right}?"
+                        f" If it is a property of its own, rename it, or give the file a column {right} as well"
+                    )
 
     def misspelt(self, mentions: Iterable[Mention]) -> Iterator[str]:
         """Warn of each property that the rules ignore, but that looks like a slip for one that they read."""
-        read = {"combat", "zoc", *(mention.property.value for mention in mentions)}
+        read = _properties_read(mentions)
         for unread in (name for name in self._properties if name not in read):
-            for meant in sorted(name for name in read if _is_slip(unread, name)):
+            for meant in sorted(name for name in read if is_slip(unread, name, strict=True)):
                 if meant in ("combat", "zoc") or (meant in self._properties and self._never_both(unread, meant)):
                     words = f"the rules never read the property {shown(self._properties[unread])}"
                     yield f"units: {words}; did you mean {meant.replace('-', '_')!r}?"
@@ -103,24 +128,9 @@ class Roster:
 def misplaced(units: Units, grid: Grid) -> Iterator[str]:
     """Any name may be a property, so a unit whose `hex` is misspelt would otherwise leave the map in silence."""
     for name, cells in units.properties.items():
-        if fold(name) in _WORDS_FOR_HEX or _nearest(name, ["hex"]):
+        if fold(name) in _WORDS_FOR_HEX or nearest(name, ["hex"]):
             for unit in (unit for unit in np.flatnonzero(units.hex < 0).tolist() if cells[unit] is not None):
                 with suppress(ScenarioError):
                     grid.index(str(cells[unit]))
                     yield f"units: {shown(units.id[unit])} is off the map, since it has {shown(name)} but no 'hex'"
                     break
-
-
-def _is_slip(typed: str, meant: str) -> bool:
-    """Whether two names differ only in the order of their letters, in punctuation, or by one letter more or less."""
-    shorter, longer = sorted((re.sub(r"\W", "", name) for name in (typed, meant)), key=len)
-    if len(shorter) < 3 or len(longer) - len(shorter) > 1:
-        return False
-    return sorted(shorter) == sorted(longer) or any(
-        longer[:at] + longer[at + 1 :] == shorter for at in range(len(longer))
-    )
-
-
-def _nearest(word: str, known: list[str]) -> str:
-    spellings = {fold(each): each for each in known[:1000]}
-    return "".join(f"; did you mean {spellings[near]!r}?" for near in get_close_matches(fold(word), spellings, 1))

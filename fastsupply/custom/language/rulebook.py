@@ -15,7 +15,7 @@ from fastsupply.custom.language.expressions import Expression, Kind, Op, Uses
 from fastsupply.custom.language.names import BUILT_IN, Names
 from fastsupply.custom.language.rules import COST_PARTS, Leg, Rules, place_of
 from fastsupply.custom.language.syntax import KEYWORDS, Syntax, parse
-from fastsupply.errors import ScenarioError, fold, located, shown
+from fastsupply.errors import ScenarioError, escaped, fold, located, shown
 
 STAND = "stand"
 Prices = tuple[tuple[Expression, Expression], ...]  # steps, and what they cost
@@ -64,6 +64,12 @@ def _off_the_water(names: Names) -> Expression:
     words = " or ".join(each.words for each in waters)
     water = Expression(Op.OR, Kind.HEXES, words, *waters) if len(waters) > 1 else waters[0]
     return Expression(Op.NOT, Kind.HEXES, f"not ({words})", water)
+
+
+def _spelt(name: str) -> str:
+    """A name as a rule must write it."""
+    joined = re.sub(r"[-\s]+", "_", name.strip())
+    return joined if joined.isidentifier() and joined not in KEYWORDS else f"`{name.strip().replace('`', '``')}`"
 
 
 def _as_needs(expression: Expression) -> Expression:
@@ -198,8 +204,7 @@ class Rulebook:
         words = key.split()
         if not self._names.get(key) or (len(words) > 1 and set(words) & set(KEYWORDS)):
             return key
-        joined = re.sub(r"[-\s]+", "_", key.strip())
-        return joined if joined.isidentifier() and joined not in KEYWORDS else f"`{key.strip().replace('`', '``')}`"
+        return _spelt(key)
 
     def _table(self, name: str, table: Mapping[str, Any]) -> CostTable:
         def prices(part: str) -> Iterator[tuple[Expression, Expression]]:
@@ -213,7 +218,12 @@ class Rulebook:
     def _leg(self, leg: Leg, place: str, start: Expression) -> LegRule:
         def as_limit(limit: Expression) -> Expression:
             if leg.relay is None and limit.uses & Uses.UNIT:
-                raise kinds.wrong_kind(limit, "a constant number, since the leg has no `relay`")
+                error = kinds.wrong_kind(kinds.as_number(limit), "a constant number, since the leg has no `relay`")
+                bound = f"({limit.words})" if limit.op is Op.IF else limit.words
+                test = escaped(f"cost({_spelt(leg.name)}) <= {bound}")
+                raise ScenarioError(
+                    f"{error}; to limit it by the unit that is supplied, drop `limit` and write `{test}` in `supplied`"
+                )
             return kinds.as_number(limit, Uses.NOTHING if leg.relay is None else Uses.UNIT)
 
         return LegRule(

@@ -26,7 +26,7 @@ from fastsupply.formats.imports.sorting import Sorting
 from fastsupply.formats.imports.spreadsheets import Spreadsheets
 from fastsupply.formats.imports.summary import Notes, counted, hex_count
 from fastsupply.formats.table import Table
-from fastsupply.game.contract import Game
+from fastsupply.game.contract import Document, Game
 from fastsupply.game.registry import DEFAULT_RULES, game_for
 from fastsupply.game.scenario import Scenario
 
@@ -71,6 +71,15 @@ def _add_units(draft: Draft, path: Path, game: Game[Any, Any], named: NamedColum
     rows = read_units(path, game.unit_properties, game.any_unit_property, ignore, for_units(named))
     label_on(draft.grid, rows)
     draft.units += rows
+
+
+def _scenario(game: Game[Any, Any], found: Document) -> Scenario:
+    try:
+        return formats.read_document({"format": formats.FORMAT, "rules": game.rules, **game.from_import(found)})
+    except ScenarioError as error:
+        if str(error).startswith("map."):  # the game reserves one of the map's names
+            raise ScenarioError(f"{error}. To rename it, give it an entry in a --legend") from None
+        raise
 
 
 def _note_forces(scenario: Scenario, draft: Draft) -> None:
@@ -162,7 +171,7 @@ def import_map(
         found = {"title": path.stem, "map": hexmap, "sources": draft.sources, "units": draft.units}
         if game.any_name and (sides := _sides(draft)):
             found["sides"] = sides
-        scenario = formats.read_document({"format": formats.FORMAT, "rules": game.rules, **game.from_import(found)})
+        scenario = _scenario(game, found)
     _note_forces(scenario, draft)
     if return_summary:
         return scenario, notes.summary()

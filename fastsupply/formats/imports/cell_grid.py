@@ -1,24 +1,23 @@
 """Terrain in a CSV file that is laid out like the map: one cell for each hex."""
 
 import csv
-import io
 import re
 from collections import Counter
 from dataclasses import dataclass
 from itertools import dropwhile, pairwise
-from statistics import median_high
 
 from fastsupply.errors import ScenarioError, fold, shown
-from fastsupply.formats.csv_header import SEPARATORS, is_above_data
+from fastsupply.formats.csv_header import is_above_data, reader_of, separator_of
 from fastsupply.formats.imports.draft import Name
 from fastsupply.formats.imports.legend import Legend
 from fastsupply.formats.imports.readings import Readings
 from fastsupply.formats.imports.summary import Notes
 
-_SAMPLE = 1 << 16
 _TITLE_WORDS = 3  # a name of terrain seldom has so many
 _LABEL = re.compile(r"\D{0,3}([0-9]{3,}|[0-9]+(\.-?|-)[0-9]+)|[A-Za-z]{1,3}[0-9]+")
 _HEADINGS = {"hex", "hexes", "terrain", "type", "label", "column", "col", "row", "x", "y", "q", "r", "id"}
+_WHOLE = re.compile(r"-?[0-9]{1,9}([.,]0+)?")
+_LIST_WIDTH = 6  # a list of hexes seldom has more columns, and a map seldom has so few
 Row = tuple[int, list[str]]  # with its line number
 
 
@@ -38,17 +37,10 @@ class HexList:
 
 
 def _rows(text: str, separator: str) -> list[Row]:
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
+    reader = reader_of(text, separator)
     rows = [(reader.line_num, [cell.strip() for cell in cells] or [""]) for cells in reader]
     # A blank line is no row of a wide grid, but it could be a cell of a single column.
     return [row for row in rows if row[1] != [""]] if any(len(cells) > 1 for _, cells in rows) else rows
-
-
-def _separator(text: str) -> str:
-    """The one that gives the widest rows."""
-    return max(
-        SEPARATORS, key=lambda each: median_high([len(cells) for _, cells in _rows(text[:_SAMPLE], each)] or [0])
-    )
 
 
 def _numbers(headings: list[str]) -> range | None:
@@ -88,6 +80,24 @@ def _is_list(rows: list[Row], legend: Legend) -> bool:
     columns = zip(*(cells[:2] for _, cells in rows), strict=True)
     labels = ({cell for cell in column if _LABEL.fullmatch(cell) and not legend.knows(cell)} for column in columns)
     return any(2 * len(distinct) > len(rows) for distinct in labels)
+
+
+def _has_coordinates(rows: list[list[str]]) -> bool:
+    """Whether two columns could give each row's hex. The terrain of a grid repeats, and the places in a list do not."""
+    if not any(map(_WHOLE.fullmatch, rows[0])):
+        rows = rows[1:]  # it may be a header in words that we do not know
+    columns = [*zip(*(cells[:_LIST_WIDTH] for cells in rows), strict=True)]
+    numeric = [at for at, column in enumerate(columns) if all(map(_WHOLE.fullmatch, column))]
+    if len(columns) < 3 or not numeric:
+        return False
+    if all(any(map(_WHOLE.fullmatch, column)) for column in columns if any(column)):
+        # A small or wide grid of numbers often has no repeats either.
+        if len(rows[0]) > _LIST_WIDTH or len(rows) <= len(rows[0]):
+            return False
+    elif numeric[0] == 1 and all(re.fullmatch("[A-Z]{1,2}", cell) for cell in columns[0]):
+        numeric.insert(0, 0)
+    pairs = ({*zip(columns[first], columns[second], strict=True)} for first, second in pairwise(numeric))
+    return any(4 * len(distinct) > 3 * len(rows) for distinct in pairs)
 
 
 def _hex_column(rows: list[list[str]], legend: Legend) -> int | None:
@@ -131,7 +141,7 @@ def _without_titles(rows: list[Row], legend: Legend, notes: Notes, what: str) ->
 def read(text: str, legend: Legend, readings: Readings, notes: Notes) -> CellGrid | HexList:
     text = re.sub(r'\A"?sep=."?\r?$', "", text, count=1, flags=re.M)
     try:
-        rows = _rows(text, _separator(text))
+        rows = _rows(text, separator_of(text))
     except csv.Error as error:
         raise ScenarioError(f"not readable as CSV: {error}") from None
     while rows and not any(rows[-1][1]):
@@ -156,6 +166,12 @@ def read(text: str, legend: Legend, readings: Readings, notes: Notes) -> CellGri
         headings = "both"
     if headings is None and _is_list(rows, legend):
         return HexList()
+    if headings is None and _has_coordinates(filled):
+        raise ScenarioError(
+            "it could list each hex by its column and row. If so, say which column is which, as in --column column=1 "
+            "--column row=2 --column terrain=3. If it is a grid with a cell for each hex, pass --reading headings=none, "
+            "or top, left or both if it has headings"
+        )
     headings = headings or _headings(filled, readings)
     if headings != "none":
         top = int(headings != "left")

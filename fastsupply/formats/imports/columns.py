@@ -10,12 +10,14 @@ from fastsupply.checks import instance, whole_number
 from fastsupply.errors import ScenarioError, fold, located, shown
 from fastsupply.formats.csv_file import typed
 from fastsupply.formats.csv_header import AXIAL, OFFSET, NamedColumns, coordinates_among
+from fastsupply.formats.imports.labelling import parse_label
 from fastsupply.formats.table import PlacedTable, Table, expect
 
 MAX_COLUMNS = 16_384  # as in Excel
 HEX_COLUMNS = ("hex", *OFFSET, *AXIAL)
 TERRAIN_COLUMNS = ("terrain",)
 LINE_COLUMNS = ("feature", "from", "to", "hexside", "exits")
+_PATTERNED_LABEL = re.compile(r"\b(?:[A-Za-z]+-?[0-9]+|[0-9]+-?[A-Za-z]+|(?<!-)[0-9]+[-:][0-9]+)\b")
 
 
 def _heading_or_number(given: Any) -> str | int:
@@ -88,8 +90,18 @@ def label_rows(numbered: list[tuple[PlacedTable, int, int]], label: Callable[[in
             row["hex"] = label(first, second)
 
 
+def _check_numbering(sheet: Sheet, rows: list[PlacedTable]) -> None:
+    for row in rows:
+        cells = " ".join(row.get(column, "") for column in ("hex", "from", "to", "hexside"))
+        for label in _PATTERNED_LABEL.findall(cells):
+            with located(row.place):
+                parse_label(label, sheet.style)
+
+
 def label_on(grid: Grid, rows: list[PlacedTable]) -> None:
     """Give a `hex` to each row that has numbers in its place. They are the numbers that the map's labels show."""
+    if isinstance(grid.labelling, Sheet) and not grid.numbering:
+        _check_numbering(grid.labelling, rows)
     numbered = numbers_of(rows)
     if not numbered:
         return

@@ -32,6 +32,11 @@ def looks_like_exits(cell: str) -> bool:
     return all(points) or (as_flag(cell) is None and bool(re.match(r"'?-?\d", cell)))
 
 
+def is_mask(cell: str) -> bool:
+    """Whether it is a number other than 0."""
+    return bool(re.match("[1-9]|0.", _plain(cell)))
+
+
 def as_flag(cell: str) -> bool | None:
     return (FLAGS | {"x": True, "-": False}).get(_plain(cell))
 

@@ -1,5 +1,6 @@
 """The user's say in how an imported map is numbered."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
@@ -8,10 +9,29 @@ from fastsupply.board.counting import AXIAL_LAYOUTS, Place, other_parity
 from fastsupply.board.grid import Grid
 from fastsupply.board.numbering import Halves, Numbering
 from fastsupply.board.sheet import Scheme, Sheet
-from fastsupply.errors import ScenarioError, fold
+from fastsupply.errors import ScenarioError, fold, shown
 from fastsupply.game.contract import Game
 
 MAX_HEXES = 25_000_000
+_OTHER_NUMBERINGS = {
+    r"[A-Za-z]+([-:_ ]?)[0-9]+": r"{column:A}\1{row}",
+    r"[0-9]+([-:_ ]?)[A-Za-z]+": r"{column}\1{row:A}",
+    r"[0-9]+([-:_])[0-9]+": r"{column}\1{row}",
+}
+
+
+def parse_label(label: str, style: Halves | Numbering) -> Place:
+    """A label's column and row. If it is in another numbering, the refusal offers a pattern for that."""
+    try:
+        return style.parse(label)
+    except ScenarioError:
+        for form, pattern in _OTHER_NUMBERINGS.items():
+            if match := re.fullmatch(form, label):
+                raise ScenarioError(
+                    f"{shown(label)} is not a hex label like {style.label(1, 1)}. If the map is numbered in that way, "
+                    f'pass --numbering with its pattern, such as "{match.expand(pattern)}" if the column comes first'
+                ) from None
+        raise
 
 
 @dataclass(frozen=True)

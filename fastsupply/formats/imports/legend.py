@@ -29,6 +29,9 @@ _USUAL_WORDS: dict[Kind, re.Pattern[str]] = {
     "hexsides": re.compile(r"\b(river|stream|creek|canyon|cliff|border)s?\b"),
     "routes": re.compile(r"\b(rail|railway|railroad|road|highway|track|trail)s?\b"),
 }
+# These words say how big or which one a road or river is, and not what it is.
+_QUALIFIERS = re.compile(r"(\W+(major|minor|main|big|large|small|wide|narrow|lines?|\d+|[a-z])\b)*\W*")
+_PREPOSITION = re.compile(r"\b(across|along|at|by|no|of|on|over|to|under)\b")
 _WORD = re.compile(r"[^\W\d_]{3}")
 _MOST_LISTED = 500
 
@@ -40,6 +43,19 @@ def _among(name: str, known: Iterable[str]) -> str | None:
 def named_kinds(name: str) -> set[Kind]:
     """What the words of a name such as "old road" or "minor river" usually stand for."""
     return {kind for kind, usual in _USUAL_WORDS.items() if usual.search(fold(name))}
+
+
+def is_plainly_named(name: str) -> bool:
+    """Whether the thing is itself a road or a river. An "old road" is, but a "road block" or "ferry over river" is not."""
+    folded = fold(name[:200])
+    ends = (found.end() for usual in _USUAL_WORDS.values() for found in usual.finditer(folded))
+    return not _PREPOSITION.search(folded) and any(_QUALIFIERS.fullmatch(folded, end) for end in ends)
+
+
+def stated_as(kind: Kind, name: str) -> str:
+    """The value of a legend's entry that gives a thing this kind and keeps its name. A space would part two names."""
+    word = re.sub(r"[^\w-]+", "_", _kept(name[:60]))
+    return f'"{SINGULAR[kind]}.{word}"'
 
 
 def _kept(name: str) -> str:
@@ -86,7 +102,7 @@ def _by_name(word: str, name: Name, shape: Shape) -> Target:
     if _among(word, _PAINTABLE if shape == "hexes" else _LINE_KEYS):
         return Target("routes" if fixed_flag("routes", word) else "hexsides", word)
     kinds = named_kinds(word)
-    if name.is_flag and len(kinds) == 1:
+    if name.is_flag and len(kinds) == 1 and is_plainly_named(word):
         return Target(kinds.pop(), word)
     is_line = shape == "line" or (bool(kinds) and (shape == "polygon" or name.is_flag))
     return Target(None if is_line else "terrain", word)

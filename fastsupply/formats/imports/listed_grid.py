@@ -14,7 +14,7 @@ from fastsupply.board.numbering import Halves, Numbering
 from fastsupply.board.sheet import Scheme, Sheet
 from fastsupply.checks import instance
 from fastsupply.errors import ScenarioError, fold, located, shown
-from fastsupply.formats.imports.labelling import Labelling
+from fastsupply.formats.imports.labelling import Labelling, parse_label
 
 NEEDS_LAYOUT = "a CSV map needs a layout: pass --layout with odd-q, even-q, odd-r or even-r"
 Cell = tuple[str, str]  # a label, and its place in the file
@@ -63,7 +63,7 @@ def _printed(cells: list[Cell], scheme: Scheme) -> tuple[NDArray[np.int64], Halv
     style, numbers = scheme.style(1, ".") if "." in cells[0][0] else scheme.style(width // 2), []
     for label, place in cells:
         with located(place):
-            numbers.append(style.parse(label.zfill(width) if label.isdecimal() else label))
+            numbers.append(parse_label(label.zfill(width) if label.isdecimal() else label, style))
     return np.array(numbers), style
 
 

@@ -15,6 +15,7 @@ QUESTIONS = {
     },
     "repeats": {"all": "a hex has the terrain of every entry", "last": "a later entry replaces an earlier one"},
     "n": {"north": "N is the north side", "no": "N means no"},
+    "ones": {"masks": "1 is the first direction of --exit-order", "flags": "1 means yes"},
     "lone-exits": {"join": "one exit joins two hexes", "drop": "both hexes must have the exit"},
     "river-pairs": {"banks": "it runs between the hexes of each pair", "course": "it flows from each hex to the next"},
     "river-ends": {"edge": "it runs on to the edge", "open": "supply may go round its end"},

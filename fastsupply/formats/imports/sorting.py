@@ -21,7 +21,9 @@ from fastsupply.formats.imports.legend import (
     Shape,
     Target,
     blank_legend,
+    is_plainly_named,
     named_kinds,
+    stated_as,
 )
 from fastsupply.formats.imports.outlines import Stroke
 from fastsupply.formats.imports.summary import counted, hex_count
@@ -47,7 +49,10 @@ def _is_polygon(line: Line) -> TypeGuard[Stroke]:
 
 def _plain_kind(name: str, lines: list[Line]) -> Kind | None:
     """A line's kind, if its name and the way that it is drawn give just one."""
-    kinds = named_kinds(name).union(*(line.drawn_as for line in lines))
+    kinds = named_kinds(name)
+    if kinds and not is_plainly_named(name) and not any(line.drawn_as and not _is_polygon(line) for line in lines):
+        return None
+    kinds = kinds.union(*(line.drawn_as for line in lines))
     if "hexsides" in kinds and any(isinstance(line, Pairs) and line.from_and_to for line in lines):
         kinds.add("routes")  # a river that runs from one hex to another may be a waterway
     return kinds.pop() if len(kinds) == 1 else None
@@ -102,7 +107,10 @@ class Sorting:
         elif targets != meaning.targets and not shared:
             wrong = next(target.name for target in meaning.targets if target not in targets)
             drawn = "is a line" if shape == "line" else "fills hexes"
-            raise ScenarioError(f"{called} {drawn}, so it cannot be {wrong}; map it to something else")
+            other = "something else"
+            if self._any_name and shape == "line":
+                other = " or ".join(stated_as(kind, name.aliases[-1]) for kind in ("routes", "hexsides"))
+            raise ScenarioError(f"{called} {drawn}, so it cannot be {wrong}; map it to {other} in the --legend")
         elif not targets:
             what, only = ("lines", "terrain") if shape == "line" else ("hexes", "a line")
             self._notes.lost(f"{what} whose name stands only for {only}", f"{called} ({size})")
@@ -124,11 +132,12 @@ class Sorting:
 
     def _refuse_undecided(self) -> None:
         if self._undecided:
+            name = next(iter(self._undecided))
             raise ScenarioError(
-                f"it is not plain whether {shown(next(iter(self._undecided)))} is a route or a hexside. Fill in the "
-                "legend below and pass it with --legend FILE.\n\n"
-                '# "route.NAME" runs from hex to hex, "hexside.NAME" lies between hexes, and "ignore" drops it\n'
-                + blank_legend([*self._undecided])
+                f"it is not plain whether {shown(name)} is a route or a hexside. Fill in the legend below and pass it "
+                "with --legend FILE.\n\n"
+                f"# {stated_as('routes', name)} runs from hex to hex, {stated_as('hexsides', name)} lies between hexes, "
+                f'{stated_as("terrain", name)} fills hexes, and "ignore" drops it\n' + blank_legend([*self._undecided])
             )
 
     def _sort_hexes(self, name: Name, groups: list[Any], shared: bool) -> None:

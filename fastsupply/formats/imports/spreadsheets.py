@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
@@ -19,7 +19,7 @@ from fastsupply.formats.csv_header import Header, NamedColumns
 from fastsupply.formats.imports import cell_grid, columns, listed_grid
 from fastsupply.formats.imports.cell_grid import CellGrid
 from fastsupply.formats.imports.draft import Draft, Name, Pairs, Step
-from fastsupply.formats.imports.exits import Compass, are_flags, as_flag, looks_like_exits, may_be_north
+from fastsupply.formats.imports.exits import Compass, are_flags, as_flag, is_mask, looks_like_exits, may_be_north
 from fastsupply.formats.imports.labelling import Labelling
 from fastsupply.formats.imports.legend import Legend
 from fastsupply.formats.imports.readings import Readings
@@ -50,6 +50,7 @@ class Spreadsheets:
     _notes: Notes
     _exit_order: str | None
     _allows_one_way: bool
+    _masks: dict[str, bool] = field(default_factory=dict)  # by each feature's first mask: whether all are 0 or 1
 
     def _names(self, cell: str) -> list[str]:
         """A plus or a bar parts words, but it may be part of a code such as `Ww^Bw|` or `h+`."""
@@ -128,6 +129,11 @@ class Spreadsheets:
 
     def _add_exits(self, draft: Draft, name: Name, cells: list[Cell]) -> None:
         compass = Compass(draft.grid.flat_top, self._exit_order)
+        if masks := [place for _, cell, place in cells if is_mask(cell)]:
+            self._masks[masks[0]] = name.is_flag and are_flags(cell for _, cell, _ in cells)
+        if len(self._masks) > 1 and any(self._masks.values()):  # --exit-order may be meant for the others alone
+            place = next(filter(self._masks.get, self._masks))
+            self._readings.settle("ones", f"{place}: a column of 0 and 1 could hold masks or flags")
         places: dict[Step, str] = {}
         for hex, cell, place in cells:
             around = draft.around(here := draft.place(hex))
@@ -150,6 +156,10 @@ class Spreadsheets:
     def _is_line(self, name: Name) -> bool:
         return any(target.kind not in ("terrain", "missing") for target in self._legend.meaning(name, "line").targets)
 
+    def _are_small_masks(self, name: Name, flags: set[str]) -> bool:
+        may_be = self._exit_order is not None and self._readings.given("ones") != "flags"
+        return may_be and self._is_line(name) and {*map(is_mask, filter(as_flag, flags))} == {True}
+
     def _add_columns(self, draft: Draft, rows: list[PlacedTable], by_row: list[list[int]], of_terrain: bool) -> None:
         """Each spare column is a feature, whose cells are flags or exits."""
         spare = defaultdict[str, list[Cell]](list)
@@ -165,7 +175,7 @@ class Spreadsheets:
             texts = {cell for _, cell, _ in cells}
             if self._legend.ignores(name):
                 self._notes.dropped("columns that the legend ignores", shown(column))
-            elif not are_flags(texts):
+            elif not are_flags(texts) or self._are_small_masks(name, texts):
                 # A column such as `city` or `river` may only hold the names of places, or heights.
                 if not of_terrain or (self._is_line(name) and any(as_flag(t) or looks_like_exits(t) for t in texts)):
                     self._add_exits(draft, name, cells)
