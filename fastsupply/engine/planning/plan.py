@@ -63,17 +63,12 @@ class Plan(PlaneTable):
         return read
 
     def __str__(self) -> str:
-        rows = [
-            (self.planes[number].name, "units", f"{len(group.units)} of them")
-            for number, group in enumerate(self.role_groups, 1)
-        ]
-        rows += [(self.planes[number].name, "marker", "") for number in self.markers.values()]
+        name_of = self.name_of
+        rows = [(name_of(group.plane), "units", f"{len(group.units)} of them") for group in self.role_groups]
+        rows += [(name_of(number), "marker", "") for number in self.markers.values()]
         for stage in self.stages:
-            rows.append(stage.row())
-            rows += [("  " + name, kernel, words) for name, kernel, words in (inner.row() for inner in stage.body)]
-        rows += [
-            ("supplied", "read", f"{self.planes[n].name}, by {len(units)} of the units")
-            for n, units in self.reads.items()
-        ]
+            rows.append(("" if stage.kernel == "repeat" else name_of(stage.outputs[-1]), stage.kernel, stage.words()))
+            rows += [(f"  {name_of(inner.outputs[-1])}", inner.kernel, inner.words()) for inner in stage.body]
+        rows += [("supplied", "read", f"{name_of(n)}, by {len(units)} of the units") for n, units in self.reads.items()]
         names, kernels = (max((len(row[column]) for row in rows), default=0) for column in (0, 1))
         return "\n".join(f"{name:{names}}  {kernel:{kernels}}  {words}".rstrip() for name, kernel, words in rows)

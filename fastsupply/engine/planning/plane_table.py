@@ -39,5 +39,8 @@ class PlaneTable:
         self.planes.append(PlaneFacts(name, empty if always is None else always, ever, empty, **facts))  # type: ignore[arg-type]
         return len(self.planes) - 1
 
+    def name_of(self, number: int) -> str:
+        return self.planes[number].name
+
     def changing(self, numbers: list[int]) -> NDArray[np.int32]:
         return np.array([number for number in dict.fromkeys(numbers) if self.planes[number].changes], np.int32)

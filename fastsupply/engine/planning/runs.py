@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from fastsupply.engine.planning.layout import Plane
 from fastsupply.engine.planning.plan import TRIAL_UNITS, Plan
 from fastsupply.engine.planning.stages import Call, Stage
+from fastsupply.engine.planning.stages.lists import LinksStage
 from fastsupply.kernels.planes import TILE
 from fastsupply.kernels.run import NOTHING, Run, Worker
 from fastsupply.kernels.solve import SolveJob
@@ -15,9 +16,9 @@ from fastsupply.kernels.structs import aligned_zeros
 
 
 def new_worker(plan: Plan) -> Worker:
-    nodes = max((stage.rescued_nodes for stage in plan.every_stage()), default=0)
+    nodes = max((stage.scratch.net_nodes for stage in plan.every_stage()), default=0)
     return Worker(
-        window=aligned_zeros(max([TILE, *(stage.window for stage in plan.every_stage())])),
+        window=aligned_zeros(max([TILE, *(stage.scratch.window for stage in plan.every_stage())])),
         steps_left=np.zeros(nodes, np.int32),
         queue=np.zeros(1 << nodes.bit_length(), np.int32),
         listed=np.zeros(nodes + 1, np.int32),
@@ -59,7 +60,7 @@ class Workspace:
         plan, strips = self.plan, self.plan.layout.strips
         passes, repairs = list[Call](), []
         for stage in stages:
-            own = stage.passes(self) + stage.halo_passes
+            own = [*stage.passes(self), *stage.halo_passes]
             self.pass_ranges[stage] = len(passes), len(passes) + len(own)
             passes += own
             if log:
@@ -69,7 +70,9 @@ class Workspace:
         readers = np.zeros((len(plan.planes) if log else 0, len(stages) // 64 + 1), np.uint64)
         if log:
             for number, stage in enumerate(stages):
-                read = [each for each in stage.inputs if each != NOTHING] + ([NOTHING] if stage.reads_units else [])
+                read = [each for each in stage.inputs if each != NOTHING]
+                if isinstance(stage, LinksStage):  # the move of a unit that opens links is logged under NOTHING
+                    read.append(NOTHING)
                 readers[read, number >> 6] |= np.uint64(1 << (number & 63))
         most_outputs = max([1, *(len(stage.outputs) for stage in stages)])
         return Run(

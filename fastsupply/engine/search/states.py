@@ -44,7 +44,7 @@ def _families(carrier: NDArray[np.int32]) -> tuple[NDArray[np.int32], NDArray[np
 
 def _blank_parts(plan: Plan) -> tuple[Workspace, dict[str, Any]]:
     """The fields that carry nothing from one change to the next, and an empty log."""
-    longest_move = 2 * (4 * len(plan.roles) + 3 + sum(stage.longest_search_change for stage in plan.stages))
+    longest_move = 2 * (4 * len(plan.roles) + 3 + sum(stage.longest_change(searching=True) for stage in plan.stages))
     space = Workspace(plan, log=longest_move + SPARE_LOG)
     return space, {
         "run": space.run,

@@ -29,7 +29,7 @@ class CircleStage(Stage):
     """Finds a least fixed point. Its planes are the unknowns, and all that were added to the plan after them."""
 
     kernel = "repeat"
-    fills_halos = True
+    halo_passes = ()  # the stages of its body fill the halos
     has_worlds_form = False
 
     def __init__(self, plan: PlaneTable, unknowns: list[int], values: list[int], body: Sequence[Stage]) -> None:
@@ -77,7 +77,7 @@ class CircleStage(Stage):
         return circles.FixedPoint(unknowns=np.array(self._unknowns, np.int32), values=np.array(self._values, np.int32))
 
     def passes(self, space: Memory) -> list[Call]:
-        a_round = sum(stage.longest_change for stage in self.body) + self.longest_change
+        a_round = sum(stage.longest_change() for stage in self.body) + self.longest_change()
         space.inner_runs[self] = space.new_run(self.body, log=4 * a_round)
         return [Call(circles.evaluate, self.struct, space.inner_runs[self])]
 
@@ -89,13 +89,15 @@ class CircleStage(Stage):
     def _patience(self) -> int:
         return LEAST_PATIENCE + 2 * self.layout.strips.words + self.levels // 2
 
-    @property
-    def longest_search_change(self) -> int:
-        """A whole round more than the patience, since one may begin just before that runs out."""
-        return self._patience // 2 + sum(stage.longest_search_change for stage in self.body) + self.longest_change
+    def longest_change(self, *, searching: bool = False) -> int:
+        if not searching:
+            return super().longest_change()
+        # A whole round more than the patience, since one may begin just before that runs out.
+        a_round = sum(stage.longest_change(searching=True) for stage in self.body) + super().longest_change()
+        return self._patience // 2 + a_round
 
     def search_repair(self, space: Memory, passes: list[Call]) -> Call:
-        inner = space.new_run(self.body, log=2 * self.longest_search_change + 2, searching=True)
+        inner = space.new_run(self.body, log=2 * self.longest_change(searching=True) + 2, searching=True)
         labelled = [(number, space.last_levels[stage] - 1) for number, stage in enumerate(self.body) if stage.levels]
         doubts = circle_repair.Doubts(
             inner=inner,
@@ -108,6 +110,6 @@ class CircleStage(Stage):
         )
         return Call(circle_repair.repair, self.struct, doubts)
 
-    def row(self) -> tuple[str, str, str]:
+    def words(self) -> str:
         pairs = zip(self._unknowns, self._values, strict=True)
-        return "", self.kernel, ", ".join(f"{self.name_of(one)} is {self.name_of(value)}" for one, value in pairs)
+        return ", ".join(f"{self.plan.name_of(one)} is {self.plan.name_of(value)}" for one, value in pairs)

@@ -99,7 +99,7 @@ class FormulaStage(Stage):
         return Call(worlds.resolve, struct)
 
     def words(self) -> str:
-        names = [self.name_of(each.plane) for each in self.operands]
+        names = [self.plan.name_of(each.plane) for each in self.operands]
         if self.step is not None:
             names[2] = f"{'near' if self.step.itself else 'beyond'}({names[2]})"
         a, b, near, beside = (

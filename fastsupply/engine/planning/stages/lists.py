@@ -159,7 +159,6 @@ class ListsStage(SpreadStage):
 
 class LinksStage(Stage):
     kernel = "links"
-    reads_units = True
     has_worlds_form = False
 
     def __init__(self, plan: PlaneTable, links: Links, graph: LinkGraph, cut: int) -> None:
@@ -193,4 +192,4 @@ class LinksStage(Stage):
         return passes[0]._replace(kernel=link_kernels.repair)
 
     def words(self) -> str:
-        return f"opened by {len(self.units)} units, cut by {self.name_of(self.inputs[0])}"
+        return f"opened by {len(self.units)} units, cut by {self.plan.name_of(self.inputs[0])}"

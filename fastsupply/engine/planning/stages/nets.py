@@ -9,7 +9,7 @@ from fastsupply.board.masks import Sides
 from fastsupply.engine.planning.layout import Layout, Plane
 from fastsupply.engine.planning.plane_table import PlaneTable
 from fastsupply.engine.planning.stages.spreads import SpreadStage
-from fastsupply.engine.planning.stages.stage import Call, Memory
+from fastsupply.engine.planning.stages.stage import Call, Memory, Scratch
 from fastsupply.engine.planning.stages.wiring import Wiring
 from fastsupply.kernels.nets import building, passes
 from fastsupply.kernels.nets.forest import NO_STEP_LIMIT, Net, NetScratch
@@ -56,12 +56,11 @@ def build_net(layout: Layout, steps: Sides, limit: int | None, starts: NDArray[n
 
 class NetStage(SpreadStage):
     kernel = "net"
-    window = 2 * TILE
 
     def __init__(self, plan: PlaneTable, wiring: Wiring, net: Net) -> None:
         super().__init__(plan, wiring, net.nodes)
         self._net = net
-        self.rescued_nodes = 0 if net.two_way else len(net.hex)
+        self.scratch = Scratch(window=2 * TILE, net_nodes=0 if net.two_way else len(net.hex))
 
     @cached
     def region(self) -> Plane:

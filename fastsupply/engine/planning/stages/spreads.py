@@ -10,7 +10,7 @@ from fastsupply.board.masks import Sides
 from fastsupply.engine.planning.layout import Plane
 from fastsupply.engine.planning.plane_table import PlaneTable
 from fastsupply.engine.planning.stages.graphs import MOST_EXACT_COST, new_labels, node_graph
-from fastsupply.engine.planning.stages.stage import Call, Dependence, Memory, Stage
+from fastsupply.engine.planning.stages.stage import Call, Dependence, Memory, Scratch, Stage
 from fastsupply.engine.planning.stages.wiring import Priced, Wiring
 from fastsupply.kernels import dense, flood, graphs, long_waves, waves, windows
 from fastsupply.kernels.compiler import linked
@@ -116,10 +116,9 @@ class SpreadStage(Stage):
         patience = LEAST_PATIENCE + int(self.nodes_a_word * self.layout.strips.words)
         return Call(graphs.repair, self.graph, new_labels(self.graph, space.take_levels(self), patience))
 
-    @property
-    def longest_search_change(self) -> int:
-        """A node logs its label, and in each output its bit and that bit's twin."""
-        return self.levels * (1 + 2 * len(self.outputs)) + self.longest_change
+    def longest_change(self, *, searching: bool = False) -> int:
+        """In a search, a node also logs its label, and in each output its bit and that bit's twin."""
+        return super().longest_change() + (self.levels * (1 + 2 * len(self.outputs)) if searching else 0)
 
     @property
     def only_counted(self) -> bool:
@@ -146,12 +145,12 @@ class SpreadStage(Stage):
         return Call(worlds.resolve if wiring.limits else worlds.resolve_flood, leg)
 
     def words(self) -> str:
-        wiring = self.wiring
+        wiring, name_of = self.wiring, self.plan.name_of
         limits = [limit for _, limit in wiring.searches] if len(wiring.searches) > 1 else wiring.limits
         prices = sorted({each.price for each in wiring.priced})
         parts = [
-            f"from {', '.join(map(self.name_of, wiring.starts))} through {self.name_of(wiring.enter)}",
-            f"leaving only {self.name_of(wiring.leave)}" if wiring.leave != NOTHING else "",
+            f"from {', '.join(map(name_of, wiring.starts))} through {name_of(wiring.enter)}",
+            f"leaving only {name_of(wiring.leave)}" if wiring.leave != NOTHING else "",
             f"prices {' '.join(map(str, prices))}" if limits and prices != [1] else "",
             f"limit {' or '.join(map(str, limits))}" if limits else "no limit",
         ]
@@ -196,7 +195,8 @@ class WindowStage(_PlaneStage):
         super().__init__(plan, wiring, steps if isinstance(steps, list) else [], radius)
         self._waves = None if isinstance(steps, list) else steps
         self.kernel = "waves in windows" if self._waves else "dense"
-        self.window = windows.WINDOW * (len(self.outputs) + ring_for([each.price for each in wiring.priced]) + 1)
+        ring = ring_for([each.price for each in wiring.priced])
+        self.scratch = Scratch(window=windows.WINDOW * (len(self.outputs) + ring + 1))
 
     @cached
     def struct(self) -> windows.PlaneLeg:
@@ -210,9 +210,8 @@ class WindowStage(_PlaneStage):
     def repair(self, passes: list[Call]) -> Call:
         return Call(windows.repair, self.struct)
 
-    @property
-    def longest_change(self) -> int:
-        return 2 * super().longest_change  # several outputs' entries are copied as they are sorted
+    def longest_change(self, *, searching: bool = False) -> int:
+        return 2 * super().longest_change()  # several outputs' entries are copied as they are sorted
 
 
 class WavesStage(_PlaneStage):
@@ -229,7 +228,7 @@ class WavesStage(_PlaneStage):
 
 class FloodStage(_PlaneStage):
     kernel = "flood"
-    fills_halos = True
+    halo_passes = ()  # the flood fills its own halos
 
     @property
     def has_worlds_form(self) -> bool:  # type: ignore[override]

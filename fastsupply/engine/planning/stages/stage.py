@@ -46,17 +46,24 @@ class Memory(Protocol):
     def new_run(self, stages: Sequence["Stage"], log: int, *, searching: bool = False) -> Run: ...
 
 
+class Scratch(NamedTuple):
+    """The working memory that each thread needs for a stage."""
+
+    window: int = 0  # words
+    net_nodes: int = 0  # the nodes of a net that a rescue needs room for
+
+
 class Stage:
-    """A subclass adds its planes to the plan when it is made, and builds its structs only once the plan is whole."""
+    """Fills some planes from earlier ones. A new kind of stage needs only `kernel` and `passes`.
+
+    A subclass adds its planes to the plan when it is made, and builds its structs only once the plan is whole.
+    """
 
     kernel: str
-    body: Sequence["Stage"] = ()
-    fills_halos = False
-    has_worlds_form = True
+    body: Sequence["Stage"] = ()  # the stages that a circle repeats
+    scratch = Scratch()
+    has_worlds_form = True  # whether it can run on a block of worlds
     is_local = False  # whether the repair can follow any change
-    reads_units = False
-    window = 0  # words of a thread's working memory
-    rescued_nodes = 0  # the nodes of a net that a thread's rescue needs room for
     levels = 0  # words of undoable memory that its repair in a search keeps, beyond the planes
 
     def __init__(
@@ -89,16 +96,14 @@ class Stage:
         return self.layout.tiles(self.region)
 
     def passes(self, space: Memory) -> list[Call]:
+        """The kernels that evaluate the stage in full."""
         raise NotImplementedError
 
     @cached
-    def halo_passes(self) -> list[Call]:
-        haloed = [number for number in self.outputs if self.plan.planes[number].haloed and not self.fills_halos]
-        if self.layout.strips.count == 1:
-            return []
-        return [
-            Call(formulas.fill_halos, formulas.Halos(plane=n, tiles=self.tiles), split=TASKS_A_THREAD) for n in haloed
-        ]
+    def halo_passes(self) -> Sequence[Call]:
+        haloed = [number for number in self.outputs if self.plan.planes[number].haloed and self.layout.strips.count > 1]
+        halos = (formulas.Halos(plane=number, tiles=self.tiles) for number in haloed)
+        return [Call(formulas.fill_halos, each, split=TASKS_A_THREAD) for each in halos]
 
     def repair(self, passes: list[Call]) -> Call | None:
         """The kernel that follows a few changes in the inputs, or None if the stage must be evaluated afresh.
@@ -111,24 +116,14 @@ class Stage:
         """The repair that a search uses, which may take `levels` words from the workspace."""
         return self.repair(passes)
 
-    @property
-    def longest_change(self) -> int:
+    def longest_change(self, *, searching: bool = False) -> int:
         """The most entries that one repair adds to the log: a word, and its twins in two halos."""
         return 3 * len(self.outputs) * self.layout.strips.size
-
-    @property
-    def longest_search_change(self) -> int:
-        return self.longest_change
 
     def in_worlds(self) -> Call | None:
         """The kernel that works out the doubtful hexes for a block of worlds, or None if no hex can be in doubt."""
         return None
 
-    def name_of(self, number: int) -> str:
-        return self.plan.planes[number].name
-
     def words(self) -> str:
-        return ", ".join(map(self.name_of, self.inputs))
-
-    def row(self) -> tuple[str, str, str]:
-        return self.name_of(self.outputs[-1]), self.kernel, self.words()
+        """What a printed plan says of the stage."""
+        return ", ".join(map(self.plan.name_of, self.inputs))
