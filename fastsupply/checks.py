@@ -50,6 +50,17 @@ def flag(what: str, value: object) -> bool:
     return bool(value)
 
 
+def seconds(what: str, value: Any, most: int) -> float:
+    if isinstance(value, bool) or not isinstance(value, Real) or not 0 <= value <= most:  # type: ignore[operator]
+        raise ScenarioError(f"{what} must be from 0 to {most:,} seconds, not {shown(value)}")
+    return float(value)
+
+
+def function_or_none(what: str, value: object) -> None:
+    if value is not None and not callable(value):
+        raise ScenarioError(f"{what} must be a function, not {shown(value)}")
+
+
 def instance(what: str, value: object, kind: type) -> None:
     if not isinstance(value, kind):
         raise ScenarioError(f"{what} must be a {kind.__name__}, not {type(value).__name__}")
@@ -119,7 +130,7 @@ def fraction(what: str, value: Any, highest: int, *, positive: bool = False) -> 
             f'{what} must be a number that is not negative, or a fraction such as "1/3", not {shown(value)}'
         )
     if (number := Fraction(text)) > highest or (positive and not number):
-        raise ScenarioError(f"{what} must be {'above 0 and ' * positive}at most {highest:,}, not {text}")
+        raise ScenarioError(f"{what} must be {'above 0 and ' if positive else ''}at most {highest:,}, not {text}")
     return number
 
 
@@ -135,6 +146,6 @@ def keyed(given: Any, checks: Mapping[str, Callable[[Any], Any]], required: Coll
             raise ScenarioError(f"{key!r} is given twice")
         with located(key):
             values[key] = checks[key](value)
-    for key in (key for key in required if key not in values):
-        raise ScenarioError(f"the key {key!r} is missing")
+    if missing := [key for key in required if key not in values]:
+        raise ScenarioError(f"the key {missing[0]!r} is missing")
     return MappingProxyType({key: values[key] for key in checks if key in values})

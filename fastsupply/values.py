@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, fields
+from inspect import Parameter, signature
 from types import MappingProxyType
 from typing import Any, ClassVar, Self, TypeVar
 
@@ -41,9 +42,18 @@ def _rebuild(kind: type, arguments: dict[str, Any]) -> Any:
 
 
 class Value:
-    """An object that never changes after its constructor, as solvers require. `argument_names` lists its arguments."""
+    """An object that never changes after its constructor, as solvers require.
 
-    argument_names: ClassVar[tuple[str, ...]]
+    It keeps each of `argument_names` as an attribute. By default they are the named parameters of the first constructor.
+    """
+
+    argument_names: ClassVar[tuple[str, ...]] = ()
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        if "__init__" in vars(cls) and not cls.argument_names:
+            _, *parameters = signature(cls.__init__).parameters.values()
+            cls.argument_names = tuple(each.name for each in parameters if each.kind is not Parameter.VAR_KEYWORD)
 
     def initialise(self, **values: Any) -> None:
         """Set attributes. Only constructors may call this."""
@@ -54,8 +64,8 @@ class Value:
 
     def replace(self, **changes: Any) -> Self:
         """Return a new object with these constructor arguments changed."""
-        for name in changes.keys() - self.argument_names:
-            raise unknown("argument", name, self.argument_names)
+        if strays := changes.keys() - self.argument_names:
+            raise unknown("argument", min(strays), self.argument_names)
         return type(self)(**self.arguments() | changes)
 
     def __setattr__(self, name: str, value: object) -> None:
@@ -86,8 +96,8 @@ class Options:
     def replace(self, **changes: Any) -> Self:
         """Return new rules with these fields changed."""
         values = asdict(self)
-        for name in changes.keys() - values.keys():
-            raise unknown("option", name, values)
+        if strays := changes.keys() - values.keys():
+            raise unknown("option", min(strays), values)
         return type(self)(**values | changes)
 
     def changes(self) -> dict[str, Any]:

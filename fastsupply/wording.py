@@ -25,7 +25,7 @@ def enumerated(words: Sequence[str], conjunction: str = "and") -> str:
 
 def counted(number: object, noun: str) -> str:
     """As in "1 day" and "2.5 days". A number that is rounded or has separators comes as text."""
-    return f"{number} {noun}{'s' * (str(number) != '1')}"
+    return f"{number} {noun}{'' if str(number) == '1' else 's'}"
 
 
 def days_of(number: object, what: str) -> str:

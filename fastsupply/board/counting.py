@@ -78,7 +78,7 @@ class Count:
 
         Numbers that are not plain say by themselves which hexes are neighbours, so either parity may serve.
         """
-        layouts = [self.layout] + [other_parity(self.layout)] * (self.counting != "plain")
+        layouts = [self.layout] if self.counting == "plain" else [self.layout, other_parity(self.layout)]
         known = int(columns[0]), int(rows[0])
 
         def fitted(layout: str) -> tuple[Self, int, int]:

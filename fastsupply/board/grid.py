@@ -37,8 +37,8 @@ def axial_pairs(coordinates: Any) -> NDArray[np.int64]:
     array = integer_array("coordinates", array, array.shape)
     within("coordinates", array, -(10**9), 10**9)
     array = array.astype(np.int64)
-    for wrong in array[array.sum(axis=-1) != 0] if array.shape[-1] == 3 else ():
-        raise ScenarioError(f"the cube coordinates {tuple(wrong.tolist())} do not add up to 0")
+    if array.shape[-1] == 3 and len(wrong := array[array.sum(axis=-1) != 0]):
+        raise ScenarioError(f"the cube coordinates {tuple(wrong[0].tolist())} do not add up to 0")
     return array[..., :2]
 
 
@@ -52,22 +52,11 @@ class Grid(Value):
     `counting` is "plain", "doubled" (in steps of two), "oblique-down" or "oblique-up".
     For a map of several `sheets`, call `from_sheets`, which works out the size and `first`.
 
-    >>> grid = fs.Grid(10, 12, "even-q")
+    >>> grid = fs.Grid(10, 12, "even-q", first="0101")
     >>> grid.index("0302"), grid.label(15)
     (14, '0402')
     """
 
-    argument_names = (
-        "rows",
-        "columns",
-        "layout",
-        "first",
-        "numbering",
-        "rows_upward",
-        "columns_leftward",
-        "counting",
-        "sheets",
-    )
     rows: int
     columns: int
     layout: str
@@ -207,8 +196,8 @@ class Grid(Value):
         line, along = np.moveaxis(axial - self._axial_origin, -1, 0)[:: 1 if self.flat_top else -1]
         along = along + (line + self.first_line_shifted) // 2
         hexes = self._flat(line, along) if self.flat_top else self._flat(along, line)
-        for outside in axial[hexes < 0]:
-            raise ScenarioError(f"the hex at {tuple(outside.tolist())} is off the map")
+        if len(outside := axial[hexes < 0]):
+            raise ScenarioError(f"the hex at {tuple(outside[0].tolist())} is off the map")
         return hexes
 
     def neighbours(self, hexes: Any) -> NDArray[np.int64]:

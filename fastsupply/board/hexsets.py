@@ -83,8 +83,8 @@ def one_step(grid: Grid, given: Any) -> tuple[int, int]:
 def directions(grid: Grid, pairs: NDArray[np.int64]) -> NDArray[np.int64]:
     """The direction from the first hex of each pair to the second."""
     matches = grid.neighbours(pairs[:, 0]) == pairs[:, 1:]
-    for first, second in pairs[~matches.any(axis=1)]:
-        raise ScenarioError(f"{grid.label(first)} and {grid.label(second)} are not neighbours")
+    if len(apart := pairs[~matches.any(axis=1)]):
+        raise ScenarioError(f"{grid.label(apart[0, 0])} and {grid.label(apart[0, 1])} are not neighbours")
     return matches.argmax(axis=1)
 
 
@@ -113,8 +113,8 @@ def refuse_one_way(grid: Grid, masks: NDArray[np.bool_], opposite: NDArray[np.in
     """`masks` is [rows, columns, 6], or a stack of those. A caller that checks often keeps its `opposite_places`."""
     masks = masks.reshape(-1, len(opposite))
     worlds, places = np.divmod(np.flatnonzero(masks), len(opposite))
-    for place in places[~masks[worlds, opposite[places]]][:1]:
-        hexside = "/".join(grid.label(int(each) // 6) for each in (place, opposite[place]))
+    if len(lone := places[~masks[worlds, opposite[places]]]):
+        hexside = "/".join(grid.label(int(each) // 6) for each in (lone[0], opposite[lone[0]]))
         raise ScenarioError(f"{hexside} is marked on one side only, and this must be a whole hexside")
 
 

@@ -84,7 +84,7 @@ def read_feature(grid: Grid, kind: Kind, name: str, given: Any) -> Feature:
 
 
 def _on_grid(grid: Grid, feature: Feature) -> Feature:
-    """`replace` may have given the map another grid."""
+    """Check a feature, and fit it to the grid, which `replace` may have changed."""
     instance("a feature", feature, Feature)
     with located(feature.kind):
         check_name("a name", feature.name)
@@ -100,7 +100,7 @@ def _on_grid(grid: Grid, feature: Feature) -> Feature:
 
 
 def _into_bits(feature: Feature, terrain: NDArray[np.uint16], planes: NDArray[np.uint8]) -> Feature:
-    """Set a feature's bits, if the enums can say it."""
+    """Move a feature into the map's arrays of flags, if `Terrain` or `Hexside` can express it."""
     flag, marks = fixed_flag(feature.kind, feature.name), feature.marks
     if flag is None or marks is None:
         return feature
@@ -120,8 +120,8 @@ def _one_set_of_names(features: Iterable[Feature]) -> dict[str, Feature]:
     by_fold: dict[str, Feature] = {}
     for feature in features:
         if (first := by_fold.setdefault(fold(feature.name), feature)) is not feature:
-            places = f"in {first.kind}" + f" and in {feature.kind}" * (first.kind != feature.kind)
-            raise ScenarioError(f"the name {shown(feature.name)} is defined twice, {places}")
+            places = " and in ".join(dict.fromkeys([first.kind, feature.kind]))
+            raise ScenarioError(f"the name {shown(feature.name)} is defined twice, in {places}")
     return by_fold
 
 
@@ -132,7 +132,6 @@ class Map(Value):
     `missing` is the set of hexes that the map does not have. `from_features` makes a map with names of your own.
     """
 
-    argument_names = ("grid", "terrain", "hexsides", "missing", "_named")
     grid: Grid
     terrain: NDArray[np.uint16]
     hexsides: NDArray[np.uint8]
@@ -177,11 +176,15 @@ class Map(Value):
         """Build a map from named terrain, routes and hexsides, as a file's `[map]` table does.
 
         An empty entry defines a name without putting anything on the map.
+
+        >>> grid = fs.Grid(3, 4, "odd-q", first="0101")
+        >>> hexmap = fs.Map.from_features(grid, terrain={"woods": "0202"}, routes={"rail": ["0101 0102 0103"]})
+        >>> hexmap.terrain_names, hexmap.route_names
+        (('woods',), ('rail',))
         """
         instance("grid", grid, Grid)
-        tables = {
-            kind: table for kind, table in zip(KINDS, (terrain, routes, hexsides), strict=True) if table is not None
-        }
+        by_kind = zip(KINDS, (terrain, routes, hexsides), strict=True)
+        tables = {kind: table for kind, table in by_kind if table is not None}
         for kind, table in tables.items():
             instance(kind, table, Mapping)
             check_name_count(kind, len(table))
@@ -233,26 +236,22 @@ class Map(Value):
         if not isinstance(other, Map):
             return NotImplemented
         mine, theirs = ({(own.kind, fold(own.name)): own.marks for own in it.own_features} for it in (self, other))
-        return self is other or (
-            (self.grid, mine) == (other.grid, theirs)
-            and all(
-                np.array_equal(getattr(self, key), getattr(other, key)) for key in ("terrain", "hexsides", "missing")
-            )
-        )
+        arrays = (np.array_equal(getattr(self, key), getattr(other, key)) for key in ("terrain", "hexsides", "missing"))
+        return self is other or (self.grid == other.grid and mine == theirs and all(arrays))
 
     @property
     def written_features(self) -> tuple[Feature, ...]:
-        """Those that were given by name."""
+        """The features that were given by name."""
         return self._named
 
     @property
     def own_features(self) -> tuple[Feature, ...]:
-        """Those that the enums cannot say."""
+        """The features that `Terrain` and `Hexside` cannot express."""
         return tuple(feature for feature in self._named if feature.marks is not None)
 
     @cached
     def features(self) -> tuple[Feature, ...]:
-        """Those that were given by name, then the others that are in the bits."""
+        """The features that were given by name, and then the others that `terrain` and `hexsides` hold."""
         terrain, sides = (int(np.bitwise_or.reduce(bits, axis=None)) for bits in (self.terrain, self.hexsides))
         written = {fold(feature.name) for feature in self._named if feature.marks is None}
         return self._named + tuple(
@@ -318,10 +317,8 @@ class Map(Value):
                 if (feature.kind, fold(feature.name)) != ("terrain", "clear"):
                     raise unknown(SINGULAR[feature.kind], feature.name, FIXED_KEYS[feature.kind])
         plain = object.__new__(type(self))  # the arrays never change, so it shares them
-        plain.initialise(
-            **{key: getattr(self, key) for key in ("grid", "terrain", "hexsides", "missing", "has_missing")}
-        )
-        plain.initialise(_named=(), _sides_by_feature={})
+        shared = {key: getattr(self, key) for key in ("grid", "terrain", "hexsides", "missing", "has_missing")}
+        plain.initialise(**shared, _named=(), _sides_by_feature={})
         return plain
 
     def hexes_with(self, terrain: Terrain) -> NDArray[np.bool_]:

@@ -9,6 +9,11 @@ Hexes = NDArray[np.bool_]  # [rows, columns]
 Sides = NDArray[np.uint8]  # [rows, columns]; bit d stands for the step that enters the hex by its side d
 
 
+def as_sides(flags: NDArray[np.bool_]) -> Sides:
+    """Pack bool [rows, columns, 6] into a byte for each hex."""
+    return np.packbits(flags, axis=-1, bitorder="little")[..., 0]
+
+
 def into(hexes: Hexes) -> Sides:
     return hexes * ALL_SIDES
 

@@ -38,8 +38,8 @@ class OwnTables:
         self._coordinates = None if coordinates is None else choose("coordinates", coordinates, COORDINATES)
         if isinstance(layout, Grid) and numbering:
             raise ScenarioError(f"a Grid has its own numbering, so leave out {', '.join(numbering)}")
-        for name in (name for name in numbering if name not in _NUMBERING):
-            raise unknown("argument", name, _NUMBERING)
+        if strays := numbering.keys() - _NUMBERING:
+            raise unknown("argument", min(strays), _NUMBERING)
         if isinstance(terrain, Mapping):
             with located("terrain"):
                 self.grid = layout if isinstance(layout, Grid) else self._covering([*terrain], layout, numbering)
@@ -81,8 +81,10 @@ class OwnTables:
                 'numbers, say coordinates="axial", "cube" or "offset"'
             )
         length = 3 if self._coordinates == "cube" else 2
-        for hex in (hex for hex in hexes if not is_many(hex) or len(hex) != length):
-            raise ScenarioError(f"{shown(hex)} is not {length} whole numbers, as {self._coordinates} coordinates are")
+        if bad := [hex for hex in hexes if not is_many(hex) or len(hex) != length]:
+            raise ScenarioError(
+                f"{shown(bad[0])} is not {length} whole numbers, as {self._coordinates} coordinates are"
+            )
         return axial_pairs(hexes)
 
     def _indices(self, hexes: list[Any]) -> NDArray[np.int64]:
@@ -95,8 +97,8 @@ class OwnTables:
             raise ScenarioError("a column and a row do not say which sheet a hex is on; give its label")
         columns, rows = sheet.count.place(*numbers.T)
         exact = (np.stack(sheet.count.printed(columns, rows), axis=1) == numbers).all(axis=1)
-        for outside in numbers[~(exact & sheet.holds(columns, rows))]:
-            raise ScenarioError(f"the hex at {tuple(outside.tolist())} is off the map")
+        if len(outside := numbers[~(exact & sheet.holds(columns, rows))]):
+            raise ScenarioError(f"the hex at {tuple(outside[0].tolist())} is off the map")
         return rows * sheet.columns + columns
 
     def terrain(self) -> tuple[dict[str, NDArray[np.int64]], NDArray[np.bool_]]:

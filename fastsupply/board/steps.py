@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from fastsupply.board.grid import Grid
 from fastsupply.board.hexsets import all_words, directions, index_pairs
+from fastsupply.board.masks import as_sides
 from fastsupply.errors import ScenarioError, located, shown
 from fastsupply.values import read_only
 
@@ -35,7 +36,7 @@ def _is_list(given: Any) -> bool:
 
 def _from_array(grid: Grid, array: NDArray[Any], ordered: bool) -> Steps:
     if array.dtype == bool and array.shape == (*grid.shape, 6):
-        return steps_of_mask(grid, np.packbits(array, axis=-1, bitorder="little")[..., 0])
+        return steps_of_mask(grid, as_sides(array))
     pairs = index_pairs(grid, array)
     return _checked(grid, pairs if ordered else np.concatenate([pairs, pairs[:, ::-1]]))
 
@@ -63,8 +64,8 @@ def step_pairs(grid: Grid, given: Any, *, ordered: bool = False) -> Steps:
 
 
 def _chain_steps(grid: Grid, chain: list[str]) -> list[tuple[int, int]]:
-    for word in (word for word in chain if ".." in word):
-        raise ScenarioError(f"{shown(word)} is a rectangle; a route lists each of its hexes in order")
+    if rectangles := [word for word in chain if ".." in word]:
+        raise ScenarioError(f"{shown(rectangles[0])} is a rectangle; a route lists each of its hexes in order")
     if len(chain) == 1 and ">" not in chain[0]:
         raise ScenarioError(f"{shown(chain[0])} is one hex; a route joins at least two")
     runs = [[grid.index(label) for label in word.split(">")] for word in chain]
@@ -99,7 +100,7 @@ def mask_of_steps(grid: Grid, steps: Steps) -> NDArray[np.uint8]:
 
 
 def step_flags(grid: Grid, steps: Steps) -> NDArray[np.bool_]:
-    """The same as bool [rows, columns, 6]."""
+    """The mask of `mask_of_steps`, as bool [rows, columns, 6]."""
     bits = np.unpackbits(mask_of_steps(grid, steps)[..., None], axis=-1, count=6, bitorder="little")
     return read_only(bits.view(np.bool_))
 
@@ -115,5 +116,5 @@ def steps_of_mask(grid: Grid, mask: NDArray[np.uint8]) -> Steps:
 
 
 def two_way(grid: Grid, steps: Steps) -> NDArray[np.bool_]:
-    """By step: its reverse is there too."""
+    """For each step, whether its reverse is among the steps too."""
     return np.isin(steps[:, 0] * grid.size + steps[:, 1], steps[:, 1] * grid.size + steps[:, 0])

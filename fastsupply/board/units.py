@@ -1,7 +1,7 @@
 """Counters, one array a property."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from itertools import islice
 from types import MappingProxyType
@@ -90,17 +90,19 @@ class Units(Value):
 
     Only a `combat` unit cancels an enemy zone of control, and it exerts one unless `zoc` is false.
     Any further argument is a property that some game gives its units, with None where a unit has none.
+
+    >>> fs.Units(["axis", "soviet"], [14, -1], id=["3 Pz", "8 Tank"]).index("8 tank")
+    1
     """
 
-    argument_names = ("side", "hex", "id", "combat", "zoc")
     side: NDArray[np.str_]
     hex: NDArray[np.int64]
     id: tuple[str, ...]
     combat: NDArray[np.bool_]
     zoc: NDArray[np.bool_]
     properties: Mapping[str, tuple[Any, ...]]
-    # For messages: by index, the line of each unit that was read from a CSV file, and that file's columns.
-    csv_rows: Mapping[int, tuple[str, Collection[str]]] = MappingProxyType({})
+    # For messages: by index, the line of each unit that was read from a CSV file, and its `PlacedTable.columns`.
+    csv_rows: Mapping[int, tuple[str, Mapping[str, bool]]] = MappingProxyType({})
 
     def __init__(
         self, side: Any, hex: Any, *, id: Any = None, combat: Any = True, zoc: Any = True, **properties: Any

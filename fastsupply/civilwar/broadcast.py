@@ -21,7 +21,8 @@ def _most(books: Books, unit: int) -> tuple[int, str]:
     scenario, space = books.scenario, room(books, unit)
     limit, had = scenario.rules.depot_limit, books.received.get(scenario.units.id[unit], 0)
     if scenario.unit_kinds[unit] == "depot" and limit - had < space:
-        return max(limit - had, 0), f"a depot takes at most {limit} a turn" + f", and it has had {had}" * bool(had)
+        so_far = f", and it has had {had}" if had else ""
+        return max(limit - had, 0), f"a depot takes at most {limit} a turn{so_far}"
     return space, f"it has room for {space}"
 
 
@@ -50,8 +51,8 @@ def broadcast(scenario: Scenario, side: str, orders: Mapping[str, int] | None = 
         rail = 0 if by_water[unit] else points
         limits = [_most(books, unit), (books.balances[books.pool], f"the pool has {books.balances[books.pool]} left")]
         limits += [(books.rail_left(), f"{books.rail_left()} rail points are left")] if rail else []
-        for _, reason in (limit for limit in limits if points > limit[0]):
-            raise ScenarioError(f"{refusal}: {reason}")
+        if reasons := [reason for most, reason in limits if points > most]:
+            raise ScenarioError(f"{refusal}: {reasons[0]}")
         books.post(books.pool, -points, rail=rail, note=f"to {name} by {'rail' if rail else 'water'}")
         books.post(("unit", unit), points, hex=int(books.stations[unit]))
         if scenario.unit_kinds[unit] == "depot":

@@ -61,18 +61,16 @@ def combat_supply(
     if isinstance(intensity, bool) or not isinstance(intensity, str | Real):
         raise ScenarioError(f"intensity must be a name or a number, not {shown(intensity)}")
     given = by_side("factors", factors, scenario.sides, lambda value: whole_number("it", value, 1, MAX_POINTS))
-    for unit in (unit for unit in fighting if stations[unit] < 0):
-        raise ScenarioError(f"{every.id[unit]!r} is off the map")
+    if absent := [unit for unit in fighting if stations[unit] < 0]:
+        raise ScenarioError(f"{every.id[absent[0]]!r} is off the map")
     order = list(dict.fromkeys(str(every.side[unit]) for unit in fighting))
     if len(order) < 2:
         raise ScenarioError("a battle needs units of both sides")
     ledger, results = [], []
     for side in order:
         books, own = Books(scenario, side, STEP), [unit for unit in fighting if every.side[unit] == side]
-        total, roll = (
-            given.get(side) or sum(strength[unit] for unit in own if troops[unit]),
-            dice.roll(f"{side} {STEP}"),
-        )
+        total = given.get(side) or sum(strength[unit] for unit in own if troops[unit])
+        roll = dice.roll(f"{side} {STEP}")
         if not total:
             raise ScenarioError(f"the {side} units in this battle have no strength; give that side's factors")
         due = band(scenario.tables, STEP, "combat_supply", total, str(intensity).casefold())["points"][roll - 1]

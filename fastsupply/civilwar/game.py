@@ -9,7 +9,7 @@ from fastsupply.civilwar import document
 from fastsupply.civilwar.rules import AFLOAT, TRANSPORTS
 from fastsupply.civilwar.scenario import HEX_MARKERS, UNIT_PROPERTIES, Scenario
 from fastsupply.civilwar.supply import Supply
-from fastsupply.game.contract import CellKind, Columns, Commands, Emblem, Game
+from fastsupply.game.contract import CellKind, Columns, Emblem, Game, commands_in
 from fastsupply.game.drawing import Drawing, Flags, Look, Sign, marker_signs
 from fastsupply.render.symbols import AMBER, BLUE, GREEN, INK, POINTS, RED
 
@@ -49,12 +49,6 @@ def _signs(scenario: Scenario, supply: Supply | None) -> list[Sign]:
     ]
 
 
-def _commands() -> Commands:
-    from fastsupply.civilwar.commands import COMMANDS
-
-    return COMMANDS
-
-
 GAME = Game[Scenario, Supply](
     rules=Scenario.rules_key,
     title="Civil War",
@@ -66,5 +60,5 @@ GAME = Game[Scenario, Supply](
     unit_columns=_unit_columns,
     emblems=lambda scenario: [Emblem("supply points", POINTS, list(scenario.dropped), over_units=True)],
     drawing=Drawing(signs=_signs, exempt=_ships),
-    commands=_commands,
+    commands=commands_in("fastsupply.civilwar.commands"),
 )

@@ -78,8 +78,9 @@ def _payments(books: Books, stacks: list[_Stack], time_limit: float) -> dict[int
     model = IntegerModel(time_limit=time_limit)
     drawn: dict[Account, dict[Any, int]] = defaultdict(dict)
     by_rail, local_on_chain, stores = {}, {}, {}
-    accounts = {stack.hex: [books.pool] * bool(stack.chain) + books.stores_near([stack.hex]) for stack in stacks}
+    accounts = {}
     for stack in stacks:
+        accounts[stack.hex] = ([books.pool] if stack.chain else []) + books.stores_near([stack.hex])
         flows = {account: model.variable((stack.hex, account), stack.due) for account in accounts[stack.hex]}
         model.require(dict.fromkeys(flows.values(), 1) | {model.variable(stack.hex): -stack.due}, least=0, most=0)
         for account, flow in flows.items():

@@ -20,7 +20,7 @@ from fastsupply.civilwar.tables import checked_tables
 from fastsupply.engine.program import Live
 from fastsupply.errors import ScenarioError, located
 from fastsupply.game.events import Event, WhatIf
-from fastsupply.game.hazards import Hazard, named_marker_hazard, usual_hazard
+from fastsupply.game.hazards import Hazard
 from fastsupply.game.placing import moved_units
 from fastsupply.game.prices import Priced
 from fastsupply.game.scenario import Scenario as BaseScenario
@@ -40,42 +40,23 @@ def _points(value: Any) -> int:
 
 def checked_steps(given: Any) -> tuple[str, ...]:
     """Take the name of one step of a turn, or of several, and return them in the order of play."""
-    names = {
-        choose("step", name, STEPS) for name in ([given] if isinstance(given, str) else listed("steps", given, 1000))
-    }
+    given = [given] if isinstance(given, str) else listed("steps", given, 1000)
+    names = {choose("step", name, STEPS) for name in given}
     return tuple(step for step in STEPS if step in names)
 
 
 class Scenario(BaseScenario[Supply]):
     """A map, its units, each side's points, and the game's tables. It never changes: `replace` makes the next one."""
 
-    argument_names = (
-        "map",
-        "units",
-        "sources",
-        "control",
-        *HEX_MARKERS,
-        "tables",
-        "pool",
-        "rail_used",
-        "dropped",
-        "broadcasts",
-        "turn",
-        "rules",
-        "title",
-        "what_if",
-        "played",
-        "received",
-    )
     max_hexes = 20_000_000
     rules_key = "civil-war"
     bridge_marker = "blown_bridges"
     result = Supply
+    shares_solvers = True
     batch_work = 2**15
     sides = SIDES
     hex_markers = HEX_MARKERS[:3]
     rival_markers = MappingProxyType({f"{one}_control": f"{other}_control" for one, other in (SIDES, SIDES[::-1])})
-    sources: Mapping[str, Hexes]
     control: Mapping[str, Hexes]
     rail_cuts: Hexes
     captured: Hexes
@@ -89,7 +70,6 @@ class Scenario(BaseScenario[Supply]):
     broadcasts: Mapping[str, int]
     turn: int
     rules: Rules
-    what_if: WhatIf
     played: Mapping[str, tuple[str, ...]]
     received: Mapping[str, int]
     unit_kinds: NDArray[np.str_]
@@ -143,8 +123,8 @@ class Scenario(BaseScenario[Supply]):
         self.initialise(
             played=MappingProxyType(dict.fromkeys(SIDES, ()) | by_side("played", played, SIDES, checked_steps))
         )
-        for hex in np.flatnonzero(np.all(list(self.control.values()), axis=0)).tolist():
-            raise ScenarioError(f"control: both sides hold {grid.label(hex)}")
+        if (both := np.all(list(self.control.values()), axis=0)).any():
+            raise ScenarioError(f"control: both sides hold {grid.label(both.argmax())}")
         for unit, properties in enumerate(zip(*(self.units.get(key) for key in UNIT_PROPERTIES[2:]), strict=True)):
             if self.unit_kinds[unit] != "combat" or any(properties):
                 with located(f"unit {units.id[unit]!r}"):
@@ -217,10 +197,8 @@ class Scenario(BaseScenario[Supply]):
         if kind not in TRANSPORTS:
             return
         naval = kind == "naval-transport"
-        water, sides = (
-            "tidal" if naval else "navigable",
-            self.map.sides_with(Hexside.TIDAL_RIVER if naval else NAVIGABLE),
-        )
+        water = "tidal" if naval else "navigable"
+        sides = self.map.sides_with(Hexside.TIDAL_RIVER if naval else NAVIGABLE)
         if berth is not None and not sides.item(berth[0]) >> directions(grid, np.array([berth]))[0] & 1:
             raise ScenarioError(
                 f"this transport is off navigable water: {'/'.join(map(grid.label, berth))} is not {water}"
@@ -261,8 +239,6 @@ class Scenario(BaseScenario[Supply]):
         return [(price * program.overland.unit, steps) for price, steps in program.overland.prices]
 
     def hazard(self, event: Event) -> Hazard:
-        if event.marker is not None:
-            return named_marker_hazard(self.map, event, self.marker_masks())
         if event.kind == "convert-rail":
             raise ScenarioError("convert-rail does nothing under Civil War rules")
-        return usual_hazard(self.map, event, lambda: list(self.sources.values()), self.bridge_marker)
+        return super().hazard(event)

@@ -6,15 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from fastsupply import whatif
-from fastsupply.cli.options import (
-    File,
-    Seed,
-    Threads,
-    UnitsFile,
-    Weather,
-    open_scenario,
-    thread_count,
-)
+from fastsupply.cli.options import File, Seed, Threads, UnitsFile, Weather, open_scenario, thread_count
 from fastsupply.errors import located
 from fastsupply.render import check_picture, draw
 from fastsupply.wording import counted

@@ -106,7 +106,7 @@ def cut(
 
 
 def _with_every_change(scenario: Scenario, solver: Solver[Any], marker: str, value: bool) -> str:
-    """Tells a marker that cannot help from one that needs more changes than were asked for."""
+    """Say what changing the marker everywhere would restore, which shows whether more changes could help at all."""
     grid = scenario.map.grid
     is_of_hexes = scenario.marker_masks()[marker].ndim == 2
     places = np.ones(grid.shape, bool) if is_of_hexes else np.unpackbits(grid.inner_sides[..., None], -1, 6, "little")

@@ -163,7 +163,8 @@ def what_if(
             print_rows(style, section, columns, rows)
             print(end="\n" if style is Style.table else "")
         if style is Style.table:
-            print(f"{counted(f'{outcome.worlds:,}', 'world')}{f' of {turns} turns' * (turns > 1)}, seed {seed}")
+            length = f" of {turns} turns" if turns > 1 else ""
+            print(f"{counted(f'{outcome.worlds:,}', 'world')}{length}, seed {seed}")
     if plot is not None:
         chart.plot(outcome, plot, units=watched or None)
     if outcome.stopped == "interrupt":

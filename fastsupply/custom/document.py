@@ -6,9 +6,8 @@ from dataclasses import MISSING
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from fastsupply.board.map import Map
+from fastsupply.board.masks import as_sides
 from fastsupply.board.steps import step_flags, steps_of_mask
 from fastsupply.custom.language.limits import MAX_SIDES
 from fastsupply.custom.language.rules import LEG_KEYS, Grade, Leg, Rules, distinct_names, place_of
@@ -32,9 +31,9 @@ def _entries(table: Table, key: str, readers: dict[str, Any], required: Collecti
     for number, entry in enumerate(entries, 1):
         if "name" in entry:
             entry.place = place_of(key, number, entry.take("name", str))
-        for stray in (each for each in ("supplied", "needs", "weathers") if each in entry):
+        if strays := [each for each in ("supplied", "needs", "weathers") if each in entry]:
             with entry.at():
-                raise ScenarioError(f"{stray!r} belongs at the top of the rules, above their first heading")
+                raise ScenarioError(f"{strays[0]!r} belongs at the top of the rules, above their first heading")
     return [entry.given(readers, required) for entry in entries]
 
 
@@ -72,8 +71,8 @@ def _read_rules_file(name: str, beside: Path | None) -> Rules:
 
 
 def read(top: Table) -> Scenario:
-    for key in (key for key in ("legs", "costs", "define", "grades") if key in top):
-        raise ScenarioError(f"in a scenario, the heading for {key!r} begins with supply, as in [[supply.legs]]")
+    if strays := [key for key in ("legs", "costs", "define", "grades") if key in top]:
+        raise ScenarioError(f"in a scenario, the heading for {strays[0]!r} begins with supply, as in [[supply.legs]]")
     top.only((*_KEYS, "looks", "units", "what_if"))
     supply, sides = top.values.get("supply"), distinct_names("sides", top.take("sides", names), MAX_SIDES)
     is_apart = isinstance(supply, str)
@@ -126,8 +125,7 @@ def write(scenario: Scenario, binary: bool) -> Document:
         "sources": board.hex_sets(scenario.sources),
         "markers": {name: board.hexes(hexes) for name, hexes in scenario.markers.items()},
         "hexside_markers": {
-            name: board.steps(steps_of_mask(grid, np.packbits(flags, axis=-1, bitorder="little")[..., 0]))
-            for name, flags in scenario.hexside_markers.items()
+            name: board.steps(steps_of_mask(grid, as_sides(flags))) for name, flags in scenario.hexside_markers.items()
         },
         "looks": plain(scenario.looks),
         "units": write_units(scenario.units, board, binary),
@@ -137,7 +135,7 @@ def write(scenario: Scenario, binary: bool) -> Document:
 
 
 def from_import(found: Document) -> Document:
-    """With the shortest rule set."""
+    """Complete an imported map with two sides and the shortest possible rule set."""
     return {"sides": ["blue", "red"], **found, "supply": {"legs": [{"name": _unused_name(found["map"])}]}}
 
 

@@ -5,14 +5,8 @@ from typing import Any
 from fastsupply.custom import document, drawing
 from fastsupply.custom.scenario import Scenario
 from fastsupply.custom.supply import Supply
-from fastsupply.game.contract import Commands, Game
+from fastsupply.game.contract import Game, commands_in
 from fastsupply.game.drawing import Drawing
-
-
-def _commands() -> Commands:
-    from fastsupply.custom.commands import COMMANDS
-
-    return COMMANDS
 
 
 def _unit_columns(scenario: Scenario, supply: Supply, units: list[int]) -> dict[str, list[Any]]:
@@ -38,6 +32,6 @@ GAME = Game[Scenario, Supply](
     ),
     unit_columns=_unit_columns,
     after_slack=("needs",),
-    commands=_commands,
+    commands=commands_in("fastsupply.custom.commands"),
     from_import=document.from_import,
 )

@@ -29,7 +29,7 @@ from fastsupply.custom.supply import Supply
 from fastsupply.engine.program import Live
 from fastsupply.errors import ScenarioError, fold, located, shown
 from fastsupply.game.events import Event, WhatIf
-from fastsupply.game.hazards import LOST_SOURCES, Hazard, bridges, marker_hazard, usual_hazard
+from fastsupply.game.hazards import LOST_SOURCES, Hazard, bridges, marker_hazard, marker_of, usual_hazard
 from fastsupply.game.prices import Priced
 from fastsupply.game.scenario import Scenario as BaseScenario
 from fastsupply.game.scenario import hexes_by_side
@@ -66,10 +66,6 @@ class Scenario(BaseScenario[Supply]):
     `warnings` are about rules that are valid but look mistaken.
     """
 
-    argument_names = (
-        *("map", "units", "rules", "sides", "sources", "markers", "hexside_markers", "weather", "title", "what_if"),
-        "looks",
-    )
     rules: Rules
     markers: Mapping[str, Hexes]
     hexside_markers: Mapping[str, NDArray[np.bool_]]
@@ -81,6 +77,7 @@ class Scenario(BaseScenario[Supply]):
     result = Supply
     one_way_markers = True
     sends_anywhere = False
+    shares_solvers = True
 
     def __init__(
         self,
@@ -161,9 +158,6 @@ class Scenario(BaseScenario[Supply]):
             for name in rules.doubtful_tables:
                 compiler.prices(name)
 
-    def follow_units(self, before: Units) -> None:
-        """Nothing here depends on where they are."""
-
     def program(self, side: str, live: Live | None = None) -> Program:
         rules = self.checked.of(self.side_named(side), self.weather)
         with self._in_rules_file():
@@ -198,10 +192,7 @@ class Scenario(BaseScenario[Supply]):
         markers = self.marker_masks()
         if not markers:
             raise ScenarioError(f"neither [markers] nor [hexside_markers] defines {shown(event.marker)}")
-        name = choose("marker", event.marker, markers)
-        right, wrong = ("hexes", "hexsides") if name in self.markers else ("hexsides", "hexes")
-        if getattr(event, wrong) is not None:
-            raise ScenarioError(f"{name} is a marker of {right}, so it takes {right!r} and not {wrong!r}")
+        name = marker_of(event, markers)
         return name, markers[name]
 
     def _either_way(self, names: Iterable[str]) -> Sides:

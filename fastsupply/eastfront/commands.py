@@ -146,8 +146,10 @@ def attack(
     rows: list[Row] = []
     for result in allocation.attacks:
         notes = ["declines supply"] if result.declined else [f"{name} is out of reach" for name in result.out_of_reach]
-        notes += ["too few points in reach"] * (not result.supplied and not notes)
-        notes += ["at 9:1 or more, spending is usually needless"] * (result.probably_needless and not result.declined)
+        if not result.supplied and not notes:
+            notes.append("too few points in reach")
+        if result.probably_needless and not result.declined:
+            notes.append("at 9:1 or more, spending is usually needless")
         rows.append(asdict(result) | {"penalties": result.effects.phrases(), "notes": notes})
     print_rows(style, "attacks", ("id", "supplied", "spent", "notes", "penalties"), rows, proven=allocation.proven)
     _warn_unless(allocation.proven, "a better allocation might be found")

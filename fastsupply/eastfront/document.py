@@ -12,18 +12,7 @@ from fastsupply.formats.board_writer import BoardWriter, without_empties
 from fastsupply.formats.table import Readers, Table, names
 from fastsupply.formats.what_if import read_what_if, write_what_if
 
-_KEYS = (
-    "format",
-    "rules",
-    "title",
-    "weather",
-    "frozen",
-    "options",
-    "map",
-    "sources",
-    "markers",
-    "strongpoints",
-)
+_KEYS = ("format", "rules", "title", "weather", "frozen", "options", "map", "sources", "markers", "strongpoints")
 _BY_SIDE = ("sources", "strongpoints", "emergency_strongpoints")
 
 

@@ -25,7 +25,7 @@ _CODES = (None, *MARKERS)
 def marker_codes(scenario: Scenario) -> NDArray[np.int8]:
     """Each unit's marker as a number: 0 for none, 1 for emergency, 2 for out of supply."""
     instance("scenario", scenario, Scenario)
-    return np.array([_CODES.index(marker) for marker in scenario.units.get("marker")], np.int8)
+    return scenario.supply_markers()[1]
 
 
 def advance_markers(markers: Any, supplied: Any, *, where: Any = True) -> NDArray[np.int8]:

@@ -9,7 +9,7 @@ from fastsupply.eastfront.generator import generate
 from fastsupply.eastfront.rules import EMERGENCY, OUT_OF_SUPPLY, UNIT_PROPERTIES
 from fastsupply.eastfront.scenario import Scenario
 from fastsupply.eastfront.supply import Supply
-from fastsupply.game.contract import CellKind, Columns, Commands, Emblem, Game
+from fastsupply.game.contract import CellKind, Columns, Emblem, Game, commands_in
 from fastsupply.game.drawing import Drawing, Look, Sign, marker_signs
 from fastsupply.render.symbols import AMBER, GREEN, INK, POINTS, RED
 
@@ -57,12 +57,6 @@ def _signs(scenario: Scenario, supply: Supply | None) -> list[Sign]:
     ]
 
 
-def _commands() -> Commands:
-    from fastsupply.eastfront.commands import COMMANDS
-
-    return COMMANDS
-
-
 GAME = Game[Scenario, Supply](
     rules=Scenario.rules_key,
     title="East Front",
@@ -74,7 +68,7 @@ GAME = Game[Scenario, Supply](
     unit_columns=_unit_columns,
     always_shown=("loc_length",),
     emblems=_emblems,
-    drawing=Drawing(signs=_signs, conditions=lambda scenario: ["frozen"] * scenario.frozen),
-    commands=_commands,
+    drawing=Drawing(signs=_signs, conditions=lambda scenario: ["frozen"] if scenario.frozen else []),
+    commands=commands_in("fastsupply.eastfront.commands"),
     generate=generate,
 )

@@ -8,29 +8,19 @@ import numpy as np
 
 from fastsupply.board.hexsets import one_hex
 from fastsupply.board.map import Terrain
-from fastsupply.checks import choose, flag, instance
+from fastsupply.board.records import find
+from fastsupply.checks import flag, instance
 from fastsupply.eastfront.arguments import ids_in
 from fastsupply.eastfront.counters import DUMP, MOBILE, AttackSupply
 from fastsupply.eastfront.scenario import Scenario
-from fastsupply.errors import ScenarioError, fold
+from fastsupply.errors import ScenarioError
 
 __all__ = ["lose", "merge", "mobilise", "move", "receive", "remove_overrun", "spend"]
 
 
 def _counters(scenario: Scenario, names: list[str]) -> list[AttackSupply]:
     instance("scenario", scenario, Scenario)
-    by_id = {counter.id: counter for counter in scenario.attack_supply}
-    spelling = (
-        {}
-        if all(isinstance(name, str) and name in by_id for name in names)
-        else {fold(name): name for name in reversed(by_id)}
-    )
-
-    def spelt(name: str) -> str:
-        found = isinstance(name, str) and (name if name in by_id else spelling.get(fold(name)))
-        return found or choose("counter", name, by_id)
-
-    return [by_id[spelt(name)] for name in names]
+    return [find("counter", name, scenario.attack_supply) for name in names]
 
 
 def _changed(scenario: Scenario, changes: dict[str, AttackSupply | None]) -> Scenario:
@@ -62,8 +52,8 @@ def _overrun(scenario: Scenario, counters: Sequence[AttackSupply]) -> list[Attac
 
 def usable_counters(scenario: Scenario, *names: str) -> list[AttackSupply]:
     counters = _counters(scenario, list(names))
-    for counter in _overrun(scenario, counters):
-        raise ScenarioError(f"{counter.id!r} has been overrun by {_enemy_in(scenario, counter.side, counter.hex)!r}")
+    if lost := _overrun(scenario, counters):
+        raise ScenarioError(f"{lost[0].id!r} has been overrun by {_enemy_in(scenario, lost[0].side, lost[0].hex)!r}")
     return counters
 
 
@@ -76,7 +66,7 @@ def merge(scenario: Scenario, first: str, second: str) -> Scenario:
         "they are in different hexes": kept.hex != freed.hex,
         "a dump holds no more": DUMP in (kept.points, freed.points),
     }
-    for fault in filter(faults.get, faults):
+    if fault := next(filter(faults.get, faults), None):
         raise ScenarioError(f"{kept.id!r} and {freed.id!r} cannot merge: {fault}")
     return _changed(scenario, {kept.id: replace(kept, points=DUMP), freed.id: None})
 

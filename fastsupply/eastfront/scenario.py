@@ -21,7 +21,7 @@ from fastsupply.eastfront.turns import TurnRecord, checked_turn_records
 from fastsupply.engine.program import Live
 from fastsupply.errors import ScenarioError, located
 from fastsupply.game.events import Event, WhatIf
-from fastsupply.game.hazards import Hazard, named_marker_hazard, usual_hazard
+from fastsupply.game.hazards import Hazard, usual_hazard
 from fastsupply.game.scenario import Scenario as BaseScenario
 from fastsupply.game.scenario import hexes_by_side
 from fastsupply.lazy import cached
@@ -38,13 +38,6 @@ class Scenario(BaseScenario[Supply]):
     It gives back each set of hexes as bool [rows, columns], and each set of hexsides as [n, 2] flat indices.
     """
 
-    argument_names = (
-        *("map", "units", "sources", "strongpoints", "emergency_strongpoints", "attack_supply", "pools", "attacks"),
-        *HEX_MARKERS,
-        *HEXSIDE_MARKERS,
-        *("weather", "frozen", "rules", "title", "what_if", "this_turn"),
-    )
-    sources: Mapping[str, Hexes]
     strongpoints: Mapping[str, Hexes]
     emergency_strongpoints: Mapping[str, Hexes]
     attack_supply: tuple[AttackSupply, ...]
@@ -55,16 +48,16 @@ class Scenario(BaseScenario[Supply]):
     captured: Hexes
     breaches: NDArray[np.int64]
     blown_bridges: NDArray[np.int64]
-    weather: str
     frozen: bool
     rules: Rules
-    what_if: WhatIf
     this_turn: Mapping[str, TurnRecord]
     rules_key = "east-front"
     bridge_marker = "blown_bridges"
     result = Supply
     hex_markers = HEX_MARKERS
-    sides, weathers, spends_points = SIDES, tuple(WEATHERS), False
+    sides = SIDES
+    weathers = WEATHERS
+    shares_solvers = True
 
     def __init__(
         self,
@@ -104,11 +97,12 @@ class Scenario(BaseScenario[Supply]):
         )
         marked = hexes_by_side("emergency_strongpoints", emergency_strongpoints, SIDES, map.grid)
         for side in SIDES:
-            for hex in np.flatnonzero(self.strongpoints[side] & map.missing).tolist() if map.has_missing else ():
+            if map.has_missing and (absent := self.strongpoints[side] & map.missing).any():
                 with located(f"strongpoints.{side}"):
-                    map.present_hex(hex)
-            for hex in np.flatnonzero(marked[side] & ~self.strongpoints[side]).tolist():
-                raise ScenarioError(f"emergency_strongpoints.{side}: it has no strongpoint in {map.grid.label(hex)}")
+                    map.present_hex(absent.argmax())
+            if (strays := marked[side] & ~self.strongpoints[side]).any():
+                label = map.grid.label(strays.argmax())
+                raise ScenarioError(f"emergency_strongpoints.{side}: it has no strongpoint in {label}")
         self.initialise(emergency_strongpoints=marked, attacks=checked_attacks(attacks, self.units))
         self.initialise(attack_supply=checked_counters(attack_supply, map))
         self.initialise(pools=checked_pools(pools, map, self.attack_supply))
@@ -116,9 +110,6 @@ class Scenario(BaseScenario[Supply]):
         for name, given in zip(HEXSIDE_MARKERS, (breaches, blown_bridges), strict=True):
             with located(name):
                 self.initialise(**{name: hexside_pairs(map.grid, given)})
-
-    def follow_units(self, before: Units) -> None:
-        """There is nothing to do, since nothing here depends on where the units are."""
 
     def program(self, side: str, live: Live | None = None) -> Program:
         return SideRules(self, self.side_named(side), live).program()
@@ -153,7 +144,7 @@ class Scenario(BaseScenario[Supply]):
 
     def hazard(self, event: Event) -> Hazard:
         if event.marker is not None:
-            return named_marker_hazard(self.map, event, self.marker_masks())
+            return super().hazard(event)
         return usual_hazard(
             self.map, event, lambda: [SideRules(self, side).sources().fixed for side in SIDES], self.bridge_marker
         )

@@ -66,8 +66,8 @@ def _best_plan(
 
 def _without_spares(sites: set[int], claim: Claim) -> set[int]:
     """Drop the sites that a claim does not need, since an answer that ran out of time may have some."""
-    for site in sorted(sites) if len(sites) > 1 else ():
-        if all(len(need & sites) > 1 for need in claim.needs if site in need):
+    for site in sorted(sites):
+        if len(sites) > 1 and all(len(need & sites) > 1 for need in claim.needs if site in need):
             sites.remove(site)
     return sites
 

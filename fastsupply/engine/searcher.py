@@ -233,6 +233,9 @@ class Search:
 
         It enters neither an enemy's hex nor one where no unit may stand.
         `costs` is a cost table or its name; without one, each step costs 1.
+
+        >>> len(fs.example("spearhead").search().reachable("3 Pz", 1))
+        7
         """
         unit, stop_in_zones = self._unit(unit), flag("stop_in_zones", stop_in_zones)
         exact = Fraction(points) if type(points) is int and 0 <= points <= MOST_POINTS else _points(points)
@@ -345,6 +348,11 @@ class Search:
         """Find up to `k` changes of one marker that would together raise the count most.
 
         `value` says whether to set the marker or clear it. By default, it is whichever can help.
+
+        >>> search = fs.example("spearhead").solver("axis").search()
+        >>> search.push_weather("mud")
+        >>> search.best_repair(9, "converted", time_limit=20).gain
+        1
         """
         from fastsupply.engine.analysis.best_repair import RepairFinder
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from importlib import import_module
 from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar
 
 import numpy as np
@@ -42,6 +43,11 @@ class Commands:
 
     own: Sequence[Callable[..., None]] = ()
     turn: Callable[..., None] | None = None
+
+
+def commands_in(module: str) -> Callable[[], Commands]:
+    """Import a module's `COMMANDS` only when they are wanted, since that imports typer."""
+    return lambda: import_module(module).COMMANDS
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -155,8 +155,8 @@ class Event(Value):
 
     def _check_keys(self) -> None:
         given, own = {key for key in OWN_KEYS if getattr(self, key) is not None}, KINDS[self.kind]
-        for key in sorted(given - set(own)):
-            raise ScenarioError(f"{self.kind} takes no {key!r}; it takes {', '.join(own)}")
+        if strays := given - set(own):
+            raise ScenarioError(f"{self.kind} takes no {min(strays)!r}; it takes {', '.join(own)}")
         if own[0] not in given and ("rate" not in given or own[0] == "marker"):
             raise ScenarioError(f"{self.kind} needs {own[0]!r}")
         if "marker" in own and (given == {"marker"} or given >= {"hexes", "hexsides"}):
@@ -228,7 +228,9 @@ def bundles(events: Collection[Event]) -> list[list[Bundle]]:
             Bundle(chances.pop() or 0.0, [number for number, _ in bundle], turns.pop())
         )
     for name, group in groups.items():
-        for turn in (0, *sorted({turn for each in group for turn in each.turns or ()})) if len(group) > 1 else ():
+        if len(group) == 1:
+            continue
+        for turn in (0, *sorted({turn for each in group for turn in each.turns or ()})):
             if (total := math.fsum(each.chance_in(turn) for each in group)) > 1 + 1e-9:
                 when = f" in turn {turn}" if turn else ""
                 raise ScenarioError(
@@ -244,7 +246,6 @@ class WhatIf(Value):
     weather to the weights of the weathers that may follow it in the next turn.
     """
 
-    argument_names = ("weather", "events", "transitions")
     weather: Mapping[str, float] | None
     events: tuple[Event, ...]
     transitions: Mapping[str, Mapping[str, float]] | None

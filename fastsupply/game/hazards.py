@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from fastsupply.board.grid import Grid
 from fastsupply.board.hexsets import directions
 from fastsupply.board.map import ROUTES, Hexside, Map
-from fastsupply.board.masks import Sides
+from fastsupply.board.masks import Sides, as_sides
 from fastsupply.board.steps import steps_of_mask
 from fastsupply.checks import choose
 from fastsupply.errors import ScenarioError, located
@@ -37,8 +37,8 @@ def bridges(grid: Grid, event: Event, routes: Sides, waters: Sides) -> Integers:
         if not len(row):
             raise ScenarioError("the map has no bridge")
         return np.stack([hexes[row], grid.neighbours(hexes)[row, side]], axis=1)
-    for pair in event.hexsides[routes.take(event.hexsides[:, 0]) >> directions(grid, event.hexsides) & 1 == 0]:
-        raise ScenarioError(f"no route crosses {'/'.join(map(grid.label, pair))}, so it has no bridge")
+    if len(bare := event.hexsides[routes.take(event.hexsides[:, 0]) >> directions(grid, event.hexsides) & 1 == 0]):
+        raise ScenarioError(f"no route crosses {'/'.join(map(grid.label, bare[0]))}, so it has no bridge")
     return event.hexsides
 
 
@@ -52,7 +52,7 @@ def marker_hazard(hexmap: Map, event: Event, name: str, marks: NDArray[np.bool_]
     if places is None and marks.ndim == 2:
         places = np.flatnonzero(marks != value)
     elif places is None:
-        steps = steps_of_mask(grid, np.packbits(marks != value, axis=-1, bitorder="little")[..., 0])
+        steps = steps_of_mask(grid, as_sides(marks != value))
         places = np.unique(np.sort(steps, axis=1), axis=0)
     places = places[present.take(places) if places.ndim == 1 else present.take(places).all(axis=1)]
     if not len(places):
@@ -60,12 +60,18 @@ def marker_hazard(hexmap: Map, event: Event, name: str, marks: NDArray[np.bool_]
     return Hazard(name, places, value)
 
 
-def named_marker_hazard(hexmap: Map, event: Event, masks: Mapping[str, NDArray[np.bool_]]) -> Hazard:
-    with located(event.kind):
-        name = choose("marker", event.marker, masks)
+def marker_of(event: Event, masks: Mapping[str, NDArray[np.bool_]]) -> str:
+    """The name of the marker that an event sets or clears. The event's places must be of that marker's kind."""
+    name = choose("marker", event.marker, masks)
     right, wrong = ("hexes", "hexsides") if masks[name].ndim == 2 else ("hexsides", "hexes")
     if getattr(event, wrong) is not None:
         raise ScenarioError(f"{name} is a marker of {right}, so it takes {right!r} and not {wrong!r}")
+    return name
+
+
+def named_marker_hazard(hexmap: Map, event: Event, masks: Mapping[str, NDArray[np.bool_]]) -> Hazard:
+    with located(event.kind):
+        name = marker_of(event, masks)
     return marker_hazard(hexmap, event, name, masks[name])
 
 

@@ -4,9 +4,8 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
-
 from fastsupply.board.map import Hexside, Map, Terrain
+from fastsupply.board.masks import as_sides
 from fastsupply.checks import choose, fraction, instance, keyed
 from fastsupply.engine.program import Builder, Steps
 from fastsupply.engine.solving.source import Flags
@@ -43,7 +42,7 @@ class _CostNames:
         if name in self._markers and self._markers[name].ndim == 2:
             return build.into(build.marker(name, self._markers[name]))
         if name in self._markers:
-            return build.step_marker(name, np.packbits(self._markers[name], axis=-1, bitorder="little")[..., 0])
+            return build.step_marker(name, as_sides(self._markers[name]))
         if name in hexmap.terrain_names:
             return build.into(build.hexes(hexmap.hexes_named(name)))
         steps = build.steps(hexmap.steps_named(name)) if name in self._own else ~build.every_step

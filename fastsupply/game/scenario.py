@@ -21,7 +21,7 @@ from fastsupply.engine.solving.variants import Variants
 from fastsupply.errors import ScenarioError, located, shown
 from fastsupply.game.contract import Game
 from fastsupply.game.events import Event, WhatIf
-from fastsupply.game.hazards import LOST_SOURCES, Hazard
+from fastsupply.game.hazards import LOST_SOURCES, Hazard, named_marker_hazard, usual_hazard
 from fastsupply.game.movement_costs import movement_costs
 from fastsupply.game.placing import moved_units, places
 from fastsupply.game.prices import Priced
@@ -74,7 +74,7 @@ class Scenario(Value, Drawable, ABC, Generic[Result]):
     what_if: WhatIf
     weathers: tuple[str, ...] = ()  # what `weather` may be; rules that have any take it as an argument
     weather: str = ""
-    rules_key: ClassVar[str]  # its game's, in the registry
+    rules_key: ClassVar[str]  # the key of its game in the registry
     result: type[Result]  # its own kind of Supply
     batch_work = 2**20  # hexes times blocks in a what-if's batch, whose size decides the random numbers
     max_hexes = MAX_HEXES
@@ -82,6 +82,8 @@ class Scenario(Value, Drawable, ABC, Generic[Result]):
     rival_markers: Mapping[str, str] = MappingProxyType({})  # markers of hexes, each of which clears another
     one_way_markers = False  # a marker of hexsides may mark only one of a hexside's two steps
     bridge_marker = ""  # the marker of hexsides that no route crosses
+    # Whether the program is the same wherever the units stand, so that scenarios may share a solver. Not inherited.
+    shares_solvers = False
     sends_anywhere = True  # a move that names its destinations need not keep to `standing_room`
 
     @property
@@ -92,9 +94,11 @@ class Scenario(Value, Drawable, ABC, Generic[Result]):
     def program(self, side: str, live: Live | None = None) -> Program:
         """One side's rules, with the markers in `live` left free to change."""
 
-    @abstractmethod
     def hazard(self, event: Event) -> Hazard:
         """The marker that a what-if's event changes, and where."""
+        if event.marker is not None:
+            return named_marker_hazard(self.map, event, self.marker_masks())
+        return usual_hazard(self.map, event, lambda: list(self.sources.values()), self.bridge_marker)
 
     @cached
     def needs(self) -> NDArray[np.bool_]:
@@ -157,7 +161,11 @@ class Scenario(Value, Drawable, ABC, Generic[Result]):
         return Solver(ScenarioSource(self), side, self.result, threads)
 
     def solve(self, side: str, *, threads: int = 1) -> Result:
-        """Trace one side's supply, with the units where they stand. The prepared map is kept for the next call."""
+        """Trace one side's supply, with the units where they stand. The prepared map is kept for the next call.
+
+        >>> print(fs.example("spearhead").solve("axis").supplied.sum())
+        25
+        """
         if not self._may_share():
             return self.solver(side, threads=threads).solve(self.units.hex)
         side, threads = self.side_named(side), whole_number("threads", threads, 1, MAX_THREADS)
@@ -193,6 +201,9 @@ class Scenario(Value, Drawable, ABC, Generic[Result]):
         """Return a new scenario with some units elsewhere. `moves` maps a unit's id or index to its new hex.
 
         A hex is a label as text, or a flat index as a number. None or -1 takes the unit off the map.
+
+        >>> print(fs.example("spearhead").moved({"21 Tank": "3412"}).solve("axis").supplied.sum())
+        24
         """
         return self.replace(units=moved_units(self.map, self.units, moves))
 
@@ -203,13 +214,12 @@ class Scenario(Value, Drawable, ABC, Generic[Result]):
     def follow_units(self, before: Units) -> None:
         """Redo whatever the constructor does with the units' hexes, apart from checking that they are on the map.
 
-        Only `replace` calls this. A class that defines it promises that its `program` does not depend on those hexes.
-        The promise is not inherited, and without it `replace` builds a scenario afresh and `solve` packs on every call.
+        `replace` calls this in place of the constructor when it shares solvers, so defining it implies `shares_solvers`.
         """
 
     @classmethod
     def _may_share(cls) -> bool:
-        return "follow_units" in vars(cls)
+        return vars(cls).get("shares_solvers", "follow_units" in vars(cls))
 
     @cached
     def _packed(self) -> dict[str, Solver[Result]]:
@@ -230,11 +240,9 @@ class Scenario(Value, Drawable, ABC, Generic[Result]):
     @staticmethod
     def unless_lost(build: Builder, sources: Area) -> Area:
         """The sources that a what-if's `lose-source` has not taken away."""
-        return (
-            sources & ~build.marker(LOST_SOURCES, np.zeros(build.grid.shape, bool))
-            if LOST_SOURCES in build.live
-            else sources
-        )
+        if LOST_SOURCES not in build.live:
+            return sources
+        return sources & ~build.marker(LOST_SOURCES, np.zeros(build.grid.shape, bool))
 
     def stations(self) -> NDArray[np.int64]:
         """The hex where each unit stands. In some games, a unit with no hex of its own stands with its carrier."""

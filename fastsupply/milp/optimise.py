@@ -2,12 +2,11 @@
 
 from collections.abc import Hashable, Iterable, Mapping
 from math import inf
-from numbers import Real
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
-from fastsupply.errors import ScenarioError, shown
+from fastsupply.checks import seconds
 from fastsupply.milp.highs import Highs, Problem
 
 Terms = Mapping[Hashable, int]  # a coefficient for each variable
@@ -20,13 +19,8 @@ MAX_TIME_LIMIT = 86_400
 _LARGEST_WEIGHT = 20_000
 
 
-def checked_time_limit(seconds: Any) -> float:
-    """Check a time limit in seconds. None means the default."""
-    if seconds is None:
-        return DEFAULT_TIME_LIMIT
-    if isinstance(seconds, bool) or not isinstance(seconds, Real) or not 0 <= cast(float, seconds) <= MAX_TIME_LIMIT:
-        raise ScenarioError(f"time_limit must be from 0 to {MAX_TIME_LIMIT:,} seconds, not {shown(seconds)}")
-    return float(seconds)
+def checked_time_limit(given: Any) -> float:
+    return DEFAULT_TIME_LIMIT if given is None else seconds("time_limit", given, MAX_TIME_LIMIT)
 
 
 class IntegerModel:

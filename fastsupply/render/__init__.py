@@ -28,7 +28,7 @@ def _checked_form(scenario: Scenario, path: Path, region: Any, size: Any) -> tup
 
 
 def check_picture(scenario: Scenario, path: Path, region: Any = None, size: Any = None) -> None:
-    """Refuse a picture that cannot be drawn. An overlay may take long, so its maker asks first."""
+    """Refuse a picture that cannot be drawn. Call this before working out a slow overlay."""
     _checked_form(scenario, path, region, size)
 
 

@@ -18,7 +18,7 @@ _BAND, _OPACITY, _MITRE = 4, 0.5, math.tan(math.radians(30))
 
 
 def draw_area(scene: Scene, group: str, words: str, hexes: Hexes, shape: str, colour: str, number: int) -> LegendEntry:
-    """`number` keeps it apart from others of its shape that cover the same hexes."""
+    """Draw an area. `number` offsets it from other areas of the same shape that cover the same hexes."""
     if shape == "outline":
         return _outline(scene, group, words, hexes, colour, number)
     if shape == "hatch":
@@ -30,7 +30,7 @@ def draw_area(scene: Scene, group: str, words: str, hexes: Hexes, shape: str, co
 
 
 def _outline(scene: Scene, group: str, words: str, hexes: Hexes, colour: str, number: int) -> LegendEntry:
-    """A band just inside its edge, and a speck in every hex, which tells the inside from the outside."""
+    """Draw a band just inside the area's edge, and a speck in every hex, which tells the inside from the outside."""
     place = cmath.rect(9, math.radians(150 - 60 * number)) + 2j
     shape = replace(small_shape(SOLID_SHAPES[(number + 1) % len(SOLID_SHAPES)], colour), stroke=None, opacity=_OPACITY)
     speck = moved([shape], place, 0.65)

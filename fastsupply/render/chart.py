@@ -18,18 +18,7 @@ from fastsupply.whatif import Outcome
 from fastsupply.wording import counted
 
 # Each line has its own colour and dashes, so that lines which coincide, or are printed in grey, can be told apart.
-_COLOURS = (
-    "#0072b2",
-    "#d55e00",
-    "#009e73",
-    "#cc79a7",
-    "#e69f00",
-    "#56b4e9",
-    "#222222",
-    "#7b3294",
-    "#8c6d31",
-    "#999999",
-)
+_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#222222", "#7b3294", "#8c6d31", "#999")
 _DASHES = ("none", "9 5", "2 4")
 MAX_LINES = 20
 _USUAL_LINES = 8
@@ -37,7 +26,7 @@ _LEFT, _TOP, _WIDTH, _HEIGHT, _GAP, _ROW = 56, 92, 480, 170, 72, 20
 
 
 def check_chart(path: Path, lines: int = 0) -> None:
-    """Refuse a chart that cannot be drawn. A run may take long, so its maker asks first."""
+    """Refuse a chart that cannot be drawn. Call this before a long run."""
     with located(path):
         if path.suffix.lower() != ".svg":
             raise ScenarioError("a chart's name must end in .svg")
@@ -72,12 +61,12 @@ def _panel(top: int, title: str, shares: NDArray[np.float64]) -> Iterator[str]:
     for line, down in enumerate(top + _HEIGHT * (1 - shares.T)):
         points = [(f"{x:.1f}", f"{y:.1f}") for x, y in zip(across, down, strict=True)]
         yield f'<polyline points="{" ".join(map(",".join, points))}" {_stroke(line)}/>'
-        for point in points if step == 1 else ():
-            yield f'<circle cx="{point[0]}" cy="{point[1]}" r="2.5" fill="{_colour(line)}"/>'
+        if step == 1:
+            yield from (f'<circle cx="{x}" cy="{y}" r="2.5" fill="{_colour(line)}"/>' for x, y in points)
 
 
 def _most_in_doubt(outcome: Outcome) -> list[int]:
-    """Those whose supply varies most, over worlds and turns."""
+    """The units whose supply varies most, over worlds and turns."""
     scenario = outcome.scenario
     own = np.flatnonzero((scenario.units.side == outcome.side) & ~scenario.game.drawing.exempt(scenario))
     shares = np.mean([turn.probability[own] for turn in outcome.turns], axis=0)
@@ -122,8 +111,8 @@ def plot(outcome: Outcome, path: str | os.PathLike[str], *, units: Iterable[str 
         names = [units] if isinstance(units, str | Integral) else listed("units", units, MAX_LINES)
         if not (chosen := list(dict.fromkeys(map(every.index, names)))):
             raise ScenarioError("units is empty; leave it out to chart those most in doubt")
-    for unit in (unit for unit in chosen if every.side[unit] != outcome.side):
-        raise ScenarioError(f"{every.id[unit]!r} is {every.side[unit]}, and this is {outcome.side} supply")
+    if others := [unit for unit in chosen if every.side[unit] != outcome.side]:
+        raise ScenarioError(f"{every.id[others[0]]!r} is {every.side[others[0]]}, and this is {outcome.side} supply")
     check_chart(path)
     with located(path), reporting_os_errors(), write_atomically(path) as file:
         file.write(_markup(outcome, chosen).encode())

@@ -41,7 +41,8 @@ def _supply(scene: Scene) -> None:
         scene.stamp("supply", veil, hexes, entry(words, plain + veil))
     for words, reach in list(view.layers.items())[:1]:
         borders = [symbols.border(heading) for heading in scene.headings]
-        words += " as things stand" * (view.overlay is not None and view.overlay.is_chance)
+        if view.overlay is not None and view.overlay.is_chance:
+            words += " as things stand"
         key = entry(words, [*plain, *(mark for border in borders for mark in border)])
         scene.legend[key] = None
         outside = scene.grid.facing(~reach & view.land)

@@ -90,7 +90,8 @@ def _name(name: str, beneath: int) -> Iterator[tuple[str, complex, float]]:
     words = textwrap.wrap(printable(name).replace("-", " ").replace("_", " "), 8, break_long_words=False) or [""]
     room = 2 if beneath else 3
     lines = [line[:11] for line in (words if len(words) <= room else [*words[: room - 1], words[-1]])]
-    lines += [f"+{beneath}"] * bool(beneath)
+    if beneath:
+        lines.append(f"+{beneath}")
     size = round(min(9, 43 / max(*map(len, lines), 1), 22 / len(lines)), 1)
     for number, line in enumerate(lines):
         yield line, 1j * (size * (number - len(lines) / 2 + 0.85) - 0.7), size

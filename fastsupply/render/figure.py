@@ -56,7 +56,8 @@ class _Frame:
     def __init__(self, view: View, legend: Iterable[LegendEntry], width: float, scale: float) -> None:
         self.scale, room = scale, width / scale - 2 * _MARGIN
         lines = textwrap.wrap(view.subtitle, int(room / 6.8), max_lines=3, placeholder="...")
-        sized = [(_shortened(view.title, int(room / 8.4)), 16)] * bool(view.title) + [(line, 13) for line in lines]
+        sized = [(_shortened(view.title, int(room / 8.4)), 16)] if view.title else []
+        sized += [(line, 13) for line in lines]
         self.heading = [
             Lettering(words, complex(_MARGIN, 25 + _LINE * number), size, centred=False)
             for number, (words, size) in enumerate(sized)
@@ -121,7 +122,7 @@ class Figure:
             yield ItemGroup("margins", self._margins(), 0, 1)
 
     def _margins(self) -> list[Copies]:
-        """They cover the routes and the path where those leave the region."""
+        """Blank margins, which cover the routes and the path where those leave the region."""
         start, end, far = self.corner, self.corner + self.span, complex(self.width, self.height)
         strips = (
             (0, complex(far.real, start.imag)),

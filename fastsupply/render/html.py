@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from fastsupply.board.masks import Hexes, reverse
+from fastsupply.board.masks import Hexes, as_sides, reverse
 from fastsupply.board.multi_sheet import Sheets
 from fastsupply.errors import ScenarioError
 from fastsupply.game.scenario import Scenario
@@ -85,7 +85,7 @@ def _facts(view: View) -> Iterator[tuple[str, str, Hexes]]:
         if sign.where.ndim == 2:
             yield "Marks", sign.words, sign.where
         elif sign.where.ndim == 3:
-            steps = np.packbits(sign.where, axis=-1, bitorder="little")[..., 0]
+            steps = as_sides(sign.where)
             yield "Hexsides", sign.words, steps | reverse(view.grid, steps) != 0
     marked = [(each.words, each.hexes) for each in view.scenario.game.emblems(view.scenario)]
     for words, indices in (*marked, *((ring.words, ring.hexes) for ring in view.rings)):

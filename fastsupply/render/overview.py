@@ -38,7 +38,7 @@ def _ground(view: View) -> Layers:
 
 
 def _edge(view: View, hexes: Hexes) -> Hexes:
-    """So that a wide area does not hide what is in it."""
+    """The hexes on an area's edge. Only these are drawn, so that a wide area does not hide what is in it."""
     return hexes & (view.grid.facing(~hexes & view.present) != 0)
 
 

@@ -23,8 +23,6 @@ FINEST_SCALE = 0.42  # below this, fine detail is only noise
 
 @dataclass(frozen=True)
 class LegendEntry:
-    """Of the legend."""
-
     words: str
     sample: tuple[Mark, ...]
 
@@ -108,7 +106,7 @@ class Scene:
                 self.legend[item.entry] = None
 
     def write(self, group: str, texts: Iterable[tuple[int, str, complex, float, str, LegendEntry | None]]) -> None:
-        """Each is a hex, its words, and the rest of `Labels`. The hexes must rise."""
+        """Add texts, each given as a hex, its words, and the other fields of `Labels`. The hexes must be in rising order."""
         alike = defaultdict[tuple[Any, ...], dict[int, str]](dict)
         for hex, words, *style in texts:
             alike[tuple(style)][hex] = words

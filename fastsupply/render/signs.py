@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from fastsupply.board.grid import ALL_SIDES
-from fastsupply.board.masks import Hexes, reverse
+from fastsupply.board.masks import Hexes, as_sides, reverse
 from fastsupply.game.drawing import Sign
 from fastsupply.lazy import cached
 from fastsupply.render.areas import draw_area
@@ -24,7 +24,7 @@ _UNIT_SLOTS = (-14 - 13j, 15 + 10j, -5 - 17j, 4 - 17j, -17 - 4j, 17 + 1j, -16 + 
 _HEX_SLOTS = (-17 - 1j, 17 - 1j, -15 + 8j, 15 + 8j, -15 - 10j, 15 - 10j)
 _INWARD = 0.75  # where there is no counter to keep clear of
 _WIDE = 0.2  # a set of hexes is an area, not a net, if this share of them are surrounded by others of it
-_MANY = 60  # nor is a marker until it has so many hexes
+_MANY = 60  # a marker with fewer hexes is never drawn as an area
 
 
 def layer_colour(view: View, number: int, name: str) -> str:
@@ -44,7 +44,7 @@ def _badge(shape: str, colour: str, *, on_hexside: bool = False) -> Symbol:
 
 
 class Signs:
-    """Draws them so that those in one hex do not hide each other."""
+    """Draws layers and signs so that those in one hex do not hide each other."""
 
     def __init__(self, scene: Scene) -> None:
         self._scene, self._view = scene, scene.view
@@ -70,7 +70,7 @@ class Signs:
         scene.stamp(_NETS, SOURCE, view.sources, _SOURCE_KEY)
 
     def _nested_nets(self, layers: list[tuple[str, Hexes]]) -> None:
-        """Each lies within the one before, so a hex shows only the last that it is in."""
+        """Each net lies within the one before, so a hex shows only the last net that it is in."""
         usual = [[Mark(ring(5.5, 12), BLUE, 2.2)], [Mark(ring(7.5, 4), PAPER, 1, BLUE)]]
         for number, (words, layer) in enumerate(layers):
             inner = layers[number + 1][1] if number + 1 < len(layers) else False
@@ -94,7 +94,7 @@ class Signs:
 
     @staticmethod
     def _net_place(number: int) -> complex:
-        """The first lies in the middle of a hex and the rest round it, since they may overlap."""
+        """The first net's mark lies in the middle of a hex and the others' round it, since nets may overlap."""
         return cmath.rect(10.5, math.radians(30 + 60 * number)) if number else 0
 
     def _net(self, number: int, shape: str | None, colour: str) -> Symbol:
@@ -122,7 +122,7 @@ class Signs:
         self._in_slots(badge, entry(words, moved(badge, 0, 1.9)), hexes, slots)
 
     def _in_slots(self, symbol: Symbol, key: LegendEntry, hexes: Hexes, slots: Sequence[complex]) -> None:
-        """In each hex it takes the first slot that is free, or else the last."""
+        """In each hex, the symbol takes the first slot that is free, or else the last slot."""
         for slot in slots:
             crowded = np.any([hexes & False, *(it for at, it in self._taken.items() if abs(at - slot) < 8)], axis=0)
             placed = hexes if slot == slots[-1] else hexes & ~crowded
@@ -150,7 +150,7 @@ class Signs:
             head = tuple(heading * (complex(APART / 2, aside) + corner) for corner in (-12, -4 + 4j, -4 - 4j, -12))
             return [Mark(head, PAPER, 0.6, colour), *both_ways(heading)]
 
-        entering = np.packbits(sign.where, axis=-1, bitorder="little")[..., 0]
+        entering = as_sides(sign.where)
         leaving = reverse(self._view.grid, entering)
         kinds = {
             sign.words: (both_ways, entering & leaving & 7),

@@ -22,7 +22,7 @@ def _point(at: complex) -> str:
 def _copies(copies: Copies) -> str:
     """One path for them all: each is a move, then the same relative steps."""
     mark = copies.mark
-    steps = "l" + " ".join(map(_point, np.diff(np.round(mark.points, 1)).tolist())) + "z" * (mark.fill is not None)
+    steps = "l" + " ".join(map(_point, np.diff(np.round(mark.points, 1)).tolist())) + ("z" if mark.fill else "")
     path = "".join(f"M{_point(at)}{steps}" for at in (copies.places + mark.points[0]).tolist())
     stroke = f' stroke="{mark.stroke}" stroke-width="{mark.width:.3g}"' if mark.stroke else ""
     opacity = f' opacity="{mark.opacity}"' if mark.opacity < 1 else ""

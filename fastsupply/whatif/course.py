@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 from fastsupply.board.grid import Grid
 from fastsupply.board.masks import Hexes
 from fastsupply.engine.planning.plan import Plan
-from fastsupply.engine.solving.blocks import rows_of
 from fastsupply.kernels.worlds.sampling import Chances
 from fastsupply.kernels.worlds.turns import Vicinity
 from fastsupply.whatif.tables import EventTables
@@ -19,10 +18,6 @@ NOTHING = np.empty(0, np.int32)
 
 def _disc(radius: int) -> int:
     return 3 * radius * (radius + 1) + 1
-
-
-def land_of(room: Hexes) -> NDArray[np.uint8]:
-    return room.astype(np.uint8, order="C")
 
 
 def _ground(grid: Grid, room: Hexes, radius: int) -> Vicinity:
@@ -35,7 +30,7 @@ def _ground(grid: Grid, room: Hexes, radius: int) -> Vicinity:
         offsets[:, centre & 1] = np.column_stack([down.clip(-grid.rows, grid.rows) * grid.columns + across, across])
     row, column = np.indices(grid.shape, np.int32)
     return Vicinity(
-        land=land_of(room),
+        land=room.astype(np.uint8, order="C"),
         column=2 * column + ((column if grid.flat_top else row) + grid.first_line_shifted & 1),
         columns=grid.columns,
         offsets=offsets,
@@ -67,7 +62,7 @@ class Places:
 
 
 def course_tables(tables: EventTables, plan: Plan, places: Places, draws: int) -> dict[str, Any]:
-    """The fields of a `EventEffects` that every batch shares."""
+    """The fields of an `EventEffects` that every batch shares."""
     scenario, events = tables.scenario, [tables.events[move.event] for move in tables.moves]
     movers = np.unique([move.unit for move in tables.moves]).astype(np.int32)
     mover_of, if_unlike = np.full(len(scenario.units), -1, np.int32), np.zeros(draws, np.uint8)
@@ -90,13 +85,9 @@ def course_tables(tables: EventTables, plan: Plan, places: Places, draws: int) -
 
 
 def as_standing(chances: Chances, movers: NDArray[np.int32], rows: NDArray[np.int32]) -> Chances:
-    """For the tracing kernels: each mover has a removal, and a move whose options are the spots."""
+    """Restate where the units stand as chances, for the tracing kernels: each mover is removed, or moves to any hex."""
     return chances.changed(
         first_move=2 * np.searchsorted(movers, np.arange(len(chances.home) + 1)).astype(np.int32),
         first_option=np.tile(np.array([0, 1], np.int32), len(movers)),
         option_row=rows,
     )
-
-
-def rows_of_spots(grid: Grid) -> NDArray[np.int32]:
-    return rows_of(np.arange(-1, grid.size))

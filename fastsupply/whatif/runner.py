@@ -7,7 +7,7 @@ from numbers import Integral, Real
 from typing import Any
 
 from fastsupply.board.units import MAX_UNITS
-from fastsupply.checks import choose, listed, whole_number
+from fastsupply.checks import choose, function_or_none, listed, whole_number
 from fastsupply.engine.solving.threads import MAX_THREADS
 from fastsupply.errors import ScenarioError, located, shown
 from fastsupply.game.events import MAX_TURNS
@@ -23,9 +23,7 @@ MAX_WORLDS = 10**13
 def _watched_units(scenario: Scenario, side: str, watch: Iterable[str | int] | str) -> list[int]:
     units = scenario.units
     with located("watch"):
-        names = (
-            [watch] if isinstance(watch, str | Integral) else listed("units", () if watch is None else watch, MAX_UNITS)
-        )
+        names = [watch] if isinstance(watch, str | Integral) else listed("units", watch, MAX_UNITS)
         watched = list(dict.fromkeys(map(units.index, names)))
     for unit in watched:
         if units.side[unit] != side:
@@ -77,11 +75,11 @@ def run(
     threads = whole_number("threads", threads, 1, MAX_THREADS)
     if width is not None and (isinstance(width, bool) or not (isinstance(width, Real) and 0 < width <= 1)):
         raise ScenarioError(f"width must be above 0 and at most 1, not {shown(width)}")
-    for name, function in (("sampler", sampler), ("progress", progress)):
-        if function is not None and not callable(function):
-            raise ScenarioError(f"{name} must be a function, not {shown(function)}")
+    function_or_none("sampler", sampler)
+    function_or_none("progress", progress)
     seed, turns = whole_number("seed", seed, 0, 2**64 - 1), whole_number("turns", turns, 1, MAX_TURNS)
-    job = (Job if turns == 1 else TurnsJob)(scenario, side, seed, sampler, _watched_units(scenario, side, watch), turns)
+    watched = [] if watch is None else _watched_units(scenario, side, watch)
+    job = (Job if turns == 1 else TurnsJob)(scenario, side, seed, sampler, watched, turns)
 
     size = job.batch_size
     batches = ((first // size, min(size, worlds - first)) for first in range(0, worlds, size))

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from fastsupply.engine.solving.blocks import rows_of
 from fastsupply.errors import ScenarioError
 from fastsupply.game.hazards import Integers
 from fastsupply.game.scenario import Scenario
@@ -23,7 +24,7 @@ from fastsupply.kernels.worlds.turns import (
     recall,
     remember,
 )
-from fastsupply.whatif.course import NOTHING, Places, as_standing, course_tables, land_of, rows_of_spots
+from fastsupply.whatif.course import NOTHING, Places, as_standing, course_tables
 from fastsupply.whatif.job import NO_POSITIONS, Counts, Job, Sampler, counted_units, fractions
 
 MAX_COUNTS = 50_000_000
@@ -55,8 +56,9 @@ class TurnsJob(Job):
         plans, chances = [each.plan for each in self.tracers], [each.chances for each in self.tracers]
         self.events, self.places = chances[0], Places(plans, chances)
         self.course = course_tables(self.tables, plans[0], self.places, len(self.events.chance))
-        self.grounds = [self.course["ground"].changed(land=land_of(room)) for room in self.tables.rooms.values()]
-        movers, spots = self.course["movers"], rows_of_spots(scenario.map.grid)
+        lands = (room.astype(np.uint8, order="C") for room in self.tables.rooms.values())
+        self.grounds = [self.course["ground"].changed(land=land) for land in lands]
+        movers, spots = self.course["movers"], rows_of(np.arange(-1, scenario.map.grid.size))
         self.standing = [as_standing(each, movers, spots) for each in chances]
         self.chances_by_turn = [self.tables.event_chances(turn) for turn in range(1, turns + 1)]
         causes = len(self.events.chance) + len(self.events.option_row)

@@ -123,7 +123,6 @@ class Rules(Value):
     `costs` is a dict of tables by name. Each table is a dict with any of `enter`, `cross`, `along` and `default`.
     """
 
-    argument_names = ("legs", "supplied", "needs", "costs", "define", "grades", "weathers")
     legs: tuple[Leg, ...]
     supplied: Written | None
     needs: Written | None

@@ -8,6 +8,7 @@ from fractions import Fraction
 import numpy as np
 from numpy.typing import NDArray
 
+from fastsupply.board.step_costs import common_measure
 from fastsupply.custom.language.arithmetic import as_number
 from fastsupply.custom.language.comparisons import Scale
 from fastsupply.custom.language.expressions import Expression, Kind
@@ -41,9 +42,7 @@ class SideTable:
     @property
     def step(self) -> Fraction:
         """A number of which every cost is a whole multiple."""
-        prices = self.entries + self._numbers(self.cross, self.along)
-        common = math.lcm(*(price.denominator for price in prices))
-        return Fraction(math.gcd(*(price.numerator for price in prices)) or 1, common)
+        return common_measure(self.entries + self._numbers(self.cross, self.along))
 
     def check(self) -> None:
         step = self.step

@@ -3,11 +3,10 @@
 import math
 import time
 from collections.abc import Callable
-from numbers import Real
 from typing import Any
 
+from fastsupply.checks import function_or_none, seconds
 from fastsupply.engine.solving.threads import Progress
-from fastsupply.errors import ScenarioError, shown
 
 DEFAULT_SECONDS, MOST_SECONDS = 3.0, 1_000_000
 
@@ -17,13 +16,11 @@ class _OutOfTime(Exception):
 
 
 class Deadline:
-    def __init__(self, seconds: Any, progress: Progress) -> None:
-        seconds = DEFAULT_SECONDS if seconds is None else seconds
-        if isinstance(seconds, bool) or not isinstance(seconds, Real) or not 0 <= float(seconds) <= MOST_SECONDS:
-            raise ScenarioError(f"time_limit must be from 0 to {MOST_SECONDS:,} seconds, not {shown(seconds)}")
-        if progress is not None and not callable(progress):
-            raise ScenarioError(f"progress must be a function, not {shown(progress)}")
-        self._seconds, self._progress, self._start = float(seconds), progress, math.inf
+    def __init__(self, time_limit: Any, progress: Progress) -> None:
+        self._seconds = DEFAULT_SECONDS if time_limit is None else seconds("time_limit", time_limit, MOST_SECONDS)
+        function_or_none("progress", progress)
+        self._progress = progress
+        self._start = math.inf
         self._share = 1.0
 
     def start(self) -> None:
