@@ -24,6 +24,21 @@ SLOW_FILES = {
     "test_start_up.py",
     "test_surroundings.py",
 }
+# So do these tests in other files, or else they try every case of something.
+SLOW_TESTS = {
+    "runTest",  # a state machine, whose examples the limit below cannot reach
+    "test_a_forked_process_solves_whatever_threads_its_parent_gave_highs",
+    "test_a_terminal_shows_progress_and_ctrl_c_reports_the_worlds_done",
+    "test_a_worker_that_dies_changes_nothing",
+    "test_an_unreachable_scheduler",
+    "test_any_document_becomes_any_other",
+    "test_compiled_code",
+    "test_dask_local_from_the_command_line",
+    "test_every_way_for_a_river_to_join_another",
+    "test_nothing_outlives_a_killed_parent",
+    "test_reach_equals_the_reference",
+    "test_the_programs_use_every_kernel_in_solves_and_in_blocks",
+}
 QUICK_EXAMPLES = 5
 
 
@@ -31,7 +46,8 @@ QUICK_EXAMPLES = 5
 def pytest_collection_modifyitems(config, items):
     seen = set()
     for item in items:
-        if item.path.name in SLOW_FILES or "browser" in item.fixturenames or item.function in seen:
+        is_slow = item.path.name in SLOW_FILES or item.originalname in SLOW_TESTS or "browser" in item.fixturenames
+        if is_slow or item.function in seen:
             continue
         seen.add(item.function)
         item.add_marker("quick")

@@ -2,6 +2,7 @@
 
 import random
 from fractions import Fraction
+from types import SimpleNamespace
 
 import numpy as np
 
@@ -290,6 +291,15 @@ class Scenario(fs.Scenario):
         if event.kind == "blow-bridge":
             return Hazard("bridges", event.hexsides)
         return Hazard("cuts", event.hexes) if event.kind == "cut-rail" else Hazard("flags", event.hexes, False)
+
+
+def solver_for(program, threads=1):
+    """A solver for a program that belongs to no scenario."""
+    units = fs.Units(np.where(program.friendly, "ours", "theirs"), np.full(len(program.friendly), -1))
+    source = SimpleNamespace(
+        grid=program.builder.grid, units=units, weathers=(), weather="", markers=dict, program=lambda *_: program
+    )
+    return fs.Solver(source, "ours", fs.Supply, threads)
 
 
 def scenario_of(game):

@@ -1,12 +1,11 @@
 """Programs written by hand, for what generated ones seldom or never meet."""
 
-from types import SimpleNamespace
-
 import numpy as np
 import pytest
 
 import fastsupply as fs
 from fastsupply.engine.program import Builder, Links, Program
+from tests.engine.programs import solver_for
 
 
 def board(rows):
@@ -28,10 +27,7 @@ def solver_of(build, friendly, reach, **layers):
         land=build.everywhere.fixed,
         sources=build.nowhere,
     )
-    units = fs.Units(np.where(program.friendly, "ours", "theirs"), np.full(len(program.friendly), -1))
-    hexmap = fs.Map.from_features(program.builder.grid)
-    scenario = SimpleNamespace(map=hexmap, units=units, weathers=(), weather="", marker_masks=dict)
-    return fs.Solver(program, fs.Supply, scenario, "ours", 1)
+    return solver_for(program)
 
 
 def test_a_net_from_one_plan_serves_another_that_knows_more_hexes_to_be_closed():

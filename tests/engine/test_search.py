@@ -99,7 +99,7 @@ class SearchAgainstFreshSolves(RuleBasedStateMachine):
         assert (search.hex_of(0), search.is_supplied(0)) == (self.line[-1][0], fresh.supplied[0])
         assert search.key == self.solver.search(hexes=self.line[-1]).key
         # A wrong hex with no unit in it would show only many moves later.
-        plan, memory = self.solver._variants.own.count_plan, search._play.states[0].run.memory
+        plan, memory = self.solver.variants.own.count_plan, search._play.states[0].run.memory
         planes = {facts.name: number for number, facts in enumerate(plan.planes)}
         kept = [name for name in ("rail", "road", "loc") if name in planes]  # a leg with no step to take has no plane
         layers = [plan.layout.unpack(memory[planes[name] * len(plan.exists) :][: len(plan.exists)]) for name in kept]

@@ -175,7 +175,7 @@ def test_threads_that_share_a_desk_take_turns(solver, monkeypatch):
     """As those of a `prange` do. Starting numba's own threads would make later forks unsafe."""
     desk, positions = solver.lend_bare_desk(), positions_of(solver.source.scenario, 4000)
     monkeypatch.setattr(solver, "lend_bare_desk", lambda: desk)
-    monkeypatch.setattr(solver, "_idle_bare", [])
+    monkeypatch.setattr(solver, "idle_bare_desks", [])
     supplied = np.empty(positions.shape, bool)
     with ThreadPoolExecutor(2) as pool:
         list(pool.map(fill_rows, [solver] * 2, np.split(positions, 2), np.split(supplied, 2)))

@@ -17,7 +17,7 @@ from fastsupply.board.masks import between
 from fastsupply.engine import solver as solver_module
 from fastsupply.engine.program import Builder, Program
 from fastsupply.engine.solving import threads
-from tests.engine.programs import Game, scenario_of
+from tests.engine.programs import Game, scenario_of, solver_for
 
 SCENARIO = eastfront.generate(150, 200, seed=3)
 
@@ -64,7 +64,7 @@ def test_a_line_cut_at_each_hex_wherever_its_words_of_nodes_end(length, limit):
     line = build.spread(build.hexes(source), way, limit).area
     program = Program(builder=build, friendly=~enemy, layers={"line": line}, reach=line, land=top, sources=line)
     assert " net " in str(program)
-    solver = fs.Solver(program, fs.Supply, None, "ours", 3)
+    solver = solver_for(program, threads=3)
     for cut in range(length):
         assert np.array_equal(solver.solve([cut]).layer("line")[0], np.arange(length) < cut)
 

@@ -100,7 +100,7 @@ def test_as_if_it_were_new(rules, data):
             same(getattr(supply, name), getattr(fresh, name))
         own = np.flatnonzero(found.units.side == side).tolist()
         assert found.game.unit_columns(found, supply, own) == found.game.unit_columns(wanted, fresh, own)
-        if type(supply).explain is not fs.Supply.explain:
+        if hasattr(supply, "explain"):
             for each in (unit, data.draw(units)):
                 assert supply.explain(each) == fresh.explain(each)
         same(supply.solver.search().position, hexes)
