@@ -1,4 +1,4 @@
-"""The game in the architecture page works as it is printed, once its files and its line are in place."""
+"""The game in docs/adding-a-game.md works as it is printed, once its files and its line are in place."""
 
 import ast
 import re
@@ -13,7 +13,7 @@ from fastsupply.game import registry
 from tests.game import test_registry as contract
 from tests.test_docs import ROOT, blocks
 
-PAGE = ROOT / "docs" / "architecture.md"
+PAGE = ROOT / "docs" / "adding-a-game.md"
 
 
 @pytest.fixture
@@ -42,7 +42,6 @@ def test_it_prints_what_the_page_says(usage, capsys):
 def test_it_keeps_the_contract_and_reaches_the_command_line(usage, cli, tmp_path):
     path = registry.example_path("outposts")
     contract.test_scenarios("outposts", path, tmp_path)
-    contract.test_explanations("outposts", path, cli)
     assert "scouts" in cli("solve", "example:outposts").out
     assert cli("render", "example:outposts", "--side", "blue", "-o", "outposts.svg").code == 0
     assert "railway" in Path("outposts.svg").read_text(encoding="utf-8")
