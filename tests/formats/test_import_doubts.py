@@ -253,3 +253,17 @@ def test_a_column_of_ones_holds_masks_if_their_order_is_given():
     assert_refused("line 2: rail: .*ones=masks.*ones=flags", "a.csv", text.format(9), **options)
     for answer, rail in (("masks", masks), ("flags", flags)):
         assert links(map_of("a.csv", text.format(9), readings={"ones": answer}, **options), "rail") == rail
+
+
+def test_a_wide_list_of_numbers_is_told_from_a_wide_grid_of_codes():
+    rows = [(column, row, 3, 0, 0, 1, 0, 0) for column in range(1, 5) for row in range(1, 6)]
+    listed = "\n".join(",".join(map(str, row)) for row in rows)
+    assert_refused("--column column=1", "a.csv", listed, **CUSTOM)
+    codes = "\n".join(",".join(str((row * row + 3 * column) % 7) for column in range(8)) for row in range(20))
+    assert map_of("a.csv", codes, **CUSTOM).grid.shape == (20, 8)
+
+
+def test_a_grid_whose_codes_look_like_labels():
+    text = "3.0,7.0,7.0\n9.0,3.0,3.0\n"
+    assert_refused("--column hex=1.*--reading headings=none", "a.csv", text, **CUSTOM)
+    assert labels(map_of("a.csv", text, readings={"headings": "none"}, **CUSTOM), "type_9") == "0001"

@@ -90,14 +90,17 @@ def _has_coordinates(rows: list[list[str]]) -> bool:
     numeric = [at for at, column in enumerate(columns) if all(map(_WHOLE.fullmatch, column))]
     if len(columns) < 3 or not numeric:
         return False
-    if all(any(map(_WHOLE.fullmatch, column)) for column in columns if any(column)):
-        # A small or wide grid of numbers often has no repeats either.
-        if len(rows[0]) > _LIST_WIDTH or len(rows) <= len(rows[0]):
-            return False
-    elif numeric[0] == 1 and all(re.fullmatch("[A-Z]{1,2}", cell) for cell in columns[0]):
+    if numeric[0] == 1 and all(re.fullmatch("[A-Z]{1,2}", cell) for cell in columns[0]):
         numeric.insert(0, 0)
-    pairs = ({*zip(columns[first], columns[second], strict=True)} for first, second in pairwise(numeric))
-    return any(4 * len(distinct) > 3 * len(rows) for distinct in pairs)
+    has_words = not all(any(map(_WHOLE.fullmatch, column)) for column in columns if any(column))
+    # A small or wide grid of numbers may have few repeats too, but its pairs do not fill a rectangle once each.
+    is_like_list = has_words or len(rows[0]) < min(len(rows), _LIST_WIDTH + 1)
+    for first, second in pairwise(columns[at] for at in numeric):
+        places = len({*zip(first, second, strict=True)})
+        fills_rectangle = places == len(rows) >= 16 and len({*first}) * len({*second}) <= 2 * places
+        if fills_rectangle or (is_like_list and 4 * places > 3 * len(rows)):
+            return True
+    return False
 
 
 def _hex_column(rows: list[list[str]], legend: Legend) -> int | None:

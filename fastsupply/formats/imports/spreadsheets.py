@@ -79,8 +79,9 @@ class Spreadsheets:
                 content = cell_grid.read(text, self._legend, self._readings, self._notes)
                 if isinstance(content, CellGrid):
                     return content
-                if at := content.hex_column:
-                    header = replace(header, named=NamedColumns((("hex", at), ("terrain", 3 - at))))
+                if not (at := content.hex_column):
+                    raise ScenarioError(f"{header.refusal()}. If it is a grid of cells, pass --reading headings=none")
+                header = replace(header, named=NamedColumns((("hex", at), ("terrain", 3 - at))))
         return read_rows(path, header, keeps=partial(self._keeps, path), text=text)
 
     def draft_for(self, path: Path, labelling: Labelling) -> Draft:
