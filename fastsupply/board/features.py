@@ -61,7 +61,7 @@ class Marks:
 
 @dataclass(frozen=True)
 class Feature:
-    """`marks` is None for one that lies in the map's `Terrain` or `Hexside` bits."""
+    """`marks` is None for a feature that is stored in the map's `Terrain` or `Hexside` bits."""
 
     kind: Kind
     name: str
@@ -69,7 +69,7 @@ class Feature:
 
     @classmethod
     def of(cls, grid: Grid, kind: Kind, name: str, mask: NDArray[np.bool_] | NDArray[np.uint8]) -> Self:
-        """From a mask of hexes, or of the steps that enter them."""
+        """Make a feature from a mask of hexes, or of the steps that enter them."""
         return cls(kind, name, Marks.of(grid, np.packbits(mask) if kind == "terrain" else mask.view(np.uint8)))
 
 

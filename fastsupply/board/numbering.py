@@ -50,7 +50,7 @@ class Halves:
 
 
 def _letters(number: int, style: str) -> str:
-    """From 1. After Z, style A goes on AA, BB, CC, and style AB goes on AA, AB, AC."""
+    """Write a number as letters, with A for 1. After Z, style A goes on AA, BB, CC, and style AB goes on AA, AB, AC."""
     laps, letter = divmod(number - 1, 26)
     last = chr(ord("A") + letter)
     return last * (laps + 1) if style == "A" else (_letters(laps, style) if laps else "") + last
@@ -81,13 +81,13 @@ class Numbering:
         self._styles = first, second = (match[3] or "").upper(), (match[6] or "").upper()
         # With nothing between two fields of a kind, only fixed widths can tell where one ends.
         self._run_together = not match[4] and first.isalpha() == second.isalpha()
-        # Nor is a separator that could be part of a field any help.
+        # A separator of letters or digits could be taken for part of a field.
         self.may_clash = match[4].isalnum()
         if match[4].isdecimal() and first.isdecimal() and second.isdecimal():
             self._run_together, self.may_clash = True, False
         if self._run_together and not (first.isdecimal() and second.isdecimal()):
             raise ScenarioError(f"numbering {shown(pattern)} is ambiguous: give both fields a width, or a separator")
-        sign = "-?" * signed
+        sign = "-?" if signed else ""
         fields = [
             "([A-Z]{1,40})" if style.isalpha() else f"({sign}[0-9]{{{style if self._run_together else '1,9'}}})"
             for style in (first, second)

@@ -53,7 +53,7 @@ class Scheme(NamedTuple):
         return Count(self.layout, self.counting, self.rows_upward, self.columns_leftward, origin)
 
     def style(self, digits: int = 2, dot: str = "") -> Halves | Numbering:
-        """Numbers that are not plain may fall below 0 in a corner of the rectangle."""
+        """How labels are written. They may have a sign if the counting is not plain, since a corner may be below 0."""
         signed = self.counting != "plain"
         return Halves(digits, dot, signed) if self.numbering is None else Numbering(self.numbering, signed)
 
@@ -97,7 +97,7 @@ class Sheet:
 
     @classmethod
     def between(cls, first: Any, last: Any, scheme: Scheme) -> Self:
-        """From the labels of the top left and bottom right hexes."""
+        """The sheet whose top left and bottom right hexes have these labels."""
         style = scheme.style()
         count, end = scheme.count_from(style.parse(first)), style.parse(last)
         right, bottom = count.place(*end)
@@ -114,7 +114,7 @@ class Sheet:
 
     @classmethod
     def covering(cls, numbers: NDArray[np.int64], scheme: Scheme, style: Halves | Numbering) -> Self:
-        """The smallest that holds these printed columns and rows, [n, 2]."""
+        """The smallest sheet that holds these printed columns and rows, [n, 2]."""
         count, rows, columns = scheme.count_from((0, 0)).covering(numbers[:, 0], numbers[:, 1])
         if isinstance(style, Halves) and not (style.dot or style.signed) and numbers.min() < 0:
             style = scheme.style(1, ".")

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 from fastsupply.values import Options
 
-SIDES = UNION, CONFEDERATE = ("union", "confederate")
+UNION = "union"
+SIDES = (UNION, "confederate")
 MAX_POINTS = 1_000_000
 TRANSPORTS = ("river-transport", "naval-transport")
 AFLOAT = (*TRANSPORTS, "naval")

@@ -33,7 +33,7 @@ def all_games() -> list[Game[Any, Any]]:
 
 
 def examples_of(rules: str) -> list[Traversable]:
-    """They may lie in a zip. `importlib.resources.files` would find them too, but it imports the game."""
+    """A game's example files, perhaps in a zip. `importlib.resources.files` is not used, since it imports the game."""
     package: Any = find_spec(PACKAGES[rules])
     folder = package.loader.get_resource_reader(package.name).files() / "examples"
     files = folder.iterdir() if folder.is_dir() else ()

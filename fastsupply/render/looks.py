@@ -80,7 +80,7 @@ class FeatureLook:
     faint: bool
 
     def badges(self) -> Symbol:
-        """For terrain. They lie round the rim, clear of the hex's number, so that several in one hex all show."""
+        """A terrain's small marks. They lie round the rim, clear of the hex's number, so that several in one hex all show."""
         if self.shape in (*AREA_SHAPES, "none"):
             return []
         mark = small_shape(self.shape, self.dark, hollow=self.number // len(SOLID_SHAPES) % 2 == 1)
@@ -89,12 +89,12 @@ class FeatureLook:
 
     @property
     def _aside(self) -> complex:
-        """So that routes which share a step all show."""
+        """How far a route is shifted, so that routes which share a step all show."""
         is_shifted = self.feature.kind == "routes" and self.number and self.flag is None
         return cmath.rect(3.5, 2.4 * self.number) if is_shifted else 0
 
     def line(self, heading: complex) -> Symbol:
-        """For a route or a hexside, as `symbols.hexside`."""
+        """The symbol of a route or a hexside, in the direction `heading`."""
         if self.flag is not None:
             return symbols.hexside(self.flag, heading)
         far, half = heading * APART, heading * 1j * RADIUS / 2
@@ -108,7 +108,7 @@ class FeatureLook:
         return half * (0, 0.4, -0.4)[self.number % 3]
 
     def arrow(self, heading: complex) -> Symbol:
-        """On the hexside that lies along `heading`, pointing into the hex."""
+        """An arrow on the hexside that lies along `heading`, pointing into the hex."""
         middle = heading * APART / 2 + self._aside
         head = tuple(middle + heading * corner for corner in (-6.5, 3.5 + 4.5j, 1, 3.5 - 4.5j, -6.5))
         return [] if self.shape == "none" else [Mark(head, PAPER, 0.8, self.dark if self.flag is None else INK)]
@@ -120,13 +120,13 @@ def has_fixed_symbol(view: View, feature: Feature) -> bool:
 
 
 def fixed_features(view: View) -> dict[tuple[bool, int], str]:
-    """The legend's words for those that are drawn with their usual symbols. `key_of` gives the keys."""
+    """The legend's words for the features that have their usual symbols. `key_of` gives the keys."""
     features = (each for each in view.scenario.map.features if has_fixed_symbol(view, each))
     return {key_of(fixed_flag(each.kind, each.name)): view.words_for(each.name) for each in features}
 
 
 def key_of(flag: Terrain | Hexside) -> tuple[bool, int]:
-    """Members of the two enums are equal if their numbers are."""
+    """A key that tells `Terrain` from `Hexside`, whose members compare equal if their numbers do."""
     return isinstance(flag, Terrain), int(flag)
 
 
@@ -137,7 +137,7 @@ def _hint(feature: Feature) -> tuple[int, float, str | None] | None:
 
 
 def _free_hues(taken: Iterable[float]) -> Iterator[float]:
-    """Each lies in the middle of the widest gap. Blue is left for water."""
+    """Yield new hues, each in the middle of the widest gap between those taken. Blue is left for water."""
     hues = sorted({_HINTS["sea"][0] / 360, *taken})
     while True:
         start, end = max(pairwise([*hues, hues[0] + 1]), key=lambda gap: gap[1] - gap[0])
@@ -185,6 +185,6 @@ def _is_ubiquitous(view: View, feature: Feature) -> bool:
 
 
 def widest_first(view: View, looks: list[FeatureLook]) -> list[FeatureLook]:
-    """The terrain among them, in an order in which no colour hides a rarer one."""
+    """The looks of terrain, in an order in which no colour hides a rarer one."""
     terrain, hexes = (look for look in looks if look.feature.kind == "terrain"), view.scenario.map.hexes_named
     return sorted(terrain, key=lambda look: -int(np.count_nonzero(hexes(look.feature.name))))

@@ -55,7 +55,7 @@ def strong_colour(number: int) -> str:
 
 
 def in_digits(colour: str) -> str:
-    """As #rrggbb, from a name, #rgb or that."""
+    """Write a colour as #rrggbb. It may be given so, or as a name, or as #rgb."""
     return COLOURS.get(colour) or ("#" + "".join(2 * digit for digit in colour[1:]) if len(colour) == 4 else colour)
 
 

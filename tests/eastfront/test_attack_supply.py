@@ -289,3 +289,11 @@ def test_points_are_conserved_over_a_random_game(seed):
         scenario = scenario.replace(units=scenario.units.replace(hex=hexes))
         assert sum(counter.points for counter in scenario.attack_supply) == balance
     assert {"received", "overrun"} <= flows
+
+
+def test_a_counter_is_found_in_any_letter_case_unless_that_could_be_two():
+    game = line(counters=[("Ab", 1, 1), ("aB", 2, 1), ("Cd", 3, 1)])
+    assert [counter.id for counter in pool.lose(game, "cd").attack_supply] == ["Ab", "aB"]
+    assert [counter.id for counter in pool.lose(game, "aB").attack_supply] == ["Ab", "Cd"]
+    with pytest.raises(fs.ScenarioError, match="could be 'Ab' or 'aB'"):
+        pool.lose(game, "ab")

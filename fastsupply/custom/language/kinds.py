@@ -156,9 +156,8 @@ class Checker:
             raise self._names.unknown(syntax.value, f'a cost is a number or "{BARRED}"')
         if price and syntax.form == "if":
             condition, *branches = syntax.parts
-            expression = _choice(
-                syntax.words, self.checked(condition), *(self.checked(b, price=True) for b in branches)
-            )
+            prices = (self.checked(branch, price=True) for branch in branches)
+            expression = _choice(syntax.words, self.checked(condition), *prices)
         else:
             expression = self._expression(syntax)
         at_most("its depth, with definitions written out,", expression.depth, MAX_EXPANDED_DEPTH)
@@ -230,9 +229,8 @@ class Checker:
     def _property(self, syntax: Syntax) -> Expression:
         if (name := fold(syntax.value)) == "hex":
             raise ScenarioError(f"{shown(syntax.words)} is not a property; name the hexes as terrain or a marker")
-        result = Expression(
-            Op.PROPERTY, _OWN_PROPERTIES.get(name, Kind.VALUE), syntax.words, value=name, uses=Uses.UNIT
-        )
+        kind = _OWN_PROPERTIES.get(name, Kind.VALUE)
+        result = Expression(Op.PROPERTY, kind, syntax.words, value=name, uses=Uses.UNIT)
         self.mentions.append(Mention(self.key, result, None))
         return result
 

@@ -63,7 +63,7 @@ def _operand(expression: Expression) -> str:
 
 def _clause(flag: Expression, denied: bool = False) -> str:
     """A whole clause, in which "it" is a unit."""
-    parts = flag.parts
+    parts, no = flag.parts, "not " if denied else ""
     if flag.kind is Kind.HEXES:
         return f"its hex {_grouped(flag, denied)}"
     match flag.op:
@@ -76,13 +76,13 @@ def _clause(flag: Expression, denied: bool = False) -> str:
             return f"{left} {_SIGNS[flag.value][denied]} {right}"
         case Op.AMONG:
             options = enumerated(list(map(value, parts[1:])), "or") or "nothing"
-            return f"{_operand(parts[0])} is {'not ' * denied}{options}"
+            return f"{_operand(parts[0])} is {no}{options}"
         case Op.PROPERTY if flag.value == "combat":
-            return f"it is {'not ' * denied}a combat unit"
+            return f"it is {no}a combat unit"
         case Op.PROPERTY:
             return f"it has {'no' if denied else 'a'} zone of control"
         case Op.TRUTH:
-            return f"{_operand(parts[0])} is {'not ' * denied}set"
+            return f"{_operand(parts[0])} is {no}set"
         case Op.DEFINED:
             return f"{flag.value} {'does not hold' if denied else 'holds'}"
         case Op.IF:
@@ -97,9 +97,7 @@ def _conjunction(expression: Expression, denied: bool) -> str:
 
 def _is_compound(expression: Expression) -> bool:
     """Whether its words must be grouped, so that they do not run into those that follow."""
-    if expression.op is Op.NOT:
-        return _is_compound(expression.parts[0])
-    if expression.op in (Op.INTO, Op.OUT_OF):
+    if expression.op in (Op.NOT, Op.INTO, Op.OUT_OF):
         return _is_compound(expression.parts[0])
     return expression.op in (Op.AND, Op.OR, Op.IF, Op.NEAR, Op.ON, Op.ANY)
 
@@ -114,7 +112,7 @@ def _grouped(expression: Expression, denied: bool = False) -> str:
 
 def phrase(expression: Expression, denied: bool = False) -> str:
     """The words that follow "a hex that" or "a step that"."""
-    op, parts, no = expression.op, expression.parts, "not " * denied
+    op, parts, no = expression.op, expression.parts, "not " if denied else ""
     if expression.kind is Kind.FLAG:
         if expression.is_constant:
             return "is any at all" if expression.value != denied else "is none at all"
@@ -159,11 +157,8 @@ def _leg(leg: LegRule) -> Iterator[str]:
         yield "It may be of any length."
     else:
         yield f"{'From each relay, it' if leg.has_ranges else 'It'} may cost at most {value(leg.limit)}."
-    yield (
-        "No hex blocks it."
-        if _is(leg.blocked, False)
-        else f"It never enters or starts in a hex that {phrase(leg.blocked)}."
-    )
+    is_open = _is(leg.blocked, False)
+    yield "No hex blocks it." if is_open else f"It never enters or starts in a hex that {phrase(leg.blocked)}."
     if not _is(leg.stops, False):
         yield f"It may enter, but never leaves, a hex that {phrase(leg.stops)}."
 
@@ -191,9 +186,7 @@ def _definition(name: str, expression: Expression) -> str:
         return f"A {'hex' if expression.kind is Kind.HEXES else 'step'} counts as {name} if it {phrase(expression)}."
     if expression.kind is not Kind.FLAG:
         return f"{name} is {value(expression)}."
-    return (
-        f"{name} is {_clause(expression)}." if expression.is_constant else f"{name} holds when {_clause(expression)}."
-    )
+    return f"{name} {'is' if expression.is_constant else 'holds when'} {_clause(expression)}."
 
 
 def _test(test: Expression) -> str:

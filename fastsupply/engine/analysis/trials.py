@@ -22,7 +22,7 @@ Model = str | int | None  # the unit that a trial unit copies
 
 
 class Sweep(NamedTuple):
-    """Some hexes to try, and what lets a trial in each stop early."""
+    """Some hexes to try. For each, `last_stages` has the last stage to repair, unless one of the `watches` is broken."""
 
     hexes: NDArray[np.int64]
     last_stages: NDArray[np.int32]
