@@ -22,6 +22,7 @@ SUBJECTS = (
     "other_games",
     "shapes",
     "unkind_rules",
+    "explaining",
     "pictures",
     "start_up",
 )

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import reduce
+from operator import or_
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,7 +14,7 @@ from fastsupply.civilwar.rules import AFLOAT, SIDES, TRANSPORTS, UNION
 from fastsupply.civilwar.seas import Seas
 from fastsupply.civilwar.tables import BARRED, TERRAINS, needed
 from fastsupply.engine import program
-from fastsupply.engine.program import Area, Builder, Hubs, Leg, Links, Live, Steps, Way
+from fastsupply.engine.program import About, Area, Builder, Hubs, Leg, Links, Live, Steps, Way
 
 if TYPE_CHECKING:
     from fastsupply.civilwar.scenario import Scenario
@@ -66,6 +68,10 @@ class Program(program.Program):
     by_water: Chain
     by_any: Chain
     troops_zone: Area  # whether or not it blocks supply
+    without_rail: Area | None  # for explaining, where a chain by water reaches, at sea too
+
+    def by_way_of(self, unit: int, via: str | None) -> Area | None:
+        return self.without_rail if via == "water" else None
 
     def zones(self, usual: Area | None = None) -> Area:
         return super().zones(usual and self.troops_zone)
@@ -79,26 +85,27 @@ def _priced(scenario: "Scenario", build: Builder, costs: StepCosts, blown: Steps
     return priced + [(price, build.steps(sides) & blown) for price, sides in unbridged.by_price()]
 
 
-def _rivers(scenario: "Scenario", build: Builder, working: np.ndarray, held: Area) -> Links | None:
-    hexmap = scenario.map
-    if not (working.any() and hexmap.sides_with(NAVIGABLE).any()):
+def _rivers(scenario: "Scenario", build: Builder, transports: np.ndarray, held: Area) -> Links | None:
+    hexmap, is_naval, is_empty = scenario.map, scenario.unit_kinds == "naval-transport", scenario.is_empty()
+    if not (((transports & is_empty).any() or build.explaining) and hexmap.sides_with(NAVIGABLE).any()):
         return None
     links = Links(
         kinds=[build.steps(hexmap.sides_with(kind)).mask for kind in (NAVIGABLE, Hexside.TIDAL_RIVER)],
-        opens=np.where(working, scenario.unit_kinds == "naval-transport", -1),
+        opens=np.where(transports & is_empty, is_naval, -1),
         preferred=np.array([pair or (-1, -1) for pair in scenario.units.get("hexside")], np.int64).reshape(-1, 2),
         cut=held.named("held by the enemy"),
         banks_that_cut=1 if scenario.rules.either_bank_cuts else 2,
+        idle=np.where(transports & ~is_empty, is_naval, -1) if build.explaining else None,
     )
-    links.name = "rivers"
+    links.name = "river"
     return links
 
 
 def _seas_beside(build: Builder, ports: Area, water: Area, seas: Seas) -> Area:
     """The water hexes of each sea that one of these coast hexes touches."""
-    if seas.count == 1:
+    if seas.count == 1 and not build.explaining:
         return build.any(ports) & water
-    return build.spread(ports, build.way(build.into(water))).area & water
+    return build.spread(ports, build.way(build.into(water)), about=About("sea")).area & water
 
 
 def chains(
@@ -120,19 +127,18 @@ def chains(
         covering = build.holding(friendly & troops, new_friend=True).named("friendly troops")
         open &= ~build.zone(exerting, across=between(land), cancelled_in=covering)
     sources = scenario.unless_lost(build, build.hexes(scenario.sources[side]))
-    departments = (sources & open.named("open")).named("departments")
+    departments = (build.sources(sources) & open.named("open")).named("departments")
 
-    working = friendly & scenario.is_empty() & np.isin(scenario.unit_kinds, transports)
-    rivers = _rivers(scenario, build, working, control[SIDES[1 - SIDES.index(side)]] | enemies)
-    sailing = build.any(build.holding(working & (scenario.unit_kinds == "naval-transport")) & water).named(
-        "a ship at sea"
-    )
+    afloat = friendly & np.isin(scenario.unit_kinds, transports)
+    rivers = _rivers(scenario, build, afloat, control[SIDES[1 - SIDES.index(side)]] | enemies)
+    ships = build.holding(afloat & scenario.is_empty() & (scenario.unit_kinds == "naval-transport"))
+    sailing = build.any(ships & water).named("a ship at sea") | build.any(build.lift("launch", water))
     coast = build.hexes(hexmap.hexes_with(Terrain.COAST)) & land
     seas = Seas(hexmap)
     shores = np.zeros(hexmap.grid.shape, bool)
     shores.flat[seas.shores[:, 1]] = True
     sea = (build.hexes(shores) & sailing).named("sea") if side == UNION else build.nowhere
-    hubs = Hubs(seas.shores, sea)
+    hubs = Hubs(seas.shores, sea, "sea")
     coastwise = between(coast) & build.into(sailing) if rules.coast_needs_transport else between(coast)
     blown = build.step_marker("blown_bridges", np.zeros(hexmap.grid.shape, np.uint8))
     usable = control[side] & ~build.marker("rail_cuts", scenario.rail_cuts)
@@ -142,16 +148,19 @@ def chains(
     priced = _priced(scenario, build, costs, blown)
     overland = build.way(costs=priced, open=open)
 
-    def chain(free: Steps) -> Chain:
-        net = build.spread(departments, build.way(costs=[(0, free)], open=open, links=rivers, hubs=hubs))
-        whole = build.spread(net.area, overland, limit)
+    def chain(**modes: Steps) -> Chain:
+        free, about = reduce(or_, modes.values()), About("overland", modes=modes)
+        by_links = build.way(costs=[(0, free)], open=open, links=rivers, hubs=hubs)
+        net = build.spread(departments, by_links, about=About("the chain", modes=modes))
+        whole = build.spread(net.area, overland, limit, About("overland"))
         if rules.overland_anywhere:
             mixed = [(Fraction(0), free), *((price, steps & ~free) for price, steps in priced)]
-            whole = build.spread(departments, build.way(costs=mixed, open=open, links=rivers, hubs=hubs), limit)
+            whole = build.spread(departments, build.way(costs=mixed, open=open, links=rivers, hubs=hubs), limit, about)
         return Chain(net, whole, sea & (whole if rules.overland_anywhere else net).area)
 
-    by_water, by_any, carriers = chain(coastwise), chain(coastwise | rail), scenario.carriers
+    by_water, by_any, carriers = chain(coast=coastwise), chain(rail=rail, coast=coastwise), scenario.carriers
     at_sea = _seas_beside(build, by_any.ports, water, seas)
+    without_rail = by_water.whole.area | _seas_beside(build, by_water.ports, water, seas) if build.explaining else None
     return Program(
         builder=build,
         friendly=friendly,
@@ -180,4 +189,5 @@ def chains(
         seas=seas,
         by_water=by_water,
         by_any=by_any,
+        without_rail=without_rail,
     )

@@ -1,31 +1,43 @@
 """A Civil War result: which kind of chain reaches each hex."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import replace
-from functools import cache
-from itertools import groupby, pairwise
-from operator import itemgetter
-
 import numpy as np
 from numpy.typing import NDArray
 
 from fastsupply.board.masks import Hexes
 from fastsupply.civilwar.chains import Chain, Program
-from fastsupply.civilwar.diagnosis import Diagnosis
-from fastsupply.civilwar.rules import AFLOAT, UNION
+from fastsupply.civilwar.rules import AFLOAT, SIDES, UNION
 from fastsupply.engine.solving.slack import Slack, left_of
+from fastsupply.explain.facts import Fact, RouteExplanation
+from fastsupply.explain.phrases import ONE_DEED, Phrases
 from fastsupply.game import supply
-from fastsupply.game.explanation import joined, side_facing
-from fastsupply.game.route_explanation import Exemption, RouteExplanation, hopeless
 from fastsupply.lazy import cached
 from fastsupply.values import read_only
 from fastsupply.wording import counted
 
-Place = tuple[int, ...]  # a hex, the banks of a river's hexside, or nothing for the open sea
+_PHRASES = Phrases(
+    words={
+        "too-far": "overland would be {cost} movement points, limit {limit}",
+        "too-far:met": "overland would be {cost} movement points, limit {limit}; in supply at {places}",
+        "marker:rail_cuts": "rail is cut at {places}",
+        "lack": "rail at {places} is not held",
+        "marker": "the enemy's hold on {places} cuts the river",
+        "lack:launch": "no empty naval transport is at sea",
+        "move": "move to {places}",
+        "remove": "clear {places} of {units}",
+        "clear-marker:rail_cuts": "repair the railway at {places}",
+        **{f"set-marker:{side}_control": "take control of {places}" for side in SIDES},
+        "bring": "bring an empty river transport to {places}",
+        "launch": "put an empty naval transport to sea",
+    },
+    efforts=({"remove": ONE_DEED, "place": ONE_DEED + 1, "marker": ONE_DEED, "transport": ONE_DEED + 1},),
+    shortest_first=True,
+)
 
 
 class Supply(supply.Supply[Program]):
     """One side's chains of supply. Its four layers are bool [rows, columns]."""
+
+    phrases, explanation = _PHRASES, RouteExplanation
 
     @property
     def water(self) -> Hexes:
@@ -92,78 +104,18 @@ class Supply(supply.Supply[Program]):
         by_water, by_any = self.points_by_unit
         return read_only(np.where(np.isfinite(by_water), by_water, by_any))
 
-    @cached
-    def _diagnosis(self) -> Diagnosis:
-        return Diagnosis(self)
+    def _exemption(self, unit: int) -> str | None:
+        return "it is a ship, and needs no supply" if self.scenario.unit_kinds[unit] in AFLOAT else None
 
-    def explain(self, unit: str | int) -> RouteExplanation:
-        """Show the unit's chain, preferring one without rail. If it has none, say why, and what would give it one."""
-        units = self.scenario.units
-        unit = units.index(unit)
-        hex, via = int(self.stations[unit]), self.via[unit]
-        at_sea, is_carried = self._at_sea[unit], self.position[unit] != hex
-        result = RouteExplanation(
-            unit=units.id[unit],
-            hex=self._name(hex) if hex >= 0 else None,
-            supplied=bool(via),
-            via=via,
-            notes=(f"it is with {units.get('carrier')[unit]}",) if is_carried else (),
-        )
-        if via is None:
-            if cause := self._plain_cause(unit, at_sea):
-                return replace(result, causes=(cause,))
-            causes, remedies, blockers = self._diagnosis.remedies(hex, at_sea)
-            return replace(result, causes=causes, remedies=tuple(remedies), blockers=blockers)
-        chain = self.program.by_water if via == "water" else self.program.by_any
-        kind = "no rail, so it is free" if via == "water" else "rail, so each point costs a rail point"
-        note = f"its chain uses {kind}; {counted(f'{self.overland[unit]:g}', 'movement point')} overland"
-        steps = self._steps_to(chain, self._places_to(chain, hex, at_sea))
-        legs = tuple((mode, self._places([*run])) for mode, run in groupby(steps, itemgetter(0)))
-        path = joined(places for _, places in legs) or (self._name(hex),)
-        return replace(result, legs=legs, path=path, notes=(*result.notes, note))
-
-    @cached
-    def _name(self) -> Callable[[int], str]:
-        """Chains share most of their hexes."""
-        return cache(self.program.builder.grid.label)
-
-    def _places(self, steps: list[tuple[str, Place, Place]]) -> tuple[str, ...]:
-        return tuple(
-            "/".join(map(self._name, place)) for place in (steps[0][1], *(end for _, _, end in steps)) if place
-        )
-
-    def _places_to(self, chain: Chain, hex: int, at_sea: bool) -> list[Place]:
-        net = None if self.scenario.rules.overland_anywhere else self.costs_of(chain.net)
-        places = self.costs_of(chain.whole).path(self._port(chain, hex) if at_sea else hex, after=net)
-        if not at_sea:
-            return places
-        shore = self.program.seas.shore_of(hex)
-        port = next(number for number, place in enumerate(places) if len(place) == 1 and place[0] in shore)
-        return [*places[: port + 1], (), (hex,)]
-
-    def _steps_to(self, chain: Chain, places: list[Place]) -> Iterator[tuple[str, Place, Place]]:
-        """The mode, origin and end of each step."""
-        grid, costs = self.program.builder.grid, self.costs_of(chain.whole)
-        for origin, end in pairwise(places):
-            if not (origin and end):
-                mode = "sea"
-            elif len(origin) > 1 or len(end) > 1:
-                mode = "river"
-            elif costs.by_hex.item(end[0]) > costs.by_hex.item(origin[0]):
-                mode = "overland"
-            else:
-                side = side_facing(grid, end[0], origin[0])
-                mode = (
-                    "rail"
-                    if chain is self.program.by_any and self.program.rail.mask.item(end[0]) >> side & 1
-                    else "coast"
-                )
-            yield mode, origin, end
-
-    def _plain_cause(self, unit: int, at_sea: bool) -> str | None:
-        """The cause, if it needs no search to find."""
-        if at_sea:
-            return None if self.side == UNION else "it is at sea, where only the Union has a chain"
-        if self.program.friendly[unit] and self.scenario.unit_kinds[unit] in AFLOAT:
-            return Exemption("it is a ship, and needs no supply")
-        return hopeless(self, unit)
+    def _with_remarks(self, unit: int, facts: list[Fact]) -> list[Fact]:
+        remarks = []
+        if self.position[unit] != self.stations[unit]:
+            carrier = self.scenario.units.get("carrier")[unit]
+            remarks.append(Fact(f"it is with {carrier}", units=(carrier,)))
+        if self.supplied[unit]:
+            kind = "no rail, so it is free" if self.via[unit] == "water" else "rail, so each point costs a rail point"
+            points = sum(fact.cost or 0 for fact in facts if fact.name == "overland")
+            remarks.append(Fact(f"its chain uses {kind}; {counted(f'{points:g}', 'movement point')} overland"))
+        elif self._at_sea[unit] and self.side != UNION:
+            remarks.append(Fact("it is at sea, where only the Union has a chain", "never"))
+        return remarks + facts

@@ -11,7 +11,7 @@ import numpy as np
 from fastsupply.board.map import Terrain
 from fastsupply.colonial.tables import DETACHMENT
 from fastsupply.engine import program
-from fastsupply.engine.program import Area, Leg, Live, Way
+from fastsupply.engine.program import About, Area, Leg, Live, Way
 
 if TYPE_CHECKING:
     from fastsupply.colonial.scenario import Scenario
@@ -25,13 +25,16 @@ class Program(program.Program):
     march: Callable[[str], Way]  # by arm
     march_to: Callable[[str], Way]  # the same backwards, so that a search gives the cost of marching to its start
 
+    def by_way_of(self, unit: int, via: str | None) -> Area | None:
+        return self.bases if via == "base" else None
+
 
 def lines(scenario: "Scenario", side: str, live: Live | None) -> Program:
     build, friendly = scenario.builder(live), scenario.units.side == side
     land = ~build.hexes(scenario.map.hexes_with(Terrain.WATER))
     open = (land & ~build.holding(~friendly, new_enemy=True).named("enemies")).named("open")
     sources = scenario.unless_lost(build, build.hexes(scenario.sources[side]))
-    bases = (sources & open).named("bases")
+    bases = (build.sources(sources) & open).named("bases")
 
     @cache
     def march(arm: str) -> Way:
@@ -44,13 +47,13 @@ def lines(scenario: "Scenario", side: str, live: Live | None) -> Program:
         way = march(arm)
         return build.way(costs=[(price * way.unit, steps.reversed()) for price, steps in way.prices], open=open)
 
-    trains = build.spread(bases, march("artillery" if scenario.rules.trains_pay_artillery_costs else "infantry"))
+    by_train = march("artillery" if scenario.rules.trains_pay_artillery_costs else "infantry")
+    trains = build.spread(bases, by_train, about=About("overland"))
     by_stages = defaultdict[int | None, list[int]](list)  # None for those who need no line
     for unit in np.flatnonzero(friendly).tolist():
         force = scenario.forces[unit]
-        by_stages[None if force.stocked or force.formation == DETACHMENT else force.stages * force.has_line].append(
-            unit
-        )
+        needs_line = not force.stocked and force.formation != DETACHMENT
+        by_stages[force.stages * force.has_line if needs_line else None].append(unit)
     return Program(
         builder=build,
         friendly=friendly,

@@ -3,7 +3,6 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
@@ -19,9 +18,9 @@ from fastsupply.colonial.transport import line_transport
 from fastsupply.engine.solving.paths import Costs
 from fastsupply.engine.solving.slack import Slack, left_of
 from fastsupply.errors import ScenarioError
+from fastsupply.explain.facts import Fact, RouteExplanation
+from fastsupply.explain.phrases import Phrases
 from fastsupply.game import supply
-from fastsupply.game.explanation import joined
-from fastsupply.game.route_explanation import RouteExplanation, enemies_in_the_way, hopeless
 from fastsupply.lazy import cached
 from fastsupply.wording import counted, days_of
 
@@ -30,10 +29,21 @@ _LACKS = {
     hunger.NO_POINTS: "are no points for it",
     hunger.LOW_ROLL: "are no points for it, if the allotment rolls low",
 }
+_PHRASES = Phrases(
+    words={
+        "enemy": "its line is cut at {places} by {units}",
+        "too-far": "it is {cost} points from a base, and its line reaches {limit}",
+        "dead-end": "no train can get nearer than {places}",
+        "no-start": "no base is open",
+        "at-source": "the base is at {places}",
+    }
+)
 
 
 class Supply(supply.Supply[Program]):
     """One side's supply lines. Its arrays by hex are [rows, columns]."""
+
+    phrases, explanation = _PHRASES, RouteExplanation
 
     @property
     def _trains(self) -> Costs:
@@ -122,51 +132,32 @@ class Supply(supply.Supply[Program]):
         """The cost of marching from each hex to the nearest of these."""
         return self.trace(self.program.march_to(arm), ends)
 
-    def _name(self, hex: int) -> str:
-        return self.program.builder.grid.label(hex)
-
-    def explain(self, unit: str | int) -> RouteExplanation:
-        """Say how the unit is supplied, with its train's way from a base, or why it is not."""
-        scenario = self.scenario
-        unit = scenario.units.index(unit)
-        force, hex, via = scenario.forces[unit], int(self.stations[unit]), self.via[unit]
-        result = RouteExplanation(unit=force.id, hex=self._name(hex) if hex >= 0 else None, supplied=bool(via), via=via)
+    def _with_remarks(self, unit: int, facts: list[Fact]) -> list[Fact]:
+        force, hex, via = self.scenario.forces[unit], self.stations.item(unit), self.via[unit]
         if via is None:
-            if cause := hopeless(self, unit):
-                return replace(result, causes=(cause,))
-            enemies = {scenario.units.id[enemy]: self.position[enemy] for enemy in enemies_in_the_way(self, unit)}
-            cuts = [f"cut at {self._name(place)} by {name}; clear the hex" for name, place in enemies.items()]
-            return replace(result, causes=(*self._causes(force, hex), *cuts), blockers=tuple(enemies))
-        hungry = (f"but it goes unfed: there {_LACKS[lack]}",) if (lack := self.unfed[unit]) else ()
-        if via == "line":
-            length = counted(rounded(scenario.stage_points * force.stages), "point")
-            note = f"on its line, {self.points.item(hex):g} of {length} from a base"
-            legs = (("overland", tuple(map(self._name, self._trains.hexes_to(hex)))),)
-            return replace(result, notes=(note, *hungry), legs=legs, path=joined(places for _, places in legs))
-        if via == "base":
-            return replace(result, notes=("it is at a base", *hungry), path=(self._name(hex),))
-        notes = {DETACHMENT: "a detachment needs no supply"}
-        return replace(
-            result,
-            notes=(notes.get(via) or f"it lives on the {counted(rounded(force.carried), 'point')} that it carries",),
-        )
+            return [*facts, *(Fact(words, "remark") for words in self._ways_back(force, hex))]
+        length = counted(rounded(self.scenario.stage_points * force.stages), "point")
+        notes = {
+            "line": f"on its line, {self.points.item(hex):g} of {length} from a base",
+            "base": "it is at a base",
+            DETACHMENT: "a detachment needs no supply",
+            "carried": f"it lives on the {counted(rounded(force.carried), 'point')} that it carries",
+        }
+        hungry = [Fact(f"but it goes unfed: there {_LACKS[lack]}")] if (lack := self.unfed[unit]) else []
+        return [Fact(notes[via]), *hungry, *(fact for fact in facts if fact.kind != "no-leg")]
 
-    def _causes(self, force: Force, hex: int) -> Iterator[str]:
+    def _ways_back(self, force: Force, hex: int) -> Iterator[str]:
+        """What it would take to lengthen the line of a unit that is beyond it, or to march back."""
         scenario = self.scenario
         if force.formation == FLYING:
             load = "less than a day's supply" if force.carried else "nothing"
             yield f"a flying column cannot be resupplied in the field, and it carries {load}"
-        elif not (stages := self.stages.item(hex)):
-            yield "no train can reach it"
-        else:
+        elif stages := self.stages.item(hex):
             extra = rounded(line_transport(scenario, force, stages) - line_transport(scenario, force, force.stages))
-            reach = f"its line reaches {rounded(scenario.stage_points * force.stages)}"
-            distance = counted(f"{self.points.item(hex):g}", "point")
-            yield f"it is {distance} from a base, and {reach}; {stages} stages need {extra} more transport"
+            yield f"{stages} stages need {extra} more transport"
             if force.row["movement"]:
                 days = self.days(force.arm, formation=force.formation, stages=force.stages).item(hex)
-                yield (
-                    f"it is {days_of(rounded(Fraction(days)), 'march')} from its line"
-                    if math.isfinite(days)
-                    else "it has no way back to its line"
+                way = (
+                    f"is {days_of(rounded(Fraction(days)), 'march')} from" if days < math.inf else "has no way back to"
                 )
+                yield f"it {way} its line"

@@ -1,8 +1,7 @@
 """Any hex game's supply, written as data. docs/custom-reference.md describes the language."""
 
-from fastsupply.custom.explanation import Explanation
 from fastsupply.custom.language.rules import Grade, Leg, Rules
 from fastsupply.custom.scenario import Scenario
-from fastsupply.custom.supply import Supply
+from fastsupply.custom.supply import Explanation, Supply
 
 __all__ = ["Explanation", "Grade", "Leg", "Rules", "Scenario", "Supply"]

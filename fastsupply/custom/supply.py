@@ -1,29 +1,42 @@
 """One side's supply under custom rules."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 from functools import reduce
-from typing import TYPE_CHECKING
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fastsupply.checks import choose
-from fastsupply.custom.explanation import Explanation
+from fastsupply.custom.language.arithmetic import in_words
 from fastsupply.custom.language.compiler import Program
+from fastsupply.custom.language.expressions import Uses
 from fastsupply.custom.language.roster import Indices
 from fastsupply.custom.relay_slack import RelayMargins
 from fastsupply.custom.slack import Margins
 from fastsupply.engine.program import Area
+from fastsupply.explain.facts import Explanation as BaseExplanation
+from fastsupply.explain.facts import Fact
 from fastsupply.game.supply import Supply as BaseSupply
 from fastsupply.lazy import cached
 from fastsupply.values import read_only
+from fastsupply.wording import enumerated
 
-if TYPE_CHECKING:
-    from fastsupply.custom.explainer import Explainer
+
+@dataclass(frozen=True, kw_only=True)
+class Explanation(BaseExplanation):
+    grade: str | None = None
+    members = (*BaseExplanation.members, "grade")
+
+    def verdict(self) -> str:
+        return super().verdict() + (f", with the grade {self.grade}" if self.grade else "")
 
 
 class Supply(BaseSupply[Program]):
     """One side's supply under custom rules. Its layers are the legs, and its arrays by unit are in scenario order."""
+
+    explanation = Explanation
 
     def cost(self, leg: str) -> NDArray[np.float64]:
         """The least that this leg costs to reach each hex, as [rows, columns].
@@ -65,15 +78,29 @@ class Supply(BaseSupply[Program]):
         RelayMargins(self, margins).correct(slack)
         return slack
 
-    def explain(self, unit: str | int) -> Explanation:
-        """Say how the unit with this id or index traces supply. If it cannot, say why, and what would mend that."""
-        return self._explainer.explain(self.scenario.units.index(unit))
+    def _particulars(self, unit: int) -> dict[str, Any]:
+        return {"grade": self.grade[unit]}
+
+    def _with_remarks(self, unit: int, facts: list[Fact]) -> list[Fact]:
+        if self.supplied[unit]:
+            return facts
+        rules = self.program.compiler.rules
+        if self.conditions.variant.planner.read_by(unit).is_none and not facts:
+            values = {name: rules.roster.value(unit, name) for name in sorted(rules.book.supplied.properties)}
+            why = enumerated([f"its {name.replace('-', '_')} is {in_words(value)}" for name, value in values.items()])
+            facts = [Fact("`supplied` is false wherever it stands" + (f": {why}" if why else ""), "never")]
+        if better := [weather for weather, supplied in self._supplied_by_weather.items() if supplied[unit]]:
+            now = self.conditions.variant.weather
+            facts.append(
+                Fact(f"it would be in supply if the weather were {enumerated(better, 'or')}, and not {now}", "weather")
+            )
+        return facts
 
     @cached
-    def _explainer(self) -> "Explainer":
-        from fastsupply.custom.explainer import Explainer  # a plain solve need not wait for it
-
-        return Explainer(self)
+    def _supplied_by_weather(self) -> dict[str, NDArray[np.bool_]]:
+        weathers = self.solver.source.weathers if self.program.compiler.rules.book.uses & Uses.WEATHER else ()
+        markers = dict(self.conditions.masks)
+        return {name: self.solver.solve(self.position, markers=markers, weather=name).supplied for name in weathers}
 
     def _first(self, given: Iterable[tuple[str, Area, Indices]]) -> tuple[str | None, ...]:
         """For each unit, the name of the first entry that lists the unit, and whose area the unit stands in."""

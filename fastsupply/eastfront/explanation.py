@@ -1,105 +1,84 @@
-"""Why a unit is in supply or out of it."""
+"""This game's phrases, and the members that its explanations add."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
 
-from fastsupply.eastfront.diagnosis import LEG_WORDS, Diagnosis
-from fastsupply.eastfront.legs import Program
-from fastsupply.game import explanation
-from fastsupply.game.supply import Supply
-from fastsupply.lazy import cached
+from fastsupply.explain import facts
+from fastsupply.explain.phrases import ONE_DEED, Phrases
+
+_STRONGPOINTS = ("axis_strongpoints", "soviet_strongpoints")
+_TOO_FAR = ("too-far", "shortened", "spent")
+
+PHRASES = Phrases(
+    words={
+        "enemy": "{leg} is cut at {places} by {units}; clear the hex",
+        "too-far": "{leg} would be {cost}, limit {limit}",
+        "too-far:met": "{leg} would be {cost}, limit {limit}; in supply at {places}",
+        "dead-end:barred": "{leg} can get no nearer than {places}",
+        "spent": "{leg} supply reaches its limit of {limit} at {places}",
+        "lack": "{name} at {places} bars the {leg}; build a road or a bridge there",
+        "lack:lake": "lake at {places} bars the {leg}; wait until it freezes, or build a causeway",
+        "lack:swamp entry": "the {leg} may enter a swamp only along a route; build a road at {places}",
+        "lack:swamp exit": "the {leg} may leave a swamp only along a route; build a road at {places}",
+        "lack:converted": "rail at {places} is not converted; convert it",
+        "marker:converted": "rail at {places} is converted; convert it back",
+        "marker:rail_cuts": "rail is cut at {places}; repair it",
+        "marker:captured": "the city at {places} is captured; retake it",
+        "marker:blown_bridges": "{leg} is cut by the blown bridge at {places}; repair it",
+        "lack:breaches": "the fortified line at {places} bars the {leg}; breach it",
+        **{f"marker:{name}": "{leg} is cut by the enemy strongpoint at {places}; destroy it" for name in _STRONGPOINTS},
+        "build": "build a road or a bridge at {places}",
+        "set-marker:converted": "convert the rail at {places}",
+        "clear-marker:converted": "convert the rail back at {places}",
+        "clear-marker:rail_cuts": "repair the rail at {places}",
+        "clear-marker:captured": "retake {places}",
+        "clear-marker:blown_bridges": "repair the bridge at {places}",
+        "set-marker:breaches": "breach the fortified line at {places}",
+        **{f"clear-marker:{name}": "destroy the strongpoint at {places}" for name in _STRONGPOINTS},
+    },
+    efforts=(
+        {"converted": 16, "rail_cuts": 16, "place": 32, "remove": 40, "blown_bridges": 48, "marker": 96},
+        {"remove": ONE_DEED, "place": ONE_DEED + 1, "marker": ONE_DEED, "build": -1},
+    ),
+    shortest_first=True,
+    one_story=True,
+)
 
 
 @dataclass(frozen=True, kw_only=True)
-class Explanation(explanation.Explanation):
-    """Why a unit is in supply, or why it is not. Hexes are given as labels.
+class Explanation(facts.Explanation):
+    """`fed` says that a burnt point has fed the unit this turn."""
 
-    For a unit in supply, `legs` maps "rail", "road" and "loc" to the hexes of each leg that is used, from the source
-    outward.
-
-    For a unit that is cut off, `causes` offers up to two remedies. `too_far` says how much too long an open LOC would
-    be. `obstacles` lists what blocks the path that would be easiest to open, and `blockers` are the enemy units on that
-    path.
-
-    `applies` is false for an enemy unit or one off the map. `fed` says that a burnt point has fed the unit this turn.
-    """
-
-    source: str | None = None
-    legs: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
-    loc_length: int | None = None
-    too_far: tuple[str, ...] = ()
-    obstacles: tuple[str, ...] = ()
-    blockers: tuple[str, ...] = ()
-    applies: bool = True
     fed: bool = False
+    members = (*facts.Explanation.members, "source", "loc_length", "too_far", "obstacles", "applies", "fed")
 
     @property
-    def causes(self) -> tuple[str, ...]:
-        return self.too_far + self.obstacles
+    def legs(self) -> dict[str, tuple[str, ...]]:
+        """The hexes of each of "rail", "road" and "loc" that is used, from the source outward."""
+        return {stretch.leg.lower(): stretch.hexes for stretch in self.stretches if len(stretch.hexes) > 1}
 
     @property
-    def path(self) -> tuple[str, ...]:
-        return explanation.joined([[self.source], *self.legs.values()]) if self.source else ()
+    def source(self) -> str | None:
+        return self.path[0] if self.supplied else None
 
-    def __str__(self) -> str:
-        place = f" at {self.hex}" if self.hex else ""
-        if not self.applies:
-            return f"{self.unit}{place} is not traced: {', '.join(self.causes)}"
-        failure = "cannot trace supply, but a burnt point has fed it this turn" if self.fed else "is out of supply"
-        lines = [f"{self.unit}{place} {'is in supply' if self.supplied else failure}", *self.too_far]
-        if self.too_far:
-            lines[-1] += ", so move it there"
-        if self.too_far and self.obstacles:
-            lines += ["or, to bring supply to where it stands:", *(f"  {line}" for line in self.obstacles)]
-        else:
-            lines += self.obstacles
-        if self.supplied:
-            lines.append(f"source     {self.source}")
-        lines += [f"{LEG_WORDS[leg]:4} {len(hexes) - 1:4}  {' '.join(hexes)}" for leg, hexes in self.legs.items()]
-        return "\n  ".join(lines)
+    @property
+    def loc_length(self) -> int | None:
+        return len(self.stretches[-1].hexes) - 1 if self.supplied else None
 
+    @property
+    def too_far(self) -> tuple[str, ...]:
+        """The causes that say how much too long an open LOC would be."""
+        return self.lines_of(fact for fact in self.facts if fact.kind in _TOO_FAR)
 
-class Explainer:
-    def __init__(self, supply: Supply[Program]) -> None:
-        self.supply, self.program, self.side = supply, supply.program, supply.side
-        self.units, self.label = supply.scenario.units, self.program.builder.grid.label
+    @property
+    def obstacles(self) -> tuple[str, ...]:
+        """The other causes, which name what blocks the path that would be easiest to open."""
+        return self.causes[len(self.too_far) :]
 
-    @cached
-    def diagnosis(self) -> Diagnosis:
-        return Diagnosis(self.supply)
+    @property
+    def applies(self) -> bool:
+        """False for an enemy unit, and for one that is off the map."""
+        return self.facts[0].kind not in ("exempt", "off-map")
 
-    def explain(self, name: str | int) -> Explanation:
-        unit = self.units.index(name)
-        hex = int(self.supply.stations[unit])
-        result = Explanation(unit=self.units.id[unit], hex=self.label(hex) if hex >= 0 else None, supplied=False)
-        if not self.program.friendly[unit]:
-            whose = f"it is {self.units.side[unit]}, and this is {self.side} supply"
-            return replace(result, applies=False, obstacles=(whose,))
-        if hex < 0:
-            return replace(result, applies=False, obstacles=("it is off the map",))
-        result = replace(result, fed=(self.side, result.unit) in self.supply.scenario.fed_units)
-        if self.supply.supplied[unit]:
-            legs = {leg: tuple(map(self.label, hexes)) for leg, hexes in self._legs_to(hex)}
-            source = next((hexes[0] for hexes in legs.values()), result.hex)
-            length = len(legs["loc"]) - 1 if "loc" in legs else 0
-            return replace(result, supplied=True, source=source, legs=legs, loc_length=length)
-        if cause := self._hopeless(hex):
-            return replace(result, obstacles=(cause,))
-        too_far = self.diagnosis.too_far(hex)
-        obstacles, blockers = self.diagnosis.obstacles(hex, reachable=bool(too_far))
-        return replace(result, too_far=too_far, obstacles=obstacles, blockers=blockers)
-
-    def _legs_to(self, hex: int) -> list[tuple[str, list[int]]]:
-        """Those that are not empty, from the source outward, with the LOC at its shortest."""
-        legs = []
-        for name, choices in (("loc", self.program.locs), ("road", [self.program.road]), ("rail", [self.program.rail])):
-            path = min(filter(None, (self.supply.costs_of(leg).hexes_to(hex) for leg in choices)), key=len)
-            if len(path) > 1:
-                legs.append((name, path))
-            hex = path[0]
-        return legs[::-1]
-
-    def _hopeless(self, hex: int) -> str | None:
-        if not self.program.land.item(hex):
-            return f"{self.label(hex)} is water, which no supply enters{self.diagnosis.move_to_nearest(hex)}"
-        return None if self.program.sources.fixed.any() else f"the {self.side} side has no source on land"
+    def verdict(self) -> str:
+        is_fed = self.fed and not self.supplied
+        return "cannot trace supply, but a burnt point has fed it this turn" if is_fed else super().verdict()

@@ -12,7 +12,7 @@ from fastsupply.board.hexsets import side_mask
 from fastsupply.board.map import ROUTES, Hexside, Terrain
 from fastsupply.eastfront.rules import BAD_WEATHERS, enemy_of
 from fastsupply.engine import program
-from fastsupply.engine.program import Area, Leg, Live, Steps
+from fastsupply.engine.program import About, Area, Leg, Live, Steps
 
 if TYPE_CHECKING:
     from fastsupply.eastfront.scenario import Scenario
@@ -39,18 +39,13 @@ class SideRules:
 
     def __init__(self, scenario: "Scenario", side: str, live: Live | None = None) -> None:
         self.scenario, self.side, self.build = scenario, side, scenario.builder(live)
-        self.map, self.grid, self.rules, self.weather = (
-            scenario.map,
-            scenario.map.grid,
-            scenario.rules,
-            scenario.weather,
-        )
+        self.map, self.grid = scenario.map, scenario.map.grid
+        self.rules, self.weather = scenario.rules, scenario.weather
         bad_weather = self.weather in BAD_WEATHERS
         self.road_limit = self.rules.bad_weather_road_limit if bad_weather else self.rules.road_limit
         self.loc_limit = self.rules.bad_weather_loc_limit if bad_weather else self.rules.loc_limit
-        self.shortened_limit = min(self.rules.shortened_loc_limit, self.loc_limit)
         self.blown = self._hexside_marker("blown_bridges")
-        self.off_route = ~self._across(ROUTES) | self.blown
+        self.off_route = ~(self._across(ROUTES) | self.build.step_lift("build")) | self.blown
         self.common_bars = self._bars_to_every_leg()
         self.friendly: NDArray[np.bool_] = scenario.units.side == side
 
@@ -139,14 +134,14 @@ class SideRules:
         covering = build.holding(friendly & units.combat, new_friend=True).named("friendly combat units")
         land, sources, zoc = ~self._terrain(Terrain.WATER), self.sources(), self.zoc()
         open = (land & ~enemies & ~build.zone(exerting, across=zoc, cancelled_in=covering)).named("open")
-        open_sources = (sources & open).named("open sources")
+        open_sources = (build.sources(sources) & open).named("open sources")
         by_rail = build.way(_except(self._across(Hexside.RAIL), self.rail_bars()), open=open)
         by_road = build.way(_except(self._across(Hexside.MAIN_ROAD), self.road_bars()), open=open)
-        rail = build.spread(open_sources, by_rail, self.rules.rail_limit)
-        road = build.spread(rail.area, by_road, self.road_limit)
-        locs = [
-            build.spread(road.area, build.way(steps, open=open), limit) for steps, limit in self.locs(self.loc_limit)
-        ]
+        rail = build.spread(open_sources, by_rail, self.rules.rail_limit, About("rail"))
+        road = build.spread(rail.area, by_road, self.road_limit, About("road"))
+        about = About("LOC", bars=self.loc_bars() | self.shortening() if build.explaining else {})
+        ways = [(build.way(steps, open=open), limit) for steps, limit in self.locs(self.loc_limit)]
+        locs = [build.spread(road.area, way, limit, about) for way, limit in ways]
         loc = reduce(or_, (leg.area for leg in locs))
         return Program(
             builder=build,

@@ -1,10 +1,12 @@
 """An East Front result: the engine's layers under this game's names."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
 from fastsupply.board.masks import Hexes
-from fastsupply.eastfront.explanation import Explainer, Explanation
+from fastsupply.eastfront.explanation import PHRASES, Explanation
 from fastsupply.eastfront.legs import Program
 from fastsupply.engine.solving.slack import Slack, left_of
 from fastsupply.game import supply
@@ -18,6 +20,8 @@ class Supply(supply.Supply[Program]):
     The layers `rail`, `road` and `loc` are bool [rows, columns]. Each includes the one before it, and `rail` includes
     the open sources.
     """
+
+    phrases, explanation = PHRASES, Explanation
 
     @property
     def rail(self) -> Hexes:
@@ -46,10 +50,5 @@ class Supply(supply.Supply[Program]):
         """For each unit, the first of "source", "rail", "road" and "loc" that reaches it, or None."""
         return self.first_to_hold({"source": self.program.sources, **self.program.layers})
 
-    def explain(self, unit: str | int) -> Explanation:
-        """Say how the unit with this id or index traces supply, or why it cannot."""
-        return self._explainer.explain(unit)
-
-    @cached
-    def _explainer(self) -> Explainer:
-        return Explainer(self)
+    def _particulars(self, unit: int) -> dict[str, Any]:
+        return {"fed": (self.side, self.solver.source.units.id[unit]) in self.solver.source.scenario.fed_units}

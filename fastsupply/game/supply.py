@@ -2,17 +2,20 @@
 
 import math
 from functools import partial
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 
 from fastsupply.board.masks import Hexes
 from fastsupply.engine.solving.reading import Rules
 from fastsupply.engine.solving.supply import Result
+from fastsupply.explain.facts import Explanation, Fact
+from fastsupply.explain.phrases import Phrases
 from fastsupply.lazy import cached
 from fastsupply.values import Drawable
 
 if TYPE_CHECKING:
+    from fastsupply.explain.explainer import Explainer
     from fastsupply.game.scenario import Scenario
 
 
@@ -22,6 +25,9 @@ def _number(value: float) -> float | None:
 
 class Supply(Result[Rules], Drawable):
     """One side's supply in one position. Arrays by unit are in scenario order, and all are read-only."""
+
+    phrases: ClassVar[Phrases] = Phrases()
+    explanation: ClassVar[type[Explanation]] = Explanation
 
     @property
     def side(self) -> str:
@@ -46,6 +52,49 @@ class Supply(Result[Rules], Drawable):
         The supply lines are taken as they are now. No hex is true for an enemy, or for a unit that needs no supply.
         """
         return self.hexes_in(self.conditions.variant.planner.read_by(self.solver.source.units.index(unit)))
+
+    def explain(self, unit: str | int) -> Explanation:
+        """Say how the unit with this id or index traces supply. If it cannot, say why, and what would mend that.
+
+        >>> explanation = fs.example("spearhead").solve("axis").explain("3 Pz")
+        >>> [(action.kind, action.units, action.hexes) for action in explanation.remedies[0]]
+        [('move', ('3 Pz',), ('4015',))]
+        """
+        units = self.solver.source.units
+        unit = units.index(unit)
+        hex, supplied, via = self.stations.item(unit), self.supplied.item(unit), self.via[unit]
+        fields: dict[str, Any]
+        if not self.program.friendly[unit]:
+            fields = {"facts": (Fact(f"it is {units.side[unit]}, and this is {self.side} supply", "exempt"),)}
+        elif not supplied and (reason := self._exemption(unit)):
+            fields = {"facts": (Fact(reason, "exempt"),)}
+        elif hex < 0:
+            fields = {"facts": (Fact("it is off the map", "off-map"),)}
+        else:
+            fields = self._explainer.path(unit, via) if supplied else self._explainer.failure(unit)
+            facts = self._with_remarks(unit, list(fields["facts"]))
+            fields["facts"] = tuple(facts) or (Fact("no way leads to it", "no-way"),)
+        label = self.program.builder.grid.label(hex) if hex >= 0 else None
+        fields |= self._particulars(unit)
+        return self.explanation(unit=units.id[unit], hex=label, supplied=supplied, via=via, **fields)
+
+    @cached
+    def _explainer(self) -> "Explainer":
+        from fastsupply.explain.explainer import Explainer  # a plain solve need not wait for its kernels to be defined
+
+        return Explainer(self, self.phrases)
+
+    def _exemption(self, unit: int) -> str | None:
+        """Why the question does not arise for a friendly unit, if it does not."""
+        return None if self.solver.source.scenario.needs[unit] else "it needs no supply"
+
+    def _with_remarks(self, unit: int, facts: list[Fact]) -> list[Fact]:
+        """A game overrides this to add what only it knows, such as the price of a longer line."""
+        return facts
+
+    def _particulars(self, unit: int) -> dict[str, Any]:
+        """The fields that the game's `explanation` adds."""
+        return {}
 
     def to_columns(self) -> dict[str, list[Any]]:
         """The table of `fastsupply solve`, as `pandas.DataFrame` takes it: one row for each of this side's units."""

@@ -61,23 +61,19 @@ def _sort(queue: I32, first: int, last: int) -> None:
 
 
 @entry
-def walk_back(
-    first: Graph, first_run: Run, last: Graph, last_run: Run, costs: I64, end: int, onward: I32, queue: I32
-) -> int:
+def walk_back(graph: Graph, run: Run, costs: I64, end: int, onward: I32, queue: I32) -> int:
     """Of the cheapest ways to `end`, find one with the fewest nodes. Leaves it in `queue`, and returns its length.
 
-    It keeps to the `first` graph for as long as it has cost nothing, and then to the `last`, which may be the same.
     `costs` is by node, with -1 where nothing reaches. Each hub is one node more. `onward` comes zeroed.
     Ties go to free moves, from the lowest node first, and then to steps in the order of their sides.
     """
-    strips, links, hubs = first_run.strips, first.links, first.hubs
+    strips, links, hubs = run.strips, graph.links, graph.hubs
     first_hub = len(costs)
     head, tail = 0, _visit(onward, queue, 0, end, end)
     while True:
         node = queue[head]
         head, free = head + 1, tail
         cost = costs[onward[node] - 1 if node >= first_hub else node]
-        graph, run = (last, last_run) if cost else (first, first_run)
         if node >= first_hub:
             for port in range(hubs.firsts[node - first_hub], hubs.firsts[node - first_hub + 1]):
                 hex = hubs.hexes[port]

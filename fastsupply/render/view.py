@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import cache
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,7 +17,6 @@ from fastsupply.game.scenario import Scenario
 from fastsupply.game.supply import Supply
 from fastsupply.lazy import cached
 from fastsupply.render.bounds import Region
-from fastsupply.render.mentions import Mentions
 from fastsupply.render.overlay import Overlay
 from fastsupply.render.symbols import INK
 from fastsupply.whatif import Outcome
@@ -201,15 +201,12 @@ class View:
     def cut_off_hexes(self) -> frozenset[int]:
         return frozenset(self.position[self.cut_off].tolist())
 
-    @cached
-    def _mentions(self) -> Mentions:
-        return Mentions(self.grid, self.units.id)
-
     def account(self, unit: int) -> UnitStory:
         explanation = self.supply.explain(unit)
-        text = str(explanation)
-        named = self._mentions.hexes_in(text.partition("\n")[2]) if self.cut_off[unit] else []
-        return UnitStory(text, explanation.path, named, list(map(self.units.index, explanation.blockers)))
+        told = chain(explanation.facts, *explanation.remedies) if self.cut_off[unit] else ()
+        labels = dict.fromkeys(label for fact in told for each in fact.walk() for label in each.hexes)
+        named = [self.place(label)[0] for label in labels]
+        return UnitStory(str(explanation), explanation.path, named, list(map(self.units.index, explanation.blockers)))
 
     def _rings_for(self, answer: Any) -> list[Ring]:
         from fastsupply.engine.analysis.best_cut import Cut

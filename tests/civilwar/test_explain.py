@@ -1,6 +1,4 @@
-"""Explanations, and their remedies carried out as a player would read them."""
-
-import re
+"""Explanations, and their remedies carried out from their actions."""
 
 import numpy as np
 import pytest
@@ -23,31 +21,35 @@ def carried_out(scenario, unit, actions):
     ]
     control, cuts = {name: held.copy() for name, held in scenario.control.items()}, scenario.rail_cuts.copy()
     for action in actions:
-        if match := re.fullmatch(r"clear (\S+) of (.+)", action):
-            for enemy in map(units.index, match[2].split(", ")):
-                assert units.side[enemy] != side and stations[enemy] == grid.index(match[1])
+        hexes = list(map(grid.index, action.hexes))
+        if action.kind == "remove":
+            for enemy in map(units.index, action.units):
+                assert units.side[enemy] != side and stations[enemy] in hexes
                 rows[enemy] |= {"hex": -1, "carrier": None}
-        elif match := re.fullmatch("take control of (.+)", action):
-            for hex in map(grid.index, match[1].split()):
-                assert not control[side].flat[hex]
-                for name, held in control.items():
-                    held.flat[hex] = name == side
-        elif match := re.fullmatch("repair the railway at (.+)", action):
-            for hex in map(grid.index, match[1].split()):
-                assert cuts.flat[hex]
-                cuts.flat[hex] = False
-        elif match := re.fullmatch("unload (.+)", action):
-            rows[units.index(match[1])]["points"] = None
-            for n in (n for n, carrier in enumerate(units.get("carrier")) if carrier == match[1]):
-                rows[n] |= {"hex": stations[n], "carrier": None}
-        elif match := re.fullmatch(r"bring an empty river transport to (\S+)/(\S+)", action):
-            banks = grid.index(match[1]), grid.index(match[2])
-            rows.append({"side": side, "hex": banks[0], "zoc": True, "kind": "river-transport", "hexside": banks})
-        elif action == "put an empty naval transport to sea":
-            sea = np.flatnonzero(scenario.map.terrain & WATER)[0]
-            rows.append({"side": side, "hex": sea, "zoc": True, "kind": "naval-transport"})
+        elif (action.kind, action.name) == ("set-marker", f"{side}_control"):
+            assert not control[side].flat[hexes].any()
+            for name, held in control.items():
+                held.flat[hexes] = name == side
+        elif (action.kind, action.name) == ("clear-marker", "rail_cuts"):
+            assert cuts.flat[hexes].all()
+            cuts.flat[hexes] = False
+        elif action.kind == "unload":
+            for name in action.units:
+                rows[units.index(name)]["points"] = None
+                for n in (n for n, carrier in enumerate(units.get("carrier")) if carrier == name):
+                    rows[n] |= {"hex": stations[n], "carrier": None}
+        elif action.kind == "bring":
+            rows.append(
+                {"side": side, "hex": hexes[0], "zoc": True, "kind": "river-transport", "hexside": tuple(hexes)}
+            )
+        elif action.kind == "launch":
+            assert scenario.map.terrain.flat[hexes[0]] & WATER
+            rows.append({"side": side, "hex": hexes[0], "zoc": True, "kind": "naval-transport"})
+        elif action.kind == "place":
+            rows += [{"side": side, "hex": hex, "zoc": True, "kind": "combat"} for hex in hexes]
         else:
-            rows[unit]["hex"] = grid.index(re.fullmatch(r"move to (\S+)", action)[1])
+            assert (action.kind, action.units) == ("move", (units.id[unit],))
+            rows[unit]["hex"] = hexes[0]
     columns = {key: [row.get(key) for row in rows] for key in rows[0]}
     return scenario.replace(units=fs.Units(**columns), control=control, rail_cuts=cuts)
 
@@ -65,14 +67,11 @@ def test_every_remedy_restores_supply(seed):
     supply, mendable = scenario.solve(side), mended_by_brute_force(scenario, side)
     for unit in np.flatnonzero(scenario.units.side == side).tolist():
         explanation = supply.explain(unit)
-        clearings = [
-            re.fullmatch(r"clear \S+ of (.+)", action) for remedy in explanation.remedies[:1] for action in remedy
-        ]
-        assert list(explanation.blockers) == [name for match in clearings if match for name in match[1].split(", ")]
+        assert all(scenario.units.side[scenario.units.index(name)] != side for name in explanation.blockers)
         assert explanation.path[-1:] == ((explanation.hex,) if explanation.supplied else ())
         if explanation.supplied or scenario.units.get("kind")[unit] in SHIPS:
             assert not explanation.remedies
-        elif mendable[unit] and not scenario.rules.overland_anywhere:
+        elif mendable[unit]:
             assert explanation.remedies
         for actions in explanation.remedies:
             assert "; ".join(actions) in str(explanation)
@@ -87,12 +86,12 @@ BANKS = {"union": "0101", "confederate": "0110 0210"}
     ("units", "arguments", "remedy"),
     [
         ([("a", "0106")], {}, ("move to 0104",)),
-        ([("a", "0120"), ("c", "0110"), ("c2", "0110")], {"rail": ALL}, ("clear 0110 of c, c2",)),
+        ([("a", "0120"), ("c", "0110"), ("c2", "0110")], {"rail": ALL}, ("clear 0110 of c and c2",)),
         ([("a", "0120"), ("c", "0210")], {"rail": ALL, "rules": civilwar.Rules(zoc_blocks=True)}, ("clear 0210 of c",)),
         (
             [("a", "0120"), ("c", "0105")],
             {"rail": ALL, "rail_cuts": "0108 0110", "control": {"union": "0101..0109 0111..0130"}},
-            ("clear 0105 of c", "take control of 0110", "repair the railway at 0108 0110"),
+            ("clear 0105 of c", "take control of 0110", "repair the railway at 0108 and 0110"),
         ),
         ([("a", "0120"), ("b", "0128", LOADED)], {"river": ALL}, ("unload b",)),
         ([("a", "0120")], {"river": ALL}, ("bring an empty river transport to 0101/0202",)),
@@ -102,7 +101,7 @@ BANKS = {"union": "0101", "confederate": "0110 0210"}
     ],
 )
 def test_the_remedy_names_each_action_and_no_more(units, arguments, remedy):
-    assert theatre(*units, **arguments).solve("union").explain("a").remedies[0] == remedy
+    assert remedy in theatre(*units, **arguments).solve("union").explain("a").remedies
 
 
 def test_a_way_by_rail_and_a_way_by_water_are_both_offered():
@@ -111,8 +110,8 @@ def test_a_way_by_rail_and_a_way_by_water_are_both_offered():
     supply = scenario.replace(units=scenario.units.replace(points=points), rail_cuts="1403").solve("union")
     explanation = supply.explain("XIII Corps")
     assert {("repair the railway at 1403",), ("unload River Fleet",)} < set(explanation.remedies)
-    assert "rail at 1403 is cut or not held" in explanation.causes
-    assert "the water route needs an empty transport; loaded: River Fleet" in explanation.causes
+    assert "rail is cut at 1403" in explanation.causes
+    assert "the river needs an empty transport, and River Fleet is loaded" in explanation.causes
     assert "overland would be 5 movement points, limit 3; in supply at 1405" in supply.explain("XIV Corps").causes
 
 

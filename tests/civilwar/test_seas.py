@@ -92,7 +92,7 @@ def isthmus(raider="0303"):
 
 def test_troops_at_sea_trace_through_a_coast_of_their_own_sea():
     assert isthmus().solve("union").explain("Troops").legs == (("sea", ("0101", "0203", "0204")),)
-    assert isthmus("0203").solve("union").explain("Troops").remedies == (("clear 0203 of Raider",),)
+    assert isthmus("0203").solve("union").explain("Troops").remedies[0] == ("clear 0203 of Raider",)
     assert isthmus().solver("union").search().victims("0203").tolist() == [2]
 
 

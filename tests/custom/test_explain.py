@@ -3,7 +3,6 @@
 import copy
 import json
 import math
-import re
 from fractions import Fraction
 from itertools import pairwise
 
@@ -59,21 +58,23 @@ def check_path(reference, found, unit):
 def after(world, actions):
     """The world and the position, once the actions have been taken."""
     grid, position = world["grid"], {unit["id"]: unit["hex"] for unit in world["units"]}
-    world = world | {key: copy.deepcopy(world[key]) for key in ("markers", "hexside_markers")}
+    world = world | {key: copy.deepcopy(world[key]) for key in ("markers", "hexside_markers", "units")}
     for action in actions:
-        verb, *words = re.split(r",? (?:(?:and|at|to) )?", action)
-        if verb in ("move", "remove"):
-            position |= {words[0]: grid.index(words[1])} if verb == "move" else dict.fromkeys(words, -1)
-            continue
-        if words[0] == "mined":
-            marks = world["markers"]["mined"]
-            places = set(range(grid.size) if words[1] == "everywhere" else map(grid.index, words[1:]))
+        hexes = list(map(grid.index, action.hexes))
+        if action.kind in ("move", "remove"):
+            position |= dict.fromkeys(action.units, hexes[0] if action.kind == "move" else -1)
+        elif action.kind == "place":
+            world["units"] += [
+                {"id": f"new {hex}", "side": "blue", "hex": hex, "combat": True, "zoc": True} for hex in hexes
+            ]
+            position |= {f"new {hex}": hex for hex in hexes}
         else:
-            marks, every = world["hexside_markers"]["blown"], enumerate(grid.neighbours(np.arange(grid.size)).tolist())
-            named = (tuple(map(grid.index, word.split("/"))) for word in words[1:])
-            pairs = [(a, b) for a, row in every for b in row] if words[1] == "everywhere" else list(named)
-            places = {step for pair in pairs for step in (pair, pair[::-1])}
-        (marks.update if verb == "set" else marks.difference_update)(places)
+            marks, pairs = (
+                (world["markers"] | world["hexside_markers"])[action.name],
+                zip(hexes[::2], hexes[1::2], strict=False),
+            )
+            places = hexes if action.name == "mined" else [step for pair in pairs for step in (pair, pair[::-1])]
+            (marks.update if action.kind == "set-marker" else marks.difference_update)(places)
     return world, list(position.values())
 
 
@@ -91,7 +92,7 @@ def check_explanations(seed):
         assert found.legs or found.via is None
         if found.legs:
             check_path(reference, found, unit)
-        assert not found.blockers or all(name in found.remedies[0][0] for name in found.blockers)
+        assert not found.blockers or set(found.blockers) == set(found.remedies[0][0].units)
         for actions in found.remedies:
             if actions not in outcomes:
                 changed, position = after(world, actions)
@@ -168,15 +169,18 @@ CUT_OFF = {
     "relays that feed only each other": (
         lambda: strip(CHAIN, [("Foot", 11, None), ("B", 8, 3), ("A", 5, 4)]),
         [
-            "B is in range but is itself cut off: A is in range but is itself cut off: draw would cost 4, limit 3; "
-            "throw has nowhere to start: no friendly unit with `unit.range` stands in `draw or throw`",
+            "B is in range but is itself cut off",
+            "  draw would cost 7, limit 3",
+            "  A is in range but is itself cut off",
+            "    draw would cost 4, limit 3",
             "remedy: move A to 0104",
         ],
     ),
     "a relay behind an enemy": (
         lambda: strip(CHAIN, [("Foot", 7, None), ("A", 4, 4), ("Foe", 2, None)]),
         [
-            "A is in range but is itself cut off: draw is cut at 0102 by Foe",
+            "A is in range but is itself cut off",
+            "  draw is cut at 0102 by Foe",
             "remedy: remove Foe",
         ],
     ),
@@ -199,7 +203,7 @@ CUT_OFF = {
     ),
     "terrain": (
         lambda: strip([custom.Leg("line", steps="not bog")], [("Foot", 9, None)], terrain={"bog": "0104"}),
-        ["line can get no nearer than 0103: the step from 0103 to 0104 is not `not bog`", "remedy: move Foot to 0103"],
+        ["line can get no nearer than 0103: the next step is not `not bog`", "remedy: move Foot to 0103"],
     ),
     "never": (
         lambda: strip([custom.Leg("line")], [("Foot", 9, 1)], supplied="line and unit.range > 1"),
@@ -220,7 +224,7 @@ def test_a_barred_step_names_the_key_that_bars_it():
     rules = custom.Rules([custom.Leg("line", costs="mp")], costs={"mp": {"enter": {"hill": 2, "peak": "barred"}}})
     scenario = strip(CHAIN, [("Foot", 9, None)], terrain={"hill": "0104", "peak": "0104"}).scenario
     (cause,) = scenario.replace(rules=rules).solve("blue").explain("Foot").causes
-    assert cause.endswith("the step from 0103 to 0104 is barred by mp (`peak`)")
+    assert cause.endswith("the next step is barred by mp (`peak`)")
 
 
 def test_a_unit_is_told_of_the_weathers_that_would_supply_it():

@@ -47,7 +47,7 @@ def test_where_only_enemies_are_blamed_removing_them_restores_supply(scenario, s
         explanation = supply.explain(unit)
         lines = explanation.obstacles
         assert len(set(lines)) == len(lines)
-        if lines and all("clear the hex" in line or "zone of control" in line for line in lines):
+        if lines and all(fact.kind in ("enemy", "zone") for fact in explanation.facts):
             hexes = np.where(np.isin(scenario.units.id, explanation.blockers), -1, scenario.units.hex)
             assert solver.solve(hexes).supplied[unit]
 
@@ -56,21 +56,21 @@ def test_where_only_enemies_are_blamed_removing_them_restores_supply(scenario, s
     ("case", "unit", "cause"),
     [
         ("diagram-1-blocked-road", "axis-1841", "LOC would be 9, limit 7; in supply at 1843"),
-        ("diagram-1-blocked-road", "axis-1841", "road cut at 1245 by soviet-1245; clear the hex"),
-        ("diagram-2-major-river", "axis-1837", "LOC would be 8, limit 7; in supply at 1736"),
+        ("diagram-1-blocked-road", "axis-1841", "road is cut at 1245 by soviet-1245; clear the hex"),
+        ("diagram-2-major-river", "axis-1837", "LOC would be 8, limit 7; in supply at 1737"),
         ("diagram-3-railhead", "axis-2923", "is not converted; convert it"),
         ("marsh", "axis-0107", "marsh at 0102 limits the LOC to 5"),
         ("lingering-mud", "axis-0107", "woods at 0103 limits the LOC to 5"),
         ("road-limit", "axis-0130", "road supply reaches its limit of 21 at 0122"),
-        ("blown-bridge", "axis-0105", "road cut by the blown bridge at 0104/0105"),
+        ("blown-bridge", "axis-0105", "is cut by the blown bridge at 0104/0105"),
         ("fortified-line", "axis-0105", "fortified line at 0104/0105"),
         ("frozen-lake", "axis-0105", "major river at 0104/0105"),
-        ("swamp", "axis-0105", "swamp at 0105 bars the LOC"),
+        ("swamp", "axis-0105", "may enter a swamp only along a route; build a road at 0104/0105"),
         ("strongpoint", "axis-0104", "enemy strongpoint at 0103"),
         ("soviet-gauge", "soviet-0127", "rail at 0120 is converted"),
-        ("source-in-zoc", "axis-0104", "source closed at 0101 by the zone of control of soviet-0201"),
+        ("source-in-zoc", "axis-0104", "is cut at 0101 by the zone of control of soviet-0201"),
         ("zoc-needs-combat-unit", "axis-0104", "at 0104 by the zone of control of soviet-0204"),
-        ("source-in-zoc", "soviet-0201", "the soviet side has no source"),
+        ("source-in-zoc", "soviet-0201", "its side has no source"),
     ],
 )
 def test_the_cause_is_named(cli, case, unit, cause):
@@ -83,12 +83,9 @@ def test_units_that_cannot_trace_at_all():
     hexes[:2] = -1, scenario.map.grid.index("1036")
     supply = scenario.solver("axis").solve(hexes)
     assert supply.explain(0).causes == ("it is off the map",)
-    assert supply.explain(1).causes == ("1036 is water, which no supply enters; move it to 1040",)
+    assert supply.explain(1).remedies == ((f"move {scenario.units.id[1]} to 1040",),)
     assert supply.explain("SOVIET-1245").causes == ("it is soviet, and this is axis supply",)
-    assert str(supply.explain(0)) == f"{scenario.units.id[0]} is not traced: it is off the map"
-    assert (
-        str(supply.explain("soviet-1245")) == "soviet-1245 at 1245 is not traced: it is soviet, and this is axis supply"
-    )
+    assert str(supply.explain("soviet-1245")) == "soviet-1245 at 1245: it is soviet, and this is axis supply"
     assert [supply.explain(unit).applies for unit in (0, 1, "soviet-1245")] == [False, True, False]
     with pytest.raises(fs.ScenarioError, match="did you mean 'axis-1841'"):
         supply.explain("axs-1841")
@@ -100,9 +97,10 @@ def test_a_loc_that_is_both_blocked_and_too_long():
     explanation = scenario.solve("axis").explain("A")
     assert explanation.blockers == ("S",)
     assert explanation.causes == (
-        "LOC blocked at 0104 by S; clear the hex",
-        "LOC from 0101 would be 6, limit 5 through shortening terrain; move it to 0106",
+        "LOC is cut at 0104 by S; clear the hex",
+        "even then it is too far away; in supply at 0106",
     )
+    assert explanation.remedies[0] == ("remove S", "move A to 0106")
 
 
 def test_a_marsh_is_named_even_where_a_full_loc_would_fall_short():

@@ -1,6 +1,4 @@
-"""A player who does just what `explain` prints finds the unit in supply."""
-
-import re
+"""A player who does just what a remedy's actions say finds the unit in supply."""
 
 import numpy as np
 import pytest
@@ -11,32 +9,29 @@ from tests.eastfront.reference import Reference
 from tests.eastfront.strategies import random_scenario
 from tests.geometry import neighbour_table
 
-HEX = r"\d+(?:\.\d+)?"
-HEXES, HEXSIDE = rf"({HEX}(?:, {HEX})*)", rf"({HEX})/({HEX})"
-
 
 class Player:
     def __init__(self, scenario, unit):
         self.scenario, self.unit, self.side = scenario, unit, scenario.units.side[unit]
         self.index = scenario.map.grid.index
 
-    def follow(self, advice):
-        actions = {
-            rf"rail (?:at |in \d+ hexes \(){HEXES}\)? is not converted; convert it": self.convert,
-            rf"rail (?:at |in \d+ hexes \(){HEXES}\)? is converted; convert it back": self.convert_back,
-            rf"rail cut at {HEXES}; repair it": self.mend_rail,
-            rf".* at {HEXES} by .*; clear the hex": self.clear,
-            rf".* at {HEXES} by the zone of control of .*; a combat unit (?:there|in each) cancels it": self.garrison,
-            rf".* enemy strongpoint at ({HEX}); destroy it": self.destroy,
-            rf"fortified line at {HEXSIDE} bars the \w+; breach it": self.breach,
-            rf".* blown bridge at {HEXSIDE}; repair it": self.repair,
-            rf".* repair the bridge at {HEXSIDE}": self.repair,
-            rf".* build a (?:bridge|causeway|road) at {HEXSIDE}": self.build,
-            rf".*; move it to ({HEX})": self.move,
-        }
-        ((action, match),) = [(act, found) for words, act in actions.items() if (found := re.fullmatch(words, advice))]
-        action(*[self.index(label) for group in match.groups() for label in group.split(", ")])
-        return action.__name__
+    def follow(self, action):
+        """Returns the name of what was done."""
+        hexes = [self.index(label) for label in action.hexes]
+        by_hex = {"converted": self.convert if action.kind == "set-marker" else self.convert_back}
+        by_hex |= {"rail_cuts": self.mend_rail, "captured": self.retake, "place": self.garrison, "move": self.move}
+        by_hex |= {"axis_strongpoints": self.destroy, "soviet_strongpoints": self.destroy}
+        by_hexside = {"breaches": self.breach, "blown_bridges": self.repair, "build": self.build}
+        key = action.name or action.kind
+        if key == "remove":
+            self.remove(action.units)
+            return key
+        if key in by_hex:
+            by_hex[key](*hexes)
+            return by_hex[key].__name__
+        for pair in zip(hexes[::2], hexes[1::2], strict=True):
+            by_hexside[key](*pair)
+        return by_hexside[key].__name__
 
     def is_supplied(self):
         return Reference(self.scenario, self.side).supplied[self.unit]
@@ -58,11 +53,12 @@ class Player:
     def mend_rail(self, *hexes):
         self.change(rail_cuts=self.marked(self.scenario.rail_cuts, hexes, False))
 
-    def clear(self, *hexes):
-        units = self.scenario.units
-        self.change(
-            units=units.replace(hex=np.where(np.isin(units.hex, hexes) & (units.side != self.side), -1, units.hex))
-        )
+    def retake(self, *hexes):
+        self.change(captured=self.marked(self.scenario.captured, hexes, False))
+
+    def remove(self, ids):
+        assert all(self.scenario.units.side[self.scenario.units.index(name)] != self.side for name in ids)
+        self.scenario = self.scenario.moved(dict.fromkeys(ids))
 
     def garrison(self, *hexes):
         old, count = self.scenario.units, len(hexes)
@@ -70,9 +66,9 @@ class Player:
         ids = [*old.id, *(f"new {len(old) + number}" for number in range(count))]
         self.change(units=fs.Units([*old.side, *[self.side] * count], [*old.hex, *hexes], id=ids, **flags))
 
-    def destroy(self, hex):
+    def destroy(self, *hexes):
         enemy, forts = "soviet" if self.side == "axis" else "axis", self.scenario.strongpoints
-        self.change(strongpoints={**forts, enemy: self.marked(forts[enemy], [hex], False)})
+        self.change(strongpoints={**forts, enemy: self.marked(forts[enemy], hexes, False)})
 
     def breach(self, *pair):
         self.change(breaches=np.array([*self.scenario.breaches, pair]))
@@ -85,7 +81,6 @@ class Player:
         hexsides = old.hexsides.copy()
         hexsides.reshape(-1, 6)[start, neighbour_table(old.grid)[start].index(end)] |= fs.Hexside.MINOR_ROAD.value
         self.change(map=fs.Map(old.grid, old.terrain, hexsides))
-        self.repair(start, end)
 
     def move(self, hex):
         self.change(units=self.scenario.units.replace(hex=self.marked(self.scenario.units.hex, [self.unit], hex)))
@@ -95,15 +90,10 @@ def follow_each_remedy(scenario, unit):
     """Returns the kinds of action taken."""
     supply = scenario.solve(scenario.units.side[unit])
     explanation, taken = supply.explain(unit), set()
-    for label in explanation.too_far[-1].split("in supply at ")[1].split(" or ") if explanation.too_far else ():
+    assert explanation.remedies or not supply.loc.any()
+    for remedy in explanation.remedies:
         player = Player(scenario, unit)
-        player.move(player.index(label))
-        assert player.is_supplied(), explanation
-    if explanation.obstacles and re.fullmatch(r"[^;]*(water|no source)[^;]*", explanation.obstacles[0]):
-        assert not supply.loc.any() or "no source" in explanation.obstacles[0]
-    elif explanation.obstacles:
-        player = Player(scenario, unit)
-        taken = set(map(player.follow, explanation.obstacles))
+        taken |= set(map(player.follow, remedy))
         assert player.is_supplied(), explanation
     return taken
 
@@ -116,18 +106,18 @@ def test_every_remedy_restores_supply():
         cut_off = ~(scenario.solve("axis").supplied | scenario.solve("soviet").supplied) & (scenario.units.hex >= 0)
         for unit in rng.permutation(np.flatnonzero(cut_off))[:3].tolist():
             taken |= follow_each_remedy(scenario, unit)
-    kinds = "convert convert_back mend_rail clear garrison destroy breach repair build move"
+    kinds = "convert convert_back mend_rail retake remove garrison destroy breach repair build move"
     assert taken == set(kinds.split())
 
 
 def test_the_spearhead_needs_seven_converted_hexes_and_no_fewer():
     scenario = fs.example("spearhead")
     unit = scenario.units.index("3 Pz")
-    assert follow_each_remedy(scenario, unit) == {"convert", "garrison"}
-    rail, zone = scenario.solve("axis").explain(unit).obstacles
-    assert rail == "rail in 7 hexes (1612, 1711, 1812, 1911, 2011, 2111, 2211) is not converted; convert it"
+    assert follow_each_remedy(scenario, unit) == {"move", "convert", "garrison", "remove"}
+    rail, zone = scenario.solve("axis").explain(unit).remedies[1]
+    assert rail.hexes == ("1612", "1711", "1812", "1911", "2011", "2111", "2211")
     player = Player(scenario, unit)
-    player.follow(rail.replace(", 2211", ""))
+    player.convert(*map(player.index, rail.hexes[:-1]))
     player.follow(zone)
     assert not player.is_supplied()
 
@@ -137,5 +127,5 @@ def test_a_long_remedy_leaves_nothing_out(limit):
     enemies = [(f"s{row}", row, {"zoc": False}) for row in range(2, 28, 2)]
     scenario = line(("a", 35), *enemies, hexsides=dict.fromkeys(range(35), fs.Hexside.RAIL))
     scenario = scenario.replace(rules=scenario.rules.replace(rail_limit=limit))
-    assert follow_each_remedy(scenario, 0) == {"convert", "clear"}
+    assert follow_each_remedy(scenario, 0) == {"convert", "remove", "move"}
     assert len(scenario.solve("axis").explain("a").obstacles) == 14

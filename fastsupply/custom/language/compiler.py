@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import reduce
+from math import inf
 from operator import and_, or_
 from typing import Any, Protocol
 
@@ -18,7 +19,7 @@ from fastsupply.custom.language.kinds import as_hexes
 from fastsupply.custom.language.roster import Indices
 from fastsupply.custom.language.side_rules import SideLeg, SideRules, Tests
 from fastsupply.engine import program as engine
-from fastsupply.engine.program import Area, Builder, Steps
+from fastsupply.engine.program import About, Area, Builder, Steps
 from fastsupply.errors import fold, located
 from fastsupply.game.prices import Priced, priced_steps
 
@@ -56,6 +57,10 @@ class Program(engine.Program):
         self.compiler.rules.book.check_stand()
         return super().standing_room()
 
+    def by_way_of(self, unit: int, via: str | None) -> Area | None:
+        test = next(test for test, units in self.compiler.rules.supplied.items() if unit in units)
+        return self.compiler.endings(test).get(via or "")
+
     def closed(self) -> Area:
         return self.compiler.defined("blocked")
 
@@ -71,7 +76,7 @@ class Compiler:
 
     def __init__(self, ground: Ground, rules: SideRules, build: Builder, source: Area) -> None:
         self._map, self._markers, self._hexside_markers = ground.map, ground.markers, ground.hexside_markers
-        self.rules, self.build, self.source = rules, build, source
+        self.rules, self.build, self.source = rules, build, build.sources(source)
         self.legs: dict[str, CompiledLeg] = {}
         self.circles: dict[str, Circle] = {}  # by leg
         self._reached: dict[str, Area] = {}
@@ -116,7 +121,7 @@ class Compiler:
     def tests(self, tests: Tests) -> dict[Area, Indices]:
         by_area = defaultdict[Area, list[Indices]](list)
         for hexes, units in tests.items():
-            by_area[self.hexes(hexes)].append(units)
+            by_area[self._quoted(hexes)].append(units)
         return {area: np.sort(np.concatenate(classes)) for area, classes in by_area.items()}
 
     def _add_group(self, names: list[str]) -> None:
@@ -139,14 +144,30 @@ class Compiler:
             self._hexes = {hexes: area for hexes, area in self._hexes.items() if hexes.legs.isdisjoint(early)}
 
     def _leg(self, leg: SideLeg) -> CompiledLeg:
-        start, way = self.hexes(leg.start), self._way(leg)
+        start, way, about = self.hexes(leg.start), self._way(leg), self._about(leg)
         if leg.relays is None:
-            return CompiledLeg(leg, [(leg.limit, start & way.open)], self.build.spread(start, way, leg.limit))
+            return CompiledLeg(leg, [(leg.limit, start & way.open)], self.build.spread(start, way, leg.limit, about))
         starts: list[tuple[Any, Area]] = [(limit, start & self._holding(units)) for limit, units in leg.relays.items()]
-        spread = (
-            self.build.relay(starts, way) if leg.rule.has_ranges else self.build.spread(starts[0][1], way, leg.limit)
-        )
+        if leg.rule.has_ranges:
+            spread = self.build.relay(starts, way, about)
+        else:
+            spread = self.build.spread(starts[0][1], way, leg.limit, about)
         return CompiledLeg(leg, [(limit, area & way.open) for limit, area in starts], spread)
+
+    def _about(self, leg: SideLeg) -> About:
+        rule, build = leg.rule, self.build
+        if not build.explaining:
+            return About(rule.name)
+        tariff = leg.costs.along + leg.costs.enter + leg.costs.cross if leg.costs else []
+        steps = {f"is not `{rule.steps.words}`": ~self.steps(leg.steps)}
+        steps |= {
+            f"is barred by {rule.costs} (`{key.words}`)": self.steps(key) for key, price in tariff if price == inf
+        }
+        bars = {f"leaves a hex that is `{each.words}`": build.out_of(self.hexes(each)) for each in _cases(leg.stops)}
+        bars |= {f"enters a hex that is `{each.words}`": build.into(self.hexes(each)) for each in _cases(leg.blocked)}
+        bars |= {words: barred.reversed() if rule.inward else barred for words, barred in steps.items()}
+        relay = "" if rule.relay is None else f"a friendly unit with `{rule.relay.words}` in "
+        return About(rule.name, bars, relays=leg.relays, origin=f"{relay}an open hex that is `{rule.start.words}`")
 
     def prices(self, table: str, inward: bool = False) -> Priced:
         if (table, inward) not in self._prices:
@@ -169,12 +190,6 @@ class Compiler:
             opened = self.hexes(self.rules.settler.terms.negated(f"not ({leg.blocked.words})", leg.blocked))
             self._ways[key] = self.build.way(steps, costs=costs, open=opened, stops=self.hexes(leg.stops))
         return self._ways[key]
-
-    def way_across(self, steps: Expression) -> engine.Way:
-        """The way along which a `near` takes its steps. Nothing blocks it."""
-        if (steps,) not in self._ways:
-            self._ways[steps,] = self.build.way(self.steps(steps))
-        return self._ways[steps,]
 
     def _holding(self, flags: NDArray[np.bool_]) -> Area:
         """The hexes that hold a flagged unit of the roster.
@@ -221,7 +236,22 @@ class Compiler:
                 return build.any(self.hexes(parts[0]))
             case Op.DEFINED if fold(value) == "zoc":
                 self._zone = self.hexes(parts[0])
+        if (
+            settled.op in (Op.AND, Op.OR, Op.DEFINED)
+            and build.explaining
+            and (settled.legs or settled.mentions(Op.SOURCE))
+        ):
+            return _combined(settled.op, list(map(self._quoted, parts)))
         return _combined(settled.op, list(map(self.hexes, parts)))
+
+    def _quoted(self, test: Expression) -> Area:
+        """Its hexes, with its words unless an explanation would look inside it for a leg that fails."""
+        if not self.build.explaining or test.is_constant or test.op is Op.SOURCE:
+            return self.hexes(test)
+        if test.op is Op.NEAR and not test.legs:
+            return self._near(test, self.build.described(self.hexes(test.parts[0]), test.parts[0].words))
+        is_whole = not test.legs or test.op is Op.NOT or _is_comparison(test)
+        return self.build.described(self.hexes(test), test.words, whole=True) if is_whole else self.hexes(test)
 
     def _near(self, near: Expression, area: Area) -> Area:
         distance = int(near.parts[1].value)
@@ -267,6 +297,18 @@ class Compiler:
         if op is Op.ANY:
             return [(leg, self.build.any(area)) for leg, area in found]
         return [(leg, area & self.hexes(settled)) for leg, area in found] if op is Op.AND else found
+
+
+def _is_comparison(test: Expression) -> bool:
+    """Whether it compares costs, and was settled into several cases."""
+    cases = (part.words == test.words or part.words.startswith("not (cost(") for part in test.parts)
+    return test.op is not Op.DEFINED and "cost(" in test.words and any(cases)
+
+
+def _cases(closing: Expression) -> list[Expression]:
+    """The alternatives of a leg's `blocked` or `stops`."""
+    is_split = closing.op is Op.OR or (closing.op is Op.DEFINED and fold(closing.value) == "blocked")
+    return [case for part in closing.parts for case in _cases(part)] if is_split else [closing]
 
 
 def _combined(op: Op, parts: list[Any]) -> Any:

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from fastsupply.board.grid import Grid
 from fastsupply.board.masks import Hexes, Sides
 from fastsupply.board.step_costs import common_measure
-from fastsupply.engine.program.areas import AnyOf, Area, Circle, Described, Holding, Marked, Sources, Unknown, in_order
+from fastsupply.engine.program.areas import AnyOf, Area, Circle, Described, Holding, Marked, Sources, Unknown
 from fastsupply.engine.program.legs import About, Hubs, Leg, Links, Points, Reached, Way
 from fastsupply.engine.program.steps import Geometry, Steps
 from fastsupply.errors import ScenarioError
@@ -23,6 +23,7 @@ Live = Mapping[str, Any]  # for each marker that may change, the mask of the hex
 MOST_PRICES = 255
 DEAREST = 2**32  # in multiples of the prices' common measure, so that no path's cost overflows
 _MOST_FOLDED_STEPS = 16
+_MOST_EXPLAINED_STEPS = 3  # an explanation looks through a `near` this short a step at a time
 
 
 _NAMELESS = About()
@@ -52,11 +53,11 @@ class Builder(Geometry):
         """The same area, as the place where an explained path begins."""
         return Sources(area, "source") if self.explaining else area
 
-    def lift(self, action: str) -> Area:
-        """The hexes where a player has taken an action that no marker records. Only a remedy ever takes it."""
+    def lift(self, action: str, where: Area) -> Area:
+        """Those of some hexes where a player has taken an action that no marker records. Only a remedy takes it."""
         if not self.explaining:
             return self.nowhere
-        self.live[action], self.lifts[action] = self.everywhere.fixed, self.nowhere.fixed
+        self.live[action], self.lifts[action] = where.fixed, self.nowhere.fixed
         return self.marker(action, self.nowhere.fixed)
 
     def step_lift(self, action: str) -> Steps:
@@ -90,12 +91,14 @@ class Builder(Geometry):
 
     def near(self, area: Area, distance: int = 1, *, across: Steps | None = None) -> Area:
         """An area, and all within so many steps out from it."""
-        across = across or self.every_step
-        if area.mask is not None and across.is_fixed and distance <= _MOST_FOLDED_STEPS:
-            return reduce(self.around, [across] * distance, area)
-        if distance == 1 and not (self.explaining and _leads_back(area)):
-            return self.around(area, across)
-        return self.spread(area, self.way(across), distance, About("near", origin=area.name, is_hop=True)).area
+        across, about = across or self.every_step, About("near", origin=area.name, is_hop=True)
+        is_fixed = area.mask is not None and across.is_fixed
+        if distance > (_MOST_FOLDED_STEPS if is_fixed else _MOST_EXPLAINED_STEPS if self.explaining else 1):
+            return self.spread(area, self.way(across), distance, about).area
+        hexes = reduce(self.around, [across] * distance, area)
+        if not self.explaining or is_fixed:
+            return hexes
+        return Reached(hexes, self.spread(area, self.way(across), distance, about), distance, None)
 
     def zone(self, exerting: Area, *, across: Steps | None = None, cancelled_in: Area | None = None) -> Area:
         """A zone of control, with the hexes of those who exert it."""
@@ -166,11 +169,6 @@ class Builder(Geometry):
         finally:
             self._repeating = False
         return circle.values
-
-
-def _leads_back(area: Area) -> bool:
-    """Whether a path through this area goes on to a leg or a source."""
-    return any(isinstance(node, Reached | Sources | Unknown) for node in in_order([area]))
 
 
 def _refuse_overlap(masks: list[Sides]) -> None:

@@ -54,6 +54,7 @@ class Hubs:
 
     ports: NDArray[np.integer]
     open: Area
+    name: str = ""
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,10 +115,8 @@ class About:
 
     name: str = ""
     bars: Mapping[str, Steps] = field(default_factory=dict)  # the reasons why it may not take a step
-    modes: Mapping[str, Steps] = field(
-        default_factory=dict
-    )  # other names for the parts of a path that take these steps
-    relays: Mapping[Points | None, NDArray[np.bool_]] | None = None  # by their limit, the units that it starts from
+    modes: Mapping[str, Steps] = field(default_factory=dict)  # other names for the parts that take these steps
+    relays: Mapping[Fraction | None, NDArray[np.bool_]] | None = None  # by their limit, the units that it starts from
     origin: str = ""  # what it needs for a start, in words
     is_hop: bool = False  # it stands for `near`, and is no leg of the rules
 
@@ -131,13 +130,8 @@ class Reached(Described):
 
     def __init__(self, area: Area, leg: "Leg", bound: int | None, asked: tuple[Points, bool] | None) -> None:
         super().__init__(area, leg.about.name, *(start for _, start in leg.starts), *leg.way.inputs)
-        self.starts, self.way, self.limit, self.points, self.about = (
-            leg.starts,
-            leg.way,
-            leg.limit,
-            leg.points,
-            leg.about,
-        )
+        self.starts, self.way, self.about = leg.starts, leg.way, leg.about
+        self.limit, self.points = leg.limit, leg.points
         self.bound, self.asked = bound, asked
 
 

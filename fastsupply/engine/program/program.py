@@ -24,7 +24,6 @@ class Program:
     reach: Area  # where a unit would be supplied
     # Friendly units that are supplied in some other area instead, as indices. No unit is in two.
     reads: Sequence[tuple[Area, NDArray[np.integer]]] = ()
-    preferred: Area | None = None  # if a supplied unit stands here, its path is explained by way of this area
     carrier: NDArray[np.integer] | None = None  # by unit, who it stands with while it has no hex itself, or -1
     land: Hexes  # the hexes that the map has and that are not water
     stand: Area | None = None  # where a unit may be put, if that is not all of `land`
@@ -35,6 +34,10 @@ class Program:
 
     def standing_room(self) -> Area:
         return self.stand or self.builder.hexes(self.land)
+
+    def by_way_of(self, unit: int, via: str | None) -> Area | None:
+        """Where a supplied unit's path ends, if `via` calls for less than the whole area that the unit reads."""
+        return None
 
     def closed(self) -> Area:
         return self.builder.nowhere if self.open is None else ~self.open

@@ -16,6 +16,7 @@ from fastsupply.engine.planning.stages.lists import NO_HUBS, NO_LINKS, StepTable
 from fastsupply.engine.planning.stages.spreads import new_waves, ring_for
 from fastsupply.engine.planning.stages.wiring import Priced
 from fastsupply.engine.program import Area, Steps, Way
+from fastsupply.engine.program.areas import Holding, in_order
 from fastsupply.engine.program.legs import Points
 from fastsupply.engine.solving.threads import Spares
 from fastsupply.kernels import lists, walks, wave_costs, windows
@@ -63,9 +64,14 @@ def _mask_of(steps: Steps, hexes_in: Callable[[Area], Hexes]) -> Sides:
 
 
 class Tracer:
-    """One way in one position. `hexes_in` gives an area's hexes there, and `open_links` has a bit for each link."""
+    """One way in one position. `hexes_in` gives an area's hexes there, and `open_links` has a bit for each link.
 
-    def __init__(self, packer: Packer, way: Way, hexes_in: Callable[[Area], Hexes], open_links: Plane) -> None:
+    If the markers are the scenario's own, steps that depend on nothing else are packed once for every position.
+    """
+
+    def __init__(
+        self, packer: Packer, way: Way, hexes_in: Callable[[Area], Hexes], open_links: Plane, *, own_markers: bool
+    ) -> None:
         grid = way.builder.grid
         self.way, self.layout = way, packer.packed("plain layout", grid, lambda: Layout(grid, 1, may_turn=False))
         self.enter, self.leave, self.open_ports = map(hexes_in, (way.enter, way.leave, way.open_ports))
@@ -74,10 +80,9 @@ class Tracer:
         def pack() -> _PackedSteps:
             return _PackedSteps(self.layout, way, [_mask_of(steps, hexes_in) for _, steps in way.prices])
 
-        self.steps = packer.packed("steps", way, pack) if all(steps.is_fixed for _, steps in way.prices) else pack()
-
-    def costs(self, starts: Sequence[tuple[int, Hexes]], limit: int | None) -> "Costs":
-        return Costs(self, starts, limit)
+        live = in_order(side for _, steps in way.prices if not steps.is_fixed for side in steps.by_side)
+        is_steady = not live or (own_markers and not any(isinstance(node, Holding) for node in live))
+        self.steps = packer.packed("steps", way, pack) if is_steady else pack()
 
 
 class Costs:
@@ -164,21 +169,14 @@ class Costs:
     def _by_node(self) -> NDArray[np.int64]:
         return self._by_lists[0] if self._tracer.way.jumps else self.by_hex.astype(np.int64).ravel()
 
-    def path(self, end: int, *, after: "Costs | None" = None) -> list[Place]:
-        """A cheapest way from a start to a hex, or an empty list if there is none.
-
-        `after` is a leg that costs nothing and reaches this one's starts. The way then begins at one of its starts.
-        """
-        first, hexes = after or self, self._layout.grid.size
-        costs, banks = (
-            self._by_node if after is None else np.append(self._by_node, after._by_node[hexes:]),
-            first._graph.links.banks,
-        )
+    def path(self, end: int) -> list[Place]:
+        """A cheapest way from a start to a hex, or an empty list if there is none."""
+        hexes, costs, banks = self._layout.grid.size, self._by_node, self._graph.links.banks
         if costs[end] < 0:
             return []
-        size = len(costs) + first._tracer.steps.table.hub_count
+        size = len(costs) + self._tracer.steps.table.hub_count
         onward, queue = np.zeros(size, np.int32), np.empty(size, np.int32)
-        length = walks.walk_back(first._graph, first._run, self._graph, self._run, costs, end, onward, queue)
+        length = walks.walk_back(self._graph, self._run, costs, end, onward, queue)
         nodes = queue[:length].tolist()
         return [
             (node,) if node < hexes else tuple(banks[node - hexes].tolist()) if node < len(costs) else ()
@@ -199,8 +197,8 @@ class Costs:
             return trail.met[:length].tolist(), trail.cost * self.unit
 
     def hexes_to(self, end: int) -> list[int]:
-        """`path`, for a way that only steps."""
-        return [place[0] for place in self.path(end)]
+        """The hexes of `path`, without its links and hubs."""
+        return [place[0] for place in self.path(end) if len(place) == 1]
 
     def ways_to(self, tags: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
         """Spread flags or bits from hexes that it reaches, back along one cheapest way to each.

@@ -80,7 +80,8 @@ class Reading(Generic[Rules]):
         if way not in self._known:
             self.planes_of([area for area in way.inputs if isinstance(area, Area) and area.mask is None])
             links = self.open_links(way.links) if way.links else np.empty(0, np.int64)
-            self._known[way] = Tracer(self.conditions.variant.planner, way, self.hexes_in, links)
+            planner, own = self.conditions.variant.planner, not self.conditions.masks
+            self._known[way] = Tracer(planner, way, self.hexes_in, links, own_markers=own)
         return self._known[way]
 
     def trace(self, way: Way, starts: Hexes, limit: Points | None = None) -> Costs:
