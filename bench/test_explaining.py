@@ -7,12 +7,11 @@ import numpy as np
 import pytest
 
 import fastsupply as fs
-from bench.shapes import SHAPES, shaped
+from bench.shapes import SHAPES, front, shaped
 from bench.workloads import SEED, SIZES, Workload, best_in_turns
-from fastsupply import eastfront
 from fastsupply.benchmark.baseline import ScipyBaseline
 
-UNITS, CUT_OFF = 40, 1000
+UNITS = 40
 
 
 @pytest.mark.parametrize("shape", SHAPES)
@@ -32,23 +31,34 @@ def test_one_unit(note, work, shape):
     note(table, f"{shape}: slowest of {len(units)}", work.name, max(times.values()), scipy)
 
 
-def with_cut_off_units(scenario, count):
-    """It has so many more Axis units, at random among the free hexes that are out of supply."""
+def behind_the_railheads(scenario):
+    """Only the western quarter of the rail is converted, so that the army has outrun it."""
+    converted = scenario.markers["converted"].copy()
+    converted[:, converted.shape[1] // 4 :] = False
+    return scenario.replace(markers={"converted": converted})
+
+
+def scattered(scenario):
+    """A thousand more Axis units stand at random out of supply, most of them far behind the enemy's front."""
     free = ~scenario.solve("axis").reach & ~scenario.map.hexes_with(fs.Terrain.WATER)
     free.flat[scenario.units.hex] = False
-    hexes = np.random.default_rng(SEED).choice(np.flatnonzero(free), count, replace=False)
-    return scenario.added(["axis"] * count, hexes, combat=[False] * count)
+    hexes = np.random.default_rng(SEED).choice(np.flatnonzero(free), 1000, replace=False)
+    return scenario.added(["axis"] * len(hexes), hexes, combat=[False] * len(hexes))
 
 
-@pytest.mark.parametrize("shape", SHAPES)
-def test_a_page(note, tmp_path, shape):
-    """The goal is 4 s. The time includes preparing the map, the solve, and an explanation for each of a side's units."""
-    scenario = with_cut_off_units(shaped(shape, eastfront.generate(190, 253, seed=SEED)), CUT_OFF)
-    times = []
+@pytest.mark.parametrize(
+    ("shape", "plight"),
+    [("points", behind_the_railheads), ("relays", behind_the_railheads), *((shape, scattered) for shape in SHAPES)],
+)
+def test_a_page(note, tmp_path, shape, plight):
+    """The goal is 4 s for 1,000 that are cut off. It includes preparing the map, and explaining each of a side's units."""
+    scenario, times = plight(shaped(shape, front("campaign"))), []
     for _ in range(2):
         start = time.perf_counter()
         fs.draw(supply := scenario.solver("axis").solve(scenario.units.hex), tmp_path / "map.html")
         times.append(time.perf_counter() - start)
-    table = "A page under custom rules, 190 x 253"
-    note(table, shape, "time", min(times))
-    note(table, shape, "units cut off", f"{np.count_nonzero(supply.program.friendly & ~supply.supplied):,}")
+    table, row = "A page of the campaign under custom rules", f"{shape}, {plight.__name__.replace('_', ' ')}"
+    cut_off = np.count_nonzero(supply.program.friendly & ~supply.supplied)
+    note(table, row, "units cut off", f"{cut_off:,}")
+    note(table, row, "time", min(times))
+    note(table, row, "for each 1,000", min(times) * 1000 / cut_off)

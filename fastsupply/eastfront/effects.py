@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from fastsupply.board.units import Units
 from fastsupply.checks import as_array, flag, instance, integer_array, within
 from fastsupply.eastfront.arguments import ids_in
-from fastsupply.eastfront.legs import SideRules
+from fastsupply.eastfront.legs import LegRules
 from fastsupply.eastfront.rules import EMERGENCY, MARKERS, OUT_OF_SUPPLY
 from fastsupply.eastfront.scenario import Scenario
 from fastsupply.errors import ScenarioError
@@ -82,7 +82,7 @@ def _in_axis_zone(scenario: Scenario, units: Sequence[int]) -> NDArray[np.bool_]
     controlled = np.zeros(grid.size + 1, bool)
     controlled[every.hex[(every.side == "axis") & every.combat & every.zoc & (every.hex >= 0)]] = True
     hexes = every.hex[list(units)]
-    sides = SideRules(scenario, "soviet").zoc().mask.take(hexes)[:, None] >> np.arange(6) & 1
+    sides = LegRules(scenario, "soviet").zoc().mask.take(hexes)[:, None] >> np.arange(6) & 1
     return (controlled[grid.neighbours(hexes)] & (sides == 1)).any(axis=1)
 
 

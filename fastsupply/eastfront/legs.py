@@ -26,7 +26,7 @@ def _except(steps: Steps, reasons: Reasons) -> Steps:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Program(program.Program):
-    rules: "SideRules"
+    rules: "LegRules"
     open: Area
     open_sources: Area
     rail: Leg
@@ -34,7 +34,7 @@ class Program(program.Program):
     locs: list[Leg]  # the full one, then any that is shortened
 
 
-class SideRules:
+class LegRules:
     """One side's rules in one scenario. Each bar keeps its name, so that `explain` can quote it."""
 
     def __init__(self, scenario: "Scenario", side: str, live: Live | None = None) -> None:

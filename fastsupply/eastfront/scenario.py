@@ -14,7 +14,7 @@ from fastsupply.board.steps import step_flags, step_pairs
 from fastsupply.board.units import Units
 from fastsupply.checks import choose, flag, instance
 from fastsupply.eastfront.counters import Attack, AttackSupply, Pool, checked_attacks, checked_counters, checked_pools
-from fastsupply.eastfront.legs import Program, SideRules
+from fastsupply.eastfront.legs import LegRules, Program
 from fastsupply.eastfront.rules import MARKERS, SIDES, UNIT_PROPERTIES, WEATHERS, Rules
 from fastsupply.eastfront.supply import Supply
 from fastsupply.eastfront.turns import TurnRecord, checked_turn_records
@@ -112,7 +112,7 @@ class Scenario(BaseScenario[Supply]):
                 self.initialise(**{name: hexside_pairs(map.grid, given)})
 
     def program(self, side: str, live: Live | None = None) -> Program:
-        return SideRules(self, self.side_named(side), live).program()
+        return LegRules(self, self.side_named(side), live).program()
 
     def marker_masks(self) -> Mapping[str, NDArray[np.bool_]]:
         grid = self.map.grid
@@ -146,5 +146,5 @@ class Scenario(BaseScenario[Supply]):
         if event.marker is not None:
             return super().hazard(event)
         return usual_hazard(
-            self.map, event, lambda: [SideRules(self, side).sources().fixed for side in SIDES], self.bridge_marker
+            self.map, event, lambda: [LegRules(self, side).sources().fixed for side in SIDES], self.bridge_marker
         )

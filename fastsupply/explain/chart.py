@@ -1,7 +1,9 @@
 """A program's areas as the explainer walks them, and as the tables of kernels/obstacles.py."""
 
 from collections.abc import Iterator, Sequence
+from functools import reduce
 from itertools import chain
+from operator import or_
 from typing import Any
 
 import numpy as np
@@ -62,7 +64,9 @@ class Chart:
         self.areas = tuple(self.numbers)
         self.passages = [area for area in self.areas if self._is_passage(area)]
         self.links = list(dict.fromkeys(way.links for way in self._ways() if way.links))
+        self.nodes: list[Area | Links] = [*self.areas, *self.links]
         self._graphs = {links: link_graph(self._layout, links) for links in self.links}
+        self._both_ways: dict[Way, tuple[Way, Way]] = {}
         self._has_relays: dict[Area, bool] = {}
         self._efforts: dict[Any, NDArray[np.int64]] = {}
 
@@ -130,6 +134,19 @@ class Chart:
                     stack += self.parts(area)
         return self._has_relays[passage]
 
+    @cached
+    def relays(self) -> NDArray[np.bool_]:
+        """The friendly units that could supply others by moving."""
+        movable = (area for area in self.areas if isinstance(area, Holding) and self.deed_keys(area, 1) == ("move",))
+        return reduce(or_, (area.units[:-2] for area in movable), np.zeros_like(self.program.friendly))
+
+    def both_ways(self, way: Way) -> tuple[Way, Way]:
+        """A way through the hexes that it may both enter and leave, and the same backwards."""
+        if way not in self._both_ways:
+            steps, passing = way.priceless.prices[0][1], way.enter & way.leave
+            self._both_ways[way] = self.build.way(steps, open=passing), self.build.way(steps.reversed(), open=passing)
+        return self._both_ways[way]
+
     def banks(self, links: Links) -> NDArray[np.int32]:
         return self._graphs[links].banks
 
@@ -138,7 +155,7 @@ class Chart:
 
     @cached
     def tables(self) -> dict[str, Any]:
-        """The fields of a `Maze` that no position changes. Each set of links has a node after those of the areas."""
+        """The fields of a `Maze` that no position changes."""
         rows, parts, masks = [], list[int](), list[Any]()
         passages, kins = {area: number for number, area in enumerate(self.passages)}, dict[str, int]()
         for area in self.areas:

@@ -15,7 +15,7 @@ from fastsupply.engine.solving.variants import Conditions, Keeper
 from fastsupply.explain.facts import Fact
 from fastsupply.explain.hunts import Obstacle
 from fastsupply.explain.phrases import Place, Writer
-from fastsupply.explain.scene import Scene
+from fastsupply.explain.situation import Situation
 from fastsupply.kernels.markers import FIRST_WORD
 
 MARKING = ("clear-marker", "set-marker")
@@ -31,25 +31,29 @@ class Deed(NamedTuple):
     name: str | None = None
 
 
-def place_of(scene: Scene, obstacle: Obstacle) -> Place:
+def place_of(now: Situation, obstacle: Obstacle) -> Place:
     area, hex = obstacle.area, obstacle.hex
     if isinstance(area, Links):
-        return tuple(scene.chart.banks(area)[hex].tolist())
+        return tuple(now.chart.banks(area)[hex].tolist())
     if isinstance(area, Marked) and area.marker[1] is not None:
-        return next(other for other, side in scene.around(hex).items() if side == area.marker[1]), hex
+        return next(other for other, side in now.around(hex).items() if side == area.marker[1]), hex
     return (hex,)
 
 
-def deed_for(scene: Scene, obstacle: Obstacle) -> Deed:
-    area, place = obstacle.area, place_of(scene, obstacle)
+def deed_for(now: Situation, obstacle: Obstacle) -> Deed:
+    return now.known.get(obstacle) or now.known.setdefault(obstacle, _new_deed(now, obstacle))
+
+
+def _new_deed(now: Situation, obstacle: Obstacle) -> Deed:
+    area, place = obstacle.area, place_of(now, obstacle)
     if isinstance(area, Marked):
-        rival = None if obstacle.value else scene.chart.rivals.get(area.name)  # to set that clears this one
+        rival = None if obstacle.value else now.chart.rivals.get(area.name)  # to set that clears this one
         return Deed(MARKING[1 if rival else obstacle.value], tuple(sorted(place)), name=rival or area.name)
     if not isinstance(area, Holding):
         return Deed("bring", place)
     if obstacle.value:
         return Deed("place", place)
-    return Deed("remove", place, tuple(scene.units_at(obstacle.hex, area.units)))
+    return Deed("remove", place, tuple(now.units_at(obstacle.hex, area.units)))
 
 
 def removed_by(deeds: Iterable[Deed]) -> set[int]:
@@ -58,10 +62,12 @@ def removed_by(deeds: Iterable[Deed]) -> set[int]:
 
 def distinct(deeds: Iterable[Deed]) -> list[Deed]:
     """Each deed once, with all the removals from one hex as one."""
-    units: dict[Deed, set[int]] = {}
+    found: dict[Place | Deed, Deed] = {}
     for deed in deeds:
-        units.setdefault(deed._replace(units=()) if deed.kind == "remove" else deed, set()).update(deed.units)
-    return [deed._replace(units=tuple(sorted(members))) for deed, members in units.items()]
+        other = found.setdefault(deed.place if deed.kind == "remove" else deed, deed)
+        if other != deed:
+            found[deed.place] = deed._replace(units=tuple(sorted({*deed.units, *other.units})))
+    return list(found.values())
 
 
 def actions(deeds: Sequence[Deed], writer: Writer, lifts: Collection[str]) -> Iterator[Fact]:
@@ -77,19 +83,22 @@ def actions(deeds: Sequence[Deed], writer: Writer, lifts: Collection[str]) -> It
 
 
 class Trials(Keeper):
-    """Solves a scene again with deeds done. `plain` are its conditions for the solver's own, faster program."""
+    """Solves a situation again with deeds done. `plain` are its conditions for the solver's own, faster program."""
 
-    def __init__(self, scene: Scene, plain: Conditions) -> None:
+    def __init__(self, now: Situation, plain: Conditions) -> None:
         super().__init__()
-        self._scene, self._plain = scene, plain
-        self._markers = scene.conditions.variant.markers
-        self._first_bits = 64 * self._markers.table(scene.conditions.live)[:, FIRST_WORD]
+        self._now, self._plain = now, plain
+        markers = now.conditions.variant.markers
+        self._first_bits = dict(
+            zip(markers.names, (64 * markers.table(markers.names)[:, FIRST_WORD]).tolist(), strict=True)
+        )
+        self._bits: dict[Deed, list[tuple[int, int]]] = {}
 
     def are_possible(self, deeds: Sequence[Deed]) -> bool:
         """Whether each new unit has a hex without enemies, and a solve has room for them all."""
-        scene, removed = self._scene, removed_by(deeds)
+        now, removed = self._now, removed_by(deeds)
         arrivals = [deed.place[0] for deed in deeds if deed.kind in ("place", "move")]
-        is_free = all(removed.issuperset(scene.units_at(hex, scene.enemies)) for hex in arrivals)
+        is_free = all(removed.issuperset(now.units_at(hex, now.enemies)) for hex in arrivals)
         transports = sum(deed.kind in ("bring", "unload") for deed in deeds)
         return is_free and transports <= SPARE_OPENERS and len(arrivals) + transports <= TRIAL_UNITS
 
@@ -105,11 +114,11 @@ class Trials(Keeper):
 
         return self.kept(frozenset(deeds), solved)
 
-    def scene_after(self, deeds: Sequence[Deed]) -> Scene:
-        return Scene(self._scene.chart, self._markers_after(deeds), *self._units_after(deeds))
+    def situation_after(self, deeds: Sequence[Deed]) -> Situation:
+        return Situation(self._now.chart, self._markers_after(deeds), *self._units_after(deeds))
 
     def _units_after(self, deeds: Sequence[Deed]) -> tuple[NDArray[np.int64], Extras]:
-        position = self._scene.position.copy()
+        position = self._now.position.copy()
         new_hexes, openers, gone = list[int](), list[Opener](), list[int]()
         for kind, place, units, _ in deeds:
             if kind == "remove":
@@ -121,26 +130,25 @@ class Trials(Keeper):
             elif kind == "bring":
                 openers.append(Opener(-1, 0, (place[0], place[1])))
             elif kind == "unload":
-                links = self._scene.chart.links[0]
+                links = self._now.chart.links[0]
                 assert links.idle is not None
                 openers.append(Opener(units[0], links.idle.item(units[0]), tuple(links.preferred[units[0]])))
         position[gone] = -1
         return position, Extras(new_hexes, len(position) + 1, openers, gone)  # the model is a search's new friend
 
     def _markers_after(self, deeds: Sequence[Deed]) -> Conditions:
-        scene = self._scene
-        bits = scene.conditions.bits.copy()
-        flags = bits.view(np.uint8)
+        flags = bytearray(self._now.conditions.bits)
+        for deed in deeds:
+            if deed.kind in MARKING:
+                for bit, value in self._bits.get(deed) or self._bits.setdefault(deed, list(self._bits_of(deed))):
+                    flags[bit >> 3] = flags[bit >> 3] & ~(1 << (bit & 7)) | value << (bit & 7)
+        return self._now.conditions._replace(bits=np.frombuffer(flags, np.int64))
 
-        def write(name: str, place: int, value: int) -> None:
-            byte, bit = divmod(self._first_bits.item(self._markers.numbers[name]) + place, 8)
-            flags[byte] = flags.item(byte) & ~(1 << bit) | value << bit
-
-        for kind, place, _, name in (deed for deed in deeds if deed.kind in MARKING):
-            assert name is not None
-            steps = [6 * hex + scene.around(hex)[other] for hex, other in (place, place[::-1])] if place[1:] else place
-            for step in steps:
-                write(name, step, MARKING.index(kind))
-                if name in scene.chart.rivals:
-                    write(scene.chart.rivals[name], step, 0)
-        return scene.conditions._replace(bits=bits)
+    def _bits_of(self, deed: Deed) -> Iterator[tuple[int, int]]:
+        """The bits that a deed gives new values. A hexside is marked both ways, and a marker clears its rival."""
+        now, place, name = self._now, deed.place, deed.name or ""
+        steps = [6 * hex + now.around(hex)[other] for hex, other in (place, place[::-1])] if place[1:] else place
+        for step in steps:
+            yield self._first_bits[name] + step, MARKING.index(deed.kind)
+            if name in now.chart.rivals:
+                yield self._first_bits[now.chart.rivals[name]] + step, 0

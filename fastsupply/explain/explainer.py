@@ -12,8 +12,8 @@ from fastsupply.explain.facts import Fact, merged
 from fastsupply.explain.paths import Paths
 from fastsupply.explain.phrases import Phrases, Writer
 from fastsupply.explain.remedies import Remedies, Remedy
-from fastsupply.explain.scene import Scene
 from fastsupply.explain.shortfalls import Shortfalls
+from fastsupply.explain.situation import Situation
 
 
 class Explainer:
@@ -26,48 +26,48 @@ class Explainer:
         chart = variant.kept("chart", lambda: Chart(variant, dict(source.rival_markers)))
         own = variant.kept("own bits", lambda: variant.markers.packed(variant.live))
         conditions = Conditions.of(variant, plain.masks) if plain.masks else Conditions(variant, variant.live, own)
-        self._scene = scene = Scene(chart, conditions, result.position)
+        self._now = now = Situation(chart, conditions, result.position)
         self._phrases, self._writer, self._supplied = phrases, writer, result.supplied
-        self._paths, self._trials, self._planner = Paths(scene, writer), Trials(scene, plain), variant.planner
+        self._paths, self._trials, self._planner = Paths(now, writer), Trials(now, plain), variant.planner
 
     def path(self, unit: int, via: str | None) -> dict[str, Any]:
         """The fields of the explanation of a unit that is supplied."""
-        scene = self._scene
-        test = scene.program.by_way_of(unit, via) or self._planner.read_by(unit)
-        if test not in scene.chart.last_legs:
-            scene.chart.note([test])
-        stretches, facts = self._paths.to(test, scene.stations.item(unit), via)
+        now = self._now
+        test = now.program.by_way_of(unit, via) or self._planner.read_by(unit)
+        if test not in now.chart.last_legs:
+            now.chart.note([test])
+        stretches, facts = self._paths.to(test, now.stations.item(unit), via)
         return {"stretches": stretches, "facts": facts}
 
     def failure(self, unit: int) -> dict[str, Any]:
         """The fields of the explanation of a unit on the map that is cut off."""
-        scene, test, hex = self._scene, self._planner.read_by(unit), self._scene.stations.item(unit)
-        remedies = Remedies(scene, self._trials, self._phrases, self._writer, unit, test)
+        now, test, hex = self._now, self._planner.read_by(unit), self._now.stations.item(unit)
+        remedies = Remedies(now, self._trials, self._phrases, self._writer, unit, test)
         openings = remedies.openings()
-        shortfalls = Shortfalls(scene, self._writer, test, known=bool(openings))
+        shortfalls = Shortfalls(now, self._writer, test, known=bool(openings))
         reasons = shortfalls.of(test, hex)
-        distances = scene.grid.distance(shortfalls.meetings, hex).tolist() if shortfalls.meetings else []
+        distances = now.grid.distance(shortfalls.meetings, hex).tolist() if shortfalls.meetings else []
         march = remedies.own_move(each for _, each in sorted(set(zip(distances, shortfalls.meetings, strict=True))))
         has_blockers = bool(openings)
-        if not (openings or march) and (openings := remedies.walks(shortest=self._phrases.shortest_first)):
+        if not (openings or march) and (openings := remedies.walks()):
             reasons = [fact for fact in reasons if fact.kind not in ("dead-end", "no-start")]
             has_blockers = self._phrases.shortest_first  # other games promise that removing the blockers is enough
         found = [*openings, *filter(None, [march, remedies.relay_move(self._supplied)])]
         if self._phrases.shortest_first:
             found.sort(key=lambda remedy: len(remedy.deeds))
         if not march and not any(deed.kind == "move" for each in openings for deed in each.deeds):
-            found += filter(None, [remedies.own_move(scene.nearest(scene.hexes_in(test), hex, scene.has_room))])
+            found += filter(None, [remedies.own_move(now.nearest(now.hexes_in(test), hex, now.has_room))])
         told = [fact for remedy in openings[: 1 if self._phrases.one_story else None] for fact in remedy.causes]
         return {
             "facts": merged([*self._lack_of_sources(test), *reasons, *told]),
-            "remedies": tuple(tuple(actions(remedy.deeds, self._writer, scene.chart.build.lifts)) for remedy in found),
+            "remedies": tuple(tuple(actions(remedy.deeds, self._writer, now.chart.build.lifts)) for remedy in found),
             "blockers": _blockers(openings[0]) if has_blockers else (),
         }
 
     def _lack_of_sources(self, test: Area) -> list[Fact]:
-        scene = self._scene
-        are_needed = test in scene.chart.last_legs and any(isinstance(area, Sources) for area in scene.chart.areas)
-        return [self._writer.fact("no-source")] if are_needed and not scene.has_sources else []
+        now = self._now
+        are_needed = test in now.chart.last_legs and any(isinstance(area, Sources) for area in now.chart.areas)
+        return [self._writer.fact("no-source")] if are_needed and not now.has_sources else []
 
 
 def _blockers(remedy: Remedy) -> tuple[str, ...]:

@@ -20,6 +20,9 @@ class Fact(str):
     cost: float | None = None
     limit: float | None = None
     causes: tuple["Fact", ...] = ()
+    # The text of a "leg" is its heading and then its places, which a page folds away if they are many.
+    heading: str = ""
+    places: tuple[str, ...] = ()
 
     def __new__(cls, text: str, kind: str = "note", **details: Any) -> Self:
         fact = super().__new__(cls, text)
@@ -143,12 +146,16 @@ class Explanation:
         """Plain dicts and lists, as `fastsupply explain --json` prints them."""
         return {name: _plain(getattr(self, name)) for name in (*self.members, "facts", "remedies")}
 
-    def __str__(self) -> str:
+    def lines(self) -> list[str]:
+        """A heading, and the lines that are printed under it. Those of facts with no indent are the facts themselves."""
         subject = f"{self.unit} at {self.hex}" if self.hex else self.unit
         if self.facts and self.facts[0].kind == "exempt":
-            return f"{subject}: {self.facts[0]}"
+            return [f"{subject}: {self.facts[0]}"]
         remedies = [f"{'or' if number else 'remedy'}: {'; '.join(each)}" for number, each in enumerate(self.remedies)]
-        return "\n  ".join([f"{subject} {self.verdict()}", *self.lines_of(self.facts), *remedies])
+        return [f"{subject} {self.verdict()}", *(line for fact in self.facts for line in fact.lines()), *remedies]
+
+    def __str__(self) -> str:
+        return "\n  ".join(self.lines())
 
 
 class RouteExplanation(Explanation):

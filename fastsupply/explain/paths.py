@@ -15,7 +15,7 @@ from fastsupply.engine.solving.rounds import rounds_of
 from fastsupply.explain.chart import is_leg, starts_of
 from fastsupply.explain.facts import Fact, Stretch
 from fastsupply.explain.phrases import Place, Writer
-from fastsupply.explain.scene import Scene
+from fastsupply.explain.situation import Situation
 from fastsupply.wording import in_figures
 
 Moment = tuple[Circle, int] | None  # within a circle, only what had been reached after so many rounds counts
@@ -30,8 +30,8 @@ class _Part(NamedTuple):
 
 
 class Paths:
-    def __init__(self, scene: Scene, writer: Writer) -> None:
-        self._scene, self._chart, self._writer = scene, scene.chart, writer
+    def __init__(self, now: Situation, writer: Writer) -> None:
+        self._now, self._chart, self._writer = now, now.chart, writer
         self._rounds: dict[Circle, dict[Area, NDArray[np.int32]]] = {}
         self._starts: dict[Area, tuple[NDArray[np.int64], NDArray[np.int32]]] = {}
         self._known: dict[tuple[Area, int], tuple[list[_Part], int, Area | None]] = {}
@@ -59,14 +59,14 @@ class Paths:
         assert circle is not None
         if circle not in self._rounds:
             inner = [each for each in self._chart.areas if each.circle is circle and each in self._chart.last_legs]
-            self._rounds[circle] = rounds_of(self._scene, inner)
+            self._rounds[circle] = rounds_of(self._now, inner)
         if area not in self._rounds[circle]:
-            self._rounds[circle] |= rounds_of(self._scene, [area])
+            self._rounds[circle] |= rounds_of(self._now, [area])
         return self._rounds[circle][area]
 
     def _anchors(self, area: Area, hex: int, moment: Moment) -> Iterator[Area]:
         """The legs, hops and sources thanks to which an area holds in a hex."""
-        if area not in self._chart.last_legs or not self._scene.holds(area, hex):
+        if area not in self._chart.last_legs or not self._now.holds(area, hex):
             return
         if moment and area.circle is moment[0] and self._since(area).item(hex) > moment[1]:
             return
@@ -86,23 +86,23 @@ class Paths:
         anchors = [anchor for area in areas for anchor in self._anchors(area, hex, moment)]
         best = min(anchors, key=rank, default=None)
         twins = [each for each in anchors if isinstance(each, Reached) and is_leg(each) and each.name == best.name]  # type: ignore[union-attr]
-        return min(twins, key=lambda leg: self._scene.costs_of(leg).points_at(hex) or 0) if len(twins) > 1 else best
+        return min(twins, key=lambda leg: self._now.costs_of(leg).points_at(hex) or 0) if len(twins) > 1 else best
 
     def _last_parts(self, anchor: Area, hex: int) -> tuple[list[_Part], int, Area | None]:
         """The parts of the path that one anchor accounts for, the hex where they begin, and the anchor before them."""
-        scene, starts = self._scene, [start for _, start in starts_of(anchor)]
+        now, starts = self._now, [start for _, start in starts_of(anchor)]
         # A path must start where supply had come sooner, or two relays would vouch for each other.
         moment = (anchor.circle, self._since(anchor).item(hex)) if anchor.circle else None
         if not isinstance(anchor, Reached):
-            origins = self._since(starts[0]) <= moment[1] if moment else scene.hexes_in(starts[0])
-            start = next(scene.nearest(origins, hex))
+            origins = self._since(starts[0]) <= moment[1] if moment else now.hexes_in(starts[0])
+            start = next(now.nearest(origins, hex))
             parts = [self._part("any", [(start,), (hex,)], None)] if start != hex else []
         elif moment:
-            hexes, cost = scene.costs_of(anchor).way_back(hex, *self._starts_in_circle(anchor), moment[1])
+            hexes, cost = now.costs_of(anchor).way_back(hex, *self._starts_in_circle(anchor), moment[1])
             start = hexes[0]
-            parts = [self._part(anchor.name, [(each,) for each in hexes], cost, *scene.allowance(anchor, start))]
+            parts = [self._part(anchor.name, [(each,) for each in hexes], cost, *now.allowance(anchor, start))]
         else:
-            places = scene.costs_of(anchor).path(hex)
+            places = now.costs_of(anchor).path(hex)
             start, parts = places[0][0], self._by_mode(anchor, places)
         if not is_leg(anchor) and start == hex:
             parts = []
@@ -111,16 +111,16 @@ class Paths:
     def _starts_in_circle(self, leg: Reached) -> tuple[NDArray[np.int64], NDArray[np.int32]]:
         """By hex, what a leg has spent if it starts there, or else -1, and the round in which it first could."""
         if leg not in self._starts:
-            heads, since = np.full(self._scene.grid.size, -1, np.int64), np.zeros(self._scene.grid.size, np.int32)
+            heads, since = np.full(self._now.grid.size, -1, np.int64), np.zeros(self._now.grid.size, np.int32)
             for head, start in reversed(leg.starts):
-                hexes = np.flatnonzero(self._scene.hexes_in(start))
+                hexes = np.flatnonzero(self._now.hexes_in(start))
                 heads[hexes], since[hexes] = head, self._since(start)[hexes] if start.circle else 0
             self._starts[leg] = heads, since
         return self._starts[leg]
 
     def _by_mode(self, leg: Reached, places: list[Place]) -> list[_Part]:
-        scene, way, costs = self._scene, leg.way, self._scene.costs_of(leg)
-        limit, relay = scene.allowance(leg, places[0][0])
+        now, way, costs = self._now, leg.way, self._now.costs_of(leg)
+        limit, relay = now.allowance(leg, places[0][0])
 
         def spent(first: Place, last: Place) -> Fraction:
             return (costs.by_hex.item(last[0]) - costs.by_hex.item(first[0])) * way.unit
@@ -130,7 +130,7 @@ class Paths:
             if len(origin) != 1 or len(end) != 1:
                 return (way.links if origin and end else way.hubs).name  # type: ignore[union-attr]
             modes = leg.about.modes.items()
-            return next((name for name, steps in modes if scene.takes(steps, origin[0], end[0])), leg.name)
+            return next((name for name, steps in modes if now.takes(steps, origin[0], end[0])), leg.name)
 
         if len(places) == 1 or not (leg.about.modes or way.jumps):
             return [self._part(leg.name, places, spent(places[0], places[-1]), limit, relay)]
@@ -153,7 +153,13 @@ class Paths:
 
 
 def _leg_fact(stretch: Stretch, heading: str) -> Fact:
-    hexes = tuple(hex for place in stretch.hexes for hex in place.split("/"))
-    details = {"name": stretch.leg, "cost": stretch.cost, "limit": stretch.limit}
+    hexes = tuple("/".join(stretch.hexes).split("/"))
+    details = {
+        "name": stretch.leg,
+        "cost": stretch.cost,
+        "limit": stretch.limit,
+        "heading": heading,
+        "places": stretch.hexes,
+    }
     units = (stretch.relay,) if stretch.relay else ()
     return Fact(f"{heading}  {' '.join(stretch.hexes)}", "leg", hexes=hexes, units=units, **details)

@@ -75,7 +75,7 @@ class Writer:
         self.label: Callable[[int], str] = cache(grid.label)  # paths share most of their hexes
 
     def place(self, place: Place) -> str:
-        return "/".join(map(self.label, place))
+        return "/".join(map(self.label, place)) if place[1:] else self.label(place[0])
 
     def fact(
         self,
@@ -91,16 +91,19 @@ class Writer:
         **words: Any,
     ) -> Fact:
         """The variant is the `name`, unless one is given. `under` says that the limit itself is too much."""
-        places, ids = list(places), tuple(self.ids[unit] for unit in units)
+        label, places = self.label, list(places)
+        ids, hexes = tuple(self.ids[unit] for unit in units), tuple(label(hex) for place in places for hex in place)
+        shown = hexes if len(hexes) == len(places) else list(map(self.place, places))
+        numbers = {key: value for key, value in (("cost", cost), ("limit", limit)) if value is not None}
+        words |= {key: in_figures(value) for key, value in numbers.items()}
+        if under:
+            words["limit"] = f"under {words['limit']}"
         text = self._words.get(f"{kind}:{variant or name}", self._words[kind]).format(
-            places=enumerated(list(map(self.place, places))),
-            there="there" if len(places) == 1 else "in each",
+            places=enumerated(shown),
+            there="in each" if places[1:] else "there",
             units=enumerated(ids),
             name=name,
-            cost=in_figures(cost or 0),
-            limit=f"{'under ' if under else ''}{in_figures(limit or 0)}",
             **words,
         )
-        numbers = {key: float(value) for key, value in (("cost", cost), ("limit", limit)) if value is not None}
-        hexes = tuple(self.label(hex) for place in places for hex in place)
-        return Fact(text, kind, hexes=hexes, units=ids, name=name or words.get("leg"), **numbers)
+        details = {key: float(value) for key, value in numbers.items()}
+        return Fact(text, kind, hexes=hexes, units=ids, name=name or words.get("leg"), **details)

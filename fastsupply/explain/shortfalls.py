@@ -10,9 +10,9 @@ from fastsupply.engine.program.legs import Reached
 from fastsupply.explain.blame import MOST_RELAYS
 from fastsupply.explain.chart import is_leg
 from fastsupply.explain.facts import Fact
-from fastsupply.explain.hunts import trails
+from fastsupply.explain.hunts import idle_starts
 from fastsupply.explain.phrases import Writer
-from fastsupply.explain.scene import Scene
+from fastsupply.explain.situation import Situation
 from fastsupply.wording import enumerated, in_figures
 
 _MOST_QUESTIONS = 300  # about a leg and a hex
@@ -35,8 +35,8 @@ class Shortfalls:
     `meetings` collects the hexes in supply that it could move to along its paths, nearest first on each.
     """
 
-    def __init__(self, scene: Scene, writer: Writer, test: Area, *, known: bool) -> None:
-        self._scene, self._chart, self._fact = scene, scene.chart, writer.fact
+    def __init__(self, now: Situation, writer: Writer, test: Area, *, known: bool) -> None:
+        self._now, self._chart, self._fact = now, now.chart, writer.fact
         self._ids, self._test, self._known = writer.ids, test, known
         self._asked: set[tuple[Area, int]] = set()
         self.meetings: list[int] = []
@@ -55,8 +55,8 @@ class Shortfalls:
 
     def _failing(self, area: Area, hexes: list[int]) -> Iterator[tuple[Area, list[int]]]:
         """The legs and named tests that hold in none of some hexes. It would do if they held in any one."""
-        scene, chart = self._scene, self._chart
-        if isinstance(area, Sources) or any(scene.holds(area, hex) for hex in hexes):
+        now, chart = self._now, self._chart
+        if isinstance(area, Sources) or any(now.holds(area, hex) for hex in hexes):
             return
         has_legs = bool(chart.last_legs.get(area))
         is_quoted = isinstance(area, Described) and (area.whole or not has_legs)
@@ -67,7 +67,7 @@ class Shortfalls:
         elif isinstance(area, And):
             parts = chart.parts(area)
             for part in (part for part in parts if part not in chart.last_legs):
-                if fitting := [hex for hex in hexes if scene.holds(part, hex)]:
+                if fitting := [hex for hex in hexes if now.holds(part, hex)]:
                     hexes = fitting
                 elif not isinstance(part, Described):  # it picks another branch of an `if`, or another relay
                     return
@@ -79,10 +79,10 @@ class Shortfalls:
 
     def _near(self, near: Reached, hexes: list[int]) -> list[int]:
         """The hexes from which a `near` reaches any of these, nearest first."""
-        scene, found, ring = self._scene, dict.fromkeys(hexes), hexes
+        now, found, ring = self._now, dict.fromkeys(hexes), hexes
         for _ in range(near.bound or 0):
-            steps = ((origin, hex) for hex in ring for origin in scene.around(hex) if origin not in found)
-            ring = list(dict.fromkeys(origin for origin, hex in steps if scene.may_step(near, origin, hex)))
+            steps = ((origin, hex) for hex in ring for origin in now.around(hex) if origin not in found)
+            ring = list(dict.fromkeys(origin for origin, hex in steps if now.may_step(near, origin, hex)))
             found |= dict.fromkeys(ring)
             if not ring or len(found) > _MOST_NEAR:
                 break
@@ -90,13 +90,13 @@ class Shortfalls:
 
     def _denial(self, area: Area, hex: int) -> Fact:
         if isinstance(area, Reached):
-            distance = self._scene.costs_of(area, unlimited=True).points_at(hex)
+            distance = self._now.costs_of(area, unlimited=True).points_at(hex)
             if distance is not None:
                 return self._fact("too-far", "near", name=area.about.origin, cost=distance, limit=area.points)
             return self._fact("fails", name=f"near({area.about.origin})", places=[(hex,)])
         legs = {leg.name: leg for leg in in_order([area]) if isinstance(leg, Reached) and is_leg(leg)}
         named = {name: leg for name, leg in legs.items() if f"cost({name})" in area.name}
-        costs = {name: self._scene.costs_of(leg).points_at(hex) for name, leg in named.items()}
+        costs = {name: self._now.costs_of(leg).points_at(hex) for name, leg in named.items()}
         words = [
             f"{name} does not reach" if cost is None else f"{name} costs {in_figures(cost)}"
             for name, cost in costs.items()
@@ -116,27 +116,27 @@ class Shortfalls:
     def _overrun(self, leg: Reached, hexes: list[int]) -> _Overrun | None:
         if leg.bound is None:
             return None
-        costs = self._scene.costs_of(leg, unlimited=True)
+        costs = self._now.costs_of(leg, unlimited=True)
         cost, end = min(((cost, hex) for hex in hexes if (cost := costs.by_hex.item(hex)) >= 0), default=(0, -1))
         return _Overrun(leg, costs.hexes_to(end), cost, leg.bound) if end >= 0 else None
 
     def _too_far(self, overruns: list[_Overrun], longest: Reached, *, is_own: bool) -> Iterator[Fact]:
         """`longest` is the twin with the highest limit. Terrain is blamed if that limit would have been enough."""
-        scene, full = self._scene, longest.bound or 0
+        now, full = self._now, longest.bound or 0
         leg, hexes, *_ = min(overruns, key=lambda each: (each.cost > full, each.cost - each.bound, -each.bound))
-        limit, relay = scene.allowance(leg, hexes[0])
+        limit, relay = now.allowance(leg, hexes[0])
         limit, under = leg.asked if leg.asked and (limit is None or leg.asked[0] <= limit) else (limit, False)
         if len(hexes) > 1:
             yield from self._spent(leg, *hexes[:2])
         for origin, hex in pairwise(hexes if leg.way is not longest.way else ()):
-            if bar := scene.bar(longest, origin, hex):
+            if bar := now.bar(longest, origin, hex):
                 yield self._fact("shortened", name=bar, places=[(hex,)], limit=limit, leg=leg.name)
                 break
         met = []
         if is_own:
-            met = list(islice((hex for hex in hexes[::-1] if scene.holds(self._test, hex) and scene.has_room(hex)), 3))
+            met = list(islice((hex for hex in hexes[::-1] if now.holds(self._test, hex) and now.has_room(hex)), 3))
             self.meetings += met
-        costs = scene.costs_of(leg, unlimited=True)
+        costs = now.costs_of(leg, unlimited=True)
         yield self._fact(
             "too-far",
             "met" if met else "unmet",
@@ -159,38 +159,39 @@ class Shortfalls:
                 or earlier.way is leg.way
             ):
                 continue
-            is_last = self._scene.holds(earlier, start) and not self._scene.holds(earlier, second)
-            if is_last and self._scene.may_step(earlier, start, second):
+            is_last = self._now.holds(earlier, start) and not self._now.holds(earlier, second)
+            if is_last and self._now.may_step(earlier, start, second):
                 yield self._fact("spent", places=[(start,)], limit=earlier.points, leg=earlier.name)
 
     def _idle_start(self, leg: Area, hexes: list[int], behind: tuple[int, ...]) -> list[Fact]:
         """A relay, or a hex such as a port, that would reach one of these hexes if it had supply itself."""
-        scene = self._scene
+        now = self._now
         if len(behind) > MOST_RELAYS or not self._chart.has_relays(leg):
             return []
         most = _MOST_STARTS if isinstance(leg, AnyOf) else 2 * MOST_RELAYS
-        found = [trail for hex in hexes[:7] for trail in trails(scene, leg, hex, {}, most=most, seeks_relays=1)]
-        starts = {trail.exits[0][1]: trail.end for trail in found if trail.exits[0][1] not in behind}
+        starts = {
+            start: area for hex in hexes[:7] for start, area in idle_starts(now, leg, hex, most) if start not in behind
+        }
         if not starts:
             return []
         start, relay = next(iter(starts)), None
         if isinstance(leg, Reached):
-            relay = scene.relay_at(leg, start)
+            relay = now.relay_at(leg, start)
         else:
-            start = list(starts)[scene.grid.distance(list(starts), hexes[0]).argmin()]
+            start = list(starts)[now.grid.distance(list(starts), hexes[0]).argmin()]
         variant, units = ("hex", []) if relay is None else (None, [relay])
         fact = self._fact("relay", variant, places=[(start,)], units=units, leg=leg.name or "supply")
         return [fact.because(self.of(starts[start], start, behind))]
 
     def _dead_end(self, leg: Reached, hex: int) -> Fact:
-        scene = self._scene
-        last = next(scene.nearest(scene.unlimited_reach(leg), hex), None)
+        now = self._now
+        last = next(now.nearest(now.unlimited_reach(leg), hex), None)
         if last is None:
             return self._fact(
                 "no-start", leg.about.origin and "named", name=leg.name, leg=leg.name, needs=leg.about.origin
             )
-        beyond = list(scene.around(last))
-        distances = scene.grid.distance([last, *beyond], hex).tolist()
+        beyond = list(now.around(last))
+        distances = now.grid.distance([last, *beyond], hex).tolist()
         onward = [other for other, distance in zip(beyond, distances[1:], strict=True) if distance < distances[0]]
-        bar = scene.bar(leg, last, onward[0]) if onward else None
+        bar = now.bar(leg, last, onward[0]) if onward else None
         return self._fact("dead-end", bar and "barred", name=leg.name, places=[(last,)], leg=leg.name, bar=bar)

@@ -13,6 +13,7 @@ from fastsupply.kernels.lists import NO_LIMIT, HubGraph
 from fastsupply.kernels.planes import Strips, bit_at, offsets_at, slot_of
 from fastsupply.kernels.spans import I32, I64, U8, part
 from fastsupply.kernels.structs import Struct, Variable
+from fastsupply.kernels.vectors import lowest_bit, without_lowest
 
 ALL, ANY, NOT, NEAR, NEAR_OR_IN, ATOM, PASSAGE = range(7)  # what a node does
 # A node's row. DETAIL is the mask of a NEAR, the number of a PASSAGE, or the kin of an ATOM.
@@ -22,14 +23,15 @@ LOCAL, LEADING, RELAYING = range(3)
 # Deeds of one kin in one hex are paid for once. A negative kin is paid for once on the whole map.
 REMOVAL, ARRIVAL = range(2)
 # A deed's row. It makes NODE have VALUE in HEX, so that GUARD may hold in SITE. EFFORT is that of its whole list.
-NODE, HEX, VALUE, GUARD, SITE, LABEL, EFFORT, EARLIER, DEED_WORDS = range(9)
+# PART is the CAME_FROM of the label that needed it, or -2 if the test itself did.
+NODE, HEX, VALUE, GUARD, SITE, PART, EFFORT, EARLIER, DEED_WORDS = range(9)
 # A label's row. CAME_FROM is the label at which the search left the passage before this one, or -1.
 STAGE, PLACE, SPENT, DEEDS, TOTAL, CAME_FROM, LABEL_WORDS = range(7)
 GOAL, WALK = -1, -2  # stages that are not passages
 STEP_WORDS = 8
 MOST_LABELS, MOST_EFFORT = 1 << 21, 1 << 19  # so that a heap key can hold both
 NODES = 1 << 31  # more than any program has
-_RECENT_DEEDS = 48  # how far back a list is searched for a deed that has been paid for
+_RECENT_DEEDS = 24  # how far back a list is searched for a deed that has been paid for
 
 
 class Bytes(Struct):
@@ -120,12 +122,15 @@ def _add_deed(hunt: Hunt, node: int, hex: int, value: int, effort: int, deeds: i
         if not (earlier and effort):
             break
         other = part(hunt.deeds, earlier, DEED_WORDS)
-        if nodes[NODE_WORDS * other[NODE] + DETAIL] == kin and (kin < 0 or other[HEX] == hex):
+        if (kin < 0 or other[HEX] == hex) and nodes[NODE_WORDS * other[NODE] + DETAIL] == kin:
+            if kin > ARRIVAL and other[NODE] == node:  # a unit's deed is listed again, to say where else it matters
+                return deeds
             effort = 0
         earlier = other[EARLIER]
     deed = part(hunt.deeds, hunt.deed_count, DEED_WORDS)
     deed[NODE], deed[HEX], deed[VALUE] = node, hex, value
-    deed[GUARD], deed[SITE], deed[LABEL] = hunt.guard, hunt.site, hunt.label
+    deed[GUARD], deed[SITE] = hunt.guard, hunt.site
+    deed[PART] = -2 if hunt.label < 0 else hunt.labels[LABEL_WORDS * hunt.label + CAME_FROM]
     deed[EFFORT], deed[EARLIER] = _effort(hunt, deeds) + effort, deeds
     hunt.deed_count += 1
     return hunt.deed_count - 1
@@ -172,7 +177,7 @@ def lift(hunt: Hunt, node: int, hex: int, value: int, deeds: int) -> int:
     return best
 
 
-@kernel
+@inline
 def _require(hunt: Hunt, guard: int, site: int, value: int, deeds: int) -> int:
     if _holds(hunt.maze, guard, site) == value:
         return deeds
@@ -180,37 +185,40 @@ def _require(hunt: Hunt, guard: int, site: int, value: int, deeds: int) -> int:
     return call(hunt.maze.lift, (hunt, guard, site, value, deeds))
 
 
-@kernel
-def _claim(hunt: Hunt, number: int, is_final: int) -> bool:
-    """Whether a label is worth having. If so, it becomes its place's best, unless an easier one is still in the heap."""
-    label, last = part(hunt.labels, number, LABEL_WORDS), len(hunt.table) - 1
-    at = (label[PLACE] * 0x9E3779B1 + label[STAGE] * 0x85EBCA6B) >> 8 & last
+@inline
+def _entry(hunt: Hunt, stage: int, place: int) -> int:
+    """Where the hash table has a place's best label, or has room for it."""
+    last = len(hunt.table) - 1
+    at = (place + stage * 0x9E3779B1 + (place >> 31) * 0x85EBCA6B) & last
     while hunt.table[at]:
         best = part(hunt.labels, hunt.table[at] - 1, LABEL_WORDS)
-        if best[STAGE] == label[STAGE] and best[PLACE] == label[PLACE]:
-            if hunt.table[at] != number + 1 and best[TOTAL] <= label[TOTAL] and best[SPENT] <= label[SPENT]:
-                return False
-            if best[TOTAL] < label[TOTAL] and not is_final:
-                return True
+        if best[STAGE] == stage and best[PLACE] == place:
             break
-        at = (at + 1) & last
-    hunt.table[at] = number + 1
-    return True
+        at = (at + 0x9E3779B1) & last
+    return at
+
+
+@inline
+def _is_beaten(hunt: Hunt, stage: int, place: int, total: int, spent: int) -> bool:
+    best = LABEL_WORDS * (hunt.table[_entry(hunt, stage, place)] - 1)
+    return best >= 0 and hunt.labels[best + TOTAL] <= total and hunt.labels[best + SPENT] <= spent
 
 
 @kernel
 def _offer(hunt: Hunt, stage: int, place: int, spent: int, deeds: int, came_from: int) -> None:
-    number = hunt.label_count
+    """A new label becomes its place's best at once, unless it is dearer than that one. Then it waits for its turn."""
+    number, total = hunt.label_count, _effort(hunt, max(deeds, 0)) + hunt.tolls
     if LABEL_WORDS * (number + 1) > len(hunt.labels):
         hunt.work = -1
-    elif deeds >= 0 and _effort(hunt, deeds) + hunt.tolls <= hunt.most_effort:
-        label = part(hunt.labels, number, LABEL_WORDS)
+    elif deeds >= 0 and total <= hunt.most_effort and not _is_beaten(hunt, stage, place, total, spent):
+        label, at = part(hunt.labels, number, LABEL_WORDS), _entry(hunt, stage, place)
         label[STAGE], label[PLACE], label[SPENT] = stage, place, spent
-        label[DEEDS], label[TOTAL], label[CAME_FROM] = deeds, _effort(hunt, deeds) + hunt.tolls, came_from
-        if _claim(hunt, number, 0):
-            key = (label[TOTAL] * MOST_LABELS + min(spent, MOST_LABELS - 1)) * MOST_LABELS + number
-            hunt.heap_size = push(hunt.heap, hunt.heap_size, key, number)
-            hunt.label_count += 1
+        label[DEEDS], label[TOTAL], label[CAME_FROM] = deeds, total, came_from
+        if not hunt.table[at] or total <= hunt.labels[LABEL_WORDS * (hunt.table[at] - 1) + TOTAL]:
+            hunt.table[at] = number + 1
+        key = (total * MOST_LABELS + min(spent, MOST_LABELS - 1)) * MOST_LABELS + number
+        hunt.heap_size = push(hunt.heap, hunt.heap_size, key, number)
+        hunt.label_count += 1
 
 
 @inline
@@ -295,7 +303,7 @@ def _leave_jump(hunt: Hunt, leg: Passage, label: I64) -> None:
 def _step_back(hunt: Hunt, leg: Passage, label: I64) -> None:
     """Offer each place from which a leg could enter the label's hex."""
     maze, stage, hex = hunt.maze, label[STAGE], label[PLACE]
-    bound = NO_LIMIT if stage == WALK else leg.bound
+    bound, offsets = NO_LIMIT if stage == WALK else leg.bound, offsets_at(maze.strips, hex)
     entered = _require(hunt, leg.enter, hex, 1, label[DEEDS])
     if entered < 0:
         return
@@ -303,9 +311,10 @@ def _step_back(hunt: Hunt, leg: Passage, label: I64) -> None:
         steps = part(leg.steps, index, STEP_WORDS)
         spent = 0 if bound == NO_LIMIT else label[SPENT] + steps[0]
         sides = maze.masks[steps[1]].at[hex] if spent <= bound else 0
-        for side in range(6):
-            if sides >> side & 1:
-                origin = hex + offsets_at(maze.strips, hex)[side]
+        while sides:
+            side, sides = lowest_bit(sides), without_lowest(sides)
+            origin = hex + offsets[side]
+            if not _is_beaten(hunt, stage, origin, _effort(hunt, entered) + hunt.tolls, spent):
                 deeds = _require(hunt, leg.leave, origin, 1, _require(hunt, steps[2 + side], hex, 1, entered))
                 _offer(hunt, stage, origin, spent, deeds, label[CAME_FROM])
     if stage == WALK:
@@ -324,6 +333,7 @@ def _step_back(hunt: Hunt, leg: Passage, label: I64) -> None:
 def find_ways(hunt: Hunt, hex: int) -> int:
     """Fill `goals` with the labels of the easiest ways to make the test hold in a hex, and return how many there are."""
     maze, found = hunt.maze, 0
+    hunt.label, hunt.deed_count = -1, 1
     if hunt.walker < 0:
         call(maze.follow, (hunt, hunt.test, hex, found))
     else:
@@ -334,8 +344,10 @@ def find_ways(hunt: Hunt, hex: int) -> int:
         label = part(hunt.labels, hunt.label, LABEL_WORDS)
         stage, place, deeds = label[STAGE], label[PLACE], label[DEEDS]
         hunt.tolls = label[TOTAL] - _effort(hunt, deeds)
-        if not _claim(hunt, hunt.label, 1):
+        at = _entry(hunt, stage, place)
+        if hunt.table[at] != hunt.label + 1 and _is_beaten(hunt, stage, place, label[TOTAL], label[SPENT]):
             continue
+        hunt.table[at] = hunt.label + 1
         if stage == GOAL:
             hunt.goals[found] = hunt.label
             found += 1

@@ -95,7 +95,7 @@ def with_focus(scene: Scene) -> Scene:
             line = (*line[:-1], line[-1] - STOP_SHORT * last_step / abs(last_step))
         strokes = symbols.STEP if is_step else symbols.JUMP
         scene.stamp("path", [replace(mark, points=line) for mark in strokes], [start], marks["step"][1])
-    for kind, hexes in (("named", account.named), ("blocker", view.holding(account.blockers))):
+    for kind, hexes in (("named", list(account.named.values())), ("blocker", view.holding(account.blockers))):
         scene.stamp("path", marks[kind][0], hexes, marks[kind][1])
     key = entry(view.units.id[view.focus], symbols.SELECTED)
     scene.stamp("path", symbols.SELECTED, view.holding([view.focus]), key)

@@ -64,7 +64,7 @@ def _situation(view: View) -> Layers:
     if view.focus is not None:
         account = view.account(view.focus)
         marked.append(("its path", [hex for place in account.path for hex in view.place(place)], "#ff2bc2"))
-        marked.append(("named in its explanation", account.named, "#19e0ff"))
+        marked.append(("named in its explanation", list(account.named.values()), "#19e0ff"))
         marked.append(("enemy in its way", np.flatnonzero(view.holding(account.blockers)), "#ff2d1f"))
     for words, indices, colour in marked:
         hexes = np.zeros(view.grid.shape, bool)

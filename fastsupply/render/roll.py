@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from fastsupply.explain.facts import Fact
 from fastsupply.render.view import View
 
 _STATES = ("cut off", "in supply", "needs no supply", "on the map", "off the map", "enemy")  # in the list's order
@@ -42,12 +43,10 @@ class Roll:
             node = tree.setdefault((node, numbers.setdefault(place, len(numbers))), len(tree))
         return node
 
-    def _line(self, line: str, path: set[str]) -> dict[str, Any]:
-        words = line.split(" ")
-        start = next((at + 1 for at in reversed(range(len(words))) if words[at] not in path), 0)
-        if len(words) - start <= _UNFOLDED:
-            return {"text": line}
-        return {"text": " ".join(words[:start]), "folded": self._branch(words[start:])}
+    def _line(self, line: str) -> dict[str, Any]:
+        if isinstance(line, Fact) and len(line.places) > _UNFOLDED:
+            return {"text": f"{line.heading} ", "folded": self._branch(line.places)}
+        return {"text": line}
 
     def _facts(self, unit: int) -> Iterator[str]:
         view, units = self._view, self._view.units
@@ -84,12 +83,12 @@ class Roll:
         if not view.friendly[unit]:
             return known
         account = view.account(unit)
-        heading, *lines = account.text.split("\n")
+        heading, *lines = account.lines
         return known | {
             "heading": heading,
-            "lines": [self._line(line.removeprefix("  "), set(account.path)) for line in lines],
+            "lines": list(map(self._line, lines)),
             "path": self._branch(account.path),
-            "named": [[view.grid.label(hex), hex] for hex in account.named],
+            "named": list(account.named.items()),
             "blockers": view.position[account.blockers].tolist(),
         }
 

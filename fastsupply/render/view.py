@@ -38,9 +38,9 @@ def scenario_of(subject: Any) -> Scenario:
 class UnitStory(NamedTuple):
     """One unit's explanation, with the places that it speaks of."""
 
-    text: str
+    lines: list[str]
     path: tuple[str, ...]
-    named: list[int]  # hexes
+    named: dict[str, int]  # hexes, by label
     blockers: list[int]  # units
 
 
@@ -205,8 +205,10 @@ class View:
         explanation = self.supply.explain(unit)
         told = chain(explanation.facts, *explanation.remedies) if self.cut_off[unit] else ()
         labels = dict.fromkeys(label for fact in told for each in fact.walk() for label in each.hexes)
-        named = [self.place(label)[0] for label in labels]
-        return UnitStory(str(explanation), explanation.path, named, list(map(self.units.index, explanation.blockers)))
+        named = {label: self.place(label)[0] for label in labels}
+        return UnitStory(
+            explanation.lines(), explanation.path, named, list(map(self.units.index, explanation.blockers))
+        )
 
     def _rings_for(self, answer: Any) -> list[Ring]:
         from fastsupply.engine.analysis.best_cut import Cut

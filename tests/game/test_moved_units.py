@@ -100,9 +100,8 @@ def test_as_if_it_were_new(rules, data):
             same(getattr(supply, name), getattr(fresh, name))
         own = np.flatnonzero(found.units.side == side).tolist()
         assert found.game.unit_columns(found, supply, own) == found.game.unit_columns(wanted, fresh, own)
-        if hasattr(supply, "explain"):
-            for each in (unit, data.draw(units)):
-                assert supply.explain(each) == fresh.explain(each)
+        for each in (unit, data.draw(units)):
+            assert supply.explain(each) == fresh.explain(each)
         same(supply.solver.search().position, hexes)
         same(earlier.position, scenario.units.hex)
         same(earlier.supplied, scenario.solve(side).supplied)

@@ -24,7 +24,7 @@ from fastsupply.errors import fold, located
 from fastsupply.game.prices import Priced, priced_steps
 
 
-class Ground(Protocol):
+class Named(Protocol):
     """What the names in a rule set stand for."""
 
     map: Map
@@ -42,7 +42,7 @@ class CompiledLeg:
 
 
 @dataclass(frozen=True, eq=False)
-class Circle:
+class LegCircle:
     """Legs that feed each other. `areas` has each expression that names them, as they see it while the circle grows."""
 
     legs: list[str]
@@ -74,11 +74,11 @@ class Compiler:
     `hexes` and `steps` take any expression that `rules.settler` has settled.
     """
 
-    def __init__(self, ground: Ground, rules: SideRules, build: Builder, source: Area) -> None:
+    def __init__(self, ground: Named, rules: SideRules, build: Builder, source: Area) -> None:
         self._map, self._markers, self._hexside_markers = ground.map, ground.markers, ground.hexside_markers
         self.rules, self.build, self.source = rules, build, build.sources(source)
         self.legs: dict[str, CompiledLeg] = {}
-        self.circles: dict[str, Circle] = {}  # by leg
+        self.circles: dict[str, LegCircle] = {}  # by leg
         self._reached: dict[str, Area] = {}
         self._hexes: dict[Expression, Area] = {}
         self._steps: dict[Expression, Steps] = {}
@@ -140,7 +140,7 @@ class Compiler:
         self._reached.update(zip(early, self.build.repeat(len(early), values) if early else values([]), strict=True))
         if early:  # what comes later reads the circle's results
             inside = {hexes: area for hexes, area in self._hexes.items() if not hexes.legs.isdisjoint(names)}
-            self.circles |= dict.fromkeys(names, Circle(names, inside))
+            self.circles |= dict.fromkeys(names, LegCircle(names, inside))
             self._hexes = {hexes: area for hexes, area in self._hexes.items() if hexes.legs.isdisjoint(early)}
 
     def _leg(self, leg: SideLeg) -> CompiledLeg:

@@ -1,6 +1,8 @@
 """A program for explaining, solved in one position."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,21 +14,21 @@ from fastsupply.engine.program.legs import Points, Reached
 from fastsupply.engine.solving.probes import NO_EXTRAS, Extras
 from fastsupply.engine.solving.reading import Snapshot
 from fastsupply.engine.solving.variants import Conditions
-from fastsupply.explain.chart import Chart
+from fastsupply.explain.chart import Chart, is_leg
 from fastsupply.kernels import obstacles as kernel
 from fastsupply.lazy import cached
 
 _MOST_STACKED = 7  # so that a stack's size only breaks ties
 
 
-class Scene(Snapshot):
+class Situation(Snapshot):
     def __init__(
         self, chart: Chart, conditions: Conditions, position: NDArray[np.int64], extras: Extras = NO_EXTRAS
     ) -> None:
         super().__init__(conditions, position, chart.areas, extras)
         self.chart, self.grid = chart, chart.build.grid
         self.enemies = ~self.program.friendly
-        self._unlimited: dict[Area, Hexes] = {}
+        self.known: dict[Any, Any] = {}  # whatever the units' explanations share
         self._offsets = self.layout.strips.offsets.tolist()
 
     @cached
@@ -47,13 +49,34 @@ class Scene(Snapshot):
         return self.hexes_in(area).item(hex)
 
     @cached
+    def relays(self) -> NDArray[np.intp]:
+        return np.flatnonzero(self.chart.relays & (self.stations >= 0))
+
+    @cached
     def has_sources(self) -> bool:
         return bool(self.hexes_in(self.program.sources).any())
 
     def unlimited_reach(self, leg: Reached) -> Hexes:
-        if leg not in self._unlimited:
-            self._unlimited[leg] = self.costs_of(leg, unlimited=True).within()
-        return self._unlimited[leg]
+        if leg not in self.known:
+            self.known[leg] = self.costs_of(leg, unlimited=True).within()
+        return self.known[leg]
+
+    def stand_in(self, test: Area, hex: int) -> int:
+        """If a test is a leg with no limit, the first of the hexes that it joins to this one both ways.
+
+        What supplies one of those supplies them all, so the units of a pocket can share their searches.
+        """
+        if not (is_leg(test) and isinstance(test, Reached) and test.bound is None and not test.way.jumps):
+            return hex
+        if (test, "pockets") not in self.known:
+            self.known[test, "pockets"] = np.full(self.grid.size, -1, np.int32)
+        pockets, (forward, backward) = self.known[test, "pockets"], self.chart.both_ways(test.way)
+        if pockets[hex] < 0:
+            start = np.zeros(self.grid.shape, bool)
+            start.flat[hex] = True
+            joined = np.flatnonzero(self.trace(forward, start).within() & self.trace(backward, start).within() | start)
+            pockets[joined] = joined[0]
+        return pockets.item(hex)
 
     def around(self, hex: int) -> dict[int, int]:
         """For each neighbour, the side of this hex that it lies on."""
@@ -79,14 +102,13 @@ class Scene(Snapshot):
         return next((name for name, steps in leg.about.bars.items() if self.takes(steps, origin, hex)), None)
 
     @cached
-    def _stacks(self) -> dict[int, list[int]]:
-        stacks = dict[int, list[int]]()
-        for unit, hex in enumerate(self.stations.tolist()):
-            stacks.setdefault(hex, []).append(unit)
-        return stacks
+    def _by_hex(self) -> tuple[list[int], list[int]]:
+        units = self.stations.argsort(kind="stable")
+        return self.stations[units].tolist(), units.tolist()
 
     def units_at(self, hex: int, among: NDArray[np.bool_]) -> list[int]:
-        return [unit for unit in self._stacks.get(hex, ()) if among[unit]]
+        hexes, units = self._by_hex
+        return [unit for unit in units[bisect_left(hexes, hex) : bisect_right(hexes, hex)] if among[unit]]
 
     def has_room(self, hex: int) -> bool:
         """Whether a friendly unit may be put in a hex."""
