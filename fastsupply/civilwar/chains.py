@@ -127,7 +127,7 @@ def chains(
         covering = build.holding(friendly & troops, new_friend=True).named("friendly troops")
         open &= ~build.zone(exerting, across=between(land), cancelled_in=covering)
     sources = scenario.unless_lost(build, build.hexes(scenario.sources[side]))
-    departments = (build.sources(sources) & open.named("open")).named("departments")
+    departments = (sources & open.named("open")).named("departments")
 
     afloat = friendly & np.isin(scenario.unit_kinds, transports)
     rivers = _rivers(scenario, build, afloat, control[SIDES[1 - SIDES.index(side)]] | enemies)

@@ -34,7 +34,7 @@ def lines(scenario: "Scenario", side: str, live: Live | None) -> Program:
     land = ~build.hexes(scenario.map.hexes_with(Terrain.WATER))
     open = (land & ~build.holding(~friendly, new_enemy=True).named("enemies")).named("open")
     sources = scenario.unless_lost(build, build.hexes(scenario.sources[side]))
-    bases = (build.sources(sources) & open).named("bases")
+    bases = (sources & open).named("bases")
 
     @cache
     def march(arm: str) -> Way:

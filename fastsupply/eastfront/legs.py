@@ -134,7 +134,7 @@ class LegRules:
         covering = build.holding(friendly & units.combat, new_friend=True).named("friendly combat units")
         land, sources, zoc = ~self._terrain(Terrain.WATER), self.sources(), self.zoc()
         open = (land & ~enemies & ~build.zone(exerting, across=zoc, cancelled_in=covering)).named("open")
-        open_sources = (build.sources(sources) & open).named("open sources")
+        open_sources = (sources & open).named("open sources")
         by_rail = build.way(_except(self._across(Hexside.RAIL), self.rail_bars()), open=open)
         by_road = build.way(_except(self._across(Hexside.MAIN_ROAD), self.road_bars()), open=open)
         rail = build.spread(open_sources, by_rail, self.rules.rail_limit, About("rail"))

@@ -54,6 +54,8 @@ class Chart:
         self._parts: dict[Area, list[Area]] = {}
         self._opens: set[Area] = set()
         self.note(tests)
+        for name, layer in self.program.layers.items():
+            layer.named(name)
         self.inverses: dict[Area, Area] = {}  # for each wide area, the hexes where its input does not hold
         self.numbers: dict[Area, int] = {}
         stack = [self.build.everywhere, self.stand, *tests]

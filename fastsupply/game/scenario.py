@@ -239,10 +239,10 @@ class Scenario(Value, Drawable, ABC, Generic[Result]):
 
     @staticmethod
     def unless_lost(build: Builder, sources: Area) -> Area:
-        """The sources that a what-if's `lose-source` has not taken away."""
-        if LOST_SOURCES not in build.live:
-            return sources
-        return sources & ~build.marker(LOST_SOURCES, np.zeros(build.grid.shape, bool))
+        """The sources that a what-if's `lose-source` has not taken away. An explained path begins at one of them."""
+        if LOST_SOURCES in build.live:
+            sources &= ~build.marker(LOST_SOURCES, np.zeros(build.grid.shape, bool))
+        return build.sources(sources)
 
     def stations(self) -> NDArray[np.int64]:
         """The hex where each unit stands. In some games, a unit with no hex of its own stands with its carrier."""

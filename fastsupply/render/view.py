@@ -204,7 +204,9 @@ class View:
     def account(self, unit: int) -> UnitStory:
         explanation = self.supply.explain(unit)
         told = chain(explanation.facts, *explanation.remedies) if self.cut_off[unit] else ()
-        labels = dict.fromkeys(label for fact in told for each in fact.walk() for label in each.hexes)
+        labels = dict.fromkeys(
+            label for fact in told for each in fact.walk() if each.kind != "remove" for label in each.hexes
+        )
         named = {label: self.place(label)[0] for label in labels}
         return UnitStory(
             explanation.lines(), explanation.path, named, list(map(self.units.index, explanation.blockers))

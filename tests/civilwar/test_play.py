@@ -57,7 +57,7 @@ def test_troops_at_sea_are_on_a_chain_while_an_empty_transport_joins_them_to_a_d
     scenario = fs.load(INPUTS / "troops-at-sea.toml")
     step = civilwar.maintenance(scenario, "union", Dice())
     assert (step.scenario.pool["union"], step.scenario.units.get("strength")[2]) == (18, 5)
-    assert scenario.solve("union").explain("Troops").legs == (("sea", ("0102", "0503")),)
+    assert scenario.solve("union").explain("Troops").legs == (("sea", ("0102", "0502", "0503")),)
     for changes in ({"units": scenario.units.replace(hex=[scenario.units.hex[0], -1, -1])}, {"sources": {}}):
         assert civilwar.maintenance(scenario.replace(**changes), "union", Dice()).ledger[0].strength_lost == 1
 

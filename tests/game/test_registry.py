@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import fastsupply as fs
-from fastsupply.game.explanation import Explanation
+from fastsupply.explain.facts import Explanation
 from fastsupply.game.registry import PACKAGES, all_games, examples_of, game_for
 
 EXAMPLES = [pytest.param(rules, path, id=path.stem) for rules in PACKAGES for path in examples_of(rules)]

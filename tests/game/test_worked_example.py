@@ -42,6 +42,7 @@ def test_it_prints_what_the_page_says(usage, capsys):
 def test_it_keeps_the_contract_and_reaches_the_command_line(usage, cli, tmp_path):
     path = registry.example_path("outposts")
     contract.test_scenarios("outposts", path, tmp_path)
+    contract.test_explanations("outposts", path, cli)
     assert "scouts" in cli("solve", "example:outposts").out
     assert cli("render", "example:outposts", "--side", "blue", "-o", "outposts.svg").code == 0
     assert "railway" in Path("outposts.svg").read_text(encoding="utf-8")

@@ -76,7 +76,7 @@ class Compiler:
 
     def __init__(self, ground: Named, rules: SideRules, build: Builder, source: Area) -> None:
         self._map, self._markers, self._hexside_markers = ground.map, ground.markers, ground.hexside_markers
-        self.rules, self.build, self.source = rules, build, build.sources(source)
+        self.rules, self.build, self.source = rules, build, source
         self.legs: dict[str, CompiledLeg] = {}
         self.circles: dict[str, LegCircle] = {}  # by leg
         self._reached: dict[str, Area] = {}
