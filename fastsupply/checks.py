@@ -61,14 +61,24 @@ def function_or_none(what: str, value: object) -> None:
         raise ScenarioError(f"{what} must be a function, not {shown(value)}")
 
 
-def instance(what: str, value: object, kind: type) -> None:
+def instance(what: str, value: Any, kind: type) -> Any:
     if not isinstance(value, kind):
         raise ScenarioError(f"{what} must be a {kind.__name__}, not {type(value).__name__}")
+    return value
+
+
+def optional_table(what: str, given: Any) -> Mapping[Any, Any]:
+    return {} if given is None else instance(what, given, Mapping)
+
+
+def is_list(value: Any) -> bool:
+    """Whether it is an iterable of one dimension, other than text."""
+    return isinstance(value, Iterable) and not isinstance(value, str | bytes) and getattr(value, "ndim", 1) == 1
 
 
 def listed(what: str, values: Any, most: int) -> list[Any]:
     """Make a list from any iterable, such as an array or a Series, without reading far past `most` items."""
-    if isinstance(values, str | bytes) or not isinstance(values, Iterable) or getattr(values, "ndim", 1) != 1:
+    if not is_list(values):
         raise ScenarioError(f"{what} must be a list, not {shown(values)}")
     items = list(islice(values, most + 1))
     if len(items) > most:
@@ -83,9 +93,9 @@ def in_order(what: str, values: Any, most: int) -> list[Any]:
     return listed(what, values, most)
 
 
-def as_array(what: str, values: Any) -> NDArray[Any]:
+def as_array(what: str, values: Any, dtype: Any = None) -> NDArray[Any]:
     try:
-        return np.asarray(values)
+        return np.asarray(values, dtype)
     except ValueError:
         raise ScenarioError(f"{what} must be a rectangular array") from None
 
@@ -134,14 +144,25 @@ def fraction(what: str, value: Any, highest: int, *, positive: bool = False) -> 
     return number
 
 
+def by_key(what: str, given: Any, key_of: Callable[[Any], Any], check: Callable[[Any], Any]) -> dict[Any, Any]:
+    """Check a table that may be None. `key_of` puts each key in its normal form, and `check` each value."""
+    entries = {}
+    for written, value in optional_table(what, given).items():
+        with located(what):
+            if (key := key_of(written)) in entries:
+                raise ScenarioError(f"{written} is given twice")
+        with located(f"{what}.{written}"):
+            entries[key] = check(value)
+    return entries
+
+
 def keyed(given: Any, checks: Mapping[str, Callable[[Any], Any]], required: Collection[str] = ()) -> Mapping[str, Any]:
     """Check each value with the function that `checks` has for its key, and return a read-only table.
 
     Its keys have the spelling and order of those in `checks`.
     """
-    instance("it", given, Mapping)
     values = {}
-    for written, value in given.items():
+    for written, value in instance("it", given, Mapping).items():
         if (key := choose("key", written, checks)) in values:
             raise ScenarioError(f"{key!r} is given twice")
         with located(key):

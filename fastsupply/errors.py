@@ -1,6 +1,7 @@
 """The one error for bad input, and the wording of its messages."""
 
 import difflib
+import logging
 import re
 import unicodedata
 from collections.abc import Collection, Iterable, Iterator
@@ -26,6 +27,10 @@ def located(place: object) -> Iterator[None]:
         yield
     except ScenarioError as error:
         raise ScenarioError(f"{place}: {error}") from None
+
+
+def warn(message: str) -> None:
+    logging.getLogger("fastsupply").warning("fastsupply: %s", message)
 
 
 def shown(value: object) -> str:

@@ -41,6 +41,11 @@ def _rebuild(kind: type, arguments: dict[str, Any]) -> Any:
     return kind(**arguments)
 
 
+def changed_fields(record: Any) -> dict[str, Any]:
+    """The fields of a dataclass that do not have their defaults."""
+    return {field.name: value for field in fields(record) if (value := getattr(record, field.name)) != field.default}
+
+
 class Value:
     """An object that never changes after its constructor, as solvers require.
 
@@ -101,7 +106,7 @@ class Options:
         return type(self)(**values | changes)
 
     def changes(self) -> dict[str, Any]:
-        return {field.name: value for field in fields(self) if (value := getattr(self, field.name)) != field.default}
+        return changed_fields(self)
 
 
 class Drawable:
