@@ -12,8 +12,9 @@ from fastsupply.civilwar.ledger import Books, Step
 from fastsupply.civilwar.rules import MAINTENANCE, STEPS
 from fastsupply.civilwar.turn import agenda
 from fastsupply.cli.dice import chosen_seed, parse_rolls
-from fastsupply.cli.options import DiceSeed, File, Format, Next, Rolls, Style, TimeLimit, open_game, write_next
+from fastsupply.cli.options import DiceSeed, File, Format, Next, Rolls, Style, TimeLimit
 from fastsupply.cli.output import print_rows
+from fastsupply.cli.scenarios import open_game, write_next
 from fastsupply.errors import ScenarioError, located
 from fastsupply.game.contract import Commands
 
@@ -29,9 +30,8 @@ def _dice(seed: int | None, rolls: str | None, scenario: civilwar.Scenario, *com
 def _print_ledger(style: Style, before: civilwar.Scenario, step: Step, **more: Any) -> None:
     print_rows(style, "ledger", _LEDGER, [*map(asdict, step.ledger)], pool=dict(step.scenario.pool), **more)
     if style is Style.table:
-        print(
-            "", *(f"{side} pool: {before.pool[side]} to {step.scenario.pool[side]}" for side in before.sides), sep="\n"
-        )
+        changes = (f"{side} pool: {before.pool[side]} to {step.scenario.pool[side]}" for side in before.sides)
+        print("", *changes, sep="\n")
 
 
 def _print_what_is_left(scenario: civilwar.Scenario) -> None:
@@ -100,10 +100,9 @@ def battle(
     with located(file):
         named = [scenario.units.index(unit) for unit in units]
     rolled = _dice(seed, dice, scenario, "battle", named, intensity.casefold())
+    by_side = {match[1]: int(match[2]) for match in given if match}
     with located(file):
-        result = civilwar.combat_supply(
-            scenario, units, intensity, rolled, factors={m[1]: int(m[2]) for m in given if m}
-        )
+        result = civilwar.combat_supply(scenario, units, intensity, rolled, factors=by_side)
         rolled.finish()
     write_next(file, result.scenario, output)
     rows = [*map(asdict, result.sides)]

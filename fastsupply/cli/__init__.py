@@ -22,7 +22,7 @@ _COMMON = {
     "cut": ("planning", "cut"),
     "repair": ("planning", "repair"),
     "what-if": ("what_if", "what_if"),
-    "example": ("scenarios", "example"),
+    "example": ("examples", "example"),
     "bench": ("bench", "bench"),
     "import": ("importing", "import_"),
     "render": ("pictures", "render"),

@@ -5,8 +5,9 @@ from typing import Annotated
 import typer
 
 from fastsupply.benchmark.rates import duration, measure
-from fastsupply.cli.options import Format, Style, chosen_side, open_scenario, parse_size
+from fastsupply.cli.options import Format, Style
 from fastsupply.cli.output import print_rows
+from fastsupply.cli.scenarios import chosen_side, open_scenario, parse_size
 from fastsupply.errors import ScenarioError
 from fastsupply.game.registry import all_games
 
@@ -48,6 +49,5 @@ def bench(
         }
         for name, seconds in times.items()
     ]
-    print_rows(
-        style, "rates", ("workload", "time" if style is Style.table else "seconds", "per_second", "speed_up"), rows
-    )
+    time_column = "time" if style is Style.table else "seconds"
+    print_rows(style, "rates", ("workload", time_column, "per_second", "speed_up"), rows)

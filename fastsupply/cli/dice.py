@@ -3,10 +3,10 @@
 import hashlib
 import json
 import re
-import sys
 
 import numpy as np
 
+from fastsupply.cli.output import say
 from fastsupply.errors import ScenarioError, shown
 from fastsupply.formats import document_of
 from fastsupply.game.scenario import Scenario
@@ -25,7 +25,7 @@ def chosen_seed(seed: int | None, scenario: Scenario, *command: object) -> int:
             default=lambda value: _digest(value) if isinstance(value, np.ndarray) else str(value),
         )
         seed = int.from_bytes(hashlib.sha256(text.encode()).digest()[:4])
-        print(f"fastsupply: rolling with --seed {seed}", file=sys.stderr)
+        say(f"rolling with --seed {seed}")
     return seed
 
 

@@ -2,19 +2,16 @@
 
 import re
 import sys
+from inspect import signature
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from fastsupply.board.counting import COUNTINGS
-from fastsupply.cli.options import (
-    Force,
-    Output,
-    check_new_file,
-    write_bytes,
-    write_scenario,
-)
+from fastsupply.cli.options import Force, Output
+from fastsupply.cli.output import say
+from fastsupply.cli.scenarios import check_new_file, write_bytes, write_scenario
 from fastsupply.errors import ScenarioError, shown
 from fastsupply.formats.imports import TEMPLATE, import_map
 from fastsupply.formats.imports.readings import QUESTIONS
@@ -53,13 +50,13 @@ def _pairs(option: str, given: list[str] | None, example: str) -> dict[str, list
 
 def _readings(given: list[str] | None) -> dict[str, str]:
     answers = _pairs("--reading", given, "repeats=last")
-    twice = [question for question, values in answers.items() if len(set(values)) > 1]
-    if twice:
+    if twice := [question for question, values in answers.items() if len(set(values)) > 1]:
         raise ScenarioError(f"--reading: {shown(twice[0])} is given two answers")
     return {question: values[0] for question, values in answers.items()}
 
 
 def import_(
+    context: typer.Context,
     file: Annotated[
         Path | None, typer.Argument(help="A Tiled map (.tmx, .tmj, .json), a Text Mapper map, or a terrain CSV.")
     ] = None,
@@ -119,28 +116,11 @@ def import_(
     check_new_file(output, force)
     if file is None:
         return write_bytes(TEMPLATE.read_bytes(), output)
-    scenario, summary = import_map(
-        file,
-        legend=legend,
-        unknown=unknown,
-        unlisted=unlisted,
-        rules=rules,
-        units=units,
-        terrain=terrain,
-        hexsides=hexsides,
-        columns=_pairs("--column", column, "hex=Field"),
-        readings=_readings(reading),
-        exit_order=exit_order,
-        layout=layout,
-        first=first,
-        numbering=numbering,
-        rows_upward=rows_upward,
-        columns_leftward=columns_leftward,
-        counting=counting,
-        sheets=_sheets(sheet) if sheet else None,
-        return_summary=True,
-    )
+    # Most options are arguments of `import_map` as they stand.
+    options = {name: value for name, value in context.params.items() if name in signature(import_map).parameters}
+    options |= {"columns": _pairs("--column", column, "hex=Field"), "readings": _readings(reading)}
+    scenario, summary = import_map(file, **options, sheets=_sheets(sheet) if sheet else None, return_summary=True)
     write_scenario(scenario, output)
     sys.stdout.flush()
     for line in str(summary).split("\n"):
-        print("fastsupply:", line, file=sys.stderr)  # standard output may hold the scenario
+        say(line)  # standard output may hold the scenario

@@ -18,6 +18,11 @@ def rows_of(columns: Mapping[str, Sequence[Any]]) -> list[Row]:
     return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
 
 
+def say(message: object) -> None:
+    """Tell the user something that is no part of the result."""
+    print(f"fastsupply: {message}", file=sys.stderr)
+
+
 def _table_cell(value: Any) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"

@@ -6,7 +6,8 @@ from typing import Annotated, Any
 import typer
 
 from fastsupply import whatif
-from fastsupply.cli.options import File, Seed, Threads, UnitsFile, Weather, open_scenario, thread_count
+from fastsupply.cli.options import File, Seed, Threads, UnitsFile, Weather, thread_count
+from fastsupply.cli.scenarios import open_scenario
 from fastsupply.errors import located
 from fastsupply.render import check_picture, draw
 from fastsupply.wording import counted
@@ -51,16 +52,15 @@ def render(
     overlay: dict[str, Any] = {}
     with located(file):
         if side is not None:
-            solver = scenario.solver(side, threads=thread_count(threads))
+            threads = thread_count(threads)
+            solver = scenario.solver(side, threads=threads)
             subject = supply = solver.solve(scenario.units.hex)
             if slack:
                 overlay = {"values": supply.slack, "caption": "slack"}
             if threats:
                 overlay = {"values": solver.search().threats(), "caption": "would cut off"}
             if what_if:
-                outcome = whatif.run(
-                    scenario, side, worlds=worlds, seed=seed, turns=turns, threads=thread_count(threads)
-                )
+                outcome = whatif.run(scenario, side, worlds=worlds, seed=seed, turns=turns, threads=threads)
                 if outcome.stopped == "interrupt":  # fewer worlds would give other numbers than those asked for
                     raise KeyboardInterrupt
                 caption = scenario.game.drawing.chance_of_reach(scenario) + (f" in turn {turns}" if turns > 1 else "")

@@ -1,27 +1,16 @@
 """The commands that say where supply is best cut, and best repaired."""
 
-import sys
 from pathlib import Path
 from typing import Annotated, Any
 
 import numpy as np
 import typer
 
-from fastsupply.cli.options import (
-    File,
-    Format,
-    Like,
-    Side,
-    Style,
-    TimeLimit,
-    UnitsFile,
-    Weather,
-    chosen_side,
-    open_scenario,
-)
-from fastsupply.cli.output import print_json, print_rows
+from fastsupply.cli.options import File, Format, Like, Side, Style, TimeLimit, UnitsFile, Weather
+from fastsupply.cli.output import print_json, print_rows, say
 from fastsupply.cli.places import AMONG_THOSE_TRIED, Costs, StopInZones, Where, Within, chosen_hexes, say_what_is_copied
 from fastsupply.cli.progress import progress_bar
+from fastsupply.cli.scenarios import chosen_side, open_scenario
 from fastsupply.engine.solver import Solver
 from fastsupply.errors import located
 from fastsupply.game.scenario import Scenario
@@ -63,7 +52,7 @@ def _finish(solver: Solver[Any], picture: Path | None, answer: Any) -> None:
 
         draw(solver.solve(solver.source.units.hex), picture, answer=answer)
     if answer.stopped == "interrupt":
-        print("fastsupply: interrupted", file=sys.stderr)
+        say("interrupted")
         raise typer.Exit(130)
 
 

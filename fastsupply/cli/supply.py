@@ -7,18 +7,9 @@ from typing import Annotated
 import numpy as np
 import typer
 
-from fastsupply.cli.options import (
-    File,
-    Format,
-    Style,
-    Threads,
-    UnitsFile,
-    Weather,
-    chosen_side,
-    open_scenario,
-    thread_count,
-)
+from fastsupply.cli.options import File, Format, Style, Threads, UnitsFile, Weather, thread_count
 from fastsupply.cli.output import Row, print_json, print_rows, rows_of
+from fastsupply.cli.scenarios import chosen_side, open_scenario
 from fastsupply.errors import located
 from fastsupply.wording import counted
 
@@ -75,7 +66,6 @@ def explain(
     scenario = open_scenario(file, weather, units)
     with located(file):
         index = scenario.units.index(unit)
-    with located(file):
         explanation = scenario.solve(scenario.units.side[index]).explain(index)
     if as_json:
         print_json(explanation.to_dict())

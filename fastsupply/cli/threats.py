@@ -7,22 +7,11 @@ from typing import Annotated
 import numpy as np
 import typer
 
-from fastsupply.cli.options import (
-    File,
-    Format,
-    Like,
-    Side,
-    Style,
-    Threads,
-    UnitsFile,
-    Weather,
-    chosen_side,
-    open_scenario,
-    thread_count,
-)
+from fastsupply.cli.options import File, Format, Like, Side, Style, Threads, UnitsFile, Weather, thread_count
 from fastsupply.cli.output import Row, print_json, print_rows
 from fastsupply.cli.places import AMONG_THOSE_TRIED, Costs, StopInZones, Where, Within, chosen_hexes, say_what_is_copied
 from fastsupply.cli.progress import progress_bar
+from fastsupply.cli.scenarios import chosen_side, open_scenario
 from fastsupply.errors import located
 
 

@@ -6,7 +6,8 @@ from typing import Annotated, Any
 
 import typer
 
-from fastsupply.cli.options import File, Format, Next, Style, TimeLimit, UnitsFile, Weather, open_scenario
+from fastsupply.cli.options import File, Format, Next, Style, TimeLimit, UnitsFile, Weather
+from fastsupply.cli.scenarios import open_scenario
 from fastsupply.errors import ScenarioError
 from fastsupply.game.contract import Game
 from fastsupply.wording import enumerated

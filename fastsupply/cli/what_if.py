@@ -1,7 +1,6 @@
 """The Monte Carlo command."""
 
 import logging
-import sys
 from dataclasses import asdict
 from enum import StrEnum
 from pathlib import Path
@@ -10,20 +9,10 @@ from typing import Annotated, Any
 import typer
 
 from fastsupply import whatif
-from fastsupply.cli.options import (
-    File,
-    Format,
-    Seed,
-    Side,
-    Style,
-    Threads,
-    UnitsFile,
-    chosen_side,
-    open_scenario,
-    thread_count,
-)
-from fastsupply.cli.output import Row, print_json, print_rows, rows_of
+from fastsupply.cli.options import File, Format, Seed, Side, Style, Threads, UnitsFile, thread_count
+from fastsupply.cli.output import Row, print_json, print_rows, rows_of, say
 from fastsupply.cli.progress import progress_bar
+from fastsupply.cli.scenarios import chosen_side, open_scenario
 from fastsupply.errors import ScenarioError, located
 from fastsupply.render import chart
 from fastsupply.whatif.job import counted_units
@@ -138,9 +127,9 @@ def what_if(
     if turns > 1 and has_markers and not show and style is not Style.csv:
         sections.insert(1, "markers")
     if scenario.what_if == whatif.WhatIf():
-        print(f"fastsupply: {file} has no [what_if] table, so every world is the same", file=sys.stderr)
+        say(f"{file} has no [what_if] table, so every world is the same")
     if late := sum(event.turns is not None and event.turns[0] > turns for event in scenario.what_if.events):
-        print(f"fastsupply: {late} of the events can happen only after turn {turns}; raise --turns", file=sys.stderr)
+        say(f"{late} of the events can happen only after turn {turns}; raise --turns")
     # Dask logs tracebacks for failures that are reported here in a line. Importing it resets its loggers' levels.
     logging.getLogger("distributed.client").disabled = True
     with located(file), progress_bar("worlds", worlds) as progress:
@@ -149,9 +138,9 @@ def what_if(
 
     asked = counted(f"{worlds:,}", "world")
     if outcome.stopped == "interrupt":
-        print(f"fastsupply: interrupted after {outcome.worlds:,} of {asked}", file=sys.stderr)
+        say(f"interrupted after {outcome.worlds:,} of {asked}")
     elif width is not None and outcome.stopped is None:
-        print(f"fastsupply: a width of {width} needs more than {asked}; raise --worlds", file=sys.stderr)
+        say(f"a width of {width} needs more than {asked}; raise --worlds")
     tables = {section: _table(section, outcome, watched) for section in sections}
     if style is Style.json:
         parts = {section: rows for section, (_, rows) in tables.items()}

@@ -1,6 +1,5 @@
 """The commands that only colonial campaigns have, and their part in the shared ones."""
 
-import sys
 from collections.abc import Iterable
 from dataclasses import asdict
 from pathlib import Path
@@ -10,9 +9,10 @@ import typer
 
 from fastsupply import colonial
 from fastsupply.cli.dice import chosen_seed, parse_rolls
-from fastsupply.cli.options import DiceSeed, File, Format, Rolls, Seed, Side, Style, open_game, write_next
-from fastsupply.cli.output import print_json, print_rows
+from fastsupply.cli.options import DiceSeed, File, Format, Rolls, Seed, Side, Style
+from fastsupply.cli.output import print_json, print_rows, say
 from fastsupply.cli.progress import progress_bar
+from fastsupply.cli.scenarios import open_game, write_next
 from fastsupply.colonial.dice import MOST_FACES
 from fastsupply.colonial.odds import Simulation
 from fastsupply.errors import ScenarioError, located
@@ -21,7 +21,7 @@ from fastsupply.game.contract import Commands
 
 def _warn(warnings: Iterable[str]) -> None:
     for warning in warnings:
-        print(f"fastsupply: warning: {warning}", file=sys.stderr)
+        say(f"warning: {warning}")
 
 
 def turn(
@@ -106,12 +106,11 @@ def odds(
     rows = [asdict(each) for each in found]
     for row in rows:
         row["stragglers"] = [{"men": float(men), "probability": share} for men, share in row["stragglers"].items()]
-        row["arrival"] = [
-            {"day": day, "probability": share}
-            if style is Style.json
-            else f"{f'day {day}' if day else 'later'} {share:.1%}"
-            for day, share in row["arrival"].items()
-        ]
+        arrival = row["arrival"].items()
+        if style is Style.json:
+            row["arrival"] = [{"day": day, "probability": share} for day, share in arrival]
+        else:
+            row["arrival"] = [f"{f'day {day}' if day else 'later'} {share:.1%}" for day, share in arrival]
     print_rows(style, "units", ("id", "runs_out", "mean_stragglers", "arrival"), rows, runs=runs)
 
 

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from fastsupply.cli.options import File, UnitsFile, open_game
+from fastsupply.cli.options import File, UnitsFile
+from fastsupply.cli.scenarios import open_game
 from fastsupply.custom.document import LOG
 from fastsupply.custom.language.sentences import overview, paragraphs
 from fastsupply.custom.scenario import Scenario

@@ -1,52 +1,27 @@
 """The commands that only East Front has, and its part in the shared ones."""
 
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import asdict, replace
-from enum import StrEnum
 from pathlib import Path
 from threading import Event, Thread
 from time import monotonic
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 
 from fastsupply import eastfront
 from fastsupply.checks import choose
-from fastsupply.cli.options import (
-    File,
-    Force,
-    Format,
-    Next,
-    Output,
-    Seed,
-    Style,
-    TimeLimit,
-    UnitsFile,
-    Weather,
-    check_new_file,
-    open_game,
-    parse_size,
-    write_next,
-    write_scenario,
-)
-from fastsupply.cli.output import Row, print_rows
+from fastsupply.cli.options import File, Force, Format, Next, Output, Seed, Style, TimeLimit, UnitsFile, Weather
+from fastsupply.cli.output import Row, print_rows, say
 from fastsupply.cli.progress import BETWEEN_LINES
+from fastsupply.cli.scenarios import check_new_file, open_game, parse_size, write_next, write_scenario
 from fastsupply.eastfront import pool as actions
 from fastsupply.errors import ScenarioError, located
 from fastsupply.game.contract import Commands
 from fastsupply.milp.optimise import checked_time_limit
 
-
-class Action(StrEnum):
-    merge = "merge"
-    mobilise = "mobilise"
-    move = "move"
-    spend = "spend"
-    lose = "lose"
-    receive = "receive"
-    next_turn = "next-turn"
+Action = Literal["merge", "mobilise", "move", "spend", "lose", "receive", "next-turn"]
 
 
 _OPERANDS = {"merge": "COUNTER COUNTER", "move": "COUNTER HEX", "receive": "SIDE", "next-turn": ""}
@@ -63,7 +38,7 @@ def _searching(goal: str, time_limit: float | None) -> Iterator[None]:
     def report() -> None:
         pause = _QUIET_FOR
         while not done.wait(pause):
-            print(f"fastsupply: looking for {goal}: {monotonic() - start:.0f} s of about {seconds:g}", file=sys.stderr)
+            say(f"looking for {goal}: {monotonic() - start:.0f} s of about {seconds:g}")
             pause = BETWEEN_LINES
 
     reporter = Thread(target=report)
@@ -77,9 +52,7 @@ def _searching(goal: str, time_limit: float | None) -> Iterator[None]:
 
 def _warn_unless(proven: bool, doubt: str) -> None:
     if not proven:
-        print(
-            f"fastsupply: time ran out, so this is not proven best; {doubt} with a longer --time-limit", file=sys.stderr
-        )
+        say(f"time ran out, so this is not proven best; {doubt} with a longer --time-limit")
 
 
 def turn(
@@ -183,7 +156,7 @@ def pool(
     receive SIDE           Take the side's allotment for this turn.
     next-turn              Begin a new turn for both sides.
     """
-    if (by_rail and action is not Action.move) or (at is not None and action is not Action.receive):
+    if (by_rail and action != "move") or (at is not None and action != "receive"):
         raise typer.BadParameter("--by-rail goes with move, and --at with receive")
     scenario = open_game(file, eastfront.Scenario)
     if action is not None:
@@ -191,7 +164,7 @@ def pool(
         if len(operands or []) != len(wanted.split()):
             raise typer.BadParameter(f"write: {action} {wanted}".rstrip())
         options = {"move": {"by_rail": by_rail}, "receive": {"at": at}}.get(action, {})
-        act: Any = eastfront.next_turn if action is Action.next_turn else getattr(actions, action)
+        act: Any = eastfront.next_turn if action == "next-turn" else getattr(actions, action)
         with located(file):
             scenario = act(scenario, *operands or [], **options)  # type: ignore[arg-type]
     if action is not None or output is not None:
