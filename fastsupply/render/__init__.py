@@ -14,7 +14,8 @@ from fastsupply.game.scenario import Scenario
 _NOTEBOOK_HEXES = 10_000
 
 
-def _checked_form(scenario: Scenario, path: Path, region: Any, size: Any) -> tuple[Any, Any, Any]:
+def check_picture(scenario: Scenario, path: Path, region: Any = None, size: Any = None) -> tuple[Any, Any, Any]:
+    """Check a picture's form, region and size, and return them. Call this before working out a slow overlay."""
     # Every game imports this package for its symbols, and a plain solve should not wait for the rest.
     from fastsupply.render import html, png, svg
     from fastsupply.render.bounds import Region, checked_size
@@ -25,11 +26,6 @@ def _checked_form(scenario: Scenario, path: Path, region: Any, size: Any) -> tup
             raise ScenarioError("a picture's name must end in .svg, .html or .png")
         form.check(scenario, region, size)
     return form, region, size
-
-
-def check_picture(scenario: Scenario, path: Path, region: Any = None, size: Any = None) -> None:
-    """Refuse a picture that cannot be drawn. Call this before working out a slow overlay."""
-    _checked_form(scenario, path, region, size)
 
 
 def draw(
@@ -60,7 +56,7 @@ def draw(
     from fastsupply.render.view import View, scenario_of
 
     path = checked_path(path)
-    form, region, size = _checked_form(scenario_of(subject), path, region, size)
+    form, region, size = check_picture(scenario_of(subject), path, region, size)
     view = View(subject, unit, values, caption, answer, region, note)
     with located(path), reporting_os_errors():
         picture = form.write(view, size)

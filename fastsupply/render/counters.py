@@ -3,11 +3,13 @@
 import textwrap
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from fastsupply.render import symbols
 from fastsupply.render.looks import ink_on, side_colours
-from fastsupply.render.scene import LegendEntry, Scene, entry
+from fastsupply.render.scene import Labels, LegendEntry, Scene, entry
 from fastsupply.render.symbols import Symbol
 from fastsupply.render.view import View, printable
 
@@ -76,10 +78,12 @@ def draw_units(scene: Scene) -> None:
             hexes_with[name].append(hex)
     for name, part in counters.parts.items():
         scene.stamp(part.group, part.symbol, hexes_with[name], part.key, fine=part.fine, coarse=part.coarse)
-    scene.write(
-        "unit names",
-        ((hex, *line) for hex, stack in view.stacks.items() for line in counters.name_of(stack[0], len(stack) - 1)),
-    )
+    alike = defaultdict[tuple[Any, ...], dict[int, str]](dict)  # lines that differ only in their hex and their words
+    for hex, stack in view.stacks.items():
+        for words, *style in counters.name_of(stack[0], len(stack) - 1):
+            alike[tuple(style)][hex] = words
+    for shared, by_hex in alike.items():
+        scene.add("unit names", Labels(list(by_hex.values()), np.array(list(by_hex)), *shared))
     for emblem in view.scenario.game.emblems(view.scenario):
         group = "markers" if emblem.over_units else "nets and sources"
         scene.stamp(group, emblem.symbol, emblem.hexes, entry(emblem.words, emblem.symbol))

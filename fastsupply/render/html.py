@@ -19,7 +19,6 @@ from fastsupply.render.compose import LONGEST_STEP, STOP_SHORT, compose, selecti
 from fastsupply.render.counters import DEEPEST, Counters
 from fastsupply.render.roll import Roll
 from fastsupply.render.scene import FINEST_SCALE, Labels, LegendEntry, Scene, Stamp
-from fastsupply.render.symbols import Mark
 from fastsupply.render.view import View
 
 MAX_UNITS = 10_000
@@ -50,10 +49,7 @@ def _pair(point: complex) -> list[float]:
 
 
 def _marks(symbol: Any) -> list[dict[str, Any]]:
-    def written(mark: Mark) -> dict[str, Any]:
-        return vars(mark) | {"points": [each for point in mark.points for each in _pair(point)]}
-
-    return list(map(written, symbol))
+    return [vars(mark) | {"points": [each for point in mark.points for each in _pair(point)]} for mark in symbol]
 
 
 def _item(item: Stamp | Labels, keys: dict[LegendEntry | None, int]) -> dict[str, Any]:
@@ -169,14 +165,6 @@ def write(view: View, size: Size = None) -> bytes:
 
     # With no "<" in it, no name can end the script element.
     data = json.dumps(_data(compose(view)), separators=(",", ":")).replace("<", "\\u003c")
-    return (
-        Template(source("page.html"))
-        .substitute(
-            title=escape(view.title or "Supply map"),
-            subtitle=escape(view.subtitle),
-            style=source("page.css"),
-            data=data,
-            script="\n".join(map(source, _SCRIPTS)),
-        )
-        .encode()
-    )
+    texts = {"title": escape(view.title or "Supply map"), "subtitle": escape(view.subtitle)}
+    code = {"style": source("page.css"), "script": "\n".join(map(source, _SCRIPTS))}
+    return Template(source("page.html")).substitute(texts | code, data=data).encode()

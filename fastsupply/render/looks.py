@@ -29,21 +29,14 @@ _HINTS = {
         "forest wood woods jungle trees veg vegetation green": (105, 0.42, "circle"),
         "marsh swamp bog fen delta": (160, 0.35, None),
         "desert sand dunes beach gravel atoll island yellow": (46, 0.8, None),
-        "hill hills mountain mountains ridge cliff escarpment rough road track trail highway brown": (
-            28,
-            0.48,
-            "triangle",
-        ),
+        "hill hills mountain mountains ridge cliff escarpment rough": (28, 0.48, "triangle"),
+        "road track trail highway brown": (28, 0.48, "triangle"),
         "clear open plain plains land": (52, 0.45, "none"),
         "city town village fort fortification wall rail railway railroad grey gray": (220, 0.07, None),
     }.items()
     for word in words.split()
 }
 _UBIQUITOUS = 0.2  # of all hexsides. A feature as common as that would hide the map if it were drawn boldly
-
-
-def _hls(colour: str) -> tuple[float, float, float]:
-    return colorsys.rgb_to_hls(*(part / 255 for part in bytes.fromhex(colour[1:])))
 
 
 def ink_on(colour: str) -> str:
@@ -99,13 +92,11 @@ class FeatureLook:
             return symbols.hexside(self.flag, heading)
         far, half = heading * APART, heading * 1j * RADIUS / 2
         if self.faint:  # a short stroke across the hexside, since it can only be a way over it
-            return moved(stretch(self.shape, -heading * 7, heading * 7, self.dark), far / 2 + self._lane(half), 0.5)
+            lane = half * (0, 0.4, -0.4)[self.number % 3]
+            return moved(stretch(self.shape, -heading * 7, heading * 7, self.dark), far / 2 + lane, 0.5)
         if self.feature.kind == "hexsides":
             return stretch(self.shape, far / 2 - half, far / 2 + half, self.dark)
         return stretch(self.shape, self._aside, far + self._aside, self.dark)
-
-    def _lane(self, half: complex) -> complex:
-        return half * (0, 0.4, -0.4)[self.number % 3]
 
     def arrow(self, heading: complex) -> Symbol:
         """An arrow on the hexside that lies along `heading`, pointing into the hex."""
@@ -168,7 +159,7 @@ def feature_looks(view: View) -> Iterator[FeatureLook]:
         if given.colour:
             pale = dark = in_digits(given.colour)
             if is_terrain:
-                hue, lightness, saturation = _hls(pale)
+                hue, lightness, saturation = colorsys.rgb_to_hls(*(part / 255 for part in bytes.fromhex(pale[1:])))
                 dark = mixed(hue, lightness * 0.5 if lightness > 0.3 else 0.75, saturation)
         usual = SOLID_SHAPES if is_terrain else PATTERNS
         shape = given.shape or shape or usual[(number + 4 * (feature.kind == "hexsides")) % len(usual)]

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastsupply.board.grid import ALL_SIDES
+from fastsupply.board.hexsets import hex_mask
 from fastsupply.board.map import Hexside
 from fastsupply.board.masks import Hexes
 from fastsupply.render import symbols
@@ -67,9 +68,7 @@ def _situation(view: View) -> Layers:
         marked.append(("named in its explanation", list(account.named.values()), "#19e0ff"))
         marked.append(("enemy in its way", np.flatnonzero(view.holding(account.blockers)), "#ff2d1f"))
     for words, indices, colour in marked:
-        hexes = np.zeros(view.grid.shape, bool)
-        hexes.flat[indices] = True
-        yield words, colour, hexes
+        yield words, colour, hex_mask(view.grid, np.asarray(indices))
 
 
 def _rgb(colour: str) -> tuple[int, ...]:

@@ -2,7 +2,6 @@
 
 import cmath
 import math
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -86,13 +85,7 @@ class Scene:
         self.add(group, Stamp(symbol, hexes[self.view.shown.take(hexes)], key, **detail))
 
     def stamp_sides(
-        self,
-        group: str,
-        along: Callable[[complex], Symbol],
-        sides: NDArray[Any],
-        key: LegendEntry,
-        *,
-        fine: bool = False,
+        self, group: str, along: Callable[[complex], Symbol], sides: NDArray[Any], key: LegendEntry, fine: bool = False
     ) -> None:
         """`sides` marks each hexside from just one of its hexes, and `along` gives its symbol from its heading."""
         for side, heading in enumerate(self.headings):
@@ -104,11 +97,3 @@ class Scene:
             self.groups[group].append(item)
             if item.entry is not None:
                 self.legend[item.entry] = None
-
-    def write(self, group: str, texts: Iterable[tuple[int, str, complex, float, str, LegendEntry | None]]) -> None:
-        """Add texts, each given as a hex, its words, and the other fields of `Labels`. The hexes must be in rising order."""
-        alike = defaultdict[tuple[Any, ...], dict[int, str]](dict)
-        for hex, words, *style in texts:
-            alike[tuple(style)][hex] = words
-        for shared, by_hex in alike.items():
-            self.add(group, Labels(list(by_hex.values()), np.array(list(by_hex)), *shared))

@@ -1,15 +1,14 @@
 """Run a scenario's what-if."""
 
-import logging
 from collections.abc import Callable, Iterable
 from contextlib import closing
 from numbers import Integral, Real
 from typing import Any
 
 from fastsupply.board.units import MAX_UNITS
-from fastsupply.checks import choose, function_or_none, listed, whole_number
+from fastsupply.checks import function_or_none, listed, whole_number
 from fastsupply.engine.solving.threads import MAX_THREADS
-from fastsupply.errors import ScenarioError, located, shown
+from fastsupply.errors import ScenarioError, located, shown, warn
 from fastsupply.game.events import MAX_TURNS
 from fastsupply.game.scenario import Scenario
 from fastsupply.whatif.executors import ClusterLost, on_dask, on_threads
@@ -70,7 +69,7 @@ def run(
     """
     if not issubclass(type(scenario), Scenario):
         raise ScenarioError(f"a what-if needs a Scenario, not {type(scenario).__name__}")
-    side = choose("side", side, scenario.sides)
+    side = scenario.side_named(side)
     worlds = whole_number("worlds", worlds, 1, MAX_WORLDS)
     threads = whole_number("threads", threads, 1, MAX_THREADS)
     if width is not None and (isinstance(width, bool) or not (isinstance(width, Real) and 0 < width <= 1)):
@@ -100,7 +99,7 @@ def run(
     except ClusterLost as loss:
         if not total.worlds:
             raise ScenarioError(f"{loss} before any world was counted") from None
-        logging.getLogger("fastsupply").warning(f"fastsupply: {loss} after {total.worlds:,} of {worlds:,} worlds")
+        warn(f"{loss} after {total.worlds:,} of {worlds:,} worlds")
         stopped = "cluster"
     outcome = Outcome(job, total, stopped)
     for _ in range(turns - 1):

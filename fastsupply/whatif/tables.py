@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsupply.board.hexsets import directions, side_mask
+from fastsupply.board.hexsets import directions, hex_mask, side_mask
 from fastsupply.board.masks import Hexes
 from fastsupply.checks import choose
 from fastsupply.engine.planning.layout import bits_at
@@ -211,9 +211,7 @@ class EventTables:
     def live_markers(self) -> Live:
         grid, live = self.scenario.map.grid, dict[str, Any]()
         for hazard in self._every_hazard():
-            hexes = np.zeros(grid.shape, bool)
-            hexes.flat[hazard.places] = True
-            mask = hexes if hazard.places.ndim == 1 else side_mask(grid, hazard.places)
+            mask = hex_mask(grid, hazard.places) if hazard.places.ndim == 1 else side_mask(grid, hazard.places)
             live[hazard.marker] = live.get(hazard.marker, False) | mask
         return live
 
