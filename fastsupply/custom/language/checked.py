@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
 
 from fastsupply.board.units import Units
 from fastsupply.custom.language.expressions import Kind, Op, Uses, changeable_names
@@ -13,7 +12,6 @@ from fastsupply.custom.language.roster import Roster
 from fastsupply.custom.language.rulebook import Rulebook
 from fastsupply.custom.language.rules import Rules
 from fastsupply.custom.language.side_rules import SideRules
-from fastsupply.custom.language.stray_values import stray_values
 from fastsupply.errors import ScenarioError, shown
 
 
@@ -51,12 +49,9 @@ class CheckedRules:
             if leg.start.op is Op.LEG and leg.start.value == leg.name
         ]
         mentions = self.book.mentions
-        of_units = [*roster.warnings(mentions), *roster.misspelt(mentions), *stray_values(units, mentions)]
-        self.warnings = tuple(
-            dict.fromkeys(
-                [*filter(None, [self.book.stand_mistake]), *of_units, *mistyped, *idle, *_overridden(self.book)]
-            )
-        )
+        of_units = [*roster.warnings(mentions), *roster.misspelt(mentions), *roster.stray_values(mentions)]
+        warnings = [self.book.stand_mistake, *of_units, *mistyped, *idle, *_overridden(self.book)]
+        self.warnings = tuple(dict.fromkeys(filter(None, warnings)))
 
     def of(self, side: str, weather: str) -> SideRules:
         return self.settled[side, weather if self.book.uses & Uses.WEATHER else ""]
@@ -72,14 +67,9 @@ class CheckedRules:
             raise ScenarioError(f"{error} (with {words})" if words else error) from None
 
 
-def _all_but_hexes(units: Units) -> list[Any]:
-    typed = {name: (cells, list(map(type, cells))) for name, cells in units.properties.items()}  # true equals 1
-    return [units.id, units.side.tolist(), units.combat.tobytes(), units.zoc.tobytes(), typed]
-
-
 def checked_rules(rules: Rules, names: Names, sides: tuple[str, ...], units: Units) -> CheckedRules:
     """Check a rule set. It keeps the latest result, which is reused if the names, sides and units are alike."""
-    key, last = [names.meanings(), sides, *_all_but_hexes(units)], rules.last_checked
-    if last is None or last[0] != key:
-        rules.initialise(last_checked=(last := (key, CheckedRules(rules, names, sides, units))))
-    return last[1]
+    key, last = (names.meanings(), sides), rules.last_checked
+    if last is None or last[0] != key or not units.same_but_for_hexes(last[1]):
+        rules.initialise(last_checked=(last := (key, units, CheckedRules(rules, names, sides, units))))
+    return last[2]

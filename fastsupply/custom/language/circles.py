@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping
 
-from fastsupply.custom.language.expressions import Expression, Op
+from fastsupply.custom.language.expressions import Expression, Op, reachable
 
 
 def upstream(needs: Mapping[str, Collection[str]]) -> dict[str, set[str]]:
@@ -28,13 +28,9 @@ def in_groups(needs: Mapping[str, Collection[str]]) -> list[list[str]]:
 
 def opposing(expression: Expression, legs: set[str]) -> tuple[str, Expression] | None:
     """Find and describe a part of the expression in which more of these legs could mean fewer hexes."""
-    stack, seen = [expression], set()
-    while stack:
-        if (each := stack.pop()) not in seen and each.legs & legs:
-            seen.add(each)
-            if each.op is Op.NOT:
-                return "`not`", each
-            if each.op is Op.IF and each.parts[0].legs & legs:
-                return "the condition of an `if`", each.parts[0]
-            stack += each.parts
+    for each in reachable([expression], lambda each: each.parts if each.legs & legs else ()):
+        if each.op is Op.NOT and each.legs & legs:
+            return "`not`", each
+        if each.op is Op.IF and each.parts[0].legs & legs:
+            return "the condition of an `if`", each.parts[0]
     return None

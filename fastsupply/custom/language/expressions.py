@@ -1,6 +1,6 @@
 """Expressions whose names and kinds are known. Each keeps the words in which it was written."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from enum import Enum, Flag, auto
 from functools import reduce
 from operator import or_
@@ -63,6 +63,16 @@ class Op(Enum):
     ARITHMETIC = auto()  # the sign; two parts
 
 
+def reachable(starts: Iterable[Any], following: Callable[[Any], Iterable[Any]]) -> Iterator[Any]:
+    """Walk a graph depth first, and yield each node once. It uses no recursion, since expressions may be deep."""
+    stack, seen = list(starts), set()
+    while stack:
+        if (node := stack.pop()) not in seen:
+            seen.add(node)
+            yield node
+            stack += following(node)
+
+
 class Expression:
     """One node of an expression. Nodes are compared by identity.
 
@@ -101,12 +111,7 @@ class Expression:
 
     def walk(self) -> set["Expression"]:
         """This expression and all of its parts, with its definitions written out."""
-        found, stack = {self}, [self]
-        while stack:
-            new = set(stack.pop().parts) - found
-            found |= new
-            stack += new
-        return found
+        return set(reachable([self], lambda each: each.parts))
 
     def mistake(self, cause: object) -> ScenarioError:
         return ScenarioError(f"{shown(self.words)}: {cause}")

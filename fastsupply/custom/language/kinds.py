@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from fastsupply.checks import choose
 from fastsupply.custom.language.arithmetic import ORDERS
-from fastsupply.custom.language.expressions import Expression, Kind, Op, Uses
+from fastsupply.custom.language.expressions import Expression, Kind, Op, Uses, reachable
 from fastsupply.custom.language.limits import MAX_EXPANDED_DEPTH, MAX_EXPANDED_SIZE, at_most
 from fastsupply.custom.language.names import CALLS, Names
 from fastsupply.custom.language.syntax import Syntax
@@ -99,14 +99,8 @@ def as_price(expression: Expression) -> Expression:
 
 def outcomes(expression: Expression) -> Iterator[Expression]:
     """The expressions that this one may stand for, looking through definitions and the branches of an `if`."""
-    stack, seen = [expression], set()
-    while stack:
-        if (each := stack.pop()) not in seen:
-            seen.add(each)
-            if each.op in (Op.DEFINED, Op.IF):
-                stack += each.parts[-2:]
-            else:
-                yield each
+    found = reachable([expression], lambda each: each.parts[-2:] if each.op in (Op.DEFINED, Op.IF) else ())
+    return (each for each in found if each.op not in (Op.DEFINED, Op.IF))
 
 
 def _texts(expression: Expression) -> list[Expression]:

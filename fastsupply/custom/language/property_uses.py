@@ -6,7 +6,7 @@ from enum import Enum, auto
 
 from fastsupply.board.units import Units
 from fastsupply.custom.language.arithmetic import FLAGS, ORDERS, in_words, number_in
-from fastsupply.custom.language.expressions import Expression, Kind, Op
+from fastsupply.custom.language.expressions import Expression, Kind, Op, reachable
 from fastsupply.custom.language.rulebook import Rulebook
 from fastsupply.errors import ScenarioError, fold, shown
 
@@ -52,15 +52,9 @@ def _uses(book: Rulebook) -> dict[str, dict[Need, str]]:
     """By each property's folded name: all that it is read as, and a key of the rules that reads it so."""
     keys = {mention.property: mention.key for mention in book.mentions}
     uses: dict[str, dict[Need, str]] = defaultdict(dict)
-    seen = set[Use]()
-    stack = list(_whole_expressions(book))
-    while stack:
-        if (use := stack.pop()) not in seen:
-            seen.add(use)
-            stack += _parts(*use)
-            expression, kind = use
-            if expression.op is Op.PROPERTY:
-                uses[expression.value][kind] = keys[expression]
+    for expression, kind in reachable(_whole_expressions(book), lambda use: _parts(*use)):
+        if expression.op is Op.PROPERTY:
+            uses[expression.value][kind] = keys[expression]
     return uses
 
 
@@ -78,9 +72,8 @@ def _fault(cell: str | bool, kinds: dict[Need, str], is_from_csv: bool) -> str |
     if Need.FLAG not in kinds and (isinstance(cell, str) or is_from_csv):
         return f"{in_words(cell)} is not a number, and {kinds[Need.NUMBER]} uses it as one"
     if isinstance(cell, str) and cell and fold(cell) not in FLAGS:
-        return (
-            f"{in_words(cell)} is not a flag, and {kinds[Need.FLAG]} uses it as one; write true or false, or yes or no"
-        )
+        advice = "write true or false, or yes or no"
+        return f"{in_words(cell)} is not a flag, and {kinds[Need.FLAG]} uses it as one; {advice}"
     return None
 
 

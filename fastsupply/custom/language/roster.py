@@ -1,5 +1,6 @@
 """The units as expressions see them: by their properties, and in classes that no test tells apart."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice, product
@@ -120,6 +121,22 @@ class Roster:
                 if meant in ("combat", "zoc") or (meant in self._properties and self._never_both(unread, meant)):
                     words = f"the rules never read the property {shown(self._properties[unread])}"
                     yield f"units: {words}; did you mean {meant.replace('-', '_')!r}?"
+
+    def stray_values(self, mentions: Iterable[Mention]) -> Iterator[str]:
+        """Warn of each value of a property that looks like a slip for one that the rules test."""
+        tested = defaultdict[str, dict[str, str]](dict)
+        for _, property, text in mentions:
+            if text is not None:
+                tested[property.value][fold(text)] = text
+        for name, cells in self.units.properties.items():
+            texts = tested.get(fold(name), {})
+            values = {fold(cell): cell for cell in dict.fromkeys(cells) if isinstance(cell, str)} if texts else {}
+            held = [key for key in texts if key in values]  # a text that no unit has gets a warning of its own
+            for cell in values.values():
+                meant = next((texts[key] for key in held if is_slip(cell, key)), None)
+                if meant is not None and fold(cell) not in texts and fold(cell) not in self._ids:
+                    holder = f"the {name} of {shown(self.units.id[cells.index(cell)])}"
+                    yield f"units: {holder} is {shown(cell)}, which no rule tests; did you mean {shown(meant)}?"
 
     def _never_both(self, one: str, other: str) -> bool:
         return all(None in pair for pair in zip(self._cells(one), self._cells(other), strict=True))

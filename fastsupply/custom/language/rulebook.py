@@ -11,7 +11,7 @@ from fastsupply.board.water import names_water
 from fastsupply.custom.language import kinds
 from fastsupply.custom.language.arithmetic import Written
 from fastsupply.custom.language.circles import opposing, upstream
-from fastsupply.custom.language.expressions import Expression, Kind, Op, Uses
+from fastsupply.custom.language.expressions import Expression, Kind, Op, Uses, reachable
 from fastsupply.custom.language.names import BUILT_IN, Names
 from fastsupply.custom.language.rules import COST_PARTS, Leg, Rules, place_of
 from fastsupply.custom.language.syntax import KEYWORDS, Syntax, parse
@@ -140,19 +140,15 @@ class Rulebook:
 
     def deciding(self) -> set[Expression]:
         """Every expression, and every part of one, on which `supplied` depends in some weather and for some side."""
-        found, stack = set[Expression](), [self.supplied]
-        while stack:
-            if (each := stack.pop()) in found:
-                continue
-            found.add(each)
-            stack += each.parts
-            if each.op in (Op.LEG, Op.COST):
-                leg = self.legs[each.value]
-                stack += [leg.start, leg.steps, leg.blocked, leg.stops]
-                if leg.costs is not None:
-                    table = self.tables[leg.costs]
-                    stack += [steps for steps, _ in table.enter + table.cross + table.along]
-        return found
+        return set(reachable([self.supplied], self._inputs))
+
+    def _inputs(self, expression: Expression) -> list[Expression]:
+        if expression.op not in (Op.LEG, Op.COST):
+            return list(expression.parts)
+        leg = self.legs[expression.value]
+        table = None if leg.costs is None else self.tables[leg.costs]
+        prices = table.enter + table.cross + table.along if table else ()
+        return [leg.start, leg.steps, leg.blocked, leg.stops, *(steps for steps, _ in prices)]
 
     @contextmanager
     def _at(self, key: str) -> Iterator[None]:
@@ -168,13 +164,9 @@ class Rulebook:
         return expression
 
     def _note_definitions(self, expression: Expression) -> None:
-        stack = [expression]
-        while stack:
-            if (each := stack.pop()).op is not Op.DEFINED:
-                stack += each.parts
-            elif each.value not in self.used_definitions:
-                self.used_definitions.add(each.value)
-                stack += each.parts
+        used = self.used_definitions  # each of which has been walked already
+        found = reachable([expression], lambda each: () if each.op is Op.DEFINED and each.value in used else each.parts)
+        used |= {each.value for each in found if each.op is Op.DEFINED}
 
     def _definitions(self, texts: Mapping[str, Written]) -> dict[str, Expression]:
         parsed: dict[str, Syntax] = {}
@@ -182,21 +174,19 @@ class Rulebook:
         for name, text in texts.items():
             with located(f"supply.define.{name}"):
                 parsed[name] = parse(text)
-            meanings = (self._names.get(each.value) for each in parsed[name].walk() if each.form == "name")
+            nodes = reachable([parsed[name]], lambda node: node.parts)
+            meanings = (self._names.get(node.value) for node in nodes if node.form == "name")
             order.add(name, *(meaning.name for meaning in meanings if meaning and meaning.name in texts))
         try:
-            order.prepare()
+            in_order = list(order.static_order())
         except CycleError as error:
             circle = error.args[1][::-1]
             path = " -> ".join(circle if len(circle) < 9 else [*circle[:6], "...", circle[-1]])
-            raise ScenarioError(
-                f"supply.define.{circle[0]}: the circle {path} passes through no leg's `from`"
-            ) from None
-        while order.is_active():
-            for name in order.get_ready():
-                with self._at(f"supply.define.{name}"):
-                    self._checker.definitions[name] = self._checker.checked(parsed[name])
-                order.done(name)
+            cause = f"the circle {path} passes through no leg's `from`"
+            raise ScenarioError(f"supply.define.{circle[0]}: {cause}") from None
+        for name in in_order:
+            with self._at(f"supply.define.{name}"):
+                self._checker.definitions[name] = self._checker.checked(parsed[name])
         return {name: self._checker.definitions[name] for name in texts}
 
     def _key_as_steps(self, key: str) -> str:

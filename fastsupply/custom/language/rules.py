@@ -6,7 +6,7 @@ from types import MappingProxyType
 from typing import Any, TypeVar
 
 from fastsupply.board.units import check_name
-from fastsupply.checks import choose, instance, keyed, listed
+from fastsupply.checks import by_key, choose, instance, keyed, listed, optional_table
 from fastsupply.custom.language import limits
 from fastsupply.custom.language.arithmetic import Written, written
 from fastsupply.custom.language.limits import at_most
@@ -61,12 +61,8 @@ def distinct_names(what: str, given: Any, most: int) -> tuple[str, ...]:
 
 
 def by_name(what: str, given: Any, most: int, check: Callable[[Any], Entry]) -> Mapping[str, Entry]:
-    given, entries = {} if given is None else given, {}
-    instance(what, given, Mapping)
-    for name, value in zip(distinct_names(what, given, most), given.values(), strict=True):
-        with located(f"{what}.{name}"):
-            entries[name] = check(value)
-    return MappingProxyType(entries)
+    distinct_names(what, optional_table(what, given), most)
+    return MappingProxyType(by_key(what, given, str, check))
 
 
 class _Expressions:
@@ -96,8 +92,7 @@ class _Expressions:
         return Leg(**values)
 
     def prices(self, given: Any) -> Mapping[str, Written]:
-        instance("it", given, Mapping)
-        at_most("the number of keys", len(given), limits.MAX_COST_KEYS)
+        at_most("the number of keys", len(instance("it", given, Mapping)), limits.MAX_COST_KEYS)
         prices = {}
         for steps, price in given.items():
             instance("a key", steps, str)

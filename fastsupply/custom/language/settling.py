@@ -55,9 +55,8 @@ class Settler:
             case Op.PROPERTY:
                 return terms.constant(self.roster.value(unit, expression.value))
             case Op.FRIEND | Op.ENEMY:
-                return terms.made(
-                    op, Kind.HEXES, words, value=self.passing(parts[0], friends=op is Op.FRIEND).tobytes()
-                )
+                passing = self.passing(parts[0], friends=op is Op.FRIEND)
+                return terms.made(op, Kind.HEXES, words, value=passing.tobytes())
             case Op.AND | Op.OR:
                 return terms.joined(op, words, (self.settle(part, unit) for part in parts))
             case Op.IF if (condition := self.settle(parts[0], unit)).is_constant:
@@ -75,9 +74,8 @@ class Settler:
             case Op.TRUTH | Op.ARITHMETIC | Op.COMPARE:
                 return self._by_cases(expression, expression.value, *settled)
             case Op.AMONG:
-                return terms.joined(
-                    Op.OR, words, (self._by_cases(expression, "==", settled[0], e) for e in settled[1:])
-                )
+                equalities = (self._by_cases(expression, "==", settled[0], option) for option in settled[1:])
+                return terms.joined(Op.OR, words, equalities)
         return terms.made(op, expression.kind, words, *settled, value=expression.value)
 
     def _by_cases(self, expression: Expression, sign: str, *given: Expression) -> Expression:

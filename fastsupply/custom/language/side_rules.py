@@ -15,7 +15,7 @@ from fastsupply.custom.language.expressions import Expression, Kind
 from fastsupply.custom.language.limits import MAX_DENOMINATOR, at_most
 from fastsupply.custom.language.roster import Indices, Roster
 from fastsupply.custom.language.rulebook import CostTable, LegRule, Prices, Rulebook
-from fastsupply.custom.language.rules import place_of
+from fastsupply.custom.language.rules import COST_PARTS, place_of
 from fastsupply.custom.language.settling import Settler
 from fastsupply.engine.program.builder import DEAREST
 from fastsupply.errors import ScenarioError, located, shown
@@ -51,13 +51,13 @@ class SideTable:
         if dearest > DEAREST * step:
             raise ScenarioError(f"a step could cost {dearest}, which is past the limit of {DEAREST:,} times {step}")
 
-    def may_have_more_prices_than(self, most: int) -> bool:
-        """Whether this table could give the steps of some map more than `most` different prices."""
+    def may_have_too_many_prices(self) -> bool:
+        """Whether this table could give the steps of some map more than `MAX_PRICES` different prices."""
         prices = set(self.entries)
         for extra in self._numbers(self.cross):
-            if len(prices := prices | {price + extra for price in prices}) > most:
+            if len(prices := prices | {price + extra for price in prices}) > MAX_PRICES:
                 break
-        return len(prices | set(self._numbers(self.along))) > most
+        return len(prices | set(self._numbers(self.along))) > MAX_PRICES
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,7 +104,7 @@ class SideRules:
         self.legs = {name: self._leg(leg) for name, leg in book.legs.items()}
         used = dict.fromkeys(leg.costs for leg in book.legs.values() if leg.costs is not None)
         # Only the map can tell whether these are within the limit.
-        self.doubtful_tables = [name for name in used if self.tables[name].may_have_more_prices_than(MAX_PRICES)]
+        self.doubtful_tables = [name for name in used if self.tables[name].may_have_too_many_prices()]
         self.stand = self._settled("supply.define.stand", book.stand)
         with located("supply.needs"):
             self.needy = self.settler.passing(book.needs, friends=True)[: len(roster.units)]
@@ -134,9 +134,7 @@ class SideRules:
 
         place = f"supply.costs.{table.name}"
         default = self._price(f"{place}.default", table.default)
-        result = SideTable(
-            default, tariff("enter", table.enter), tariff("cross", table.cross), tariff("along", table.along)
-        )
+        result = SideTable(default, *(tariff(part, getattr(table, part)) for part in COST_PARTS))
         with located(place):
             result.check()
         return result

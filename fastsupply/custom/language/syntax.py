@@ -55,12 +55,6 @@ class Syntax:
     words: str
     depth: int = 1
 
-    def walk(self) -> Iterator["Syntax"]:
-        stack = [self]
-        while stack:
-            yield (syntax := stack.pop())
-            stack += syntax.parts
-
 
 class _Token(NamedTuple):
     kind: str
