@@ -1,15 +1,15 @@
 """Turn each unit and its route into a column for the marching kernel."""
 
+import math
 from collections import defaultdict
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 from fractions import Fraction
 
 import numpy as np
 
 from fastsupply.board.step_costs import MAX_COST
 from fastsupply.colonial import marches
-from fastsupply.colonial.accounts import Account
 from fastsupply.colonial.detachments import near_parent
 from fastsupply.colonial.dice import Allotment
 from fastsupply.colonial.marches import ENTRY, STATE, Column, March, Side
@@ -24,6 +24,38 @@ from fastsupply.wording import days_of
 MAX_DAYS = 1000
 _MOST_ENTRIES_A_DAY = 12
 _EVERYTHING = 2**63 - 1
+_MOST_PARTS = 10**18 - 1  # fits an int64, and a fraction in a file
+_FINEST = 10**16
+
+
+@dataclass(frozen=True)
+class Account:
+    """A side's supply points as the whole numbers that the marching kernel counts in.
+
+    A point is so many `parts`. Every amount is a whole number of them, unless that takes too many digits.
+    """
+
+    parts: int
+
+    @classmethod
+    def of(cls, amounts: Iterable[Fraction], most: Fraction) -> "Account":
+        """Choose parts that can count sums of these amounts, if no sum is above `most`."""
+        room, parts = min(_MOST_PARTS // (math.ceil(most) + 1), _FINEST), 1
+        for denominator in {amount.denominator for amount in amounts}:
+            if (parts := math.lcm(parts, denominator)) > room:
+                return cls(WEEK * 10 ** (len(str(room // WEEK)) - 1))
+        return cls(parts)
+
+    def whole(self, points: Fraction | int) -> int:
+        """Count points in parts, rounding up. Stocks round up and rations down, so that rounding starves nobody."""
+        return math.ceil(points * self.parts)
+
+    def ration(self, points: Fraction) -> int:
+        return max(math.floor(points * self.parts), points > 0)
+
+    def points(self, parts: int, was: Fraction | None = None) -> Fraction:
+        """Turn parts back into points. An amount that has not changed stays exactly what it `was`."""
+        return was if was is not None and self.whole(was) == parts else Fraction(parts, self.parts)
 
 
 class Columns:
@@ -34,6 +66,7 @@ class Columns:
         self.scenario = scenario = prepared.scenario
         self.prepared, self._ground = prepared, prepared.ground
         self._is_first = first is None
+        sides = scenario.sides
         self._orders = {name: Order(unit=name) for name in prepared.forces}
         self._orders |= {order.unit: order for order in prepared.orders}
         # A side with no base and no stores lives off the land; the referee is not tracking its supply.
@@ -43,12 +76,10 @@ class Columns:
         self.routes = [prepared.routes[force.id] for force in self.forces]
         self._numbers = {force.id: number for number, force in enumerate(self.forces)}
         self._givers: dict[str | None, list[int]] = defaultdict(list)
-        by_side: dict[str, list[Force]] = {side: [] for side in scenario.sides}
-        for name, force in prepared.forces.items():
-            by_side[self._ground.side_of(force)].append(force)
+        for name in prepared.forces:
             self._givers[self._orders[name].give_to].append(self._numbers[name])
-        self.accounts: dict[str, Account] = first.accounts if first else self._accounts(by_side)
-        self.sides: list[Side] = first.sides if first else [self._side(*each) for each in by_side.items()]
+        self.accounts: dict[str, Account] = first.accounts if first else {side: self._account(side) for side in sides}
+        self.sides: list[Side] = first.sides if first else [self._side(side) for side in sides]
         self.warnings = list(prepared.warnings)
         self._columns = [self._column(number) for number in range(len(self.units))]
 
@@ -59,12 +90,8 @@ class Columns:
             key=lambda force: (force.formation == DETACHMENT, ranks.get(force.id, 0), index(force.id)),
         )
 
-    def _accounts(self, by_side: dict[str, list[Force]]) -> dict[str, Account]:
-        allotments = Allotment.by_side(self.scenario)
-        return {side: self._account(forces, allotments.get(side)) for side, forces in by_side.items()}
-
     def account_of(self, number: int) -> Account:
-        return self.accounts[self._ground.side_of(self.forces[number])]
+        return self.accounts[self.forces[number].side]
 
     def march(self, logged_days: int = 0, own_rolls: list[int] | None = None) -> March:
         rules = self.scenario.rules
@@ -137,20 +164,18 @@ class Columns:
             if left.route or left.to or left.give_to:
                 yield left
 
-    def _account(self, forces: list[Force], allotment: Allotment | None) -> Account:
-        amounts = [
-            amount
-            for force in forces
-            for amount in (force.ration, force.carried, self._orders[force.id].give or Fraction(0))
-        ]
+    def _account(self, side: str) -> Account:
+        forces = self.prepared.forces_of(side)
+        amounts = [force.ration for force in forces] + [force.carried for force in forces]
+        amounts += [self._orders[force.id].give or Fraction(0) for force in forces]
         most = Fraction(0)
-        if allotment is not None:
+        if allotment := Allotment.by_side(self.scenario).get(side):
             amounts += [abs(self.prepared.stocks[allotment.side]), allotment.fixed]
             most = allotment.most * (MAX_DAYS // WEEK + 1)
         return Account.of(amounts, most + WEEK * sum(int(amount) + 1 for amount in amounts))
 
-    def _side(self, side: str, forces: list[Force]) -> Side:
-        account = self.accounts[side]
+    def _side(self, side: str) -> Side:
+        account, forces = self.accounts[side], self.prepared.forces_of(side)
         return Side(
             columns=np.array([self._numbers[force.id] for force in forces], np.int64),
             demand=WEEK * sum(account.ration(force.ration) for force in forces),
@@ -179,16 +204,16 @@ class Columns:
             raise ScenarioError(f"{force.id!r} cannot march to {end}: it is {beyond}, and it carries {load}")
         return found
 
-    def _places(self, force: Force, side: str, route: list[int]) -> np.ndarray:
+    def _places(self, force: Force, route: list[int]) -> np.ndarray:
         scenario, ground = self.scenario, self._ground
         flags = {
-            marches.FED: ground.fed(force, route, self.prepared.stages[force.id]) | (side not in self.tracked),
+            marches.FED: ground.fed(force, route, self.prepared.stages[force.id]) | (force.side not in self.tracked),
             marches.HOME: ground.at_base(force, route),
             marches.BLOCKED: ~ground.is_open(force, route),
             marches.DRY: scenario.waterless.take(route),
             marches.HOSTILE: scenario.hostile.take(route),
         }
-        if force.formation != DETACHMENT and side in self.tracked and len(route) > 1:
+        if force.formation != DETACHMENT and force.side in self.tracked and len(route) > 1:
             flags |= zip((marches.TOO_FAR, marches.TOO_FAR_IF_SLOWED), self._too_far(force, route), strict=False)
         if force.formation == FLYING and len(route) > 1 and not flags[marches.HOME][-1]:
             self.warnings.append(f"{force.id} is a flying column whose route does not end at a base")
@@ -205,7 +230,7 @@ class Columns:
 
     def _column(self, number: int) -> Column:
         scenario, force, route = self.scenario, self.forces[number], self.routes[number]
-        side, order = self._ground.side_of(force), self._orders[force.id]
+        order = self._orders[force.id]
         costs, movement = [], []
         for arm, pace in self._paces(force):
             points = (pace + order.forced * scenario.full_tables["forced_march"][arm]) / scenario.step_costs(arm).unit
@@ -217,7 +242,7 @@ class Columns:
             leader = self._numbers[scenario.units.id[scenario.units.index(force.parent or "")]]
             near = near_parent(self._ground, force, route, self.routes[leader])
         return Column(
-            places=self._places(force, side, route),
+            places=self._places(force, route),
             hexes=np.array(route, np.int64),
             costs=np.array(costs, np.int64),
             movement=np.array(movement, np.int64),
@@ -228,8 +253,8 @@ class Columns:
             flying=force.formation == FLYING,
             leader=leader,
             near_leader=near.astype(np.uint8, order="C"),
-            side=scenario.sides.index(side),
-            ration=self.accounts[side].ration(force.ration),
+            side=scenario.sides.index(force.side),
+            ration=self.account_of(number).ration(force.ration),
             friend=-1 if order.give_to is None else self._numbers[order.give_to],
             givers=np.array(self._givers[force.id], np.int64),
         )

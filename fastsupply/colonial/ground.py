@@ -8,6 +8,7 @@ from functools import cache, lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
+from fastsupply.board.hexsets import hex_mask
 from fastsupply.colonial.records import Force
 from fastsupply.colonial.scenario import Scenario
 from fastsupply.colonial.supply import Supply
@@ -54,22 +55,17 @@ class Ground:
         self._enemy_hexes = {side: tuple(np.where(sides == side, -1, hexes).tolist()) for side in self.scenario.sides}
 
     def _enemies(self, force: Force) -> _Enemies:
-        side = self.side_of(force)
-        return side, self._enemy_hexes[side]
+        return force.side, self._enemy_hexes[force.side]
 
     def _with_and_without_enemies(self, force: Force) -> tuple[_Enemies, _Enemies]:
         side, hexes = self._enemies(force)
         return (side, hexes), (side, (-1,) * len(hexes))
 
-    def side_of(self, force: Force) -> str:
-        units = self.scenario.units
-        return str(units.side[units.index(force.id)])
-
     def is_open(self, force: Force, hexes: Sequence[int]) -> NDArray[np.bool_]:
         return self._open(self._enemies(force)).take(hexes)
 
     def at_base(self, force: Force, hexes: Sequence[int]) -> NDArray[np.bool_]:
-        return self.scenario.sources[self.side_of(force)].take(hexes) & self.is_open(force, hexes)
+        return self.scenario.sources[force.side].take(hexes) & self.is_open(force, hexes)
 
     def stages(self, force: Force, hexes: Sequence[int]) -> NDArray[np.int64]:
         """The stage of line that each hex is in, or 0 if no train can go there."""
@@ -101,8 +97,7 @@ class Ground:
 
     def remoteness(self, force: Force, end: int, hexes: Sequence[int]) -> NDArray[np.int64]:
         """A figure for each hex that falls as the unit comes closer to `end`, even if the enemy bars every way there."""
-        ends = np.zeros(self.scenario.map.grid.shape, bool)
-        ends.flat[end] = True
+        ends = hex_mask(self.scenario.map.grid, np.array([end]))
         found = np.full(len(hexes), 2 * _NO_WAY)
         for enemies, penalty in zip(self._with_and_without_enemies(force), (0, _NO_WAY), strict=True):
             costs = self._solved(enemies).costs_to_hexes(force.arm, ends).by_hex.take(hexes).astype(np.int64)
@@ -113,7 +108,7 @@ class Ground:
 
     def points_home(self, force: Force, arm: str, start: int) -> Fraction:
         """The cost of marching to the nearest base, round the enemy if that can be done. It is 0 if there is no way."""
-        bases = self.scenario.sources[self.side_of(force)]
+        bases = self.scenario.sources[force.side]
         for enemies in () if bases.item(start) else self._with_and_without_enemies(force):
             if (points := self._solved(enemies).costs_to_hexes(arm, bases).points_at(start)) is not None:
                 return points

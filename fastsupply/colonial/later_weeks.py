@@ -21,7 +21,7 @@ _MOST_KEPT_COLUMNS = 100_000
 
 def _may_lack_transport(prepared: Prepared, side: str) -> bool:
     """Whether the side could be short in any week, however its loads are eaten and handed over."""
-    forces = [force for force in prepared.forces.values() if prepared.ground.side_of(force) == side]
+    forces = prepared.forces_of(side)
     friends = {order.give_to for order in prepared.orders}
     every_load = sum((force.carried for force in forces), Fraction(0))
     laden = (replace(force, carried=every_load) if force.id in friends else force for force in forces)
@@ -34,7 +34,7 @@ class LaterWeeks:
 
     def __init__(self, first: Columns) -> None:
         self._first, prepared = first, first.prepared
-        sides = [prepared.ground.side_of(force) for force in first.forces]
+        sides = [force.side for force in first.forces]
         short = {side for side in set(sides) if _may_lack_transport(prepared, side)}
         self._loads_matter = [side in short for side in sides]
         moving = {side for side, route in zip(sides, first.routes, strict=True) if len(route) > 1}

@@ -1,7 +1,7 @@
 """The same march many times over."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 
@@ -54,11 +54,9 @@ class _Histogram:
     def _count(self) -> None:
         if self._waiting:
             keys, times = np.unique(np.concatenate(self._waiting), return_counts=True)
-            merged = np.union1d(self._keys, keys)
-            totals = np.zeros(len(merged), np.int64)
-            totals[merged.searchsorted(self._keys)] = self._times
-            totals[merged.searchsorted(keys)] += times
-            self._keys, self._times, self._waiting = merged, totals, []
+            self._keys, places = np.unique(np.append(self._keys, keys), return_inverse=True)
+            self._times = np.bincount(places, np.append(self._times, times)).astype(np.int64)
+            self._waiting = []
 
     def by_column(self) -> list[dict[int, int]]:
         """For each column, how often it had each value, with the values in rising order."""
@@ -114,9 +112,7 @@ class Simulation:
         weeks, done = range(1, self._days + 1, WEEK), 0
         played: list[Group] = []
         for day in weeks:
-            groups: Iterable[Group] = (
-                self._later_weeks.regroup(played, states) if played else [(self._columns, np.arange(size))]
-            )
+            groups = self._later_weeks.regroup(played, states) if played else iter([(self._columns, np.arange(size))])
             received = self._received(generator, first, size, day)
             last_day = min(day + WEEK - 1, self._days)
             played = []
@@ -139,26 +135,16 @@ class Simulation:
             arrived.add(states[..., ARRIVED])
             missing.add(states[..., STRAGGLERS] + states[..., LOST])
             hungry += np.count_nonzero(states[..., HUNGRY_DAYS], axis=0)
-        odds = {
-            unit: Odds(
-                id=force.id,
-                arrival={
-                    day or None: days[day] / runs for day in sorted(days, key=lambda day: not day) if len(route) > 1
-                },
+        odds = {}
+        for number, (days, losses) in enumerate(zip(arrived.by_column(), missing.by_column(), strict=True)):
+            arrival = {day or None: days[day] / runs for day in sorted(days, key=lambda day: not day)}
+            odds[columns.units[number]] = Odds(
+                id=columns.forces[number].id,
+                arrival=arrival if len(columns.routes[number]) > 1 else {},
                 stragglers={Fraction(men, 100): times / runs for men, times in losses.items()},
                 mean_stragglers=sum(men * times for men, times in losses.items()) / (100 * runs),
-                runs_out=hungry_runs / runs,
+                runs_out=hungry.item(number) / runs,
             )
-            for unit, force, route, days, losses, hungry_runs in zip(
-                columns.units,
-                columns.forces,
-                columns.routes,
-                arrived.by_column(),
-                missing.by_column(),
-                hungry.tolist(),
-                strict=True,
-            )
-        }
         return tuple(odds[unit] for unit in sorted(odds))
 
 

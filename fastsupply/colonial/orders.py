@@ -21,9 +21,8 @@ if TYPE_CHECKING:
 
 def checked_orders(scenario: "Scenario", orders: Any) -> tuple[Order, ...]:
     checked: dict[str, Order] = {}
-    for number, order in enumerate(
-        in_order("orders", list(orders) if isinstance(orders, Set) else orders, MAX_UNITS), 1
-    ):
+    orders = in_order("orders", list(orders) if isinstance(orders, Set) else orders, MAX_UNITS)
+    for number, order in enumerate(orders, 1):
         instance(f"orders #{number}", order, Order)
         with located(f"orders #{number} ({shown(order.unit)})"):
             order = _checked(scenario, order)
@@ -54,7 +53,7 @@ def _hexes(what: str, hexmap: Map, given: Any) -> list[int]:
 
 def _checked(scenario: "Scenario", order: Order) -> Order:
     force, grid = scenario.forces[scenario.units.index(order.unit)], scenario.map.grid
-    rows = scenario.full_tables["formations"][force.arm]
+    rows = force.formations
     formation = None if order.formation is None else choose(f"{force.arm} formation", order.formation, rows)
     if formation is not None and (formation == DETACHMENT) != (force.formation == DETACHMENT):
         raise ScenarioError("a detachment is a unit of its own, with a parent; an order cannot make or end one")
@@ -85,10 +84,9 @@ def _checked(scenario: "Scenario", order: Order) -> Order:
 
 
 def _friend(scenario: "Scenario", giver: Force, name: Any) -> Force:
-    units = scenario.units
     with located("give_to"):
-        friend = scenario.forces[unit := units.index(name)]
-        if friend is giver or units.side[unit] != units.side[units.index(giver.id)]:
+        friend = scenario.forces[scenario.units.index(name)]
+        if friend is giver or friend.side != giver.side:
             raise ScenarioError(f"{friend.id!r} must be another unit of its side")
         if friend.hex < 0:
             raise ScenarioError(f"{friend.id!r} is off the map")

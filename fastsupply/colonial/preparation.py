@@ -6,7 +6,7 @@ from fractions import Fraction
 
 from fastsupply.colonial.detachments import check_route, detachment_warnings
 from fastsupply.colonial.ground import Ground
-from fastsupply.colonial.quartermaster import Demand, forces_of, in_formation
+from fastsupply.colonial.quartermaster import Demand, forces_of
 from fastsupply.colonial.records import MAX_ROUTE, MAX_STOCK, Force, Order, rounded
 from fastsupply.colonial.scenario import Scenario
 from fastsupply.colonial.sorties import shortages
@@ -34,6 +34,9 @@ class Prepared:
     margins: dict[str, Fraction] = field(default_factory=dict)  # how much less allotment would still pay for the orders
     warnings: list[str] = field(default_factory=list)
 
+    def forces_of(self, side: str) -> list[Force]:
+        return [force for force in self.forces.values() if force.side == side]
+
 
 def prepare(scenario: Scenario, received: Mapping[str, Fraction]) -> Prepared:
     """Carry out the start of the week. `received` is the allotment of each side that has stores."""
@@ -43,15 +46,14 @@ def prepare(scenario: Scenario, received: Mapping[str, Fraction]) -> Prepared:
         orders = [order for order in scenario.orders if order.unit in forces]
         prepared.forces.update(forces)
         prepared.routes.update({name: [force.hex] for name, force in forces.items()})
-        _change_formations(prepared, side, list(forces.values()), orders, received.get(side, Fraction(0)))
+        _change_formations(prepared, side, orders, received.get(side, Fraction(0)))
         for order in orders:
             _plan_route(prepared, order)
         _check_hand_overs(prepared, [order for order in orders if order.give_to is not None])
-        changed = [prepared.forces[name] for name in forces]
         _check_sorties(prepared, orders, forces)
-        _check_detachments(prepared, changed)
-        _share_transport(prepared, side, changed)
-        prepared.warnings.extend(detachment_warnings(prepared.ground, side, changed))
+        _check_detachments(prepared, prepared.forces_of(side))
+        _share_transport(prepared, side)
+        prepared.warnings.extend(detachment_warnings(prepared.ground, side, prepared.forces_of(side)))
     return prepared
 
 
@@ -65,13 +67,13 @@ def resume(first: Prepared, forces: dict[str, Force], orders: Sequence[Order]) -
     for order in orders:
         _plan_route(prepared, order)
     for side in first.scenario.sides:
-        _share_transport(prepared, side, [force for force in forces.values() if first.ground.side_of(force) == side])
+        _share_transport(prepared, side)
     return prepared
 
 
 def _ordered(ground: Ground, force: Force, order: Order) -> Force:
     at_base = ground.at_base(force, [force.hex])[0]
-    changed = in_formation(ground.scenario, force, order.formation or force.formation)
+    changed = replace(force, formation=order.formation or force.formation)
     changed = replace(changed, carried=force.carried + order.load, stages=order.stages or force.stages)
     if changed.formation != force.formation and not at_base:
         changed = replace(changed, load_transport=min(load_transport(force), Fraction(MAX_STOCK)))
@@ -85,10 +87,8 @@ def _ordered(ground: Ground, force: Force, order: Order) -> Force:
     return changed
 
 
-def _change_formations(
-    prepared: Prepared, side: str, forces: list[Force], orders: list[Order], received: Fraction
-) -> None:
-    stores, demand = prepared.scenario.stores.get(side), Demand(prepared.ground, forces)
+def _change_formations(prepared: Prepared, side: str, orders: list[Order], received: Fraction) -> None:
+    stores, demand = prepared.scenario.stores.get(side), Demand(prepared.ground, prepared.forces_of(side))
     stock, margin, prepared.changed[side] = stores.supply if stores else Fraction(0), received, []
     for order in orders:
         before = prepared.forces[order.unit]
@@ -103,9 +103,8 @@ def _change_formations(
             over = stock + received - supply if takes_field else margin
             short = {"supply points": -over, "transport assets": transport - stores.transport}
             if lacks := " and ".join(f"{amount} {what}" for what, amount in short.items() if amount > 0):
-                wish = (
-                    f"take the field as {after.formation}" if takes_field else f"have {counted(after.stages, 'stage')}"
-                )
+                stages = counted(after.stages, "stage")
+                wish = f"take the field as {after.formation}" if takes_field else f"have {stages}"
                 raise ScenarioError(f"{after.id!r} cannot {wish}: {side} is short of {lacks}")
             margin = min(margin, over)
         demand.change(before, after)
@@ -151,7 +150,7 @@ def _check_sorties(prepared: Prepared, orders: list[Order], before: dict[str, Fo
     """A flying column that is out already has a warning and no refusal, since bad dice may have delayed it."""
     for order in (order for order in orders if prepared.forces[order.unit].formation == FLYING):
         force = prepared.forces[order.unit]
-        if not prepared.scenario.sources[prepared.ground.side_of(force)].any():
+        if not prepared.scenario.sources[force.side].any():
             continue
         givers = (each for each in orders if each.give_to == force.id)
         handed = sum((each.give or prepared.forces[each.unit].carried for each in givers), Fraction(0))
@@ -170,8 +169,8 @@ def _check_detachments(prepared: Prepared, forces: list[Force]) -> None:
         check_route(prepared.ground, force, routes[force.id], routes[parent])
 
 
-def _share_transport(prepared: Prepared, side: str, forces: list[Force]) -> None:
-    ground, stores = prepared.ground, prepared.scenario.stores.get(side)
+def _share_transport(prepared: Prepared, side: str) -> None:
+    ground, stores, forces = prepared.ground, prepared.scenario.stores.get(side), prepared.forces_of(side)
     prepared.stages.update({force.id: force.stages if force.has_line else 0 for force in forces})
     if stores is None:
         return

@@ -60,10 +60,6 @@ def forces_of(scenario: Scenario, side: str) -> list[Force]:
     return [replace(force, load_transport=Fraction(0)) if bases.item(force.hex) else force for force in forces]
 
 
-def in_formation(scenario: Scenario, force: Force, formation: str) -> Force:
-    return replace(force, formation=formation, row=scenario.full_tables["formations"][force.arm][formation])
-
-
 class Demand:
     """What one side's units ask of its stores this week. It keeps running totals as the units change one by one."""
 
@@ -116,14 +112,12 @@ def sheet(scenario: Scenario, side: str) -> QuartermasterSheet:
     total = _needs(scenario, "total", None, sum((row.supply for row in rows), Fraction(0)), demand.transport)
     activations = []
     for force in (force for force in forces if force.formation == GARRISON):
-        for formation in scenario.full_tables["formations"][force.arm]:
+        for formation in force.formations:
             if stores is not None and formation not in (GARRISON, DETACHMENT):
-                changed = in_formation(scenario, force, formation)
-                supply, transport = _shortfall(stores, *demand.with_change(force, changed))
+                supply, transport = _shortfall(stores, *demand.with_change(force, replace(force, formation=formation)))
                 short = {"supply_short": supply, "transport_short": transport}
-                activations.append(
-                    Activation(id=force.id, formation=formation, possible=not (supply or transport), **short)
-                )
+                possible = not (supply or transport)
+                activations.append(Activation(id=force.id, formation=formation, possible=possible, **short))
     warnings = tuple(detachment_warnings(ground, side, forces))
     if stores is not None and any(lacking := _shortfall(stores, demand.supply, demand.transport)):
         points, assets = map(counted, map(rounded, lacking), ("point", "transport asset"))
@@ -160,15 +154,13 @@ def compare_march(
     instance("scenario", scenario, Scenario)
     unit, grid = scenario.units.index(unit), scenario.map.grid
     force, goal = scenario.forces[unit], scenario.map.present_hex(to)
-    rows = scenario.full_tables["formations"][force.arm]
     if not is_nothing(formation):
-        force = in_formation(scenario, force, choose(f"{force.arm} formation", formation, rows))
+        force = replace(force, formation=choose(f"{force.arm} formation", formation, force.formations))
     if not (isinstance(and_back, int | np.integer) and and_back in (0, 1)):
         and_back = flag("and_back", and_back)
     if force.hex < 0 or not force.row["movement"]:
-        raise ScenarioError(
-            f"{force.id!r} cannot march: it is {'off the map' if force.hex < 0 else 'in garrison; name a formation'}"
-        )
+        cause = "off the map" if force.hex < 0 else "in garrison; name a formation"
+        raise ScenarioError(f"{force.id!r} cannot march: it is {cause}")
     supply = scenario.solve(scenario.units.side[unit])
     days = whole_number("stay", stay, 0, 10_000)
     for start, end in [(force.hex, goal), (goal, force.hex)][: 1 + and_back]:

@@ -49,11 +49,12 @@ UNIT_PROPERTIES: Properties = {
 
 @dataclass(frozen=True, kw_only=True)
 class Force:
-    """One unit, with its row of the formation table scaled to its size."""
+    """One unit. `formations` has a row of the formation table for each formation that its arm may take."""
 
     id: str
+    side: str
     hex: int
-    row: Mapping[str, Any]
+    formations: Mapping[str, Mapping[str, Any]]
     arm: str = "infantry"
     formation: str = GARRISON
     size: Fraction = Fraction(1)
@@ -76,7 +77,11 @@ class Force:
         rows = tables["formations"][arm]
         if formation not in rows:
             raise ScenarioError(f"{arm} has no {formation} formation (it has: {', '.join(rows)})")
-        return cls(id=units.id[unit], hex=int(units.hex[unit]), row=rows[formation], **given)
+        return cls(id=units.id[unit], side=str(units.side[unit]), hex=int(units.hex[unit]), formations=rows, **given)
+
+    @property
+    def row(self) -> Mapping[str, Any]:
+        return self.formations[self.formation]
 
     def needs(self, column: str) -> Fraction:
         return self.row[column] * self.size
@@ -139,10 +144,9 @@ def checked_stores(stores: Any) -> Stores:
     if not isinstance(stores, Stores):
         raise ScenarioError(f"expected Stores, not {shown(stores)}")
     by_dice = isinstance(stores.allotment, str) and DICE.fullmatch(stores.allotment)
+    what = 'allotment (or dice, as in "2d6+1")'
     return Stores(
         supply=fraction("supply", stores.supply, 1000 * MAX_STOCK),
         transport=fraction("transport", stores.transport, MAX_STOCK),
-        allotment=stores.allotment
-        if by_dice
-        else fraction('allotment (or dice, as in "2d6+1")', stores.allotment, MAX_STOCK),
+        allotment=stores.allotment if by_dice else fraction(what, stores.allotment, MAX_STOCK),
     )

@@ -59,10 +59,8 @@ def shortages(
             load = eaten if order.give is None else max(load - order.give, eaten)
         if days > (food := math.floor(load / force.ration)):
             given = f" besides what it hands to {order.give_to!r}" if hands_over else ""
-            yield (
-                at_base[first],
-                f"it is {days_of(days, 'march')} from being back at a base, and has {days_of(food, 'food')}{given}",
-            )
+            needed = f"it is {days_of(days, 'march')} from being back at a base"
+            yield at_base[first], f"{needed}, and has {days_of(food, 'food')}{given}"
             return
         load -= (days - 1) * force.ration  # the stores feed it on the day that it comes in
         day += days + rules.rest_days

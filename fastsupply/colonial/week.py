@@ -51,7 +51,7 @@ class Week:
 
 
 def _words(kind: int, first: int, second: int, passed: str) -> str:
-    men = f"{second / 100:.2f}".rstrip("0").rstrip(".")
+    men = rounded(Fraction(second, 100))
     return {
         marches.MOVED: f"marches {passed}",
         marches.TRIED: f"left-over movement needs {second} or less: {'one more hex' if first <= second else 'no hex'}",
