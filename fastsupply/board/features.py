@@ -42,10 +42,8 @@ class Marks:
         return self.values.nbytes + (0 if self.at is None else self.at.nbytes)
 
     def __eq__(self, other: object) -> bool:
-        if not isinstance(other, Marks) or (self.at is None) != (other.at is None):
-            return False
-        same_places = self.at is None or other.at is None or np.array_equal(self.at, other.at)
-        return same_places and np.array_equal(self.values, other.values)
+        keys = ("at", "values")
+        return isinstance(other, Marks) and all(np.array_equal(getattr(self, key), getattr(other, key)) for key in keys)
 
     def _bytes(self, kind: Kind) -> NDArray[np.uint8]:
         data = np.zeros(byte_count(self.grid, kind), np.uint8)

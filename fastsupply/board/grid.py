@@ -86,7 +86,7 @@ class Grid(Value):
     ) -> None:
         rows = whole_number("rows", rows, 1, 10**18)
         columns = whole_number("columns", columns, 1, 10**18)
-        scheme = Scheme.checked(layout, numbering, rows_upward, columns_leftward, counting)
+        scheme = Scheme(layout, numbering, rows_upward, columns_leftward, counting).checked()
         labelling = Sheet(rows, columns, first, scheme) if sheets is None else Sheets(sheets, scheme)
         if (labelling.rows, labelling.columns) != (rows, columns):
             raise ScenarioError(
@@ -115,7 +115,7 @@ class Grid(Value):
         `sheets` gives for each prefix the sheet's `first` and `last` labels. A sheet lies to the right of the one
         before it, unless `right` and `down` say how far its top left hex is from the first sheet's.
         """
-        scheme = Scheme.checked(layout, numbering, rows_upward, columns_leftward, counting)
+        scheme = Scheme(layout, numbering, rows_upward, columns_leftward, counting).checked()
         placed = Sheets(sheets, scheme)
         return cls(placed.rows, placed.columns, **scheme._asdict(), sheets=sheets)
 

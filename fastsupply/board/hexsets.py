@@ -1,7 +1,7 @@
 """Sets of hexes and of hexsides, from any of the forms in which users give them."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from fastsupply.board.grid import Grid
 from fastsupply.board.multi_sheet import NO_SHEET
 from fastsupply.board.sheet import Block
-from fastsupply.checks import integer_array, whole_number, within
+from fastsupply.checks import is_list, whole_number, within
 from fastsupply.errors import ScenarioError, shown
 from fastsupply.values import read_only
 
@@ -26,8 +26,7 @@ def words(text: str) -> list[str]:
 
 def all_words(given: Any, forms: str) -> Iterator[str]:
     given = given.tolist() if isinstance(given, np.ndarray) else given
-    is_list = isinstance(given, Iterable) and not isinstance(given, str | bytes | Mapping)
-    for item in given if is_list and getattr(given, "ndim", 1) == 1 else [given]:
+    for item in given if is_list(given) and not isinstance(given, Mapping) else [given]:
         if not isinstance(item, str):
             ambiguous = ", which could be a label or an index" if isinstance(item, int | np.integer) else ""
             raise ScenarioError(f"found {shown(item)}{ambiguous}; give {forms}")
@@ -88,14 +87,6 @@ def directions(grid: Grid, pairs: NDArray[np.int64]) -> NDArray[np.int64]:
     return matches.argmax(axis=1)
 
 
-def index_pairs(grid: Grid, given: NDArray[Any]) -> NDArray[np.int64]:
-    if given.dtype == bool and given.size:
-        raise ScenarioError(f"a mask of hexsides must have the shape {[*grid.shape, 6]}, not {list(given.shape)}")
-    pairs = integer_array("hexsides", given if given.size else given.reshape(0, 2), (None, 2))
-    within("hexsides", pairs, 0, grid.size - 1)
-    return pairs.astype(np.int64)
-
-
 def pairs_at(grid: Grid, places: NDArray[np.intp]) -> NDArray[np.int64]:
     """For flat indices into [rows, columns, 6], each hex and the one beyond that side, or -1 past the map's edge."""
     hexes, sides = np.divmod(places, 6)
@@ -116,28 +107,6 @@ def refuse_one_way(grid: Grid, masks: NDArray[np.bool_], opposite: NDArray[np.in
     if len(lone := places[~masks[worlds, opposite[places]]]):
         hexside = "/".join(grid.label(int(each) // 6) for each in (lone[0], opposite[lone[0]]))
         raise ScenarioError(f"{hexside} is marked on one side only, and this must be a whole hexside")
-
-
-def hexside_pairs(grid: Grid, given: Any) -> NDArray[np.int64]:
-    """Sorted, read-only [n, 2] flat indices, from `a/b` labels, such an array, or a bool mask [rows, columns, 6]."""
-    if isinstance(given, np.ndarray) and given.dtype == bool and given.shape == (*grid.shape, 6):
-        refuse_one_way(grid, given, opposite_places(grid))
-        pairs = pairs_at(grid, np.flatnonzero(given))
-        pairs = pairs[pairs[:, 1] >= 0]
-    elif isinstance(given, np.ndarray) and given.dtype.kind not in "UOT":
-        pairs = index_pairs(grid, given)
-    else:
-        indices = []
-        for word in all_words(given, "text such as '1537/1637', or an integer numpy array [n, 2]"):
-            if ">" in word:
-                raise ScenarioError(f"{shown(word)} is one-way, and this must be a whole hexside, as in 1537/1637")
-            if word.count("/") != 1:
-                raise ScenarioError(f"{shown(word)} is not a hexside: write two neighbours, as in 1537/1637")
-            indices.append([grid.index(label) for label in word.split("/")])
-        pairs = np.array(indices).reshape(-1, 2)
-    pairs = pairs.astype(np.int64)
-    directions(grid, pairs)
-    return read_only(np.unique(np.sort(pairs, axis=1), axis=0))
 
 
 def side_mask(grid: Grid, pairs: NDArray[np.int64]) -> NDArray[np.uint8]:

@@ -18,10 +18,7 @@ def is_many(value: Any) -> bool:
 
 def cells_of(what: str, values: Any) -> NDArray[np.object_]:
     """The entries as they were given, with None for pandas' blanks and masked ones. Numpy would make 1 and "a" both text."""
-    try:
-        cells = np.array(values, object)
-    except ValueError:
-        raise ScenarioError(f"{what} must be a rectangular array") from None
+    cells = as_array(what, values, object).copy()
     if hasattr(values, "isna"):
         cells[np.asarray(values.isna())] = None
     elif hasattr(values, "recordmask"):
@@ -31,6 +28,10 @@ def cells_of(what: str, values: Any) -> NDArray[np.object_]:
 
 def is_blank(cell: Any) -> bool:
     return cell is None or (isinstance(cell, float | np.floating) and bool(np.isnan(cell)))
+
+
+def index_or_blank(what: str, cell: Any, last: int) -> int:
+    return -1 if is_blank(cell) else whole_number(what, int_if_whole(cell), -1, last)
 
 
 def each_hex(
@@ -54,11 +55,7 @@ def checked_indices(values: Any, last: int) -> NDArray[np.int64]:
         cells = cells_of("index", values)
         # Anything but plain integers goes one by one, so that True is not read as 1.
         if set(map(type, cells.flat)) != {int} or (values := as_array("index", cells.tolist())).dtype.kind != "i":
-            return each_hex(
-                "index",
-                cells,
-                lambda cell: -1 if is_blank(cell) else whole_number("a hex index", int_if_whole(cell), -1, last),
-            )
+            return each_hex("index", cells, lambda cell: index_or_blank("a hex index", cell, last))
     within("index", values, -1, last)
     return values.astype(np.int64)
 

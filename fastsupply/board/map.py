@@ -14,7 +14,7 @@ from fastsupply.board.multi_sheet import Sheets
 from fastsupply.board.own_tables import OwnTables
 from fastsupply.board.steps import mask_of_steps, route_steps, step_pairs, steps_of_mask, two_way
 from fastsupply.board.units import check_name
-from fastsupply.checks import instance, integer_array, within
+from fastsupply.checks import instance, integer_array, optional_table, within
 from fastsupply.errors import ScenarioError, fold, located, shown, unknown
 from fastsupply.lazy import cached
 from fastsupply.values import Value, read_only
@@ -183,10 +183,8 @@ class Map(Value):
         (('woods',), ('rail',))
         """
         instance("grid", grid, Grid)
-        by_kind = zip(KINDS, (terrain, routes, hexsides), strict=True)
-        tables = {kind: table for kind, table in by_kind if table is not None}
+        tables = dict(zip(KINDS, map(optional_table, KINDS, (terrain, routes, hexsides)), strict=True))
         for kind, table in tables.items():
-            instance(kind, table, Mapping)
             check_name_count(kind, len(table))
 
         def features() -> Iterator[Feature]:

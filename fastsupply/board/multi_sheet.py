@@ -23,15 +23,9 @@ NO_SHEET = "~"  # starts the label of a hex that is in the rectangle but on no s
 _BETWEEN_SHEETS = re.compile(rf"{NO_SHEET}([0-9]{{1,9}})\.([0-9]{{1,9}})")
 
 
-def _text(value: Any) -> str:
-    instance("a label", value, str)
-    return value.strip()
-
-
 _offset = partial(whole_number, "it", lowest=-(10**9), highest=10**9)
 SHEET_KEYS: dict[str, Any] = {
-    "first": _text,
-    "last": _text,
+    **dict.fromkeys(("first", "last"), lambda label: instance("a label", label, str).strip()),
     "right": _offset,
     "down": _offset,
     "layout": lambda layout: choose("layout", layout, LAYOUTS),
@@ -120,8 +114,7 @@ class Sheets:
     """Where sheets overlap, a hex answers to each of its labels, and is printed with the earliest sheet's."""
 
     def __init__(self, table: Any, scheme: Scheme) -> None:
-        instance("sheets", table, Mapping)
-        whole_number("the number of sheets", len(table), 1, MAX_SHEETS)
+        whole_number("the number of sheets", len(instance("sheets", table, Mapping)), 1, MAX_SHEETS)
         placed, beside = list[_Placed](), (0, 0)
         for prefix, entry in table.items():
             with located(f"sheet {shown(prefix)}"):

@@ -14,7 +14,7 @@ from fastsupply.board.hexsets import words
 from fastsupply.board.label_arrays import is_blank, is_many
 from fastsupply.board.sheet import Scheme, Sheet
 from fastsupply.board.units import check_name
-from fastsupply.checks import choose, in_order, instance, listed
+from fastsupply.checks import choose, in_order, listed, optional_table
 from fastsupply.errors import ScenarioError, fold, located, shown, unknown
 
 COORDINATES = ("axial", "cube", "offset")
@@ -65,7 +65,7 @@ class OwnTables:
                 raise ScenarioError(f"{self._coordinates} coordinates say by themselves how the hexes are counted")
             layout = AXIAL_LAYOUTS.get(fold(layout), layout) if isinstance(layout, str) else layout
             numbering = numbering | {"counting": "oblique-down"}
-        scheme = Scheme.checked(layout, **numbering)
+        scheme = Scheme(layout, **numbering).checked()
         if all(isinstance(hex, str) for hex in hexes):
             style = scheme.style_like(hexes[0])
             numbers = np.array([*map(style.parse, hexes)])
@@ -128,11 +128,8 @@ class OwnTables:
 
     def steps(self, kind: str, table: Any) -> dict[str, NDArray[np.int64]]:
         """For each name, [n, 2] flat indices."""
-        if table is None:
-            return {}
-        instance(kind, table, Mapping)
         steps = {}
-        for name, entries in table.items():
+        for name, entries in optional_table(kind, table).items():
             with located(f"{kind}.{name}"):
                 pairs = self._pairs(kind, entries.tolist() if isinstance(entries, np.ndarray) else entries)
                 steps[name] = np.array([*pairs], np.int64).reshape(-1, 2)

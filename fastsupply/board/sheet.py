@@ -32,21 +32,13 @@ class Scheme(NamedTuple):
     columns_leftward: bool = False
     counting: str = "plain"
 
-    @classmethod
-    def checked(
-        cls,
-        layout: Any,
-        numbering: Any = None,
-        rows_upward: Any = False,
-        columns_leftward: Any = False,
-        counting: Any = "plain",
-    ) -> Self:
-        return cls(
-            choose("layout", layout, LAYOUTS),
-            None if numbering is None else Numbering(numbering).pattern,
-            flag("rows_upward", rows_upward),
-            flag("columns_leftward", columns_leftward),
-            choose("counting", counting, COUNTINGS),
+    def checked(self) -> Self:
+        return type(self)(
+            choose("layout", self.layout, LAYOUTS),
+            None if self.numbering is None else Numbering(self.numbering).pattern,
+            flag("rows_upward", self.rows_upward),
+            flag("columns_leftward", self.columns_leftward),
+            choose("counting", self.counting, COUNTINGS),
         )
 
     def count_from(self, origin: tuple[int, int]) -> Count:

@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastsupply.board.grid import Grid
-from fastsupply.board.hexsets import all_words, directions, index_pairs
+from fastsupply.board.hexsets import all_words, directions, opposite_places, refuse_one_way
 from fastsupply.board.masks import as_sides
+from fastsupply.checks import integer_array, within
 from fastsupply.errors import ScenarioError, located, shown
 from fastsupply.values import read_only
 
@@ -29,38 +30,55 @@ def _is_array(given: Any) -> bool:
 
 
 def _is_list(given: Any) -> bool:
-    return (
-        isinstance(given, Iterable) and not isinstance(given, str | bytes | Mapping) and getattr(given, "ndim", 1) > 0
-    )
+    is_iterable = isinstance(given, Iterable) and getattr(given, "ndim", 1) > 0
+    return is_iterable and not isinstance(given, str | bytes | Mapping)
 
 
 def _from_array(grid: Grid, array: NDArray[Any], ordered: bool) -> Steps:
     if array.dtype == bool and array.shape == (*grid.shape, 6):
         return steps_of_mask(grid, as_sides(array))
-    pairs = index_pairs(grid, array)
+    if array.dtype == bool and array.size:
+        raise ScenarioError(f"a mask of hexsides must have the shape {[*grid.shape, 6]}, not {list(array.shape)}")
+    pairs = integer_array("hexsides", array if array.size else array.reshape(0, 2), (None, 2))
+    within("hexsides", pairs, 0, grid.size - 1)
     return _checked(grid, pairs if ordered else np.concatenate([pairs, pairs[:, ::-1]]))
 
 
-def step_pairs(grid: Grid, given: Any, *, ordered: bool = False) -> Steps:
+def ends_of(word: str, one_way: bool) -> list[str]:
+    """The two labels of `a/b` or, if `one_way` allows it, of `a>b`."""
+    if ">" in word and not one_way:
+        raise ScenarioError(f"{shown(word)} is one-way, and this must be a whole hexside, as in 1537/1637")
+    if len(ends := word.replace(">", "/").split("/")) != 2:
+        other_form = ", or 1537>1637 for one way" if one_way else ""
+        raise ScenarioError(f"{shown(word)} is not a hexside: write two neighbours, as in 1537/1637{other_form}")
+    return ends
+
+
+def step_pairs(grid: Grid, given: Any, *, ordered: bool = False, one_way: bool = True) -> Steps:
     """From hexsides as text, in which `a/b` is both steps and `a>b` is one; from pairs; or from a mask.
 
     A row of an integer array [n, 2] is both steps, unless `ordered`. A bool array [rows, columns, 6] marks the steps
-    that enter each hex by each side.
+    that enter each hex by each side. Without `one_way`, text may name only whole hexsides.
     """
     if _is_array(given):
         return _from_array(grid, np.asarray(given), ordered)
-    steps, forms = [], f"text such as '1537/1637' or '1537>1637', {_ARRAYS}"
+    steps, examples = [], "'1537/1637' or '1537>1637'" if one_way else "'1537/1637'"
     for entry in given if _is_list(given) else [given]:
-        found = list(all_words(entry, forms))
+        found = list(all_words(entry, f"text such as {examples}, {_ARRAYS}"))
         if _is_list(entry) and len(found) == 2 and not {"/", ">"} & set("".join(found)):
             found = [(">" if ordered else "/").join(found)]
         for word in found:
-            if word.count("/") + word.count(">") != 1:
-                advice = "write two neighbours, as in 1537/1637, or 1537>1637 for one way"
-                raise ScenarioError(f"{shown(word)} is not a hexside: {advice}")
-            pair = [grid.index(label) for label in word.replace(">", "/").split("/")]
+            pair = [grid.index(label) for label in ends_of(word, one_way)]
             steps += [pair] if ">" in word else [pair, pair[::-1]]
     return _checked(grid, steps)
+
+
+def hexside_pairs(grid: Grid, given: Any) -> Steps:
+    """Whole hexsides, each once and with its lower index first, from any form that `step_pairs` takes."""
+    if isinstance(given, np.ndarray) and given.dtype == bool and given.shape == (*grid.shape, 6):
+        refuse_one_way(grid, given, opposite_places(grid))
+    steps = step_pairs(grid, given, one_way=False)
+    return read_only(steps[steps[:, 0] < steps[:, 1]])
 
 
 def _chain_steps(grid: Grid, chain: list[str]) -> list[tuple[int, int]]:

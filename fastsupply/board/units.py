@@ -26,13 +26,14 @@ Check = Callable[[str, Any], Any]  # takes a property's name and value; returns 
 Properties = Mapping[str, Check]
 
 
-def check_name(what: str, name: object) -> None:
+def check_name(what: str, name: object) -> str:
     if not isinstance(name, str) or not name.strip():
         raise ScenarioError(f"{what} must be text that is not empty, not {shown(name)}")
     if len(name) > MAX_NAME_LENGTH:
         raise ScenarioError(f"{what} {shown(name)} is past the limit of {MAX_NAME_LENGTH} characters")
     if CONTROL_CHARACTER.search(name):
         raise ScenarioError(f"{what} {shown(name)} holds a control character")
+    return name
 
 
 def _column(what: str, values: Any, count: int) -> Sequence[Any]:
@@ -259,6 +260,4 @@ def count_up_to(most: int) -> Check:
 
 
 def a_name(what: str, value: Any) -> str:
-    value = str(value) if type(value) is int and value.bit_length() < 500 else value
-    check_name(what, value)
-    return value
+    return check_name(what, str(value) if type(value) is int and value.bit_length() < 500 else value)

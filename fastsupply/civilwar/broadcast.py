@@ -1,6 +1,5 @@
 """Sending points from the pool to depots, trains and army headquarters."""
 
-import logging
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -12,7 +11,7 @@ from fastsupply.civilwar.ledger import UNPROVEN, Books, Step
 from fastsupply.civilwar.rules import BROADCAST, STORES
 from fastsupply.civilwar.scenario import Scenario
 from fastsupply.civilwar.stores import room
-from fastsupply.errors import ScenarioError
+from fastsupply.errors import ScenarioError, warn
 from fastsupply.milp.optimise import IntegerModel
 
 
@@ -66,9 +65,8 @@ def best_orders(scenario: Scenario, side: str, time_limit: float | None) -> tupl
     """The orders of `propose_broadcasts`, and whether they are proven best."""
     books, model = Books(scenario, side, BROADCAST), IntegerModel(time_limit=time_limit)
     by_water, by_any = scenario.solve(side).points_by_unit == 0
-    most = {
-        unit: _most(books, unit)[0] for unit in np.flatnonzero(np.isin(scenario.unit_kinds, STORES) & by_any).tolist()
-    }
+    stores = np.flatnonzero(np.isin(scenario.unit_kinds, STORES) & by_any).tolist()
+    most = {unit: _most(books, unit)[0] for unit in stores}
     everything: dict[Any, int] = {model.variable(unit, points): 1 for unit, points in most.items()}
     by_rail: dict[Any, int] = {unit: 1 for unit in most if not by_water[unit]}
     mobile: dict[Any, int] = {unit: 1 for unit in most if scenario.unit_kinds[unit] != "depot"}
@@ -91,5 +89,5 @@ def propose_broadcasts(scenario: Scenario, side: str, *, time_limit: float | Non
     """
     orders, proven = best_orders(scenario, side, time_limit)
     if not proven:
-        logging.getLogger("fastsupply").warning("fastsupply: the %s broadcasts are %s", side, UNPROVEN)
+        warn(f"the {side} broadcasts are {UNPROVEN}")
     return orders

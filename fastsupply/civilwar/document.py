@@ -4,12 +4,14 @@ from typing import Any
 
 from fastsupply.civilwar.rules import SIDES, Rules
 from fastsupply.civilwar.scenario import HEX_MARKERS, UNIT_CHECKS, Scenario
-from fastsupply.formats.board_reader import BoardReader, read_options
+from fastsupply.formats.board_reader import BoardReader
 from fastsupply.formats.board_writer import BoardWriter, plain, without_empties
 from fastsupply.formats.table import Table
 from fastsupply.formats.what_if import read_what_if, write_what_if
 
 _KEYS = ("format", "rules", "title", "turn", "options", "map", "sources", "control", "markers", "tables", "pool")
+
+_PLAIN_TABLES = ("tables", "pool", "rail_used", "broadcasts", "received", "played")  # which the scenario checks
 
 
 def read(top: Table) -> Scenario:
@@ -20,17 +22,15 @@ def read(top: Table) -> Scenario:
         pairs = board.hexsides(value).tolist()
         return pairs[0] if len(pairs) == 1 else value
 
-    units = board.units(top, SIDES, UNIT_CHECKS | {"hexside": hexside})
     return Scenario(
         board.map,
-        units,
+        board.units(top, SIDES, UNIT_CHECKS | {"hexside": hexside}),
         **{name: top.table(name).given(dict.fromkeys(SIDES, board.hexes)) for name in ("sources", "control")},
         **top.table("markers").given(dict.fromkeys(HEX_MARKERS, board.hexes)),
-        **{name: top.take(name, dict, None) for name in ("tables", "pool", "rail_used", "broadcasts", "received")},
-        played=top.take("played", dict, None),
+        **{name: top.take(name, dict, None) for name in _PLAIN_TABLES},
         dropped=top.take("dropped", board.by_hex, None),
         turn=top.take("turn", int, 1),
-        rules=read_options(top, Rules),
+        rules=top.table("options").record(Rules),
         title=top.take("title", str, ""),
         what_if=read_what_if(top, board),
     )

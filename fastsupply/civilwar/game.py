@@ -5,11 +5,12 @@ import math
 import numpy as np
 
 from fastsupply.board.steps import step_flags, step_pairs
+from fastsupply.checks import int_if_whole
 from fastsupply.civilwar import document
 from fastsupply.civilwar.rules import AFLOAT, TRANSPORTS
 from fastsupply.civilwar.scenario import HEX_MARKERS, UNIT_PROPERTIES, Scenario
 from fastsupply.civilwar.supply import Supply
-from fastsupply.game.contract import CellKind, Columns, Emblem, Game, commands_in
+from fastsupply.game.contract import Columns, Emblem, Game, commands_in
 from fastsupply.game.drawing import Drawing, Flags, Look, Sign, marker_signs
 from fastsupply.render.symbols import AMBER, BLUE, GREEN, INK, POINTS, RED
 
@@ -22,12 +23,11 @@ _LOOKS = {
     "union_control": Look("#2f7de1", "outline", "union control"),
     "confederate_control": Look("#a2431f", "outline", "confederate control"),
 }
-_CELLS: dict[str, CellKind] = {"carrier": "name", "hexside": "label"}
 
 
 def _unit_columns(scenario: Scenario, supply: Supply, units: list[int]) -> Columns:
-    points = [each if math.isfinite(each) else None for each in supply.overland[units].tolist()]
-    return {"overland": [int(each) if each is not None and each.is_integer() else each for each in points]}
+    points = supply.overland[units].tolist()
+    return {"overland": [int_if_whole(each) if math.isfinite(each) else None for each in points]}
 
 
 def _ships(scenario: Scenario) -> Flags:
@@ -55,7 +55,7 @@ GAME = Game[Scenario, Supply](
     scenario=Scenario,
     read=document.read,
     write=document.write,
-    unit_properties={name: _CELLS.get(name, "value") for name in UNIT_PROPERTIES},
+    unit_properties={**dict.fromkeys(UNIT_PROPERTIES, "value"), "carrier": "name", "hexside": "label"},
     layers=lambda supply: {"on a chain": supply.chain, "rail net": supply.rail, "all-water net": supply.water},
     unit_columns=_unit_columns,
     emblems=lambda scenario: [Emblem("supply points", POINTS, list(scenario.dropped), over_units=True)],

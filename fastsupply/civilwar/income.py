@@ -30,9 +30,8 @@ class _ByRiverTransports(ScenarioSource):
 
 def _way(supply: Supply, *, rivers: bool) -> Way:
     program = supply.program
-    return program.builder.way(
-        program.rail, open=program.overland.open, links=program.rivers if rivers else None
-    ).priceless
+    links = program.rivers if rivers else None
+    return program.builder.way(program.rail, open=program.overland.open, links=links).priceless
 
 
 def _by_rail_from_edge(scenario: Scenario, supply: Supply, edge: tuple[int | slice, ...]) -> Hexes:

@@ -26,9 +26,8 @@ class Dice:
 
     def __init__(self, *, seed: int = 0, rolls: Iterable[int] | None = None) -> None:
         self._random = random.Random(whole_number("seed", seed, 0, 2**64 - 1))
-        self._given = (
-            None if rolls is None else [whole_number("a roll", n, 1, 6) for n in listed("rolls", rolls, MOST_ROLLS)]
-        )
+        given = None if rolls is None else listed("rolls", rolls, MOST_ROLLS)
+        self._given = given and [whole_number("a roll", roll, 1, 6) for roll in given]
         self._used = 0
 
     def roll(self, purpose: str) -> int:

@@ -53,7 +53,8 @@ def _greedy(books: Books, stacks: list[_Stack], accounts: dict[int, list[Account
 
     No hex is left unpaid that could still be paid.
     """
-    balances, rail, values = dict(books.balances), books.rail_left() if _by_rail(stacks) else 0, dict[Any, int]()
+    balances, values = dict(books.balances), dict[Any, int]()
+    rail = books.rail_left() if any(stack.chain == "rail" for stack in stacks) else 0
     for stack in sorted(stacks, key=lambda stack: -stack.loss / stack.due):
         owing, shares = stack.due, {}
         for account in accounts[stack.hex]:
@@ -69,16 +70,11 @@ def _greedy(books: Books, stacks: list[_Stack], accounts: dict[int, list[Account
     return values
 
 
-def _by_rail(stacks: list[_Stack]) -> bool:
-    return any(stack.chain == "rail" for stack in stacks)
-
-
 def _payments(books: Books, stacks: list[_Stack], time_limit: float) -> dict[int, dict[Account, int]]:
     """Choose which accounts pay each hex, so that the least strength is lost. A hex is paid in full or not at all."""
     model = IntegerModel(time_limit=time_limit)
     drawn: dict[Account, dict[Any, int]] = defaultdict(dict)
-    by_rail, local_on_chain, stores = {}, {}, {}
-    accounts = {}
+    by_rail, local_on_chain, accounts = {}, {}, {}
     for stack in stacks:
         accounts[stack.hex] = ([books.pool] if stack.chain else []) + books.stores_near([stack.hex])
         flows = {account: model.variable((stack.hex, account), stack.due) for account in accounts[stack.hex]}
@@ -89,7 +85,6 @@ def _payments(books: Books, stacks: list[_Stack], time_limit: float) -> dict[int
                 local_on_chain[flow] = -1
             elif account == books.pool and stack.chain == "rail":
                 by_rail[flow] = 1
-        stores[stack.hex] = flows
     for account, uses in drawn.items():
         model.require(uses, most=books.balances[account])
     if by_rail:
@@ -98,9 +93,7 @@ def _payments(books: Books, stacks: list[_Stack], time_limit: float) -> dict[int
     goals: list[Any] = [{stack.hex: stack.loss for stack in stacks}, {stack.hex: 1 for stack in stacks}, local_on_chain]
     values = model.maximise(goals, fallback=_greedy(books, stacks, accounts))
     books.note_proof(model.proven)
-    return {
-        hex: {account: values[flow] for account, flow in flows.items()} for hex, flows in stores.items() if values[hex]
-    }
+    return {hex: {account: values[hex, account] for account in accounts[hex]} for hex in accounts if values[hex]}
 
 
 def _after_attrition(stack: _Stack, strength: list[int]) -> dict[int, int]:

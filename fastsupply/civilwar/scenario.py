@@ -1,41 +1,47 @@
 """A Civil War game at one moment."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from types import MappingProxyType
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsupply.board.hexsets import directions, hexside_pairs
+from fastsupply.board.hexsets import directions
 from fastsupply.board.map import Hexside, Map, Terrain
 from fastsupply.board.masks import Hexes
+from fastsupply.board.steps import hexside_pairs
 from fastsupply.board.units import Units, a_name, count_up_to, one_of
-from fastsupply.checks import choose, instance, listed, whole_number
+from fastsupply.checks import by_key, choose, instance, listed, whole_number
 from fastsupply.civilwar.carriers import Carriers
 from fastsupply.civilwar.chains import NAVIGABLE, Program, chains
 from fastsupply.civilwar.rules import AFLOAT, HEADQUARTERS, KINDS, MAX_POINTS, SIDES, STEPS, STORES, TRANSPORTS, Rules
 from fastsupply.civilwar.supply import Supply
-from fastsupply.civilwar.tables import checked_tables
+from fastsupply.civilwar.tables import checked_tables, none_if_empty
 from fastsupply.engine.program import Live
 from fastsupply.errors import ScenarioError, located
-from fastsupply.game.events import Event, WhatIf
+from fastsupply.game.events import NOTHING_HAPPENS, Event, WhatIf
 from fastsupply.game.hazards import Hazard
 from fastsupply.game.placing import moved_units
 from fastsupply.game.prices import Priced
 from fastsupply.game.scenario import Scenario as BaseScenario
-from fastsupply.game.scenario import by_side, hexes_by_side
+from fastsupply.game.scenario import every_side, hexes_by_side
 from fastsupply.wording import counted
 
 HEX_MARKERS = ("rail_cuts", "captured", "blockaded", "town_and_port", "west_edge_towns")
 _COUNT = count_up_to(MAX_POINTS)
 UNIT_CHECKS = {"kind": one_of(KINDS), "strength": _COUNT, "points": _COUNT, "capacity": _COUNT, "carrier": a_name}
 UNIT_PROPERTIES = (*UNIT_CHECKS, "hexside")  # whose check needs the map
-_STANDARD_RULES, _NOTHING_HAPPENS = Rules(), WhatIf()
+_STANDARD_RULES = Rules()
 
 
 def _points(value: Any) -> int:
     return whole_number("points", value, 0, MAX_POINTS)
+
+
+def _points_by(what: str, given: Any, key_of: Callable[[Any], Any]) -> Mapping[Any, int]:
+    entries = by_key(what, none_if_empty(given), key_of, _points)
+    return MappingProxyType({key: points for key, points in entries.items() if points})
 
 
 def checked_steps(given: Any) -> tuple[str, ...]:
@@ -95,34 +101,32 @@ class Scenario(BaseScenario[Supply]):
         turn: int = 1,
         rules: Rules = _STANDARD_RULES,
         title: str = "",
-        what_if: WhatIf = _NOTHING_HAPPENS,
+        what_if: WhatIf = NOTHING_HAPPENS,
         played: Mapping[str, Any] | None = None,
         received: Mapping[str, int] | None = None,
     ) -> None:
         self.initialise_board(map, units, title)
-        instance("rules", rules, Rules)
-        instance("what_if", what_if, WhatIf)
+        self.initialise_forces(units, UNIT_CHECKS | {"hexside": self._hexside}, sources, what_if)
         grid = map.grid
+
+        def unit_id(name: Any) -> str:
+            return units.id[units.index(name)]
+
         self.initialise(
-            units=units.fitted(grid, SIDES, UNIT_CHECKS | {"hexside": self._hexside}),
-            sources=hexes_by_side("sources", sources, SIDES, grid),
             control=hexes_by_side("control", control, SIDES, grid),
             tables=checked_tables(tables),
             turn=whole_number("turn", turn, 1, MAX_POINTS),
-            rules=rules,
-            what_if=what_if.fitted(grid, units, ()),
+            rules=instance("rules", rules, Rules),
+            unit_kinds=np.array([kind or "combat" for kind in self.units.get("kind")], str),
+            pool=every_side("pool", pool, SIDES, _points, 0),
+            rail_used=every_side("rail_used", rail_used, SIDES, _points, 0),
+            played=every_side("played", played, SIDES, checked_steps, ()),
+            dropped=_points_by("dropped", dropped, map.present_hex),
+            broadcasts=_points_by("broadcasts", broadcasts, unit_id),
+            received=_points_by("received", received, unit_id),
         )
-        self.initialise(unit_kinds=np.array([kind or "combat" for kind in self.units.get("kind")], str))
         markers = (rail_cuts, captured, blockaded, town_and_port, west_edge_towns)
         self.initialise_hex_sets(**dict(zip(HEX_MARKERS, markers, strict=True)))
-        for name, given in (("pool", pool), ("rail_used", rail_used)):
-            self.initialise(**{name: MappingProxyType(dict.fromkeys(SIDES, 0) | by_side(name, given, SIDES, _points))})
-        self._set_points("dropped", dropped, map.present_hex)
-        for name, given in (("broadcasts", broadcasts), ("received", received)):
-            self._set_points(name, given, lambda name: units.id[units.index(name)])
-        self.initialise(
-            played=MappingProxyType(dict.fromkeys(SIDES, ()) | by_side("played", played, SIDES, checked_steps))
-        )
         if (both := np.all(list(self.control.values()), axis=0)).any():
             raise ScenarioError(f"control: both sides hold {grid.label(both.argmax())}")
         for unit, properties in enumerate(zip(*(self.units.get(key) for key in UNIT_PROPERTIES[2:]), strict=True)):
@@ -130,9 +134,8 @@ class Scenario(BaseScenario[Supply]):
                 with located(f"unit {units.id[unit]!r}"):
                     self._check_unit(unit, *properties)
         carrier = np.array([units.index(name) if name else -1 for name in self.units.get("carrier")], np.int64)
-        self.initialise(
-            carriers=Carriers(carrier, np.isin(self.unit_kinds, AFLOAT), self.unit_kinds == "naval-transport")
-        )
+        afloat = np.isin(self.unit_kinds, AFLOAT)
+        self.initialise(carriers=Carriers(carrier, afloat, self.unit_kinds == "naval-transport"))
 
     def replace(self, **changes: Any) -> Self:
         """Return a new scenario with these arguments changed. A new `turn` begins with nothing played or received."""
@@ -150,10 +153,8 @@ class Scenario(BaseScenario[Supply]):
         """
         units = moved_units(self.map, self.units, moves)
         if berths := units.properties.get("hexside"):
-            hexes = units.hex.tolist()
-            kept = tuple(
-                berth if berth and hex in (-1, *berth) else None for berth, hex in zip(berths, hexes, strict=True)
-            )
+            pairs = zip(berths, units.hex.tolist(), strict=True)
+            kept = tuple(berth if berth and hex in (-1, *berth) else None for berth, hex in pairs)
             units = units if kept == berths else units.replace(hexside=kept)
         return self.replace(units=units)
 
@@ -163,17 +164,6 @@ class Scenario(BaseScenario[Supply]):
         for unit in moved[np.isin(self.unit_kinds[moved], TRANSPORTS)].tolist():
             with located(f"unit {units.id[unit]!r}"):
                 self._check_unit(unit, *(units.get(key)[unit] for key in UNIT_PROPERTIES[2:]))
-
-    def _set_points(self, name: str, given: Any, key_of: Any) -> None:
-        given = {} if given is None or (isinstance(given, list | tuple) and not given) else given
-        instance(name, given, Mapping)
-        points: dict[Any, int] = {}
-        for key, value in given.items():
-            with located(f"{name}.{key}"):
-                if key_of(key) in points:
-                    raise ScenarioError("it is given twice")
-                points[key_of(key)] = _points(value)
-        self.initialise(**{name: MappingProxyType({key: value for key, value in points.items() if value})})
 
     def _hexside(self, what: str, given: Any) -> tuple[int, int]:
         pairs = hexside_pairs(self.map.grid, given if isinstance(given, str) else np.array([given]))
@@ -200,9 +190,8 @@ class Scenario(BaseScenario[Supply]):
         water = "tidal" if naval else "navigable"
         sides = self.map.sides_with(Hexside.TIDAL_RIVER if naval else NAVIGABLE)
         if berth is not None and not sides.item(berth[0]) >> directions(grid, np.array([berth]))[0] & 1:
-            raise ScenarioError(
-                f"this transport is off navigable water: {'/'.join(map(grid.label, berth))} is not {water}"
-            )
+            hexside = "/".join(map(grid.label, berth))
+            raise ScenarioError(f"this transport is off navigable water: {hexside} is not {water}")
         if berth is not None and hex >= 0 and hex not in berth:
             raise ScenarioError(f"its hex {grid.label(hex)} is not a bank of its hexside")
         at_sea = naval and hex >= 0 and self.map.terrain.item(hex) & (Terrain.WATER | Terrain.COAST)
@@ -232,10 +221,8 @@ class Scenario(BaseScenario[Supply]):
         control = {side: masks.get(f"{side}_control", self.control[side]) for side in SIDES}
         return self.replace(**{name: masks[name] for name in self.hex_markers if name in masks}, control=control)
 
-    def movement_costs(self, program: Program, costs: Any) -> Priced:
-        if not isinstance(costs, str):
-            return super().movement_costs(program, costs)
-        choose("cost table", costs, ["infantry"])
+    def named_costs(self, program: Program, name: str) -> Priced:
+        choose("cost table", name, ["infantry"])
         return [(price * program.overland.unit, steps) for price, steps in program.overland.prices]
 
     def hazard(self, event: Event) -> Hazard:

@@ -6,7 +6,7 @@ from types import MappingProxyType
 from typing import Any
 
 from fastsupply.board.map import Terrain
-from fastsupply.checks import fraction, instance, keyed, whole_number
+from fastsupply.checks import fraction, keyed, optional_table, whole_number
 from fastsupply.civilwar.rules import MAX_POINTS, SIDES
 from fastsupply.errors import ScenarioError, located
 from fastsupply.game.scenario import by_side
@@ -19,6 +19,10 @@ BARRED = "barred"
 
 def _points(value: Any) -> int:
     return whole_number("it", value, 0, MAX_POINTS)
+
+
+def none_if_empty(given: Any) -> Any:
+    return None if isinstance(given, list | tuple) and not given else given
 
 
 def _is_list(value: Any) -> bool:
@@ -86,8 +90,7 @@ _CHECKS: dict[str, Callable[[Any], Any]] = {
 
 
 def checked_tables(given: Any) -> Mapping[str, Any]:
-    given = {} if given is None or (isinstance(given, list | tuple) and not given) else given
-    instance("tables", given, Mapping)
+    given = optional_table("tables", none_if_empty(given))
     with located("tables"):
         return keyed(given, _CHECKS)
 
@@ -107,9 +110,8 @@ def for_turn(tables: Mapping[str, Any], step: str, turn: int, *keys: str) -> int
     if isinstance(figures, int):
         return figures
     if turn > len(figures):
-        raise ScenarioError(
-            f"{step} needs tables.{'.'.join(keys)} for turn {turn}, but it has {counted(len(figures), 'turn')}"
-        )
+        length = counted(len(figures), "turn")
+        raise ScenarioError(f"{step} needs tables.{'.'.join(keys)} for turn {turn}, but it has {length}")
     return figures[turn - 1]
 
 

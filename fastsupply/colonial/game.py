@@ -4,24 +4,24 @@ import math
 
 import numpy as np
 
+from fastsupply.checks import int_if_whole
 from fastsupply.colonial import document
 from fastsupply.colonial.records import UNIT_PROPERTIES
 from fastsupply.colonial.scenario import Scenario
 from fastsupply.colonial.supply import Supply
 from fastsupply.colonial.tables import DETACHMENT, FLYING
-from fastsupply.game.contract import CellKind, Columns, Commands, Game
+from fastsupply.game.contract import Columns, Game, commands_in
 from fastsupply.game.drawing import Drawing, Look, Sign, marker_signs
 from fastsupply.render.symbols import AMBER, BLUE, GREEN, INK, RED
 
 _LOOKS = {"waterless": Look(AMBER, "wedge"), "hostile": Look(RED, "outline", "hostile country")}
-_CELLS: dict[str, CellKind] = {"parent": "name", "slowed": "flag"}
 
 
 def _unit_columns(scenario: Scenario, supply: Supply, units: list[int]) -> Columns:
     hexes = supply.position[units].tolist()
     points = [supply.points.item(hex) if hex >= 0 else math.inf for hex in hexes]
     return {
-        "points": [None if math.isinf(each) else int(each) if each.is_integer() else each for each in points],
+        "points": [None if math.isinf(each) else int_if_whole(each) for each in points],
         "stages": [supply.stages.item(hex) or None if hex >= 0 else None for hex in hexes],
         "unfed": [supply.unfed[unit] for unit in units],
     }
@@ -44,22 +44,16 @@ def _signs(scenario: Scenario, supply: Supply | None) -> list[Sign]:
     return signs
 
 
-def _commands() -> Commands:
-    from fastsupply.colonial.commands import COMMANDS
-
-    return COMMANDS
-
-
 GAME = Game[Scenario, Supply](
     rules=Scenario.rules_key,
     title="colonial",
     scenario=Scenario,
     read=document.read,
     write=document.write,
-    unit_properties={name: _CELLS.get(name, "value") for name in UNIT_PROPERTIES},
+    unit_properties={**dict.fromkeys(UNIT_PROPERTIES, "value"), "parent": "name", "slowed": "flag"},
     layers=lambda supply: {"supply line": supply.line},
     unit_columns=_unit_columns,
     drawing=Drawing(signs=_signs, beyond="beyond one stage"),
     after_slack=("unfed",),
-    commands=_commands,
+    commands=commands_in("fastsupply.colonial.commands"),
 )

@@ -14,7 +14,7 @@ from fastsupply.board.map import Hexside, Map, Terrain
 from fastsupply.board.masks import Hexes
 from fastsupply.board.step_costs import StepCosts
 from fastsupply.board.units import Units, check_name
-from fastsupply.checks import choose, instance, whole_number
+from fastsupply.checks import choose, instance, optional_table, whole_number
 from fastsupply.colonial.lines import Program, lines
 from fastsupply.colonial.orders import checked_orders
 from fastsupply.colonial.records import MAX_STOCK, UNIT_PROPERTIES, Force, Order, Stores, checked_stores
@@ -22,21 +22,20 @@ from fastsupply.colonial.supply import Supply
 from fastsupply.colonial.tables import BARRED, DETACHMENT, GOING, Rules, checked_changes, merged
 from fastsupply.engine.program import Live
 from fastsupply.errors import ScenarioError, fold, located, nearest
-from fastsupply.game.events import Event, WhatIf
-from fastsupply.game.hazards import Hazard, named_marker_hazard, usual_hazard
+from fastsupply.game.events import NOTHING_HAPPENS, Event, WhatIf
+from fastsupply.game.hazards import Hazard
 from fastsupply.game.prices import Priced
 from fastsupply.game.scenario import Scenario as BaseScenario
-from fastsupply.game.scenario import by_side, hexes_by_side
+from fastsupply.game.scenario import by_side
 
 HEX_MARKERS = ("waterless", "hostile")
 MAX_SIDES = 100
-_STANDARD_RULES, _NOTHING_HAPPENS = Rules(), WhatIf()
+_STANDARD_RULES = Rules()
 
 
 def _named_sides(sources: Any, units: Units) -> tuple[str, ...]:
     """The sides that have an entry in `sources`, followed by any others that have units."""
-    sources = {} if sources is None else sources
-    instance("sources", sources, Mapping)
+    sources = optional_table("sources", sources)
     for name in sources:
         check_name("a side", name)
     listed = {fold(name): name for name in sources}
@@ -53,25 +52,12 @@ def _named_sides(sources: Any, units: Units) -> tuple[str, ...]:
 class Scenario(BaseScenario[Supply]):
     """A map, its units, their orders and each side's stores. It never changes: `replace` makes the next one."""
 
-    argument_names = (
-        "map",
-        "units",
-        "sources",
-        *HEX_MARKERS,
-        "stores",
-        "orders",
-        "tables",
-        "week",
-        "rules",
-        "title",
-        "what_if",
-    )
     rules_key = "colonial"
     result = Supply
+    shares_solvers = True
     hex_markers = HEX_MARKERS
     batch_work = 2**15
     max_hexes = 20_000_000
-    sources: Mapping[str, Hexes]
     waterless: Hexes
     hostile: Hexes
     stores: Mapping[str, Stores]
@@ -79,7 +65,6 @@ class Scenario(BaseScenario[Supply]):
     tables: Mapping[str, Any]
     week: int
     rules: Rules
-    what_if: WhatIf
     full_tables: Mapping[str, Any]
     stage_points: Fraction  # a train's movement points in one stage
     forces: list[Force]
@@ -99,26 +84,17 @@ class Scenario(BaseScenario[Supply]):
         week: int = 1,
         rules: Rules = _STANDARD_RULES,
         title: str = "",
-        what_if: WhatIf = _NOTHING_HAPPENS,
+        what_if: WhatIf = NOTHING_HAPPENS,
     ) -> None:
         self.initialise_board(map, units, title)
-        instance("rules", rules, Rules)
-        instance("what_if", what_if, WhatIf)
         sides, tables = _named_sides(sources, units), checked_changes(tables)
+        self.initialise(sides=sides, rules=instance("rules", rules, Rules), tables=tables, full_tables=merged(tables))
+        self.initialise_forces(units, UNIT_PROPERTIES, sources, what_if)
         self.initialise(
-            sides=sides,
-            units=units.fitted(map.grid, sides, UNIT_PROPERTIES),
-            sources=hexes_by_side("sources", sources, sides, map.grid),
             stores=MappingProxyType(by_side("stores", stores, sides, checked_stores)),
-            tables=tables,
             week=whole_number("week", week, 1, MAX_STOCK),
-            rules=rules,
-            what_if=what_if.fitted(map.grid, units, ()),
-            full_tables=merged(tables),
+            stage_points=self.full_tables["train"]["loaded"] * whole_number("line_days", rules.line_days, 1, 10_000),
             _steps_by_arm={},
-        )
-        self.initialise(
-            stage_points=self.full_tables["train"]["loaded"] * whole_number("line_days", rules.line_days, 1, 10_000)
         )
         self.initialise_hex_sets(waterless=waterless, hostile=hostile)
         self.initialise(forces=[self._checked_force(unit) for unit in range(len(units))])
@@ -141,11 +117,8 @@ class Scenario(BaseScenario[Supply]):
                 raise ScenarioError("a detachment needs a parent")
             if force.parent is not None:
                 parent = units.index(force.parent)
-                if (
-                    units.side[parent] != units.side[unit]
-                    or units.get("formation")[parent] == DETACHMENT
-                    or parent == unit
-                ):
+                is_other_friend = parent != unit and units.side[parent] == units.side[unit]
+                if not is_other_friend or units.get("formation")[parent] == DETACHMENT:
                     raise ScenarioError(
                         f"its parent {force.parent!r} must be another unit of its side, and no detachment"
                     )
@@ -179,15 +152,11 @@ class Scenario(BaseScenario[Supply]):
         """One side's supply lines. Every other side is its enemy."""
         return lines(self, self.side_named(side), live)
 
-    def movement_costs(self, program: Program, costs: Any) -> Priced:
-        if not isinstance(costs, str):
-            return super().movement_costs(program, costs)
-        way = program.march(choose("cost table", costs, self.full_tables["costs"]))
+    def named_costs(self, program: Program, name: str) -> Priced:
+        way = program.march(choose("cost table", name, self.full_tables["costs"]))
         return [(price * way.unit, steps) for price, steps in way.prices]
 
     def hazard(self, event: Event) -> Hazard:
-        if event.marker is not None:
-            return named_marker_hazard(self.map, event, self.marker_masks())
-        if event.kind != "lose-source":
+        if event.marker is None and event.kind != "lose-source":
             raise ScenarioError(f"{event.kind} does nothing under colonial rules")
-        return usual_hazard(self.map, event, lambda: list(self.sources.values()))
+        return super().hazard(event)

@@ -9,16 +9,18 @@ from typing import Any
 from fastsupply.board.map import Map
 from fastsupply.board.masks import as_sides
 from fastsupply.board.steps import step_flags, steps_of_mask
+from fastsupply.board.units import Units
+from fastsupply.custom.language.arithmetic import FLAGS, number_in, written
 from fastsupply.custom.language.limits import MAX_SIDES
 from fastsupply.custom.language.rules import LEG_KEYS, Grade, Leg, Rules, distinct_names, place_of
-from fastsupply.custom.scenario import Scenario
-from fastsupply.custom.unit_tables import read_units, write_units
+from fastsupply.custom.scenario import Scenario, check_property_names
 from fastsupply.errors import ScenarioError, fold, located, shown
 from fastsupply.formats import toml_file
-from fastsupply.formats.board_reader import BoardReader
+from fastsupply.formats.board_reader import UNIT_KEYS, BoardReader
 from fastsupply.formats.board_writer import BoardWriter, plain, without_empties
 from fastsupply.formats.files import checked_path, reporting_os_errors
-from fastsupply.formats.table import REQUIRED, Table, as_given, names
+from fastsupply.formats.npz_file import StoredArray
+from fastsupply.formats.table import REQUIRED, PlacedTable, Table, as_given, expect, names
 from fastsupply.formats.what_if import read_what_if, write_what_if
 from fastsupply.game.contract import Document
 
@@ -70,6 +72,50 @@ def _read_rules_file(name: str, beside: Path | None) -> Rules:
     return rules
 
 
+def _type_cells(rows: list[PlacedTable]) -> None:
+    """In a spreadsheet, a decimal is a number, and a column of nothing but yes and no holds flags."""
+    for column in {column for row in rows for column in row if column in row.columns} - set(UNIT_KEYS):
+        filled = [row for row in rows if column in row and column in row.columns]
+        are_flags = all(fold(str(row[column])) in FLAGS for row in filled)
+        for row in filled:
+            if are_flags:
+                row[column] = FLAGS[fold(str(row[column]))]
+            elif isinstance(cell := row[column], str) and "." in cell and (number := number_in(cell)) is not None:
+                row[column] = number
+
+
+def _read_units(top: Table, board: BoardReader, sides: Collection[str]) -> Units:
+    given = top.values.get("units")
+    if isinstance(given, dict) and isinstance(given.get("hex"), StoredArray):
+        table = top.table("units").table("properties")
+        check_property_names(table.spellings())
+        given.pop("properties", None)
+        columns = {name: table.take(name, list) for name in table.spellings()}
+        units = board.units(top, sides, {})
+        with table.at():
+            cells = {name: [None if cell is None else written(cell) for cell in columns[name]] for name in columns}
+            return units.replace(**cells)
+    from_csv = {unit: row for unit, row in enumerate(top.take("units", list, [])) if isinstance(row, PlacedTable)}
+    _type_cells(list(from_csv.values()))
+    spellings: dict[str, str] = {}
+    for unit in top.take("units", list, []):
+        with top.at("units"):
+            spellings |= {fold(key): key for key in expect(unit, dict) if fold(key) not in spellings}
+    names = [name for key, name in spellings.items() if key not in UNIT_KEYS]
+    check_property_names(names)
+    units = board.units(top, sides, dict.fromkeys(names, lambda _, value: written(value)))
+    units.initialise(csv_rows={unit: (row.place, row.columns) for unit, row in from_csv.items()})
+    return units
+
+
+def _write_units(units: Units, board: BoardWriter, binary: bool) -> Any:
+    """In an .npz file the properties have a table of their own, where no name can clash with one of ours."""
+    if not binary:
+        return board.units(units)
+    bare = Units(**{name: getattr(units, name) for name in Units.argument_names})
+    return board.units(bare) | {"properties": {name: list(cells) for name, cells in units.properties.items()}}
+
+
 def read(top: Table) -> Scenario:
     if strays := [key for key in ("legs", "costs", "define", "grades") if key in top]:
         raise ScenarioError(f"in a scenario, the heading for {strays[0]!r} begins with supply, as in [[supply.legs]]")
@@ -85,7 +131,7 @@ def read(top: Table) -> Scenario:
 
     scenario = Scenario(
         board.map,
-        read_units(top, board, sides),
+        _read_units(top, board, sides),
         rules=rules,
         sides=sides,
         sources=each("sources", board.hexes),
@@ -128,7 +174,7 @@ def write(scenario: Scenario, binary: bool) -> Document:
             name: board.steps(steps_of_mask(grid, as_sides(flags))) for name, flags in scenario.hexside_markers.items()
         },
         "looks": plain(scenario.looks),
-        "units": write_units(scenario.units, board, binary),
+        "units": _write_units(scenario.units, board, binary),
         "what_if": write_what_if(scenario.what_if, scenario.map),
     }
     return without_empties(document)

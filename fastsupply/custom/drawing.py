@@ -62,9 +62,8 @@ def _relays(supply: Supply, given: dict[str, Look]) -> Iterator[Sign]:
             relays, look = np.any([*leg.relays.values()], axis=0)[: len(friendly)] & friendly, given.get(name, Look())
             legs[relays.tobytes()].append((look.label or name, look.colour or strong_colour(number)))
     for flags, named in legs.items():
-        yield Sign(
-            f"relay for {enumerated([name for name, _ in named])}", np.frombuffer(flags, bool), Look(named[0][1])
-        )
+        words = f"relay for {enumerated([name for name, _ in named])}"
+        yield Sign(words, np.frombuffer(flags, bool), Look(named[0][1]))
 
 
 def _closures(supply: Supply, given: dict[str, Look]) -> Iterator[Sign]:

@@ -7,7 +7,7 @@ from types import MappingProxyType
 from typing import Any
 
 from fastsupply.board.units import check_name
-from fastsupply.checks import choose, instance, keyed
+from fastsupply.checks import choose, keyed, optional_table
 from fastsupply.errors import ScenarioError, fold, located, shown, unknown
 from fastsupply.render.shapes import COLOURS
 
@@ -25,16 +25,15 @@ def _shape(shapes: Collection[str], given: Any) -> str:
     return choose("shape", given, shapes)
 
 
-def _label(given: Any) -> str:
-    check_name("a label", given)
-    return str(given)
-
-
 def _look(given: Any, shapes: Collection[str]) -> Mapping[str, str]:
     """Text alone is a colour."""
     if not isinstance(given, Mapping):
         return MappingProxyType({"colour": _colour(given)})
-    look = dict(keyed(given, {"colour": _colour, "color": _colour, "shape": partial(_shape, shapes), "label": _label}))
+    checks: dict[str, Any] = {
+        "shape": partial(_shape, shapes),
+        "label": lambda label: str(check_name("a label", label)),
+    }
+    look = dict(keyed(given, {"colour": _colour, "color": _colour, **checks}))
     if "color" in look:
         if "colour" in look:
             raise ScenarioError("'colour' is given twice")
@@ -46,8 +45,7 @@ def checked_looks(
     given: Any, kinds: Iterable[tuple[Iterable[str], Collection[str]]]
 ) -> Mapping[str, Mapping[str, str]]:
     """`kinds` are names and the shapes that suit them. A name that two kinds share belongs to the first."""
-    given, looks = {} if given is None else given, dict[str, Mapping[str, str]]()
-    instance("looks", given, Mapping)
+    given, looks = optional_table("looks", given), dict[str, Mapping[str, str]]()
     known: dict[str, tuple[str, Collection[str]]] = {}
     for names, shapes in kinds if given else ():
         for name in names:

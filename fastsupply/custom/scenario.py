@@ -28,16 +28,13 @@ from fastsupply.custom.looks import checked_looks
 from fastsupply.custom.supply import Supply
 from fastsupply.engine.program import Live
 from fastsupply.errors import ScenarioError, fold, located, shown
-from fastsupply.game.events import Event, WhatIf
-from fastsupply.game.hazards import LOST_SOURCES, Hazard, bridges, marker_hazard, marker_of, usual_hazard
+from fastsupply.game.events import NOTHING_HAPPENS, Event, WhatIf
+from fastsupply.game.hazards import LOST_SOURCES, Hazard, bridges, marker_of
 from fastsupply.game.prices import Priced
 from fastsupply.game.scenario import Scenario as BaseScenario
-from fastsupply.game.scenario import hexes_by_side
 from fastsupply.lazy import cached
 from fastsupply.render.shapes import BADGE_SHAPES, HEX_SHAPES, LINE_SHAPES
 from fastsupply.values import read_only
-
-_NOTHING_HAPPENS = WhatIf()
 
 
 def checked_property(name: str, value: Any) -> Written:
@@ -91,28 +88,23 @@ class Scenario(BaseScenario[Supply]):
         hexside_markers: Mapping[str, Any] | None = None,
         weather: str | None = None,
         title: str = "",
-        what_if: WhatIf = _NOTHING_HAPPENS,
+        what_if: WhatIf = NOTHING_HAPPENS,
         looks: Mapping[str, Any] | None = None,
     ) -> None:
         self.initialise_board(map, units, title)
         instance("rules", rules, Rules)
-        instance("what_if", what_if, WhatIf)
         grid, sides = map.grid, distinct_names("sides", sides, MAX_SIDES)
         if not sides:
             raise ScenarioError("sides: there must be at least one")
         check_property_names(units.properties)
+        self.initialise(rules=rules, sides=sides, weathers=rules.weathers)
+        self.initialise_forces(units, dict.fromkeys(units.properties, checked_property), sources, what_if)
         self.initialise(
-            units=units.fitted(grid, sides, dict.fromkeys(units.properties, checked_property)),
-            rules=rules,
-            sides=sides,
-            weathers=rules.weathers,
             weather=_chosen_weather(weather, rules.weathers),
-            sources=hexes_by_side("sources", sources, sides, grid),
             markers=by_name("markers", markers, MAX_MARKERS, lambda hexes: hex_mask(grid, hexes)),
             hexside_markers=by_name(
                 "hexside_markers", hexside_markers, MAX_MARKERS, lambda steps: step_flags(grid, step_pairs(grid, steps))
             ),
-            what_if=what_if.fitted(grid, units, rules.weathers),
         )
         names, origin = self._names(), f"{rules.origin}: " if rules.origin else ""
         with self._in_rules_file():
@@ -123,7 +115,9 @@ class Scenario(BaseScenario[Supply]):
         for number, event in enumerate(self.what_if.events, 1):
             if event.marker is not None:
                 with located(f"what_if.events #{number}"):
-                    self._marker_of(event)
+                    if not self.marker_masks():
+                        raise ScenarioError(f"neither [markers] nor [hexside_markers] defines {shown(event.marker)}")
+                    marker_of(event, self.marker_masks())
         self.initialise(looks=checked_looks(looks, self._shapes_by_name()))
         self.initialise(warnings=(*(origin + each for each in self.checked.warnings), *misplaced(self.units, grid)))
 
@@ -183,17 +177,8 @@ class Scenario(BaseScenario[Supply]):
         kinds = {"markers": self.markers, "hexside_markers": self.hexside_markers}
         return self.replace(**{key: {name: masks.get(name, now[name]) for name in now} for key, now in kinds.items()})
 
-    def movement_costs(self, program: Program, costs: Any) -> Priced:
-        if not isinstance(costs, str):
-            return super().movement_costs(program, costs)
-        return program.compiler.prices(choose("cost table", costs, self.rules.costs))
-
-    def _marker_of(self, event: Event) -> tuple[str, NDArray[np.bool_]]:
-        markers = self.marker_masks()
-        if not markers:
-            raise ScenarioError(f"neither [markers] nor [hexside_markers] defines {shown(event.marker)}")
-        name = marker_of(event, markers)
-        return name, markers[name]
+    def named_costs(self, program: Program, name: str) -> Priced:
+        return program.compiler.prices(choose("cost table", name, self.rules.costs))
 
     def _either_way(self, names: Iterable[str]) -> Sides:
         steps = reduce(or_, map(self.map.steps_named, names), np.zeros(self.map.grid.shape, np.uint8))
@@ -216,15 +201,13 @@ class Scenario(BaseScenario[Supply]):
         return hazard
 
     def _hazard(self, event: Event) -> Hazard:
-        if event.marker is not None:
-            return marker_hazard(self.map, event, *self._marker_of(event))
         if event.kind == "blow-bridge":
             rivers = [name for name in self.map.hexside_names if "river" in fold(name)]
             routes, waters = self._either_way(self.map.route_names), self._either_way(rivers)
             hazard = Hazard(self.bridge_marker, bridges(self.map.grid, event, routes, waters))
         else:
-            hazard = usual_hazard(self.map, event, lambda: list(self.sources.values()))
-        if hazard.marker == LOST_SOURCES:
+            hazard = super().hazard(event)
+        if event.marker is not None or hazard.marker == LOST_SOURCES:
             return hazard
         key = "markers" if hazard.places.ndim == 1 else "hexside_markers"
         for name in getattr(self, key):

@@ -2,7 +2,7 @@
 
 from fastsupply.eastfront import pool
 from fastsupply.eastfront.attacks import allocate
-from fastsupply.eastfront.counters import Attack, AttackSupply, Pool
+from fastsupply.eastfront.counters import Attack, AttackSupply, Pool, TurnRecord
 from fastsupply.eastfront.effects import advance_markers, attack_effects, defence_modifiers, marker_codes, unit_effects
 from fastsupply.eastfront.explanation import Explanation
 from fastsupply.eastfront.generator import generate
@@ -11,7 +11,6 @@ from fastsupply.eastfront.reach import attack_reach
 from fastsupply.eastfront.rules import Rules
 from fastsupply.eastfront.scenario import Scenario
 from fastsupply.eastfront.supply import Supply
-from fastsupply.eastfront.turns import TurnRecord
 
 __all__ = [
     "Attack",

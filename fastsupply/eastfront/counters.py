@@ -1,7 +1,7 @@
-"""The records that attack supply adds to a scenario: counters, their pools, and declared attacks."""
+"""The records that attack supply adds to a scenario: counters, their pools, declared attacks, and the turn so far."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from fractions import Fraction
@@ -9,13 +9,13 @@ from types import MappingProxyType
 from typing import Any
 
 from fastsupply.board.map import Map
-from fastsupply.board.records import checked_records
-from fastsupply.board.units import Units
-from fastsupply.checks import choose, flag, instance, whole_number
-from fastsupply.eastfront.arguments import ids_in
+from fastsupply.board.names import NameIndex
+from fastsupply.board.units import Units, check_name
+from fastsupply.checks import choose, flag, instance, is_list, listed, whole_number
 from fastsupply.eastfront.rules import SIDES
-from fastsupply.errors import ScenarioError, shown
-from fastsupply.game.scenario import by_side
+from fastsupply.errors import ScenarioError, located, shown
+from fastsupply.game.scenario import by_side, every_side
+from fastsupply.lazy import cached
 
 MOBILE, DUMP = 1, 2
 MAX_COUNTERS = 10_000
@@ -60,6 +60,48 @@ class Attack:
     declines_supply: bool = False
 
 
+@dataclass(frozen=True, kw_only=True)
+class TurnRecord:
+    """Whether a side has had its allotment this turn, and the units that its burnt points have fed.
+
+    `phase_to_come` says that the allotment was taken before the supply phase, so that phase gives no second one.
+    """
+
+    allotment_received: bool = False
+    phase_to_come: bool = False
+    fed: tuple[str, ...] = ()
+
+
+class Records(tuple[Any, ...]):
+    """Counters or attacks, which can be found by id."""
+
+    @cached
+    def names(self) -> NameIndex:
+        return NameIndex([record.id for record in self])
+
+
+def ids_in(what: str, given: Any) -> list[Any]:
+    """The ids in any collection. Text is one id, and not a list of letters."""
+    if not (isinstance(given, str) or is_list(given)):
+        raise ScenarioError(f"{what} must be an id or a list of ids, not {shown(given)}")
+    return [given] if isinstance(given, str) else list(given)
+
+
+def _checked_records(what: str, given: Iterable[Any], kind: type[Any], check: Callable[[Any], Any]) -> Records:
+    """`check` returns each record in its normal form, or raises; the message then names the record."""
+    records = {}
+    for number, record in enumerate(listed(what, given, MAX_COUNTERS), 1):
+        instance(f"{what} #{number}", record, kind)
+        with located(f"{what} #{number} ({shown(record.id)})"):
+            check_name("id", record.id)
+            if record.id in records:
+                raise ScenarioError(f"duplicate id {record.id!r}")
+            # An array or a pandas Series stands for a list.
+            lists = {key: value.tolist() for key, value in vars(record).items() if getattr(value, "ndim", 0) == 1}
+            records[record.id] = check(replace(record, **lists) if lists else record)
+    return Records(records.values())
+
+
 def ratio(odds: str) -> Fraction:
     match = _ODDS.fullmatch(odds.strip())
     if match is None or not Fraction(match[1]) or not Fraction(match[2] or 1):
@@ -67,14 +109,13 @@ def ratio(odds: str) -> Fraction:
     return Fraction(match[1]) / Fraction(match[2] or 1)
 
 
-def checked_counters(given: Iterable[AttackSupply], hexmap: Map) -> tuple[AttackSupply, ...]:
+def checked_counters(given: Iterable[AttackSupply], hexmap: Map) -> Records:
     def check(counter: AttackSupply) -> AttackSupply:
         points = whole_number("points", counter.points, MOBILE, DUMP)
-        return replace(
-            counter, side=choose("side", counter.side, SIDES), hex=hexmap.present_hex(counter.hex), points=points
-        )
+        side = choose("side", counter.side, SIDES)
+        return replace(counter, side=side, hex=hexmap.present_hex(counter.hex), points=points)
 
-    return checked_records("attack_supply", given, AttackSupply, check, MAX_COUNTERS)
+    return _checked_records("attack_supply", given, AttackSupply, check)
 
 
 def checked_pools(
@@ -112,10 +153,23 @@ def checked_attacks(given: Iterable[Attack], units: Units) -> tuple[Attack, ...]
             committed[unit] = attack.id
         odds = str(attack.odds) if isinstance(attack.odds, int | float | Decimal) else attack.odds
         if odds is not None:
-            instance("odds", odds, str)
-            ratio(odds)
+            ratio(instance("odds", odds, str))
         priority = whole_number("priority", attack.priority, -(10**9), 10**9)
         declines = flag("declines_supply", attack.declines_supply)
         return Attack(attack.id, tuple(units.id[unit] for unit in members), priority, odds, side, declines)
 
-    return checked_records("attacks", given, Attack, check, MAX_COUNTERS)
+    return _checked_records("attacks", given, Attack, check)
+
+
+def checked_turn_records(given: Mapping[str, TurnRecord] | None) -> Mapping[str, TurnRecord]:
+    """A record for each side. `fed` is not checked against the units, since one may since have been lost."""
+
+    def check(record: TurnRecord) -> TurnRecord:
+        fed = [check_name("an id in fed", name) for name in ids_in("fed", instance("it", record, TurnRecord).fed)]
+        return TurnRecord(
+            allotment_received=flag("allotment_received", record.allotment_received),
+            phase_to_come=flag("phase_to_come", record.phase_to_come),
+            fed=tuple(dict.fromkeys(map(str, fed))),
+        )
+
+    return every_side("this_turn", given, SIDES, check, TurnRecord())

@@ -3,13 +3,12 @@
 from typing import Any
 
 from fastsupply.checks import choose
-from fastsupply.eastfront.counters import Attack, AttackSupply, Pool
+from fastsupply.eastfront.counters import Attack, AttackSupply, Pool, TurnRecord
 from fastsupply.eastfront.rules import SIDES, UNIT_PROPERTIES, WEATHERS, Rules
 from fastsupply.eastfront.scenario import HEX_MARKERS, HEXSIDE_MARKERS, Scenario
-from fastsupply.eastfront.turns import TurnRecord
-from fastsupply.formats.board_reader import BoardReader, read_options
+from fastsupply.formats.board_reader import BoardReader
 from fastsupply.formats.board_writer import BoardWriter, without_empties
-from fastsupply.formats.table import Readers, Table, names
+from fastsupply.formats.table import Table, names
 from fastsupply.formats.what_if import read_what_if, write_what_if
 
 _KEYS = ("format", "rules", "title", "weather", "frozen", "options", "map", "sources", "markers", "strongpoints")
@@ -21,35 +20,22 @@ def read(top: Table) -> Scenario:
     board = BoardReader(top)
     markers = top.table("markers", HEX_MARKERS + HEXSIDE_MARKERS)
     by_side, pools = {name: top.table(name, SIDES) for name in _BY_SIDE}, top.table("pools", SIDES)
-    pool_keys: Readers = {"counters": int, "allotment": int, "entry": board.hex}
-    counter_keys: Readers = {"id": str, "side": str, "hex": board.hex, "points": int}
-    attack_keys: Readers = {
-        "id": str,
-        "units": names,
-        "priority": int,
-        "odds": str,
-        "side": str,
-        "declines_supply": bool,
-    }
-    turn_keys: Readers = {"allotment_received": bool, "phase_to_come": bool, "fed": names}
     this_turn = top.table("this_turn", SIDES)
     return Scenario(
         board.map,
         board.units(top, SIDES, UNIT_PROPERTIES),
         **{name: table.given(dict.fromkeys(SIDES, board.hexes)) for name, table in by_side.items()},
-        pools={side: Pool(**pools.table(side).given(pool_keys, ["counters"])) for side in SIDES if side in pools},
-        attack_supply=[
-            AttackSupply(**entry.given(counter_keys, counter_keys)) for entry in top.tables("attack_supply")
-        ],
-        attacks=[Attack(**entry.given(attack_keys, ["id", "units"])) for entry in top.tables("attacks")],
+        pools={side: pools.table(side).record(Pool, entry=board.hex) for side in SIDES if side in pools},
+        attack_supply=[entry.record(AttackSupply, hex=board.hex) for entry in top.tables("attack_supply")],
+        attacks=[entry.record(Attack, units=names) for entry in top.tables("attacks")],
         **{name: markers.take(name, board.hexes, ()) for name in HEX_MARKERS},
         **{name: markers.take(name, board.hexsides, ()) for name in HEXSIDE_MARKERS},
         weather=top.take("weather", lambda value: choose("weather", value, WEATHERS), "dry"),
         frozen=top.take("frozen", bool, False),
-        rules=read_options(top, Rules),
+        rules=top.table("options").record(Rules),
         title=top.take("title", str, ""),
         what_if=read_what_if(top, board),
-        this_turn={side: TurnRecord(**this_turn.table(side).given(turn_keys)) for side in SIDES if side in this_turn},
+        this_turn={side: this_turn.table(side).record(TurnRecord, fed=names) for side in SIDES if side in this_turn},
     )
 
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from fastsupply.board.units import Units
 from fastsupply.checks import as_array, flag, instance, integer_array, within
-from fastsupply.eastfront.arguments import ids_in
+from fastsupply.eastfront.counters import ids_in
 from fastsupply.eastfront.legs import LegRules
 from fastsupply.eastfront.rules import EMERGENCY, MARKERS, OUT_OF_SUPPLY
 from fastsupply.eastfront.scenario import Scenario

@@ -9,7 +9,7 @@ from fastsupply.eastfront.generator import generate
 from fastsupply.eastfront.rules import EMERGENCY, OUT_OF_SUPPLY, UNIT_PROPERTIES
 from fastsupply.eastfront.scenario import Scenario
 from fastsupply.eastfront.supply import Supply
-from fastsupply.game.contract import CellKind, Columns, Emblem, Game, commands_in
+from fastsupply.game.contract import Columns, Emblem, Game, commands_in
 from fastsupply.game.drawing import Drawing, Look, Sign, marker_signs
 from fastsupply.render.symbols import AMBER, GREEN, INK, POINTS, RED
 
@@ -22,7 +22,6 @@ _LOOKS = {
     "axis_strongpoints": Look(INK, "ring", "axis strongpoint"),
     "soviet_strongpoints": Look(RED, "ring", "soviet strongpoint"),
 }
-_CELLS: dict[str, CellKind] = {"division": "name"}
 
 
 def _unit_columns(scenario: Scenario, supply: Supply, units: list[int]) -> Columns:
@@ -63,7 +62,7 @@ GAME = Game[Scenario, Supply](
     scenario=Scenario,
     read=document.read,
     write=document.write,
-    unit_properties={name: _CELLS.get(name, "value") for name in UNIT_PROPERTIES},
+    unit_properties={**dict.fromkeys(UNIT_PROPERTIES, "value"), "division": "name"},
     layers=lambda supply: {"in supply": supply.loc, "road net": supply.road, "rail net": supply.rail},
     unit_columns=_unit_columns,
     always_shown=("loc_length",),

@@ -9,14 +9,12 @@ import numpy as np
 from fastsupply.board.masks import Hexes
 from fastsupply.checks import flag, instance
 from fastsupply.eastfront import pool
-from fastsupply.eastfront.arguments import ids_in
-from fastsupply.eastfront.counters import AttackSupply
+from fastsupply.eastfront.counters import AttackSupply, TurnRecord, ids_in
 from fastsupply.eastfront.effects import advance_markers, marker_codes
 from fastsupply.eastfront.reach import CounterReach
 from fastsupply.eastfront.rescue import fewest_sites
 from fastsupply.eastfront.rules import EMERGENCY, MARKERS
 from fastsupply.eastfront.scenario import Scenario
-from fastsupply.eastfront.turns import TurnRecord
 from fastsupply.errors import ScenarioError
 from fastsupply.milp.optimise import checked_time_limit
 
@@ -151,10 +149,8 @@ def supply_phase(
             burnt += more
         in_reach = reach.layer(counter.hex for counter in burnt)
         supplied = traced | in_reach
-        fed = [
-            units.id[unit]
-            for unit in np.flatnonzero((units.side == side) & (units.hex >= 0) & in_reach.take(units.hex))
-        ]
+        own = (units.side == side) & (units.hex >= 0)
+        fed = [units.id[unit] for unit in np.flatnonzero(own & in_reach.take(units.hex))]
         now, before = pool.spend(now, [counter.id for counter in burnt]), now
         changes += _counter_changes(before, now, "burnt as general supply")
     so_far = now.this_turn[side]

@@ -6,12 +6,10 @@ from itertools import count, islice
 
 import numpy as np
 
-from fastsupply.board.hexsets import one_hex
+from fastsupply.board.hexsets import hex_mask, one_hex
 from fastsupply.board.map import Terrain
-from fastsupply.board.records import find
 from fastsupply.checks import flag, instance
-from fastsupply.eastfront.arguments import ids_in
-from fastsupply.eastfront.counters import DUMP, MOBILE, AttackSupply
+from fastsupply.eastfront.counters import DUMP, MOBILE, AttackSupply, ids_in
 from fastsupply.eastfront.scenario import Scenario
 from fastsupply.errors import ScenarioError
 
@@ -19,8 +17,8 @@ __all__ = ["lose", "merge", "mobilise", "move", "receive", "remove_overrun", "sp
 
 
 def _counters(scenario: Scenario, names: list[str]) -> list[AttackSupply]:
-    instance("scenario", scenario, Scenario)
-    return [find("counter", name, scenario.attack_supply) for name in names]
+    counters = instance("scenario", scenario, Scenario).attack_supply
+    return [counters[counters.names.index("counter", name)] for name in names]
 
 
 def _changed(scenario: Scenario, changes: dict[str, AttackSupply | None]) -> Scenario:
@@ -89,8 +87,7 @@ def move(scenario: Scenario, counter: str, hex: str | int, *, by_rail: bool = Fa
     if bar := _bar(scenario, moving.side, hex):
         raise ScenarioError(f"{moving.id!r} cannot move there: {bar}")
     if by_rail:
-        supply, start = scenario.solve(moving.side), np.zeros(grid.shape, bool)
-        start.flat[moving.hex] = True
+        supply, start = scenario.solve(moving.side), hex_mask(grid, np.array([moving.hex]))
         if supply.trace(supply.program.rail.way, start).points_at(hex) is None:
             ends = f"{grid.label(moving.hex)} to {grid.label(hex)}"
             raise ScenarioError(f"{moving.id!r} cannot move by rail: no open, usable line runs from {ends}")

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from fastsupply.board.hexsets import hex_mask
 from fastsupply.board.masks import Hexes
 from fastsupply.checks import flag, instance
 from fastsupply.eastfront.scenario import Scenario
@@ -27,8 +28,7 @@ class CounterReach:
 
     def layer(self, sites: Iterable[int]) -> Hexes:
         """The hexes that counters at these sites would reach."""
-        starts = np.zeros(self._grid.shape, bool)
-        starts.flat[list(sites)] = True
+        starts = hex_mask(self._grid, np.fromiter(sites, np.int64))
         return np.any([self._supply.trace(way, starts, limit).within() for way, limit in self._locs], axis=0)
 
     def sites_reaching(self, sites: Iterable[int], hexes: Iterable[int]) -> dict[int, frozenset[int]]:

@@ -7,20 +7,19 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsupply.board.hexsets import hexside_pairs
 from fastsupply.board.map import Map
 from fastsupply.board.masks import Hexes
-from fastsupply.board.steps import step_flags, step_pairs
+from fastsupply.board.steps import hexside_pairs, step_flags, step_pairs
 from fastsupply.board.units import Units
 from fastsupply.checks import choose, flag, instance
-from fastsupply.eastfront.counters import Attack, AttackSupply, Pool, checked_attacks, checked_counters, checked_pools
+from fastsupply.eastfront import counters
+from fastsupply.eastfront.counters import Attack, AttackSupply, Pool, TurnRecord
 from fastsupply.eastfront.legs import LegRules, Program
 from fastsupply.eastfront.rules import MARKERS, SIDES, UNIT_PROPERTIES, WEATHERS, Rules
 from fastsupply.eastfront.supply import Supply
-from fastsupply.eastfront.turns import TurnRecord, checked_turn_records
 from fastsupply.engine.program import Live
 from fastsupply.errors import ScenarioError, located
-from fastsupply.game.events import Event, WhatIf
+from fastsupply.game.events import NOTHING_HAPPENS, Event, WhatIf
 from fastsupply.game.hazards import Hazard, usual_hazard
 from fastsupply.game.scenario import Scenario as BaseScenario
 from fastsupply.game.scenario import hexes_by_side
@@ -29,7 +28,6 @@ from fastsupply.lazy import cached
 HEX_MARKERS = ("converted", "rail_cuts", "captured")
 HEXSIDE_MARKERS = ("breaches", "blown_bridges")
 _STANDARD_RULES = Rules()
-_NOTHING_HAPPENS = WhatIf()
 
 
 class Scenario(BaseScenario[Supply]):
@@ -79,21 +77,17 @@ class Scenario(BaseScenario[Supply]):
         frozen: bool = False,
         rules: Rules = _STANDARD_RULES,
         title: str = "",
-        what_if: WhatIf = _NOTHING_HAPPENS,
+        what_if: WhatIf = NOTHING_HAPPENS,
         this_turn: Mapping[str, TurnRecord] | None = None,
     ) -> None:
         self.initialise_board(map, units, title)
-        instance("rules", rules, Rules)
-        instance("what_if", what_if, WhatIf)
+        self.initialise_forces(units, UNIT_PROPERTIES, sources, what_if)
         self.initialise(
-            units=units.fitted(map.grid, SIDES, UNIT_PROPERTIES),
-            sources=hexes_by_side("sources", sources, SIDES, map.grid),
             strongpoints=hexes_by_side("strongpoints", strongpoints, SIDES, map.grid),
             weather=choose("weather", weather, WEATHERS),
             frozen=flag("frozen", frozen),
-            rules=rules,
-            what_if=what_if.fitted(map.grid, units, WEATHERS),
-            this_turn=checked_turn_records(this_turn),
+            rules=instance("rules", rules, Rules),
+            this_turn=counters.checked_turn_records(this_turn),
         )
         marked = hexes_by_side("emergency_strongpoints", emergency_strongpoints, SIDES, map.grid)
         for side in SIDES:
@@ -103,9 +97,9 @@ class Scenario(BaseScenario[Supply]):
             if (strays := marked[side] & ~self.strongpoints[side]).any():
                 label = map.grid.label(strays.argmax())
                 raise ScenarioError(f"emergency_strongpoints.{side}: it has no strongpoint in {label}")
-        self.initialise(emergency_strongpoints=marked, attacks=checked_attacks(attacks, self.units))
-        self.initialise(attack_supply=checked_counters(attack_supply, map))
-        self.initialise(pools=checked_pools(pools, map, self.attack_supply))
+        self.initialise(emergency_strongpoints=marked, attacks=counters.checked_attacks(attacks, self.units))
+        self.initialise(attack_supply=counters.checked_counters(attack_supply, map))
+        self.initialise(pools=counters.checked_pools(pools, map, self.attack_supply))
         self.initialise_hex_sets(converted=converted, rail_cuts=rail_cuts, captured=captured)
         for name, given in zip(HEXSIDE_MARKERS, (breaches, blown_bridges), strict=True):
             with located(name):
@@ -117,11 +111,8 @@ class Scenario(BaseScenario[Supply]):
     def marker_masks(self) -> Mapping[str, NDArray[np.bool_]]:
         grid = self.map.grid
         hexsides = {name: step_flags(grid, step_pairs(grid, getattr(self, name))) for name in HEXSIDE_MARKERS}
-        return {
-            **super().marker_masks(),
-            **hexsides,
-            **{f"{side}_strongpoints": self.strongpoints[side] for side in SIDES},
-        }
+        strongpoints = {f"{side}_strongpoints": self.strongpoints[side] for side in SIDES}
+        return {**super().marker_masks(), **hexsides, **strongpoints}
 
     def with_markers(self, masks: Mapping[str, NDArray[np.bool_]]) -> Self:
         changes: dict[str, Any] = {name: masks[name] for name in HEX_MARKERS if name in masks}

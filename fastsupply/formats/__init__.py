@@ -1,7 +1,6 @@
 """Scenario files. Both forms hold one document; docs/file-format.md describes it."""
 
 import hashlib
-import logging
 import os
 from collections.abc import Callable
 from contextlib import suppress
@@ -10,7 +9,7 @@ from typing import Any
 from weakref import WeakValueDictionary
 
 from fastsupply.board.map import Map
-from fastsupply.errors import ScenarioError, fold, located
+from fastsupply.errors import ScenarioError, fold, located, warn
 from fastsupply.formats import npz_file, toml_file
 from fastsupply.formats.board_reader import read_grid
 from fastsupply.formats.csv_file import read_units
@@ -146,7 +145,7 @@ def _edited(scenario: Scenario, original: Path, path: Path) -> bytes:
         data = text.encode()
         if len(data) <= toml_file.MAX_BYTES and _read_again(text, path)[0] == scenario:
             return data
-    logging.getLogger("fastsupply").warning("fastsupply: could not keep the comments and order of %s", original)
+    warn(f"could not keep the comments and order of {original}")
     return to_toml(scenario)
 
 
@@ -162,9 +161,7 @@ def save(scenario: Scenario, path: str | os.PathLike[str], *, like: str | os.Pat
     with located(path), reporting_os_errors(), write_atomically(path) as file:
         if _is_binary(path):
             npz_file.write(document_of(scenario, binary=True), file)
+        elif like is None or _is_binary(checked_path(like)):
+            file.write(to_toml(scenario))
         else:
-            file.write(
-                to_toml(scenario)
-                if like is None or _is_binary(checked_path(like))
-                else _edited(scenario, checked_path(like), path)
-            )
+            file.write(_edited(scenario, checked_path(like), path))

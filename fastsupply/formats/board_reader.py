@@ -1,7 +1,6 @@
 """Read the parts of a document that every game shares: the map, sets of hexes, and units."""
 
 from collections.abc import Collection, Iterator
-from dataclasses import fields
 from decimal import Decimal
 from functools import partial
 from typing import Any
@@ -11,21 +10,21 @@ from numpy.typing import NDArray
 
 from fastsupply.board.features import KINDS, Feature, Kind, byte_count, within_memory
 from fastsupply.board.grid import Grid
-from fastsupply.board.hexsets import hex_mask, hexside_pairs
+from fastsupply.board.hexsets import hex_mask
 from fastsupply.board.map import FIXED_KEYS, Map, check_name_count, read_feature
 from fastsupply.board.multi_sheet import SHEET_KEYS
 from fastsupply.board.numbering import Numbering
 from fastsupply.board.sheet import Scheme, Sheet
-from fastsupply.board.steps import Steps, step_pairs
+from fastsupply.board.steps import Steps, hexside_pairs, step_pairs
 from fastsupply.board.units import MAX_NAME_LENGTH, MAX_UNITS, Properties, Units, a_name, check_name
 from fastsupply.checks import choose, within
 from fastsupply.errors import ScenarioError, shown
 from fastsupply.formats.npz_file import StoredArray
 from fastsupply.formats.table import REQUIRED, PlacedTable, Readers, Table, convert, expect, names
-from fastsupply.values import Options
 
 _GRID_KEYS = (*Scheme._fields, "first", "last", "sheets", "missing")
 UNIT_KEYS = ("id", "side", "hex", "combat", "zoc")
+_UNIT_DEFAULTS = {"hex": -1, "combat": True, "zoc": True}
 
 
 def _label(value: Any, width: int) -> str:
@@ -59,9 +58,9 @@ def _corners(table: Table, scheme: Scheme) -> dict[str, str]:
 
 
 def _sheets(table: Table, scheme: Scheme) -> dict[str, Any]:
-    for key in (key for key in ("first", "last") if key in table):
-        with table.at(key):
-            raise ScenarioError("a map of sheets has none of its own; give it for each sheet")
+    for key in ("first", "last"):
+        if key in table:
+            raise ScenarioError(f"map.{key}: a map of sheets has none of its own; give it for each sheet")
     sheets = {}
     for prefix, entry in table.take("sheets", dict).items():
         sheet = Table(entry, f"map.sheets.{prefix}").only(SHEET_KEYS)
@@ -80,7 +79,7 @@ def read_grid(top: Table) -> Grid:
         "counting": table.take("counting", str, "plain"),
     }
     with table.at():
-        scheme = Scheme.checked(**given)
+        scheme = Scheme(**given).checked()
     if "sheets" in table:
         sheets = _sheets(table, scheme)
         with table.at():
@@ -125,13 +124,6 @@ def _check_distinct(ids: list[str], entries: list[Any]) -> None:
         if id in first:
             raise ScenarioError(f"{place}: duplicate id {shown(id)}; {first[id]} has it too")
         first[id] = place
-
-
-def read_options(top: Table, kind: type[Options]) -> Any:
-    options = top.table("options")
-    given = options.given({field.name: bool if isinstance(field.default, bool) else int for field in fields(kind)})
-    with options.at():
-        return kind(**given)
 
 
 class LabelReader:
@@ -251,18 +243,14 @@ class BoardReader(LabelReader):
         properties: Readers = {key: partial(check, key) for key, check in checks.items()}
         if isinstance(columns := top.values.get("units"), dict) and isinstance(columns.get("hex"), StoredArray):
             return stored_units(top.table("units", (*UNIT_KEYS, "sides", *properties)), properties)
-        read_side = str if sides is None else lambda value: choose("side", value, sides)
-        rows = [
-            (
-                unit.take("id", lambda value: a_name("id", expect(value, str))),
-                unit.take("side", read_side),
-                unit.take("hex", self.hex, -1),
-                unit.take("combat", bool, True),
-                unit.take("zoc", bool, True),
-                *(unit.take(key, read, None) for key, read in properties.items()),
-            )
-            for unit in top.tables("units", (*UNIT_KEYS, *properties))
-        ]
-        _check_distinct([row[0] for row in rows], top.take("units", list, []))
+        readers: Readers = {
+            "id": lambda value: a_name("id", expect(value, str)),
+            "side": str if sides is None else lambda value: choose("side", value, sides),
+            "hex": self.hex,
+            **dict.fromkeys(("combat", "zoc"), bool),
+            **properties,
+        }
+        rows = [unit.given(readers, ("id", "side")) for unit in top.tables("units")]
+        _check_distinct([row["id"] for row in rows], top.take("units", list, []))
         with top.at("units"):
-            return Units(**{key: [row[n] for row in rows] for n, key in enumerate((*UNIT_KEYS, *properties))})
+            return Units(**{key: [row.get(key, _UNIT_DEFAULTS.get(key)) for row in rows] for key in readers})

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import fields
 from fractions import Fraction
 from typing import Any
 
@@ -16,6 +15,7 @@ from fastsupply.board.multi_sheet import Sheets
 from fastsupply.board.sheet import Scheme
 from fastsupply.board.steps import Steps, steps_of_mask, two_way
 from fastsupply.board.units import Units
+from fastsupply.values import changed_fields
 
 _WORDS_A_LINE = 12
 
@@ -135,13 +135,8 @@ class BoardWriter:
 
     def record(self, record: Any, hex_fields: Collection[str] = ("hex",)) -> dict[str, Any]:
         """A dataclass as a table, leaving out what has its default."""
-        values = {field.name: getattr(record, field.name) for field in fields(record)}
-        kept = {field.name for field in fields(record) if values[field.name] != field.default}
-        return {
-            key: self._grid.label(value) if key in hex_fields else plain(value)
-            for key, value in values.items()
-            if key in kept
-        }
+        values = changed_fields(record)
+        return {key: self._grid.label(value) if key in hex_fields else plain(value) for key, value in values.items()}
 
     def units(self, units: Units, converters: Mapping[str, Callable[[Any], Any]] | None = None) -> Any:
         """`converters` give the written form of those properties that need one."""

@@ -1,7 +1,6 @@
 """Rows from CSV, as spreadsheets save it."""
 
 import csv
-import logging
 import re
 from collections import Counter
 from collections.abc import Callable, Mapping
@@ -9,7 +8,7 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
-from fastsupply.errors import ScenarioError, located, nearest, shown, unknown
+from fastsupply.errors import ScenarioError, located, nearest, shown, unknown, warn
 from fastsupply.formats.csv_header import Header, NamedColumns
 from fastsupply.formats.files import read_text, reporting_os_errors
 from fastsupply.formats.table import PlacedTable
@@ -67,12 +66,12 @@ def read_rows(
     Without it, they are ignored with a warning. `text` is the file's, if it has been read already.
     """
 
-    def warn(name: str) -> bool:
-        logging.getLogger("fastsupply").warning("fastsupply: %s: ignoring the column %s", path, shown_column(name))
+    def ignore(name: str) -> bool:
+        warn(f"{path}: ignoring the column {shown_column(name)}")
         return False
 
     rows = []
-    keeps = keeps or warn
+    keeps = keeps or ignore
     unheaded = False
     with located(path):
         try:

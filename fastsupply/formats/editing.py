@@ -6,12 +6,12 @@ from typing import Any
 from fastsupply.errors import fold
 from fastsupply.formats.splices import Splices
 from fastsupply.formats.toml_file import comments_in, dotted, entry_text, inline, is_table_array, sections
-from fastsupply.formats.toml_outline import Node, outline
+from fastsupply.formats.toml_outline import Outline, outline
 
 Table = dict[str, Any]
 
 
-def _spellings(table: Node, keys: Collection[str]) -> dict[str, str | None]:
+def _spellings(table: Outline, keys: Collection[str]) -> dict[str, str | None]:
     """Each key as the table spells it. Two ids that differ only in case are two keys."""
     others = {fold(spelt): spelt for spelt in table.keys if spelt not in keys}
     return {key: key if key in table.keys else others.get(fold(key)) for key in keys}
@@ -27,7 +27,7 @@ def _same(old: Any, new: Any) -> bool:
     return repr(old) == repr(new)  # true equals 1, but is written otherwise
 
 
-def _edit_table(splices: Splices, table: Node, old: Table, new: Table) -> None:
+def _edit_table(splices: Splices, table: Outline, old: Table, new: Table) -> None:
     spellings = _spellings(table, old | new)
     if table.path and any(spellings[key] is None and not _same(old[key], new.get(key)) for key in old):
         # The file may spell that key in a way of its own, as with a label that lacks its leading zero.
@@ -50,7 +50,7 @@ def _edit_table(splices: Splices, table: Node, old: Table, new: Table) -> None:
         _add_keys(splices, table, added)
 
 
-def _edit_value(splices: Splices, node: Node, old: Any, new: Any) -> bool:
+def _edit_value(splices: Splices, node: Outline, old: Any, new: Any) -> bool:
     """Change a value where it stands. If that cannot be done, delete it and return False."""
     is_table = bool(node.keys) or (node.block is not None and node.block.kind != "[")
     would_vanish = not new and node.item is None  # a table of dotted keys goes with the last of them
@@ -74,7 +74,7 @@ def _with_comments(value: Any, comments: list[str]) -> str:
     return "\n    ".join(["[", *comments, *(f"{inline(each)}," for each in values)]) + "\n]"
 
 
-def _add_keys(splices: Splices, table: Node, values: Table) -> None:
+def _add_keys(splices: Splices, table: Outline, values: Table) -> None:
     if table.block is None:
         splices.add_section(splices.next_line(table.start), "\n" + entry_text(f"[{dotted(table.path)}]", values))
         return
@@ -85,7 +85,7 @@ def _add_keys(splices: Splices, table: Node, values: Table) -> None:
             splices.add_item(table.block, f"{dotted((*table.prefix, key))} = {inline(value)}", None)
 
 
-def _edit_entries(splices: Splices, array: Node, old: list[Table], new: list[Table]) -> None:
+def _edit_entries(splices: Splices, array: Outline, old: list[Table], new: list[Table]) -> None:
     """The entries that stay fill the places that they had between them, in their new order."""
     places = {name: place for place, name in enumerate(_names(old))}
     sources = [places.get(name) for name in _names(new)]
@@ -103,7 +103,7 @@ def _edit_entries(splices: Splices, array: Node, old: list[Table], new: list[Tab
             _edit_table(splices, slot, old[source], values)
 
 
-def _add_entry(splices: Splices, array: Node, values: Table, after: Node | None) -> None:
+def _add_entry(splices: Splices, array: Outline, values: Table, after: Outline | None) -> None:
     header = f"[[{dotted(array.path)}]]"
     if array.block is not None:
         splices.add_item(array.block, inline(values), after.item if after else None)
@@ -113,7 +113,7 @@ def _add_entry(splices: Splices, array: Node, values: Table, after: Node | None)
         splices.add_section(splices.extent(array.entries[0])[0], entry_text(header, values) + "\n")
 
 
-def _move_entry(splices: Splices, entry: Node, slot: Node, old: Table, new: Table) -> None:
+def _move_entry(splices: Splices, entry: Outline, slot: Outline, old: Table, new: Table) -> None:
     inner = Splices(splices.text)
     _edit_table(inner, entry, old, new)
     splices.replace(splices.extent(slot), inner.result(splices.extent(entry)))

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from fastsupply.formats.toml_file import comments_in
-from fastsupply.formats.toml_outline import Block, Item, Node, Span
+from fastsupply.formats.toml_outline import Block, Item, Outline, Span
 
 _REMARK = re.compile(r"[ \t]*+(?:#[^\n]*+)?(?=\n)")
 
@@ -46,7 +46,7 @@ class Splices:
     def next_line(self, at: int) -> int:
         return self.text.index("\n", at) + 1
 
-    def extent(self, entry: Node) -> Span:
+    def extent(self, entry: Outline) -> Span:
         """An entry's braces, or else its lines, starting with any comments that stand directly above its header."""
         if entry.value:
             return entry.value

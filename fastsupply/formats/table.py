@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Mapping
 from contextlib import AbstractContextManager
+from dataclasses import MISSING, fields
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
@@ -19,6 +20,8 @@ _KIND_WORDS = {
     dict: "a table",
     list: "a list",
 }
+
+_PLAIN_FIELDS: dict[Any, type] = {annotation: kind for kind in (str, int, bool) for annotation in (kind, kind | None)}
 
 
 def expect(value: Any, kind: type) -> Any:
@@ -110,6 +113,13 @@ class Table:
         """The values of those keys that are present. No other key is allowed."""
         self.only(readers)
         return {key: self.take(key, read) for key, read in readers.items() if key in self or key in required}
+
+    def record(self, kind: type[Any], **readers: Reader) -> Any:
+        """This table as a dataclass. Unless it has a reader, a field is checked by its type if that is plain."""
+        by_type = {field.name: _PLAIN_FIELDS.get(field.type, as_given) for field in fields(kind)}
+        values = self.given({**by_type, **readers}, [field.name for field in fields(kind) if field.default is MISSING])
+        with self.at():
+            return kind(**values)
 
     def table(self, key: str, keys: Collection[str] | None = None, default: Any = None) -> "Table":
         """A table inside this one, empty if it is left out, that may hold only `keys`."""

@@ -33,9 +33,8 @@ _LEADING_ZERO = re.compile(r"[=\[,]\s*0[0-9]|^\s*0[0-9]")
 
 def text_of(path: Path) -> str:
     if path.suffix.lower() in WORKBOOKS:
-        return read_text(
-            path, MAX_BYTES, remedy=f"a workbook is not read, but units and terrain are, from CSV: {SAVE_AS_CSV}"
-        )
+        remedy = f"a workbook is not read, but units and terrain are, from CSV: {SAVE_AS_CSV}"
+        return read_text(path, MAX_BYTES, remedy=remedy)
     return read_text(path, MAX_BYTES, _USE_NPZ)
 
 
@@ -83,11 +82,6 @@ def entry_text(header: str, table: dict[str, Any]) -> str:
     return f"{header}\n" + "".join(f"{_key(key)} = {inline(value)}\n" for key, value in table.items())
 
 
-def _entries(name: str, tables: list[dict[str, Any]]) -> list[str]:
-    """tomli-w would write short tables inline, where a user could not append another `[[units]]`."""
-    return [entry_text(f"[[{name}]]", table) for table in tables]
-
-
 def _has_return(value: Any) -> bool:
     """A multi-line string would not keep a carriage return."""
     if isinstance(value, dict | list):
@@ -111,7 +105,8 @@ def _set_aside_entries(table: dict[str, Any], prefix: str, entries: list[str]) -
     rest = {}
     for key, value in table.items():
         if is_table_array(value):
-            entries += _entries(prefix + key, value)
+            # tomli-w would write short tables inline, where a user could not append another `[[units]]`.
+            entries += [entry_text(f"[[{prefix}{key}]]", entry) for entry in value]
         else:
             rest[key] = _set_aside_entries(value, f"{prefix}{key}.", entries) if isinstance(value, dict) else value
     return rest

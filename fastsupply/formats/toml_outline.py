@@ -40,7 +40,7 @@ class Block:
 
 
 @dataclass(eq=False)
-class Node:
+class Outline:
     """A table, an array or a single value.
 
     A new key of a table goes into `block`, with the dotted keys `prefix` before it. A table that only longer headers
@@ -53,12 +53,12 @@ class Node:
     value: Span | None = None  # where it is written, if it is an item's value
     block: Block | None = None
     prefix: tuple[str, ...] = ()
-    keys: dict[str, "Node"] = field(default_factory=dict)
-    entries: list["Node"] = field(default_factory=list)
+    keys: dict[str, "Outline"] = field(default_factory=dict)
+    entries: list["Outline"] = field(default_factory=list)
 
-    def child(self, key: str, start: int = 0) -> "Node":
+    def child(self, key: str, start: int = 0) -> "Outline":
         if key not in self.keys:
-            self.keys[key] = Node((*self.path, key), start)
+            self.keys[key] = Outline((*self.path, key), start)
         return self.keys[key]
 
     def items(self) -> list[Item]:
@@ -96,9 +96,9 @@ class _Scanner:
         self._take(_GAP)
         return self._text[self._at : self._at + 1]
 
-    def document(self) -> Node:
+    def document(self) -> Outline:
         block = Block("section", 0)
-        root = table = Node((), block=block)
+        root = table = Outline((), block=block)
         while character := self._next():
             if character == "[":
                 table = self._header(root, block.end)
@@ -108,7 +108,7 @@ class _Scanner:
                 self._pair(table, block)
         return root
 
-    def _header(self, table: Node, after: int) -> Node:
+    def _header(self, table: Outline, after: int) -> Outline:
         start = self._at
         brackets = 2 if self._text.startswith("[[", start) else 1
         self._at += brackets
@@ -119,14 +119,14 @@ class _Scanner:
             table = table.entries[-1] if table.entries else table
         table = table.child(last)
         if brackets == 2:
-            table.entries.append(Node(table.path))
+            table.entries.append(Outline(table.path))
             table = table.entries[-1]
         table.block = Block("section", start)
         table.item = Item(table.block, start, self._at)
         table.block.items.append(table.item)
         return table
 
-    def _pair(self, table: Node, block: Block) -> None:
+    def _pair(self, table: Outline, block: Block) -> None:
         start = self._at
         parts = _parts(self._take(_KEY))
         for depth, part in enumerate(parts[:-1], 1):
@@ -137,7 +137,7 @@ class _Scanner:
         self._take(_SPACES)
         self._value(table.child(parts[-1]), block, start)
 
-    def _value(self, node: Node, block: Block, item_start: int) -> None:
+    def _value(self, node: Outline, block: Block, item_start: int) -> None:
         start = self._at
         if self._text[start] in "{[":
             self._brackets(node)
@@ -147,7 +147,7 @@ class _Scanner:
         node.item = Item(block, item_start, self._at)
         block.items.append(node.item)
 
-    def _brackets(self, node: Node) -> None:
+    def _brackets(self, node: Outline) -> None:
         block = node.block = Block("{" if self._text[self._at] == "{" else "[", self._at + 1)
         self._at += 1
         while (character := self._next()) not in "]}":
@@ -157,11 +157,11 @@ class _Scanner:
             elif block.kind == "{":
                 self._pair(node, block)
             else:
-                node.entries.append(Node(node.path))
+                node.entries.append(Outline(node.path))
                 self._value(node.entries[-1], block, self._at)
         self._at += 1
 
 
-def outline(text: str) -> Node:
+def outline(text: str) -> Outline:
     """The top table of a valid TOML text whose lines end in a line feed."""
     return _Scanner(text).document()

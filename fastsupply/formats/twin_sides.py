@@ -1,13 +1,10 @@
 """A file may list one side twice, with its accents encoded in two ways. Saved files of format 1 can have this."""
 
-import logging
 from collections.abc import Callable
 from typing import Any
 
-from fastsupply.errors import composed, fold
+from fastsupply.errors import composed, fold, warn
 from fastsupply.formats.table import Table
-
-_warn = logging.getLogger("fastsupply").warning
 
 
 def both_sources(first: Any, second: Any) -> list[Any]:
@@ -23,7 +20,7 @@ def join_twin_sides(top: Table, key: str, both: Callable[[Any, Any], Any]) -> No
     for side, value in by_side.items():
         first = first_spelling.setdefault(fold(side), side)
         if first != side and (composed(first) != first or composed(side) != side):
-            _warn("fastsupply: [%s] spells %s in two ways; they are read as one side", key, first)
+            warn(f"[{key}] spells {first} in two ways; they are read as one side")
             with top.at(key):
                 joined[first] = both(joined[first], value)
         else:

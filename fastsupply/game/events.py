@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Collection, Iterable, Mapping
+from dataclasses import KW_ONLY, dataclass
 from decimal import Decimal
 from numbers import Real
 from types import MappingProxyType
@@ -10,9 +11,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fastsupply.board.grid import Grid
-from fastsupply.board.hexsets import hex_mask, hexside_pairs
+from fastsupply.board.hexsets import hex_mask
+from fastsupply.board.steps import hexside_pairs
 from fastsupply.board.units import Units, check_name
-from fastsupply.checks import choose, instance, listed, whole_number
+from fastsupply.checks import choose, instance, is_list, listed, whole_number
 from fastsupply.errors import ScenarioError, composed, located, shown
 from fastsupply.values import Value, read_only
 
@@ -32,7 +34,6 @@ KINDS = {
     "set-marker": ("marker", "hexes", "hexsides", "rate"),
     "clear-marker": ("marker", "hexes", "hexsides", "rate"),
 }
-COMMON_KEYS = ("kind", "name", "chance", "one_of", "together", "turns")
 OWN_KEYS = ("unit", "to", "within", "near", "hexes", "hexsides", "rate", "marker")
 
 
@@ -96,58 +97,42 @@ def _copied(places: Any) -> Any:
         return MappingProxyType(dict(places))
     if isinstance(places, np.ndarray):
         return read_only(places.copy())
-    is_list = isinstance(places, Iterable) and not isinstance(places, str | bytes) and getattr(places, "ndim", 1) == 1
-    return list(places) if is_list else places
+    return list(places) if is_list(places) else places
 
 
+@dataclass(frozen=True, eq=False, repr=False)
 class Event(Value):
     """One thing that may happen in a what-if. Its arguments are the keys that docs/what-if.md describes.
 
     It is checked when a scenario is made with it. That scenario gives its sets of hexes back as flat indices.
     """
 
-    argument_names = COMMON_KEYS + OWN_KEYS
+    argument_names = ("kind", "name", "chance", "one_of", "together", "turns", *OWN_KEYS)
     kind: str
-    name: str | None
-    chance: float | None
-    one_of: str | None
-    together: str | None
-    turns: tuple[int, ...] | None
-    unit: str | None
-    to: Any
-    within: int | None
-    near: Any
-    hexes: Any
-    hexsides: Any
-    rate: float | None
-    marker: str | None
+    _: KW_ONLY
+    name: str | None = None
+    chance: float | None = None
+    one_of: str | None = None
+    together: str | None = None
+    turns: Any = None  # one turn or several, which are kept as a tuple
+    unit: str | None = None
+    to: Any = None
+    within: int | None = None
+    near: Any = None
+    hexes: Any = None
+    hexsides: Any = None
+    rate: float | None = None
+    marker: str | None = None
 
-    def __init__(
-        self,
-        kind: str,
-        *,
-        chance: float | None = None,
-        name: str | None = None,
-        one_of: str | None = None,
-        together: str | None = None,
-        unit: str | None = None,
-        to: Any = None,
-        within: int | None = None,
-        near: Any = None,
-        hexes: Any = None,
-        hexsides: Any = None,
-        rate: float | None = None,
-        marker: str | None = None,
-        turns: int | Iterable[int] | None = None,
-    ) -> None:
-        self.initialise(kind=choose("kind", kind, KINDS), name=name, one_of=one_of, together=together, unit=unit)
+    def __post_init__(self) -> None:
         self.initialise(
-            chance=None if chance is None else _number("chance", chance, 1),
-            rate=None if rate is None else _number("rate", rate, 1),
-            within=None if within is None else whole_number("within", within, 0, MAX_WITHIN),
-            turns=None if turns is None else _turns(turns),
+            kind=choose("kind", self.kind, KINDS),
+            chance=None if self.chance is None else _number("chance", self.chance, 1),
+            rate=None if self.rate is None else _number("rate", self.rate, 1),
+            within=None if self.within is None else whole_number("within", self.within, 0, MAX_WITHIN),
+            turns=None if self.turns is None else _turns(self.turns),
+            **{key: _copied(getattr(self, key)) for key in ("to", "hexes", "hexsides")},
         )
-        self.initialise(to=_copied(to), near=near, hexes=_copied(hexes), hexsides=_copied(hexsides), marker=marker)
         for key in ("name", "one_of", "together", "unit", "marker"):
             if getattr(self, key) is not None:
                 check_name(key, getattr(self, key))
@@ -224,9 +209,8 @@ def bundles(events: Collection[Event]) -> list[list[Bundle]]:
         for key, values in (("chance", chances), ("one_of", rivals), ("turns", turns)):
             if len(values) > 1:
                 raise ScenarioError(f"the events with together = {name!r} differ in {key}; give it once")
-        groups.setdefault(rivals.pop(), []).append(
-            Bundle(chances.pop() or 0.0, [number for number, _ in bundle], turns.pop())
-        )
+        numbers = [number for number, _ in bundle]
+        groups.setdefault(rivals.pop(), []).append(Bundle(chances.pop() or 0.0, numbers, turns.pop()))
     for name, group in groups.items():
         if len(group) == 1:
             continue
@@ -257,12 +241,9 @@ class WhatIf(Value):
         events: Iterable[Event] = (),
         transitions: Mapping[str, Mapping[str, float]] | None = None,
     ) -> None:
-        self.initialise(events=tuple(listed("events", events, MAX_EVENTS)), weather=None)
-        for event in self.events:
-            instance("an event", event, Event)
-        bundles(self.events)
-        if weather is not None:
-            self.initialise(weather=_named_weights("weather", weather))
+        events = tuple(instance("an event", event, Event) for event in listed("events", events, MAX_EVENTS))
+        bundles(events)
+        self.initialise(events=events, weather=None if weather is None else _named_weights("weather", weather))
         self.initialise(transitions=None if transitions is None else _transitions(transitions))
 
     def weather_after(self, weather: str) -> Mapping[str, float]:
@@ -274,10 +255,8 @@ class WhatIf(Value):
         for number, event in enumerate(self.events, 1):
             with located(f"what_if.events #{number}"):
                 events.append(event.fitted(grid, units))
-        if self.weather is None and self.transitions is None:
-            return WhatIf(events=events)
         with located("what_if"):
-            if not weathers:
+            if (self.weather or self.transitions) and not weathers:
                 raise ScenarioError("these rules have no weather")
             return WhatIf(
                 weather=self.weather and _named_weights("weather", self.weather, weathers),
@@ -289,3 +268,6 @@ class WhatIf(Value):
         given = self.arguments()
         transitions = f", transitions={given['transitions']}" if self.transitions else ""
         return f"WhatIf(weather={given['weather']}, events={list(self.events)}{transitions})"
+
+
+NOTHING_HAPPENS = WhatIf()

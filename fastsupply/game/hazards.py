@@ -12,7 +12,7 @@ from fastsupply.board.map import ROUTES, Hexside, Map
 from fastsupply.board.masks import Sides, as_sides
 from fastsupply.board.steps import steps_of_mask
 from fastsupply.checks import choose
-from fastsupply.errors import ScenarioError, located
+from fastsupply.errors import ScenarioError
 from fastsupply.game.events import Event
 
 Integers = NDArray[np.int64]
@@ -67,12 +67,6 @@ def marker_of(event: Event, masks: Mapping[str, NDArray[np.bool_]]) -> str:
     if getattr(event, wrong) is not None:
         raise ScenarioError(f"{name} is a marker of {right}, so it takes {right!r} and not {wrong!r}")
     return name
-
-
-def named_marker_hazard(hexmap: Map, event: Event, masks: Mapping[str, NDArray[np.bool_]]) -> Hazard:
-    with located(event.kind):
-        name = marker_of(event, masks)
-    return marker_hazard(hexmap, event, name, masks[name])
 
 
 def usual_hazard(hexmap: Map, event: Event, sources: Callable[[], list[np.ndarray]], bridge_marker: str = "") -> Hazard:

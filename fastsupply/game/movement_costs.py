@@ -2,15 +2,17 @@
 
 import math
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from fastsupply.board.map import Hexside, Map, Terrain
+from fastsupply.board.map import Hexside, Terrain
 from fastsupply.board.masks import as_sides
 from fastsupply.checks import choose, fraction, instance, keyed
 from fastsupply.engine.program import Builder, Steps
-from fastsupply.engine.solving.source import Flags
 from fastsupply.errors import ScenarioError, fold, located
 from fastsupply.game.prices import Price, Priced, Tariff, priced_steps
+
+if TYPE_CHECKING:
+    from fastsupply.game.scenario import Scenario
 
 MOST_COST, MOST_DENOMINATOR = 10**6, 10**6
 
@@ -25,48 +27,32 @@ def _price(given: Any) -> Price:
     return near
 
 
-class _CostNames:
-    def __init__(
-        self, hexmap: Map, markers: Mapping[str, Flags], build: Builder, fixed: bool, bridge_marker: str
-    ) -> None:
-        self._map = hexmap
-        self._markers = markers
-        self._build = build
-        self._bridge_marker = bridge_marker
-        usual = [str(flag.name).lower() for flag in (*Terrain, *Hexside)] if fixed else []
-        own = [*hexmap.terrain_names, *hexmap.route_names, *hexmap.hexside_names, *markers]
-        self._known, self._own = dict.fromkeys([*own, *usual]), set(own)
+def movement_costs(scenario: "Scenario[Any]", build: Builder, table: Any) -> Priced:
+    """Price the steps by a caller's table. If the game's names are fixed, it may use one that this map does not have."""
+    hexmap, markers = scenario.map, scenario.marker_masks()
+    own = [*hexmap.terrain_names, *hexmap.route_names, *hexmap.hexside_names, *markers]
+    usual = [] if scenario.game.any_name else [str(flag.name).lower() for flag in (*Terrain, *Hexside)]
+    known = dict.fromkeys(own + usual)
 
-    def steps(self, written: Any) -> Steps:
-        name, hexmap, build = choose("name", written, self._known), self._map, self._build
-        if name in self._markers and self._markers[name].ndim == 2:
-            return build.into(build.marker(name, self._markers[name]))
-        if name in self._markers:
-            return build.step_marker(name, as_sides(self._markers[name]))
+    def steps_named(name: str) -> Steps:
+        if name in markers and markers[name].ndim == 2:
+            return build.into(build.marker(name, markers[name]))
+        if name in markers:
+            return build.step_marker(name, as_sides(markers[name]))
         if name in hexmap.terrain_names:
             return build.into(build.hexes(hexmap.hexes_named(name)))
-        steps = build.steps(hexmap.steps_named(name)) if name in self._own else ~build.every_step
-        is_route = name in hexmap.route_names
-        return steps & ~self.steps(self._bridge_marker) if is_route and self._bridge_marker in self._markers else steps
+        steps = build.steps(hexmap.steps_named(name)) if name in own else ~build.every_step
+        has_bridges = name in hexmap.route_names and scenario.bridge_marker in markers
+        return steps & ~steps_named(scenario.bridge_marker) if has_bridges else steps
 
-    def tariff(self, given: Any) -> Tariff:
-        instance("it", given, Mapping)
-        tariff = []
-        for name, price in given.items():
-            steps = self.steps(name)
+    def tariff(given: Any) -> Tariff:
+        entries = []
+        for name, price in instance("it", given, Mapping).items():
+            steps = steps_named(choose("name", name, known))
             with located(name):
-                tariff.append((steps, _price(price)))
-        return tariff
+                entries.append((steps, _price(price)))
+        return entries
 
-
-def movement_costs(
-    hexmap: Map, markers: Mapping[str, Flags], build: Builder, table: Any, fixed_names: bool, bridge_marker: str
-) -> Priced:
-    """Price the steps by a caller's table.
-
-    With `fixed_names`, it may name any built-in terrain or hexside, even one that this map does not have.
-    """
-    names = _CostNames(hexmap, markers, build, fixed_names, bridge_marker)
-    parts = keyed(table, {"default": _price} | dict.fromkeys(("enter", "cross", "along"), names.tariff))
+    parts = keyed(table, {"default": _price} | dict.fromkeys(("enter", "cross", "along"), tariff))
     enter, cross, along = (parts.get(key, []) for key in ("enter", "cross", "along"))
     return priced_steps(parts.get("default", _price(1)), enter, cross, along, build.every_step)

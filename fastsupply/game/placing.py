@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from typing import Any
 
-from fastsupply.board.label_arrays import cells_of, each_hex, is_blank, is_many
+from fastsupply.board.label_arrays import cells_of, each_hex, index_or_blank, is_many
 from fastsupply.board.map import Map
 from fastsupply.board.units import Units
-from fastsupply.checks import instance, int_if_whole, whole_number
+from fastsupply.checks import instance
 from fastsupply.errors import ScenarioError, located
 
 
@@ -14,7 +14,7 @@ def _place(hexmap: Map, hex: Any) -> int:
     """The flat index for a label or an index. It is -1 for empty text, a blank or -1, which all mean off the map."""
     if isinstance(hex, str):
         return hexmap.present_hex(hex) if hex.strip() else -1
-    index = -1 if is_blank(hex) else whole_number("a hex", int_if_whole(hex), -1, hexmap.grid.size - 1)
+    index = index_or_blank("a hex", hex, hexmap.grid.size - 1)
     return hexmap.present_hex(index) if index >= 0 else -1
 
 
@@ -26,9 +26,8 @@ def places(hexmap: Map, hex: Any) -> Any:
 
 
 def moved_units(hexmap: Map, units: Units, moves: Mapping[Any, Any]) -> Units:
-    instance("moves", moves, Mapping)
     hexes, seen = units.hex.copy(), set()
-    for name, hex in moves.items():
+    for name, hex in instance("moves", moves, Mapping).items():
         unit = units.index(name)
         with located(f"unit {units.id[unit]!r}"):
             if unit in seen:

@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from fastsupply.board.grid import MAX_HEXES, Grid
 from fastsupply.board.hexsets import hex_mask
 from fastsupply.board.map import Map, Terrain
-from fastsupply.board.units import Units
-from fastsupply.checks import choose, instance, whole_number, within
+from fastsupply.board.units import Properties, Units
+from fastsupply.checks import by_key, choose, instance, whole_number, within
 from fastsupply.engine.program import Area, Builder, Live, Program
 from fastsupply.engine.solver import Solver
 from fastsupply.engine.solving.threads import MAX_THREADS
@@ -21,7 +21,7 @@ from fastsupply.engine.solving.variants import Variants
 from fastsupply.errors import ScenarioError, located, shown
 from fastsupply.game.contract import Game
 from fastsupply.game.events import Event, WhatIf
-from fastsupply.game.hazards import LOST_SOURCES, Hazard, named_marker_hazard, usual_hazard
+from fastsupply.game.hazards import LOST_SOURCES, Hazard, marker_hazard, marker_of, usual_hazard
 from fastsupply.game.movement_costs import movement_costs
 from fastsupply.game.placing import moved_units, places
 from fastsupply.game.prices import Priced
@@ -40,22 +40,16 @@ Result = TypeVar("Result", bound=Supply[Any], covariant=True)
 
 def by_side(what: str, given: Any, sides: Collection[str], check: Callable[[Any], Entry]) -> dict[str, Entry]:
     """A checked value for each side that `given` names."""
-    given = {} if given is None else given
-    instance(what, given, Mapping)
-    entries = {}
-    for name, value in given.items():
-        with located(what):
-            side = choose("side", name, sides)
-            if side in entries:
-                raise ScenarioError(f"{side} is given twice")
-        with located(f"{what}.{side}"):
-            entries[side] = check(value)
-    return entries
+    return by_key(what, given, lambda name: choose("side", name, sides), check)
+
+
+def every_side(what: str, given: Any, sides: Collection[str], check: Callable, usual: Any) -> Mapping[str, Any]:
+    """As `by_side`, but read-only, and with the `usual` value for a side that `given` leaves out."""
+    return MappingProxyType(dict.fromkeys(sides, usual) | by_side(what, given, sides, check))
 
 
 def hexes_by_side(what: str, given: Any, sides: Collection[str], grid: Grid) -> Mapping[str, NDArray[np.bool_]]:
-    masks = by_side(what, given, sides, lambda hexes: hex_mask(grid, hexes))
-    return MappingProxyType({side: masks[side] if side in masks else hex_mask(grid, ()) for side in sides})
+    return every_side(what, given, sides, lambda hexes: hex_mask(grid, hexes), hex_mask(grid, ()))
 
 
 @cache
@@ -96,9 +90,12 @@ class Scenario(Value, Drawable, ABC, Generic[Result]):
 
     def hazard(self, event: Event) -> Hazard:
         """The marker that a what-if's event changes, and where."""
-        if event.marker is not None:
-            return named_marker_hazard(self.map, event, self.marker_masks())
-        return usual_hazard(self.map, event, lambda: list(self.sources.values()), self.bridge_marker)
+        if event.marker is None:
+            return usual_hazard(self.map, event, lambda: list(self.sources.values()), self.bridge_marker)
+        masks = self.marker_masks()
+        with located(event.kind):
+            name = marker_of(event, masks)
+        return marker_hazard(self.map, event, name, masks[name])
 
     @cached
     def needs(self) -> NDArray[np.bool_]:
@@ -132,13 +129,12 @@ class Scenario(Value, Drawable, ABC, Generic[Result]):
     def movement_costs(self, program: Any, costs: Any) -> Priced:
         """The prices of the steps for `Search.reachable`. `costs` is a table, the name of one, or None."""
         if isinstance(costs, str):
-            raise ScenarioError(
-                f"{self.game.title} rules have no cost table named {shown(costs)}; from Python, give one as a dict"
-            )
-        table = {} if costs is None else costs
-        return movement_costs(
-            self.map, self.marker_masks(), program.builder, table, not self.game.any_name, self.bridge_marker
-        )
+            return self.named_costs(program, costs)
+        return movement_costs(self, program.builder, {} if costs is None else costs)
+
+    def named_costs(self, program: Any, name: str) -> Priced:
+        title = self.game.title
+        raise ScenarioError(f"{title} rules have no cost table named {shown(name)}; from Python, give one as a dict")
 
     def search(self, *, hexes: Any = None, weights: Any = None, threads: int = 1) -> "Search":
         """Start a search that follows every side's supply at once.
@@ -212,14 +208,11 @@ class Scenario(Value, Drawable, ABC, Generic[Result]):
         return self.replace(units=self.units.added(side, places(self.map, hex), **columns))
 
     def follow_units(self, before: Units) -> None:
-        """Redo whatever the constructor does with the units' hexes, apart from checking that they are on the map.
-
-        `replace` calls this in place of the constructor when it shares solvers, so defining it implies `shares_solvers`.
-        """
+        """Redo what the constructor does with the units' hexes. With `shares_solvers`, `replace` calls this instead."""
 
     @classmethod
     def _may_share(cls) -> bool:
-        return vars(cls).get("shares_solvers", "follow_units" in vars(cls))
+        return vars(cls).get("shares_solvers", False)
 
     @cached
     def _packed(self) -> dict[str, Solver[Result]]:
@@ -259,10 +252,17 @@ class Scenario(Value, Drawable, ABC, Generic[Result]):
         instance("map", map, Map)
         if map.own_features and not self.game.any_name:
             map = map.with_fixed_names()
-        instance("units", units, Units)
-        self._check_ground(map, units)
-        instance("title", title, str)
-        self.initialise(map=map, title=title)
+        self._check_ground(map, instance("units", units, Units))
+        self.initialise(map=map, title=instance("title", title, str))
+
+    def initialise_forces(self, units: Units, properties: Properties, sources: Any, what_if: WhatIf) -> None:
+        """Check and set what every game has. The map, `sides` and `weathers` must be known by now."""
+        grid = self.map.grid
+        self.initialise(
+            units=units.fitted(grid, self.sides, properties),
+            sources=hexes_by_side("sources", sources, self.sides, grid),
+            what_if=instance("what_if", what_if, WhatIf).fitted(grid, units, self.weathers),
+        )
 
     @staticmethod
     def _check_ground(map: Map, units: Units) -> None:

@@ -92,8 +92,7 @@ def _note_forces(scenario: Scenario, draft: Draft) -> None:
 
 
 def _check_sheets(sheets: Any, first: str | None) -> None:
-    instance("sheets", sheets, Mapping)
-    whole_number("the number of sheets", len(sheets), 1, MAX_SHEETS)
+    whole_number("the number of sheets", len(instance("sheets", sheets, Mapping)), 1, MAX_SHEETS)
     for prefix in sheets:
         instance("a sheet's prefix", prefix, str)
     if first is not None:

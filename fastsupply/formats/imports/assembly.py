@@ -116,9 +116,8 @@ class Assembly:
             routes = [line.steps() for line in parts.lines if not line.one_way]
             for _ in (steps for steps in routes if not steps):
                 self._notes.lost("lines that never leave one hex", shown(parts.name))
-            pairs = np.concatenate(
-                [draft.pairs(step for steps in routes for step in steps), self._like_neighbours(parts)]
-            )
+            drawn = draft.pairs(step for steps in routes for step in steps)
+            pairs = np.concatenate([drawn, self._like_neighbours(parts)])
         pairs = self._on_map(parts, pairs)
         steps = np.concatenate([pairs, pairs[:, ::-1], self._on_map(parts, one_way)])
         sides = np.stack(np.divmod(np.unique(np.sort(steps) @ [draft.grid.size, 1]), draft.grid.size), axis=1)

@@ -1,12 +1,12 @@
 """The columns of an import's CSV files: those that the user names, and those that give a hex by its numbers."""
 
 import re
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection
 from typing import Any
 
 from fastsupply.board.grid import Grid, axial_pairs
 from fastsupply.board.sheet import Sheet
-from fastsupply.checks import instance, whole_number
+from fastsupply.checks import instance, optional_table, whole_number
 from fastsupply.errors import ScenarioError, fold, located, shown
 from fastsupply.formats.csv_file import typed
 from fastsupply.formats.csv_header import AXIAL, OFFSET, NamedColumns, coordinates_among
@@ -30,11 +30,8 @@ def _heading_or_number(given: Any) -> str | int:
 
 def named_columns(given: Any) -> NamedColumns:
     """From a dict that gives a heading or a number for each of our names, or a list of them for several files."""
-    if given is None:
-        return NamedColumns()
-    instance("columns", given, Mapping)
     entries = []
-    for ours, theirs in given.items():
+    for ours, theirs in optional_table("columns", given).items():
         instance("a key of columns", ours, str)
         with located(f"--column {shown(ours)}"):
             choices = theirs if isinstance(theirs, list | tuple) else [theirs]

@@ -51,6 +51,7 @@ class Line:
 
     drawn_as: tuple[Kind, ...] = ()  # the kinds that its form suggests
     one_way = False
+    closed = False  # it is the outline of a polygon
 
     def steps(self) -> Sequence[Step]:
         """As a route."""

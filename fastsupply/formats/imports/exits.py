@@ -77,9 +77,6 @@ class Compass:
             )
         return self._names.index(letters)
 
-    def _directions(self, cell: str) -> list[int]:
-        return [self._direction(word) for word in _SEPARATORS.split(cell) if word]
-
     def sides(self, cell: str) -> list[int]:
         if re.fullmatch(r"'?[01]{6,}", cell):
             raise ScenarioError(
@@ -89,7 +86,8 @@ class Compass:
         with suppress(ValueError):
             mask = int(_plain(cell), 0)
         if mask is None:
-            return [] if cell.casefold() in ("-", "no", "none", "false") else self._directions(cell)
+            is_none = cell.casefold() in ("-", "no", "none", "false")
+            return [] if is_none else [self._direction(word) for word in _SEPARATORS.split(cell) if word]
         if mask == 0:
             return []
         if self._order is None:

@@ -48,7 +48,8 @@ class Labelling:
     game: Game[Any, Any]
 
     def scheme(self, layout: str) -> Scheme:
-        return Scheme.checked(layout, self.numbering, self.rows_upward, self.columns_leftward, self.counting or "plain")
+        counting = self.counting or "plain"
+        return Scheme(layout, self.numbering, self.rows_upward, self.columns_leftward, counting).checked()
 
     def as_axial(self) -> "Labelling":
         """For a file of axial coordinates, which become the map's numbers."""
@@ -77,7 +78,9 @@ class Labelling:
         return grid
 
     def _first(self, rows: int, columns: int, scheme: Scheme, lowest: Place) -> str:
-        """The label that makes `lowest` the map's lowest column and row."""
+        """The user's `first`, or else the label that makes `lowest` the map's lowest column and row."""
+        if self.first:
+            return self.first
         line, along = scheme.count_from(lowest).by_line(*(lowest if self.numbering is None else (1, 1)))
         count = scheme.count_from((0, 0))
         lines, is_reversed = count.by_line(columns, rows)[0], count.by_line(self.columns_leftward, self.rows_upward)[0]
@@ -93,9 +96,7 @@ class Labelling:
         scheme = self.scheme(layout)
         if self.sheets is not None:
             return self.checked(Grid(rows, columns, **scheme._asdict(), sheets=self.sheets))
-        return self.checked(
-            Grid.of(Sheet(rows, columns, self.first or self._first(rows, columns, scheme, lowest), scheme))
-        )
+        return self.checked(Grid.of(Sheet(rows, columns, self._first(rows, columns, scheme, lowest), scheme)))
 
     def grid(self, rows: int, columns: int, flat_top: bool, first_line_shifted: bool, lowest: Place) -> Grid:
         """For a file that shows which lines are shifted. The layout's name then follows from their numbers."""
@@ -104,7 +105,7 @@ class Labelling:
         if self.sheets is not None:
             sample = Grid.from_sheets(self.sheets, **scheme._asdict())
         else:
-            sample = Grid.of(Sheet(1, 1, self.first or self._first(rows, columns, scheme, lowest), scheme))
+            sample = Grid.of(Sheet(1, 1, self._first(rows, columns, scheme, lowest), scheme))
         layout = scheme.layout if sample.first_line_shifted == first_line_shifted else other_parity(scheme.layout)
         grid = self.grid_in_layout(rows, columns, layout, lowest)
         if grid.first_line_shifted != first_line_shifted:

@@ -14,7 +14,7 @@ from fastsupply.checks import choose
 from fastsupply.errors import ScenarioError, fold, located, shown
 from fastsupply.formats import toml_file
 from fastsupply.formats.files import checked_path, reporting_os_errors
-from fastsupply.formats.imports.draft import Name
+from fastsupply.formats.imports.draft import Line, Name, Pairs
 from fastsupply.formats.table import names
 
 CLEAR, IGNORE, MISSING = ("clear", "open"), "ignore", "missing"
@@ -45,11 +45,22 @@ def named_kinds(name: str) -> set[Kind]:
     return {kind for kind, usual in _USUAL_WORDS.items() if usual.search(fold(name))}
 
 
-def is_plainly_named(name: str) -> bool:
+def _is_plainly_named(name: str) -> bool:
     """Whether the thing is itself a road or a river. An "old road" is, but a "road block" or "ferry over river" is not."""
     folded = fold(name[:200])
     ends = (found.end() for usual in _USUAL_WORDS.values() for found in usual.finditer(folded))
     return not _PREPOSITION.search(folded) and any(_QUALIFIERS.fullmatch(folded, end) for end in ends)
+
+
+def line_kind(name: str, lines: list[Line]) -> Kind | None:
+    """A line's kind, if its name and the way that it is drawn give just one."""
+    kinds = named_kinds(name)
+    if kinds and not _is_plainly_named(name) and not any(line.drawn_as and not line.closed for line in lines):
+        return None
+    kinds = kinds.union(*(line.drawn_as for line in lines))
+    if "hexsides" in kinds and any(isinstance(line, Pairs) and line.from_and_to for line in lines):
+        kinds.add("routes")  # a river that runs from one hex to another may be a waterway
+    return kinds.pop() if len(kinds) == 1 else None
 
 
 def stated_as(kind: Kind, name: str) -> str:
@@ -64,8 +75,8 @@ def _kept(name: str) -> str:
     return f"type_{name}" if name[:1].isdecimal() else name or "unnamed"
 
 
-def blank_legend(names: list[str]) -> str:
-    """For the user to fill in."""
+def _blank_legend(names: list[str]) -> str:
+    """A legend for the user to fill in."""
     return tomli_w.dumps({"legend": dict.fromkeys(names[:_MOST_LISTED], "")}).rstrip()
 
 
@@ -102,7 +113,7 @@ def _by_name(word: str, name: Name, shape: Shape) -> Target:
     if _among(word, _PAINTABLE if shape == "hexes" else _LINE_KEYS):
         return Target("routes" if fixed_flag("routes", word) else "hexsides", word)
     kinds = named_kinds(word)
-    if name.is_flag and len(kinds) == 1 and is_plainly_named(word):
+    if name.is_flag and len(kinds) == 1 and _is_plainly_named(word):
         return Target(kinds.pop(), word)
     is_line = shape == "line" or (bool(kinds) and (shape == "polygon" or name.is_flag))
     return Target(None if is_line else "terrain", word)
@@ -190,10 +201,10 @@ class Legend:
                 return [_kept(alias) if self._any_name else ours]
         return None
 
-    def stated(self, name: Name, shape: Shape) -> Meaning | None:
-        """By the thing's own entry, if it has one."""
+    def stated(self, name: Name) -> Meaning | None:
+        """What some hexes mean by their own entry in the legend, if they have one."""
         entry = self._entry(name.aliases)
-        return None if entry is None else self._meaning(entry, name, shape)
+        return None if entry is None else self._meaning(entry, name, "hexes")
 
     def _meaning(self, ours: list[str], name: Name, shape: Shape) -> Meaning:
         targets = [self._target(word, name, shape) for word in ours if fold(word) not in _NOTHING]
@@ -234,5 +245,15 @@ class Legend:
                 f"{many} not in the legend.{''.join(self._unknown.values())} Fill in the legend below and pass it "
                 "with --legend FILE, or pass --unknown clear.\n\n"
                 f"# hexes: clear, {', '.join(TERRAIN_KEYS)}, {MISSING}\n# lines: ignore, {', '.join(_LINE_KEYS)}\n"
-                + blank_legend(listed)
+                + _blank_legend(listed)
+            )
+
+    def refuse_undecided(self, names: list[str]) -> None:
+        """Refuse the file if it has any lines that could be either routes or hexsides."""
+        if names:
+            route, hexside, terrain = (stated_as(kind, names[0]) for kind in ("routes", "hexsides", "terrain"))
+            raise ScenarioError(
+                f"it is not plain whether {shown(names[0])} is a route or a hexside. Fill in the legend below and pass "
+                f"it with --legend FILE.\n\n# {route} runs from hex to hex, {hexside} lies between hexes, {terrain} "
+                f'fills hexes, and "ignore" drops it\n{_blank_legend(names)}'
             )

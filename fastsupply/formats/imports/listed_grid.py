@@ -90,7 +90,7 @@ def _sheet_entry(given: Any, cells: list[Cell], scheme: Scheme) -> dict[str, Any
         return given
     if not cells:
         raise ScenarioError("the file lists none of its hexes, so give its `first` and `last`")
-    own = Scheme.checked(**scheme._asdict() | {"layout": given.get("layout", scheme.layout)})
+    own = scheme._replace(layout=given.get("layout", scheme.layout)).checked()
     numbers, style = _printed(cells, own)
     sheet = Sheet.covering(numbers, own, style)
     corners = {"first": sheet.label(0, 0), "last": sheet.label(sheet.columns - 1, sheet.rows - 1)}

@@ -141,9 +141,8 @@ class Lattice:
         hexes = hexes % grid.rows * grid.columns + hexes // grid.rows if grid.flat_top else hexes
         # No nudge may bring a centre inside a sharp corner that is snapped to it.
         snapped = [(corner, self.place(corner)) for corner in corners if abs(corner.real - round(corner.real)) < 1e-6]
-        tips = np.array(
-            [self.draft.index(place) for corner, place in snapped if abs(self.centre(place) - corner) < 1e-6], np.int64
-        )
+        centres = [place for corner, place in snapped if abs(self.centre(place) - corner) < 1e-6]
+        tips = np.array([*map(self.draft.index, centres)], np.int64)
         return np.concatenate([hexes, np.setdiff1d(tips[tips >= 0], hexes)])
 
     def covered(self, corners: Sequence[complex], what: str) -> NDArray[np.int64]:
@@ -195,20 +194,15 @@ class Stroke(Line):
                 for place in set(draft.around(before)) & set(draft.around(after)) if path[at] == here else ():
                     if draft.index(place) >= 0:
                         path[at] = place
-                        draft.notes.warn(
-                            "a line along the map's edge is kept on the map",
-                            f"at {draft.grid.label(draft.index(place))}",
-                        )
+                        label = draft.grid.label(draft.index(place))
+                        draft.notes.warn("a line along the map's edge is kept on the map", f"at {label}")
         return [(first, second) for first, second in pairwise(path) if first != second]
 
     def _crossed(self, start: complex, end: complex, hexes: list[Place]) -> Iterator[Step]:
         lattice = self.lattice
         # The nudge keeps a line that is snapped to the grid from passing exactly through a centre.
-        nudge = (
-            complex(1.3e-6 / _LINES_APART, 2.9e-6)
-            if lattice.draft.grid.flat_top
-            else complex(2.9e-6 / _LINES_APART, 1.3e-6)
-        )
+        across, along = (1.3e-6, 2.9e-6) if lattice.draft.grid.flat_top else (2.9e-6, 1.3e-6)
+        nudge = complex(across / _LINES_APART, along)
         start, end = start + nudge, end + nudge
         for place in {other for each in hexes for other in (each, *lattice.draft.around(each))}:
             a = lattice.centre(place)

@@ -1,9 +1,8 @@
 """The questions that a file may leave open, and the user's answers to them."""
 
-from collections.abc import Mapping
 from typing import Any
 
-from fastsupply.checks import choose, instance
+from fastsupply.checks import choose, optional_table
 from fastsupply.errors import ScenarioError
 
 QUESTIONS = {
@@ -27,11 +26,9 @@ class Readings:
 
     def __init__(self, given: Any) -> None:
         self._answers: dict[str, str] = {}
-        if given is not None:
-            instance("readings", given, Mapping)
-            for key, answer in given.items():
-                question = choose("reading", key, QUESTIONS)
-                self._answers[question] = choose(f"reading of {question}", answer, QUESTIONS[question])
+        for key, answer in optional_table("readings", given).items():
+            question = choose("reading", key, QUESTIONS)
+            self._answers[question] = choose(f"reading of {question}", answer, QUESTIONS[question])
 
     def given(self, question: str) -> str | None:
         return self._answers.get(question)

@@ -12,19 +12,8 @@ from fastsupply.board.map import check_name_count
 from fastsupply.board.multi_sheet import Sheets
 from fastsupply.errors import ScenarioError, fold, shown
 from fastsupply.formats.board_reader import LabelReader
-from fastsupply.formats.imports.draft import Draft, Line, Name, Pairs
-from fastsupply.formats.imports.legend import (
-    CLEAR,
-    MISSING_HEXES,
-    Legend,
-    Meaning,
-    Shape,
-    Target,
-    blank_legend,
-    is_plainly_named,
-    named_kinds,
-    stated_as,
-)
+from fastsupply.formats.imports.draft import Draft, Line, Name
+from fastsupply.formats.imports.legend import CLEAR, MISSING_HEXES, Legend, Meaning, Shape, Target, line_kind, stated_as
 from fastsupply.formats.imports.outlines import Stroke
 from fastsupply.formats.imports.summary import counted, hex_count
 from fastsupply.formats.table import Table
@@ -47,17 +36,6 @@ def _is_polygon(line: Line) -> TypeGuard[Stroke]:
     return isinstance(line, Stroke) and line.closed
 
 
-def _plain_kind(name: str, lines: list[Line]) -> Kind | None:
-    """A line's kind, if its name and the way that it is drawn give just one."""
-    kinds = named_kinds(name)
-    if kinds and not is_plainly_named(name) and not any(line.drawn_as and not _is_polygon(line) for line in lines):
-        return None
-    kinds = kinds.union(*(line.drawn_as for line in lines))
-    if "hexsides" in kinds and any(isinstance(line, Pairs) and line.from_and_to for line in lines):
-        kinds.add("routes")  # a river that runs from one hex to another may be a waterway
-    return kinds.pop() if len(kinds) == 1 else None
-
-
 class Sorting:
     """`unlisted` is the user's choice for hexes that the file leaves out, and `any_name` the game's."""
 
@@ -73,7 +51,7 @@ class Sorting:
         legend.refuse_merged_codes([*draft.hexes, *draft.lines])
         self._sort()
         legend.refuse_unknown()
-        self._refuse_undecided()
+        legend.refuse_undecided([*self._undecided])
         self._fill_unlisted()
         for kind in KINDS:
             check_name_count(kind, sum(parts.kind == kind for parts in self.parts.values()))
@@ -124,21 +102,11 @@ class Sorting:
 
     def _add_lines(self, target: Target, named: list[tuple[Name, Line]]) -> None:
         lines = [line for _, line in named]
-        kind = target.kind or _plain_kind(target.name, lines)
+        kind = target.kind or line_kind(target.name, lines)
         if kind is None:
             self._undecided |= {name.aliases[-1]: None for name, _ in named}
         else:
             self._feature("hexsides" if kind == "hexsides" else "routes", target.name).lines += lines
-
-    def _refuse_undecided(self) -> None:
-        if self._undecided:
-            name = next(iter(self._undecided))
-            raise ScenarioError(
-                f"it is not plain whether {shown(name)} is a route or a hexside. Fill in the legend below and pass it "
-                "with --legend FILE.\n\n"
-                f"# {stated_as('routes', name)} runs from hex to hex, {stated_as('hexsides', name)} lies between hexes, "
-                f'{stated_as("terrain", name)} fills hexes, and "ignore" drops it\n' + blank_legend([*self._undecided])
-            )
 
     def _sort_hexes(self, name: Name, groups: list[Any], shared: bool) -> None:
         unsuited: list[Any] = ["routes", "hexsides"] * (shared and self._draft.paths_stand_apart)
@@ -213,7 +181,7 @@ class Sorting:
         hexes, draft = np.flatnonzero(~self._draft.listed & ~self.missing), self._draft
         if not len(hexes):
             return
-        stated = None if self._unlisted else self._legend.stated(Name(draft.unlisted_names), "hexes")
+        stated = None if self._unlisted else self._legend.stated(Name(draft.unlisted_names))
         if stated or self._unlisted:
             targets = stated.targets if stated else [MISSING_HEXES] * (self._unlisted == "missing")
         elif not (targets := self._usual_unlisted(hexes)):

@@ -12,6 +12,7 @@ from fastsupply.board.counting import Place
 from fastsupply.board.grid import Grid
 from fastsupply.board.hexsets import blocks_of, words
 from fastsupply.board.sheet import Sheet
+from fastsupply.board.steps import ends_of
 from fastsupply.errors import ScenarioError, located, shown
 from fastsupply.formats.board_reader import LabelReader
 from fastsupply.formats.csv_file import UNIT_CELLS, read_rows, shown_column, text_of, typed
@@ -221,11 +222,8 @@ class Spreadsheets:
         lines = []
         with table.at("hexside"):
             for word in words(row["hexside"]):
-                if ">" in word and not self._allows_one_way:
-                    raise ScenarioError(f"{shown(word)} is one-way, and this must be a whole hexside, as in 1537/1637")
-                if len(ends := re.split("[/>]", word)) != 2:
-                    raise ScenarioError(f"{shown(word)} is not a hexside: write two neighbours, as in 1537/1637")
-                lines.append(Pairs([self._step(draft, labels, ends)], ("hexsides",), one_way=">" in word))
+                step = self._step(draft, labels, ends_of(word, self._allows_one_way))
+                lines.append(Pairs([step], ("hexsides",), one_way=">" in word))
         return lines
 
     def add_hexsides(self, draft: Draft, path: Path) -> None:

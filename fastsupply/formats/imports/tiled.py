@@ -58,10 +58,8 @@ class _TileLayers:
         """By the parity of a tile's line: how many columns and rows its layer's offset moves it."""
         pixels = self._pixels
         layout = f"{'odd' if pixels.shifted_parity else 'even'}-{'q' if pixels.flat_top else 'r'}"
-        lattice, way = (
-            Lattice(Draft(Grid(2, 2, layout), Notes()), pixels.flat),
-            pixels.in_hexes(layer.offset - self.offset),
-        )
+        lattice = Lattice(Draft(Grid(2, 2, layout), Notes()), pixels.flat)
+        way = pixels.in_hexes(layer.offset - self.offset)
         # The nudge leaves a tile that is moved by exactly half a hex where it was.
         return np.array([lattice.place(lattice.centre((at, at)) + way * (1 - 1e-7)) for at in (0, 1)]) - [[0], [1]]
 
@@ -69,12 +67,10 @@ class _TileLayers:
         """Each block's columns, rows and ids where it has a tile."""
         moves = None if layer.offset == self.offset else self._moves(layer)
         for columns, rows, ids in self._placed(layer):
-            if (
-                not self._infinite
-                and len(ids)
-                and (columns.max() >= int(self._document["width"]) or rows.max() >= int(self._document["height"]))
-            ):
-                raise ScenarioError(f"{layer} is larger than the map")
+            if not self._infinite and len(ids):
+                *_, width, height = self.extent()
+                if columns.max() >= width or rows.max() >= height:
+                    raise ScenarioError(f"{layer} is larger than the map")
             if moves is not None:
                 right, down = moves[(columns if self._pixels.flat_top else rows) & 1].T
                 columns, rows = columns + right, rows + down
@@ -129,7 +125,7 @@ def _read(document: Node, folder: Path, labelling: Labelling, legend: Legend, no
     def point(pixel: complex) -> complex:
         return pixels.point(pixel - tile_layers.offset) - corner
 
-    objects = Objects(Lattice(draft, pixels.flat), point, legend, labelling.game, tilesets, files)
+    objects = Objects(Lattice(draft, pixels.flat), point, legend, labelling.game, tilesets)
     things = objects.gather(layers)
     for layer in tile_layers.layers:
         outside = 0

@@ -73,9 +73,8 @@ def _from_xml(element: Element) -> Node:
         elif child.tag == "properties":
             node["properties"] = [{"name": each.attrib["name"], "value": _value_of(each)} for each in child]
         elif child.tag in ("polyline", "polygon"):
-            node[child.tag] = [
-                dict(zip("xy", point.split(","), strict=True)) for point in child.attrib["points"].split()
-            ]
+            points = (point.split(",") for point in child.attrib["points"].split())
+            node[child.tag] = [dict(zip("xy", point, strict=True)) for point in points]
         elif child.tag in ("text", "point", "ellipse", "capsule"):
             node[child.tag] = True
         elif child.tag == "tileoffset":

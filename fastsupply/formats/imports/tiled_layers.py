@@ -69,7 +69,7 @@ class Pixels:
         self._pitch = slope + side, along & ~1
         if min(self._pitch) < 1:
             raise ScenarioError(f"its tiles, of {width} x {height} pixels with sides of {side}, have no area")
-        self._first_centre = complex(slope + side / 2, self._pitch[1] / 2)
+        self._first_centre = complex((slope + side / 2) / self._pitch[0], 0.5)  # in hexes
         self.flat = side / self._pitch[0]
 
     def in_hexes(self, pixels: complex) -> complex:
@@ -79,5 +79,4 @@ class Pixels:
 
     def point(self, pixel: complex) -> complex:
         """As outlines.py has them, if the map starts at Tiled's own hex 0, 0."""
-        centre = self._first_centre
-        return self.in_hexes(pixel) - complex(centre.real / self._pitch[0], centre.imag / self._pitch[1])
+        return self.in_hexes(pixel) - self._first_centre

@@ -5,7 +5,6 @@ import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from fastsupply.errors import ScenarioError, fold, located, shown
 from fastsupply.formats.csv_file import UNIT_CELLS, typed
@@ -14,7 +13,7 @@ from fastsupply.formats.imports.legend import Legend
 from fastsupply.formats.imports.outlines import Lattice, Stroke, middle
 from fastsupply.formats.imports.tiled_file import ID_BITS, Node, class_of, is_on, point_of, properties_of
 from fastsupply.formats.imports.tiled_layers import Layer
-from fastsupply.formats.imports.tilesets import SideFiles, Tile, Tilesets
+from fastsupply.formats.imports.tilesets import Tile, Tilesets
 from fastsupply.formats.table import PlacedTable
 from fastsupply.game.contract import Game
 
@@ -70,17 +69,11 @@ class Objects:
     """`point` says where a pixel lies."""
 
     def __init__(
-        self,
-        lattice: Lattice,
-        point: Callable[[complex], complex],
-        legend: Legend,
-        game: Game[Any, Any],
-        tilesets: Tilesets,
-        files: SideFiles,
+        self, lattice: Lattice, point: Callable[[complex], complex], legend: Legend, game: Game, tilesets: Tilesets
     ) -> None:
         self._lattice, self._draft, self._point, self._legend = lattice, lattice.draft, point, legend
         self._cell_kinds = {**UNIT_CELLS, **game.unit_properties}
-        self._tilesets, self._files, self._of_templates = tilesets, files, dict[Path, Tilesets]()
+        self._tilesets, self._files, self._of_templates = tilesets, tilesets.files, dict[Path, Tilesets]()
 
     def _thing(self, layer: Layer, node: Node, tilesets: Tilesets, where: str, mixed: bool) -> Thing | None:
         notes, gid = self._draft.notes, int(node.get("gid", 0)) & ID_BITS

@@ -62,13 +62,11 @@ def _tiles_of(tileset: Node) -> dict[int, Node]:
 
 class Tilesets:
     def __init__(self, entries: list[Node], folder: Path, files: SideFiles) -> None:
+        self.files = files
         self._sets: dict[int, tuple[Node, dict[int, Node]]] = {}
         for entry in entries:
-            tileset = entry
-            if "source" in entry:
-                tileset = (
-                    files.read(folder / entry["source"], "the names and alignment of tiles in unread tilesets") or {}
-                )
+            lost = "the names and alignment of tiles in unread tilesets"
+            tileset = (files.read(folder / entry["source"], lost) or {}) if "source" in entry else entry
             self._sets[int(entry.get("firstgid", 1))] = tileset, _tiles_of(tileset)
         self._firsts = sorted(self._sets)
 
