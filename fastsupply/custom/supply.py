@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastsupply.checks import choose
-from fastsupply.custom.language.arithmetic import in_words
+from fastsupply.custom.language.arithmetic import Scalar, in_words
 from fastsupply.custom.language.compiler import Program
 from fastsupply.custom.language.expressions import Uses
 from fastsupply.custom.language.roster import Indices
@@ -27,10 +27,15 @@ from fastsupply.wording import enumerated
 @dataclass(frozen=True, kw_only=True)
 class Explanation(BaseExplanation):
     grade: str | None = None
-    members = (*BaseExplanation.members, "grade")
+    own_members = ("grade",)
 
     def verdict(self) -> str:
         return super().verdict() + (f", with the grade {self.grade}" if self.grade else "")
+
+
+def _property_in_words(name: str, value: Scalar) -> str:
+    name = name.replace("-", "_")
+    return f"it has no {name}" if value is None else f"its {name} is {in_words(value)}"
 
 
 class Supply(BaseSupply[Program]):
@@ -85,10 +90,13 @@ class Supply(BaseSupply[Program]):
         if self.supplied[unit]:
             return facts
         rules = self.program.compiler.rules
-        if self.conditions.variant.planner.read_by(unit).is_none and not facts:
-            values = {name: rules.roster.value(unit, name) for name in sorted(rules.book.supplied.properties)}
-            why = enumerated([f"its {name.replace('-', '_')} is {in_words(value)}" for name, value in values.items()])
+        if not facts and self.conditions.variant.planner.read_by(unit).is_none:
+            names = sorted(rules.book.supplied.properties)
+            why = enumerated([_property_in_words(name, rules.roster.value(unit, name)) for name in names])
             facts = [Fact("`supplied` is false wherever it stands" + (f": {why}" if why else ""), "never")]
+        elif not facts:
+            label = self.program.builder.grid.label(self.stations.item(unit))
+            facts = [Fact(f"`{rules.book.supplied.words}` does not hold at {label}", "fails", hexes=(label,))]
         if better := [weather for weather, supplied in self._supplied_by_weather.items() if supplied[unit]]:
             now = self.conditions.variant.weather
             facts.append(

@@ -36,8 +36,9 @@ PHRASES = Phrases(
         **{f"clear-marker:{name}": "destroy the strongpoint at {places}" for name in _STRONGPOINTS},
     },
     efforts=(
-        {"converted": 16, "rail_cuts": 16, "place": 32, "remove": 40, "blown_bridges": 48, "marker": 96},
-        {"remove": ONE_DEED, "place": ONE_DEED + 1, "marker": ONE_DEED, "build": -1},
+        {"marker:converted": 16, "marker:rail_cuts": 16, "place": 32, "remove": 40}
+        | {"marker:blown_bridges": 48, "marker": 96},
+        {"remove": ONE_DEED, "place": ONE_DEED + 1, "marker": ONE_DEED, "marker:build": -1},
     ),
     shortest_first=True,
     one_story=True,
@@ -49,7 +50,7 @@ class Explanation(facts.Explanation):
     """`fed` says that a burnt point has fed the unit this turn."""
 
     fed: bool = False
-    members = (*facts.Explanation.members, "source", "loc_length", "too_far", "obstacles", "applies", "fed")
+    own_members = ("source", "loc_length", "too_far", "obstacles", "applies", "fed")
 
     @property
     def legs(self) -> dict[str, tuple[str, ...]]:

@@ -1,6 +1,6 @@
 """Things that a player could do, and who would be supplied once they were done."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -14,12 +14,12 @@ from fastsupply.engine.solving.probes import Extras, Opener, probe
 from fastsupply.engine.solving.variants import Conditions, Keeper
 from fastsupply.explain.facts import Fact
 from fastsupply.explain.hunts import Obstacle
-from fastsupply.explain.phrases import Place, Writer
+from fastsupply.explain.phrases import Place
 from fastsupply.explain.situation import Situation
 from fastsupply.kernels.markers import FIRST_WORD
 
-MARKING = ("clear-marker", "set-marker")
-_ORDER = ("remove", *MARKING[::-1], "place", "unload", "bring", "move")
+_MARKING = ("clear-marker", "set-marker")  # by the marker's new value
+_ORDER = ("remove", "set-marker", "clear-marker", "place", "unload", "bring", "move")
 
 
 class Deed(NamedTuple):
@@ -32,9 +32,9 @@ class Deed(NamedTuple):
 
 
 def place_of(now: Situation, obstacle: Obstacle) -> Place:
-    area, hex = obstacle.area, obstacle.hex
+    area, hex, *_ = obstacle
     if isinstance(area, Links):
-        return tuple(now.chart.banks(area)[hex].tolist())
+        return tuple(now.chart.graphs[area].banks[hex].tolist())
     if isinstance(area, Marked) and area.marker[1] is not None:
         return next(other for other, side in now.around(hex).items() if side == area.marker[1]), hex
     return (hex,)
@@ -45,10 +45,11 @@ def deed_for(now: Situation, obstacle: Obstacle) -> Deed:
 
 
 def _new_deed(now: Situation, obstacle: Obstacle) -> Deed:
-    area, place = obstacle.area, place_of(now, obstacle)
+    area = obstacle.area
+    place = place_of(now, obstacle)
     if isinstance(area, Marked):
-        rival = None if obstacle.value else now.chart.rivals.get(area.name)  # to set that clears this one
-        return Deed(MARKING[1 if rival else obstacle.value], tuple(sorted(place)), name=rival or area.name)
+        rival = None if obstacle.value else now.chart.rivals.get(area.name)  # setting a rival clears this marker
+        return Deed(_MARKING[1 if rival else obstacle.value], tuple(sorted(place)), name=rival or area.name)
     if not isinstance(area, Holding):
         return Deed("bring", place)
     if obstacle.value:
@@ -70,16 +71,16 @@ def distinct(deeds: Iterable[Deed]) -> list[Deed]:
     return list(found.values())
 
 
-def actions(deeds: Sequence[Deed], writer: Writer, lifts: Collection[str]) -> Iterator[Fact]:
-    """Deeds of one kind make one action. Each of a program's `lifts` is a kind of its own."""
+def actions(now: Situation, deeds: Sequence[Deed]) -> Iterator[Fact]:
+    """Deeds of one kind make one action. A program's lift, such as "build", is set like a marker but is its own kind."""
     groups: dict[tuple[str, str | None, Place], list[Deed]] = {}
-    for deed in sorted(deeds, key=lambda deed: _ORDER.index(deed.kind)):
+    for deed in deeds:
         groups.setdefault((deed.kind, deed.name, deed.place if deed.kind == "bring" else ()), []).append(deed)
-    for (kind, name, _), group in groups.items():
-        if name is not None and name in lifts:
+    for (kind, name, _), group in sorted(groups.items(), key=lambda item: _ORDER.index(item[0][0])):
+        if name is not None and name in now.chart.build.lifts:
             kind, name = name, None
         units = [unit for deed in group for unit in deed.units]
-        yield writer.fact(kind, places=[deed.place for deed in group], units=units, name=name)
+        yield now.writer.fact(kind, name, places=[deed.place for deed in group], units=units, name=name)
 
 
 class Trials(Keeper):
@@ -87,68 +88,67 @@ class Trials(Keeper):
 
     def __init__(self, now: Situation, plain: Conditions) -> None:
         super().__init__()
-        self._now, self._plain = now, plain
+        self._now = now
+        self._plain = plain
         markers = now.conditions.variant.markers
-        self._first_bits = dict(
-            zip(markers.names, (64 * markers.table(markers.names)[:, FIRST_WORD]).tolist(), strict=True)
-        )
+        first_bits = 64 * markers.table(markers.names)[:, FIRST_WORD]
+        self._first_bits = dict(zip(markers.names, first_bits.tolist(), strict=True))
         self._bits: dict[Deed, list[tuple[int, int]]] = {}
 
     def are_possible(self, deeds: Sequence[Deed]) -> bool:
-        """Whether each new unit has a hex without enemies, and a solve has room for them all."""
-        now, removed = self._now, removed_by(deeds)
+        """Whether no marker is both set and cleared, no unit joins an enemy, and a solve has room for the new units."""
+        cleared = [deed for deed in deeds if deed.kind == "clear-marker"]
+        if cleared and not set(deeds).isdisjoint(Deed("set-marker", *deed[1:]) for deed in cleared):
+            return False
         arrivals = [deed.place[0] for deed in deeds if deed.kind in ("place", "move")]
-        is_free = all(removed.issuperset(now.units_at(hex, now.enemies)) for hex in arrivals)
-        transports = sum(deed.kind in ("bring", "unload") for deed in deeds)
+        enemies = {unit for hex in arrivals for unit in self._now.units_at(hex, self._now.enemies)}
+        is_free = not enemies or enemies <= removed_by(deeds)
+        transports = len([deed for deed in deeds if deed.kind in ("bring", "unload")])
         return is_free and transports <= SPARE_OPENERS and len(arrivals) + transports <= TRIAL_UNITS
 
     def supplied(self, deeds: Sequence[Deed]) -> NDArray[np.bool_]:
         def solved() -> NDArray[np.bool_]:
             position, extras = self._units_after(deeds)
-            needs_lifts = extras.openers or any(deed.kind in MARKING for deed in deeds)
-            with probe(self._markers_after(deeds) if needs_lifts else self._plain, position, None, extras) as (
-                _,
-                result,
-            ):
+            is_plain = not (extras.openers or any(deed.kind in _MARKING for deed in deeds))
+            with probe(self._plain if is_plain else self._markers_after(deeds), position, None, extras) as (_, result):
                 return result
 
         return self.kept(frozenset(deeds), solved)
 
     def situation_after(self, deeds: Sequence[Deed]) -> Situation:
-        return Situation(self._now.chart, self._markers_after(deeds), *self._units_after(deeds))
+        return Situation(self._now.chart, self._now.writer, self._markers_after(deeds), *self._units_after(deeds))
 
     def _units_after(self, deeds: Sequence[Deed]) -> tuple[NDArray[np.int64], Extras]:
         position = self._now.position.copy()
-        new_hexes, openers, gone = list[int](), list[Opener](), list[int]()
+        openers: list[Opener] = []
         for kind, place, units, _ in deeds:
-            if kind == "remove":
-                gone += units
-            elif kind == "move":
+            if kind == "move":
                 position[units[0]] = place[0]
-            elif kind == "place":
-                new_hexes.append(place[0])
             elif kind == "bring":
                 openers.append(Opener(-1, 0, (place[0], place[1])))
             elif kind == "unload":
                 links = self._now.chart.links[0]
                 assert links.idle is not None
                 openers.append(Opener(units[0], links.idle.item(units[0]), tuple(links.preferred[units[0]])))
+        gone = list(removed_by(deeds))
         position[gone] = -1
-        return position, Extras(new_hexes, len(position) + 1, openers, gone)  # the model is a search's new friend
+        new_hexes = [deed.place[0] for deed in deeds if deed.kind == "place"]
+        return position, Extras(new_hexes, len(position) + 1, openers, gone)  # new units copy the friendly trial unit
 
     def _markers_after(self, deeds: Sequence[Deed]) -> Conditions:
         flags = bytearray(self._now.conditions.bits)
         for deed in deeds:
-            if deed.kind in MARKING:
+            if deed.kind in _MARKING:
                 for bit, value in self._bits.get(deed) or self._bits.setdefault(deed, list(self._bits_of(deed))):
                     flags[bit >> 3] = flags[bit >> 3] & ~(1 << (bit & 7)) | value << (bit & 7)
         return self._now.conditions._replace(bits=np.frombuffer(flags, np.int64))
 
     def _bits_of(self, deed: Deed) -> Iterator[tuple[int, int]]:
         """The bits that a deed gives new values. A hexside is marked both ways, and a marker clears its rival."""
-        now, place, name = self._now, deed.place, deed.name or ""
-        steps = [6 * hex + now.around(hex)[other] for hex, other in (place, place[::-1])] if place[1:] else place
+        _, place, _, name = deed
+        assert name is not None
+        steps = [6 * hex + self._now.around(hex)[other] for hex, other in (place, place[::-1])] if place[1:] else place
         for step in steps:
-            yield self._first_bits[name] + step, MARKING.index(deed.kind)
-            if name in now.chart.rivals:
-                yield self._first_bits[now.chart.rivals[name]] + step, 0
+            yield self._first_bits[name] + step, _MARKING.index(deed.kind)
+            if rival := self._now.chart.rivals.get(name):
+                yield self._first_bits[rival] + step, 0

@@ -5,6 +5,8 @@ from dataclasses import dataclass, is_dataclass
 from itertools import chain, groupby
 from typing import Any, ClassVar, Self
 
+_MEMBERS = ("unit", "hex", "supplied", "via", "path", "legs", "notes", "causes", "blockers", "facts", "remedies")
+
 
 class Fact(str):
     """One statement, or one action of a remedy. It is its own text, so it can be printed or searched like a string.
@@ -20,6 +22,7 @@ class Fact(str):
     cost: float | None = None
     limit: float | None = None
     causes: tuple["Fact", ...] = ()
+    text = property(str.__str__)  # as a plain string
     # The text of a "leg" is its heading and then its places, which a page folds away if they are many.
     heading: str = ""
     places: tuple[str, ...] = ()
@@ -29,13 +32,8 @@ class Fact(str):
         fact.__dict__.update(details, kind=kind)
         return fact
 
-    @property
-    def text(self) -> str:
-        return str(self)
-
     def because(self, causes: Iterable["Fact"]) -> "Fact":
-        details: dict[str, Any] = vars(self) | {"causes": tuple(causes)}
-        return Fact(self, **details)
+        return Fact(self, **dict[str, Any](vars(self), causes=tuple(causes)))
 
     def lines(self, indent: str = "") -> Iterator[str]:
         """Its text, and under that its causes, indented."""
@@ -102,18 +100,7 @@ class Explanation:
     remedies: tuple[tuple[Fact, ...], ...] = ()
     blockers: tuple[str, ...] = ()
     stretches: tuple[Stretch, ...] = ()
-    # The members that `to_dict` gives as plain text and numbers. A game adds its own.
-    members: ClassVar[tuple[str, ...]] = (
-        "unit",
-        "hex",
-        "supplied",
-        "via",
-        "path",
-        "legs",
-        "notes",
-        "causes",
-        "blockers",
-    )
+    own_members: ClassVar[tuple[str, ...]] = ()  # a game's additions to `to_dict`
 
     @property
     def legs(self) -> Any:
@@ -144,10 +131,10 @@ class Explanation:
 
     def to_dict(self) -> dict[str, Any]:
         """Plain dicts and lists, as `fastsupply explain --json` prints them."""
-        return {name: _plain(getattr(self, name)) for name in (*self.members, "facts", "remedies")}
+        return {name: _plain(getattr(self, name)) for name in (*_MEMBERS, *self.own_members)}
 
     def lines(self) -> list[str]:
-        """A heading, and the lines that are printed under it. Those of facts with no indent are the facts themselves."""
+        """A heading, and the lines that are printed under it. A line that shows a top-level fact is that `Fact`."""
         subject = f"{self.unit} at {self.hex}" if self.hex else self.unit
         if self.facts and self.facts[0].kind == "exempt":
             return [f"{subject}: {self.facts[0]}"]

@@ -7,13 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastsupply.engine.program import Area, Links
-from fastsupply.engine.program.areas import AnyOf, Marked
+from fastsupply.engine.program.areas import AnyOf, Holding, Marked
+from fastsupply.engine.program.legs import Reached
 from fastsupply.explain.chart import starts_of
 from fastsupply.explain.phrases import Efforts
 from fastsupply.explain.situation import Situation
 from fastsupply.kernels import obstacles as kernel
 
-_FIRST_LABELS = 1 << 15
+SMALL_SEARCH = 1 << 15  # labels, which is the room that a search begins with
 _WORK_A_LABEL = 64
 _MOST_WIDE = 64  # hexes to change for one `any` or long `near`
 
@@ -28,30 +29,32 @@ class Obstacle(NamedTuple):
     site: int
 
 
-class Approach(NamedTuple):
-    """A way to a unit, from the source outward.
+class Section(NamedTuple):
+    """One passage of a route, from the hex `start`. The last section has no passage, and is the unit's own hex."""
 
-    Each of its `parts` is a passage, the hex where the way starts it, and its obstacles. The last part has no passage.
-    """
+    passage: Area | None
+    start: int
+    obstacles: list[Obstacle]
 
-    parts: list[tuple[Area | None, int, list[Obstacle]]]
 
-    @property
-    def obstacles(self) -> list[Obstacle]:
-        return [obstacle for _, _, obstacles in self.parts for obstacle in obstacles]
+Route = list[Section]  # a blocked path to a unit, from the source outward
+
+
+def obstacles_on(route: Route) -> list[Obstacle]:
+    return [obstacle for section in route for obstacle in section.obstacles]
 
 
 def _hunt(now: Situation, test: Area, hex: int, efforts: Efforts, most: int, room: int, **options: int) -> kernel.Hunt:
-    """Search with little memory, and begin again with more until it has `room` for labels. `goals` are what it found."""
-    size = _FIRST_LABELS if test in now.chart.last_legs else 1 << 8
+    """Search for up to `most` goals. A search that runs out of memory begins again with more, up to `room` labels."""
+    size = SMALL_SEARCH if test in now.chart.last_legs else 1 << 8
     fields = {"maze": now.maze, "efforts": now.chart.efforts(efforts), "test": now.chart.numbers[test]}
     while True:
-        deeds, labels = np.empty((size, kernel.DEED_WORDS), np.int64), np.empty((size, kernel.LABEL_WORDS), np.int64)
+        deeds = np.empty((size, kernel.DEED_WORDS), np.int64)
         deeds[0] = 0
         hunt = kernel.Hunt.partly(
             goals=np.empty(most, np.int64),
             deeds=deeds,
-            labels=labels,
+            labels=np.empty((size, kernel.LABEL_WORDS), np.int64),
             table=np.zeros(2 * size, np.int32),
             heap=np.empty(2 * size + 2, np.int64),
             work=_WORK_A_LABEL * size,
@@ -64,38 +67,39 @@ def _hunt(now: Situation, test: Area, hex: int, efforts: Efforts, most: int, roo
         size = min(8 * size, room)
 
 
-def easiest(
-    now: Situation, test: Area, hex: int, efforts: Efforts, *, room: int = kernel.MOST_LABELS, **options: int
-) -> Approach | None:
-    """The easiest way to make a test hold in a hex, if there is one. `options` are fields of `kernel.Hunt`."""
-    chart, hunt = now.chart, _hunt(now, test, hex, efforts, 1, room, **options)
+def easiest(now: Situation, test: Area, hex: int, efforts: Efforts, **options: int) -> Route | None:
+    """The easiest route that would make a test hold in a hex. `options` are `room`, or fields of `kernel.Hunt`."""
+    chart = now.chart
+    hunt = _hunt(now, test, hex, efforts, 1, options.pop("room", kernel.MOST_LABELS), **options)
     if not len(hunt.goals):
         return None
     _, _, _, deed, _, label = hunt.labels[hunt.goals.item()].tolist()
-    parts: dict[int, tuple[Area | None, int, list[Obstacle]]] = {}  # by the label at which the search came to each
+    sections: dict[int, Section] = {}  # by the number that a deed's PART gives
     while label >= 0:
         stage, start, _, _, _, label = hunt.labels[label].tolist()
-        parts[label] = chart.passages[hunt.walker if stage == kernel.WALK else stage], start, []
-    parts[-2] = None, hex, []
-    changed = set[Area]()
+        sections[label] = Section(chart.passages[hunt.walker if stage == kernel.WALK else stage], start, [])
+    sections[-2] = Section(None, hex, [])
+    changed = set[Area]()  # an `any` changes once for the whole map
     while deed:
-        node, place, value, guard, site, came_from, _, deed = hunt.deeds[deed].tolist()
+        node, place, value, guard, site, section, _, deed = hunt.deeds[deed].tolist()
         obstacle = Obstacle(area := chart.nodes[node], place, value, chart.areas[guard], site)
         if area not in chart.inverses:
-            parts[came_from][2].append(obstacle)
+            sections[section].obstacles.append(obstacle)
         elif area not in changed:
             changed |= {area} if isinstance(area, AnyOf) else set()
             for inner in _inside(now, obstacle, efforts):
                 if inner is None:
                     return None
-                parts[came_from][2].extend(each._replace(guard=obstacle.guard, site=site) for each in inner.obstacles)
-    return Approach(list(parts.values()))
+                obstacles = (each._replace(guard=obstacle.guard, site=site) for each in obstacles_on(inner))
+                sections[section].obstacles.extend(obstacles)
+    return list(sections.values())
 
 
-def _inside(now: Situation, wide: Obstacle, efforts: Efforts) -> Iterator[Approach | None]:
+def _inside(now: Situation, wide: Obstacle, efforts: Efforts) -> Iterator[Route | None]:
     """What it takes to change an `any` or a long `near`, hex by hex. None is a hex that cannot be changed."""
     assert isinstance(wide.area, Area)
-    test, bound = starts_of(wide.area)[0][1], getattr(wide.area, "bound", None)
+    test = starts_of(wide.area)[0][1]
+    bound = wide.area.bound if isinstance(wide.area, Reached) else None
     if wide.value:
         hexes = [next(now.nearest(test.may_change, wide.hex)) if isinstance(test, Marked) else wide.hex]
     else:
@@ -113,9 +117,15 @@ def idle_starts(now: Situation, passage: Area, hex: int, most: int) -> list[tupl
     return list(zip(hunt.labels[goals[:, kernel.CAME_FROM], kernel.PLACE].tolist(), areas, strict=True))
 
 
-def relay_hexes(now: Situation, test: Area, hex: int, most: int) -> NDArray[np.int64]:
-    """Pairs of a node of friendly units and a hex, such that one of those units there would make a test hold."""
+def relay_moves(now: Situation, test: Area, hex: int, units: NDArray[np.intp], most: int) -> Iterator[tuple[int, int]]:
+    """Pairs of one of these units and a hex where it would make a test hold, with the shortest move first."""
     hunt = _hunt(now, test, hex, {"move": 1}, most, kernel.MOST_LABELS, most_effort=1)
     deeds = hunt.labels[hunt.goals, kernel.DEEDS]
-    pairs = hunt.deeds[deeds[deeds > 0], : kernel.VALUE]
-    return pairs[pairs[:, kernel.NODE] < len(now.chart.areas)]  # the others are links that are open already
+    nodes, hexes = hunt.deeds[deeds[deeds > 0], : kernel.VALUE].T
+    fits = np.zeros((len(nodes), len(units)), bool)
+    for node in set(nodes.tolist()):
+        if isinstance(area := now.chart.nodes[node], Holding):  # other deeds only note a link that is open already
+            fits[nodes == node] = area.units[units]
+    ends, movers = np.nonzero(fits)
+    shortest = now.grid.distance(now.stations[units[movers]], hexes[ends]).argsort(kind="stable")
+    return ((units.item(movers[at]), hexes.item(ends[at])) for at in shortest)

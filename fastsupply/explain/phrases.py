@@ -11,9 +11,10 @@ from fastsupply.explain.facts import Fact
 from fastsupply.wording import enumerated, in_figures
 
 Place = tuple[int, ...]  # a hex, or the two banks of a hexside
-# By deed: "remove" an enemy, "place" a combat unit, change a "marker" (or one by its name), or bring a "transport".
+# How hard each kind of deed is: to "remove" an enemy, "place" a combat unit, bring a "transport" or change a "marker".
+# A key such as "marker:rail_cuts" prices one marker. A deed that is left out, or is priced -1, is not allowed.
 Efforts = Mapping[str, int]
-ONE_DEED = 64  # the effort of each, where only their number matters
+ONE_DEED = 64  # the effort of every deed, in a table where only their number matters
 
 _USUAL = {
     "at-source": "it stands on a source",
@@ -35,7 +36,7 @@ _USUAL = {
     "shortened": "{name} at {places} limits the {leg} to {limit}",
     "spent": "{leg} reaches its limit of {limit} at {places}",
     "dead-end": "{leg} can get no nearer than {places}",
-    "dead-end:barred": "{leg} can get no nearer than {places}: the next step {bar}",
+    "dead-end:barred": "{leg} can get no nearer than {places}: the step to {onward} {bar}",
     "no-start": "{leg} has nowhere to start",
     "no-start:named": "{leg} has nowhere to start: it needs {needs}",
     "fails": "`{name}` does not hold at {places}",
@@ -56,14 +57,12 @@ class Phrases:
     """`words` replace the usual ones. A key is a kind of fact, or a kind and a variant, as in "marker:rail_cuts"."""
 
     words: Mapping[str, str] = field(default_factory=dict)
-    # Each table gives one search for a remedy, and allows only the deeds that it lists. The first names the blockers.
+    # Each table gives one search for a remedy. The first search also names the blockers.
     efforts: Sequence[Efforts] = (
         {"remove": 8, "marker": 8 * ONE_DEED, "transport": 8 * ONE_DEED},
         {"place": ONE_DEED - 1, "remove": ONE_DEED, "marker": ONE_DEED, "transport": ONE_DEED},
     )
-    shortest_first: bool = (
-        False  # remedies are sorted by their number of deeds, and not listed in the order of the tables
-    )
+    shortest_first: bool = False  # remedies are sorted by their number of deeds, and not by their table
     one_story: bool = False  # the causes describe only the path of the first search
 
 
@@ -71,7 +70,8 @@ class Writer:
     """Makes facts, in one game's words."""
 
     def __init__(self, phrases: Phrases, grid: Grid, ids: Sequence[str]) -> None:
-        self._words, self.ids = _USUAL | dict(phrases.words), ids
+        self._words = _USUAL | dict(phrases.words)
+        self.ids = ids
         self.label: Callable[[int], str] = cache(grid.label)  # paths share most of their hexes
 
     def place(self, place: Place) -> str:
@@ -90,20 +90,17 @@ class Writer:
         under: bool = False,
         **words: Any,
     ) -> Fact:
-        """The variant is the `name`, unless one is given. `under` says that the limit itself is too much."""
-        label, places = self.label, list(places)
-        ids, hexes = tuple(self.ids[unit] for unit in units), tuple(label(hex) for place in places for hex in place)
+        """The other `words` fill the phrase's own fields. `under` says that a cost must be less than the limit."""
+        places = list(places)
+        ids = tuple(self.ids[unit] for unit in units)
+        hexes = tuple([self.label(hex) for place in places for hex in place])
         shown = hexes if len(hexes) == len(places) else list(map(self.place, places))
         numbers = {key: value for key, value in (("cost", cost), ("limit", limit)) if value is not None}
         words |= {key: in_figures(value) for key, value in numbers.items()}
         if under:
             words["limit"] = f"under {words['limit']}"
-        text = self._words.get(f"{kind}:{variant or name}", self._words[kind]).format(
-            places=enumerated(shown),
-            there="in each" if places[1:] else "there",
-            units=enumerated(ids),
-            name=name,
-            **words,
-        )
+        phrase = self._words.get(f"{kind}:{variant}", self._words[kind])
+        there = "in each" if places[1:] else "there"
+        text = phrase.format(places=enumerated(shown), there=there, units=enumerated(ids), name=name, **words)
         details = {key: float(value) for key, value in numbers.items()}
         return Fact(text, kind, hexes=hexes, units=ids, name=name or words.get("leg"), **details)

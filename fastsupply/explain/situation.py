@@ -1,7 +1,7 @@
 """A program for explaining, solved in one position."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -9,26 +9,31 @@ from numpy.typing import NDArray
 
 from fastsupply.board.masks import Hexes
 from fastsupply.engine.program import Area, Steps
-from fastsupply.engine.program.areas import And, Described, Holding, Or
+from fastsupply.engine.program.areas import And, Described, Holding, Or, Sources
 from fastsupply.engine.program.legs import Points, Reached
-from fastsupply.engine.solving.probes import NO_EXTRAS, Extras
+from fastsupply.engine.solving.probes import Extras
 from fastsupply.engine.solving.reading import Snapshot
 from fastsupply.engine.solving.variants import Conditions
 from fastsupply.explain.chart import Chart, is_leg
+from fastsupply.explain.phrases import Writer
 from fastsupply.kernels import obstacles as kernel
 from fastsupply.lazy import cached
 
-_MOST_STACKED = 7  # so that a stack's size only breaks ties
+_MOST_STACKED = 7  # enemies counted in one hex, so that a stack's size only breaks ties between removals
 
 
 class Situation(Snapshot):
+    """Every area of a chart in one position. A trial's `extras` are the units that its deeds have added."""
+
     def __init__(
-        self, chart: Chart, conditions: Conditions, position: NDArray[np.int64], extras: Extras = NO_EXTRAS
+        self, chart: Chart, writer: Writer, conditions: Conditions, position: NDArray[np.int64], extras: Extras
     ) -> None:
         super().__init__(conditions, position, chart.areas, extras)
-        self.chart, self.grid = chart, chart.build.grid
+        self.chart = chart
+        self.writer = writer
+        self.grid = chart.build.grid
         self.enemies = ~self.program.friendly
-        self.known: dict[Any, Any] = {}  # whatever the units' explanations share
+        self.known: dict[Any, Any] = {}  # answers that are kept for the next unit's explanation
         self._offsets = self.layout.strips.offsets.tolist()
 
     @cached
@@ -48,30 +53,27 @@ class Situation(Snapshot):
     def holds(self, area: Area, hex: int) -> bool:
         return self.hexes_in(area).item(hex)
 
-    @cached
-    def relays(self) -> NDArray[np.intp]:
-        return np.flatnonzero(self.chart.relays & (self.stations >= 0))
-
-    @cached
-    def has_sources(self) -> bool:
-        return bool(self.hexes_in(self.program.sources).any())
-
     def unlimited_reach(self, leg: Reached) -> Hexes:
         if leg not in self.known:
             self.known[leg] = self.costs_of(leg, unlimited=True).within()
         return self.known[leg]
 
-    def stand_in(self, test: Area, hex: int) -> int:
-        """If a test is a leg with no limit, the first of the hexes that it joins to this one both ways.
+    @cached
+    def lacks_sources(self) -> bool:
+        return Sources in map(type, self.chart.areas) and not self.hexes_in(self.program.sources).any()
 
-        What supplies one of those supplies them all, so the units of a pocket can share their searches.
+    def stand_in(self, test: Area, hex: int) -> int:
+        """The hex to search from in place of this one, so that the units of a pocket share their searches.
+
+        A pocket is some hexes that a leg with no limit joins both ways. What supplies one of them supplies them all.
         """
         if not (is_leg(test) and isinstance(test, Reached) and test.bound is None and not test.way.jumps):
             return hex
         if (test, "pockets") not in self.known:
             self.known[test, "pockets"] = np.full(self.grid.size, -1, np.int32)
-        pockets, (forward, backward) = self.known[test, "pockets"], self.chart.both_ways(test.way)
+        pockets = self.known[test, "pockets"]
         if pockets[hex] < 0:
+            forward, backward = self.chart.both_ways(test.way)
             start = np.zeros(self.grid.shape, bool)
             start.flat[hex] = True
             joined = np.flatnonzero(self.trace(forward, start).within() & self.trace(backward, start).within() | start)
@@ -82,9 +84,8 @@ class Situation(Snapshot):
         """For each neighbour, the side of this hex that it lies on."""
         row, column = divmod(hex, self.grid.columns)
         inner = self.program.builder.every_step.mask.item(hex)
-        return {
-            hex + offset: side for side, offset in enumerate(self._offsets[row & 1][column & 1]) if inner >> side & 1
-        }
+        offsets = self._offsets[row & 1][column & 1]
+        return {hex + offset: side for side, offset in enumerate(offsets) if inner >> side & 1}
 
     def takes(self, steps: Steps, origin: int, hex: int) -> bool:
         side = self.around(hex).get(origin)
@@ -93,9 +94,8 @@ class Situation(Snapshot):
         return steps.is_fixed or self.holds(steps.by_side[side], hex)
 
     def may_step(self, leg: Reached, origin: int, hex: int) -> bool:
-        way = leg.way
-        is_open = self.holds(way.enter, hex) and self.holds(way.leave, origin)
-        return is_open and any(self.takes(steps, origin, hex) for _, steps in way.prices)
+        is_open = self.holds(leg.way.enter, hex) and self.holds(leg.way.leave, origin)
+        return is_open and any(self.takes(steps, origin, hex) for _, steps in leg.way.prices)
 
     def bar(self, leg: Reached, origin: int, hex: int) -> str | None:
         """The first of a leg's named reasons for not taking a step."""
@@ -127,22 +127,22 @@ class Situation(Snapshot):
         stack = [area for _, area in leg.starts]
         while stack:
             if isinstance(area := stack.pop(), Holding):
-                for unit in self.units_at(start, area.units[:-2] & self.program.friendly):
-                    return unit
+                if units := self.units_at(start, area.units[:-2] & self.program.friendly):
+                    return units[0]
             elif type(area) in (And, Or, Described) and area is not leg.way.open:
                 stack += self.chart.parts(area)
         return None
 
-    def nearest(self, hexes: Hexes, to: int, allowed: Callable[[int], bool] = lambda hex: True) -> Iterator[int]:
-        """These hexes, nearest first. Only a window round `to` is read, which doubles until it has some."""
-        (row, column), done, radius = divmod(to, self.grid.columns), -1, 8
-        while done < sum(self.grid.shape):
+    def nearest(self, hexes: Hexes, to: int) -> Iterator[int]:
+        """These hexes, nearest first. They are read from a window round `to`, which doubles as more are asked for."""
+        row, column = divmod(to, self.grid.columns)
+        inner, radius = -1, 8
+        while inner < sum(self.grid.shape):
             top, left = max(row - radius, 0), max(column - radius, 0)
-            rows, columns = np.nonzero(
-                hexes.reshape(self.grid.shape)[top : row + radius + 1, left : column + radius + 1]
-            )
+            window = hexes.reshape(self.grid.shape)[top : row + radius + 1, left : column + radius + 1]
+            rows, columns = np.nonzero(window)
             if len(found := (rows + top) * self.grid.columns + columns + left):
                 distances = self.grid.distance(found, to)
-                ring = np.flatnonzero((distances > done) & (distances <= radius))
-                yield from filter(allowed, map(found.item, ring[distances[ring].argsort(kind="stable")]))
-            done, radius = radius, 2 * radius
+                ring = np.flatnonzero((distances > inner) & (distances <= radius))
+                yield from map(found.item, ring[distances[ring].argsort(kind="stable")])
+            inner, radius = radius, 2 * radius

@@ -97,7 +97,7 @@ BANKS = {"union": "0101", "confederate": "0110 0210"}
         ([("a", "0120")], {"river": ALL}, ("bring an empty river transport to 0101/0202",)),
         ([("a", "0120"), ("b", "0128", BOAT)], {"river": ALL, "control": BANKS}, ("take control of 0110",)),
         ([ABOARD, ("s", "0230", SHIP)], {"terrain": PORTS}, ("put an empty naval transport to sea",)),
-        ([("a", "0120"), ("c", "0115"), ("c2", "0215")], {}, ("clear 0115 of c", "move to 0104")),
+        ([("a", "0120"), ("c", "0115"), ("c2", "0215")], {}, ("move to 0104",)),
     ],
 )
 def test_the_remedy_names_each_action_and_no_more(units, arguments, remedy):

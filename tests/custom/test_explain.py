@@ -106,6 +106,10 @@ def test_random_rules(tens):
         check_explanations(seed)
 
 
+def test_no_remedy_both_sets_and_clears_a_marker():
+    check_explanations(40)  # one leg needs a hex to be mined, and another needs it clear
+
+
 def strip(legs, units, *, supplied=None, markers=None, blown="", **features):
     """One column of twenty hexes, with the source at the top. A unit is its id, its row and its range."""
     grid = fs.Grid(20, 1, "odd-q", first="0101")
@@ -203,7 +207,7 @@ CUT_OFF = {
     ),
     "terrain": (
         lambda: strip([custom.Leg("line", steps="not bog")], [("Foot", 9, None)], terrain={"bog": "0104"}),
-        ["line can get no nearer than 0103: the next step is not `not bog`", "remedy: move Foot to 0103"],
+        ["line can get no nearer than 0103: the step to 0104 is not `not bog`", "remedy: move Foot to 0103"],
     ),
     "never": (
         lambda: strip([custom.Leg("line")], [("Foot", 9, 1)], supplied="line and unit.range > 1"),
@@ -224,7 +228,7 @@ def test_a_barred_step_names_the_key_that_bars_it():
     rules = custom.Rules([custom.Leg("line", costs="mp")], costs={"mp": {"enter": {"hill": 2, "peak": "barred"}}})
     scenario = strip(CHAIN, [("Foot", 9, None)], terrain={"hill": "0104", "peak": "0104"}).scenario
     (cause,) = scenario.replace(rules=rules).solve("blue").explain("Foot").causes
-    assert cause.endswith("the next step is barred by mp (`peak`)")
+    assert cause.endswith("the step to 0104 is barred by mp (`peak`)")
 
 
 def test_a_unit_is_told_of_the_weathers_that_would_supply_it():

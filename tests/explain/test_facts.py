@@ -93,8 +93,60 @@ def test_a_zone_is_named_with_the_unit_that_would_cancel_it():
 def test_an_enemy_is_named_even_if_the_unit_is_also_too_far_away():
     found = told(column(9, [Leg("line", limit=2)], [("A", "0109", {}), ("Red", "0106", {"zoc": False})]))
     assert [(fact.kind, fact.units) for fact in found.facts] == [("enemy", ("Red",)), ("still-too-far", ())]
-    assert found.remedies == (("remove Red", "move A to 0103"),)
+    assert found.remedies == (("move A to 0103",),)
     assert found.blockers == ()  # removing it would not be enough
+
+
+def test_a_unit_that_must_move_anyway_removes_only_the_enemies_that_still_matter():
+    units = [("A", "0109", {}), ("Red", "0102", {"zoc": False}), ("Rear", "0106", {"zoc": False})]
+    found = told(column(9, [Leg("line", limit=3)], units))
+    assert {unit for fact in found.facts for unit in fact.units} == {"Red", "Rear"}
+    assert found.remedies == (("remove Red", "move A to 0104"), ("move A to 0101",))
+
+
+def test_a_relay_has_no_dead_end_once_the_obstacle_is_named():
+    legs = [Leg("draw", limit=2), Leg("throw", relay="unit.hq", limit=3)]
+    units = [("HQ", "0105", {"hq": True}), ("A", "0107", {}), ("Red", "0101", {"zoc": False})]
+    found = told(column(9, legs, units, supplied="draw or throw"))
+    assert [fact.kind for top in found.facts for fact in top.walk()] == ["relay", "enemy", "still-too-far"]
+
+
+def test_what_cuts_off_a_port_is_nested_under_it():
+    legs = [Leg("land", from_="source or (port and any(port and land))", limit=3)]
+    units = [("A", "0111", {}), ("Red", "0102", {"zoc": False})]
+    assert told(column(12, legs, units, terrain={"port": "0103 0110"})).causes == (
+        "land could start at 0110, which is itself cut off",
+        "  supply could start at 0103, which is itself cut off",
+        "    land is cut at 0102 by Red",
+    )
+
+
+@pytest.mark.parametrize("name", ["move", "place", "remove", "marker", "costs", "barred", "named", "hex"])
+def test_a_users_name_is_not_taken_for_one_of_the_explainers_own(name):
+    def advice(name):
+        legs = [Leg("draw", limit=5, blocked=name), Leg("throw", relay="unit.hq", limit=3, blocked="false")]
+        units = [("HQ", "0102", {"hq": True}), ("A", "0107", {})]
+        scenarios = [
+            column(9, legs, units, markers={name: "0103"}, supplied="throw"),
+            column(9, legs, [units[0], ("A", "0105", {})], markers={name: "0102"}, supplied="throw"),
+            column(9, [Leg("line")], units, terrain={name: "0103"}, supplied=f"line and {name}"),
+            column(9, [Leg(name, from_="depot")], units, terrain={"depot": ""}),
+        ]
+        return [str(told(scenario)) for scenario in scenarios]
+
+    assert advice(name) == [text.replace("xyz", name) for text in advice("xyz")]
+
+
+@pytest.mark.parametrize(
+    ("supplied", "cause"),
+    [
+        ("source", "`source` does not hold at 0103"),
+        ("line and unit.range", "`supplied` is false wherever it stands: it has no range"),
+    ],
+)
+def test_a_test_that_no_leg_could_mend_is_quoted(supplied, cause):
+    units = [("A", "0103", {}), ("B", "0101", {"range": 1})]
+    assert told(column(3, [Leg("line")], units, supplied=supplied)).causes == (cause,)
 
 
 @pytest.mark.parametrize(
