@@ -11,7 +11,7 @@ from fastsupply.explain.deeds import Trials, actions
 from fastsupply.explain.facts import Fact, merged
 from fastsupply.explain.paths import Paths
 from fastsupply.explain.phrases import Phrases, Writer
-from fastsupply.explain.remedies import Remedies
+from fastsupply.explain.remedies import Opening, Remedies
 from fastsupply.explain.shortfalls import Shortfalls
 from fastsupply.explain.situation import Situation
 
@@ -36,11 +36,10 @@ class Explainer:
 
     def path(self, unit: int, via: str | None) -> dict[str, Any]:
         """The fields of the explanation of a unit that is supplied."""
-        now = self._now
-        test = now.program.by_way_of(unit, via) or self._test_of(unit)
-        if test not in now.chart.last_legs:
-            now.chart.note([test])
-        stretches, facts = self._paths.to(test, now.stations.item(unit), via)
+        test = self._now.program.by_way_of(unit, via) or self._test_of(unit)
+        if test not in self._now.chart.last_legs:
+            self._now.chart.note([test])
+        stretches, facts = self._paths.to(test, self._now.stations.item(unit), via)
         return {"stretches": stretches, "facts": facts}
 
     def failure(self, unit: int) -> dict[str, Any]:
@@ -54,10 +53,8 @@ class Explainer:
         reasons = shortfalls.of(test, hex)
         distances = now.grid.distance(shortfalls.meetings, hex).tolist() if shortfalls.meetings else []
         march = remedies.own_move(each for _, each in sorted(set(zip(distances, shortfalls.meetings, strict=True))))
-        has_blockers = bool(openings)
         if not (openings or march) and (openings := remedies.walks()):
             reasons = _without_dead_ends(reasons)
-            has_blockers = self._phrases.shortest_first  # other games promise that removing the blockers is enough
         found = [*(opening.deeds for opening in openings), march, remedies.relay_move(self._supplied)]
         if self._phrases.shortest_first:
             found.sort(key=len)
@@ -69,15 +66,18 @@ class Explainer:
         return {
             "facts": merged([*reasons, *told]),
             "remedies": tuple(tuple(actions(now, deeds)) for deeds in found if deeds),
-            "blockers": _enemies_in(openings[0].causes) if has_blockers else (),
+            "blockers": self._blockers(openings[0]) if openings else (),
         }
+
+    def _blockers(self, opening: Opening) -> tuple[str, ...]:
+        """Some games name every enemy on the route. The others name those whose removal brings supply to the unit."""
+        if self._phrases.shortest_first:
+            facts = (fact for cause in opening.causes for fact in cause.walk() if fact.kind in ("enemy", "zone"))
+            return tuple(dict.fromkeys(unit for fact in facts for unit in fact.units))
+        ids = (self._now.writer.ids[unit] for deed in opening.deeds if deed.kind == "remove" for unit in deed.units)
+        return () if any(deed.kind == "move" for deed in opening.deeds) else tuple(ids)
 
 
 def _without_dead_ends(facts: Iterable[Fact]) -> list[Fact]:
     kept = (fact for fact in facts if fact.kind not in ("dead-end", "no-start"))
     return [fact.because(_without_dead_ends(fact.causes)) for fact in kept]
-
-
-def _enemies_in(causes: list[Fact]) -> tuple[str, ...]:
-    facts = (fact for cause in causes for fact in cause.walk() if fact.kind in ("enemy", "zone"))
-    return tuple(dict.fromkeys(unit for fact in facts for unit in fact.units))

@@ -110,6 +110,11 @@ def test_no_remedy_both_sets_and_clears_a_marker():
     check_explanations(40)  # one leg needs a hex to be mined, and another needs it clear
 
 
+@pytest.mark.parametrize("seed", [342, 365])
+def test_an_enemy_whose_zone_is_only_cancelled_is_no_blocker(seed):
+    check_explanations(seed)
+
+
 def strip(legs, units, *, supplied=None, markers=None, blown="", **features):
     """One column of twenty hexes, with the source at the top. A unit is its id, its row and its range."""
     grid = fs.Grid(20, 1, "odd-q", first="0101")
