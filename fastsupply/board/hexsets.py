@@ -107,12 +107,3 @@ def refuse_one_way(grid: Grid, masks: NDArray[np.bool_], opposite: NDArray[np.in
     if len(lone := places[~masks[worlds, opposite[places]]]):
         hexside = "/".join(grid.label(int(each) // 6) for each in (lone[0], opposite[lone[0]]))
         raise ScenarioError(f"{hexside} is marked on one side only, and this must be a whole hexside")
-
-
-def side_mask(grid: Grid, pairs: NDArray[np.int64]) -> NDArray[np.uint8]:
-    """A 6-bit mask per hex with each pair's hexside marked on both sides."""
-    sides = np.zeros(grid.size, np.uint8)
-    if len(pairs):
-        both_ways = np.concatenate([pairs, pairs[:, ::-1]])
-        np.bitwise_or.at(sides, both_ways[:, 0], (1 << directions(grid, both_ways)).astype(np.uint8))
-    return sides.reshape(grid.shape)

@@ -117,6 +117,11 @@ def mask_of_steps(grid: Grid, steps: Steps) -> NDArray[np.uint8]:
     return mask.reshape(grid.shape)
 
 
+def side_mask(grid: Grid, pairs: Steps) -> NDArray[np.uint8]:
+    """The same, with each pair's hexside marked from both of its hexes."""
+    return mask_of_steps(grid, np.concatenate([pairs, pairs[:, ::-1]]))
+
+
 def step_flags(grid: Grid, steps: Steps) -> NDArray[np.bool_]:
     """The mask of `mask_of_steps`, as bool [rows, columns, 6]."""
     bits = np.unpackbits(mask_of_steps(grid, steps)[..., None], axis=-1, count=6, bitorder="little")

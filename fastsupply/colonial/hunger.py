@@ -38,7 +38,7 @@ def unfed(supply: "Supply") -> dict[str, str]:
         force = scenario.forces[unit]
         forces.append(replace(force, load_transport=Fraction(0)) if at_base[unit] else force)
         passed[force.id] = [] if at_base[unit] else [supply.stages.item(supply.stations[unit])]
-    working = working_stages(scenario, forces, passed, stores.transport)
+    working = working_stages(forces, passed, stores.transport)
     causes, claims = {}, {}
     for force in forces:
         if all(0 < stage <= working.get(force.id, 0) for stage in passed[force.id]):

@@ -26,7 +26,7 @@ def _may_lack_transport(prepared: Prepared, side: str) -> bool:
     every_load = sum((force.carried for force in forces), Fraction(0))
     laden = (replace(force, carried=every_load) if force.id in friends else force for force in forces)
     stores = prepared.scenario.stores.get(side)
-    return stores is not None and sum(most_transport(prepared.scenario, force) for force in laden) > stores.transport
+    return stores is not None and sum(most_transport(force) for force in laden) > stores.transport
 
 
 class LaterWeeks:

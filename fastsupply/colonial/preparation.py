@@ -179,7 +179,7 @@ def _share_transport(prepared: Prepared, side: str) -> None:
         force.id: ground.stages(force, routes[force.id])[~ground.at_base(force, routes[force.id])].tolist()
         for force in forces
     }
-    for name, stages in working_stages(prepared.scenario, forces, passed, stores.transport).items():
+    for name, stages in working_stages(forces, passed, stores.transport).items():
         force, prepared.stages[name] = prepared.forces[name], stages
         if force.carried < force.needs("supply") and any(stages < stage <= force.stages for stage in passed[name]):
             prepared.warnings.append(f"the line to {name} has transport for {stages} of its {force.stages} stages")

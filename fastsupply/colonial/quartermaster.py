@@ -66,7 +66,7 @@ class Demand:
     def __init__(self, ground: Ground, forces: list[Force]) -> None:
         self._ground = ground
         self.supply = sum(map(self._draw, forces), Fraction(0))
-        self.transport = sum((transport_of(ground.scenario, force) for force in forces), Fraction(0))
+        self.transport = sum((transport_of(force) for force in forces), Fraction(0))
 
     def _draw(self, force: Force, wherever: bool = False) -> Fraction:
         """The part of its week's supply that a unit does not carry, or 0 if the stores cannot reach it."""
@@ -78,10 +78,9 @@ class Demand:
 
         That includes the unit's own supply, even if the stores cannot reach it now.
         """
-        scenario = self._ground.scenario
         return (
             self.supply - self._draw(before) + self._draw(after, wherever=True),
-            self.transport - transport_of(scenario, before) + transport_of(scenario, after),
+            self.transport - transport_of(before) + transport_of(after),
         )
 
     def change(self, before: Force, after: Force) -> None:
@@ -105,10 +104,7 @@ def sheet(scenario: Scenario, side: str) -> QuartermasterSheet:
     forces, stores = forces_of(scenario, side), scenario.stores.get(side)
     ground = Ground(scenario)
     demand = Demand(ground, forces)
-    rows = [
-        _needs(scenario, force.id, force.formation, force.needs("supply"), transport_of(scenario, force))
-        for force in forces
-    ]
+    rows = [_needs(scenario, force.id, force.formation, force.needs("supply"), transport_of(force)) for force in forces]
     total = _needs(scenario, "total", None, sum((row.supply for row in rows), Fraction(0)), demand.transport)
     activations = []
     for force in (force for force in forces if force.formation == GARRISON):
@@ -174,6 +170,6 @@ def compare_march(
         days=days,
         supply=eaten,
         stages=stages or None,
-        line_transport=transport_of(scenario, replace(force, carried=Fraction(0), stages=stages)) if stages else None,
-        carrying_transport=transport_of(scenario, replace(force, carried=eaten, stages=0)),
+        line_transport=transport_of(replace(force, carried=Fraction(0), stages=stages)) if stages else None,
+        carrying_transport=transport_of(replace(force, carried=eaten, stages=0)),
     )

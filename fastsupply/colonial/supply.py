@@ -8,6 +8,7 @@ from fractions import Fraction
 import numpy as np
 from numpy.typing import NDArray
 
+from fastsupply.board.hexsets import hex_mask
 from fastsupply.board.masks import Hexes
 from fastsupply.checks import choose, whole_number
 from fastsupply.colonial import hunger
@@ -40,6 +41,11 @@ _PHRASES = Phrases(
 )
 
 
+def _way_of(force: Force, at_base: bool) -> str:
+    in_the_field = DETACHMENT if force.formation == DETACHMENT else "carried" if force.stocked else "line"
+    return "base" if at_base else in_the_field
+
+
 class Supply(supply.Supply[Program]):
     """One side's supply lines. Its arrays by hex are [rows, columns]."""
 
@@ -68,19 +74,8 @@ class Supply(supply.Supply[Program]):
     @cached
     def via(self) -> tuple[str | None, ...]:
         """How each unit is supplied: "base", "line", "carried", "detachment", or None."""
-        at_base = self.units_in(self.program.bases).tolist()
-        return tuple(
-            None
-            if not ok
-            else "base"
-            if home
-            else DETACHMENT
-            if force.formation == DETACHMENT
-            else "carried"
-            if force.stocked
-            else "line"
-            for ok, home, force in zip(self.supplied, at_base, self.scenario.forces, strict=True)
-        )
+        ways = map(_way_of, self.scenario.forces, self.units_in(self.program.bases).tolist())
+        return tuple(way if supplied else None for way, supplied in zip(ways, self.supplied, strict=True))
 
     @cached
     def unfed(self) -> tuple[str | None, ...]:
@@ -124,9 +119,7 @@ class Supply(supply.Supply[Program]):
         return self.trace(self.program.march(arm), line)
 
     def costs_from_hex(self, arm: str, hex: int, points: Fraction | None = None) -> Costs:
-        start = np.zeros(self.line.shape, bool)
-        start.flat[hex] = True
-        return self.trace(self.program.march(arm), start, points)
+        return self.trace(self.program.march(arm), hex_mask(self.layout.grid, np.array([hex])), points)
 
     def costs_to_hexes(self, arm: str, ends: Hexes) -> Costs:
         """The cost of marching from each hex to the nearest of these."""
@@ -148,12 +141,11 @@ class Supply(supply.Supply[Program]):
 
     def _ways_back(self, force: Force, hex: int) -> Iterator[str]:
         """What it would take to lengthen the line of a unit that is beyond it, or to march back."""
-        scenario = self.scenario
         if force.formation == FLYING:
             load = "less than a day's supply" if force.carried else "nothing"
             yield f"a flying column cannot be resupplied in the field, and it carries {load}"
         elif stages := self.stages.item(hex):
-            extra = rounded(line_transport(scenario, force, stages) - line_transport(scenario, force, force.stages))
+            extra = rounded(line_transport(force, stages) - line_transport(force, force.stages))
             yield f"{stages} stages need {extra} more transport"
             if force.row["movement"]:
                 days = self.days(force.arm, formation=force.formation, stages=force.stages).item(hex)

@@ -3,24 +3,20 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
-from typing import TYPE_CHECKING
 
 from fastsupply.colonial.records import Force
 from fastsupply.colonial.tables import FLYING, GARRISON, USUAL_FORMATION
 
-if TYPE_CHECKING:
-    from fastsupply.colonial.scenario import Scenario
 
-
-def _further_stage(scenario: "Scenario", force: Force) -> Fraction:
+def _further_stage(force: Force) -> Fraction:
     if force.formation == GARRISON and not force.row["weekly"]:
-        return scenario.full_tables["formations"][force.arm][USUAL_FORMATION[force.arm]]["weekly"] * force.size
+        return force.formations[USUAL_FORMATION[force.arm]]["weekly"] * force.size
     return force.needs("weekly")
 
 
-def line_transport(scenario: "Scenario", force: Force, stages: int) -> Fraction:
+def line_transport(force: Force, stages: int) -> Fraction:
     """The transport that a line needs. The unit's weekly transport carries a week's supply over one stage."""
-    return force.needs("weekly") + _further_stage(scenario, force) * (stages - 1) if stages else Fraction(0)
+    return force.needs("weekly") + _further_stage(force) * (stages - 1) if stages else Fraction(0)
 
 
 def load_transport(force: Force) -> Fraction:
@@ -34,20 +30,18 @@ def _needs_line(force: Force) -> bool:
     return force.has_line and not 0 < force.needs("supply") <= force.carried
 
 
-def transport_of(scenario: "Scenario", force: Force) -> Fraction:
+def transport_of(force: Force) -> Fraction:
     """All the transport that a unit needs: for its baggage, its load and, unless that lasts the week, its line."""
-    line = line_transport(scenario, force, force.stages) if _needs_line(force) else 0
+    line = line_transport(force, force.stages) if _needs_line(force) else 0
     return force.needs("integral") + load_transport(force) + line
 
 
-def most_transport(scenario: "Scenario", force: Force) -> Fraction:
+def most_transport(force: Force) -> Fraction:
     """What the unit may come to need, as its load is eaten."""
-    return transport_of(scenario, replace(force, carried=Fraction(0), load_transport=load_transport(force)))
+    return transport_of(replace(force, carried=Fraction(0), load_transport=load_transport(force)))
 
 
-def working_stages(
-    scenario: "Scenario", forces: Sequence[Force], passed: Mapping[str, Sequence[int]], transport: Fraction
-) -> dict[str, int]:
+def working_stages(forces: Sequence[Force], passed: Mapping[str, Sequence[int]], transport: Fraction) -> dict[str, int]:
     """The number of stages that each unit's line has transport for this week.
 
     For each unit, `passed` gives the stage of every hex in which it may need its line.
@@ -55,11 +49,11 @@ def working_stages(
     spare = max(transport - sum(force.needs("integral") + load_transport(force) for force in forces), Fraction(0))
     working = {}
     for force in sorted((force for force in forces if force.has_line), key=lambda force: not _needs_line(force)):
-        further = _further_stage(scenario, force)
+        further = _further_stage(force)
         beyond_first = spare - force.needs("weekly")
         stages = 0 if beyond_first < 0 else min(1 + beyond_first // further, force.stages) if further else force.stages
         working[force.id] = stages
         # No transport is spent on a stage that would not reach the unit.
         used = max((stage for stage in passed[force.id] if stage <= stages), default=0)
-        spare -= line_transport(scenario, force, used)
+        spare -= line_transport(force, used)
     return working

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastsupply.custom.language.compiler import Program
-from fastsupply.custom.language.expressions import Expression, Op
+from fastsupply.custom.language.expressions import Expression, Op, reachable
 from fastsupply.engine.solving.slack import Slack, left_of
 from fastsupply.game.supply import Supply
 
@@ -22,12 +22,7 @@ def _is_term(test: Expression) -> bool:
 
 def _terms_of(test: Expression) -> list[Expression]:
     """The simple tests that the logical operators of `test` join together."""
-    seen, stack = {test}, [test]
-    while stack:
-        if not _is_term(expression := stack.pop()):
-            stack += (new := set(expression.parts) - seen)
-            seen |= new
-    return [expression for expression in seen if _is_term(expression)]
+    return list(filter(_is_term, reachable([test], lambda each: () if _is_term(each) else each.parts)))
 
 
 def _holds_until(test: Expression, terms: dict[Expression, Slack], extra: Slack) -> Slack:

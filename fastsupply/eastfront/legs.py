@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsupply.board.hexsets import side_mask
 from fastsupply.board.map import ROUTES, Hexside, Terrain
+from fastsupply.board.steps import side_mask
 from fastsupply.eastfront.rules import BAD_WEATHERS, enemy_of
 from fastsupply.engine import program
 from fastsupply.engine.program import About, Area, Leg, Live, Steps

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 import numpy as np
 
 from fastsupply.board.masks import Hexes
+from fastsupply.checks import int_if_whole
 from fastsupply.engine.solving.reading import Rules
 from fastsupply.engine.solving.supply import Result
 from fastsupply.explain.facts import Explanation, Fact
@@ -17,10 +18,6 @@ from fastsupply.values import Drawable
 if TYPE_CHECKING:
     from fastsupply.explain.explainer import Explainer
     from fastsupply.game.scenario import Scenario
-
-
-def _number(value: float) -> float | None:
-    return None if math.isnan(value) else int(value) if value.is_integer() else value
 
 
 class Supply(Result[Rules], Drawable):
@@ -108,7 +105,7 @@ class Supply(Result[Rules], Drawable):
             "supplied": self.supplied[own].tolist(),
             "via": [self.via[unit] for unit in own],
             **more,
-            "slack": [_number(each) for each in self.slack[own].tolist()],
+            "slack": [None if math.isnan(each) else int_if_whole(each) for each in self.slack[own].tolist()],
             **last,
         }
 

@@ -9,8 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsupply.board.hexsets import directions, hex_mask, side_mask
+from fastsupply.board.hexsets import directions, hex_mask
 from fastsupply.board.masks import Hexes
+from fastsupply.board.steps import side_mask
 from fastsupply.checks import choose
 from fastsupply.engine.planning.layout import bits_at
 from fastsupply.engine.planning.plan import Plan

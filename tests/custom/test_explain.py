@@ -212,7 +212,7 @@ CUT_OFF = {
     ),
     "terrain": (
         lambda: strip([custom.Leg("line", steps="not bog")], [("Foot", 9, None)], terrain={"bog": "0104"}),
-        ["line can get no nearer than 0103: the step to 0104 is not `not bog`", "remedy: move Foot to 0103"],
+        ["line can get no nearer than 0103: the step to 0104 fails `not bog`", "remedy: move Foot to 0103"],
     ),
     "never": (
         lambda: strip([custom.Leg("line")], [("Foot", 9, 1)], supplied="line and unit.range > 1"),

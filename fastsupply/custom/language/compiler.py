@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastsupply.board.map import Map
-from fastsupply.board.masks import Hexes
+from fastsupply.board.masks import Hexes, as_sides
 from fastsupply.custom.language.circles import in_groups
 from fastsupply.custom.language.expressions import Expression, Op
 from fastsupply.custom.language.kinds import as_hexes
@@ -159,7 +159,7 @@ class Compiler:
         if not build.explaining:
             return About(rule.name)
         tariff = leg.costs.along + leg.costs.enter + leg.costs.cross if leg.costs else []
-        steps = {f"is not `{rule.steps.words}`": ~self.steps(leg.steps)}
+        steps = {f"fails `{rule.steps.words}`": ~self.steps(leg.steps)}
         steps |= {
             f"is barred by {rule.costs} (`{key.words}`)": self.steps(key) for key, price in tariff if price == inf
         }
@@ -265,8 +265,7 @@ class Compiler:
             case Op.ROUTE | Op.HEXSIDE:
                 return build.steps(self._map.steps_named(value))
             case Op.HEXSIDE_MARKER:
-                marks = np.packbits(self._hexside_markers[value], axis=-1, bitorder="little")
-                return build.step_marker(value, marks[..., 0])
+                return build.step_marker(value, as_sides(self._hexside_markers[value]))
             case Op.INTO:
                 return build.into(self.hexes(settled.parts[0]))
             case Op.OUT_OF:
