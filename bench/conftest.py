@@ -9,8 +9,10 @@ from bench.workloads import SIZES, workload
 from fastsupply.benchmark.rates import duration
 
 BASELINES = ("scipy baseline", "queue baseline")
-# The order of the printed tables. `solve` measures the baselines, and `floors` needs the times of those before it.
+# The order of the printed tables. `solve` measures the baseline for the three after it.
 SUBJECTS = (
+    "start_up",
+    "jobs",
     "solve",
     "planning",
     "search",
@@ -24,7 +26,7 @@ SUBJECTS = (
     "unkind_rules",
     "explaining",
     "pictures",
-    "start_up",
+    "processors",
 )
 _seconds = {}  # (row, map) -> seconds
 _baselines = {}  # (row, map) -> its function, for the map in hand

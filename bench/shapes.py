@@ -51,6 +51,15 @@ def shaped(shape, base):
     )
 
 
+def in_play(base):
+    """The relays shape as a game is played: rail can be cut, and in mud an HQ draws over 3 points and not 5."""
+    rail = Leg("railway", steps=f"{RAIL.steps} and not rail_cuts")
+    legs = [rail, Leg("draw", costs="truck", limit="3 if weather == 'mud' else 5"), SHAPES["relays"][0][2]]
+    relays = shaped("relays", base)
+    rules = relays.rules.replace(legs=legs, weathers=["dry", "mud"])
+    return relays.replace(rules=rules, weather="dry", markers={**relays.markers, "rail_cuts": ()})
+
+
 def east_front_as_data(base):
     table = tomllib.loads((ROOT / "tests/custom/cases/east-front-rules.toml").read_text())
     legs = [Leg(**{key.replace("from", "from_"): value for key, value in leg.items()}) for leg in table.pop("legs")]

@@ -14,7 +14,7 @@ from fastsupply import colonial
 from fastsupply.benchmark.rates import MOVES, best_seconds, jittered, random_moves
 from fastsupply.board.masks import between
 from fastsupply.engine.planning.layout import Layout
-from fastsupply.engine.planning.stages.lists import link_graph
+from fastsupply.engine.planning.stages.graphs import link_graph
 
 TABLE = "Other games, 200 x 300 (against scipy)"
 

@@ -35,11 +35,11 @@ def test_evaluate_on_two_threads(report, work, moves):
 def test_net_cutting_moves(report, note, work, moves):
     """Those that change the rail or the road layer."""
     position, cutting = work.scenario.units.hex.copy(), []
-    before = work.solver.solve(position)._planes[:2]
+    before = work.solver.solve(position)._parts[1][:2]
     tried = min(MOVES, 200_000_000 // len(position))
     for unit, hex in zip(moves[0][:tried], moves[1], strict=False):
         position[unit] = hex
-        cutting.append(not np.array_equal(work.solver.solve(position)._planes[:2], before))
+        cutting.append(not np.array_equal(work.solver.solve(position)._parts[1][:2], before))
         position[unit] = work.scenario.units.hex[unit]
     units, hexes = (values[:tried][cutting] for values in moves)
     search = work.solver.search()

@@ -12,6 +12,24 @@ from bench.workloads import ROOT
 TABLE, COLUMN = "Start-up", "a whole process"
 SOLVE = ["-m", "fastsupply", "solve", "example:spearhead"]
 LEAST = ["-c", "import numba; numba.njit(lambda x: x + 1)(1)"]
+JOB = [
+    "-c",
+    """
+import numpy as np
+import fastsupply as fs
+
+scenario = fs.example("spearhead")
+supply, solver = scenario.solve("axis"), scenario.solver("axis")
+print(supply.explain("3 Pz"), supply.explain("4 Pz"))
+search = solver.search()
+search.push(0, 5)
+search.pop()
+search.evaluate([0, 1], [5, 6])
+search.threats()
+solver.solve_many(np.tile(scenario.units.hex, (300, 1)))
+fs.whatif.run(scenario, "axis", worlds=1000, turns=2)
+""",
+]
 PUSH_AND_POP = """
 import numba
 import fastsupply as fs
@@ -49,10 +67,17 @@ def as_long_as(seconds, other):
     return f"{seconds:.2f} s ({seconds / other:.2f} times as long)"
 
 
-def test_first_run(note, run, tmp_path):
-    runs = [run(SOLVE, tmp_path / f"kernels-{number}") for number in range(2)]
-    assert all("compiling" in notice for _, notice in runs)
-    note(TABLE, "the first `fastsupply solve example:spearhead`, which compiles", COLUMN, f"{min(runs)[0]:.2f} s")
+def test_first_runs(note, run, tmp_path):
+    """The goals are at most 8 and 30 times as long as numba alone."""
+    rows = {
+        "the first `fastsupply solve example:spearhead`": SOLVE,
+        "the first run of a script that does everything": JOB,
+    }
+    for number, (row, command) in enumerate(rows.items()):
+        rounds = [(run(LEAST)[0], *run(command, tmp_path / f"kernels-{number}-{again}")) for again in range(2)]
+        least, seconds, notices = zip(*rounds, strict=True)
+        assert all("compiling" in notice for notice in notices)
+        note(TABLE, row, COLUMN, as_long_as(min(seconds), min(least)))
 
 
 def test_later_runs(note, run):

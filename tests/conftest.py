@@ -17,6 +17,7 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 
 # These wait for other processes, a browser, a cluster or the compiler, so `pytest -m quick` leaves them out.
 SLOW_FILES = {
+    "test_ahead.py",
     "test_interrupts.py",
     "test_lost_clusters.py",
     "test_machine_code.py",

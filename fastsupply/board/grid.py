@@ -268,12 +268,16 @@ class Grid(Value):
 
     def facing(self, hexes: NDArray[np.bool_]) -> NDArray[np.uint8]:
         """A 6-bit mask per hex: the sides whose neighbour is in `hexes`."""
+        return self.gathered(hexes * ALL_SIDES)
+
+    def gathered(self, masks: NDArray[np.uint8]) -> NDArray[np.uint8]:
+        """A 6-bit mask per hex, whose bit d is that of the mask of its neighbour on side d."""
         sides = np.zeros(self.shape, np.uint8)
-        if hexes.any():
+        if masks.any():
             padded = np.zeros((self.rows + 2, self.columns + 2), np.uint8)
-            padded[1:-1, 1:-1] = hexes
+            padded[1:-1, 1:-1] = masks
             for down, right, bit in self._side_of_shift:
-                sides |= padded[1 + down : 1 + down + self.rows, 1 + right : 1 + right + self.columns] * bit
+                sides |= padded[1 + down : 1 + down + self.rows, 1 + right : 1 + right + self.columns] & bit
         return sides
 
     @cached

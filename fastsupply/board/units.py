@@ -217,6 +217,8 @@ class Units(Value):
         """These units, checked against a map and a game, and spelt as the game spells them."""
         within("units.hex", self.hex, -1, grid.size - 1)
         sides = tuple(sides)
+        if self.__dict__.get("_fits") == (sides, properties):
+            return self
         changes: dict[str, Any] = {}
         if not np.isin(self.side, sides).all():
             changes["side"] = self._checked(self.side.tolist(), lambda side: choose("side", side, sides))
@@ -226,10 +228,8 @@ class Units(Value):
             checked = self._spelt_alike(self._checked(values, partial(properties[name], name)))
             if any(new is not old for new, old in zip(checked, values, strict=True)):
                 changes[name] = checked
-        if not changes:
-            return self
-        fitted = self.replace(**changes)
-        fitted.initialise(csv_rows=self.csv_rows)
+        fitted = self.replace(**changes) if changes else self
+        fitted.initialise(csv_rows=self.csv_rows, _fits=(sides, dict(properties)))
         return fitted
 
     def _spelt_alike(self, values: list[Any]) -> list[Any]:

@@ -24,6 +24,7 @@ _COMMON = {
     "what-if": ("what_if", "what_if"),
     "example": ("examples", "example"),
     "bench": ("bench", "bench"),
+    "warm": ("warm", "warm"),
     "import": ("importing", "import_"),
     "render": ("pictures", "render"),
 }

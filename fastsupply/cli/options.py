@@ -6,9 +6,9 @@ from typing import Annotated
 
 import typer
 
-from fastsupply.engine.solving.threads import usable_cores
 from fastsupply.errors import ScenarioError
 from fastsupply.formats.files import is_same_file
+from fastsupply.kernels.cores import usable_cores
 
 
 class Style(StrEnum):

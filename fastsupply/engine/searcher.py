@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastsupply.board.hexsets import hex_mask, one_hex, one_step
-from fastsupply.checks import as_array, choose, flag, fraction, hex_array, integer_array, whole_number, within
+from fastsupply.checks import as_array, choose, flag, fraction, hex_array, in_order, integer_array, whole_number, within
 from fastsupply.engine.analysis.deadline import Deadline
 from fastsupply.engine.analysis.scoring import Scorer
 from fastsupply.engine.analysis.trials import Model, Trial, models_for
@@ -34,6 +34,7 @@ if TYPE_CHECKING:
 MAX_WEIGHT = 10**11  # so that no count overflows
 MAX_DEPTH = 10**9
 MAX_COST_TABLES = 64
+MAX_NAMES = 1024
 _INTEGERS = frozenset([int, np.int64, np.int32])
 
 
@@ -432,13 +433,30 @@ class Search:
         return gains
 
 
-def new_search(sides: Sequence[Variants], hexes: Any, weights: Any, threads: int, *, by_side: bool = False) -> Search:
+def new_search(
+    sides: Sequence[Variants],
+    hexes: Any,
+    weights: Any,
+    markers: Any,
+    weathers: Any,
+    threads: int,
+    *,
+    by_side: bool = False,
+) -> Search:
     """Start a search of some sides, whose programs all come from the same map and units."""
-    source = sides[0].source
-    hexes = hex_array("hexes", hexes, (len(source.units),), source.grid.size)
-    weather = sides[0].markers.weathers.index(source.weather)
-    play = LineOfPlay(sides, checked_weights(weights, len(hexes)), Ready((weather,)), Moment(hexes, weather))
-    return Search(play, threads, by_side)
+    source, known = sides[0].source, sides[0].markers
+    hexes = hex_array("hexes", source.units.hex if hexes is None else hexes, (len(source.units),), source.grid.size)
+    weather = known.weathers.index(source.weather)
+    numbers = [weather, *map(known.weather_number, _names("weathers", weathers))]
+    live = [name for marker in _names("markers", markers) for name in known.with_rival(known.named(marker))]
+    ready = Ready(tuple(dict.fromkeys(numbers)), tuple(dict.fromkeys(live)))
+    return Search(
+        LineOfPlay(sides, checked_weights(weights, len(hexes)), ready, Moment(hexes, weather)), threads, by_side
+    )
+
+
+def _names(what: str, given: Any) -> Sequence[Any]:
+    return [given] if isinstance(given, str) else in_order(what, given, MAX_NAMES)
 
 
 def _name_of(given: Any, names: Sequence[str]) -> Any:

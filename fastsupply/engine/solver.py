@@ -13,10 +13,11 @@ from fastsupply.engine.planning.runs import Workspace, new_worker
 from fastsupply.engine.solving.probes import probe
 from fastsupply.engine.solving.source import ProgramSource
 from fastsupply.engine.solving.supply import Result, parts_of
-from fastsupply.engine.solving.threads import MAX_THREADS, Helper, usable_cores
+from fastsupply.engine.solving.threads import MAX_THREADS, Helper
 from fastsupply.engine.solving.variants import Conditions, Variants
 from fastsupply.errors import ScenarioError
 from fastsupply.kernels import solve as kernels
+from fastsupply.kernels.cores import usable_cores
 from fastsupply.kernels.desk import Desk, solve_at
 from fastsupply.kernels.shared_solve import count_counters, join_solve
 from fastsupply.kernels.solver_handle import SolverType
@@ -35,7 +36,7 @@ _NO_WORDS = np.empty(0, _INT64)
 
 def _new_desk(plan: Plan) -> Desk:
     space = Workspace(plan)
-    desk = Desk(
+    return Desk(
         job=space.job,
         slots=space.slots,
         supplied=np.zeros(len(plan.program.friendly), np.uint8),
@@ -43,8 +44,6 @@ def _new_desk(plan: Plan) -> Desk:
         solve=kernels.solve.address,
         solve_at=solve_at.address,
     )
-    desk.keep(space)
-    return desk
 
 
 class Solver(Generic[Supply]):
@@ -188,30 +187,21 @@ class Solver(Generic[Supply]):
     def solve_many(self, positions: Any, *, markers: Any = None, weather: Any = None) -> NDArray[np.bool_]:
         """Solve many positions, given as [worlds, units], and return who is supplied in each as bool [worlds, units].
 
-        Each of `markers` is given as in `solve`, or as a mask for each world. `weather` is one name, or a name for each
-        world.
+        Each of `markers` is given as in `solve`, or as a mask for each world. A marker of hexes may also be an integer
+        array [worlds, n] of each world's flat indices, padded with -1. `weather` is one name, or a name for each world.
 
         >>> scenario = fs.example("spearhead")
         >>> positions = np.tile(scenario.units.hex, (2, 1))
         >>> scenario.solver("axis").solve_many(positions, weather=["dry", "mud"]).sum(axis=1)
         array([25, 20])
         """
-        from fastsupply.engine.solving.varied_batch import batcher_of, fill_varied
+        from fastsupply.engine.solving.batch import fill_batch
 
-        positions, variants = self._positions(positions), self.variants
+        positions = self._positions(positions)
         supplied = np.zeros(positions.shape, bool)
-        if markers is None and weather is None:
-            in_range = batcher_of(variants.own).fill(positions, supplied, self.threads)
-        else:
-            varied = self._varied(markers, weather, len(positions))
-            in_range = fill_varied(variants, positions, *varied, self.threads, supplied=supplied)
-        if not in_range:
+        if not fill_batch(self.variants, positions, markers, weather, self.threads, supplied):
             self._refuse("positions", positions)
         return supplied
-
-    def _varied(self, markers: Any, weather: Any, worlds: int) -> tuple[dict[str, Any], NDArray[np.intp]]:
-        known = self.variants.markers
-        return known.checked(markers, worlds), known.weathers_of(weather, worlds)
 
     def _positions(self, positions: Any) -> NDArray[Any]:
         shape = self._position_shape
@@ -233,27 +223,27 @@ class Solver(Generic[Supply]):
         `planes` may name any of the layers, "reach", "closed", "zoc" and "sources". With `packed`, each row is packed
         into bytes, as by `numpy.packbits`. If you give `out`, it is filled and returned.
         """
-        from fastsupply.engine.solving.varied_batch import checked_output, checked_planes, fill_varied
+        from fastsupply.engine.solving.batch import checked_output, checked_planes, fill_batch
 
         grid = self.program.builder.grid
         positions = self._positions(positions)
         names = checked_planes(self.program, planes)
         within("positions", positions, -1, grid.size - 1)
-        varied = self._varied(markers, weather, len(positions))
         shape = len(positions), len(names), grid.rows, -(-grid.columns // 8) if flag("packed", packed) else grid.columns
         out = checked_output(out, shape, np.uint8 if packed else np.bool_)
-        if out.size and not fill_varied(self.variants, positions, *varied, self.threads, planes=names, out=out):
+        if not fill_batch(self.variants, positions, markers, weather, self.threads, out, names):
             self._refuse("positions", positions)
         return out
 
-    def search(self, *, hexes: Any = None, weights: Any = None) -> "Search":
+    def search(self, *, hexes: Any = None, weights: Any = None, markers: Any = (), weathers: Any = ()) -> "Search":
         """Start a search from the position `hexes`, which is by default the scenario's.
 
-        Its count adds up the `weights` of the units in supply, which are by default all 1.
+        Its count adds up the `weights` of the units in supply, which are by default all 1. Name the `markers` and
+        `weathers` that it will change, and it is prepared for them all at once and not as each is first pushed.
         """
         from fastsupply.engine.searcher import new_search  # a single solve need not wait for its kernels to be defined
 
-        return new_search([self.variants], self.source.units.hex if hexes is None else hexes, weights, self.threads)
+        return new_search([self.variants], hexes, weights, markers, weathers, self.threads)
 
     def _refuse(self, what: str, hexes: np.ndarray) -> None:
         """Name the hex that a kernel found out of range."""

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsupply.engine.planning.stages.lists import NO_HUBS, NO_LINKS, hub_graph, link_graph
+from fastsupply.engine.planning.stages.graphs import NO_HUBS, NO_LINKS, hub_graph, link_graph
 from fastsupply.engine.program import Area, Links, Way, areas
 from fastsupply.engine.program.areas import And, AnyOf, Described, Holding, Marked, Near, Not, Or, Sources, Unknown
 from fastsupply.engine.program.legs import Reached, Spread, Starts

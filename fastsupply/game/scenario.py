@@ -136,19 +136,23 @@ class Scenario(Value, Drawable, ABC, Generic[Result]):
         title = self.game.title
         raise ScenarioError(f"{title} rules have no cost table named {shown(name)}; from Python, give one as a dict")
 
-    def search(self, *, hexes: Any = None, weights: Any = None, threads: int = 1) -> "Search":
+    def search(
+        self, *, hexes: Any = None, weights: Any = None, markers: Any = (), weathers: Any = (), threads: int = 1
+    ) -> "Search":
         """Start a search that follows every side's supply at once.
 
-        `hexes` and `weights` are as in `Solver.search`, and `threads` is as in `solver`.
+        `threads` is as in `solver`, and the other arguments are as in `Solver.search`.
         """
+        from fastsupply.engine.search.line_of_play import check_search_size
         from fastsupply.engine.searcher import new_search  # a single solve need not wait for its kernels to be defined
 
         if not self.sides:
             raise ScenarioError("the scenario has no sides")
         self.check_size(self.map.grid)
+        check_search_size(self.map.grid.size * len(self.sides))
         threads = whole_number("threads", threads, 1, MAX_THREADS)
         sides = [Variants(ScenarioSource(self), side) for side in self.sides]
-        return new_search(sides, self.units.hex if hexes is None else hexes, weights, threads, by_side=True)
+        return new_search(sides, hexes, weights, markers, weathers, threads, by_side=True)
 
     def solver(self, side: str, *, threads: int = 1) -> Solver[Result]:
         """Prepare the map once for one side, and return a solver for any number of positions of these units."""

@@ -16,7 +16,6 @@ from fastsupply.kernels.run import (
     KERNEL,
     LAST_PASS,
     LAST_PLANE,
-    PRIVATE,
     REPAIR,
     STAGE,
     Run,
@@ -149,7 +148,7 @@ def _evaluate_again(run: Run, stage: int) -> None:
 @inline
 def repair_stage(run: Run, stage: int) -> None:
     words = part(run.repairs, stage, REPAIR)
-    if not (words[KERNEL] and call(words[KERNEL], (words[STAGE], words[PRIVATE], run))):
+    if not (words[KERNEL] and call(words[KERNEL], (words[STAGE], run.repair_memory[stage], run))):
         _evaluate_again(run, stage)
 
 

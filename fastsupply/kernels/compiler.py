@@ -1,28 +1,31 @@
 """The compile policy of every kernel: lazy, cached on disk, and free of the GIL."""
 
 import hashlib
-import logging
 import os
 import re
 import sys
 from collections.abc import Callable
 from functools import cache
+from importlib import import_module
 from types import MappingProxyType
-from typing import Any, TypeVar, get_type_hints
+from typing import Any, ClassVar, TypeVar, get_type_hints
 
 import numba
 from numba import types
-from numba.core import cgutils, event
+from numba.core import cgutils
 from numba.core.compiler_lock import global_compiler_lock
 from numba.extending import intrinsic
 
 from fastsupply.errors import ScenarioError
+from fastsupply.kernels.ahead import ahead
 from fastsupply.kernels.cache import keep_on_disk
+from fastsupply.kernels.pipeline import Pipeline, make_callable
 from fastsupply.kernels.structs import numba_type
 from fastsupply.lazy import cached
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+_PACKAGE = "fastsupply.kernels."
 # Kernels allocate nothing, so they need no reference counting.
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 
@@ -34,12 +37,14 @@ if hasattr(os, "register_at_fork"):
 
 def kernel(function: Function) -> Function:
     """A function that only other kernels call."""
-    return numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function)
+    make_callable(function, _OPTIONS)
+    return function
 
 
 def inline(function: Function) -> Function:
     """A small kernel that is always compiled into its caller."""
-    return numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function)
+    make_callable(function, _OPTIONS | {"forceinline": True})
+    return function
 
 
 @cache
@@ -57,21 +62,6 @@ def fingerprint(module: str) -> str:
     return digest.hexdigest()[:12]
 
 
-@cache
-def _explain_wait() -> None:
-    logging.getLogger("fastsupply").warning(
-        "fastsupply: compiling kernels for this processor; it takes some seconds, and later runs reuse them"
-    )
-
-
-class _CompileNotice(event.Listener):
-    def on_start(self, _: Any) -> None:
-        _explain_wait()
-
-    def on_end(self, _: Any) -> None:
-        pass
-
-
 class linked:
     """A kernel that others `call` by its address, so that it is compiled only if some plan uses it.
 
@@ -79,24 +69,36 @@ class linked:
     """
 
     _options = MappingProxyType({"no_cpython_wrapper": True})
+    defined: ClassVar[dict[str, "linked"]] = {}
 
     def __init__(self, function: Callable[..., Any]) -> None:
         self.function = function
+        self.name = f"{function.__module__.removeprefix(_PACKAGE)}.{function.__name__}"
+        self.defined[self.name] = self
         self.__doc__ = function.__doc__
         self._dispatchers: list[Any] = []  # they own the code; threads that race to compile each add one
         function.__qualname__ += f"_{fingerprint(function.__module__)}"
 
-    @cached
-    def _result(self) -> Any:
+    def _new_dispatcher(self) -> Any:
         if numba.config.DISABLE_JIT:
             raise ScenarioError("NUMBA_DISABLE_JIT is set, but fastsupply's kernels run only when compiled; unset it")
-        hints = get_type_hints(self.function, include_extras=True)
+        return numba.njit(pipeline_class=Pipeline, **self._options, **_OPTIONS)(self.function)
+
+    @property
+    def has_cache(self) -> bool:
+        return keep_on_disk(self._new_dispatcher())
+
+    @cached
+    def _result(self) -> Any:
+        dispatcher, hints = self._new_dispatcher(), get_type_hints(self.function, include_extras=True)
         del hints["return"]
         signature = tuple(map(numba_type, hints.values()))
-        dispatcher = numba.njit(**self._options, **_OPTIONS)(self.function)
-        keep_on_disk(dispatcher)
-        with event.install_listener("numba:compile", _CompileNotice()):
+        try:
+            if not keep_on_disk(dispatcher, lambda: ahead.claim(self.name, is_shared=True)):
+                ahead.claim(self.name, is_shared=False)
             dispatcher.compile(signature)
+        finally:
+            ahead.release(self.name)
         self._dispatchers.append(dispatcher)
         return dispatcher.overloads[signature]
 
@@ -116,6 +118,18 @@ class entry(linked):
 
     def __call__(self, *arguments: Any) -> Any:
         return self.compiled(*arguments)
+
+
+def compile_on_request() -> None:
+    """The second process of ahead.py. It compiles each kernel that is named on a line of stdin."""
+    ahead.expect([])
+    print(flush=True)
+    for line in sys.stdin:
+        name = line.strip()
+        module = name.rpartition(".")[0]
+        import_module(module if module.startswith("fastsupply.") else _PACKAGE + module)
+        linked.defined[name].address  # noqa: B018
+        print(flush=True)
 
 
 def emit_call(context: Any, builder: Any, address: Any, kinds: list[Any], values: list[Any]) -> Any:

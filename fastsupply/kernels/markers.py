@@ -18,6 +18,8 @@ FIRST_WORD, WORDS, PLACES_A_HEX, RIVAL, MARKER = range(5)
 class MarkerPlanes(Struct):
     """What the planes of one run hold."""
 
+    shared = ("table", "planes", "exists")
+
     table: I64  # by marker
     bits: I64
     planes: I32  # [marker, 6], with NOTHING for one that the plan does not read

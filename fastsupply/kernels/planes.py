@@ -37,7 +37,8 @@ class Strips(Struct):
     columns: int
     transposed: int
     width: int  # hexes along x
-    length: int  # hexes along y, and so words a strip
+    lines: int  # hexes along y
+    length: int  # words a strip: one for each line, and perhaps some empty ones
     count: int
     halo: int
     core: int
@@ -71,21 +72,30 @@ def row_of(strips: Strips, hex: int) -> int:
 
 
 @inline
+def strip_at(strips: Strips, x: int) -> int:
+    """The strip that owns an x. The first and last strips also own their outer halos, and all that lies off the map."""
+    past_halo = min(max(x, strips.halo), strips.last_core) - strips.halo
+    return _times(past_halo, strips.strip_factor) >> strips.strip_shift
+
+
+@inline
 def slot_of(strips: Strips, hex: int) -> int:
     """`hex` may also be a vector of hexes."""
     row = row_of(strips, hex)
     column = hex - _times(row, strips.columns)
     x, y = (row, column) if strips.transposed else (column, row)
-    # The first and last strips also own their outer halos.
-    past_halo = min(max(x, strips.halo), strips.last_core) - strips.halo
-    strip = _times(past_halo, strips.strip_factor) >> strips.strip_shift
-    return _times(strip, strips.across) + (y << 6) + x
+    return _times(strip_at(strips, x), strips.across) + (y << 6) + x
+
+
+@inline
+def strip_of(strips: Strips, word: int) -> int:
+    return _times(word, strips.word_factor) >> strips.word_shift
 
 
 @inline
 def first_hex(strips: Strips, word: int) -> tuple[int, int]:
     """The flat index of a word's lowest bit, and what each further bit adds to it."""
-    strip = _times(word, strips.word_factor) >> strips.word_shift
+    strip = strip_of(strips, word)
     x, y = strip * strips.core, word - strip * strips.length
     return (x * strips.columns + y, strips.columns) if strips.transposed else (y * strips.columns + x, 1)
 
@@ -155,11 +165,11 @@ def _pack_word(strips: Strips, values: U8, strip: int, y: int, mask: int) -> int
 
 
 @entry
-def pack_hexes(strips: Strips, hexes: U8, plane: I64) -> None:
-    """Fill `plane`, halos included, from a bool [y, x]."""
-    for strip in range(strips.count):
-        for y in range(strips.length):
-            plane[strip * strips.length + y] = _pack_word(strips, hexes, strip, y, 1)
+def pack_hexes(strips: Strips, hexes: U8, mask: int, plane: I64) -> None:
+    """Fill `plane`, halos included, with where bytes [y, x] have any bit of `mask`."""
+    for y in range(strips.lines):
+        for strip in range(strips.count):
+            plane[strip * strips.length + y] = _pack_word(strips, hexes, strip, y, mask)
 
 
 @inline
@@ -189,7 +199,7 @@ def pack_steps(strips: Strips, sides: U8, stencil: I64) -> None:
     that `step` reads them.
     """
     for strip in range(strips.count):
-        for y in range(strips.length):
+        for y in range(strips.lines):
             first = stencil_at(strip * strips.length + y)
             for side in range(6):
                 add_to_stencil(strips, stencil, first, y, side, _pack_word(strips, sides, strip, y, 1 << side))
@@ -210,7 +220,7 @@ def step(stencil: I64, word: int, before: Vector, here: Vector, after: Vector) -
 def unpack_planes(strips: Strips, planes: I64, hexes: U8) -> None:
     """Fill a bool [plane, y, x]. Each word overruns into bytes that a later one writes properly."""
     for line in range(len(hexes) // strips.width):
-        first_word = line // strips.length * strips.size + line % strips.length
+        first_word = line // strips.lines * strips.size + line % strips.lines
         for strip in range(strips.count):
             skipped = strips.halo if strip else 0
             word = shift_down(planes[first_word + strip * strips.length], skipped)

@@ -16,12 +16,18 @@ from fastsupply.kernels.structs import Struct, Variable
 
 NOTHING = 0  # the number of a plane that is always empty
 # The words that describe a pass or a repair. SPLIT is the number of tasks for each thread, or 0 for one in all.
-KERNEL, STAGE, PRIVATE, SPLIT, PASS = range(5)
+KERNEL, STAGE, SPLIT, PASS = range(4)
 FIRST_PASS, LAST_PASS, FIRST_PLANE, LAST_PLANE, REPAIR = range(SPLIT, SPLIT + 5)
+
+
+class Nothing(Struct):
+    """The private memory of a stage that needs none, and how a run sees that of any other."""
 
 
 class Worker(Struct):
     """The working memory of one thread."""
+
+    unset = ("window",)
 
     window: I64
     # For rescue.py, each with room for the largest net.
@@ -31,14 +37,19 @@ class Worker(Struct):
 
 
 class Run(Struct):
+    shared = ("strips", "passes", "repairs", "haloed", "readers")
+    unset = ("log", "logged", "spare")
+
     strips: Strips
     memory: I64  # the planes, then whatever else a repair must be able to undo
     opposite: I64  # where negated planes are read: `memory` itself, unless this run is one of two bounds
     passes: I64
+    pass_memory: list[Nothing]
     worker: Worker  # the calling thread's
     slots: I32  # by unit, for repairs
     # The rest is for repairs.
     repairs: I64  # by stage
+    repair_memory: list[Nothing]
     haloed: U8  # by plane
     readers: I64  # by plane, a bit for each stage that reads it
     pending: I64  # a bit for each stage whose inputs have changed
@@ -52,13 +63,9 @@ class Run(Struct):
     friends: int
     other_friends: int
     count_only: Variable
-    # For graphs.py: how many repairs have found the labels stale, and whether to compute them afresh now.
+    # For labels.py: how many repairs have found the labels stale, and whether to compute them afresh now.
     stale_repairs: Variable
     refreshing: Variable
-
-
-class Nothing(Struct):
-    """The private memory of a stage that needs none."""
 
 
 @inline
@@ -74,7 +81,7 @@ def share_of(total: int, task: int, shares: int) -> tuple[int, int]:
 @inline
 def run_pass(run: Run, number: int, worker: Worker, slots: I32, task: int, shares: int) -> None:
     words = part(run.passes, number, PASS)
-    call(words[KERNEL], (words[STAGE], words[PRIVATE], run, worker, slots, task, shares))
+    call(words[KERNEL], (words[STAGE], run.pass_memory[number], run, worker, slots, task, shares))
 
 
 @inline

@@ -17,6 +17,8 @@ TASKS_A_THREAD = 8
 class SolveJob(Struct):
     """A run, with what goes into it and what comes out."""
 
+    shared = ("roster", "kept")
+
     run: Run
     roster: UnitRoles
     kept: I32  # the planes that a result keeps

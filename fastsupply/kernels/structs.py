@@ -48,7 +48,7 @@ def numba_type(hint: Any) -> Any:
     return StructType(hint)
 
 
-def _address_of(values: Any) -> int:
+def address_of(values: Any) -> int:
     """`values.ctypes.data` of a contiguous array, in a third of the time if it is writable."""
     try:
         return addressof(_view_of(values))
@@ -61,8 +61,21 @@ def _address_of(values: Any) -> int:
 def aligned_zeros(size: int) -> np.ndarray:
     """Words that start on a cache line, so that no vector straddles two."""
     spare = np.zeros(size + 8, np.int64)
-    start = -_address_of(spare) % 64 // 8
+    start = -address_of(spare) % 64 // 8
     return spare[start : start + size]
+
+
+class _MadeWhenRead:
+    """A field of a copy (copying.py). In any other struct, the instance's own attribute hides this."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+
+    def __get__(self, struct: Any, _: Any) -> Any:
+        if struct is None:
+            raise AttributeError(self._name)
+        makers, blocks = struct.__dict__["_unmade"]
+        return struct.__dict__.setdefault(self._name, makers[self._name](blocks))
 
 
 @dataclass_transform(kw_only_default=True)
@@ -71,7 +84,13 @@ class Struct:
     _dtypes: ClassVar[dict[str, np.dtype]]
     variables: ClassVar[set[str]]
     _blank: ClassVar[Any]  # what `partly` starts from
-    address: ClassVar[int]  # of the header; each instance has its own
+    # For copying.py: the arrays and structs that no kernel writes, and the fields that a copy starts afresh.
+    shared: ClassVar[tuple[str, ...]] = ()
+    unset: ClassVar[tuple[str, ...]] = ()
+    # Each instance has its own of these.
+    header: ClassVar[Any]
+    address: ClassVar[int]  # of the header
+    owners: ClassVar[tuple[object, ...]] = ()
 
     def __init_subclass__(cls) -> None:
         hints = get_type_hints(cls, include_extras=True)
@@ -80,8 +99,10 @@ class Struct:
         elements = {name: getattr(kind, "element", None) for name, (_, kind) in cls._fields.items()}
         cls._dtypes = {name: np.dtype(kind.name) for name, kind in elements.items() if isinstance(kind, types.Integer)}
         cls.variables = {name for name, hint in hints.items() if hint is Variable}
+        for name in cls._fields.keys() - cls.variables:
+            setattr(cls, name, _MadeWhenRead(name))
         for name in cls.variables:
-            setattr(cls, name, property(lambda self, at=cls._fields[name][0]: self._header[at]))  # type: ignore[misc]
+            setattr(cls, name, property(lambda self, at=cls._fields[name][0]: self.header[at]))  # type: ignore[misc]
 
     def __init__(self, **values: Any) -> None:
         words: list[int] = []
@@ -89,7 +110,7 @@ class Struct:
             value = values[name]
             words += (value, 0) if type(value) is int and name not in self._dtypes else self._words(name, value)
         header = array("q", words)
-        self.__dict__.update(values, _header=header, address=header.buffer_info()[0])
+        self.__dict__.update(values, header=header, address=header.buffer_info()[0])
 
     @classmethod
     def partly(cls, **values: Any) -> Self:
@@ -97,11 +118,24 @@ class Struct:
         if "_blank" not in cls.__dict__:
             empty = {name: np.empty(0, dtype) for name, dtype in cls._dtypes.items()}
             cls._blank = cls(**dict.fromkeys(cls._fields, 0) | empty)
-        struct, header = cls.__new__(cls), cls._blank.__dict__["_header"][:]
-        struct.__dict__.update(cls._blank.__dict__ | values, _header=header, address=header.buffer_info()[0])
+        struct, header = cls.__new__(cls), cls._blank.header[:]
+        struct.__dict__.update(cls._blank.__dict__ | values, header=header, address=header.buffer_info()[0])
         for name in values.keys() & cls._fields.keys():
             struct.__setattr__(name, values[name])
         return struct
+
+    @classmethod
+    def over(cls, header: np.ndarray, values: dict[str, Any], makers: dict[str, Any], blocks: Any) -> Self:
+        """The struct whose header is in these bytes. A field that is not among `values` is `makers[name](blocks)`."""
+        struct = cls.__new__(cls)
+        struct.__dict__.update(
+            values, header=header.data.cast("q"), address=address_of(header), _unmade=(makers, blocks)
+        )
+        return struct
+
+    @classmethod
+    def words_of_fields(cls) -> list[tuple[str, int]]:
+        return [(name, word) for name, (word, _) in cls._fields.items()]
 
     def changed(self, **values: Any) -> Self:
         """A new struct that shares the arrays which are not given."""
@@ -109,10 +143,10 @@ class Struct:
 
     def keep(self, *owners: object) -> None:
         """Hold on to whatever owns the addresses in this struct's tables."""
-        self.__dict__["_owners"] = owners
+        self.__dict__["owners"] = owners
 
     def __setattr__(self, name: str, value: Any) -> None:
-        at, header = self._fields[name][0], self.__dict__["_header"]
+        at, header = self._fields[name][0], self.header
         header[at], header[at + 1] = self._words(name, value)
         self.__dict__[name] = value
 
@@ -120,7 +154,7 @@ class Struct:
         if name in self._dtypes:
             if value.dtype != self._dtypes[name]:
                 raise TypeError(f"{name} must be an array of {self._dtypes[name]}")
-            return _address_of(value), value.size
+            return address_of(value), value.size
         if isinstance(value, list):
             addresses = self.__dict__[f"_{name}"] = array("q", [item.address for item in value])
             return addresses.buffer_info()

@@ -1,10 +1,7 @@
-"""Legs no longer than the halo, which can be searched in any run of words by itself.
+"""Plain legs no longer than the halo, which can be searched in any run of words by itself.
 
-What happens inside a window is up to the leg's `fill`, from dense.py or waves.py:
-
-    def fill(leg, run, window, low, high) -> shift
-
-For words `low` to `high`, at most a TILE of them, it leaves word w of output n at `window[n * WINDOW + w + shift]`.
+The search itself is dense.py's `fill`. For words `low` to `high`, at most a TILE of them, it leaves word w of the output
+at `window[w + shift]`, and returns the shift.
 """
 
 from fastsupply.kernels.changes import bits_that_matter, commit, entries_of, entry_at, publish, twins_of
@@ -32,17 +29,15 @@ class PlaneLeg(Struct):
     limits: I64  # by output, in rising order; but for dense.py, by stencil
     output: int  # the first output plane
     outputs: int
-    ring: int  # for waves: a power of two above every price
+    ring: int  # for waves: above every price, and for long waves a power of two
     # For windows.
     fill: int
     radius: int  # the most steps that it takes
     tiles: I32
     watched: I32  # the inputs that can change, with the starts first
     watched_starts: int
+    reaches: I64  # for waves.py, how many steps away a change in each of those can be felt
     only_counted: int  # only units read the output, so it matters only where they stand
-
-
-Leg = PlaneLeg  # the name that engine/solving/paths.py uses
 
 
 @inline
@@ -67,12 +62,11 @@ def evaluate(leg: PlaneLeg, _: Nothing, run: Run, worker: Worker, slots: I32, ta
             high -= LANES
         low, high = (max(low - margin, first), min(high + margin, last)) if low < high else (last, last)
         shift = call(leg.fill, (leg, run, window, low, high)) if low < high else 0
-        for number in range(leg.outputs):
-            output = plane(run, leg.output + number)
-            clear_words(output, first, low)
-            for word in range(low, high, LANES):
-                store(output, word, load(window, number * WINDOW + word + shift) & load(strips.owned, word))
-            clear_words(output, high, last)
+        output = plane(run, leg.output)
+        clear_words(output, first, low)
+        for word in range(low, high, LANES):
+            store(output, word, load(window, word + shift) & load(strips.owned, word))
+        clear_words(output, high, last)
 
 
 @kernel
@@ -88,36 +82,18 @@ def _redo(leg: PlaneLeg, run: Run, low: int, high: int) -> None:
     while low < high:
         end = min(low + TILE - LANES, high)
         shift = call(leg.fill, (leg, run, window, low, end))
-        for number in range(leg.outputs):
-            output = plane(run, leg.output + number)
-            for word in range(low, end):
-                flips = (window[number * WINDOW + word + shift] ^ output[word]) & strips.owned[word]
-                if flips:
-                    commit(run, leg.output + number, word, flips)
+        output = plane(run, leg.output)
+        for word in range(low, end):
+            flips = (window[word + shift] ^ output[word]) & strips.owned[word]
+            if flips:
+                commit(run, leg.output, word, flips)
         low = end
-
-
-@kernel
-def _publish_outputs(leg: PlaneLeg, run: Run, first: int) -> None:
-    """Publish each output. Their log entries are interleaved, so they are first grouped at the end and moved back."""
-    log, size, last = run.log, run.strips.size, run.logged
-    end = last
-    for number in range(leg.output, leg.output + leg.outputs):
-        start = end
-        for at in range(first, last, 2):
-            if number * size <= log[at] < (number + 1) * size:
-                log[end], log[end + 1] = log[at], log[at + 1]
-                end += 2
-        run.logged = end - last + first
-        publish(run, number, start - last + first)
-    for at in range(first, last):
-        log[at] = log[at - first + last]
 
 
 @linked
 def repair(leg: PlaneLeg, _: Nothing, run: Run) -> int:
     """Search again in a window round each change. Windows that touch are merged."""
-    strips, dirty, reach = run.strips, run.dirty, plane(run, leg.output + leg.outputs - 1)
+    strips, dirty, reach = run.strips, run.dirty, plane(run, leg.output)
     least, most, logged = strips.words, -1, run.logged
     for index in range(len(leg.watched)):
         number = leg.watched[index]
@@ -148,8 +124,5 @@ def repair(leg: PlaneLeg, _: Nothing, run: Run) -> int:
             high = word + leg.radius + 1
     if low < high:
         _redo(leg, run, low, high)
-    if leg.outputs == 1:
-        publish(run, leg.output, logged)
-    else:
-        _publish_outputs(leg, run, logged)
+    publish(run, leg.output, logged)
     return 1

@@ -288,3 +288,85 @@ def test_a_search_s_markers_and_weather_can_be_handed_back():
     search = solver.search()
     many = solver.solve_many(np.stack([search.position] * 2), weather=[search.weather] * 2)
     assert many.tolist() == [search.supplied.tolist()] * 2
+
+
+@pytest.mark.parametrize(("game", "seed"), CASES[1::3])
+def test_blocks_of_worlds_with_their_own_markers_equal_single_solves(game, seed):
+    scenario, rng = scenario_for(game, seed), random.Random(seed)
+    solver, start = scenario.solver(scenario.sides[0]), Now.of(scenario)
+    names = [*start.markers, *start.hexside_markers]
+    for count in (330, 70):  # the second batch finds the memory as the first left it
+        kinds = [start]
+        for _ in range(12):
+            now = moved(rng.choice(kinds), rng, 2)._replace(weather=rng.choice(scenario.weathers[:2] or [None]))
+            kinds.append(now.marked(*now.random_mark(rng)).marked(*now.random_mark(rng)))
+        masks = {name: np.array([now.mask(name) for now in kinds]) for name in names}
+        expected = [
+            solver.solve(now.position, markers={name: masks[name][at] for name in names}, weather=now.weather).supplied
+            for at, now in enumerate(kinds)
+        ]
+        which = sorted(rng.choices(range(len(kinds)), k=count), key=lambda at: at % 3)
+        positions = np.array([kinds[at].position for at in which], rng.choice([np.int32, np.int64]))
+        markers, weather = {name: each[which] for name, each in masks.items()}, [kinds[at].weather for at in which]
+        same(solver.solve_many(positions, markers=markers, weather=weather), np.array(expected)[which])
+        for name in start.markers:
+            most = 1 + max(len(now.markers[name]) for now in kinds)
+            markers[name] = np.array([[*kinds[at].markers[name], *[-1] * most][:most] for at in which])
+        same(solver.solve_many(positions, markers=markers, weather=weather), np.array(expected)[which])
+        same(
+            solver.solve_many(positions, markers={name: masks[name][-1] for name in names})[0],
+            solver.solve(positions[0], markers={name: masks[name][-1] for name in names}).supplied,
+        )
+
+
+@pytest.mark.parametrize(
+    ("cuts", "words"),
+    [([[0, -2], [1, 2]], "outside"), ([[0, 10**6], [1, 2]], "outside"), ([[0, 1]] * 3, "shape")],
+)
+def test_a_refused_list_of_places(spearhead, cuts, words):
+    with pytest.raises(fs.ScenarioError, match=f"markers.rail_cuts: .*{words}"):
+        spearhead.solver("axis").solve_many([spearhead.units.hex] * 2, markers={"rail_cuts": np.array(cuts)})
+
+
+def test_a_search_can_be_prepared_for_markers_and_weathers_at_once(spearhead, monkeypatch):
+    plain = spearhead.search()
+    search = spearhead.search(markers=["Rail Cuts", "blown_bridges", "rail_cuts"], weathers=("mud", "dry"))
+    for each in (plain, search):
+        each.push_marker("rail_cuts", "0111")
+        each.push_marker("blown_bridges", "1512/1612")
+        each.push_weather("mud")
+        monkeypatch.delattr(line_of_play.LineOfPlay, "also_ready", raising=False)
+    assert (search.counts, search.key) == (plain.counts, plain.key)
+    for wrong, words in (({"markers": ["mines"]}, "unknown marker"), ({"weathers": "fog"}, "unknown weather")):
+        with pytest.raises(fs.ScenarioError, match=words):
+            spearhead.solver("axis").search(**wrong)
+
+
+def test_a_search_past_the_limit_of_size(spearhead, monkeypatch):
+    monkeypatch.setattr(line_of_play, "MAX_STATE_HEXES", spearhead.map.grid.size)
+    search = spearhead.solver("axis").search()
+    for call in (spearhead.search, lambda: search.push_weather("mud")):
+        with pytest.raises(fs.ScenarioError, match="this search is too large"):
+            call()
+    assert (search.depth, search.count) == (0, 25)
+
+
+def test_copies_share_nothing_that_a_push_writes(spearhead):
+    search, rng = spearhead.search(markers="rail_cuts", weathers="mud"), np.random.default_rng(0)
+    search.costs_number()
+    family = [search]
+    for _ in range(60):
+        parent = family[rng.integers(len(family))]
+        before = [(each.key, each.counts, each.reachable(0, 3).tolist()) for each in family]
+        child = parent.copy()
+        child.reserve(int(rng.integers(70_000)))
+        child.push(int(rng.integers(9)), int(rng.integers(spearhead.map.grid.size)))
+        child.push_weather(rng.choice(["dry", "mud"]))
+        child.push_marker("rail_cuts", int(rng.choice(np.flatnonzero(spearhead.converted))))
+        assert [(each.key, each.counts, each.reachable(0, 3).tolist()) for each in family] == before
+        family = [*family[-3:], child]
+    fresh = spearhead.solver("axis").solve(child.position, markers=child.markers, weather=child.weather)
+    assert child.count_of("axis") == fresh.supplied.sum()
+    while child.depth:
+        child.pop()
+    assert (child.key, child.counts) == (spearhead.search().key, {"axis": 25, "soviet": 17})

@@ -17,7 +17,7 @@ import numpy as np
 from fastsupply.engine.planning.layout import Layout
 from fastsupply import Grid
 from fastsupply.kernels.planes import pack_hexes
-pack_hexes(Layout(Grid(40, 60, "odd-q"), 7).strips, np.zeros(2400, np.uint8), np.zeros(3, np.int64))
+pack_hexes(Layout(Grid(40, 60, "odd-q"), 7).strips, np.zeros(2400, np.uint8), 255, np.zeros(3, np.int64))
 """
 
 

@@ -28,7 +28,7 @@ def moves_a_turn(play: LineOfPlay) -> int:
 class Scorer:
     def __init__(self, play: LineOfPlay, threads: int) -> None:
         self._play, self._threads, self._helpers = play, threads, list[LineOfPlay]()
-        self._units, self._hexes, self._sides = len(play.line.hex), play.line.strips.hexes, play.line.sides
+        self._units, self._hexes, self._sides = len(play.weights), play.line.strips.hexes, len(play.sides)
 
     def after_moves(self, units: np.ndarray, hexes: np.ndarray, threads: int | None) -> Counts:
         """The counts [move, side] after each move alone. The kernel checks each move as it reads it."""

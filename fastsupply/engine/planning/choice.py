@@ -8,6 +8,7 @@ import numpy as np
 from fastsupply.engine.program.areas import Node, in_order
 from fastsupply.engine.program.legs import Spread
 from fastsupply.kernels.planes import MAX_HALO
+from fastsupply.kernels.waves import MOST_BLOCK, MOST_RADIUS
 
 SPARSE = 1 / 3  # the largest share of hexes with a step for which a net pays
 # A wave passes over its whole window at every cost, and once more for each price.
@@ -62,13 +63,16 @@ def choose_kernel(spread: Spread, halo: int, *, alone: bool = True) -> Kernel:
     if spread.limit is None:
         return Kernel.FLOOD
     waves = suits_waves(prices_of(spread)) and spread.limit <= MOST_WAVES
-    if waves and radius_of(spread) <= halo:
-        return Kernel.DENSE if alone and is_plain(spread) else Kernel.WINDOW_WAVES
+    if waves and alone and is_plain(spread) and radius_of(spread) <= halo:
+        return Kernel.DENSE
+    if waves and radius_of(spread) <= MOST_RADIUS:
+        return Kernel.WINDOW_WAVES
     return Kernel.WAVES if waves and not spread.circle else Kernel.LISTS
 
 
 def longest_window(wanted: Iterable[Node]) -> int:
     """The halo width that lets the most legs run in windows."""
     spreads = (node for node in in_order(wanted) if isinstance(node, Spread))
-    in_windows = (each for each in spreads if choose_kernel(each, MAX_HALO) in (Kernel.DENSE, Kernel.WINDOW_WAVES))
-    return max(map(radius_of, in_windows), default=1)
+    kernels = [(choose_kernel(each, MAX_HALO), each) for each in spreads]
+    widths = [radius_of(each) for kernel, each in kernels if kernel is Kernel.DENSE]
+    return max([1, *widths, *(MOST_BLOCK for kernel, _ in kernels if kernel is Kernel.WINDOW_WAVES)])

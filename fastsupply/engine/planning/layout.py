@@ -22,16 +22,21 @@ def _reciprocal(divisor: int) -> tuple[int, int]:
     return (1 << shift) // divisor + 1, shift
 
 
-def _cut(grid: Grid, longest_leg: int, may_turn: bool) -> planes.Strips:
+def _cut(grid: Grid, longest_leg: int, may_turn: bool, unit: int) -> planes.Strips:
     halo = min(max(longest_leg, 1), MAX_HALO)
     core = 64 - 2 * halo
 
     def strips_across(width: int) -> int:
         return max(-(-(width - 2 * halo) // core), 1)
 
-    transposed = may_turn and strips_across(grid.rows) * grid.columns < strips_across(grid.columns) * grid.rows
-    width, length = grid.shape if transposed else grid.shape[::-1]
-    count = strips_across(width)
+    def padded(lines: int) -> int:
+        return -(-lines // unit) * unit
+
+    # Turning costs time whenever a mask is packed or unpacked, so it must save more than a few words.
+    upright, turned = (strips_across(width) * padded(lines) for width, lines in (grid.shape[::-1], grid.shape))
+    transposed = may_turn and turned < 0.96 * upright
+    width, lines = grid.shape if transposed else grid.shape[::-1]
+    count, length = strips_across(width), padded(lines)
     words = -(-count * length // LANES) * LANES
     size = -(-(words + 3 * LANES) // WIDE) * WIDE
     owned = np.full(count, ((1 << core) - 1) << halo, np.uint64)
@@ -39,7 +44,7 @@ def _cut(grid: Grid, longest_leg: int, may_turn: bool) -> planes.Strips:
     owned[-1] |= np.uint64(((1 << halo) - 1) << (64 - halo))
     owned[-1] &= np.uint64((1 << (width - (count - 1) * core)) - 1)
     owned_plane = aligned_zeros(size)
-    owned_plane[: count * length] = owned.view(np.int64).repeat(length)
+    owned_plane[: count * length].reshape(count, length)[:, :lines] = owned.view(np.int64)[:, None]
     row_factor, row_shift = _reciprocal(grid.columns)
     strip_factor, strip_shift = _reciprocal(core)
     word_factor, word_shift = _reciprocal(length)
@@ -49,6 +54,7 @@ def _cut(grid: Grid, longest_leg: int, may_turn: bool) -> planes.Strips:
         columns=grid.columns,
         transposed=transposed,
         width=width,
+        lines=lines,
         length=length,
         count=count,
         halo=halo,
@@ -72,10 +78,10 @@ def _cut(grid: Grid, longest_leg: int, may_turn: bool) -> planes.Strips:
 
 
 class Layout:
-    """The strips of one grid, with halos wide enough for its longest short leg."""
+    """The strips of one grid, with halos wide enough for its longest short leg. Their length is a multiple of `unit`."""
 
-    def __init__(self, grid: Grid, longest_leg: int, *, may_turn: bool = True) -> None:
-        self.grid, self.strips = grid, _cut(grid, longest_leg, may_turn)
+    def __init__(self, grid: Grid, longest_leg: int, *, may_turn: bool = True, unit: int = 1) -> None:
+        self.grid, self.strips = grid, _cut(grid, longest_leg, may_turn, unit)
 
     def _oriented(self, array: NDArray[Any]) -> NDArray[Any]:
         return np.ascontiguousarray(array.swapaxes(-1, -2) if self.strips.transposed else array)
@@ -83,8 +89,14 @@ class Layout:
     def plane(self, hexes: Hexes, out: Plane | None = None) -> Plane:
         """Pack a mask into a plane, halos included."""
         plane = aligned_zeros(self.strips.size) if out is None else out
-        planes.pack_hexes(self.strips, self._oriented(hexes), plane)
+        planes.pack_hexes(self.strips, self._oriented(hexes), 1, plane)
         return plane
+
+    def by_side(self, steps: Sides, out: Plane) -> None:
+        """Fill six planes with the hexes that some steps enter by each side."""
+        oriented = self._oriented(steps)
+        for side, plane in enumerate(out):
+            planes.pack_hexes(self.strips, oriented, 1 << side, plane)
 
     def stencil(self, steps: Sides) -> Plane:
         stencil = aligned_zeros(8 * self.strips.size)
@@ -93,7 +105,7 @@ class Layout:
 
     def unpack(self, packed: Plane) -> Hexes:
         """Bool [..., rows, columns] from planes [..., words]."""
-        hexes = np.empty((*packed.shape[:-1], self.strips.length, self.strips.width), bool)
+        hexes = np.empty((*packed.shape[:-1], self.strips.lines, self.strips.width), bool)
         planes.unpack_hexes(self.strips, np.ascontiguousarray(packed), hexes)
         return self._oriented(hexes)
 
@@ -120,16 +132,19 @@ class Layout:
         return shared.view(np.int64)
 
     def widened(self, plane: Plane, steps: int) -> Plane:
-        """A superset of the hexes within `steps` of a plane's hexes. `steps` is at most the halo."""
-        bits, done = self.with_halos(plane).view(np.uint64), 0
-        while done < steps:
-            more = min(done + 1, steps - done)
-            before = bits | bits << np.uint64(more) | bits >> np.uint64(more)
-            bits = before.copy()
-            bits[more:] |= before[:-more]
-            bits[:-more] |= before[more:]
-            done += more
-        return bits.view(np.int64) & self.strips.owned
+        """A superset of the hexes within `steps` of a plane's hexes."""
+        strips, left = self.strips, steps
+        while left:
+            bits, done = self.with_halos(plane).view(np.uint64), 0
+            while done < min(left, strips.halo):  # as far as the halos reach
+                more = min(done + 1, min(left, strips.halo) - done)
+                before = bits | bits << np.uint64(more) | bits >> np.uint64(more)
+                bits = before.copy()
+                bits[more:] |= before[:-more]
+                bits[:-more] |= before[more:]
+                done += more
+            plane, left = bits.view(np.int64) & strips.owned, left - done
+        return plane
 
     def tiles(self, plane: Plane) -> NDArray[np.int32]:
         """Pairs of a first and a last word, at most a TILE apart, that cover a plane and its halos."""

@@ -1,7 +1,9 @@
 """A program's layout, and its masks packed into bit planes. All the plans of one program share these."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass
 from typing import Any, TypeVar
+from weakref import WeakValueDictionary
 
 import numpy as np
 
@@ -9,8 +11,18 @@ from fastsupply.board.masks import Hexes, Sides
 from fastsupply.engine.planning.choice import longest_window
 from fastsupply.engine.planning.layout import Layout, Plane
 from fastsupply.engine.program import Area, Program
+from fastsupply.kernels.vectors import WIDE
 
 Packed = TypeVar("Packed")
+
+
+@dataclass(eq=False)
+class _Pack:
+    sources: Sequence[object]  # kept, so that nothing else takes their ids
+    value: Any
+
+
+_packs_in_use = WeakValueDictionary[Hashable, _Pack]()
 
 
 class Packer:
@@ -22,23 +34,25 @@ class Packer:
         reads = [(program.reach, np.flatnonzero(program.friendly & ~special)), *program.reads]
         self.reads: list[tuple[Area, Any]] = [(area, units) for area, units in reads if len(units)]
         wanted = [*program.layers.values(), program.reach, *(area for area, _ in self.reads)]
-        self.layout = Layout(builder.grid, longest_window(wanted), may_turn=may_turn)
+        self.layout = Layout(builder.grid, longest_window(wanted), may_turn=may_turn, unit=WIDE)
         owned = self.layout.strips.owned
         self.exists = owned if builder.present is None else self.layout.plane(builder.present) & owned
-        self._packed: dict[tuple[str, int], tuple[object, Any]] = {}
+        self._packs: dict[Hashable, _Pack] = {}
 
     def read_by(self, unit: int) -> Area:
         """The area in which this unit is supplied. It is empty for an enemy."""
         return next((area for area, units in self.reads if unit in units), self.program.builder.nowhere)
 
-    def packed(self, kind: str, source: object, pack: Callable[[], Packed]) -> Packed:
-        """Call `pack` only the first time for each source. The source is kept too, so that nothing else takes its id."""
-        if (kind, id(source)) not in self._packed:
-            self._packed[kind, id(source)] = source, pack()
-        return self._packed[kind, id(source)][1]
+    def packed(self, kind: Hashable, sources: Sequence[object], pack: Callable[[], Packed]) -> Packed:
+        """Call `pack`, unless a packer with the same layout already holds this kind of thing for these very sources."""
+        layout = self.layout
+        key = kind, id(layout.grid), layout.strips.halo, layout.strips.transposed, *map(id, sources)
+        found = self._packs[key] = _packs_in_use.get(key) or _Pack([layout.grid, *sources], pack())
+        _packs_in_use[key] = found
+        return found.value
 
     def plane(self, hexes: Hexes) -> Plane:
-        return self.packed("plane", hexes, lambda: self.layout.plane(hexes))
+        return self.packed("plane", [hexes], lambda: self.layout.plane(hexes))
 
     def stencil(self, steps: Sides) -> Plane:
-        return self.packed("stencil", steps, lambda: self.layout.stencil(steps))
+        return self.packed("stencil", [steps], lambda: self.layout.stencil(steps))

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
+from fastsupply.board.masks import interned
 from fastsupply.engine.planning.layout import Layout, Plane
 from fastsupply.kernels.run import NOTHING
 
@@ -23,7 +24,7 @@ class PlaneFacts:
     only_counted: bool = True  # the plane matters only where friendly units stand
 
     def need(self, hexes: Plane, *, pointwise_for: "PlaneFacts | None" = None) -> None:
-        self.needed = self.needed | hexes
+        self.needed = interned(self.needed | hexes)
         self.only_counted &= pointwise_for is not None and pointwise_for.only_counted
 
 
@@ -36,7 +37,9 @@ class PlaneTable:
 
     def add_plane(self, name: str, ever: Plane, always: Plane | None = None, **facts: object) -> int:
         empty = self.planes[NOTHING].ever if self.planes else ever
-        self.planes.append(PlaneFacts(name, empty if always is None else always, ever, empty, **facts))  # type: ignore[arg-type]
+        self.planes.append(
+            PlaneFacts(name, empty if always is None else interned(always), interned(ever), empty, **facts)
+        )  # type: ignore[arg-type]
         return len(self.planes) - 1
 
     def name_of(self, number: int) -> str:

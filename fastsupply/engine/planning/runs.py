@@ -1,6 +1,7 @@
 """The memory in which a plan runs, and the tables through which the kernels find its stages."""
 
 from collections.abc import Sequence
+from typing import cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,8 +10,9 @@ from fastsupply.engine.planning.layout import Plane
 from fastsupply.engine.planning.plan import TRIAL_UNITS, Plan
 from fastsupply.engine.planning.stages import Call, Stage
 from fastsupply.engine.planning.stages.lists import LinksStage
+from fastsupply.engine.planning.stages.stage import NO_MEMORY
 from fastsupply.kernels.planes import TILE
-from fastsupply.kernels.run import NOTHING, Run, Worker
+from fastsupply.kernels.run import NOTHING, Nothing, Run, Worker
 from fastsupply.kernels.solve import SolveJob
 from fastsupply.kernels.structs import aligned_zeros
 
@@ -26,7 +28,7 @@ def new_worker(plan: Plan) -> Worker:
 
 
 def words_of(call: Call | None) -> list[int]:
-    return [0, 0, 0] if call is None else [call.kernel.address, call.stage.address, call.private.address]
+    return [0, 0] if call is None else [call.kernel.address, call.stage.address]
 
 
 class Workspace:
@@ -47,7 +49,6 @@ class Workspace:
         self.inner_runs: dict[Stage, Run] = {}  # by circle
         self.openers: dict[Stage, NDArray[np.int32]] = {}  # by stage of links; a remedy may add to them
         self.last_levels: dict[Stage, int] = {}  # where in memory each stage's levels end
-        self._calls: list[Call | None] = []  # kept alive here, since the tables hold only their addresses
         self.run = self.new_run(plan.stages, log, searching=True)
         self.job = SolveJob(run=self.run, roster=plan.new_roster(), kept=np.array(plan.kept, np.int32))
 
@@ -58,15 +59,14 @@ class Workspace:
 
     def new_run(self, stages: Sequence[Stage], log: int, *, searching: bool = False) -> Run:
         plan, strips = self.plan, self.plan.layout.strips
-        passes, repairs = list[Call](), []
+        passes, repairs, rows = list[Call](), list[Call | None](), []
         for stage in stages:
             own = [*stage.passes(self), *stage.halo_passes]
             self.pass_ranges[stage] = len(passes), len(passes) + len(own)
             passes += own
             if log:
-                self._calls.append(repair := stage.search_repair(self, own) if searching else stage.repair(own))
-                repairs.append([*words_of(repair), *self.pass_ranges[stage], stage.output, stage.outputs.stop])
-        self._calls += passes
+                repairs.append(stage.search_repair(self, own) if searching else stage.repair(own))
+                rows.append([*words_of(repairs[-1]), *self.pass_ranges[stage], stage.output, stage.outputs.stop])
         readers = np.zeros((len(plan.planes) if log else 0, len(stages) // 64 + 1), np.uint64)
         if log:
             for number, stage in enumerate(stages):
@@ -75,14 +75,16 @@ class Workspace:
                     read.append(NOTHING)
                 readers[read, number >> 6] |= np.uint64(1 << (number & 63))
         most_outputs = max([1, *(len(stage.outputs) for stage in stages)])
-        return Run(
+        run = Run(
             strips=strips,
             memory=self.memory,
             opposite=self.memory,
             passes=np.array([[*words_of(call), call.split] for call in passes], np.int64),
+            pass_memory=[cast(Nothing, call.private) for call in passes],
             worker=self.worker,
             slots=self.slots,
-            repairs=np.array(repairs, np.int64),
+            repairs=np.array(rows, np.int64),
+            repair_memory=[cast(Nothing, call.private if call else NO_MEMORY) for call in repairs],
             haloed=np.array([facts.haloed for facts in plan.planes], np.uint8),
             readers=readers.view(np.int64),
             pending=np.zeros(readers.shape[1], np.int64),
@@ -98,3 +100,5 @@ class Workspace:
             stale_repairs=0,
             refreshing=0,
         )
+        run.keep(*(call.stage for call in (*passes, *repairs) if call))
+        return run

@@ -9,7 +9,7 @@ from itertools import count
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsupply.board.masks import Hexes, Sides
+from fastsupply.board.masks import Hexes, Sides, interned
 from fastsupply.lazy import cached
 
 _serials = count()
@@ -89,7 +89,7 @@ class Fixed(Area):
 
     def __init__(self, present: Hexes | None, mask: Hexes) -> None:
         super().__init__(present)
-        self.mask = mask if present is None else mask & present
+        self.mask = interned(mask if present is None else mask & present)
 
     @cached
     def is_all(self) -> bool:

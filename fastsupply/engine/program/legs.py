@@ -173,6 +173,8 @@ class Leg:
         if limit is not None:
             return reduce(or_, dead_ends, Spread(starts, way, limit, self._family))
         way, start = way.priceless, reduce(or_, (area for _, area in starts))
+        if not (way.jumps or start.circle or start.is_inside(way.enter)) and way.leave.is_all:
+            way = replace(way, enter=way.enter | start)  # this changes nothing, but a net needs its starts open
         if way.leave.is_all or way.jumps:
             return reduce(or_, dead_ends, Spread(((0, start),), way, None, None))
         passing = replace(way, enter=way.enter & way.leave, leave=builder.everywhere)

@@ -81,7 +81,7 @@ class Steps:
         others: tuple[tuple[Area, ...], ...] = (),
         inverse: "Steps | None" = None,
     ) -> None:
-        self.builder, self.mask, self.others = builder, mask, others
+        self.builder, self.mask, self.others = builder, masks.interned(mask), others
         self.into, self.out_of = into or builder.everywhere, out_of or builder.everywhere
         self._inverse = inverse
 

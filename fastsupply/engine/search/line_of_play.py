@@ -14,14 +14,26 @@ from numpy.typing import NDArray
 
 from fastsupply.engine.planning.plan import Plan
 from fastsupply.engine.search.movement import Movement
-from fastsupply.engine.search.states import copy_state, new_state
+from fastsupply.engine.search.states import new_state
 from fastsupply.engine.solving.source import Flags
 from fastsupply.engine.solving.variants import Variant, Variants
+from fastsupply.errors import ScenarioError
+from fastsupply.kernels.copying import Copier
 from fastsupply.kernels.search import line as kernels
 from fastsupply.kernels.search import moves, reach
 from fastsupply.kernels.search.state import RECORD, LineState, Mover, State
 
 INITIAL_DEPTH = 65_536
+MAX_STATE_HEXES = 100_000_000
+MoverKey = tuple[int, ...]  # a cost table, a weather and a side
+
+
+def check_search_size(state_hexes: int) -> None:
+    if state_hexes > MAX_STATE_HEXES:
+        raise ScenarioError(
+            f"this search is too large: hexes x sides x weathers in use is {state_hexes:,},"
+            f" past the limit of {MAX_STATE_HEXES:,}; solve each position instead"
+        )
 
 
 @dataclass(frozen=True)
@@ -51,15 +63,19 @@ class LineOfPlay:
         ready: Ready,
         moment: Moment,
         solved: Sequence[State] = (),
-        movers: Mapping[tuple[int, int, int], Mover] | None = None,
+        movers: Mapping[MoverKey, Mover] | None = None,
     ) -> None:
         """Take over the `solved` states and the `movers` of an earlier line, and build only the missing ones."""
-        self._movers_by_key = dict(movers or {})  # by cost table, weather and side
-        taken_over = set(map(id, self._movers_by_key.values()))
+        check_search_size(sides[0].source.grid.size * len(sides) * len(ready.weathers))
+        taken_over = set(map(id, (movers or {}).values()))
+        self._copier: Copier[LineState] | None = None
         self.sides, self.weights, self.ready, self.markers = sides, weights, ready, sides[0].markers
         self.variants = [side.of(weather, ready.live) for weather in ready.weathers for side in sides]
         self.width = RECORD + 2 * len(sides)
-        states = [*solved, *(self._new_state(each.count_plan) for each in self.variants[len(solved) :])]
+        states = list(solved)
+        for variant in self.variants[len(solved) :]:
+            in_another_weather = states[-len(sides)] if len(states) >= len(sides) else None
+            states.append(self._new_state(variant.count_plan, in_another_weather))
         first_state = np.full(len(self.markers.weathers), -1, np.int64)
         first_state[list(ready.weathers)] = len(sides) * np.arange(len(ready.weathers))
         top = len(moment.records) // self.width
@@ -90,7 +106,7 @@ class LineOfPlay:
             push=kernels.push.address,
             pop=kernels.pop.address,
             reach=reach.reach.address if ready.costs else 0,
-            **self._movers(),
+            **self._movers(movers or {}),
         )
         for state in [*states[len(solved) :], *(mover.state for mover in line.movers if id(mover) not in taken_over)]:
             moves.catch_up(line, state, True)
@@ -104,20 +120,20 @@ class LineOfPlay:
 
         return self.sides[0].kept("key", make)
 
-    def _new_state(self, plan: Plan) -> State:
-        return new_state(plan, self.markers.marks_for(plan, self.ready.live), self.weights)
+    def _new_state(self, plan: Plan, idle: State | None = None) -> State:
+        return new_state(plan, self.markers.marks_for(plan, self.ready.live), self.weights, idle)
 
-    def _movers(self) -> dict[str, Any]:
+    def _movers(self, known: Mapping[MoverKey, Mover]) -> dict[str, Any]:
         units, ready, movers = self.sides[0].source.units, self.ready, list[Mover]()
         names, side_of = np.unique(units.side if ready.costs else units.side[:0], return_inverse=True)
         mover_of = np.full((len(ready.costs), len(self.markers.weathers), max(len(names), 1)), -1, np.int64)
         for table, weather, side in np.ndindex(len(ready.costs), len(ready.weathers), len(names)):
             key = table, ready.weathers[weather], side
-            if key not in self._movers_by_key:
+            if (mover := known.get(key)) is None:
                 movement = self.movement(ready.costs[table], ready.weathers[weather], str(names[side]))
-                self._movers_by_key[key] = movement.new_mover(self._new_state(movement.plan))
+                mover = movement.new_mover(self._new_state(movement.plan))
             mover_of[key] = len(movers)
-            movers.append(self._movers_by_key[key])
+            movers.append(mover)
         sides = {"mover_side": side_of.astype(np.int32), "mover_sides": mover_of.shape[2]}
         return {"movers": movers, "mover_of": mover_of, **sides}
 
@@ -154,20 +170,26 @@ class LineOfPlay:
         ready = replace(self.ready, **{name: (*getattr(self.ready, name), *added) for name, added in more.items()})
         if "live" in more:
             return LineOfPlay(self.sides, self.weights, ready, self.moment)
-        for mover in self.line.movers:
+        line = self.line
+        for mover in line.movers:
             mover.seen = -1  # the new line counts its changes from 0
-        return LineOfPlay(self.sides, self.weights, ready, self.moment, self.line.states, self._movers_by_key)
+        movers = {key: line.movers[number] for key, number in np.ndenumerate(line.mover_of) if number >= 0}
+        return LineOfPlay(self.sides, self.weights, ready, self.moment, line.states, movers)
 
     def copy(self) -> "LineOfPlay":
-        pairs = zip(self.variants, self.line.states, strict=True)
-        states = [copy_state(variant.count_plan, state) for variant, state in pairs]
-        return LineOfPlay(self.sides, self.weights, self.ready, self.moment._replace(room=0), states)
+        self._copier = self._copier or Copier(self.line)
+        line, copier = self._copier.copy()
+        if used := self.width * line.top:
+            line.records[:used], line.logged_top = self.line.records[:used], line.top
+        play = object.__new__(LineOfPlay)
+        play.__dict__.update(self.__dict__, line=line, _copier=copier)
+        return play
 
     def reserve(self, records: int) -> None:
         if self.width * records > len(self.line.records):
             grown, used = np.empty(self.width * records, np.int64), self.width * self.line.top
             grown[:used] = self.line.records[:used]
-            self.line.records = grown
+            self.line.records, self._copier = grown, None
 
     def follow(self, other: "LineOfPlay") -> None:
         """Copy the position, but not the history, of a line that is ready for the same things."""

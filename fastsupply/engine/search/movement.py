@@ -6,7 +6,7 @@ from fractions import Fraction
 import numpy as np
 
 from fastsupply.board.units import Units
-from fastsupply.engine.planning.stages.lists import NO_LINKS, StepTable
+from fastsupply.engine.planning.stages.graphs import NO_LINKS, StepTable
 from fastsupply.engine.planning.stages.wiring import Priced
 from fastsupply.engine.program import Area, Steps
 from fastsupply.engine.solving.variants import Variant

@@ -1,4 +1,4 @@
-"""Build and copy the state that the search kernels edit."""
+"""Build and read the state that the search kernels edit."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -42,32 +42,22 @@ def _families(carrier: NDArray[np.int32]) -> tuple[NDArray[np.int32], NDArray[np
     return riders.astype(np.int32), (ends * np.isin(np.arange(len(carrier)), carrier)[:, None]).astype(np.int32)
 
 
-def _blank_parts(plan: Plan) -> tuple[Workspace, dict[str, Any]]:
-    """The fields that carry nothing from one change to the next, and an empty log."""
+def new_state(plan: Plan, marks: MarkerPlanes, weights: NDArray[np.int64], idle: State | None = None) -> State:
+    """A state that has not been solved yet. It may share the log of one that is always `idle` while this one is in use."""
     longest_move = 2 * (4 * len(plan.roles) + 3 + sum(stage.longest_change(searching=True) for stage in plan.stages))
-    space = Workspace(plan, log=longest_move + SPARE_LOG)
-    return space, {
-        "run": space.run,
-        "job": space.job,
-        "fresh": np.array([last - 1 for last in space.last_levels.values()], np.int64),
-        "longest_move": longest_move,
-        "moved_roles": np.zeros(len(plan.roles) // 64 + 1, np.int64),
-        "changed_units": np.empty(3 * len(space.slots), np.int32),
-        "changes": 0,
-        "supplied": np.zeros(len(plan.program.friendly), np.uint8),
-    }
-
-
-def new_state(plan: Plan, marks: MarkerPlanes, weights: NDArray[np.int64]) -> State:
-    """A state that has not been solved yet."""
-    space, blank = _blank_parts(plan)
+    shares_log = idle is not None and len(idle.run.log) >= longest_move + SPARE_LOG // 2
+    space = Workspace(plan, log=1 if shares_log else longest_move + SPARE_LOG)
+    if idle and shares_log:
+        space.run.log = idle.run.log
     units, roles = len(weights), _roles(plan)
     carrier = riders = np.empty(0, np.int32)
     family = np.zeros((units + TRIAL_UNITS, 2), np.int32)
     if plan.program.carrier is not None:
         carrier = np.append(plan.program.carrier, [-1] * TRIAL_UNITS).astype(np.int32)
         riders, family = _families(carrier)
-    state = State(
+    return State(
+        run=space.run,
+        job=space.job,
         marks=marks,
         hex=np.full(units + TRIAL_UNITS, -1, np.int32),
         weight=np.append(weights, [0] * TRIAL_UNITS),
@@ -84,19 +74,13 @@ def new_state(plan: Plan, marks: MarkerPlanes, weights: NDArray[np.int64]) -> St
         count=0,
         most_repairs=FEWEST_REPAIRS + (units + 3 * plan.layout.strips.words) // 12,
         solve=solve.address,
-        **blank,
+        fresh=np.array([last - 1 for last in space.last_levels.values()], np.int64),
+        longest_move=longest_move,
+        moved_roles=np.zeros(roles.shape[1], np.int64),
+        changed_units=np.empty(3 * len(space.slots), np.int32),
+        changes=0,
+        supplied=np.zeros(units, np.uint8),
     )
-    state.keep(space)
-    return state
-
-
-def copy_state(plan: Plan, state: State) -> State:
-    space, blank = _blank_parts(plan)
-    space.memory[:], space.slots[:] = state.run.memory, state.run.slots
-    copies = {name: getattr(state, name).copy() for name in ("hex", "roles", "first_unit", "next_unit")}
-    copy = state.changed(**blank, **copies, marks=state.marks.changed(bits=state.marks.bits.copy()))
-    copy.keep(space)
-    return copy
 
 
 def supplied_in(states: Sequence[State], units: int | slice) -> Any:

@@ -106,5 +106,5 @@ class BlockPlan:
             everywhere=0,
             **self._fields,
         )
-        block.keep(lower, upper, self)
+        block.keep(self)
         return block

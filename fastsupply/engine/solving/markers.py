@@ -8,12 +8,16 @@ from numpy.typing import NDArray
 
 from fastsupply.board.hexsets import hex_mask, opposite_places, refuse_one_way
 from fastsupply.board.steps import step_flags, step_pairs
-from fastsupply.checks import as_array, choose, in_order, instance
+from fastsupply.checks import as_array, choose, in_order, instance, integer_array, within
 from fastsupply.engine.planning.plan import Plan
 from fastsupply.engine.solving.source import Flags, ProgramSource
 from fastsupply.errors import ScenarioError, located
 from fastsupply.kernels.markers import FIRST_WORD, MARKER, PLACES_A_HEX, RIVAL, WORDS, MarkerPlanes
 from fastsupply.lazy import cached
+
+
+def _is_table_of_hexes(given: Any) -> bool:
+    return isinstance(given, np.ndarray) and given.ndim == 2 and given.dtype.kind in "iu"
 
 
 class Markers:
@@ -66,9 +70,11 @@ class Markers:
     def packed(self, live: Sequence[str], instead: Mapping[str, Flags] | None = None) -> NDArray[np.int64]:
         """The bits of the source's markers, or of those that are given `instead`."""
         masks = {**self.masks, **(instead or {})}
-        rows = (np.append(masks[name], np.zeros(-masks[name].size % 64, bool)) for name in live)
-        flags = np.concatenate([np.empty(0, bool), *rows])
-        return np.packbits(flags, bitorder="little").view("<i8").astype(np.int64)
+        words = [np.empty(0, np.int64)]
+        for name in live:
+            bits = np.packbits(masks[name], axis=None, bitorder="little")
+            words.append(np.append(bits, np.zeros(-len(bits) % 8, np.uint8)).view("<i8"))
+        return np.concatenate(words)
 
     def unpacked(self, live: Sequence[str], bits: NDArray[np.int64]) -> dict[str, Flags]:
         table, masks = self.table(live), {}
@@ -87,8 +93,12 @@ class Markers:
         return MarkerPlanes(table=self.table(live), bits=self.packed(live), planes=planes, exists=plan.exists)
 
     def checked(self, markers: Any, worlds: int | None = None) -> dict[str, Flags]:
-        """Check a caller's markers. Each is one set of places or, if there are `worlds`, perhaps a mask for each."""
-        markers = {} if markers is None else markers
+        """Check a caller's markers. Each is one set of places or, if there are `worlds`, perhaps one for each.
+
+        Those are then masks, or else an int64 table of hexes.
+        """
+        if markers is None:
+            return {}
         instance("markers", markers, Mapping)
         masks: dict[str, Flags] = {}
         for written, given in markers.items():
@@ -97,6 +107,8 @@ class Markers:
             with located(f"markers.{name}"):
                 masks[name] = self._one_or_many(given, self.masks[name].shape, worlds)
         for name, rival in self._source.rival_markers.items():
+            for each in {name, rival} & masks.keys():
+                masks[each] = self._as_masks(masks[each])
             if name in masks and rival not in masks:
                 masks[rival] = self.masks[rival] & ~masks[name]
             elif name in masks and (both := masks[name] & masks[rival]).any():
@@ -104,8 +116,20 @@ class Markers:
                 raise ScenarioError(f"markers: {name} and {rival} both hold {hex}")
         return masks
 
+    def _as_masks(self, places: NDArray[Any]) -> Flags:
+        if places.dtype == bool:
+            return places
+        masks = np.zeros((len(places), self._grid.size + 1), bool)  # -1 marks the last column
+        np.put_along_axis(masks, places, True, axis=1)
+        return np.ascontiguousarray(masks[:, :-1]).reshape(-1, *self._grid.shape)
+
     def _one_or_many(self, given: Any, shape: tuple[int, ...], worlds: int | None) -> Flags:
         is_stack = isinstance(given, list | tuple) and len(given) > 0 and getattr(given[0], "ndim", 0) > 1
+        if worlds is not None and len(shape) == 2 and _is_table_of_hexes(given):
+            if given.shape == shape:
+                raise ScenarioError(f"integers {list(shape)} could be a mask or a row for each world; give bool masks")
+            within("it", integer_array("it", given, (worlds, None)), -1, self._grid.size - 1)
+            return np.array(given, np.int64, order="C")
         if worlds is not None and (is_stack or getattr(given, "ndim", 0) > len(shape)):
             masks = as_array("it", given)
             if masks.dtype != bool or masks.shape != (worlds, *shape):

@@ -12,7 +12,7 @@ from fastsupply.board.masks import Hexes, Sides
 from fastsupply.engine.planning.choice import suits_waves
 from fastsupply.engine.planning.layout import Layout, Plane
 from fastsupply.engine.planning.packer import Packer
-from fastsupply.engine.planning.stages.lists import NO_HUBS, NO_LINKS, StepTable, hub_graph, link_graph
+from fastsupply.engine.planning.stages.graphs import NO_HUBS, NO_LINKS, StepTable, hub_graph, link_graph
 from fastsupply.engine.planning.stages.spreads import new_waves, ring_for
 from fastsupply.engine.planning.stages.wiring import Priced
 from fastsupply.engine.program import Area, Steps, Way
@@ -73,7 +73,7 @@ class Tracer:
         self, packer: Packer, way: Way, hexes_in: Callable[[Area], Hexes], open_links: Plane, *, own_markers: bool
     ) -> None:
         grid = way.builder.grid
-        self.way, self.layout = way, packer.packed("plain layout", grid, lambda: Layout(grid, 1, may_turn=False))
+        self.way, self.layout = way, packer.packed("plain layout", [], lambda: Layout(grid, 1, may_turn=False))
         self.enter, self.leave, self.open_ports = map(hexes_in, (way.enter, way.leave, way.open_ports))
         self.open_links = open_links
 
@@ -82,7 +82,7 @@ class Tracer:
 
         live = in_order(side for _, steps in way.prices if not steps.is_fixed for side in steps.by_side)
         is_steady = not live or (own_markers and not any(isinstance(node, Holding) for node in live))
-        self.steps = packer.packed("steps", way, pack) if is_steady else pack()
+        self.steps = packer.packed("steps", [way], pack) if is_steady else pack()
 
 
 class Costs:
@@ -116,7 +116,9 @@ class Costs:
         if steps.ring is None:
             return None
         costs, limits = np.full(self._layout.grid.shape, -1, np.int32), np.array([limit], np.int64)
-        leg = windows.Leg.partly(stencils=steps.stencils, limits=limits, outputs=1, ring=steps.ring, **self._fields)
+        leg = windows.PlaneLeg.partly(
+            stencils=steps.stencils, limits=limits, outputs=1, ring=steps.ring, **self._fields
+        )
         with steps.waves.lent() as waves:
             self._dearest = wave_costs.find_costs(leg, waves, self._run, costs)
         return costs if self._dearest <= limit or limit == self._limit else None

@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 
 from fastsupply.engine.planning.plan import Plan
 from fastsupply.engine.planning.runs import Workspace
-from fastsupply.engine.planning.stages.lists import LinksStage, link_numbers
+from fastsupply.engine.planning.stages.graphs import link_numbers
+from fastsupply.engine.planning.stages.lists import LinksStage
 from fastsupply.engine.program.areas import Node
 from fastsupply.engine.solving.markers import Markers
 from fastsupply.engine.solving.threads import Spares

@@ -1,6 +1,5 @@
 """Serial kernels on a pool of threads."""
 
-import os
 import queue
 import threading
 from collections.abc import Callable, Iterable, Iterator
@@ -15,10 +14,6 @@ Jobs = queue.SimpleQueue[tuple[Callable[..., Any], tuple[Any, ...]]]
 Progress = Callable[[int, int], object] | None
 MAX_THREADS = 1024
 LINGER = 1.0  # seconds
-
-
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def run_each(work: Callable[[Item], Outcome], items: Iterable[Item]) -> list[Outcome]:

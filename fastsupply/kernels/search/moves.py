@@ -203,7 +203,7 @@ def take_back(state: State, kind: int, which: int, place: int, logged: int, coun
 
 @entry
 def refresh(state: State) -> None:
-    """Work the labels out afresh. What this logs belongs to the last change made, and is undone with it."""
+    """Work stale labels out afresh. The log cannot undo this, so it must have been dropped."""
     run = state.run
     run.change, run.refreshing = run.change + 1, 1
     for index in range(len(state.labelled)):
@@ -213,17 +213,13 @@ def refresh(state: State) -> None:
 
 
 @inline
-def _make_room_in_log(line: LineState, state: State) -> None:
-    if state.run.logged + state.longest_move > len(state.run.log):
-        state.run.logged, line.logged_top = 0, line.top
-
-
-@inline
 def prepare(line: LineState, state: State) -> None:
-    if state.run.stale_repairs > MOST_STALE_REPAIRS:
-        _make_room_in_log(line, state)
+    """Make room in the log for one change, and refresh the labels if many repairs have missed them."""
+    run, is_stale = state.run, state.run.stale_repairs > MOST_STALE_REPAIRS
+    if is_stale or run.logged + state.longest_move > len(run.log):
+        run.logged, line.logged_top = 0, line.top
+    if is_stale:
         call(line.refresh, (state,))
-    _make_room_in_log(line, state)
 
 
 @inline

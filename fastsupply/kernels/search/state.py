@@ -22,6 +22,9 @@ MOVE, SET, CLEAR, WEATHER, NO_CHANGE = range(5)
 class State(Struct):
     """One side's supply in one weather."""
 
+    shared = ("weight", "read", "carrier", "family", "riders", "read_planes", "labelled", "fresh")
+    unset = ("changed_units",)
+
     run: Run
     marks: MarkerPlanes
     # By unit. After the scenario's come the trial units of `threats` and the like. `run.slots` says where each stands,
@@ -56,6 +59,9 @@ class State(Struct):
 class Mover(Struct):
     """How one side's units move, by one cost table in one weather. Its state catches up only when it is asked."""
 
+    shared = ("free", "stopping")
+    unset = ("found",)
+
     state: State
     seen: Variable  # the line's `turns` when the state last caught up
     free: Graph
@@ -69,6 +75,9 @@ class Mover(Struct):
 
 
 class LineState(Struct):
+    shared = ("strips", "markers", "first_state", "mover_of", "mover_side")
+    unset = ("records",)
+
     strips: Strips  # of any state, for the map's geometry
     sides: int
     hex: I64  # by unit

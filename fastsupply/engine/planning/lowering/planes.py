@@ -15,7 +15,8 @@ from fastsupply.engine.planning.plan import Plan
 from fastsupply.engine.planning.stages import Stage
 from fastsupply.engine.planning.stages.circles import CircleStage
 from fastsupply.engine.planning.stages.formulas import AnyStage
-from fastsupply.engine.planning.stages.lists import LinksStage, link_graph
+from fastsupply.engine.planning.stages.graphs import link_graph
+from fastsupply.engine.planning.stages.lists import LinksStage
 from fastsupply.engine.program import Links
 from fastsupply.engine.program.areas import AnyOf, Area, Circle, Described, Holding, Marked, Node, Or, in_order
 from fastsupply.engine.program.legs import Spread
@@ -66,7 +67,7 @@ class Lowering:
 
     def stage_of(self, links: Links) -> LinksStage:
         if links not in self._links:
-            graph = self.packer.packed("links", links, lambda: link_graph(self.plan.layout, links))
+            graph = self.packer.packed("links", [links], lambda: link_graph(self.plan.layout, links))
             self._links[links] = LinksStage(self.plan, links, graph, self.plane_of(links.cut))
             self.add(self._links[links])
         return self._links[links]

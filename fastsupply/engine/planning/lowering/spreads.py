@@ -13,8 +13,9 @@ from fastsupply.engine.planning.stages import Stage
 from fastsupply.engine.planning.stages.formulas import StencilStage
 from fastsupply.engine.planning.stages.lists import ListsStage
 from fastsupply.engine.planning.stages.nets import NetStage, build_net
-from fastsupply.engine.planning.stages.spreads import FloodStage, WavesStage, WindowStage
+from fastsupply.engine.planning.stages.spreads import DenseStage, FloodStage, WavesStage
 from fastsupply.engine.planning.stages.wave_steps import WaveStepsStage, fixed_wave_steps
+from fastsupply.engine.planning.stages.waves import WindowWavesStage
 from fastsupply.engine.planning.stages.wiring import Priced, Wiring
 from fastsupply.engine.program.areas import Node, Or
 from fastsupply.engine.program.legs import Spread
@@ -47,13 +48,14 @@ class Spreads:
         wiring = self._wiring(lowering.names[longest], [longest], limits)
         stage: Stage
         if kernel is Kernel.NET:
-            stage = NetStage(plan, wiring, lowering.packer.packed("net", longest, lambda: self._net(longest, wiring)))
+            stage = NetStage(plan, wiring, lowering.packer.packed("net", [longest], lambda: self._net(longest, wiring)))
         elif kernel is Kernel.LISTS:
             links = lowering.stage_of(longest.way.links) if longest.way.links else None
             stage = ListsStage(plan, wiring, longest.way.hubs, lowering.plane_of(longest.way.open_ports), links)
-        elif kernel in (Kernel.DENSE, Kernel.WINDOW_WAVES):
-            steps = self._stencils(wiring) if kernel is Kernel.DENSE else self._wave_steps(longest)
-            stage = WindowStage(plan, wiring, steps, radius_of(longest))
+        elif kernel is Kernel.DENSE:
+            stage = DenseStage(plan, wiring, self._stencils(wiring), radius_of(longest))
+        elif kernel is Kernel.WINDOW_WAVES:
+            stage = WindowWavesStage(plan, wiring, self._wave_steps(longest), radius_of(longest))
         else:
             stage = (FloodStage if kernel is Kernel.FLOOD else WavesStage)(plan, wiring, self._stencils(wiring))
         lowering.add(stage)
@@ -71,7 +73,7 @@ class Spreads:
             return None
         radius = max(map(radius_of, legs))
         wiring = self._wiring(name, legs, [radius])
-        return self._lowering.add(WindowStage(self._plan, wiring, self._stencils(wiring), radius))
+        return self._lowering.add(DenseStage(self._plan, wiring, self._stencils(wiring), radius))
 
     def _kernel_for(self, member: Spread) -> Kernel:
         family = self._families[_family_key(member)]
@@ -112,10 +114,8 @@ class Spreads:
     def _wave_steps(self, spread: Spread) -> WaveSteps:
         lowering, priced = self._lowering, spread.way.prices[: len(prices_of(spread))]
         if all(steps.is_fixed for _, steps in priced):
-            masks = [(price, steps.mask) for price, steps in priced]
-            return lowering.packer.packed(
-                f"{len(masks)} prices", spread.way, lambda: fixed_wave_steps(self._layout, masks)
-            )
+            prices, fixed = tuple(prices_of(spread)), [steps.mask for _, steps in priced]
+            return lowering.packer.packed(prices, fixed, lambda: fixed_wave_steps(self._layout, prices, fixed))
         sides = [lowering.plane_of(side) for _, steps in priced for side in steps.by_side]
         lowering.add(stage := WaveStepsStage(self._plan, prices_of(spread), sides))
         return stage.struct

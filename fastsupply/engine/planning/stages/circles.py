@@ -87,7 +87,8 @@ class CircleStage(Stage):
 
     @property
     def _patience(self) -> int:
-        return LEAST_PATIENCE + 2 * self.layout.strips.words + self.levels // 2
+        labels = sum(stage.longest_change(searching=True) - stage.longest_change() for stage in self.body)
+        return LEAST_PATIENCE + 2 * self.layout.strips.words + labels
 
     def longest_change(self, *, searching: bool = False) -> int:
         if not searching:

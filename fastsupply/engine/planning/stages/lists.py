@@ -1,109 +1,20 @@
 """Stages that work a hex at a time: any leg at all, and the links and hubs that it may use."""
 
-from functools import reduce
-from operator import or_
-from typing import Any
-
 import numpy as np
-from numpy.typing import NDArray
 
-from fastsupply.board.grid import Grid
-from fastsupply.board.masks import reverse
-from fastsupply.engine.planning.layout import Layout
 from fastsupply.engine.planning.plane_table import PlaneTable
-from fastsupply.engine.planning.stages.graphs import node_graph
-from fastsupply.engine.planning.stages.spreads import SpreadStage, by_hex_and_side
+from fastsupply.engine.planning.stages.graphs import NO_HUBS, NO_LINKS, StepTable, hub_graph, link_numbers
+from fastsupply.engine.planning.stages.spreads import SpreadStage
 from fastsupply.engine.planning.stages.stage import Call, Memory, Stage
-from fastsupply.engine.planning.stages.wiring import Priced, Wiring
+from fastsupply.engine.planning.stages.wiring import Wiring
 from fastsupply.engine.program import Hubs, Links
 from fastsupply.kernels import graphs, lists
 from fastsupply.kernels import links as link_kernels
 from fastsupply.kernels.links import LinkGraph
-from fastsupply.kernels.run import NOTHING
+from fastsupply.kernels.run import NOTHING, Run
 from fastsupply.lazy import cached
 
-_NO_NUMBERS, _NO_BYTES = np.empty(0, np.int32), np.empty(0, np.uint8)
-NO_LINKS = LinkGraph(
-    at=_NO_NUMBERS, sides=_NO_BYTES, banks=_NO_NUMBERS, bank_slots=_NO_NUMBERS, joined=_NO_NUMBERS, kinds=_NO_BYTES
-)
 SPARE_OPENERS = 8
-NO_HUBS = lists.HubGraph.partly(firsts=np.zeros(1, np.int32))
-
-
-def hub_graph(layout: Layout, hubs: Hubs) -> lists.HubGraph:
-    numbers, hexes = np.ascontiguousarray(hubs.ports[np.lexsort(hubs.ports.T[::-1])].T, np.int32)
-    by_hex = hexes.argsort(kind="stable")
-    repeats = np.diff(hexes[by_hex], prepend=-1) == 0
-    at = np.full(layout.grid.size, -1, np.int32)
-    at[hexes[by_hex[~repeats]]] = by_hex[~repeats]
-    others = np.full(len(hexes), -1, np.int32)
-    others[by_hex[np.flatnonzero(repeats) - 1]] = by_hex[repeats]
-    firsts = np.append(0, np.bincount(numbers).cumsum()).astype(np.int32)
-    return lists.HubGraph(at=at, firsts=firsts, hexes=hexes, slots=layout.slots_of(hexes), hubs=numbers, others=others)
-
-
-def link_graph(layout: Layout, links: Links) -> LinkGraph:
-    grid, every = layout.grid, links.kinds[0]
-    marked = np.flatnonzero(every & 0b111)
-    row, sides = np.nonzero(every.take(marked)[:, None] >> np.arange(3) & 1)
-    hexes, others, numbers = marked[row], grid.neighbours(marked)[row, sides], np.arange(len(row))
-    at = np.zeros((grid.size, 6), np.int32)
-    at[hexes, sides] = at[others, sides + 3] = numbers + 1
-    # The two ends of a hexside are each shared with the next side round, on both banks.
-    ends = [at[bank, (side + turn) % 6] for bank, side in ((hexes, sides), (others, sides + 3)) for turn in (1, -1)]
-    banks = np.stack([hexes, others], axis=1).astype(np.int32)
-    kinds = reduce(or_, ((kind.take(hexes) >> sides & 1) << bit for bit, kind in enumerate(links.kinds)))
-    return LinkGraph(
-        at=at,
-        sides=np.ascontiguousarray(every),
-        banks=banks,
-        bank_slots=layout.slots_of(banks),
-        joined=np.stack([np.where(end == 0, numbers, end - 1) for end in ends], axis=1).astype(np.int32),
-        kinds=kinds.astype(np.uint8),
-    )
-
-
-def link_numbers(grid: Grid, graph: LinkGraph, pairs: NDArray[np.integer]) -> NDArray[np.integer]:
-    """The link between each pair of hexes, given as [n, 2]. A pair of -1 gives -1."""
-    here, there = pairs.T
-    side = (grid.neighbours(here.clip(0)) == there[:, None]).argmax(axis=1)
-    return np.where(here < 0, -1, graph.at[here, side] - 1)
-
-
-class StepTable:
-    """Priced steps as lists.py reads them."""
-
-    def __init__(self, grid: Grid, priced: list[Priced], links: LinkGraph, hubs: lists.HubGraph = NO_HUBS) -> None:
-        prices = sorted({0, *(each.price for each in priced)})
-        fixed = [(prices.index(each.price), reverse(grid, each.mask)) for each in priced if each.mask is not None]
-        one_price = all(number == len(prices) - 1 for number, _ in fixed)
-        self.fields: dict[str, Any] = {
-            "leaving": reduce(or_, (mask for _, mask in fixed), np.zeros(grid.shape, np.uint8)),
-            "lists": _NO_BYTES if one_price else by_hex_and_side(grid.shape, fixed),
-            "changing": np.array([[prices.index(each.price), *each.sides] for each in priced if each.sides], np.int32),
-            "prices": np.array(prices, np.int64),
-            "links": links,
-            "hubs": hubs,
-        }
-        self.hub_count = len(hubs.firsts) - 1
-        # A node joins each list at most once, and only if one of that list's steps enters it.
-        self.nodes = grid.size + len(links.kinds)
-        room = {each.price: grid.size if each.mask is None else int(np.count_nonzero(each.mask)) for each in priced}
-        self._firsts = np.cumsum([0, self.nodes, *(room[price] for price in prices[1:])], dtype=np.int64)
-
-    def new_lists(self, *, with_origins: bool = False) -> lists.Lists:
-        heads, tails = np.zeros((2, len(self._firsts) - 1), np.int64)
-        return lists.Lists(
-            best=np.zeros(self.nodes, np.int64),
-            came_from=np.empty(self.nodes if with_origins else 0, np.int32),
-            nodes=np.empty(self._firsts[-1], np.int32),
-            firsts=self._firsts,
-            heads=heads,
-            tails=tails,
-            searches=0,
-            crossed=np.zeros(self.hub_count, np.int64),
-            known=NOTHING,
-        )
 
 
 class ListsStage(SpreadStage):
@@ -129,29 +40,42 @@ class ListsStage(SpreadStage):
         return StepTable(self.layout.grid, self.wiring.priced, links, hubs)
 
     @cached
-    def struct(self) -> lists.Graph:
+    def graph(self) -> lists.Graph:
         link_planes = self._links.outputs if self._links else ()
-        return lists.Graph(
+        return self._graph(
             open_ports=self._open_ports,
             open_links=self._links.output if self._links else NOTHING,
-            limits=np.array(self.wiring.limits or [lists.NO_LIMIT], np.int64),
             barriers=self.plan.changing([*self.wiring.barriers, self._open_ports, *link_planes]),
-            **self._table.fields,
-            **self._shared_fields(),
         )
 
     @cached
-    def graph(self) -> graphs.NodeGraph:
-        hubs = (self._hubs.ports, self._open_ports) if self._hubs else None
-        links = (self._links.struct.graph, self._links.outputs) if self._links else None
-        return node_graph(self, self.wiring, hubs, links)
+    def _routes(self) -> graphs.Routes:
+        leg, size = self._nodes, self.layout.grid.size
+        hexes, others = np.flatnonzero(leg.entering & graphs.ALL_SIDES | leg.leaving), np.arange(leg.nodes - size)
+        nodes, number = np.append(hexes, size + others).astype(np.int32), np.zeros(leg.nodes, np.int32)
+        number[nodes] = np.arange(len(nodes))
+        links = np.where(others < len(self.graph.links.kinds), others, -1)
+        routes = graphs.Routes(
+            leg=leg,
+            number=number,
+            node=nodes,
+            gate=np.append(self.layout.slots_of(hexes), links).astype(np.int32),
+            first=np.zeros(len(nodes) + 1, np.int32),
+            targets=np.empty(0, np.int32),
+            hexes=len(hexes),
+        )
+        arguments = np.empty(2 * self._label_sizes[1], np.int64), Run.partly(strips=self.layout.strips)
+        graphs.list_routes(routes, *arguments)
+        routes.targets = np.empty(routes.first[-1], np.int32)
+        graphs.list_routes(routes, *arguments)
+        return routes
 
     def passes(self, space: Memory) -> list[Call]:
         if self.kernel == "lists":
-            return [Call(lists.evaluate, self.struct, self._table.new_lists())]
-        nodes = len(self.graph.gate)
-        walk = graphs.Walk(seen=np.zeros(nodes, np.uint8), queue=np.empty(nodes + 1, np.int32))
-        return [Call(graphs.evaluate, self.graph, walk)]
+            return [Call(lists.evaluate, self.graph, self._table.new_lists())]
+        nodes, edges = len(self._routes.node), np.empty(2 * self._label_sizes[1], np.int64)
+        walk = graphs.Walk(seen=np.zeros(nodes, np.uint8), queue=np.empty(nodes + 1, np.int32), edges=edges)
+        return [Call(graphs.evaluate, self._routes, walk)]
 
     def repair(self, passes: list[Call]) -> Call | None:
         return passes[0]._replace(kernel=lists.repair)

@@ -6,13 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from fastsupply.board.masks import Sides
 from fastsupply.engine.planning.layout import Plane
 from fastsupply.engine.planning.plane_table import PlaneTable
-from fastsupply.engine.planning.stages.graphs import MOST_EXACT_COST, new_labels, node_graph
+from fastsupply.engine.planning.stages.graphs import NO_LINKS, StepTable, by_hex_and_side
 from fastsupply.engine.planning.stages.stage import Call, Dependence, Memory, Scratch, Stage
 from fastsupply.engine.planning.stages.wiring import Priced, Wiring
-from fastsupply.kernels import dense, flood, graphs, long_waves, waves, windows
+from fastsupply.kernels import dense, flood, graphs, labels, lists, long_waves, windows
 from fastsupply.kernels.compiler import linked
 from fastsupply.kernels.planes import Strips
 from fastsupply.kernels.run import NOTHING
@@ -24,6 +23,8 @@ from fastsupply.kernels.wave_steps import WaveSteps
 from fastsupply.kernels.worlds import spreads as worlds
 from fastsupply.lazy import cached
 
+MOST_EXACT_COST = 2**28  # a label keeps its lower bits for counting free edges
+_FREE_BITS = 31
 LEAST_PATIENCE = 64  # nodes
 MOST_WORLD_FLOOD = 12_000  # hexes
 MOST_WORLD_LEVELS = 64  # past this, a block is slower than its worlds one by one
@@ -45,15 +46,6 @@ def new_waves(strips: Strips, ring: int, digits: int = 0) -> long_waves.Waves:
         touched=np.zeros(with_margins, np.uint8),
         digits=aligned_zeros(digits * strips.size),
     )
-
-
-def by_hex_and_side(shape: tuple[int, int], masks: list[tuple[int, Sides]]) -> np.ndarray:
-    """A table [hex, side] of the number paired with whichever mask has that step, or 0."""
-    table = np.zeros((6, *shape), np.uint8)
-    for number, mask in masks:
-        for side in range(6):
-            table[side] |= (mask >> side & 1) * np.uint8(number)
-    return np.ascontiguousarray(np.moveaxis(table, 0, -1))
 
 
 def _world_steps(shape: tuple[int, int], prices: list[Priced], limit: int | None) -> worlds.WorldSteps:
@@ -93,8 +85,50 @@ class SpreadStage(Stage):
         return [Dependence(number, False, self.radius, number in by_hex) for number in self.inputs]
 
     @cached
-    def graph(self) -> graphs.NodeGraph:
-        return node_graph(self, self.wiring)
+    def _table(self) -> StepTable:
+        return StepTable(self.layout.grid, self.wiring.priced, NO_LINKS)
+
+    def _graph(self, **more: Any) -> lists.Graph:
+        limits = np.array(self.wiring.limits or [lists.NO_LIMIT], np.int64)
+        return lists.Graph.partly(limits=limits, **self._table.fields, **self._shared_fields(), **more)
+
+    @cached
+    def graph(self) -> lists.Graph:
+        return self._graph()
+
+    @cached
+    def _nodes(self) -> graphs.NodeGraph:
+        graph, wiring, entering = self.graph, self.wiring, self._table.entering
+        sides = [side for each in wiring.priced for side in each.sides]
+        leaving = graph.leaving | np.uint8(graphs.UNUSUAL if sides or wiring.leave else 0)
+        leaving.flat[graph.links.banks] |= graphs.BANK
+        leaving.flat[graph.hubs.hexes] |= graphs.UNUSUAL
+        rows, columns = (np.arange(count).astype(np.uint8) & 1 for count in entering.shape)
+        parities = rows[:, None] << 7 | columns << 6
+        limits = [(limit + 1 << _FREE_BITS) - 1 + labels.FIRST_LABEL for limit in wiring.limits]
+        return graphs.NodeGraph(
+            graph=graph,
+            entering=entering | parities,
+            leaving=leaving,
+            hexes=self.layout.plane(entering | leaving != 0) & self.region,
+            nodes=self._table.nodes + self._table.hub_count,
+            prices=np.maximum(graph.prices << _FREE_BITS, 1) if limits else np.ones_like(graph.prices),
+            gap=0 if limits else labels.GAP,
+            heads=(graph.heads << _FREE_BITS) + labels.FIRST_LABEL,
+            limits=np.array(limits or [labels.NO_LABEL - 1], np.int64),
+            entries=np.array([*wiring.starts, *self.plan.changing([wiring.enter, *sides])], np.int32),
+            exits=self.plan.changing([wiring.leave, graph.open_ports]),
+        )
+
+    @cached
+    def _label_sizes(self) -> tuple[int, int, int, int]:
+        """A repair's patience, the most edges of a node, the most nodes that a repair touches, and the heap's pairs."""
+        leg, hubs = self._nodes, self.graph.hubs
+        nodes = int(np.bitwise_count(leg.hexes.view(np.uint64)).sum()) + leg.nodes - self.layout.grid.size
+        patience = LEAST_PATIENCE + min(self.nodes_a_word * self.layout.strips.words, nodes)
+        edges = 13 + 6 * len(self.graph.changing) + len(hubs.hexes)
+        touched = 3 * (patience + edges)
+        return patience, edges, touched, 2 * touched + nodes // 4
 
     @property
     def is_local(self) -> bool:  # type: ignore[override]
@@ -108,17 +142,29 @@ class SpreadStage(Stage):
 
     @property
     def levels(self) -> int:  # type: ignore[override]
-        return len(self.graph.gate) + 1 if self._is_labelled else 0
+        return self._nodes.nodes + 1 if self._is_labelled else 0
 
     def search_repair(self, space: Memory, passes: list[Call]) -> Call | None:
         if not self._is_labelled:
             return self.repair(passes)
-        patience = LEAST_PATIENCE + int(self.nodes_a_word * self.layout.strips.words)
-        return Call(graphs.repair, self.graph, new_labels(self.graph, space.take_levels(self), patience))
+        patience, edges, touched, pairs = self._label_sizes
+        memory = labels.Labels(
+            first=space.take_levels(self),
+            patience=patience,
+            touched=np.empty(touched, np.int32),
+            old=np.empty(touched, np.int64),
+            count=0,
+            flags=np.zeros(self._nodes.nodes, np.uint8),
+            queue=np.empty(1 << touched.bit_length(), np.int32),
+            heap=np.empty(2 * pairs, np.int64),
+            edges=np.empty(2 * edges, np.int64),
+        )
+        return Call(labels.repair, self._nodes, memory)
 
     def longest_change(self, *, searching: bool = False) -> int:
         """In a search, a node also logs its label, and in each output its bit and that bit's twin."""
-        return super().longest_change() + (self.levels * (1 + 2 * len(self.outputs)) if searching else 0)
+        nodes = self._label_sizes[2] if searching and self._is_labelled else 0
+        return super().longest_change() + nodes * (1 + 2 * len(self.outputs))
 
     @property
     def only_counted(self) -> bool:
@@ -157,7 +203,7 @@ class SpreadStage(Stage):
         return ", ".join(filter(None, parts))
 
 
-class _PlaneStage(SpreadStage):
+class PlaneStage(SpreadStage):
     def __init__(self, plan: PlaneTable, wiring: Wiring, stencils: list[Stencil], radius: int | None = None) -> None:
         """A spread with a `radius` runs in windows."""
         self.stencils, self.radius = stencils, radius
@@ -166,11 +212,12 @@ class _PlaneStage(SpreadStage):
         for number in self.inputs:
             plan.planes[number].haloed = True
 
-    def _leg(self, limits: list[Any], fill: linked | None = None, waves: WaveSteps | None = None) -> windows.PlaneLeg:
+    def _leg(self, limits: list[Any], fill: linked | None = None) -> windows.PlaneLeg:
         starts = self.plan.changing(self.wiring.starts)
         return windows.PlaneLeg(
             stencils=self.stencils,
-            waves=waves or WaveSteps.partly(),
+            waves=WaveSteps.partly(),
+            reaches=np.empty(0, np.int64),
             limits=np.array(limits, np.int64),
             outputs=len(self.outputs),
             ring=ring_for([each.price for each in self.wiring.priced]),
@@ -184,24 +231,16 @@ class _PlaneStage(SpreadStage):
         )
 
 
-class WindowStage(_PlaneStage):
-    """A leg no longer than the halo."""
+class DenseStage(PlaneStage):
+    """A plain leg no longer than the halo."""
 
+    kernel = "dense"
+    scratch = Scratch(window=2 * windows.WINDOW)
     is_local = True
     _is_labelled = False
 
-    def __init__(self, plan: PlaneTable, wiring: Wiring, steps: list[Stencil] | WaveSteps, radius: int) -> None:
-        """`steps` are stencils for a plain spread, and wave steps for a priced one."""
-        super().__init__(plan, wiring, steps if isinstance(steps, list) else [], radius)
-        self._waves = None if isinstance(steps, list) else steps
-        self.kernel = "waves in windows" if self._waves else "dense"
-        ring = ring_for([each.price for each in wiring.priced])
-        self.scratch = Scratch(window=windows.WINDOW * (len(self.outputs) + ring + 1))
-
     @cached
     def struct(self) -> windows.PlaneLeg:
-        if self._waves:
-            return self._leg(self.wiring.limits, waves.fill, self._waves)
         return self._leg([limit for _, limit in self.wiring.searches], dense.fill)
 
     def passes(self, space: Memory) -> list[Call]:
@@ -210,11 +249,8 @@ class WindowStage(_PlaneStage):
     def repair(self, passes: list[Call]) -> Call:
         return Call(windows.repair, self.struct)
 
-    def longest_change(self, *, searching: bool = False) -> int:
-        return 2 * super().longest_change()  # several outputs' entries are copied as they are sorted
 
-
-class WavesStage(_PlaneStage):
+class WavesStage(PlaneStage):
     kernel = "waves"
     nodes_a_word = 2
 
@@ -226,7 +262,7 @@ class WavesStage(_PlaneStage):
         return [Call(long_waves.evaluate, self.struct, new_waves(self.layout.strips, self.struct.ring))]
 
 
-class FloodStage(_PlaneStage):
+class FloodStage(PlaneStage):
     kernel = "flood"
     halo_passes = ()  # the flood fills its own halos
 

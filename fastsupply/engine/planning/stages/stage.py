@@ -16,13 +16,13 @@ from fastsupply.kernels.solve import TASKS_A_THREAD
 from fastsupply.kernels.structs import Struct
 from fastsupply.lazy import cached
 
-_NO_MEMORY = Nothing()
+NO_MEMORY = Nothing()
 
 
 class Call(NamedTuple):
     kernel: linked
     stage: Struct
-    private: Struct = _NO_MEMORY
+    private: Struct = NO_MEMORY
     split: int = 0  # tasks for each thread, or 0 if it cannot be shared
 
 
@@ -117,8 +117,8 @@ class Stage:
         return self.repair(passes)
 
     def longest_change(self, *, searching: bool = False) -> int:
-        """The most entries that one repair adds to the log: a word, and its twins in two halos."""
-        return 3 * len(self.outputs) * self.layout.strips.size
+        """The most entries that one repair adds to the log: a word, and its twins in two halos if it has them."""
+        return sum(3 if self.plan.planes[number].haloed else 1 for number in self.outputs) * self.layout.strips.size
 
     def in_worlds(self) -> Call | None:
         """The kernel that works out the doubtful hexes for a block of worlds, or None if no hex can be in doubt."""

@@ -1,5 +1,6 @@
 """Priced steps for waves in windows: packed once if they are fixed, and otherwise by a stage."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -31,13 +32,13 @@ def _geometry(layout: Layout) -> dict[str, Any]:
     return {"order": np.ascontiguousarray(order, np.int64), "by_bit": by_bit, "leaning": leaning}
 
 
-def fixed_wave_steps(layout: Layout, priced: list[tuple[int, Sides]]) -> WaveSteps:
-    size, count = layout.strips.size, 6 * len(priced)
+def fixed_wave_steps(layout: Layout, prices: Sequence[int], masks: list[Sides]) -> WaveSteps:
+    size, count = layout.strips.size, 6 * len(prices)
     sides = aligned_zeros(count * size)
-    for number, plane in enumerate(sides.reshape(count, size)):
-        layout.plane(priced[number // 6][1] >> number % 6 & 1 != 0, plane)
+    for planes, mask in zip(sides.reshape(-1, 6, size), masks, strict=True):
+        layout.by_side(mask, planes)
     steps = WaveSteps(
-        prices=np.array([price for price, _ in priced], np.int64),
+        prices=np.array(prices, np.int64),
         masks=aligned_zeros(count * size),
         sides=np.arange(count, dtype=np.int32),
         plane=NOTHING,

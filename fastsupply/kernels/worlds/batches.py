@@ -1,8 +1,12 @@
-"""Solve worlds one after another, each with its own markers, and perhaps write out their planes."""
+"""What a batch of worlds is given and wants, and how it is solved one world after another.
+
+Kernels take some `worlds` of the batch, and for each its row in `positions`.
+"""
 
 from fastsupply.kernels.compiler import call, entry, inline, kernel
-from fastsupply.kernels.markers import FIRST_WORD, MARKER, MarkerPlanes, write_word
-from fastsupply.kernels.planes import Strips, pack_flags, unpack_planes
+from fastsupply.kernels.markers import FIRST_WORD, MARKER, WORDS, MarkerPlanes, write_word
+from fastsupply.kernels.planes import Strips, pack_flags, set_bit, unpack_planes
+from fastsupply.kernels.run import Run
 from fastsupply.kernels.solve import SolveJob
 from fastsupply.kernels.spans import I64, U8, part
 from fastsupply.kernels.structs import Struct
@@ -14,7 +18,9 @@ _UNITS_AHEAD = 512
 class Given(Struct):
     marker: int
     places: int
-    flags: U8  # [world, place], or one row for every world
+    flags: U8  # [world, place], or one row for every world; or empty, if the places are listed
+    listed: I64  # [world, `most`]: places, padded with -1
+    most: int
 
 
 class Bench(Struct):
@@ -26,27 +32,44 @@ class Bench(Struct):
     kept: I64
     hexes: U8  # [plane, y, x]
     supplied: U8
+    bits: I64  # room for any one marker
 
 
 class Wanted(Struct):
     """Any of the results may be empty."""
 
-    positions: I64
     markers: list[Given]
     supplied: U8  # [world, unit]
     planes: U8  # [world, plane, y, x]
     packed: U8  # the same, as `numpy.packbits` packs each row
 
 
-@inline
-def _set_marker(bench: Bench, given: Given, world: int, next_world: int) -> None:
-    flags, marks = part(given.flags, world if len(given.flags) > given.places else 0, given.places), bench.marks
-    first = marks.table[MARKER * given.marker + FIRST_WORD]
+@kernel
+def read_marker(given: Given, world: int, next_world: int, bits: I64) -> None:
+    if not len(given.flags):
+        for word in range((given.places + 63) >> 6):
+            bits[word] = 0
+        for at in range(world * given.most, (world + 1) * given.most):
+            if 0 <= given.listed[at] < given.places:
+                set_bit(bits, given.listed[at])
+        return
+    flags = part(given.flags, world if len(given.flags) > given.places else 0, given.places)
     for place in range(0, given.places, 64):
         prefetch(given.flags, next_world * given.places + place)
-        bits = pack_flags(flags, place, min(given.places - place, 64), 255)
-        if bits != marks.bits[first + (place >> 6)]:
-            write_word(marks, bench.job.run, given.marker, place >> 6, bits)
+        bits[place >> 6] = pack_flags(flags, place, min(given.places - place, 64), 255)
+
+
+@inline
+def is_same_for_all(given: Given) -> bool:
+    return len(given.flags) == given.places
+
+
+@kernel
+def write_marker(marks: MarkerPlanes, run: Run, marker: int, bits: I64) -> None:
+    first = marks.table[MARKER * marker + FIRST_WORD]
+    for word in range(marks.table[MARKER * marker + WORDS]):
+        if bits[word] != marks.bits[first + word]:
+            write_word(marks, run, marker, word, bits[word])
 
 
 @kernel
@@ -64,17 +87,20 @@ def _pack_rows(strips: Strips, hexes: U8, packed: U8) -> None:
 
 
 @entry
-def solve_worlds(bench: Bench, wanted: Wanted, worlds: I64) -> bool:
+def solve_worlds(bench: Bench, wanted: Wanted, worlds: I64, positions: I64, rows: I64) -> bool:
     """Returns False if a hex is out of range. The strips must not be transposed if planes are wanted."""
     run, units = bench.job.run, len(bench.supplied)
     for index in range(len(worlds)):
-        world, next_world = worlds[index], worlds[min(index + 1, len(worlds) - 1)]
+        world, following = worlds[index], min(index + 1, len(worlds) - 1)
         for unit in range(0, min(units, _UNITS_AHEAD), 8):  # the worlds of one weather lie apart
-            prefetch(wanted.positions, next_world * units + unit)
+            prefetch(positions, rows[following] * units + unit)
         for number in range(len(wanted.markers)):
-            _set_marker(bench, wanted.markers[number], world, next_world)
+            given = wanted.markers[number]
+            if index == 0 or not is_same_for_all(given):
+                read_marker(given, world, worlds[following], bench.bits)
+                write_marker(bench.marks, run, given.marker, bench.bits)
         supplied = part(wanted.supplied, world, units) if len(wanted.supplied) else bench.supplied
-        if not call(bench.solve, (bench.job, part(wanted.positions, world, units), run.slots, bench.kept, supplied)):
+        if not call(bench.solve, (bench.job, part(positions, rows[index], units), run.slots, bench.kept, supplied)):
             return False
         if len(wanted.planes):
             unpack_planes(run.strips, bench.kept, part(wanted.planes, world, len(bench.hexes)))
