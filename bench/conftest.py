@@ -17,6 +17,7 @@ SUBJECTS = (
     "planning",
     "search",
     "whole_game",
+    "ai",
     "worlds",
     "unkind_maps",
     "floors",

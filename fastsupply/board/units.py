@@ -20,7 +20,9 @@ from fastsupply.values import Value, read_only
 
 MAX_UNITS = 20_000_000
 MAX_NAME_LENGTH = 200
-_SHARED = frozenset(["side", "id", "combat", "zoc", "properties", "_ids", "_blanks"])  # all that a move leaves alone
+_SHARED = frozenset(
+    ["side", "id", "combat", "zoc", "properties", "original", "_ids", "_blanks"]
+)  # all that a move leaves alone
 _ARRAYS = ("side", "hex", "combat", "zoc")
 Check = Callable[[str, Any], Any]  # takes a property's name and value; returns the value in its normal form, or raises
 Properties = Mapping[str, Check]
@@ -48,7 +50,7 @@ def _column(what: str, values: Any, count: int) -> Sequence[Any]:
     return values
 
 
-def _cell(value: Any) -> Any:
+def as_cell(value: Any) -> Any:
     """A column of whole numbers with blanks in it is often held as floats, with NaN for a blank."""
     if value is None or type(value) in (int, str):
         return value
@@ -75,7 +77,7 @@ def _names(what: str, values: Any, count: int) -> list[str]:
         for name in dict.fromkeys(values):
             check_name(what, name)
         return list(values)
-    return [a_name(what, _cell(name)) for name in values]
+    return [a_name(what, as_cell(name)) for name in values]
 
 
 def _flags(what: str, values: Any, count: int) -> NDArray[np.bool_]:
@@ -124,7 +126,7 @@ class Units(Value):
             combat=_flags("combat", combat, count),
             zoc=_flags("zoc", zoc, count),
         )
-        columns = {name: tuple(map(_cell, _column(name, values, count))) for name, values in properties.items()}
+        columns = {name: tuple(map(as_cell, _column(name, values, count))) for name, values in properties.items()}
         given = {name: cells for name, cells in columns.items() if any(cell is not None for cell in cells)}
         self.initialise(properties=MappingProxyType(given))
 
@@ -176,6 +178,40 @@ class Units(Value):
             id=self.id + new.id,
             **{name: self.get(name) + new.get(name) for name in {**self.properties, **new.properties}},
         )
+
+    def changed(self, changes: Mapping[int, Mapping[str, Any]]) -> "Units":
+        """These units, with new values for some properties of some of them. `combat` and `zoc` count as properties."""
+        columns: dict[str, list[Any]] = {}
+        for unit, cells in changes.items():
+            for name, cell in cells.items():
+                if name not in columns:
+                    columns[name] = getattr(self, name).tolist() if name in _ARRAYS else list(self.get(name))
+                columns[name][unit] = cell
+        return self.replace(**columns) if columns else self
+
+    def cell(self, unit: int, name: str) -> Any:
+        return (
+            self.id[unit]
+            if name == "id"
+            else getattr(self, name).item(unit)
+            if name in _ARRAYS
+            else self.get(name)[unit]
+        )
+
+    def with_spares(self, spares: Sequence[tuple[int, Mapping[str, Any]]]) -> "Units":
+        """These units, followed by changed copies of some. The copies are off the map."""
+        originals, names = [unit for unit, _ in spares], ("side", "combat", "zoc", *self.properties)
+        ids = [f"{self.id[unit][:150]} (change {number})" for number, unit in enumerate(originals, 1)]
+        columns = {name: [self.cell(unit, name) for unit in originals] for name in names}
+        units = self.added(hex=[-1] * len(ids), id=ids, **columns)
+        units = units.changed({number: cells for number, (_, cells) in enumerate(spares, len(self))})
+        units.initialise(original=np.append(self.original, originals))
+        return units
+
+    @cached
+    def original(self) -> NDArray[np.int64]:
+        """By unit, its own index or, for a spare copy, that of the unit which the rules should take it for."""
+        return np.arange(len(self))
 
     def same_but_for_hexes(self, other: "Units") -> bool:
         """Stricter than `==`, for which a property of 1 equals one of True."""
@@ -229,7 +265,7 @@ class Units(Value):
             if any(new is not old for new, old in zip(checked, values, strict=True)):
                 changes[name] = checked
         fitted = self.replace(**changes) if changes else self
-        fitted.initialise(csv_rows=self.csv_rows, _fits=(sides, dict(properties)))
+        fitted.initialise(csv_rows=self.csv_rows, original=self.original, _fits=(sides, dict(properties)))
         return fitted
 
     def _spelt_alike(self, values: list[Any]) -> list[Any]:

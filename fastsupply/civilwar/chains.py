@@ -15,6 +15,7 @@ from fastsupply.civilwar.seas import Seas
 from fastsupply.civilwar.tables import BARRED, TERRAINS, needed
 from fastsupply.engine import program
 from fastsupply.engine.program import About, Area, Builder, Hubs, Leg, Links, Live, Steps, Way
+from fastsupply.engine.program.margins import Elsewhere, Inside, Joined, Margin, Places, Within
 
 if TYPE_CHECKING:
     from fastsupply.civilwar.scenario import Scenario
@@ -67,8 +68,27 @@ class Program(program.Program):
     seas: Seas
     by_water: Chain
     by_any: Chain
+    harbours: Area  # the coast hexes from which a chain could put to sea, whatever the limit
+    passengers: list[tuple[Area, Places]]  # the hex of each friendly naval transport, and the land units aboard it
     troops_zone: Area  # whether or not it blocks supply
     without_rail: Area | None  # for explaining, where a chain by water reaches, at sea too
+
+    def legs_of(self, layer: str) -> list[Within]:
+        legs = (self.by_water.net, self.by_any.net, self.by_water.whole, self.by_any.whole)
+        return [Within.of(legs[list(self.layers).index(layer)])]
+
+    def margins(self) -> list[Margin]:
+        """The shortest chain counts, even if a longer one needs no rail. At sea, that is the chain to the best port."""
+        chain, ashore, margins = Within.of(self.by_any.whole), self.friendly.copy(), []
+
+        def shore_of(hex: int) -> Places:
+            return np.empty(0, np.int64) if self.land.item(hex) else self.seas.shore_of(hex)
+
+        from_port = Elsewhere(Joined([Inside(self.harbours), chain], needs_all=True), shore_of)
+        for vessel, aboard in self.passengers:
+            ashore[aboard] = False
+            margins.append(Margin(aboard, Joined([chain, Joined([Inside(vessel), from_port], needs_all=True)])))
+        return [*margins, Margin(np.flatnonzero(ashore), chain)]
 
     def by_way_of(self, unit: int, via: str | None) -> Area | None:
         return self.without_rail if via == "water" else None
@@ -161,6 +181,8 @@ def chains(
     by_water, by_any, carriers = chain(coast=coastwise), chain(rail=rail, coast=coastwise), scenario.carriers
     at_sea = _seas_beside(build, by_any.ports, water, seas)
     without_rail = by_water.whole.area | _seas_beside(build, by_water.ports, water, seas) if build.explaining else None
+    vessels = (each for each in carriers.passengers() if friendly[each[0]])
+    passengers = [(build.holding(units.original == vessel), aboard) for vessel, aboard in vessels]
     return Program(
         builder=build,
         friendly=friendly,
@@ -171,11 +193,7 @@ def chains(
             "chain": by_any.whole.area,
         },
         reach=by_any.whole.area,
-        reads=[
-            (by_any.whole.area | at_sea & build.holding(np.arange(len(units)) == vessel), aboard)
-            for vessel, aboard in carriers.passengers()
-            if friendly[vessel]
-        ],
+        reads=[(by_any.whole.area | at_sea & vessel, aboard) for vessel, aboard in passengers],
         carrier=carriers.carrier if (carriers.carrier >= 0).any() else None,
         land=land.fixed,
         sources=sources,
@@ -189,5 +207,7 @@ def chains(
         seas=seas,
         by_water=by_water,
         by_any=by_any,
+        harbours=sea if rules.overland_anywhere else by_any.ports,
+        passengers=passengers,
         without_rail=without_rail,
     )

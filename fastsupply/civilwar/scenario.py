@@ -1,6 +1,7 @@
 """A Civil War game at one moment."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
+from functools import partial
 from types import MappingProxyType
 from typing import Any, Self
 
@@ -26,6 +27,7 @@ from fastsupply.game.placing import moved_units
 from fastsupply.game.prices import Priced
 from fastsupply.game.scenario import Scenario as BaseScenario
 from fastsupply.game.scenario import every_side, hexes_by_side
+from fastsupply.lazy import cached
 from fastsupply.wording import counted
 
 HEX_MARKERS = ("rail_cuts", "captured", "blockaded", "town_and_port", "west_edge_towns")
@@ -49,6 +51,13 @@ def checked_steps(given: Any) -> tuple[str, ...]:
     given = [given] if isinstance(given, str) else listed("steps", given, 1000)
     names = {choose("step", name, STEPS) for name in given}
     return tuple(step for step in STEPS if step in names)
+
+
+def _hexside(hexmap: Map, what: str, given: Any) -> tuple[int, int]:
+    pairs = hexside_pairs(hexmap.grid, given if isinstance(given, str) else np.array([given]))
+    if len(pairs) != 1:
+        raise ScenarioError(f"{what} must be one hexside, as in 1537/1637")
+    return hexmap.present_hex(pairs[0, 0]), hexmap.present_hex(pairs[0, 1])
 
 
 class Scenario(BaseScenario[Supply]):
@@ -106,7 +115,7 @@ class Scenario(BaseScenario[Supply]):
         received: Mapping[str, int] | None = None,
     ) -> None:
         self.initialise_board(map, units, title)
-        self.initialise_forces(units, UNIT_CHECKS | {"hexside": self._hexside}, sources, what_if)
+        self.initialise_forces(units, UNIT_CHECKS | {"hexside": partial(_hexside, map)}, sources, what_if)
         grid = map.grid
 
         def unit_id(name: Any) -> str:
@@ -146,17 +155,19 @@ class Scenario(BaseScenario[Supply]):
             changes.setdefault("received", {name: points for name, points in self.received.items() if name in ids})
         return super().replace(**changes)
 
-    def moved(self, moves: Mapping[Any, Any]) -> Self:
-        """Return a new scenario with some units elsewhere. `moves` maps a unit's id or index to its new hex.
-
-        A transport that leaves both banks of its `hexside` takes the default hexside of its new hex.
-        """
-        units = moved_units(self.map, self.units, moves)
+    def with_units(self, units: Units) -> Self:
         if berths := units.properties.get("hexside"):
             pairs = zip(berths, units.hex.tolist(), strict=True)
             kept = tuple(berth if berth and hex in (-1, *berth) else None for berth, hex in pairs)
             units = units if kept == berths else units.replace(hexside=kept)
         return self.replace(units=units)
+
+    def moved(self, moves: Mapping[Any, Any]) -> Self:
+        """Return a new scenario with some units elsewhere. `moves` maps a unit's id or index to its new hex.
+
+        A transport that leaves both banks of its `hexside` takes the default hexside of its new hex.
+        """
+        return self.with_units(moved_units(self.map, self.units, moves))
 
     def follow_units(self, before: Units) -> None:
         units = self.units
@@ -164,12 +175,6 @@ class Scenario(BaseScenario[Supply]):
         for unit in moved[np.isin(self.unit_kinds[moved], TRANSPORTS)].tolist():
             with located(f"unit {units.id[unit]!r}"):
                 self._check_unit(unit, *(units.get(key)[unit] for key in UNIT_PROPERTIES[2:]))
-
-    def _hexside(self, what: str, given: Any) -> tuple[int, int]:
-        pairs = hexside_pairs(self.map.grid, given if isinstance(given, str) else np.array([given]))
-        if len(pairs) != 1:
-            raise ScenarioError(f"{what} must be one hexside, as in 1537/1637")
-        return self.map.present_hex(pairs[0, 0]), self.map.present_hex(pairs[0, 1])
 
     def _check_unit(self, unit: int, points: Any, capacity: Any, carrier: Any, berth: Any) -> None:
         units, grid, kind, hex = self.units, self.map.grid, self.unit_kinds[unit], int(self.units.hex[unit])
@@ -204,8 +209,18 @@ class Scenario(BaseScenario[Supply]):
     def is_empty(self) -> NDArray[np.bool_]:
         """Whether each unit holds no points and carries nobody."""
         empty = np.array([not points for points in self.units.get("points")], bool)
-        empty[self.carriers.carrier[self.carriers.carrier >= 0]] = False
-        return empty
+        return empty & ~self._carries[self.units.original]
+
+    @cached
+    def _carries(self) -> NDArray[np.bool_]:
+        return np.isin(np.arange(len(self.units)), self.carriers.carrier)
+
+    def telling_properties(self, unit: int) -> Collection[str]:
+        return [*self.unit_checks, *(["id"] if self._carries[unit] else [])]
+
+    def lasting_properties(self, unit: int) -> Collection[str]:
+        """A change to these would change other units' supply rules too."""
+        return ("carrier", "kind") if self._carries[unit] or self.carriers.carrier[unit] >= 0 else ("carrier",)
 
     def stations(self) -> NDArray[np.int64]:
         """The hex where each unit stands. One with no hex of its own stands wherever its carrier does."""

@@ -6,7 +6,6 @@ from numpy.typing import NDArray
 from fastsupply.board.masks import Hexes
 from fastsupply.civilwar.chains import Chain, Program
 from fastsupply.civilwar.rules import AFLOAT, SIDES, UNION
-from fastsupply.engine.solving.slack import Slack, left_of
 from fastsupply.explain.facts import Fact, RouteExplanation
 from fastsupply.explain.phrases import ONE_DEED, Phrases
 from fastsupply.game import supply
@@ -77,11 +76,6 @@ class Supply(supply.Supply[Program]):
         waters, water_of = np.unique(ends[self._at_sea], return_inverse=True)
         ends[self._at_sea] = np.take([self._port(chain, water) for water in waters.tolist()], water_of)
         return ends
-
-    def _unspent(self) -> Slack:
-        """Slack goes by the unit's shortest chain, even if it has a longer one that needs no rail."""
-        chain = self.program.by_any
-        return left_of(self.scenario.rules.overland_limit, self.costs_of(chain.whole), self._ends(chain))
 
     @cached
     def points_by_unit(self) -> NDArray[np.float64]:

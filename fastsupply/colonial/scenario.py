@@ -1,10 +1,10 @@
 """A colonial campaign at the start of a week."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from fractions import Fraction
 from itertools import pairwise
 from types import MappingProxyType
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -106,6 +106,17 @@ class Scenario(BaseScenario[Supply]):
             forces[unit] = Force.of(self.units, unit, self.full_tables)
         self.initialise(forces=forces)
         self.initialise(orders=checked_orders(self, self.orders))
+
+    def with_units(self, units: Units) -> Self:
+        """An order is dropped if it concerns a unit that has moved or changed."""
+        before, after = self.units, units
+        columns = [(before.get(name), after.get(name)) for name in self.unit_checks] + [(before.hex, after.hex)]
+        changed = {before.id[unit] for old, new in columns for unit in range(len(before)) if old[unit] != new[unit]}
+        orders = [order for order in self.orders if changed.isdisjoint((order.unit, order.give_to))]
+        return self.replace(units=units, orders=self.orders if len(orders) == len(self.orders) else orders)
+
+    def telling_properties(self, unit: int) -> Collection[str]:
+        return self.unit_checks
 
     def _checked_force(self, unit: int) -> Force:
         units = self.units

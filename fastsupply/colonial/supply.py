@@ -1,7 +1,6 @@
 """A colonial result: the supply line, the stages beyond it, and each arm's days of march from it."""
 
 import math
-from collections import defaultdict
 from collections.abc import Iterator
 from fractions import Fraction
 
@@ -17,7 +16,6 @@ from fastsupply.colonial.records import MAX_STAGES, Force, rounded
 from fastsupply.colonial.tables import ARMS, DETACHMENT, FLYING, USUAL_FORMATION, is_nothing
 from fastsupply.colonial.transport import line_transport
 from fastsupply.engine.solving.paths import Costs
-from fastsupply.engine.solving.slack import Slack, left_of
 from fastsupply.errors import ScenarioError
 from fastsupply.explain.facts import Fact, RouteExplanation
 from fastsupply.explain.phrases import Phrases
@@ -84,21 +82,6 @@ class Supply(supply.Supply[Program]):
         It is "no transport", "no points" or "no points on a low roll", and None for any other unit.
         """
         return tuple(map(hunger.unfed(self).get, self.scenario.units.id))
-
-    def _unspent(self) -> Slack:
-        """Slack is what is left of each unit's own stages.
-
-        A flying column has no stages, and a unit that lives on its load needs none.
-        """
-        scenario, slack = self.scenario, np.full(len(self.supplied), np.inf)
-        by_stages = defaultdict[int, list[int]](list)
-        for unit in np.flatnonzero(self.supplied).tolist():
-            force = scenario.forces[unit]
-            if not (force.stocked or force.formation == DETACHMENT):
-                by_stages[force.stages * force.has_line].append(unit)
-        for stages, units in by_stages.items():
-            slack[units] = left_of(scenario.stage_points * stages, self._trains, self.stations[units])
-        return slack
 
     def days(self, arm: str, *, formation: str | None = None, stages: int = 1) -> NDArray[np.float64]:
         """The days that an arm takes to march to each hex from a line of so many stages. It is 0 on that line.

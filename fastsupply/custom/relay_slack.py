@@ -6,12 +6,11 @@ from fractions import Fraction
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsupply.custom.language.circles import upstream
 from fastsupply.custom.language.compiler import CompiledLeg, Program
 from fastsupply.custom.language.expressions import Expression, Op
-from fastsupply.custom.slack import Margins, Places, slack_of_test
+from fastsupply.engine.program.margins import Beside, Places, Test
 from fastsupply.engine.solving.rounds import rounds_of
-from fastsupply.engine.solving.slack import Slack
+from fastsupply.engine.solving.slack import Amounts, Margins, first_change
 from fastsupply.game.supply import Supply
 
 
@@ -29,7 +28,7 @@ class _OtherRelays:
         start = circle.areas.get(leg.settled.start, start) if circle else start
         self._since = rounds_of(supply, [start])[start]
 
-    def left(self, units: Places, places: Places, bound: Fraction | None) -> Slack:
+    def left(self, units: Places, places: Places, bound: Fraction | None) -> Amounts:
         """For each unit and place, the most that another relay has left of its limit, or of a lower `bound`."""
         # One search serves all limits that differ by whole steps of the leg's costs.
         by_remainder = defaultdict[Fraction | None, dict[int, Fraction]](dict)
@@ -45,7 +44,7 @@ class _OtherRelays:
                 best = np.maximum(best, self._left_from(limits, units, places, is_limited=remainder is not None))
         return best
 
-    def _left_from(self, limits: dict[int, Fraction], units: Places, places: Places, *, is_limited: bool) -> Slack:
+    def _left_from(self, limits: dict[int, Fraction], units: Places, places: Places, *, is_limited: bool) -> Amounts:
         most, stacks = max(limits.values()), defaultdict[int, list[tuple[int, int]]](list)
         heads = np.full(len(self._since), -1, np.int64)
         for relay in sorted(limits, key=limits.__getitem__):  # so the best of a stack comes last
@@ -71,15 +70,11 @@ class RelayMargins:
 
     def __init__(self, supply: Supply[Program], margins: Margins) -> None:
         self._supply, self._margins, self._legs = supply, margins, supply.program.compiler.legs
-        self._behind = upstream({name: leg.settled.needs for name, leg in self._legs.items()})
-        self._relays = {
-            name: np.any([*leg.settled.relays.values()], axis=0)[: len(supply.supplied)]
-            for name, leg in self._legs.items()
-            if leg.settled.relays
-        }
+        self._writer = supply.program.margin_writer
+        self._relays, self._feeding = self._writer.relays, self._writer.feeding
         self._others: dict[str, _OtherRelays] = {}
 
-    def correct(self, slack: Slack) -> None:
+    def correct(self, slack: Amounts) -> None:
         """Lower the slack of each relay that owes some of it to its own leg."""
         supply = self._supply
         for test, units in supply.program.compiler.rules.supplied.items():
@@ -88,31 +83,31 @@ class RelayMargins:
                 own = self._of_test(test, units, supply.stations[units], frozenset(), may_draw=True)
                 slack[units] = own.clip(0, slack[units])
 
-    def _feeding(self, test: Expression) -> NDArray[np.bool_]:
-        """By unit, whether it is a relay of a leg on which the test depends."""
-        legs = test.legs.union(*(self._behind[leg] for leg in test.legs))
-        relays = (flags for name, flags in self._relays.items() if name in legs)
-        return np.any([np.zeros(len(self._supply.supplied), bool), *relays], axis=0)
-
-    def _of_test(self, test: Expression, units: Places, places: Places, asked: frozenset[str], may_draw: bool) -> Slack:
+    def _of_test(
+        self, test: Expression, units: Places, places: Places, asked: frozenset[str], may_draw: bool
+    ) -> Amounts:
         """With `may_draw`, a relay's own start counts for the slack with which it draws. `asked` ends circles."""
 
-        def of_term(term: Expression) -> Slack:
-            slack = self._margins.of_term(term, places)
+        def of_term(simple: Test) -> Amounts:
+            slack, term = self._margins.of_term(simple, places), simple.origin
+            if not isinstance(term, Expression):
+                return slack
             doubted = np.flatnonzero(self._feeding(term)[units] & (slack > -np.inf))
             if len(doubted) and term.op is not Op.ANY:
                 mend = self._of_near if term.op is Op.NEAR else self._of_leg
                 slack[doubted] = mend(term, units[doubted], places[doubted], asked, may_draw)
             return slack
 
-        return slack_of_test(test, of_term, len(units))
+        return first_change(self._writer.test(test), of_term, len(units))
 
-    def _of_leg(self, term: Expression, units: Places, places: Places, asked: frozenset[str], may_draw: bool) -> Slack:
+    def _of_leg(
+        self, term: Expression, units: Places, places: Places, asked: frozenset[str], may_draw: bool
+    ) -> Amounts:
         (name,) = term.legs
-        leg, slack = self._legs[name], self._margins.of_term(term, places)
+        leg, slack = self._legs[name], self._margins.of_term(self._writer.test(term), places)
         starts = np.any([self._supply.hexes_in(area).take(places) for _, area in leg.starts], axis=0)
 
-        def drawn(among: NDArray[np.bool_], may_draw: bool) -> Slack:
+        def drawn(among: NDArray[np.bool_], may_draw: bool) -> Amounts:
             if name in asked or not among.any():
                 return np.full(np.count_nonzero(among), -np.inf)
             return self._of_test(leg.settled.start, units[among], places[among], asked | {name}, may_draw)
@@ -133,8 +128,12 @@ class RelayMargins:
             slack[at_home] = np.maximum(slack[at_home], drawn(at_home, True))
         return slack
 
-    def _of_near(self, term: Expression, units: Places, places: Places, asked: frozenset[str], may_draw: bool) -> Slack:
-        origins, size = self._margins.origins_of(term), self._supply.program.builder.grid.size
+    def _of_near(
+        self, term: Expression, units: Places, places: Places, asked: frozenset[str], may_draw: bool
+    ) -> Amounts:
+        near = self._writer.test(term)
+        assert isinstance(near, Beside)
+        origins, size = self._margins.origins_of(near), self._supply.program.builder.grid.size
         pairs = np.arange(len(units)) * size + places  # each asker, with a hex from which `near` gets to it
         for _ in range(int(term.parts[1].value)):
             hexes = pairs % size

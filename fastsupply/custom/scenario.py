@@ -21,7 +21,7 @@ from fastsupply.custom.language.compiler import Compiler, Program
 from fastsupply.custom.language.expressions import Op, changeable_names
 from fastsupply.custom.language.limits import MAX_MARKERS, MAX_PROPERTIES, MAX_SIDES
 from fastsupply.custom.language.names import Names
-from fastsupply.custom.language.roster import misplaced
+from fastsupply.custom.language.roster import misplaced, properties_read
 from fastsupply.custom.language.rules import Rules, by_name, distinct_names
 from fastsupply.custom.language.side_rules import SideRules
 from fastsupply.custom.looks import checked_looks
@@ -69,6 +69,7 @@ class Scenario(BaseScenario[Supply]):
     looks: Mapping[str, Mapping[str, str]]
     warnings: tuple[str, ...]
     checked: CheckedRules
+    _telling: list[str]
     rules_key = "custom"
     bridge_marker = "blown_bridges"
     result = Supply
@@ -118,8 +119,19 @@ class Scenario(BaseScenario[Supply]):
                     if not self.marker_masks():
                         raise ScenarioError(f"neither [markers] nor [hexside_markers] defines {shown(event.marker)}")
                     marker_of(event, self.marker_masks())
+        self._note_properties(properties_read(self.checked.book.mentions))
         self.initialise(looks=checked_looks(looks, self._shapes_by_name()))
         self.initialise(warnings=(*(origin + each for each in self.checked.warnings), *misplaced(self.units, grid)))
+
+    def _note_properties(self, read: set[str]) -> None:
+        """A search may give a unit any property that the rules read, even if no unit has it yet."""
+        names = {name: name.replace("-", "_") for name in read} | {fold(name): name for name in self.units.properties}
+        names = {key: name for key, name in names.items() if key not in ("side", "combat", "zoc")}
+        checks = {name: checked_property for key, name in sorted(names.items()) if key != "id"}
+        self.initialise(unit_checks=checks, _telling=sorted(name for key, name in names.items() if key in read))
+
+    def telling_properties(self, unit: int) -> Collection[str]:
+        return self._telling
 
     def _names(self) -> Names:
         names = Names()

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -14,13 +13,12 @@ from fastsupply.custom.language.compiler import Program
 from fastsupply.custom.language.expressions import Uses
 from fastsupply.custom.language.roster import Indices
 from fastsupply.custom.relay_slack import RelayMargins
-from fastsupply.custom.slack import Margins
 from fastsupply.engine.program import Area
+from fastsupply.engine.solving.slack import Amounts, Margins, least_costs
 from fastsupply.explain.facts import Explanation as BaseExplanation
 from fastsupply.explain.facts import Fact
 from fastsupply.game.supply import Supply as BaseSupply
 from fastsupply.lazy import cached
-from fastsupply.values import read_only
 from fastsupply.wording import enumerated
 
 
@@ -48,13 +46,7 @@ class Supply(BaseSupply[Program]):
 
         It is infinite where it does not reach.
         """
-        compiled = self.program.compiler.legs[choose("leg", leg, self.layer_names)]
-        if not compiled.settled.rule.has_ranges:
-            return self.costs_of(compiled.spread).points()
-        costs = (
-            self.trace(compiled.spread.way, self.hexes_in(area), limit).points() for limit, area in compiled.starts
-        )
-        return read_only(reduce(np.minimum, costs, np.full(self.program.builder.grid.shape, np.inf)))
+        return least_costs(self, self.program.legs_of(choose("leg", leg, self.layer_names)))
 
     @cached
     def via(self) -> tuple[str | None, ...]:
@@ -71,17 +63,10 @@ class Supply(BaseSupply[Program]):
     @cached
     def grade(self) -> tuple[str | None, ...]:
         """The first grade whose test each unit passes. It is None for enemy units and those off the map."""
-        compiler = self.program.compiler
-        grades = compiler.rules.grades.items()
-        return self._first(
-            (name, area, units) for name, tests in grades for area, units in compiler.tests(tests).items()
-        )
+        return self._first((name, *each) for name, areas in self.program.grades().items() for each in areas)
 
-    def _unspent(self) -> NDArray[np.float64]:
-        margins = Margins(self)
-        slack = margins.by_unit()
-        RelayMargins(self, margins).correct(slack)
-        return slack
+    def _correct_relays(self, measure: Margins, slack: Amounts) -> None:
+        RelayMargins(self, measure).correct(slack)
 
     def _particulars(self, unit: int) -> dict[str, Any]:
         return {"grade": self.grade[unit]}

@@ -13,6 +13,7 @@ from fastsupply.board.steps import side_mask
 from fastsupply.eastfront.rules import BAD_WEATHERS, enemy_of
 from fastsupply.engine import program
 from fastsupply.engine.program import About, Area, Leg, Live, Steps
+from fastsupply.engine.program.margins import Joined, Margin, Within
 
 if TYPE_CHECKING:
     from fastsupply.eastfront.scenario import Scenario
@@ -32,6 +33,13 @@ class Program(program.Program):
     rail: Leg
     road: Leg
     locs: list[Leg]  # the full one, then any that is shortened
+
+    def legs_of(self, layer: str) -> list[Within]:
+        return [Within.of(leg) for leg in {"rail": [self.rail], "road": [self.road], "loc": self.locs}[layer]]
+
+    def margins(self) -> list[Margin]:
+        """Each path has its own limit, so a longer LOC over dry ground may leave more than the shortest does."""
+        return [Margin(np.flatnonzero(self.friendly), Joined(self.legs_of("loc")))]
 
 
 class LegRules:

@@ -1,6 +1,6 @@
 """An East Front game at one moment."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 from typing import Any, Self
 
@@ -107,6 +107,9 @@ class Scenario(BaseScenario[Supply]):
 
     def program(self, side: str, live: Live | None = None) -> Program:
         return LegRules(self, self.side_named(side), live).program()
+
+    def telling_properties(self, unit: int) -> Collection[str]:
+        return ()
 
     def marker_masks(self) -> Mapping[str, NDArray[np.bool_]]:
         grid = self.map.grid

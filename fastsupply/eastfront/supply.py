@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 from fastsupply.board.masks import Hexes
 from fastsupply.eastfront.explanation import PHRASES, Explanation
 from fastsupply.eastfront.legs import Program
-from fastsupply.engine.solving.slack import Slack, left_of
 from fastsupply.game import supply
 from fastsupply.lazy import cached
 from fastsupply.values import read_only
@@ -40,10 +39,6 @@ class Supply(supply.Supply[Program]):
         """The length of each unit's shortest legal LOC. It is 0 if the unit needs none, and -1 if it cannot trace."""
         lengths = [self.costs_of(leg).by_hex.take(self.position).astype(np.int64) for leg in self.program.locs]
         return read_only(np.where(self.supplied, np.array(lengths).view(np.uint64).min(axis=0).view(np.int64), -1))
-
-    def _unspent(self) -> Slack:
-        """Each path has its own limit, so a longer LOC over dry ground may leave more than the shortest does."""
-        return np.max([left_of(leg.limit or 0, self.costs_of(leg), self.stations) for leg in self.program.locs], axis=0)
 
     @cached
     def via(self) -> tuple[str | None, ...]:

@@ -1,41 +1,38 @@
 """Supply for a game AI: make and unmake moves, change markers and the weather, score candidates, find threats."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from fractions import Fraction
-from functools import reduce
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import reduce, wraps
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsupply.board.hexsets import hex_mask, one_hex, one_step
-from fastsupply.checks import as_array, choose, flag, fraction, hex_array, in_order, integer_array, whole_number, within
+from fastsupply.board.hexsets import hex_mask
+from fastsupply.checks import as_array, flag, hex_array, in_order, integer_array, whole_number, within
 from fastsupply.engine.analysis.deadline import Deadline
 from fastsupply.engine.analysis.scoring import Scorer
 from fastsupply.engine.analysis.trials import Model, Trial, models_for
 from fastsupply.engine.planning.plan import TRIAL_UNITS
 from fastsupply.engine.search.line_of_play import LineOfPlay, Moment, Ready
-from fastsupply.engine.search.states import TRIAL_ENEMY, TRIAL_FRIEND, changed_units, supplied_in
-from fastsupply.engine.solving.source import Flags
+from fastsupply.engine.search.measures import Measures
+from fastsupply.engine.search.pushes import INTEGERS
+from fastsupply.engine.search.states import TRIAL_ENEMY, TRIAL_FRIEND
+from fastsupply.engine.solving.movement import MoveRules, exact_points
 from fastsupply.engine.solving.threads import Progress
 from fastsupply.engine.solving.variants import Variants
 from fastsupply.errors import ScenarioError, located
-from fastsupply.kernels.search import line as kernels
-from fastsupply.kernels.search import records
-from fastsupply.kernels.search.handle import MOST_POINTS, HandleType
+from fastsupply.kernels.marches import Marcher
 from fastsupply.kernels.search.reach import reach
-from fastsupply.kernels.search.state import JOINED, KIND, WEATHER
-from fastsupply.values import read_only
 
 if TYPE_CHECKING:
     from fastsupply.engine.analysis.best_cut import Cut
     from fastsupply.engine.analysis.best_repair import Repair
 
 MAX_WEIGHT = 10**11  # so that no count overflows
-MAX_DEPTH = 10**9
-MAX_COST_TABLES = 64
 MAX_NAMES = 1024
-_INTEGERS = frozenset([int, np.int64, np.int32])
+MAX_COST_TABLES = 64
+Method = TypeVar("Method", bound=Callable[..., Any])
 
 
 def checked_weights(weights: Any, units: int) -> NDArray[np.int64]:
@@ -44,216 +41,126 @@ def checked_weights(weights: Any, units: int) -> NDArray[np.int64]:
     return weights.astype(np.int64)
 
 
-class Search:
+def _with_units_as_they_are(method: Method) -> Method:
+    """The analysis takes each unit's roles from the program. So once units may change, it uses a search of its own."""
+
+    @wraps(method)
+    def ask(search: "Search", *arguments: Any, **options: Any) -> Any:
+        return method(search._unchanging(), *arguments, **options)  # noqa: SLF001
+
+    return cast(Method, ask)
+
+
+class Search(Measures):
     """Follows supply as you make and unmake moves.
 
     `solver.search()` makes one for a single side, and `scenario.search()` one for every side. Use it from only one
     thread. It can be passed to a function compiled with `numba.njit`.
     """
 
-    _numba_type_ = HandleType()
-
-    def __init__(self, play: LineOfPlay, threads: int, by_side: bool) -> None:
+    def __init__(self, play: LineOfPlay, solvers: dict[Any, Any], threads: int, by_side: bool) -> None:
         self._threads, self._by_side = threads, by_side
-        source = play.sides[0].source
-        self._grid, self._units = source.grid, source.units
-        self._unit_count, self._hex_count = len(source.units), source.grid.size
-        self._take_up(play)
+        super().__init__(play, solvers)
 
     def _take_up(self, play: LineOfPlay) -> None:
-        numbers = {name: play.markers.numbers[name] for name in play.ready.live}
         self._scorer = Scorer(play, self._threads)
-        self._play, self._line, self.address, self._live = play, play.line, play.line.address, numbers
-
-    def push(self, unit: int | str, hex: int | str) -> None:
-        """Move a unit of any side, named by its index or id, to a flat index or a label. -1 takes it off the map.
-
-        >>> search = fs.example("spearhead").solver("axis").search()
-        >>> search.push("21 Tank", "3412")
-        >>> search.count
-        24
-        >>> search.pop()
-        """
-        plain = type(unit) in _INTEGERS and type(hex) in _INTEGERS
-        if not (plain and 0 <= unit < self._unit_count and -1 <= hex < self._hex_count):  # type: ignore[operator]
-            unit, hex = self._unit(unit), self._hex(hex, -1)
-        while not kernels.push.compiled(self._line, unit, hex):
-            self._make_room()
-
-    def push_marker(self, marker: str | int, place: Any, value: bool = True) -> None:
-        """Set or clear a marker in a hex or, for a marker of hexsides, between a pair of hexes."""
-        number = self._live.get(marker) if type(marker) is str else None
-        plain = number is not None and type(place) in _INTEGERS and type(value) is bool and 0 <= place < self._hex_count
-        if plain and records.push_marker.compiled(self._line, number, 1, place, place, value) == records.DONE:
-            return
-        name, value = self._marker(marker), flag("value", value)
-        ends = self._ends(name, place)
-        number = self.marker_number(name)
-        while records.push_marker(self._line, number, *ends, value) == records.NO_ROOM:
-            self._make_room()
-
-    def push_weather(self, weather: str | int) -> None:
-        number = self.weather_number(_name_of(weather, self._play.sides[0].source.weathers))
-        while records.push_weather(self._line, number) == records.NO_ROOM:
-            self._make_room()
-
-    def push_position(self, hexes: Any) -> None:
-        """Move every unit to its hex in the position, as a single push."""
-        hexes = hex_array("hexes", hexes, (self._unit_count,), self._hex_count)
-        while records.push_position(self._line, hexes) == records.NO_ROOM:
-            self._make_room()
-
-    def pop(self) -> None:
-        """Take back the last push, of whatever kind."""
-        if not kernels.pop.compiled(self._line):
-            raise IndexError("pop at depth 0: there is no move to take back")
-
-    def reserve(self, depth: int) -> None:
-        """Make room for compiled code to push this many changes in all. Python makes room by itself."""
-        self._play.reserve(whole_number("depth", depth, 0, MAX_DEPTH))
-
-    def marker_number(self, marker: str) -> int:
-        """The number that compiled code uses for a marker.
-
-        It also prepares this search and its later copies for that.
-        """
-        markers = self._play.markers
-        if (name := markers.named(marker)) not in self._live:
-            self._take_up(self._play.also_ready(live=markers.with_rival(name)))
-        return markers.numbers[name]
-
-    def weather_number(self, weather: str) -> int:
-        """The number that compiled code uses for a weather. It prepares the search, as `marker_number` does."""
-        if (number := self._play.markers.weather_number(weather)) not in self._play.ready.weathers:
-            self._take_up(self._play.also_ready(weathers=[number]))
-        return number
-
-    def costs_number(self, costs: Any = None) -> int:
-        """The number that compiled code uses for a cost table. It prepares the search, as `marker_number` does."""
-        costs, known = _copied(costs), list(map(repr, self._play.ready.costs))
-        if repr(costs) not in known:
-            whole_number("the number of cost tables", len(known) + 1, 0, MAX_COST_TABLES)
-            with located("costs"):
-                self._take_up(self._play.also_ready(costs=[costs]))
-        return [*known, repr(costs)].index(repr(costs))
+        super()._take_up(play)
 
     def copy(self) -> "Search":
         """An independent search at the same position, with the same moves to take back."""
-        return Search(self._play.copy(), self._threads, self._by_side)
+        return Search(self._play.copy(), self._solvers, self._threads, self._by_side)
+
+    def _unchanging(self) -> "Search":
+        if (play := self._play).ready.forms is None or len(play.sides) > 1:
+            return self
+        ready, moment = (
+            replace(play.ready, weathers=(play.line.weather,), forms=None),
+            Moment(play.line.hex, play.line.weather, play.line.marks),
+        )
+        return Search(
+            LineOfPlay([self._solver_for(0).variants], play.weights, ready, moment), {}, self._threads, self._by_side
+        )
 
     def __copy__(self) -> "Search":
         return self.copy()
 
     def __reduce__(self) -> tuple[Any, ...]:
         play = self._play
-        return _restore, ((play.sides, play.weights, play.ready, play.moment), self._threads, self._by_side)
+        return _restore, ((play.own_sides, play.weights, play.ready, play.moment), self._threads, self._by_side)
 
-    @property
-    def sides(self) -> tuple[str, ...]:
-        """The sides whose supply this search follows."""
-        return tuple(each.side for each in self._play.sides)
+    def costs_number(self, costs: Any = None, *, blocked: str | None = None, stops: str | None = None) -> int:
+        """The number that compiled code uses for a cost table. It prepares the search, as `marker_number` does."""
+        rules, known = MoveRules.of(costs, blocked, stops), list(map(repr, self._play.ready.costs))
+        if repr(rules) not in known:
+            whole_number("the number of cost tables", len(known) + 1, 0, MAX_COST_TABLES)
+            self._take_up(self._play.also_ready(costs=[rules]))
+        return [*known, repr(rules)].index(repr(rules))
 
-    @property
-    def count(self) -> int:
-        """The total weight of the units in supply."""
-        return self._line.count
-
-    @property
-    def counts(self) -> dict[str, int]:
-        """The total weight of the units in supply, for each side."""
-        return {side: state.count for side, state in zip(self.sides, self._play.states, strict=True)}
-
-    def count_of(self, side: str | int) -> int:
-        """One side's count. Give the side's name, or its place in `sides`."""
-        if isinstance(side, str):
-            side = self.sides.index(choose("side", side, self.sides))
-        return self._play.states[whole_number("side", side, 0, len(self._play.sides) - 1)].count
-
-    @property
-    def depth(self) -> int:
-        return self._line.depth
-
-    @property
-    def key(self) -> int:
-        """A signed 64-bit hash of the position, markers and weather. It does not depend on which pushes led to them."""
-        return self._line.key
-
-    @property
-    def position(self) -> NDArray[np.int64]:
-        return self._line.hex.copy()
-
-    @property
-    def weather(self) -> str | None:
-        return self._play.markers.weathers[self._line.weather] or None
-
-    @property
-    def markers(self) -> Mapping[str, Flags]:
-        """Every marker as it now stands. Each is bool [rows, columns] or, for hexsides, [rows, columns, 6]."""
-        masks = {**self._play.markers.masks, **self._play.changed_markers}
-        return {name: read_only(mask) for name, mask in masks.items()}
-
-    @property
-    def supplied(self) -> NDArray[np.bool_]:
-        return read_only(supplied_in(self._play.states, slice(self._unit_count)))
-
-    @property
-    def changed(self) -> NDArray[np.int64]:
-        """The units that went into or out of supply with the latest push that has not been taken back."""
-        line, width = self._line, self._play.width
-        if not line.depth:
-            return np.empty(0, np.int64)
-        last = line.records[(line.top - 1) * width :]
-        is_one_repair = last[KIND] < WEATHER and not last[JOINED]
-        before = np.zeros(0 if is_one_repair else self._unit_count, bool)
-        kernels.replay(line, before)
-        if is_one_repair:
-            return np.sort(np.concatenate([changed_units(state) for state in self._play.states]))
-        return np.flatnonzero(before != self.supplied)
-
-    def hex_of(self, unit: int | str) -> int:
-        return self._line.hex.item(self._unit(unit))
-
-    def is_supplied(self, unit: int | str) -> bool:
-        return bool(supplied_in(self._play.states, self._unit(unit)))
-
-    def has_marker(self, marker: str | int, place: Any) -> bool:
-        """Whether the marker is in this place.
-
-        For a hexside, it asks about the step from the first hex to the second.
-        """
-        ends, origin, hex = self._ends(name := self._marker(marker), place)
-        if name in self._live:
-            return bool(records.has_marker(self._line, self._live[name], ends, origin, hex))
-        mask, grid = self._play.markers.masks[name], self._grid
-        return mask.item(hex if ends == 1 else 6 * hex + grid.neighbours(hex).tolist().index(origin))
+    def _march(
+        self, unit: Any, points: Any, costs: Any, stop: Any, names: dict[str, Any], with_routes: bool
+    ) -> tuple[Marcher, int]:
+        unit, stop, exact = self._unit(unit), flag("stop_in_zones", stop), exact_points(points)
+        if type(costs) not in INTEGERS:
+            costs = self.costs_number(costs, **names)
+        elif not 0 <= costs < len(self._play.ready.costs):
+            raise ScenarioError("unknown cost table: its number must come from this search's costs_number(costs)")
+        elif any(name is not None for name in names.values()):
+            raise ScenarioError("with a table's number, give `blocked` and `stops` to costs_number instead")
+        line = self._line
+        mover = line.movers[line.mover_of[costs, line.weather, line.mover_side[unit]]]
+        limit = exact.numerator * mover.marcher.denominator // (exact.denominator * mover.marcher.numerator)
+        return mover.marcher, reach(line, mover, unit, min(limit, 2**60), stop, with_routes)
 
     def reachable(
-        self, unit: int | str, points: Any, costs: Any = None, stop_in_zones: bool = False
+        self,
+        unit: int | str,
+        points: Any,
+        costs: Any = None,
+        stop_in_zones: bool = False,
+        *,
+        blocked: str | None = None,
+        stops: str | None = None,
     ) -> NDArray[np.int64]:
         """The flat indices of the hexes that a unit of any side can move to, its own included, in rising order.
 
-        It enters neither an enemy's hex nor one where no unit may stand.
-        `costs` is a cost table or its name; without one, each step costs 1.
+        `costs` is a cost table or its name; without one, each step costs 1. The unit enters no hex where no unit may
+        stand, and none that is `blocked`, which by default are the enemy's. It stops on entering one of `stops`. Each
+        of those two names a definition, a marker or a side.
 
         >>> len(fs.example("spearhead").search().reachable("3 Pz", 1))
         7
         """
-        unit, stop_in_zones = self._unit(unit), flag("stop_in_zones", stop_in_zones)
-        exact = Fraction(points) if type(points) is int and 0 <= points <= MOST_POINTS else _points(points)
-        table = costs if type(costs) in _INTEGERS else self.costs_number(costs)
-        if not 0 <= table < len(self._play.ready.costs):
-            raise ScenarioError("unknown cost table: its number must come from this search's costs_number(costs)")
-        line = self._line
-        mover = line.movers[line.mover_of[table, line.weather, line.mover_side[unit]]]
-        limit = exact.numerator * mover.denominator // (exact.denominator * mover.numerator)
-        return mover.found[: reach(line, mover, unit, min(limit, 2**60), stop_in_zones)].copy()
+        marcher, count = self._march(unit, points, costs, stop_in_zones, {"blocked": blocked, "stops": stops}, False)
+        return marcher.found[:count].copy()
 
-    def evaluate(self, units: Any, hexes: Any, *, threads: int | None = None) -> NDArray[np.int64]:
+    def routes(
+        self,
+        unit: int | str,
+        points: Any,
+        costs: Any = None,
+        stop_in_zones: bool = False,
+        *,
+        blocked: str | None = None,
+        stops: str | None = None,
+    ) -> tuple[NDArray[np.int64], NDArray[np.float64], NDArray[np.int64]]:
+        """The hexes of `reachable`, the least cost of each, and the hex before each on its cheapest way.
+
+        That is -1 for the unit's own hex.
+        """
+        marcher, count = self._march(unit, points, costs, stop_in_zones, {"blocked": blocked, "stops": stops}, True)
+        hexes, spent = (
+            marcher.found[:count].copy(),
+            marcher.costs[:count] * float(marcher.numerator) / marcher.denominator,
+        )
+        return hexes, spent, marcher.lists.came_from[hexes].astype(np.int64)
+
+    def evaluate(self, units: Any, hexes: Any, *, grades: Any = None, threads: int | None = None) -> NDArray[np.int64]:
         """Score moves without changing the search.
 
         Given two arrays [n], it returns the count if only `units[i]` moves, to `hexes[i]`. Given [plans, moves], it
         returns the count after each plan's moves have been made in order. `units` may also be one unit, or one row that
-        all plans share. A search of every side returns one more axis, with a count for each side.
+        all plans share. A search of every side returns one more axis, with a count for each side. If `grades`
+        maps grades to whole numbers, each unit counts for its weight times the number of its grade.
 
         >>> scenario = fs.example("spearhead")
         >>> scenario.solver("axis").search().evaluate("21 Tank", [scenario.map.grid.index("3412"), -1])
@@ -267,9 +174,13 @@ class Search:
             units = np.broadcast_to(units, hexes.shape)
         units = np.ascontiguousarray(integer_array("units", units, (None,) * (1 + (units.ndim == 2))), np.int64)
         hexes = np.ascontiguousarray(integer_array("hexes", hexes, units.shape), np.int64)
-        counts = (self._scorer.after_moves if units.ndim == 1 else self._scorer.after_plans)(units, hexes, threads)
+        if grades is not None:
+            counts = self._scorer.by_grade(units, hexes, self._worths(grades), threads)
+        else:
+            counts = (self._scorer.after_moves if units.ndim == 1 else self._scorer.after_plans)(units, hexes, threads)
         return counts if self._by_side else counts[:, 0]
 
+    @_with_units_as_they_are
     def threats(
         self, *, where: Any = None, like: Model = None, threads: int | None = None, progress: Progress = None
     ) -> NDArray[np.int64]:
@@ -286,6 +197,7 @@ class Search:
         losses = (-self._gains(trial, where, threads, progress) for trial in self._trials(TRIAL_ENEMY, like))
         return reduce(np.maximum, losses)
 
+    @_with_units_as_they_are
     def reliefs(
         self, *, where: Any = None, like: Model = None, threads: int | None = None, progress: Progress = None
     ) -> NDArray[np.int64]:
@@ -296,6 +208,7 @@ class Search:
         gains = (self._gains(trial, where, threads, progress) for trial in self._trials(TRIAL_FRIEND, like))
         return reduce(np.maximum, gains)
 
+    @_with_units_as_they_are
     def trial_units(self, *, friendly: bool = False) -> tuple[str | None, ...]:
         """The ids of the units whose copies `threats` tries by default or, with `friendly`, `reliefs` does.
 
@@ -305,6 +218,7 @@ class Search:
         models = models_for(self._one_side(), which, None)
         return tuple(None if model is None else self._units.id[model] for model in models)
 
+    @_with_units_as_they_are
     def exposed(self, *, where: Any = None, like: Model = None, progress: Progress = None) -> NDArray[np.bool_]:
         """For each unit, whether it is in supply now but could be cut off by one new enemy unit."""
         allowed, exposed = self._where(where), np.zeros(self._unit_count, bool)
@@ -312,6 +226,7 @@ class Search:
             exposed |= self._scorer.victims(trial, trial.sweep(self.supplied, allowed).hexes, progress)
         return exposed
 
+    @_with_units_as_they_are
     def enemy_reach(self, points: Any, costs: Any = None, stop_in_zones: bool = False) -> NDArray[np.bool_]:
         """The hexes that are `reachable` for at least one enemy combat unit, as bool [rows, columns]."""
         units, reached = self._units, np.zeros(self._grid.shape, bool)
@@ -319,6 +234,7 @@ class Search:
             reached.flat[self.reachable(unit, points, costs, stop_in_zones)] = True
         return reached
 
+    @_with_units_as_they_are
     def best_cut(
         self, k: int, *, where: Any = None, like: Model = None, time_limit: Any = None, progress: Progress = None
     ) -> "Cut":
@@ -336,6 +252,7 @@ class Search:
         models = models_for(self._one_side(), TRIAL_ENEMY, like)
         return best_cut(self._play, models, allowed, k, deadline)
 
+    @_with_units_as_they_are
     def best_repair(
         self,
         k: int,
@@ -364,42 +281,22 @@ class Search:
         if (name := self._marker(marker)) not in self._live:
             play = play.also_ready(live=play.markers.with_rival(name))
         allowed = present if allowed is None else present & allowed
-        return RepairFinder(Search(play, self._threads, self._by_side), play, name, value, allowed, k, deadline).find()
+        return RepairFinder(
+            Search(play, {}, self._threads, self._by_side), play, name, value, allowed, k, deadline
+        ).find()
 
+    @_with_units_as_they_are
     def victims(self, hex: int | str, *, like: Model = None) -> NDArray[np.int64]:
         """The indices of the units that a new enemy in this hex would cut off."""
         return self._changes_at(self._hex(hex, 0), TRIAL_ENEMY, like)
 
+    @_with_units_as_they_are
     def relieved(self, hex: int | str, *, like: Model = None) -> NDArray[np.int64]:
         """The indices of the units that a new friend in this hex would bring back into supply."""
         return self._changes_at(self._hex(hex, 0), TRIAL_FRIEND, like)
 
     def __repr__(self) -> str:
         return f"<Search for {', '.join(self.sides)}: depth {self.depth}, count {self.count}>"
-
-    def _unit(self, unit: Any) -> int:
-        if not self._unit_count:
-            raise ScenarioError("the scenario has no units")
-        if isinstance(unit, str):
-            return self._units.index(unit)
-        return whole_number("unit", unit, 0, self._unit_count - 1)
-
-    def _hex(self, hex: Any, lowest: int) -> int:
-        if isinstance(hex, str):
-            return self._grid.index(hex)
-        return whole_number("hex", hex, lowest, self._hex_count - 1)
-
-    def _marker(self, marker: Any) -> str:
-        return self._play.markers.named(_name_of(marker, self._play.markers.names))
-
-    def _ends(self, marker: str, place: Any) -> tuple[int, int, int]:
-        with located(marker):
-            if self._play.markers.masks[marker].ndim == 3:
-                return 2, *one_step(self._grid, place)
-            return 1, (hex := one_hex(self._grid, place)), hex
-
-    def _make_room(self) -> None:
-        self._play.reserve(2 * len(self._line.records) // self._play.width + 1)
 
     def _where(self, where: Any) -> NDArray[np.bool_] | None:
         if where is None:
@@ -434,50 +331,22 @@ class Search:
 
 
 def new_search(
-    sides: Sequence[Variants],
-    hexes: Any,
-    weights: Any,
-    markers: Any,
-    weathers: Any,
-    threads: int,
-    *,
-    by_side: bool = False,
+    sides: Sequence[Variants], hexes: Any, weights: Any, markers: Any, weathers: Any, threads: int, solver: Any = None
 ) -> Search:
-    """Start a search of some sides, whose programs all come from the same map and units."""
+    """Start a search of some sides, whose programs all come from the same map and units. One side's comes from its `solver`."""
     source, known = sides[0].source, sides[0].markers
-    hexes = hex_array("hexes", source.units.hex if hexes is None else hexes, (len(source.units),), source.grid.size)
+    hexes = hex_array("hexes", hexes, (len(source.units),), source.grid.size)
     weather = known.weathers.index(source.weather)
     numbers = [weather, *map(known.weather_number, _names("weathers", weathers))]
     live = [name for marker in _names("markers", markers) for name in known.with_rival(known.named(marker))]
     ready = Ready(tuple(dict.fromkeys(numbers)), tuple(dict.fromkeys(live)))
-    return Search(
-        LineOfPlay(sides, checked_weights(weights, len(hexes)), ready, Moment(hexes, weather)), threads, by_side
-    )
+    play = LineOfPlay(sides, checked_weights(weights, len(hexes)), ready, Moment(hexes, weather))
+    return Search(play, {(0, False): (repr({}), solver)} if solver else {}, threads, by_side=solver is None)
 
 
 def _names(what: str, given: Any) -> Sequence[Any]:
     return [given] if isinstance(given, str) else in_order(what, given, MAX_NAMES)
 
 
-def _name_of(given: Any, names: Sequence[str]) -> Any:
-    """Python takes the numbers that compiled code does, so that one function can run either way."""
-    return names[given] if type(given) in _INTEGERS and 0 <= given < len(names) else given
-
-
-def _copied(table: Any, depth: int = 2) -> Any:
-    """A copy of a cost table, so that the caller's later edits do not reach it."""
-    if not (depth and isinstance(table, Mapping)):
-        return table
-    return {key: _copied(value, depth - 1) for key, value in table.items()}
-
-
-def _points(points: Any) -> Fraction:
-    """A float such as 1/3 stands for the fraction that it is nearest to, as it does in compiled code."""
-    exact = fraction("points", points, MOST_POINTS)
-    if isinstance(points, float | np.floating):
-        return exact * (1 + Fraction(16 * float(np.finfo(type(points)).eps)))
-    return exact
-
-
 def _restore(line: tuple[Any, ...], threads: int, by_side: bool) -> Search:
-    return Search(LineOfPlay(*line), threads, by_side)
+    return Search(LineOfPlay(*line), {}, threads, by_side)

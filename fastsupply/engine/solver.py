@@ -25,6 +25,7 @@ from fastsupply.values import read_only
 
 if TYPE_CHECKING:
     from fastsupply.engine.searcher import Search
+    from fastsupply.engine.solving.batch import Batch
 
 WORDS_A_THREAD = 8192  # some 400,000 hexes; for fewer, starting a thread costs more than it saves
 Supply = TypeVar("Supply", bound=Result[Any], covariant=True)
@@ -55,9 +56,11 @@ class Solver(Generic[Supply]):
 
     _numba_type_ = SolverType()
 
-    def __init__(self, source: ProgramSource, side: str, result: type[Supply], threads: int) -> None:
+    def __init__(
+        self, source: ProgramSource, side: str, result: type[Supply], threads: int, variants: Variants | None = None
+    ) -> None:
         self.threads = whole_number("threads", threads, 1, MAX_THREADS)
-        self.source, self.side, self._result, self.variants = source, side, result, Variants(source, side)
+        self.source, self.side, self._result, self.variants = source, side, result, variants or Variants(source, side)
         own = self.variants.own
         self.program, self._planner, self._conditions = own.program, own.planner, Conditions(own)
         self._plan = self._planner.for_solves()
@@ -184,29 +187,29 @@ class Solver(Generic[Supply]):
             supplied[:] = desk.supplied.view(_BOOL)
         return solved
 
-    def solve_many(self, positions: Any, *, markers: Any = None, weather: Any = None) -> NDArray[np.bool_]:
+    def solve_many(
+        self, positions: Any, *, markers: Any = None, weather: Any = None, properties: Any = None
+    ) -> NDArray[np.bool_]:
         """Solve many positions, given as [worlds, units], and return who is supplied in each as bool [worlds, units].
 
         Each of `markers` is given as in `solve`, or as a mask for each world. A marker of hexes may also be an integer
         array [worlds, n] of each world's flat indices, padded with -1. `weather` is one name, or a name for each world.
+        `properties` maps `combat`, `zoc` or other properties to their values, as [units] or [worlds, units].
 
         >>> scenario = fs.example("spearhead")
         >>> positions = np.tile(scenario.units.hex, (2, 1))
         >>> scenario.solver("axis").solve_many(positions, weather=["dry", "mud"]).sum(axis=1)
         array([25, 20])
         """
-        from fastsupply.engine.solving.batch import fill_batch
-
-        positions = self._positions(positions)
-        supplied = np.zeros(positions.shape, bool)
-        if not fill_batch(self.variants, positions, markers, weather, self.threads, supplied):
-            self._refuse("positions", positions)
+        batch = self._batch(positions, markers, weather, properties)
+        supplied = np.zeros(batch.positions.shape, bool)
+        batch.fill(supplied=supplied)
         return supplied
 
-    def _positions(self, positions: Any) -> NDArray[Any]:
-        shape = self._position_shape
-        empty = isinstance(positions, list | tuple) and not positions
-        return integer_array("positions", np.empty((0, *shape)) if empty else positions, (None, *shape))
+    def _batch(self, positions: Any, markers: Any, weather: Any, properties: Any) -> "Batch":
+        from fastsupply.engine.solving.batch import Batch  # a single solve need not wait for its kernels to be defined
+
+        return Batch(self.variants, positions, markers, weather, properties, self.threads)
 
     def layers_many(
         self,
@@ -214,26 +217,54 @@ class Solver(Generic[Supply]):
         *,
         markers: Any = None,
         weather: Any = None,
+        properties: Any = None,
         planes: Any = None,
         packed: bool = False,
         out: NDArray[Any] | None = None,
+        supplied: NDArray[np.bool_] | None = None,
     ) -> NDArray[Any]:
         """Solve many positions as `solve_many` does, and return their layers as bool [worlds, planes, rows, columns].
 
-        `planes` may name any of the layers, "reach", "closed", "zoc" and "sources". With `packed`, each row is packed
-        into bytes, as by `numpy.packbits`. If you give `out`, it is filled and returned.
+        `planes` may name any layer, marker, definition or side, and "reach", "closed", "zoc" and "sources". If one is
+        a cost, such as "cost(loc)", the result is float32. With `packed`, each row is packed into bytes, as by
+        `numpy.packbits`. If you give `out`, it is filled and returned. If you give `supplied`, a bool array
+        [worlds, units], it is filled with who is supplied.
         """
-        from fastsupply.engine.solving.batch import checked_output, checked_planes, fill_batch
+        from fastsupply.engine.solving.batch_outputs import fill_planes
 
-        grid = self.program.builder.grid
-        positions = self._positions(positions)
-        names = checked_planes(self.program, planes)
-        within("positions", positions, -1, grid.size - 1)
-        shape = len(positions), len(names), grid.rows, -(-grid.columns // 8) if flag("packed", packed) else grid.columns
-        out = checked_output(out, shape, np.uint8 if packed else np.bool_)
-        if not fill_batch(self.variants, positions, markers, weather, self.threads, out, names):
-            self._refuse("positions", positions)
-        return out
+        return fill_planes(
+            self._batch(positions, markers, weather, properties), planes, flag("packed", packed), out, supplied
+        )
+
+    def reachable_many(
+        self,
+        positions: Any,
+        unit: Any,
+        points: Any,
+        costs: Any = None,
+        stop_in_zones: bool = False,
+        *,
+        blocked: str | None = None,
+        stops: str | None = None,
+        markers: Any = None,
+        weather: Any = None,
+        properties: Any = None,
+        out: NDArray[np.bool_] | None = None,
+    ) -> NDArray[np.bool_]:
+        """Where a unit of any side can move in each of many positions, as bool [worlds, rows, columns].
+
+        `unit` and `points` are each one value, or one for each world. The other arguments are those of
+        `Search.reachable` and `layers_many`.
+
+        >>> scenario = fs.example("spearhead")
+        >>> scenario.solver("axis").reachable_many([scenario.units.hex] * 2, "3 Pz", [1, 2]).sum(axis=(1, 2))
+        array([ 7, 19])
+        """
+        from fastsupply.engine.solving.batch_outputs import fill_moves
+        from fastsupply.engine.solving.movement import MoveRules
+
+        batch, rules = self._batch(positions, markers, weather, properties), MoveRules.of(costs, blocked, stops)
+        return fill_moves(batch, unit, points, rules, flag("stop_in_zones", stop_in_zones), out)
 
     def search(self, *, hexes: Any = None, weights: Any = None, markers: Any = (), weathers: Any = ()) -> "Search":
         """Start a search from the position `hexes`, which is by default the scenario's.
@@ -243,7 +274,8 @@ class Solver(Generic[Supply]):
         """
         from fastsupply.engine.searcher import new_search  # a single solve need not wait for its kernels to be defined
 
-        return new_search([self.variants], hexes, weights, markers, weathers, self.threads)
+        position = self.source.units.hex if hexes is None else hexes
+        return new_search([self.variants], position, weights, markers, weathers, self.threads, self)
 
     def _refuse(self, what: str, hexes: np.ndarray) -> None:
         """Name the hex that a kernel found out of range."""

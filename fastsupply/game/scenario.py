@@ -66,6 +66,7 @@ class Scenario(Value, Drawable, ABC, Generic[Result]):
     title: str
     sources: Mapping[str, NDArray[np.bool_]]  # by side
     what_if: WhatIf
+    unit_checks: Properties = MappingProxyType({})  # for each property that a unit may have
     weathers: tuple[str, ...] = ()  # what `weather` may be; rules that have any take it as an argument
     weather: str = ""
     rules_key: ClassVar[str]  # the key of its game in the registry
@@ -126,6 +127,18 @@ class Scenario(Value, Drawable, ABC, Generic[Result]):
         """A new scenario, with some of `marker_masks` changed."""
         return self.replace(**masks)
 
+    def with_units(self, units: Units) -> Self:
+        """A new scenario, in which units have moved or changed in play. A game drops whatever that outdates."""
+        return self.replace(units=units)
+
+    def telling_properties(self, unit: int) -> Collection[str]:
+        """Those that may decide how the rules treat a unit or whether they accept it, beyond `combat` and `zoc`."""
+        return ["id", *self.unit_checks]
+
+    def lasting_properties(self, unit: int) -> Collection[str]:
+        """Those that a search or a batch cannot change."""
+        return ()
+
     def movement_costs(self, program: Any, costs: Any) -> Priced:
         """The prices of the steps for `Search.reachable`. `costs` is a table, the name of one, or None."""
         if isinstance(costs, str):
@@ -152,7 +165,8 @@ class Scenario(Value, Drawable, ABC, Generic[Result]):
         check_search_size(self.map.grid.size * len(self.sides))
         threads = whole_number("threads", threads, 1, MAX_THREADS)
         sides = [Variants(ScenarioSource(self), side) for side in self.sides]
-        return new_search(sides, hexes, weights, markers, weathers, threads, by_side=True)
+        position = self.units.hex if hexes is None else hexes
+        return new_search(sides, position, weights, markers, weathers, threads)
 
     def solver(self, side: str, *, threads: int = 1) -> Solver[Result]:
         """Prepare the map once for one side, and return a solver for any number of positions of these units."""
@@ -263,6 +277,7 @@ class Scenario(Value, Drawable, ABC, Generic[Result]):
         """Check and set what every game has. The map, `sides` and `weathers` must be known by now."""
         grid = self.map.grid
         self.initialise(
+            unit_checks=properties,
             units=units.fitted(grid, self.sides, properties),
             sources=hexes_by_side("sources", sources, self.sides, grid),
             what_if=instance("what_if", what_if, WhatIf).fitted(grid, units, self.weathers),

@@ -86,10 +86,11 @@ def evaluate(
     for link in range(len(stretches.opened)):
         stretches.opened[link] = 0
     for at in range(0, len(links.openers), 3):
-        slot, kind = slots[links.openers[at]], links.openers[at + 1]
-        if slot != run.strips.nowhere:
-            link = _link_of(links, run, slot, kind, links.openers[at + 2])
-            _open_stretch(links, stretches, plane(run, links.cut), output, link, kind)
+        opener, kind = links.openers[at], links.openers[at + 1]
+        for unit in range(0 if len(run.model) else opener, len(run.model) if len(run.model) else opener + 1):
+            if (len(run.model) == 0 or run.model[unit] == opener) and slots[unit] != run.strips.nowhere:
+                link = _link_of(links, run, slots[unit], kind, links.openers[at + 2])
+                _open_stretch(links, stretches, plane(run, links.cut), output, link, kind)
 
 
 @inline

@@ -51,7 +51,7 @@ class Graph(Struct):
 
 
 class Lists(Struct):
-    unset = ("nodes",)
+    unset = ("nodes", "came_from")
 
     best: I64  # by node: `2 * (cost + 1)`, plus 1 once that is final; zero between searches
     came_from: I32  # by node, if it is not empty; -1 for a start

@@ -47,6 +47,7 @@ class Run(Struct):
     pass_memory: list[Nothing]
     worker: Worker  # the calling thread's
     slots: I32  # by unit, for repairs
+    model: I32  # by unit of the scenario (models.py); empty if none can change
     # The rest is for repairs.
     repairs: I64  # by stage
     repair_memory: list[Nothing]

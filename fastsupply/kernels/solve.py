@@ -40,17 +40,22 @@ def tasks_in(job: SolveJob, phase: int, threads: int) -> int:
 
 
 @inline
-def _read(job: SolveJob, slots: I32, kept: I64, supplied: U8, task: int, shares: int) -> None:
+def keep_planes(job: SolveJob, kept: I64, task: int, shares: int) -> None:
     run, size = job.run, job.run.strips.size
-    for index in range(len(job.roster.reads)):
-        group = job.roster.reads[index]
-        first, last = share_of(len(group.units), task, shares)
-        read_units(group.units, slots, plane(run, group.plane), supplied, first, last)
     first, last = share_of(size // LANES, task, shares)
     for index in range(len(kept) // size):
         source, target = plane(run, job.kept[index]), part(kept, index, size)
         for word in range(LANES * first, LANES * last, LANES):
             store(target, word, load(source, word))
+
+
+@inline
+def _read(job: SolveJob, slots: I32, kept: I64, supplied: U8, task: int, shares: int) -> None:
+    for index in range(len(job.roster.reads)):
+        group = job.roster.reads[index]
+        first, last = share_of(len(group.units), task, shares)
+        read_units(group.units, slots, plane(job.run, group.plane), supplied, first, last)
+    keep_planes(job, kept, task, shares)
 
 
 @inline

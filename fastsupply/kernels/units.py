@@ -24,6 +24,47 @@ class UnitRoles(Struct):
     reads: list[Group]
     riders: I32  # the units that have a carrier
     carrier: I32  # by unit, the unit that it stands with while it has no hex itself, or -1
+    # By unit, with a search's trial units.
+    roles_of: (
+        I64  # `role_words` words of bits. Bit n stands for plane n, and bit 0 wakes stages that read units directly.
+    )
+    role_words: int
+    read_by: I32  # the plane that says whether it is supplied
+
+
+class Stacks(Struct):
+    """The units in each slot, as the chains of a hash table. A chain may hold units of other slots, and ends at -1."""
+
+    first: I32  # a power of two long
+    next: I32  # by unit
+
+
+@inline
+def _bucket_of(stacks: Stacks, slot: int) -> int:
+    return ((slot & 0x7FFFFFFF) * 0x61C88647 >> 29) & (len(stacks.first) - 1)
+
+
+@inline
+def first_in_stack(stacks: Stacks, slot: int) -> int:
+    return stacks.first[_bucket_of(stacks, slot)]
+
+
+@inline
+def add_to_stack(stacks: Stacks, unit: int, slot: int) -> None:
+    bucket = _bucket_of(stacks, slot)
+    stacks.next[unit], stacks.first[bucket] = stacks.first[bucket], unit
+
+
+@inline
+def take_from_stack(stacks: Stacks, unit: int, slot: int) -> None:
+    bucket = _bucket_of(stacks, slot)
+    before = stacks.first[bucket]
+    if before == unit:
+        stacks.first[bucket] = stacks.next[unit]
+    else:
+        while stacks.next[before] != unit:
+            before = stacks.next[before]
+        stacks.next[before] = stacks.next[unit]
 
 
 @kernel

@@ -287,3 +287,23 @@ def prefetch(_: Any, span: Any, index: Any) -> Any:
         return context.get_dummy_value()
 
     return types.none(span, types.int64), generate
+
+
+def _emit_bitcast(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    return builder.bitcast(arguments[0], context.get_value_type(signature.return_type))
+
+
+@intrinsic
+def bits_of_float(_: Any, number: Any) -> Any:
+    """A kernel that is called by its address can return only an integer."""
+    return types.int64(types.float64), _emit_bitcast
+
+
+@intrinsic
+def float_of_bits(_: Any, word: Any) -> Any:
+    return types.float64(types.int64), _emit_bitcast
+
+
+@intrinsic
+def bits_of_single(_: Any, number: Any) -> Any:
+    return types.int32(types.float32), _emit_bitcast

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import fastsupply as fs
-from fastsupply.engine.search.movement import Movement
+from fastsupply.engine.solving.movement import Movement
 from tests.custom import worlds
 from tests.engine.changing import Now
 from tests.geometry import neighbour_table
@@ -117,8 +117,8 @@ def test_only_troops_stop_a_civil_war_march():
 
 
 def test_a_further_cost_table_builds_only_its_own_movers(monkeypatch):
-    scenario, built, new_mover = fs.example("relays"), [], Movement.new_mover
-    monkeypatch.setattr(Movement, "new_mover", lambda *arguments: built.append(1) or new_mover(*arguments))
+    scenario, built, new_marcher = fs.example("relays"), [], Movement.new_marcher
+    monkeypatch.setattr(Movement, "new_marcher", lambda *arguments: built.append(1) or new_marcher(*arguments))
     search, fresh = scenario.search(), scenario.search()
     for cost in range(1, 9):
         search.reachable(0, 8, {"default": cost})

@@ -220,6 +220,11 @@ def test_a_refused_batch(spearhead):
         "order matters": {"weather": {"mud", "dry"}},
         "or one for each world": {"markers": {"rail_cuts": ["0111", ""]}},
         "unknown plane": {"planes": ["rails"]},
+        "cannot be packed": {"planes": ["cost(loc)"], "packed": True},
+        "supplied must be": {"supplied": np.empty(3, bool)},
+        "unknown unit property": {"properties": {"range": spearhead.units.hex}},
+        "zoc must be true or false": {"properties": {"zoc": spearhead.units.hex}},
+        "properties.zoc: it must have shape": {"properties": {"zoc": [True]}},
         "out must be": {"out": np.empty((2, 3, *shape), np.uint8)},
         "contiguous": {"out": np.empty((4, 3, *shape), bool)[::2]},
     }.items():

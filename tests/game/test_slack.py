@@ -255,3 +255,78 @@ def test_the_column_in_each_format(cli, tmp_path):
     assert [line.split(",")[-1] for line in sheet] == ["slack", "3.5", "1.3", "Infinity", "0", ""]
     rows = json.loads(cli("solve", path, "--format", "json").out)["units"]
     assert [row["slack"] for row in rows] == [3.5, 1.3, "Infinity", 0, None]
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_east_front_shortfall_is_what_the_limits_must_gain(seed):
+    weather, side = ["dry", "lingering-mud"][seed % 2], ["axis", "soviet"][seed % 3 == 0]
+    rules = fs.eastfront.Rules(loc_limit=2, shortened_loc_limit=1)
+    scenario = strategies.random_scenario((6, 11), seed, weather=weather).replace(rules=rules)
+    hexes = strategies.random_position(np.random.default_rng(seed), scenario.map.grid, len(scenario.units))
+    expected = np.where(scenario.units.side == side, inf, nan)
+    for gain in range(30, -1, -1):
+        longer = scenario.replace(rules=rules.replace(loc_limit=2 + gain, shortened_loc_limit=1 + gain))
+        reached = best_locs(east_front.Reference(longer, side, hexes))
+        expected[np.isin(hexes, list(reached)) & (scenario.units.side == side)] = gain
+    same(scenario.solver(side).solve(hexes).shortfall, expected)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_civil_war_shortfall_is_what_the_limit_must_gain(seed):
+    scenario, side = theatres.random_scenario(seed, 6), theatres.SIDES[seed % 3 == 0]
+    scenario = scenario.replace(rules=scenario.rules.replace(overland_anywhere=seed % 2 == 0, overland_limit=0))
+    (hexes,) = theatres.scattered(scenario, np.random.default_rng(seed), 1)
+    reference = civil_war.Reference(scenario.replace(rules=scenario.rules.replace(overland_limit=999)), side, hexes)
+    costs, supply = reference._costs(rail=True), scenario.solver(side).solve(hexes)
+    places = zip(reference.hexes, reference.supplied, strict=True)
+    expected = [float(costs.get(hex, costs.get(reference.sea_of.get(hex)))) if ok else inf for hex, ok in places]
+    same(supply.shortfall, np.where(scenario.units.side == side, expected, nan))
+
+
+@pytest.mark.parametrize("seed", range(16))
+def test_custom_shortfall_is_what_the_limits_must_gain(seed):
+    """No leg starts from one whose limit grows, so the reference can simply be given longer limits."""
+    world, rng = worlds.random_world(seed + 700), random.Random(seed)
+    test = rng.choice(
+        ["draw or throw", "draw and walk", "near(throw) or walk and not woods", "any(draw and hill) and walk"]
+    )
+    costs, limit = {"truck": worlds.Writer(rng).table()}, Fraction(rng.randrange(5), 2)
+
+    def with_gain(gain):
+        legs = [
+            {"name": "base", "limit": 3},
+            {"name": "draw", "from": "source", "limit": str(limit + gain), "costs": "truck"},
+            {"name": "walk", "from": "base", "limit": str(gain), "blocked": "enemy"},
+            {"name": "throw", "from": "base", "relay": "unit.range > 1", "limit": f"unit.range / 2 + {gain}"},
+        ]
+        return world | {"supply": world["supply"] | {"legs": legs, "supplied": test, "grades": [], "costs": costs}}
+
+    def passes(gain, unit):
+        reference = custom_rules.Reference(with_gain(gain), "blue", hexes)
+        return reference.passes(test, reference.units[unit])
+
+    hexes = [rng.randrange(-1, world["grid"].size) for _ in world["units"]]
+    shortfall = worlds.scenario_of(with_gain(0)).solver("blue").solve(hexes).shortfall
+    same(np.isnan(shortfall), [unit["side"] != "blue" for unit in world["units"]])
+    for unit in np.flatnonzero(~np.isnan(shortfall))[:4].tolist():
+        least = Fraction(min(shortfall[unit], 9999)).limit_denominator(1000)
+        assert passes(least, unit) == (shortfall[unit] < inf)
+        assert least == 0 or not passes(least - Fraction(1, 1000), unit)
+
+
+@pytest.mark.parametrize(
+    ("supplied", "expected"),
+    [
+        ("draw", [0, 0, 0, 0.9, 4.2]),
+        ("draw or throw", [0, 0, 0, 0, 1.75]),
+        ("line and unit.range", [inf, 0, 0, inf, inf]),
+        ("cost(line) < 4", [0, 0, 0, 1, 4]),
+        ("cost(line) == 3", [inf, inf, 0, 1, 4]),
+        ("throw and not draw", [inf, inf, inf, 0, 1.75]),
+        ("near(draw)", [0, 0, 0, 0, 3.1]),
+    ],
+)
+def test_custom_readings_of_shortfall(supplied, expected):
+    scenario = strip(supplied)
+    same(scenario.solve("blue").shortfall, expected)
+    same([*map(scenario.search().shortfall_of, range(5))], expected)

@@ -1,9 +1,9 @@
 """From one side's settled rules to the engine's program."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import reduce
+from functools import partial, reduce
 from math import inf
 from operator import and_, or_
 from typing import Any, Protocol
@@ -16,12 +16,15 @@ from fastsupply.board.masks import Hexes, as_sides
 from fastsupply.custom.language.circles import in_groups
 from fastsupply.custom.language.expressions import Expression, Op
 from fastsupply.custom.language.kinds import as_hexes
+from fastsupply.custom.language.margins import MarginWriter
 from fastsupply.custom.language.roster import Indices
 from fastsupply.custom.language.side_rules import SideLeg, SideRules, Tests
 from fastsupply.engine import program as engine
 from fastsupply.engine.program import About, Area, Builder, Steps
+from fastsupply.engine.program.margins import Margin, Within
 from fastsupply.errors import fold, located
 from fastsupply.game.prices import Priced, priced_steps
+from fastsupply.lazy import cached
 
 
 class Named(Protocol):
@@ -60,6 +63,22 @@ class Program(engine.Program):
     def by_way_of(self, unit: int, via: str | None) -> Area | None:
         test = next(test for test, units in self.compiler.rules.supplied.items() if unit in units)
         return self.compiler.endings(test).get(via or "")
+
+    def margins(self) -> list[Margin]:
+        return self.margin_writer.margins
+
+    @cached
+    def margin_writer(self) -> MarginWriter:
+        return MarginWriter(self.compiler)
+
+    def legs_of(self, layer: str) -> list[Within]:
+        return [self.margin_writer.leg(layer)]
+
+    def grades(self) -> dict[str, list[tuple[Area, Indices]]]:
+        return {name: list(self.compiler.tests(tests).items()) for name, tests in self.compiler.rules.grades.items()}
+
+    def definitions(self) -> dict[str, Callable[[], Area]]:
+        return {name: partial(self.compiler.defined, fold(name)) for name in self.compiler.rules.book.definitions}
 
     def closed(self) -> Area:
         return self.compiler.defined("blocked")
@@ -113,7 +132,7 @@ class Compiler:
         )
 
     def defined(self, name: str) -> Area:
-        """The hexes of one of the two definitions that every rule set has."""
+        """The hexes of the definition with this folded name."""
         written, expression = next(each for each in self.rules.book.definitions.items() if fold(each[0]) == name)
         with located(f"supply.define.{written}"):
             return self.hexes(self.rules.settler.settle(as_hexes(expression)))
@@ -146,13 +165,16 @@ class Compiler:
     def _leg(self, leg: SideLeg) -> CompiledLeg:
         start, way, about = self.hexes(leg.start), self._way(leg), self._about(leg)
         if leg.relays is None:
-            return CompiledLeg(leg, [(leg.limit, start & way.open)], self.build.spread(start, way, leg.limit, about))
-        starts: list[tuple[Any, Area]] = [(limit, start & self._holding(units)) for limit, units in leg.relays.items()]
+            spread = self.build.spread(start, way, leg.limit, about)
+            return CompiledLeg(leg, [(leg.limit, spread.starts[0][1])], spread)
+        starts: list[tuple[Any, Area]] = [
+            (limit, start & self._holding(units) & way.open) for limit, units in leg.relays.items()
+        ]
         if leg.rule.has_ranges:
             spread = self.build.relay(starts, way, about)
         else:
             spread = self.build.spread(starts[0][1], way, leg.limit, about)
-        return CompiledLeg(leg, [(limit, area & way.open) for limit, area in starts], spread)
+        return CompiledLeg(leg, starts, spread)
 
     def _about(self, leg: SideLeg) -> About:
         rule, build = leg.rule, self.build

@@ -21,7 +21,7 @@ _OWN_PROPERTIES = ("id", "side", "combat", "zoc")
 _WORDS_FOR_HEX = ("at", "place", "where", "loc", "location", "pos", "position", "coords", "coordinates")
 
 
-def _properties_read(mentions: Iterable[Mention]) -> set[str]:
+def properties_read(mentions: Iterable[Mention]) -> set[str]:
     return {"combat", "zoc", *(mention.property.value for mention in mentions)}
 
 
@@ -51,7 +51,14 @@ class Roster:
             return [*units.side.tolist(), *self.sides]
         if property in ("combat", "zoc"):
             return getattr(units, property).tolist() + [True] * plain
-        return [*(units.id if property == "id" else units.get(self._properties.get(property, ""))), *[None] * plain]
+        return [
+            *(
+                map(units.id.__getitem__, units.original)
+                if property == "id"
+                else units.get(self._properties.get(property, ""))
+            ),
+            *[None] * plain,
+        ]
 
     def _column(self, property: str) -> tuple[Indices, list[Scalar]]:
         """One property, as a code for each unit and the value that each code stands for."""
@@ -102,7 +109,7 @@ class Roster:
 
     def check_columns(self, mentions: Iterable[Mention]) -> None:
         """Refuse a CSV file's new column if it looks like a slip for a known property that the file has no column for."""
-        read = _properties_read(mentions)
+        read = properties_read(mentions)
         for line, columns in islice(self.units.csv_rows.values(), 1):
             new = sorted({column for column in columns if columns[column]} - {*read, *_OWN_PROPERTIES, "hex"})
             for typed, meant in product(new, sorted({*read, *self._properties} - {*columns})):
@@ -115,7 +122,7 @@ class Roster:
 
     def misspelt(self, mentions: Iterable[Mention]) -> Iterator[str]:
         """Warn of each property that the rules ignore, but that looks like a slip for one that they read."""
-        read = _properties_read(mentions)
+        read = properties_read(mentions)
         for unread in (name for name in self._properties if name not in read):
             for meant in sorted(name for name in read if is_slip(unread, name, strict=True)):
                 if meant in ("combat", "zoc") or (meant in self._properties and self._never_both(unread, meant)):

@@ -10,6 +10,7 @@ from fastsupply.engine.analysis.trials import Sweep, Trial
 from fastsupply.engine.search.line_of_play import LineOfPlay
 from fastsupply.engine.solving.threads import MAX_THREADS, Progress, share_out
 from fastsupply.errors import ScenarioError
+from fastsupply.kernels.search.gauges import score_by_grade
 from fastsupply.kernels.search.line import evaluate_plans
 from fastsupply.kernels.search.moves import evaluate
 
@@ -55,6 +56,21 @@ class Scorer:
 
         self._share_out(work, len(units) if length else 0, max(length, 1), threads)
         return counts
+
+    def by_grade(self, units: np.ndarray, hexes: np.ndarray, worths: Counts, threads: int | None) -> Counts:
+        """The scores [plan, side] after each move alone, or after each row of moves."""
+        units, hexes, length = units.copy(), hexes.copy(), units.shape[1] if units.ndim == 2 else 1
+        self._check(units, hexes)
+        scores = np.empty((len(units), self._sides), np.int64)
+
+        def work(play: LineOfPlay, part: slice) -> bool:
+            if not play.line.ask:
+                play.add_gauges()
+            score_by_grade(play.line, worths, length, units[part], hexes[part], scores[part])
+            return True
+
+        self._share_out(work, len(units), max(length, 1), threads)
+        return scores
 
     def after_trials(self, unit: int, sweep: Sweep, threads: int | None, progress: Progress) -> Counts:
         counts = np.empty(len(sweep.hexes), np.int64)

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fastsupply.engine.planning.plane_table import PlaneTable
 from fastsupply.engine.planning.stages import Stage
+from fastsupply.engine.planning.stages.lists import LinksStage
 from fastsupply.engine.program import Program
 from fastsupply.engine.program.areas import Node
 from fastsupply.kernels.run import NOTHING
@@ -24,6 +26,7 @@ class Plan(PlaneTable):
     markers: dict[tuple[str, int | None], int] = field(default_factory=dict)  # by name and side
     nodes: dict[Node, int] = field(default_factory=dict)  # the plane of each node that has one, inputs first
     kept: list[int] = field(default_factory=list)
+    kept_at: dict[Node, int] = field(default_factory=dict)  # the first plane of each node that is kept
     reads: dict[int, NDArray[np.int32]] = field(default_factory=dict)  # the units that read each plane
     friends: tuple[int, int] = (NOTHING, NOTHING)
 
@@ -45,10 +48,29 @@ class Plan(PlaneTable):
             groups.append(Group(plane=number, units=np.flatnonzero(members[:units]).astype(np.int32), halo_tiles=tiles))
         return groups
 
-    def new_roster(self) -> UnitRoles:
-        """A roster for one run. Runs cannot share one, since a what-if changes who carries whom."""
+    @cached
+    def empty_plane(self) -> int:
+        """Another, for where NOTHING would mean that there is no such rule. Ask for it before making a workspace."""
+        return self.add_plane("nothing", self.planes[NOTHING].ever, changes=False)
+
+    @cached
+    def _by_unit(self) -> dict[str, Any]:
+        roles = np.zeros((len(self.program.friendly) + TRIAL_UNITS, len(self.roles) // 64 + 1), np.uint64)
+        for number, members in enumerate(self.roles, 1):
+            roles[np.flatnonzero(members), number >> 6] |= np.uint64(1 << (number & 63))
+        for stage in self.every_stage():
+            if isinstance(stage, LinksStage):
+                roles[stage.units, 0] |= np.uint64(1 << NOTHING)
+        return {"roles_of": roles.view(np.int64), "role_words": roles.shape[1], "read_by": self.by_unit()}
+
+    def new_roster(self, *, by_unit: bool = False) -> UnitRoles:
+        """A roster for one run. Runs cannot share one, since a what-if changes who carries whom.
+
+        Only a search, or a solve in which units change, needs the tables `by_unit`.
+        """
         nothing, carrier = np.empty(0, np.int32), self.program.carrier
-        return UnitRoles(
+        return UnitRoles.partly(
+            **(self._by_unit if by_unit else {}),
             roles=self.role_groups,
             reads=[Group(plane=number, units=units, halo_tiles=nothing) for number, units in self.reads.items()],
             riders=nothing if carrier is None else np.flatnonzero(carrier >= 0).astype(np.int32),

@@ -1,6 +1,7 @@
 """The numbered bit planes of a plan, and what is known of each before any position is."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -35,11 +36,11 @@ class PlaneTable:
     planes: list[PlaneFacts] = field(default_factory=list)
     roles: list[NDArray[np.bool_]] = field(default_factory=list)  # sets of units; the hexes of role n are plane n + 1
 
-    def add_plane(self, name: str, ever: Plane, always: Plane | None = None, **facts: object) -> int:
+    def add_plane(self, name: str, ever: Plane, always: Plane | None = None, **facts: Any) -> int:
         empty = self.planes[NOTHING].ever if self.planes else ever
         self.planes.append(
             PlaneFacts(name, empty if always is None else interned(always), interned(ever), empty, **facts)
-        )  # type: ignore[arg-type]
+        )
         return len(self.planes) - 1
 
     def name_of(self, number: int) -> str:

@@ -32,9 +32,12 @@ def words_of(call: Call | None) -> list[int]:
 
 
 class Workspace:
-    """One plan's planes, for one thread at a time. Repairs need a `log`, whose size is given in words."""
+    """One plan's planes, for one thread at a time. Repairs need a `log`, whose size is given in words.
 
-    def __init__(self, plan: Plan, *, log: int = 0) -> None:
+    If units may change, `changing` is how many the scenario has, without the spare ones.
+    """
+
+    def __init__(self, plan: Plan, *, log: int = 0, changing: int = 0) -> None:
         self.plan = plan
         size = plan.layout.strips.size
         self._next_level = len(plan.planes) * size
@@ -44,13 +47,15 @@ class Workspace:
             if facts.initial is not None:
                 self.planes[number] = facts.initial
         self.slots = np.full(len(plan.program.friendly) + TRIAL_UNITS, plan.layout.strips.nowhere, np.int32)
-        self.worker = new_worker(plan)
+        self.worker, self.model = new_worker(plan), np.arange(changing, dtype=np.int32)
         self.pass_ranges: dict[Stage, tuple[int, int]] = {}
         self.inner_runs: dict[Stage, Run] = {}  # by circle
         self.openers: dict[Stage, NDArray[np.int32]] = {}  # by stage of links; a remedy may add to them
         self.last_levels: dict[Stage, int] = {}  # where in memory each stage's levels end
         self.run = self.new_run(plan.stages, log, searching=True)
-        self.job = SolveJob(run=self.run, roster=plan.new_roster(), kept=np.array(plan.kept, np.int32))
+        self.job = SolveJob(
+            run=self.run, roster=plan.new_roster(by_unit=bool(log or changing)), kept=np.array(plan.kept, np.int32)
+        )
 
     def take_levels(self, stage: Stage) -> int:
         """Reserve memory for a stage's levels, and return where it starts."""
@@ -83,6 +88,7 @@ class Workspace:
             pass_memory=[cast(Nothing, call.private) for call in passes],
             worker=self.worker,
             slots=self.slots,
+            model=self.model,
             repairs=np.array(rows, np.int64),
             repair_memory=[cast(Nothing, call.private if call else NO_MEMORY) for call in repairs],
             haloed=np.array([facts.haloed for facts in plan.planes], np.uint8),

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from fastsupply.board.masks import Hexes
 from fastsupply.engine.program.areas import Area
 from fastsupply.engine.program.builder import Builder
+from fastsupply.engine.program.margins import Margin, Within
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -38,6 +39,22 @@ class Program:
     def by_way_of(self, unit: int, via: str | None) -> Area | None:
         """Where a supplied unit's path ends, if `via` calls for less than the whole area that the unit reads."""
         return None
+
+    def margins(self) -> Sequence[Margin]:
+        """The tests by which slack and shortfall are counted. A unit with none has no slack."""
+        return ()
+
+    def legs_of(self, layer: str) -> Sequence[Within]:
+        """The legs whose least cost is that of a layer."""
+        return ()
+
+    def grades(self) -> Mapping[str, Sequence[tuple[Area, NDArray[np.integer]]]]:
+        """For each grade, the areas in which some units pass its test. A unit has the first that it passes."""
+        return {}
+
+    def definitions(self) -> Mapping[str, Callable[[], Area]]:
+        """What makes each area that the rules have named."""
+        return {}
 
     def closed(self) -> Area:
         return self.builder.nowhere if self.open is None else ~self.open

@@ -1,6 +1,6 @@
 """A search's line of play, with a solved state for each side in each weather that it is ready for.
 
-A marker, weather or cost table costs nothing until it is first named. The line is then built again with it.
+A marker, weather, cost table or kind of unit costs nothing until it is first named. The line is then built again with it.
 """
 
 from collections.abc import Mapping, Sequence
@@ -12,16 +12,21 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsupply.engine.planning.plan import Plan
-from fastsupply.engine.search.movement import Movement
-from fastsupply.engine.search.states import new_state
-from fastsupply.engine.solving.source import Flags
+from fastsupply.engine.planning.plan import TRIAL_UNITS, Plan
+from fastsupply.engine.search.callback import CALL_OWNER
+from fastsupply.engine.search.forms import Forms
+from fastsupply.engine.search.gauges import new_gauge
+from fastsupply.engine.search.states import LONG_AGO, new_state
+from fastsupply.engine.solving.movement import Movement, MoveRules
+from fastsupply.engine.solving.source import Cells, Flags
+from fastsupply.engine.solving.unit_slack import recipes_of
 from fastsupply.engine.solving.variants import Variant, Variants
 from fastsupply.errors import ScenarioError
 from fastsupply.kernels.copying import Copier
+from fastsupply.kernels.marches import march
+from fastsupply.kernels.search import gauges, moves, reach
 from fastsupply.kernels.search import line as kernels
-from fastsupply.kernels.search import moves, reach
-from fastsupply.kernels.search.state import RECORD, LineState, Mover, State
+from fastsupply.kernels.search.state import JOURNAL, RECORD, LineState, Mover, State
 
 INITIAL_DEPTH = 65_536
 MAX_STATE_HEXES = 100_000_000
@@ -40,7 +45,8 @@ def check_search_size(state_hexes: int) -> None:
 class Ready:
     weathers: tuple[int, ...]
     live: tuple[str, ...] = ()
-    costs: tuple[Any, ...] = ()  # cost tables, as the scenario's `movement_costs` takes them
+    costs: tuple[MoveRules, ...] = ()
+    forms: Forms | None = None  # once a unit may change
 
 
 class Moment(NamedTuple):
@@ -53,12 +59,13 @@ class Moment(NamedTuple):
     depth: int = 0
     key: int | None = None
     room: int = 0  # how many records to make room for
+    forms: NDArray[np.int32] = np.empty(0, np.int32)  # by unit, unless none has had another
 
 
 class LineOfPlay:
     def __init__(
         self,
-        sides: Sequence[Variants],
+        own_sides: Sequence[Variants],
         weights: NDArray[np.int64],
         ready: Ready,
         moment: Moment,
@@ -66,7 +73,8 @@ class LineOfPlay:
         movers: Mapping[MoverKey, Mover] | None = None,
     ) -> None:
         """Take over the `solved` states and the `movers` of an earlier line, and build only the missing ones."""
-        check_search_size(sides[0].source.grid.size * len(sides) * len(ready.weathers))
+        check_search_size(own_sides[0].source.grid.size * len(own_sides) * len(ready.weathers))
+        self.own_sides, sides = own_sides, ready.forms.models.sides if ready.forms else own_sides
         taken_over = set(map(id, (movers or {}).values()))
         self._copier: Copier[LineState] | None = None
         self.sides, self.weights, self.ready, self.markers = sides, weights, ready, sides[0].markers
@@ -86,12 +94,20 @@ class LineOfPlay:
             strips=states[0].run.strips,
             sides=len(sides),
             hex=moment.hexes.copy(),
+            side_of=np.select(
+                [each.program.friendly for each in self.variants[: len(sides)]], range(len(sides)), -1
+            ).astype(np.int32),
+            form=moment.forms.copy()
+            if len(moment.forms) or not ready.forms
+            else np.arange(len(weights), dtype=np.int32),
+            forms=ready.forms.table if ready.forms else np.empty(0, np.int64),
             markers=self.markers.table(ready.live),
             marks=marks,
             weather=moment.weather,
             key=self._markers_key() if moment.key is None else moment.key,
             count=0,
-            turns=0,
+            changes=0,
+            journal=np.zeros(3 * JOURNAL, np.int64),
             states=states,
             first_state=first_state,
             first=0,
@@ -99,6 +115,11 @@ class LineOfPlay:
             top=top,
             logged_top=top,
             depth=moment.depth,
+            listed=np.empty(len(weights) + TRIAL_UNITS, np.int64),
+            gauges=[],
+            ask=0,
+            owner=0,
+            call_owner=CALL_OWNER,
             change=moves.change.address,
             catch_up=moves.catch_up.address,
             refresh=moves.refresh.address,
@@ -121,7 +142,9 @@ class LineOfPlay:
         return self.sides[0].kept("key", make)
 
     def _new_state(self, plan: Plan, idle: State | None = None) -> State:
-        return new_state(plan, self.markers.marks_for(plan, self.ready.live), self.weights, idle)
+        return new_state(
+            plan, self.markers.marks_for(plan, self.ready.live), self.weights, self.ready.forms is not None, idle
+        )
 
     def _movers(self, known: Mapping[MoverKey, Mover]) -> dict[str, Any]:
         units, ready, movers = self.sides[0].source.units, self.ready, list[Mover]()
@@ -130,18 +153,39 @@ class LineOfPlay:
         for table, weather, side in np.ndindex(len(ready.costs), len(ready.weathers), len(names)):
             key = table, ready.weathers[weather], side
             if (mover := known.get(key)) is None:
-                movement = self.movement(ready.costs[table], ready.weathers[weather], str(names[side]))
-                mover = movement.new_mover(self._new_state(movement.plan))
+                movement = Movement.of(self.sides[0], key[1], ready.live, str(names[side]), ready.costs[table])
+                mover = Mover(state=self._new_state(movement.plan), marcher=movement.new_marcher(), march=march.address)
             mover_of[key] = len(movers)
             movers.append(mover)
         sides = {"mover_side": side_of.astype(np.int32), "mover_sides": mover_of.shape[2]}
         return {"movers": movers, "mover_of": mover_of, **sides}
 
-    def movement(self, costs: Any, weather: int, side: str) -> Movement:
-        source, variant = self.sides[0].source, self.sides[0].of(weather, self.ready.live, side)
-        return variant.kept(
-            ("movement", repr(costs)),
-            lambda: Movement(variant, source.units, source.movement_costs(variant.program, variant.weather, costs)),
+    def add_gauges(self) -> None:
+        """Compiled code may be waiting for this, so the line must stay the same object."""
+        line, added = self.line, []
+        for variant in self.variants:
+            recipes = recipes_of(variant)
+            added.append(new_gauge(recipes, self._new_state(recipes.plan), len(self.weights)))
+            moves.catch_up(line, added[-1].state, True)
+            moves.refresh(added[-1].state)
+        line.gauges, self._copier = added, None
+        line.ask = gauges.ask.address
+
+    def with_forms(self, forms: Forms) -> "LineOfPlay":
+        """This line if it has all of their models, or else one that replaces it."""
+        ready = replace(self.ready, forms=forms)
+        if self.ready.forms is None or forms.models is not self.ready.forms.models:
+            return LineOfPlay(self.own_sides, self.weights, ready, self.moment)
+        self.ready, self.line.forms, self._copier = ready, forms.table, None
+        return self
+
+    @property
+    def changed_units(self) -> dict[int, Cells]:
+        form, forms = self.line.form, self.ready.forms
+        return (
+            {unit: forms.cells_of(form.item(unit)) for unit in np.flatnonzero(form >= len(form)).tolist()}
+            if forms
+            else {}
         )
 
     @property
@@ -158,7 +202,7 @@ class LineOfPlay:
     def moment(self) -> Moment:
         line = self.line
         records, room = line.records[: line.top * self.width], len(line.records) // self.width
-        return Moment(line.hex, line.weather, line.marks, records, line.depth, line.key, room)
+        return Moment(line.hex, line.weather, line.marks, records, line.depth, line.key, room, line.form)
 
     @property
     def changed_markers(self) -> dict[str, Flags]:
@@ -167,20 +211,23 @@ class LineOfPlay:
 
     def also_ready(self, **more: Any) -> "LineOfPlay":
         """A line that replaces this one, with more items in some fields of `Ready`."""
-        ready = replace(self.ready, **{name: (*getattr(self.ready, name), *added) for name, added in more.items()})
+        longer: dict[str, Any] = {name: (*getattr(self.ready, name), *added) for name, added in more.items()}
+        ready = replace(self.ready, **longer)
         if "live" in more:
-            return LineOfPlay(self.sides, self.weights, ready, self.moment)
+            return LineOfPlay(self.own_sides, self.weights, ready, self.moment)
         line = self.line
-        for mover in line.movers:
-            mover.seen = -1  # the new line counts its changes from 0
+        for state in (*line.states, *(mover.state for mover in line.movers)):
+            state.seen = LONG_AGO  # the new line counts its changes from 0
         movers = {key: line.movers[number] for key, number in np.ndenumerate(line.mover_of) if number >= 0}
-        return LineOfPlay(self.sides, self.weights, ready, self.moment, line.states, movers)
+        return LineOfPlay(self.own_sides, self.weights, ready, self.moment, line.states, movers)
 
     def copy(self) -> "LineOfPlay":
         self._copier = self._copier or Copier(self.line)
         line, copier = self._copier.copy()
         if used := self.width * line.top:
             line.records[:used], line.logged_top = self.line.records[:used], line.top
+        if self.ready.forms:
+            self.ready.forms.is_shared = True
         play = object.__new__(LineOfPlay)
         play.__dict__.update(self.__dict__, line=line, _copier=copier)
         return play
@@ -195,7 +242,9 @@ class LineOfPlay:
         """Copy the position, but not the history, of a line that is ready for the same things."""
         line = self.line
         line.hex[:], line.marks[:], line.weather = other.line.hex, other.line.marks, other.line.weather
+        line.form[:], line.forms, self._copier = other.line.form, other.line.forms, None
         line.top = line.depth = 0
+        line.changes -= LONG_AGO
         kernels.begin(line, False)
         trial_roles = slice(len(line.hex) * self.states[0].role_words, None)
         self.states[0].roles[trial_roles] = other.states[0].roles[trial_roles]

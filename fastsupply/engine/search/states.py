@@ -8,27 +8,17 @@ from numpy.typing import NDArray
 
 from fastsupply.engine.planning.plan import TRIAL_UNITS, Plan
 from fastsupply.engine.planning.runs import Workspace
-from fastsupply.engine.planning.stages.lists import LinksStage
+from fastsupply.engine.solving.unit_slack import new_stacks
 from fastsupply.kernels.markers import MarkerPlanes
-from fastsupply.kernels.run import NOTHING
-from fastsupply.kernels.search.state import State
+from fastsupply.kernels.models import solve_changed
+from fastsupply.kernels.search.state import JOURNAL, State, Tallies
 from fastsupply.kernels.solve import solve
 
 # A program gives roles to a plain enemy and a plain friend. These are their places after the scenario's units.
 TRIAL_ENEMY, TRIAL_FRIEND = 0, 1
+LONG_AGO = -JOURNAL - 1  # for a state that has seen none of a line's changes
 FEWEST_REPAIRS = 16  # a fresh solve is taken to cost at least this many repairs
 SPARE_LOG = 1 << 15  # words; a line of play that needs more is undone by opposite moves
-
-
-def _roles(plan: Plan) -> NDArray[np.int64]:
-    """Each unit's roles as a bit set, in an array [unit, word]."""
-    roles = np.zeros((len(plan.program.friendly) + TRIAL_UNITS, len(plan.roles) // 64 + 1), np.uint64)
-    for number, members in enumerate(plan.roles, 1):
-        roles[np.flatnonzero(members), number >> 6] |= np.uint64(1 << (number & 63))
-    for stage in plan.every_stage():
-        if isinstance(stage, LinksStage):
-            roles[stage.units, 0] |= np.uint64(1 << NOTHING)
-    return roles.view(np.int64)
 
 
 def _families(carrier: NDArray[np.int32]) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
@@ -42,14 +32,16 @@ def _families(carrier: NDArray[np.int32]) -> tuple[NDArray[np.int32], NDArray[np
     return riders.astype(np.int32), (ends * np.isin(np.arange(len(carrier)), carrier)[:, None]).astype(np.int32)
 
 
-def new_state(plan: Plan, marks: MarkerPlanes, weights: NDArray[np.int64], idle: State | None = None) -> State:
+def new_state(
+    plan: Plan, marks: MarkerPlanes, weights: NDArray[np.int64], may_change: bool, idle: State | None = None
+) -> State:
     """A state that has not been solved yet. It may share the log of one that is always `idle` while this one is in use."""
     longest_move = 2 * (4 * len(plan.roles) + 3 + sum(stage.longest_change(searching=True) for stage in plan.stages))
     shares_log = idle is not None and len(idle.run.log) >= longest_move + SPARE_LOG // 2
-    space = Workspace(plan, log=1 if shares_log else longest_move + SPARE_LOG)
+    space = Workspace(plan, log=1 if shares_log else longest_move + SPARE_LOG, changing=len(weights) * may_change)
     if idle and shares_log:
         space.run.log = idle.run.log
-    units, roles = len(weights), _roles(plan)
+    units, roles = len(plan.program.friendly), space.job.roster.roles_of.copy()
     carrier = riders = np.empty(0, np.int32)
     family = np.zeros((units + TRIAL_UNITS, 2), np.int32)
     if plan.program.carrier is not None:
@@ -60,7 +52,7 @@ def new_state(plan: Plan, marks: MarkerPlanes, weights: NDArray[np.int64], idle:
         job=space.job,
         marks=marks,
         hex=np.full(units + TRIAL_UNITS, -1, np.int32),
-        weight=np.append(weights, [0] * TRIAL_UNITS),
+        weight=np.pad(weights, (0, len(roles) - len(weights))),
         read=plan.by_unit(),
         roles=roles,
         role_words=roles.shape[1],
@@ -69,11 +61,13 @@ def new_state(plan: Plan, marks: MarkerPlanes, weights: NDArray[np.int64], idle:
         riders=riders,
         read_planes=plan.changing(list(plan.reads)),
         labelled=np.array([number for number, stage in enumerate(plan.stages) if stage.levels], np.int32),
-        first_unit=np.full(2 << (units + TRIAL_UNITS).bit_length(), -1, np.int32),
-        next_unit=np.empty(units + TRIAL_UNITS, np.int32),
+        stacks=new_stacks(units + TRIAL_UNITS),
+        seen=LONG_AGO,
+        tallies=Tallies.partly(),
+        tally=0,
         count=0,
         most_repairs=FEWEST_REPAIRS + (units + 3 * plan.layout.strips.words) // 12,
-        solve=solve.address,
+        solve=(solve_changed if may_change else solve).address,
         fresh=np.array([last - 1 for last in space.last_levels.values()], np.int64),
         longest_move=longest_move,
         moved_roles=np.zeros(roles.shape[1], np.int64),

@@ -1,73 +1,52 @@
-"""`solve_many` and `layers_many`: group the worlds of a batch by weather, and share them between threads."""
+"""Group the worlds of a batch by weather, and share them between threads."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsupply.checks import choose, in_order
+from fastsupply.checks import integer_array, within
 from fastsupply.engine.planning.plan import Plan
 from fastsupply.engine.planning.runs import Workspace
-from fastsupply.engine.program import Area, Program
 from fastsupply.engine.solving.blocks import BlockPlan, suits_blocks
 from fastsupply.engine.solving.markers import Markers
+from fastsupply.engine.solving.models import models_of_worlds
 from fastsupply.engine.solving.threads import Spares, share_out
 from fastsupply.engine.solving.variants import Variant, Variants
 from fastsupply.errors import ScenarioError
+from fastsupply.kernels.models import solve_changed
+from fastsupply.kernels.run import Nothing
 from fastsupply.kernels.solve import solve
-from fastsupply.kernels.structs import aligned_zeros
+from fastsupply.kernels.structs import Struct, aligned_zeros
 from fastsupply.kernels.worlds.batches import Bench, Given, Wanted, solve_worlds
 from fastsupply.kernels.worlds.block import WORLDS
 from fastsupply.kernels.worlds.positions import GROUP, BlockBench, solve_block
 from fastsupply.lazy import cached
 
-MOST_PLANES = 1024
 FEWEST_BLOCK_WORLDS = 48  # a block costs about as much as this many single solves, however few it holds
 MOST_MARKED_BLOCK_HEXES = 12_000  # markers that differ put most of a map in doubt, which must then fit the cache
 HEXES_A_TURN = 1 << 22  # the most hexes in a thread's part, when worlds are solved one by one
-_OTHER_PLANES = {
-    "reach": lambda program: program.reach,
-    "closed": lambda program: program.closed(),
-    "zoc": lambda program: program.zones(),
-    "sources": lambda program: program.sources,
-}
 _NO_BYTES, _NO_WORDS = np.empty(0, np.uint8), np.empty(0, np.int64)
 
 
-def checked_planes(program: Program, planes: Any) -> tuple[str, ...]:
-    if planes is None:
-        return tuple(program.layers)
-    names = [planes] if isinstance(planes, str) else in_order("planes", planes, MOST_PLANES)
-    return tuple(choose("plane", name, dict.fromkeys([*program.layers, *_OTHER_PLANES])) for name in names)
+Finisher = Callable[[], Struct]  # makes one thread's memory for `Wanted.finish`
 
 
-def checked_output(out: Any, shape: tuple[int, ...], dtype: type) -> NDArray[Any]:
-    if out is None:
-        return np.empty(shape, dtype)
-    if not isinstance(out, np.ndarray) or out.dtype != dtype or out.shape != shape:
-        found = f"{out.dtype} {list(out.shape)}" if isinstance(out, np.ndarray) else type(out).__name__
-        raise ScenarioError(f"out must be a numpy array of {np.dtype(dtype)} {list(shape)}, not {found}")
-    if not (out.flags.c_contiguous and out.flags.writeable):
-        raise ScenarioError("out must be contiguous and writable")
-    return out
-
-
-def _area(program: Program, name: str) -> Area:
-    return program.layers[name] if name in program.layers else _OTHER_PLANES[name](program)
-
-
-def _new_bench(plan: Plan, markers: Markers, live: Sequence[str]) -> Bench:
+def _new_bench(
+    plan: Plan, markers: Markers, live: Sequence[str], units: int, may_change: bool, finisher: Finisher
+) -> Bench:
     marks = markers.marks_for(plan, live)
     return Bench(
-        job=Workspace(plan).job,
+        job=Workspace(plan, changing=units * may_change).job,
         marks=marks,
-        solve=solve.address,
+        solve=(solve_changed if may_change else solve).address,
         kept=aligned_zeros(len(plan.kept) * plan.layout.strips.size),
         hexes=np.empty(len(plan.kept) * plan.layout.grid.size, np.uint8),
-        supplied=np.zeros(len(plan.program.friendly), np.uint8),
+        supplied=np.zeros(units, np.uint8),
         bits=np.empty_like(marks.bits),
+        finishing=cast(Nothing, finisher()),
     )
 
 
@@ -79,13 +58,14 @@ def _new_block_bench(blocks: BlockPlan, markers: Markers, live: Sequence[str]) -
 
 
 class Batcher:
-    """Solves the worlds of one weather, in blocks if that is quicker."""
+    """Solves the worlds of one weather by one plan, in blocks if that is quicker."""
 
-    def __init__(self, variant: Variant, planes: tuple[str, ...]) -> None:
-        areas = [_area(variant.program, name) for name in planes]
-        self._plan = variant.upright.for_nodes(areas, reads=True) if planes else variant.count_plan
-        self._marked, self._in_blocks = (variant.markers, variant.live), not planes and suits_blocks(self._plan)
-        self._benches = Spares(partial(_new_bench, self._plan, *self._marked))
+    def __init__(
+        self, variant: Variant, plan: Plan, units: int, may_change: bool, finisher: Finisher = Nothing
+    ) -> None:
+        self._plan, self._marked = plan, (variant.markers, variant.live)
+        self._in_blocks = not (plan.kept or may_change) and suits_blocks(plan)
+        self._benches = Spares(partial(_new_bench, plan, *self._marked, units, may_change, finisher))
 
     @cached
     def _block_benches(self) -> Spares[BlockBench]:
@@ -93,7 +73,7 @@ class Batcher:
 
     def fill(self, wanted: Wanted, positions: NDArray[Any], worlds: NDArray[np.intp], threads: int) -> bool:
         hex_count, differ = self._plan.layout.grid.size, any(len(each.flags) != each.places for each in wanted.markers)
-        in_blocks = self._in_blocks and not (differ and hex_count > MOST_MARKED_BLOCK_HEXES)
+        in_blocks = self._in_blocks and not wanted.finish and not (differ and hex_count > MOST_MARKED_BLOCK_HEXES)
 
         def work(_: int, part: slice) -> bool:
             rows = some = worlds[part]
@@ -115,30 +95,45 @@ def _given(markers: Markers, name: str, places: NDArray[Any]) -> Given:
     return Given(marker=markers.numbers[name], places=size, flags=flags, listed=listed, most=most)
 
 
-def fill_batch(
-    variants: Variants,
-    positions: NDArray[Any],
-    markers: Any,
-    weather: Any,
-    threads: int,
-    out: NDArray[Any],
-    planes: tuple[str, ...] = (),
-) -> bool:
-    """Fill `out` with the planes or, if none is named and it is zeroed, with who is supplied.
+class Batch:
+    """A caller's worlds, checked but for the range of their hexes."""
 
-    Returns False if a hex is out of range.
-    """
-    known, filled = variants.markers, out.view(np.uint8)
-    masks, weathers = known.checked(markers, len(positions)), known.weathers_of(weather, len(positions))
-    wanted = Wanted(
-        markers=[_given(known, name, places) for name, places in masks.items()],
-        supplied=_NO_BYTES if planes else filled,
-        planes=filled if planes and out.dtype == bool else _NO_BYTES,
-        packed=filled if out.dtype != bool else _NO_BYTES,
-    )
-    for number in np.flatnonzero(np.bincount(weathers)).tolist() if out.size else ():
-        variant = variants.of(number, masks)
-        batcher = variant.kept(("batcher", planes), partial(Batcher, variant, planes))
-        if not batcher.fill(wanted, positions, np.flatnonzero(weathers == number), threads):
-            return False
-    return True
+    def __init__(
+        self, variants: Variants, positions: Any, markers: Any, weather: Any, properties: Any, threads: int
+    ) -> None:
+        self.source, self._threads, known = variants.source, threads, variants.markers
+        self.units = len(variants.own.program.friendly)
+        is_empty = isinstance(positions, list | tuple) and not positions
+        self.positions = integer_array(
+            "positions", np.empty((0, self.units)) if is_empty else positions, (None, self.units)
+        )
+        self.worlds = len(self.positions)
+        self.masks, self.weathers = known.checked(markers, self.worlds), known.weathers_of(weather, self.worlds)
+        self.variants, self._models = variants, np.empty(0, np.int32)
+        if properties is not None:
+            self.variants, self._models = models_of_worlds(variants, properties, self.worlds)
+        self.may_change = self._models.size > 0
+
+    def check_range(self) -> None:
+        within("positions", self.positions, -1, self.source.grid.size - 1)
+
+    def wanted(self, **results: Any) -> Wanted:
+        markers = [_given(self.variants.markers, name, places) for name, places in self.masks.items()]
+        return Wanted.partly(markers=markers, models=np.ascontiguousarray(self._models), **results)
+
+    def by_weather(self) -> Iterator[tuple[int, NDArray[np.intp]]]:
+        for number in np.flatnonzero(np.bincount(self.weathers)).tolist():
+            yield number, np.flatnonzero(self.weathers == number)
+
+    def solve(self, batcher: Batcher, wanted: Wanted, worlds: NDArray[np.intp]) -> None:
+        if not batcher.fill(wanted, self.positions, worlds, self._threads):
+            self.check_range()
+            raise ScenarioError("positions changed while it was being read")
+
+    def fill(self, supplied: NDArray[np.bool_]) -> None:
+        """`supplied` must be zeroed."""
+        wanted = self.wanted(supplied=supplied.view(np.uint8))
+        for number, worlds in self.by_weather() if supplied.size else ():
+            variant = self.variants.of(number, self.masks)
+            make = partial(Batcher, variant, variant.count_plan, self.units, self.may_change)
+            self.solve(variant.kept(("batcher", self.may_change), make), wanted, worlds)

@@ -10,7 +10,7 @@ from fastsupply.board.masks import Hexes
 from fastsupply.engine.planning.layout import Layout, Plane, bits_at
 from fastsupply.engine.program import Area, Leg, Links, Program, Way
 from fastsupply.engine.program.areas import Node
-from fastsupply.engine.program.legs import Points, Reached, Spread
+from fastsupply.engine.program.legs import Points, Reached, Spread, Starts
 from fastsupply.engine.solving.paths import Costs, Tracer
 from fastsupply.engine.solving.probes import NO_EXTRAS, Extras, probe
 from fastsupply.engine.solving.variants import Conditions
@@ -91,11 +91,13 @@ class Reading(Generic[Rules]):
 
     def costs_of(self, leg: Leg | Spread | Reached, *, unlimited: bool = False) -> Costs:
         """The least cost of every hex on a leg, or on the same leg without its limit."""
-        limit = None if unlimited else leg.limit
-        if (key := (leg.starts, leg.way, limit)) not in self._known:
-            self.planes_of([area for area in (leg.way.enter, *(area for _, area in leg.starts)) if area.mask is None])
-            starts = [(head, self.hexes_in(area)) for head, area in leg.starts]
-            self._known[key] = Costs(self.tracer(leg.way), starts, limit)
+        return self.costs_from(leg.starts, leg.way, None if unlimited else leg.limit)
+
+    def costs_from(self, starts: Starts, way: Way, limit: int | None) -> Costs:
+        """The same from some open areas, within a limit that counts units of the way."""
+        if (key := (starts, way, limit)) not in self._known:
+            self.planes_of([area for area in (way.enter, *(area for _, area in starts)) if area.mask is None])
+            self._known[key] = Costs(self.tracer(way), [(head, self.hexes_in(area)) for head, area in starts], limit)
         return self._known[key]
 
 

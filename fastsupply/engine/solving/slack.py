@@ -1,18 +1,151 @@
-"""What paths leave unspent of a limit."""
+"""Slack, shortfall and costs for many hexes at once, from the costs of the whole map."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from fractions import Fraction
+from functools import cache, reduce
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsupply.engine.program.legs import Points
+from fastsupply.engine.program import Area
+from fastsupply.engine.program.margins import Beside, Elsewhere, Inside, Joined, Places, Test, Unless, Within
 from fastsupply.engine.solving.paths import Costs
+from fastsupply.engine.solving.reading import Reading
+from fastsupply.values import read_only
 
-Slack = NDArray[np.float64]
+Amounts = NDArray[np.float64]
 
 
-def left_of(limit: Points, costs: Costs, hexes: NDArray[np.integer]) -> Slack:
-    """The limit less the cost of each hex, or minus infinity for -1 and for a hex that is not reached.
+def terms_of(test: Test) -> list[Test]:
+    """The simple tests that `Joined` and `Unless` put together."""
+    seen, stack = {test: None}, [test]
+    while stack:
+        each = stack.pop()
+        parts = each.parts if isinstance(each, Joined) else [each.part] if isinstance(each, Unless) else []
+        stack += [part for part in parts if part not in seen]
+        seen |= dict.fromkeys(parts)
+    return [each for each in seen if not isinstance(each, Joined | Unless)]
 
-    Each is the float nearest to the exact fraction, so a limit that is just spent leaves 0.
+
+def first_change(test: Test, of_term: Callable[[Test], Amounts], count: int, *, cheaper: bool = False) -> Amounts:
+    """How much dearer the legs can become before a test fails or, if `cheaper`, how much cheaper before it holds.
+
+    `of_term` gives the same for each simple test, in each of `count` places.
     """
-    spent, which = np.unique(np.where(hexes >= 0, costs.by_hex.take(hexes), -1), return_inverse=True)
+    terms, amount = {term: of_term(term) for term in terms_of(test)}, np.full(count, 0.0 if cheaper else -np.inf)
+
+    @cache
+    def until(part: Test, truth: bool) -> Amounts:
+        """An amount up to which the part surely keeps this truth. It is above `amount` if it has it just past that."""
+        if isinstance(part, Unless):
+            return until(part.part, not truth)
+        if isinstance(part, Joined):
+            join: Any = np.minimum if part.needs_all == truth else np.maximum
+            return reduce(join, [until(each, truth) for each in part.parts])
+        return terms[part] if truth != cheaper else np.where(terms[part] > amount, -np.inf, np.inf)
+
+    # One part may take over where another ends, as in `cost(draw) <= 2 or 2 < cost(draw) <= 4`.
+    while ((further := until(test, not cheaper)) > amount).any():
+        amount = np.maximum(amount, further)
+        until.cache_clear()
+    return amount
+
+
+def _left_of(limit: Fraction, costs: Costs, places: Places) -> Amounts:
+    """The limit less each cost, as the float nearest to the exact fraction; or minus infinity where nothing reaches."""
+    spent, which = np.unique(costs.by_hex.take(places), return_inverse=True)
     return np.array([float(limit - each * costs.unit) if each >= 0 else -np.inf for each in spent.tolist()])[which]
+
+
+def least_costs(reading: Reading[Any], legs: Sequence[Within]) -> Amounts:
+    """As [rows, columns], the least that any of these spends to reach each hex, or infinity."""
+    reading.planes_of([area for leg in legs for _, area in leg.starts if area.mask is None])
+    searches = ((leg.way, area, limit) for leg in legs for limit, area in leg.starts)
+    costs = [
+        reading.costs_from(((0, area),), way, None if limit is None else way.units(limit))
+        for way, area, limit in searches
+    ]
+    nowhere = np.full(reading.program.builder.grid.shape, np.inf)
+    return (
+        costs[0].points()
+        if len(costs) == 1
+        else read_only(reduce(np.minimum, (each.points() for each in costs), nowhere))
+    )
+
+
+class Margins:
+    """Gives slack, which is minus infinity where a test fails. If it is `short`, it gives shortfall instead."""
+
+    def __init__(self, reading: Reading[Any], *, short: bool = False) -> None:
+        self._reading, self._short, self._grid = reading, short, reading.program.builder.grid
+        self._best, self._worst = (0.0, np.inf) if short else (np.inf, -np.inf)
+        self._better = np.minimum if short else np.maximum
+        self._widened: dict[Test, Amounts] = {}
+
+    def fetch(self, tests: Sequence[Test]) -> None:
+        """Work out in a single solve the areas that these tests read."""
+        areas = list[Area]()
+        for term in (term for test in tests for term in terms_of(test)):
+            areas += [term.area] if isinstance(term, Inside) else []
+            areas += [term.way.enter, *(area for _, area in term.starts)] if isinstance(term, Within) else []
+        self._reading.planes_of([area for area in areas if area.mask is None])
+
+    def of_test(self, test: Test, places: Places) -> Amounts:
+        return first_change(test, lambda term: self.of_term(term, places), len(places), cheaper=self._short)
+
+    def of_term(self, term: Test, places: Places) -> Amounts:
+        if isinstance(term, Inside):
+            return np.where(self._reading.hexes_in(term.area).take(places), self._best, self._worst)
+        if isinstance(term, Within):
+            return self._of_leg(term, places)
+        if isinstance(term, Elsewhere) and term.hexes_for:
+            groups = [term.hexes_for(place) for place in places.tolist()]
+            return np.array([self._best_of(self.of_test(term.part, hexes)) for hexes in groups])
+        assert isinstance(term, Beside | Elsewhere)
+        if term not in self._widened:
+            self._widened[term] = self._widen(term)
+        return self._widened[term][places]
+
+    def _best_of(self, amounts: Amounts) -> float:
+        return self._better.reduce(amounts, initial=self._worst)
+
+    def _searches(self, leg: Within) -> Iterator[tuple[Fraction, Costs]]:
+        """One search serves all the starts whose limits differ by whole steps of the leg's costs."""
+        by_remainder, way = defaultdict[Fraction, list[tuple[Fraction, Area]]](list), leg.way
+        for given, area in sorted(leg.starts, key=lambda start: -(start[0] or 0)):
+            limit = leg.most_spent(given or 0) if self._short else Fraction(given or 0)
+            by_remainder[limit % way.unit].append((limit, area))
+        for group in by_remainder.values():
+            most = group[0][0]
+            starts = tuple((way.units(most - limit), area) for limit, area in group)
+            yield most, self._reading.costs_from(starts, way, None if self._short else way.units(most))
+
+    def _of_leg(self, leg: Within, places: Places) -> Amounts:
+        left = np.full(len(places), -np.inf)
+        for limit, costs in self._searches(leg):
+            left = np.maximum(left, _left_of(limit, costs, places))
+        if self._short:
+            return np.where(left < 0, -left, 0.0)
+        return np.where(left > 0, left, -np.inf) if leg.strict else left
+
+    def _widen(self, term: Beside | Elsewhere) -> Amounts:
+        """For each hex, the best among the hexes that make the term true there."""
+        hexes = np.arange(self._grid.size)
+        best = np.where(self._reading.program.land.ravel(), self.of_test(term.part, hexes), self._worst)
+        if isinstance(term, Elsewhere):
+            return np.full_like(best, self._best_of(best))
+        origins = self.origins_of(term)
+        for _ in range(term.distance):
+            before, best = best, reduce(self._better, (best[origin] for origin in origins), best)
+            if np.array_equal(before, best):
+                break
+        return best
+
+    def origins_of(self, near: Beside) -> list[Places]:
+        """For each side and hex, the neighbour from which it may step in, or else the hex itself."""
+        reading, hexes, sides = self._reading, np.arange(self._grid.size), near.steps.by_side
+        neighbours = self._grid.neighbours(hexes)
+        reading.planes_of([area for area in sides if area.mask is None])
+        return [np.where(reading.hexes_in(area).ravel(), neighbours[:, side], hexes) for side, area in enumerate(sides)]

@@ -1,6 +1,6 @@
 """The result of one solve. Its layers stay packed until they are read."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,9 @@ from fastsupply.board.masks import Hexes
 from fastsupply.checks import choose
 from fastsupply.engine.planning.layout import Plane
 from fastsupply.engine.program import Area
+from fastsupply.engine.program.margins import Margin
 from fastsupply.engine.solving.reading import Reading, Rules
+from fastsupply.engine.solving.slack import Amounts, Margins
 from fastsupply.engine.solving.variants import Conditions
 from fastsupply.lazy import cached
 from fastsupply.values import read_only
@@ -67,11 +69,41 @@ class Result(Reading[Rules]):
 
         It is NaN for a unit that is not supplied. It is infinite if the leg has no limit, or the unit needs no leg.
         """
-        return read_only(np.where(self._supplied, self._unspent(), np.nan))
+        margins = self.program.margins()
+        # The whole map's costs cannot leave out each relay's own start, but a short search from each unit can.
+        if any(each.unaided for each in margins):
+            from fastsupply.engine.solving.unit_slack import slack_by_unit  # other rules need not wait for its kernels
 
-    def _unspent(self) -> NDArray[np.float64]:
-        """A game overrides this with the slack of each unit that is supplied. The other entries are ignored."""
-        return np.full(len(self._supplied), np.nan)
+            if (slack := slack_by_unit(self, self._supplied)) is not None:
+                return read_only(slack)
+        measure = Margins(self)
+        slack = self._measured(measure, margins, self._supplied, np.full(len(self._supplied), np.nan))
+        self._correct_relays(measure, slack)
+        return read_only(slack)
+
+    @cached
+    def shortfall(self) -> NDArray[np.float64]:
+        """For each unit, how far the limits that `slack` counts must grow to supply it, from the same starts.
+
+        It is 0 for a unit that is supplied, infinite if no limit would be enough, and NaN for an enemy.
+
+        >>> scenario = fs.example("spearhead")
+        >>> print(scenario.solve("axis").shortfall[scenario.units.index("3 Pz")])
+        2.0
+        """
+        usual = np.where(self._supplied, 0.0, np.where(self.program.friendly, np.inf, np.nan))
+        cut_off = ~self._supplied & (self.stations >= 0)
+        return read_only(self._measured(Margins(self, short=True), self.program.margins(), cut_off, usual))
+
+    def _measured(self, measure: Margins, margins: Sequence[Margin], wanted: Any, amounts: Amounts) -> Amounts:
+        measure.fetch([each.test for each in margins])
+        for each in margins:
+            if len(units := each.units[wanted[each.units]]):
+                amounts[units] = measure.of_test(each.test, self.stations[units])
+        return amounts
+
+    def _correct_relays(self, measure: Margins, slack: Amounts) -> None:
+        """A game with relays overrides this, to lower the slack that any owes to its own leg."""
 
     @cached
     def layer_names(self) -> tuple[str, ...]:

@@ -3,11 +3,15 @@
 from typing import Any
 
 import numpy as np
+from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, overload_attribute, overload_method, register_model, unbox
 
 from fastsupply.errors import ScenarioError
 from fastsupply.kernels.compiler import call, fingerprint, inline, kernel
+from fastsupply.kernels.marches import MOST_POINTS
+from fastsupply.kernels.search.gauges import COST, COUNT_IN, EVERY_SIDE, GRADE, LAYER_SIZE, SHORTFALL, SLACK, TOO_HARD
 from fastsupply.kernels.search.moves import is_supplied
 from fastsupply.kernels.search.reach import mover_at
 from fastsupply.kernels.search.records import (
@@ -16,6 +20,8 @@ from fastsupply.kernels.search.records import (
     NOT_READY,
     OUT_OF_RANGE,
     WRONG_KIND,
+    list_stack,
+    play_form,
     play_marker,
     play_position,
     play_weather,
@@ -24,9 +30,15 @@ from fastsupply.kernels.search.records import (
 from fastsupply.kernels.search.state import LineState
 from fastsupply.kernels.spans import INT64
 from fastsupply.kernels.structs import StructType, unbox_struct
+from fastsupply.kernels.vectors import float_of_bits
 
-MOST_POINTS = 10**9
+PREPARE = -1  # asks Python to add the gauges
+INTERRUPTED, FAILED = -1, -2  # what Python may answer; as floats, they are NaNs that no answer is
 _NO_ROOM = "push: no room for a deeper move; call search.reserve(depth) from Python first"
+
+
+class CompiledInterruptError(KeyboardInterrupt, Exception):
+    """Ctrl-C, in the only form in which numba can raise it."""
 
 
 class HandleType(types.Type):
@@ -52,6 +64,10 @@ def _line(_: Any, search: Any) -> Any:
 def _require_integers(what: str, *arguments: Any) -> None:
     if not all(isinstance(argument, types.Integer) for argument in arguments):
         raise TypeError(f"a Search takes {what} as integers, not {', '.join(map(str, arguments))}")
+
+
+def _is_omitted(argument: Any) -> bool:
+    return argument is None or isinstance(argument, types.Omitted | types.NoneType)
 
 
 def _require_flag(what: str, value: Any) -> None:
@@ -170,6 +186,27 @@ def _push_weather(search: Any, weather: Any) -> Any:
     return push_weather
 
 
+@overload_method(HandleType, "push_unit", strict=False)
+def _push_unit(search: Any, unit: Any, number: Any = None) -> Any:
+    is_alone = _is_omitted(number)
+    _require_integers("units, and numbers from unit_number(unit, ...),", unit, *([] if is_alone else [number]))
+    if is_alone:
+        return lambda search, unit, number=None: _checked_form(play_form(_line(search), -1, types.int64(unit)))
+    return lambda search, unit, number=None: _checked_form(
+        play_form(_line(search), _unit(search, unit), types.int64(number))
+    )
+
+
+@kernel
+def _checked_form(result: int) -> None:
+    if result == NOT_READY:
+        raise ScenarioError("push_unit: the number must come from this search's unit_number(unit, ...)")
+    if result == WRONG_KIND:
+        raise ScenarioError("push_unit: that number is another unit's")
+    if result == NO_ROOM:
+        raise ScenarioError(_NO_ROOM)
+
+
 @overload_method(HandleType, "push_position", strict=False)
 def _push_position(search: Any, hexes: Any) -> Any:
     if not (isinstance(hexes, types.Array) and hexes.ndim == 1 and isinstance(hexes.dtype, types.Integer)):
@@ -188,28 +225,147 @@ def _push_position(search: Any, hexes: Any) -> Any:
     return push_position
 
 
-@overload_method(HandleType, "reachable", strict=False)
-def _reachable(search: Any, unit: Any, points: Any, costs: Any, stop_in_zones: Any = False) -> Any:
+def _march(search: Any, unit: Any, points: Any, costs: Any, stop_in_zones: Any, with_routes: Any) -> Any:
+    """Search from a unit, and return its marcher and how many hexes that found. Only the overload below ever runs."""
+
+
+@overload(_march)
+def _compile_march(search: Any, unit: Any, points: Any, costs: Any, stop_in_zones: Any, with_routes: Any) -> Any:
     _require_integers("cost tables, from costs_number(costs),", costs)
     _require_flag("stop_in_zones", stop_in_zones)
     rounding = 1 + 16 * float(np.finfo(np.float32 if points == types.float32 else float).eps)
 
-    def reachable(search: Any, unit: Any, points: Any, costs: Any, stop_in_zones: Any = False) -> Any:
+    def march(search: Any, unit: Any, points: Any, costs: Any, stop_in_zones: Any, with_routes: Any) -> Any:
         line, index = _line(search), _unit(search, unit)
         at = mover_at(line, types.int64(costs), index)
         if at < 0:
             raise ScenarioError("unknown cost table: its number must come from this search's costs_number(costs)")
         if not 0 <= points <= MOST_POINTS:
-            raise ScenarioError("reachable: points must be from 0 to 1,000,000,000")
+            raise ScenarioError("points must be from 0 to 1,000,000,000")
         mover = line.movers[at]
-        prices = float(points) * mover.denominator / mover.numerator
+        prices = float(points) * mover.marcher.denominator / mover.marcher.numerator
         limit = int(min(prices * rounding, 2.0**60))  # a third of a point may fall just short as a float
-        hexes = np.empty(call(line.reach, (line, mover, index, limit, int(stop_in_zones))), np.int64)
-        for each in range(len(hexes)):
-            hexes[each] = mover.found[each]
+        return mover.marcher, call(line.reach, (line, mover, index, limit, int(stop_in_zones), int(with_routes)))
+
+    return march
+
+
+@overload_method(HandleType, "reachable", strict=False)
+def _reachable(search: Any, unit: Any, points: Any, costs: Any, stop_in_zones: Any = False) -> Any:
+    def reachable(search: Any, unit: Any, points: Any, costs: Any, stop_in_zones: Any = False) -> Any:
+        marcher, count = _march(search, unit, points, costs, stop_in_zones, False)
+        hexes = np.empty(count, np.int64)
+        for each in range(count):
+            hexes[each] = marcher.found[each]
         return hexes
 
     return reachable
+
+
+@overload_method(HandleType, "routes", strict=False)
+def _routes(search: Any, unit: Any, points: Any, costs: Any, stop_in_zones: Any = False) -> Any:
+    def routes(search: Any, unit: Any, points: Any, costs: Any, stop_in_zones: Any = False) -> Any:
+        marcher, count = _march(search, unit, points, costs, stop_in_zones, True)
+        hexes, spent, previous = np.empty(count, np.int64), np.empty(count), np.empty(count, np.int64)
+        for each in range(count):
+            hexes[each], previous[each] = marcher.found[each], marcher.lists.came_from[marcher.found[each]]
+            spent[each] = float(marcher.costs[each]) * marcher.numerator / marcher.denominator
+        return hexes, spent, previous
+
+    return routes
+
+
+@intrinsic
+def _call_c(_: Any, address: Any, arguments: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        function = builder.inttoptr(values[0], ir.FunctionType(INT64, [INT64] * len(arguments)).as_pointer())
+        return builder.call(function, cgutils.unpack_tuple(builder, values[1]))
+
+    return types.int64(types.int64, types.UniTuple(types.int64, len(arguments))), generate
+
+
+@kernel
+def _ask_python(line: LineState, question: int, which: int, hex: int, side: int) -> int:
+    answer = _call_c(line.call_owner, (line.owner, question, which, hex, side))
+    if answer == INTERRUPTED:
+        raise CompiledInterruptError
+    if answer == FAILED:
+        raise ScenarioError("this search could not answer; ask it the same from Python, to see why")
+    return answer
+
+
+@kernel
+def _ask(line: LineState, question: int, which: int, hex: int, side: int) -> int:
+    if not line.ask:
+        _ask_python(line, PREPARE, 0, 0, 0)
+    answer = call(line.ask, (line, question, which, hex, side))
+    is_too_hard = answer == TOO_HARD and question in (SLACK, SHORTFALL, COST)
+    return _ask_python(line, question, which, hex, side) if is_too_hard else answer
+
+
+def _side(side: Any) -> Any:
+    """A side's place, or EVERY_SIDE if none is given. Only the overload below ever runs."""
+
+
+@overload(_side, strict=False)
+def _compile_side(side: Any) -> Any:
+    if _is_omitted(side):
+        return lambda side: EVERY_SIDE
+    _require_integers("sides, by their places in search.sides,", side)
+    return lambda side: types.int64(side) if side >= 0 else EVERY_SIDE - 1
+
+
+@overload_method(HandleType, "grade_of", strict=False)
+def _grade_of(search: Any, unit: Any) -> Any:
+    return lambda search, unit: _ask(_line(search), GRADE, _unit(search, unit), 0, 0)
+
+
+@overload_method(HandleType, "slack_of", strict=False)
+def _slack_of(search: Any, unit: Any) -> Any:
+    return lambda search, unit: float_of_bits(_ask(_line(search), SLACK, _unit(search, unit), 0, 0))
+
+
+@overload_method(HandleType, "shortfall_of", strict=False)
+def _shortfall_of(search: Any, unit: Any) -> Any:
+    return lambda search, unit: float_of_bits(_ask(_line(search), SHORTFALL, _unit(search, unit), 0, 0))
+
+
+@overload_method(HandleType, "count_in", strict=False)
+def _count_in(search: Any, grade: Any, side: Any = None) -> Any:
+    _require_integers("grades, from grade_number(name),", grade)
+    return lambda search, grade, side=None: _ask(_line(search), COUNT_IN, types.int64(grade), 0, _side(side))
+
+
+@overload_method(HandleType, "layer_size", strict=False)
+def _layer_size(search: Any, layer: Any, side: Any = None) -> Any:
+    _require_integers("layers, from layer_number(name),", layer)
+    return lambda search, layer, side=None: _ask(_line(search), LAYER_SIZE, types.int64(layer), 0, _side(side))
+
+
+@overload_method(HandleType, "cost_at", strict=False)
+def _cost_at(search: Any, leg: Any, hex: Any, side: Any = None) -> Any:
+    _require_integers("hexes, and legs from layer_number(name),", leg, hex)
+
+    def cost_at(search: Any, leg: Any, hex: Any, side: Any = None) -> Any:
+        return float_of_bits(_ask(_line(search), COST, types.int64(leg), types.int64(hex), _side(side)))
+
+    return cost_at
+
+
+@overload_method(HandleType, "units_in", strict=False)
+def _units_in(search: Any, hex: Any) -> Any:
+    _require_integers("units and hexes", hex)
+
+    def units_in(search: Any, hex: Any) -> Any:
+        line = _line(search)
+        if not 0 <= hex < line.strips.hexes:
+            raise ScenarioError("units_in: the hex is out of range")
+        units = np.empty(list_stack(line, types.int64(hex)), np.int64)
+        for each in range(len(units)):
+            units[each] = line.listed[each]
+        return units
+
+    return units_in
 
 
 @inline

@@ -3,11 +3,15 @@
 from fastsupply.kernels.compiler import call, entry, inline, linked
 from fastsupply.kernels.markers import bit_of
 from fastsupply.kernels.planes import bit_at
-from fastsupply.kernels.search.moves import change_for_good, is_supplied, prepare, take_back
+from fastsupply.kernels.search.moves import change_for_good, is_supplied, model_of_form, prepare, take_back
 from fastsupply.kernels.search.records import has_room, record_at, write_record
 from fastsupply.kernels.search.state import (
     CLEAR,
+    FORM,
+    FORM_KEY,
+    FORM_WORDS,
     JOINED,
+    JOURNAL,
     KIND,
     MOVE,
     OLD,
@@ -40,9 +44,15 @@ def _weather_key(weather: int) -> int:
 @inline
 def _apply(line: LineState, kind: int, which: int, place: int) -> int:
     """Apply one record to the line itself, and return the value that it replaced."""
+    words = part(line.journal, line.changes & (JOURNAL - 1), 3)
+    words[0], words[1], words[2], line.changes = kind, which, place, line.changes + 1
     if kind == MOVE:
         old, line.hex[which] = line.hex[which], place
         line.key ^= _unit_key(which, old) ^ _unit_key(which, place)
+        return old
+    if kind == FORM:
+        old, line.form[which] = line.form[which], place
+        line.key ^= line.forms[FORM_WORDS * old + FORM_KEY] ^ line.forms[FORM_WORDS * place + FORM_KEY]
         return old
     if kind == WEATHER:
         old, line.weather, line.first = line.weather, which, line.first_state[which]
@@ -60,7 +70,7 @@ def _apply(line: LineState, kind: int, which: int, place: int) -> int:
 @inline
 def _opposite(record: I64) -> tuple[int, int, int]:
     kind, which, place, old = record[KIND], record[WHICH], record[PLACE], record[OLD]
-    return old if kind in (SET, CLEAR) else kind, old if kind == WEATHER else which, old if kind == MOVE else place
+    return old if kind in (SET, CLEAR) else kind, old if kind == WEATHER else which, old if kind <= FORM else place
 
 
 @inline
@@ -72,7 +82,6 @@ def _finish(line: LineState, behind: bool) -> None:
             line.logged_top = line.top
         count += line.states[line.first + side].count
     line.count = count
-    line.turns += 1
 
 
 @inline
@@ -87,7 +96,7 @@ def _play(line: LineState, records: int) -> None:
             state = line.states[line.first + side]
             prepare(line, state)
             record[RECORD + 2 * side], record[RECORD + 2 * side + 1] = state.run.logged, state.count
-            call(line.change, (state, kind, which, place))
+            call(line.change, (state, kind, which, model_of_form(line, place) if kind == FORM else place))
         line.top += 1
     line.depth += 1
     _finish(line, behind)
@@ -122,6 +131,7 @@ def pop(line: LineState) -> bool:
         kind, which, place = _opposite(record)
         behind |= (kind == WEATHER and which != line.weather) or (joined and not logged)
         _apply(line, kind, which, place)
+        place = model_of_form(line, place) if kind == FORM else place
         for side in range(line.sides if kind < WEATHER and not behind else 0):
             state = line.states[line.first + side]
             if logged:

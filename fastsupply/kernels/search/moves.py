@@ -5,39 +5,37 @@ from fastsupply.kernels.compiler import call, entry, inline, kernel, linked
 from fastsupply.kernels.markers import FIRST_WORD, MARKER, WORDS, bit_of, plane_and_slot, write_word
 from fastsupply.kernels.planes import bit_at, set_bit, slot_of
 from fastsupply.kernels.run import NOTHING, plane
-from fastsupply.kernels.search.state import CLEAR, MOVE, SET, LineState, State
+from fastsupply.kernels.search.state import (
+    CLEAR,
+    FORM,
+    FORM_MODEL,
+    FORM_WORDS,
+    JOURNAL,
+    MOVE,
+    SET,
+    WEATHER,
+    LineState,
+    State,
+)
 from fastsupply.kernels.spans import I64, part
+from fastsupply.kernels.units import add_to_stack, first_in_stack, take_from_stack
 from fastsupply.kernels.vectors import count_bits, lowest_bit, without_lowest
 
 MOST_STALE_REPAIRS = 100  # about as many full evaluations as fresh labels cost
-
-
-@inline
-def _bucket_of(state: State, slot: int) -> int:
-    return ((slot & 0x7FFFFFFF) * 0x61C88647 >> 29) & (len(state.first_unit) - 1)
+EVERY_UNIT, NO_UNIT = -1, -2  # for a state's `tally`
 
 
 @inline
 def _link(state: State, unit: int, slot: int) -> None:
     state.run.slots[unit] = slot
     if slot != state.run.strips.nowhere:
-        bucket = _bucket_of(state, slot)
-        state.next_unit[unit] = state.first_unit[bucket]
-        state.first_unit[bucket] = unit
+        add_to_stack(state.stacks, unit, slot)
 
 
 @inline
 def _put(state: State, unit: int, slot: int) -> None:
-    origin = state.run.slots[unit]
-    if origin != state.run.strips.nowhere:
-        bucket = _bucket_of(state, origin)
-        before = state.first_unit[bucket]
-        if before == unit:
-            state.first_unit[bucket] = state.next_unit[unit]
-        else:
-            while state.next_unit[before] != unit:
-                before = state.next_unit[before]
-            state.next_unit[before] = state.next_unit[unit]
+    if state.run.slots[unit] != state.run.strips.nowhere:
+        take_from_stack(state.stacks, unit, state.run.slots[unit])
     _link(state, unit, slot)
 
 
@@ -86,10 +84,10 @@ def _seat_riders(state: State, unit: int) -> None:
 
 @inline
 def _roles_at(state: State, slot: int, word: int) -> int:
-    unit, roles = state.first_unit[_bucket_of(state, slot)], 0
+    unit, roles = first_in_stack(state.stacks, slot), 0
     while unit >= 0:
         roles |= state.roles[unit * state.role_words + word] & -int(state.run.slots[unit] == slot)
-        unit = state.next_unit[unit]
+        unit = state.stacks.next[unit]
     return roles
 
 
@@ -123,11 +121,11 @@ def _tell_readers(state: State, number: int) -> None:
         while bits:
             slot = 64 * word + lowest_bit(bits)
             bits = without_lowest(bits)
-            unit = state.first_unit[_bucket_of(state, slot)]
+            unit = first_in_stack(state.stacks, slot)
             while unit >= 0:
                 if run.slots[unit] == slot and state.read[unit] == number:
                     _tally(state, unit, 2 * bit_at(reach, slot) - 1)
-                unit = state.next_unit[unit]
+                unit = state.stacks.next[unit]
 
 
 @inline
@@ -157,6 +155,46 @@ def move(state: State, unit: int, hex: int) -> bool:
 
 
 @inline
+def model_of(state: State, unit: int) -> int:
+    return state.run.model[unit] if unit < len(state.run.model) else unit
+
+
+@inline
+def model_of_form(line: LineState, form: int) -> int:
+    return line.forms[FORM_WORDS * form + FORM_MODEL]
+
+
+@kernel
+def _set_model(state: State, unit: int, model: int) -> None:
+    roster, words = state.job.roster, state.role_words
+    state.run.model[unit], state.read[unit] = model, roster.read_by[model]
+    for word in range(words):
+        state.roles[unit * words + word] = roster.roles_of[model * words + word]
+
+
+@kernel
+def _change_model(state: State, unit: int, model: int) -> bool:
+    """Give a unit another's roles, without repairing any stage. Returns whether anything may need repair."""
+    run, roles_of, words = state.run, state.job.roster.roles_of, state.role_words
+    old, slot, was_supplied = run.model[unit], run.slots[unit], is_supplied(state, unit)
+    _set_model(state, unit, model)
+    if old == model or slot == run.strips.nowhere:
+        return False
+    _tally(state, unit, int(is_supplied(state, unit)) - was_supplied)
+    for word in range(words):
+        roles, now = roles_of[old * words + word] | roles_of[model * words + word], _roles_at(state, slot, word)
+        while roles:
+            bit, roles = lowest_bit(roles), without_lowest(roles)
+            number, logged = 64 * word + bit, run.logged
+            if number == NOTHING:
+                announce(run, NOTHING, logged)
+            elif bit_at(plane(run, number), slot) != now >> bit & 1:
+                commit(run, number, slot >> 6, 1 << (slot & 63))
+                publish(run, number, logged)
+    return True
+
+
+@inline
 def _set_mark(state: State, marker: int, place: int, value: bool) -> bool:
     """Set a marker's bit, without repairing any stage. Returns whether the bit changed."""
     bit = bit_of(state.marks.table, marker, place)
@@ -177,12 +215,21 @@ def _mark(state: State, marker: int, place: int, value: bool) -> bool:
 
 @linked
 def change(state: State, kind: int, which: int, place: int) -> None:
-    """Make a MOVE, SET or CLEAR, and repair all that depends on it. The log must have room for `longest_move`."""
+    """Make a change and repair all that depends on it. The log must have room for `longest_move`.
+
+    For a FORM, `place` is its model.
+    """
     state.changes = 0
     state.run.change += 1
-    if move(state, which, place) if kind == MOVE else _mark(state, which, place, kind == SET):
+    if kind == MOVE:
+        matters = move(state, which, place)
+    else:
+        matters = _change_model(state, which, place) if kind == FORM else _mark(state, which, place, kind == SET)
+    if matters:
         propagate(state.run)
         tell_units(state)
+        if state.tally:
+            call(state.tally, (state, which if kind <= FORM else NO_UNIT))
 
 
 @inline
@@ -196,6 +243,8 @@ def take_back(state: State, kind: int, which: int, place: int, logged: int, coun
             changes = state.changes
             _seat_riders(state, which)
             state.changes = changes
+    elif kind == FORM:
+        _set_model(state, which, place)
     else:
         _set_mark(state, which, place, kind == SET)
     state.count = count
@@ -227,6 +276,8 @@ def change_for_good(line: LineState, state: State, kind: int, which: int, place:
     """Make a change that the log will not undo, and drop the state's log."""
     state.run.logged = 0
     call(line.change, (state, kind, which, place))
+    if state.run.stale_repairs > MOST_STALE_REPAIRS:
+        call(line.refresh, (state,))
 
 
 @inline
@@ -234,6 +285,8 @@ def _differences(line: LineState, state: State) -> int:
     count = 0
     for unit in range(len(line.hex)):
         count += line.hex[unit] != state.hex[unit]
+    for unit in range(len(line.form)):
+        count += model_of_form(line, line.form[unit]) != state.run.model[unit]
     for word in range(len(line.marks)):
         count += count_bits(line.marks[word] ^ state.marks.bits[word])
     return count
@@ -242,9 +295,11 @@ def _differences(line: LineState, state: State) -> int:
 @kernel
 def _solve_afresh(line: LineState, state: State) -> None:
     run = state.run
+    for unit in range(len(line.form)):
+        _set_model(state, unit, model_of_form(line, line.form[unit]))
     call(state.solve, (state.job, line.hex, run.slots, part(line.hex, 0, 0), state.supplied))
-    for bucket in range(len(state.first_unit)):
-        state.first_unit[bucket] = -1
+    for bucket in range(len(state.stacks.first)):
+        state.stacks.first[bucket] = -1
     count = 0
     for unit in range(len(line.hex)):
         state.hex[unit] = line.hex[unit]
@@ -253,29 +308,61 @@ def _solve_afresh(line: LineState, state: State) -> None:
     for index in range(len(state.fresh)):
         run.memory[state.fresh[index]] = 0
     state.count = count
+    if state.tally:
+        call(state.tally, (state, EVERY_UNIT))
 
 
-@entry
-def catch_up(line: LineState, state: State, afresh: int) -> None:
-    """Give a state the line's position and markers, by repairs if few differ. It drops the state's log."""
+@kernel
+def _follow(line: LineState, state: State, kind: int, which: int, place: int) -> None:
+    """Bring one unit, or one place of a marker, up to date."""
+    if kind == MOVE:
+        place, differs = line.hex[which], line.hex[which] != state.hex[which]
+    elif kind == FORM:
+        place = model_of_form(line, line.form[which])
+        differs = place != state.run.model[which]
+    else:
+        bit = bit_of(line.markers, which, place)
+        kind, differs = (
+            SET if bit_at(line.marks, bit) else CLEAR,
+            bit_at(line.marks, bit) != bit_at(state.marks.bits, bit),
+        )
+    if differs:
+        change_for_good(line, state, kind, which, place)
+
+
+@kernel
+def _follow_everything(line: LineState, state: State, afresh: int) -> None:
     differences = 1 if afresh else _differences(line, state)
     afresh |= differences > state.most_repairs
     for marker in range(len(line.markers) // MARKER if differences else 0):
         first = line.markers[MARKER * marker + FIRST_WORD]
         for word in range(line.markers[MARKER * marker + WORDS]):
-            bits = line.marks[first + word]
-            flips = bits ^ state.marks.bits[first + word]
+            flips = line.marks[first + word] ^ state.marks.bits[first + word]
             if afresh and flips:
-                write_word(state.marks, state.run, marker, word, bits)
+                write_word(state.marks, state.run, marker, word, line.marks[first + word])
             while flips and not afresh:
-                bit, flips = lowest_bit(flips), without_lowest(flips)
-                change_for_good(line, state, SET if bits >> bit & 1 else CLEAR, marker, 64 * word + bit)
+                _follow(line, state, SET, marker, 64 * word + lowest_bit(flips))
+                flips = without_lowest(flips)
     if afresh:
         _solve_afresh(line, state)
     for unit in range(0 if afresh or not differences else len(line.hex)):
         if line.hex[unit] != state.hex[unit]:
-            change_for_good(line, state, MOVE, unit, line.hex[unit])
-    state.run.logged = 0
+            _follow(line, state, MOVE, unit, 0)
+        if len(line.form):
+            _follow(line, state, FORM, unit, 0)
+
+
+@entry
+def catch_up(line: LineState, state: State, afresh: int) -> None:
+    """Give a state the line's units and markers, by repairs if few differ. It drops the state's log."""
+    if afresh or line.changes - state.seen > min(JOURNAL, state.most_repairs):
+        _follow_everything(line, state, afresh)
+    else:
+        for number in range(state.seen, line.changes):
+            words = part(line.journal, number & (JOURNAL - 1), 3)
+            if words[0] < WEATHER:
+                _follow(line, state, words[0], words[1], words[2])
+    state.run.logged, state.seen = 0, line.changes
 
 
 @entry

@@ -4,9 +4,24 @@ from typing import Any
 
 from fastsupply.kernels.compiler import call, entry, inline, kernel
 from fastsupply.kernels.markers import FIRST_WORD, MARKER, PLACES_A_HEX, RIVAL, bit_of
-from fastsupply.kernels.planes import bit_at, offsets_at
-from fastsupply.kernels.search.state import CLEAR, KIND, MOVE, NO_CHANGE, PLACE, RECORD, SET, WEATHER, WHICH, LineState
+from fastsupply.kernels.planes import bit_at, offsets_at, slot_of
+from fastsupply.kernels.search.state import (
+    CLEAR,
+    FORM,
+    FORM_UNIT,
+    FORM_WORDS,
+    KIND,
+    MOVE,
+    NO_CHANGE,
+    PLACE,
+    RECORD,
+    SET,
+    WEATHER,
+    WHICH,
+    LineState,
+)
 from fastsupply.kernels.spans import I64, part
+from fastsupply.kernels.units import first_in_stack
 
 # A refusal, which changes nothing, is below zero.
 DONE, NO_ROOM, NOT_READY, WRONG_KIND, OUT_OF_RANGE, NOT_NEIGHBOURS = range(0, -6, -1)
@@ -79,6 +94,20 @@ def play_weather(line: LineState, weather: int) -> int:
 
 
 @kernel
+def play_form(line: LineState, unit: int, form: int) -> int:
+    """`unit` must be the form's own, or else -1."""
+    if not 0 <= form < len(line.forms) // FORM_WORDS:
+        return NOT_READY
+    if unit not in (-1, line.forms[FORM_WORDS * form + FORM_UNIT]):
+        return WRONG_KIND
+    if not has_room(line, 1):
+        return NO_ROOM
+    write_record(line, 0, FORM, line.forms[FORM_WORDS * form + FORM_UNIT], form)
+    call(line.play, (line, 1))
+    return DONE
+
+
+@kernel
 def play_position(line: LineState, hexes: Any, lowest: int) -> int:
     """`hexes` is a span or an array, with one entry a unit."""
     records = 0
@@ -99,6 +128,27 @@ def play_position(line: LineState, hexes: Any, lowest: int) -> int:
     return DONE
 
 
+@kernel
+def list_stack(line: LineState, hex: int) -> int:
+    """Leave the units that stand in a hex in `listed`, in rising order, and return how many there are."""
+    state, listed, count = line.states[line.first], line.listed, 0
+    slot = slot_of(state.run.strips, hex)
+    unit = first_in_stack(state.stacks, slot)
+    while unit >= 0:
+        if state.run.slots[unit] == slot:
+            at, count = count, count + 1
+            while at and listed[at - 1] > unit:
+                listed[at], at = listed[at - 1], at - 1
+            listed[at] = unit
+        unit = state.stacks.next[unit]
+    return count
+
+
+@entry
+def units_in(line: LineState, hex: int) -> int:
+    return list_stack(line, hex)
+
+
 @entry
 def push_marker(line: LineState, marker: int, ends: int, origin: int, hex: int, value: int) -> int:
     return play_marker(line, marker, ends, origin, hex, value)
@@ -112,6 +162,11 @@ def has_marker(line: LineState, marker: int, ends: int, origin: int, hex: int) -
 @entry
 def push_weather(line: LineState, weather: int) -> int:
     return play_weather(line, weather)
+
+
+@entry
+def push_form(line: LineState, unit: int, form: int) -> int:
+    return play_form(line, unit, form)
 
 
 @entry

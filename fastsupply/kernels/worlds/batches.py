@@ -6,9 +6,9 @@ Kernels take some `worlds` of the batch, and for each its row in `positions`.
 from fastsupply.kernels.compiler import call, entry, inline, kernel
 from fastsupply.kernels.markers import FIRST_WORD, MARKER, WORDS, MarkerPlanes, write_word
 from fastsupply.kernels.planes import Strips, pack_flags, set_bit, unpack_planes
-from fastsupply.kernels.run import Run
+from fastsupply.kernels.run import Nothing, Run
 from fastsupply.kernels.solve import SolveJob
-from fastsupply.kernels.spans import I64, U8, part
+from fastsupply.kernels.spans import I32, I64, U8, part
 from fastsupply.kernels.structs import Struct
 from fastsupply.kernels.vectors import prefetch, shift_down
 
@@ -33,15 +33,20 @@ class Bench(Struct):
     hexes: U8  # [plane, y, x]
     supplied: U8
     bits: I64  # room for any one marker
+    finishing: Nothing  # the private memory of `Wanted.finish`
 
 
 class Wanted(Struct):
     """Any of the results may be empty."""
 
     markers: list[Given]
+    models: I32  # [world, unit], or one row for every world; empty if no unit has changed
     supplied: U8  # [world, unit]
     planes: U8  # [world, plane, y, x]
     packed: U8  # the same, as `numpy.packbits` packs each row
+    # A kernel that writes other results once a world is solved (outputs.py), or 0; and what it shares.
+    finish: int
+    finishing: Nothing
 
 
 @kernel
@@ -86,22 +91,34 @@ def _pack_rows(strips: Strips, hexes: U8, packed: U8) -> None:
                 at += 1
 
 
+@inline
+def _solve_world(bench: Bench, wanted: Wanted, worlds: I64, positions: I64, rows: I64, index: int) -> bool:
+    """Returns False if a hex is out of range."""
+    run, units = bench.job.run, len(bench.supplied)
+    world, following = worlds[index], min(index + 1, len(worlds) - 1)
+    for unit in range(0, min(units, _UNITS_AHEAD), 8):  # the worlds of one weather lie apart
+        prefetch(positions, rows[following] * units + unit)
+    for number in range(len(wanted.markers)):
+        given = wanted.markers[number]
+        if index == 0 or not is_same_for_all(given):
+            read_marker(given, world, worlds[following], bench.bits)
+            write_marker(bench.marks, run, given.marker, bench.bits)
+    for unit in range(len(run.model)):
+        run.model[unit] = wanted.models[unit + (world * units if len(wanted.models) > units else 0)]
+    supplied = part(wanted.supplied, world, units) if len(wanted.supplied) else bench.supplied
+    return call(bench.solve, (bench.job, part(positions, rows[index], units), run.slots, bench.kept, supplied)) != 0
+
+
 @entry
 def solve_worlds(bench: Bench, wanted: Wanted, worlds: I64, positions: I64, rows: I64) -> bool:
     """Returns False if a hex is out of range. The strips must not be transposed if planes are wanted."""
-    run, units = bench.job.run, len(bench.supplied)
+    run = bench.job.run
     for index in range(len(worlds)):
-        world, following = worlds[index], min(index + 1, len(worlds) - 1)
-        for unit in range(0, min(units, _UNITS_AHEAD), 8):  # the worlds of one weather lie apart
-            prefetch(positions, rows[following] * units + unit)
-        for number in range(len(wanted.markers)):
-            given = wanted.markers[number]
-            if index == 0 or not is_same_for_all(given):
-                read_marker(given, world, worlds[following], bench.bits)
-                write_marker(bench.marks, run, given.marker, bench.bits)
-        supplied = part(wanted.supplied, world, units) if len(wanted.supplied) else bench.supplied
-        if not call(bench.solve, (bench.job, part(positions, rows[index], units), run.slots, bench.kept, supplied)):
+        world = worlds[index]
+        if not _solve_world(bench, wanted, worlds, positions, rows, index):
             return False
+        if wanted.finish:
+            call(wanted.finish, (bench.finishing, wanted.finishing, run, bench.kept, world))
         if len(wanted.planes):
             unpack_planes(run.strips, bench.kept, part(wanted.planes, world, len(bench.hexes)))
         if len(wanted.packed):

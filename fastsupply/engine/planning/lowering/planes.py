@@ -45,7 +45,9 @@ class Lowering:
         for circle, members in groupby(nodes, lambda node: node.circle):
             self._add_nodes([node for node in members if node in self.shared], circle)
         for node in kept:
-            plan.kept += self.stage_of(node).outputs if isinstance(node, Links) else [self._result(node)]
+            numbers = self.stage_of(node).outputs if isinstance(node, Links) else [self._result(node)]
+            plan.kept += numbers
+            plan.kept_at[node] = numbers[0]
         for area, units in read:
             number = self._result(area)
             plan.reads[number] = np.append(plan.reads.get(number, []), units).astype(np.int32)

@@ -12,7 +12,7 @@ from fastsupply.board.masks import Sides, reverse
 from fastsupply.engine.planning.layout import Layout
 from fastsupply.engine.planning.stages.wiring import Priced
 from fastsupply.engine.program import Hubs, Links
-from fastsupply.kernels import lists
+from fastsupply.kernels import graphs, lists
 from fastsupply.kernels.links import LinkGraph
 from fastsupply.kernels.run import NOTHING
 
@@ -90,10 +90,20 @@ class StepTable:
             "hubs": hubs,
         }
         self.hub_count = len(hubs.firsts) - 1
+        self.most_edges = 13 + 6 * len(self.fields["changing"]) + len(hubs.hexes)  # of one node
         # A node joins each list at most once, and only if one of that list's steps enters it.
         self.nodes = grid.size + len(links.kinds)
         room = {each.price: grid.size if each.mask is None else int(np.count_nonzero(each.mask)) for each in priced}
         self._firsts = np.cumsum([0, self.nodes, *(room[price] for price in prices[1:])], dtype=np.int64)
+
+    def node_fields(self, graph: lists.Graph) -> dict[str, Any]:
+        """What a `NodeGraph` needs to list the edges of a graph with these steps."""
+        leaving = graph.leaving | np.uint8(graphs.UNUSUAL if len(graph.changing) or graph.leave else 0)
+        leaving.flat[graph.links.banks] |= graphs.BANK
+        leaving.flat[graph.hubs.hexes] |= graphs.UNUSUAL
+        rows, columns = (np.arange(count).astype(np.uint8) & 1 for count in leaving.shape)
+        entering = self.entering | rows[:, None] << 7 | columns << 6
+        return {"graph": graph, "entering": entering, "leaving": leaving, "nodes": self.nodes + self.hub_count}
 
     def new_lists(self, *, with_origins: bool = False) -> lists.Lists:
         heads, tails = np.zeros((2, len(self._firsts) - 1), np.int64)

@@ -64,7 +64,7 @@ class ListsStage(SpreadStage):
             targets=np.empty(0, np.int32),
             hexes=len(hexes),
         )
-        arguments = np.empty(2 * self._label_sizes[1], np.int64), Run.partly(strips=self.layout.strips)
+        arguments = np.empty(2 * self._table.most_edges, np.int64), Run.partly(strips=self.layout.strips)
         graphs.list_routes(routes, *arguments)
         routes.targets = np.empty(routes.first[-1], np.int32)
         graphs.list_routes(routes, *arguments)
@@ -73,7 +73,7 @@ class ListsStage(SpreadStage):
     def passes(self, space: Memory) -> list[Call]:
         if self.kernel == "lists":
             return [Call(lists.evaluate, self.graph, self._table.new_lists())]
-        nodes, edges = len(self._routes.node), np.empty(2 * self._label_sizes[1], np.int64)
+        nodes, edges = len(self._routes.node), np.empty(2 * self._table.most_edges, np.int64)
         walk = graphs.Walk(seen=np.zeros(nodes, np.uint8), queue=np.empty(nodes + 1, np.int32), edges=edges)
         return [Call(graphs.evaluate, self._routes, walk)]
 

@@ -100,18 +100,11 @@ class SpreadStage(Stage):
     def _nodes(self) -> graphs.NodeGraph:
         graph, wiring, entering = self.graph, self.wiring, self._table.entering
         sides = [side for each in wiring.priced for side in each.sides]
-        leaving = graph.leaving | np.uint8(graphs.UNUSUAL if sides or wiring.leave else 0)
-        leaving.flat[graph.links.banks] |= graphs.BANK
-        leaving.flat[graph.hubs.hexes] |= graphs.UNUSUAL
-        rows, columns = (np.arange(count).astype(np.uint8) & 1 for count in entering.shape)
-        parities = rows[:, None] << 7 | columns << 6
+        fields = self._table.node_fields(graph)
         limits = [(limit + 1 << _FREE_BITS) - 1 + labels.FIRST_LABEL for limit in wiring.limits]
         return graphs.NodeGraph(
-            graph=graph,
-            entering=entering | parities,
-            leaving=leaving,
-            hexes=self.layout.plane(entering | leaving != 0) & self.region,
-            nodes=self._table.nodes + self._table.hub_count,
+            **fields,
+            hexes=self.layout.plane(entering | fields["leaving"] != 0) & self.region,
             prices=np.maximum(graph.prices << _FREE_BITS, 1) if limits else np.ones_like(graph.prices),
             gap=0 if limits else labels.GAP,
             heads=(graph.heads << _FREE_BITS) + labels.FIRST_LABEL,
@@ -123,10 +116,9 @@ class SpreadStage(Stage):
     @cached
     def _label_sizes(self) -> tuple[int, int, int, int]:
         """A repair's patience, the most edges of a node, the most nodes that a repair touches, and the heap's pairs."""
-        leg, hubs = self._nodes, self.graph.hubs
+        leg, edges = self._nodes, self._table.most_edges
         nodes = int(np.bitwise_count(leg.hexes.view(np.uint64)).sum()) + leg.nodes - self.layout.grid.size
         patience = LEAST_PATIENCE + min(self.nodes_a_word * self.layout.strips.words, nodes)
-        edges = 13 + 6 * len(self.graph.changing) + len(hubs.hexes)
         touched = 3 * (patience + edges)
         return patience, edges, touched, 2 * touched + nodes // 4
 
