@@ -167,7 +167,7 @@ def test_a_playout(note, game):
     plies = (units, np.array(hexes), losses, truck, search.grade_number("full"), search.layer_number("throw"))
     names = ("`push` and `pop`", "`push_unit`", "`reachable`", "scoring")
     times = best_in_turns({name: (lambda n=n: play_out(search, *plies, n), PLIES) for n, name in enumerate(names, 1)})
-    added = dict(zip(names, np.diff([0, *times.values()]), strict=True))
+    added = dict(zip(names, np.diff([0, *times.values()]).clip(0), strict=True))
     note(TABLE, "one ply of a playout, for both sides", game.name, shares(added))
 
 

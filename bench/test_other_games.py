@@ -48,11 +48,9 @@ class ChainBaseline:
     def __init__(self, solver):
         self.program, scenario = solver.program, solver.source.scenario
         grid = scenario.map.grid
-        self.steps, self.hexes, self.held = (
-            Steps(grid, self.program.costs),
-            grid.size,
-            scenario.control["confederate"].ravel(),
-        )
+        self.steps = Steps(grid, self.program.costs)
+        self.hexes = grid.size
+        self.held = scenario.control["confederate"].ravel()
         self.sources, self.rivers = scenario.sources["union"].ravel(), link_graph(Layout(grid, 1), self.program.rivers)
         count, coast = len(self.rivers.kinds), scenario.map.hexes_with(fs.Terrain.COAST)
         numbers, self.nodes = grid.size + np.arange(count), grid.size + count

@@ -19,10 +19,8 @@ AVX2 = {"NUMBA_CPU_NAME": "x86-64-v3", "NUMBA_CPU_FEATURES": ""}
 def solve_times(size, threads):
     base, times = front(size), {}
     for name, scenario in {"East Front": base, **{shape: shaped(shape, base) for shape in SHAPES}}.items():
-        positions, solvers = (
-            cycle(Workload(size, scenario).positions),
-            [scenario.solver("axis", threads=n) for n in threads],
-        )
+        positions = cycle(Workload(size, scenario).positions)
+        solvers = [scenario.solver("axis", threads=n) for n in threads]
         calls = {each.threads: (lambda each=each, at=positions: each.solve(next(at)).supplied, 1) for each in solvers}
         times[name] = list(best_in_turns(calls, 1).values())
     return times

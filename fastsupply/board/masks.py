@@ -13,15 +13,18 @@ from fastsupply.values import Array, read_only
 Hexes = NDArray[np.bool_]  # [rows, columns]
 Sides = NDArray[np.uint8]  # [rows, columns]; bit d stands for the step that enters the hex by its side d
 
+FEWEST_INTERNED_BYTES = 1 << 17  # for a smaller mask, looking it up costs more than sharing it saves
 _SAMPLED = 256
 _interned = WeakValueDictionary[object, np.ndarray]()
 
 
 def interned(mask: Array) -> Array:
-    """A read-only mask with these contents, which is the same object as an equal one that is still in use.
+    """A mask with these contents, which must not be changed. If it is large, it is one object with any equal one in use.
 
     A side's programs for other weathers and markers are mostly made of the same masks.
     """
+    if mask.nbytes < FEWEST_INTERNED_BYTES:
+        return mask
     sample = mask.flat[:: mask.size // _SAMPLED | 1].tobytes()
     key = mask.shape, mask.dtype, np.count_nonzero(mask), sample
     for attempt in count():

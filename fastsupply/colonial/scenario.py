@@ -118,6 +118,10 @@ class Scenario(BaseScenario[Supply]):
     def telling_properties(self, unit: int) -> Collection[str]:
         return self.unit_checks
 
+    def lasting_properties(self, unit: int) -> Collection[str]:
+        """Whether a parent is allowed depends on other units, which may have changed too."""
+        return ("parent",)
+
     def _checked_force(self, unit: int) -> Force:
         units = self.units
         with located(f"unit {units.id[unit]!r}"):

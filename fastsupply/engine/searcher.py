@@ -1,7 +1,6 @@
 """Supply for a game AI: make and unmake moves, change markers and the weather, score candidates, find threats."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
 from functools import reduce, wraps
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
@@ -16,7 +15,7 @@ from fastsupply.engine.analysis.trials import Model, Trial, models_for
 from fastsupply.engine.planning.plan import TRIAL_UNITS
 from fastsupply.engine.search.line_of_play import LineOfPlay, Moment, Ready
 from fastsupply.engine.search.measures import Measures
-from fastsupply.engine.search.pushes import INTEGERS
+from fastsupply.engine.search.pushes import is_integer
 from fastsupply.engine.search.states import TRIAL_ENEMY, TRIAL_FRIEND
 from fastsupply.engine.solving.movement import MoveRules, exact_points
 from fastsupply.engine.solving.threads import Progress
@@ -58,9 +57,9 @@ class Search(Measures):
     thread. It can be passed to a function compiled with `numba.njit`.
     """
 
-    def __init__(self, play: LineOfPlay, solvers: dict[Any, Any], threads: int, by_side: bool) -> None:
+    def __init__(self, play: LineOfPlay, shared: dict[Any, Any], threads: int, by_side: bool) -> None:
         self._threads, self._by_side = threads, by_side
-        super().__init__(play, solvers)
+        super().__init__(play, shared)
 
     def _take_up(self, play: LineOfPlay) -> None:
         self._scorer = Scorer(play, self._threads)
@@ -68,15 +67,13 @@ class Search(Measures):
 
     def copy(self) -> "Search":
         """An independent search at the same position, with the same moves to take back."""
-        return Search(self._play.copy(), self._solvers, self._threads, self._by_side)
+        return Search(self._play.copy(), self._shared, self._threads, self._by_side)
 
     def _unchanging(self) -> "Search":
-        if (play := self._play).ready.forms is None or len(play.sides) > 1:
+        if (play := self._play).ready.models is None or len(play.sides) > 1:
             return self
-        ready, moment = (
-            replace(play.ready, weathers=(play.line.weather,), forms=None),
-            Moment(play.line.hex, play.line.weather, play.line.marks),
-        )
+        ready = Ready((play.line.weather,), play.ready.live)
+        moment = Moment(play.line.hex, play.line.weather, play.line.marks)
         return Search(
             LineOfPlay([self._solver_for(0).variants], play.weights, ready, moment), {}, self._threads, self._by_side
         )
@@ -85,8 +82,8 @@ class Search(Measures):
         return self.copy()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        play = self._play
-        return _restore, ((play.own_sides, play.weights, play.ready, play.moment), self._threads, self._by_side)
+        play, shared = self._play, {"forms": self._shared.get("forms")} if "forms" in self._shared else {}
+        return _restore, ((play.own_sides, play.weights, play.ready, play.moment), shared, self._threads, self._by_side)
 
     def costs_number(self, costs: Any = None, *, blocked: str | None = None, stops: str | None = None) -> int:
         """The number that compiled code uses for a cost table. It prepares the search, as `marker_number` does."""
@@ -100,7 +97,7 @@ class Search(Measures):
         self, unit: Any, points: Any, costs: Any, stop: Any, names: dict[str, Any], with_routes: bool
     ) -> tuple[Marcher, int]:
         unit, stop, exact = self._unit(unit), flag("stop_in_zones", stop), exact_points(points)
-        if type(costs) not in INTEGERS:
+        if not is_integer(costs):
             costs = self.costs_number(costs, **names)
         elif not 0 <= costs < len(self._play.ready.costs):
             raise ScenarioError("unknown cost table: its number must come from this search's costs_number(costs)")
@@ -148,10 +145,8 @@ class Search(Measures):
         That is -1 for the unit's own hex.
         """
         marcher, count = self._march(unit, points, costs, stop_in_zones, {"blocked": blocked, "stops": stops}, True)
-        hexes, spent = (
-            marcher.found[:count].copy(),
-            marcher.costs[:count] * float(marcher.numerator) / marcher.denominator,
-        )
+        hexes = marcher.found[:count].copy()
+        spent = marcher.costs[:count] * float(marcher.numerator) / marcher.denominator
         return hexes, spent, marcher.lists.came_from[hexes].astype(np.int64)
 
     def evaluate(self, units: Any, hexes: Any, *, grades: Any = None, threads: int | None = None) -> NDArray[np.int64]:
@@ -348,5 +343,5 @@ def _names(what: str, given: Any) -> Sequence[Any]:
     return [given] if isinstance(given, str) else in_order(what, given, MAX_NAMES)
 
 
-def _restore(line: tuple[Any, ...], threads: int, by_side: bool) -> Search:
-    return Search(LineOfPlay(*line), {}, threads, by_side)
+def _restore(line: tuple[Any, ...], shared: dict[Any, Any], threads: int, by_side: bool) -> Search:
+    return Search(LineOfPlay(*line), shared, threads, by_side)

@@ -1,5 +1,6 @@
 """A scenario as the engine sees it."""
 
+import re
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -64,6 +65,8 @@ class ScenarioSource:
         checks: Properties = {"combat": flag, "zoc": flag, **scenario.unit_checks}
         with located(f"unit {shown(self.units.id[unit])}"):
             for written, value in given.items():
+                if written in ("id", "side", "hex"):
+                    raise ScenarioError(f"its {written} is not a property that can change")
                 if (name := choose("unit property", written, checks)) in cells:
                     raise ScenarioError(f"{name} is given twice")
                 cell = value.item() if isinstance(value, np.bool_ | np.str_) else as_cell(value)
@@ -78,7 +81,10 @@ class ScenarioSource:
         return repr(values)  # true equals 1, but is not the same
 
     def with_spares(self, spares: Sequence[tuple[int, Cells]]) -> "ScenarioSource":
-        return ScenarioSource(self.scenario.replace(units=self.units.with_spares(spares)), len(spares))
+        try:
+            return ScenarioSource(self.scenario.replace(units=self.units.with_spares(spares)), len(spares))
+        except ScenarioError as error:  # which should name the unit, and not its spare
+            raise ScenarioError(re.sub(r" \(change \d+\)", "", str(error))) from None
 
     def at(
         self, hexes: Any, changed: Mapping[int, Cells], markers: Mapping[str, Flags], weather: str

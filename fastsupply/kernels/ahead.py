@@ -25,9 +25,9 @@ USUAL_KERNELS = {
         desk.solve_at nets.passes.evaluate""".split(),
     "paths and explanations": """waves.fill stencils.evaluate wave_steps.evaluate waves.evaluate markers.write_all
         obstacles.lift obstacles.follow flood.evaluate walks.walk_back obstacles.find_ways wave_costs.find_costs""".split(),
-    "searches": """formulas.repair windows.repair search.line.marker_key search.moves.change search.moves.catch_up
-        search.moves.refresh search.line.play search.line.push search.line.pop search.line.begin search.moves.evaluate
-        labels.repair""".split(),
+    "searches": """formulas.repair windows.repair search.line.marker_key search.moves.change
+        search.catching_up.catch_up search.moves.refresh search.line.play search.line.push search.line.pop
+        search.line.begin search.moves.evaluate labels.repair""".split(),
     "threats and batches": """walks.mark_ways_by_cost search.trials.put_in_chains search.trials.sweep
         worlds.formulas.resolve worlds.spreads.resolve_flood worlds.positions.solve_block worlds.spreads.resolve""".split(),
     "what-ifs": """worlds.turns.recall worlds.sampling.draw_block worlds.turns.change_markers worlds.turns.move_units

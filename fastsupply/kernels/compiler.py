@@ -57,8 +57,10 @@ def _source(module: str) -> bytes:
 def fingerprint(module: str) -> str:
     """Numba's cache notices neither an edit to a callee in another file nor bounds checks. This does."""
     digest = hashlib.sha256(_source(module) + str(numba.config.BOUNDSCHECK).encode())
-    for imported in re.findall(rb"^from (fastsupply\.kernels\.[\w.]+) import", _source(module), re.MULTILINE):
-        digest.update(fingerprint(imported.decode()).encode())
+    for names in re.findall(
+        rb"^from fastsupply\.kernels(?:\.([\w.]+) import| import (\w+)\b)", _source(module), re.MULTILINE
+    ):
+        digest.update(fingerprint(_PACKAGE + b"".join(names).decode()).encode())
     return digest.hexdigest()[:12]
 
 

@@ -105,14 +105,12 @@ def _by_waves(allowance: Allowance, window: I64, run: Run, hex: int, best: int) 
 
 @kernel
 def _by_heap(allowance: Allowance, scorer: Scorer, run: Run, hex: int, best: int) -> int:
-    leg, met, costs, place, heap, edges = (
-        allowance.graph,
-        scorer.met,
-        scorer.costs,
-        scorer.place,
-        scorer.heap,
-        scorer.edges,
-    )
+    leg = allowance.graph
+    met = scorer.met
+    costs = scorer.costs
+    place = scorer.place
+    heap = scorer.heap
+    edges = scorer.edges
     met[0], costs[0], place[hex], count, dearest = hex, 0, 0, 1, _dearest(allowance, best)
     size = push(heap, 0, 0, 0)
     while size and heap[0] <= dearest:

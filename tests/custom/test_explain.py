@@ -69,10 +69,8 @@ def after(world, actions):
             ]
             position |= {f"new {hex}": hex for hex in hexes}
         else:
-            marks, pairs = (
-                (world["markers"] | world["hexside_markers"])[action.name],
-                zip(hexes[::2], hexes[1::2], strict=False),
-            )
+            marks = (world["markers"] | world["hexside_markers"])[action.name]
+            pairs = zip(hexes[::2], hexes[1::2], strict=False)
             places = hexes if action.name == "mined" else [step for pair in pairs for step in (pair, pair[::-1])]
             (marks.update if action.kind == "set-marker" else marks.difference_update)(places)
     return world, list(position.values())

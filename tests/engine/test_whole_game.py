@@ -55,6 +55,7 @@ def test_any_line_of_play_equals_fresh_solves(game, seed, monkeypatch):
     monkeypatch.setattr(search_state, "SPARE_LOG", 50 if seed % 2 else 10_000)
     monkeypatch.setattr(search_state, "FEWEST_REPAIRS", 16 if seed % 3 else 1)
     monkeypatch.setattr(line_of_play, "INITIAL_DEPTH", 1)
+    monkeypatch.setattr("fastsupply.board.masks.FEWEST_INTERNED_BYTES", 0 if seed % 4 < 2 else 10**9)
     scenario, rng = scenario_for(game, seed), random.Random(seed)
     weights = np.arange(len(scenario.units)) % 3
     one_side = scenario.solver(scenario.sides[0])
@@ -249,11 +250,9 @@ def push_all(search, marker, hex, hexside_marker, pair, weather, position):
 
 def test_compiled_code(spearhead):
     search, plain = spearhead.search(), spearhead.search()
-    cut, blown, mud = (
-        search.marker_number("rail_cuts"),
-        search.marker_number("blown_bridges"),
-        search.weather_number("mud"),
-    )
+    cut = search.marker_number("rail_cuts")
+    blown = search.marker_number("blown_bridges")
+    mud = search.weather_number("mud")
     good = [cut, int(np.flatnonzero(spearhead.converted)[5]), blown, (0, 1), mud, spearhead.units.hex[::-1].copy()]
     assert push_all(search, *good) == push_all.py_func(plain, *good)
     same(search.supplied, plain.supplied)

@@ -11,6 +11,7 @@ import pytest
 import fastsupply as fs
 from fastsupply import custom
 from fastsupply.engine.search import states as search_state
+from fastsupply.engine.solving import models
 from tests.engine.changing import Now, scenario_for
 from tests.engine.test_whole_game import push_something
 from tests.geometry import neighbour_table
@@ -190,9 +191,9 @@ def wide_country(layout, shape, seed):
     )
 
 
-@pytest.mark.parametrize(("seed", "layout"), [*enumerate(["odd-q", "even-q", "odd-r", "even-r"] * 2)])
+@pytest.mark.parametrize(("seed", "layout"), [*enumerate(["odd-q", "even-q", "odd-r", "even-r"] * 3)])
 def test_searches_from_one_hex_equal_those_of_the_whole_map(seed, layout, monkeypatch):
-    scenario = wide_country(layout, (61, 150) if seed < 4 else (150, 57), seed)
+    scenario = wide_country(layout, [(61, 150), (150, 57), (3, 400)][seed // 4], seed)
     search, supply = scenario.solver("blue").search(), scenario.solve("blue")
     slack = supply.slack
     monkeypatch.setattr("fastsupply.engine.solving.unit_slack.slack_by_unit", lambda *_: None)
@@ -261,7 +262,7 @@ def test_compiled_code(supplied):
     np.testing.assert_equal(worth(search.copy(), long, half, throw), ((half, 3.5, 0, nan, 1), (2, 2, 8, 3)))
     for arguments, words in [
         ((99, half, throw), "unit_number"),
-        ((-1, half, throw), "unit_number"),
+        ((0, half, throw), "unit_number"),
         ((search.unit_number("Far", zoc=False), half, throw), "another unit's"),
         ((short, 2, throw), "unknown grade"),
         ((short, half, -1), "unknown layer"),
@@ -288,6 +289,29 @@ def test_a_unit_becomes_a_relay_and_stops_being_one():
     assert search.key == key
 
 
+def test_no_changes_change_nothing_and_numbers_mean_the_same_in_every_copy():
+    search = small_game().solver("blue").search()
+    copy = search.copy()
+    longer, weaker = search.unit_number("HQ", range=5), copy.unit_number("Near", zoc=False)
+    copy.push_unit(np.int16(longer))
+    key = copy.key
+    copy.push_unit("HQ")
+    copy.push_unit(0)
+    assert (longer != weaker, copy.count, copy.key, copy.depth) == (True, 3, key, 3)
+    assert (copy.layer_size(np.int8(1)), search.count) == (8, 2)
+
+
+def test_a_solver_forgets_the_kinds_of_unit_of_earlier_batches(monkeypatch):
+    monkeypatch.setattr(models, "MAX_SPARES", 12)
+    monkeypatch.setattr(models, "_MOST_KEPT_SPARES", 4)
+    scenario = small_game()
+    solver = scenario.solver("blue")
+    for first in range(0, 20, 4):
+        ranges = np.ma.masked_less([[first + world, -1, -1, -1] for world in range(4)], 0)
+        supplied = solver.solve_many([scenario.units.hex] * 4, properties={"range": ranges})
+        same(supplied[:, 2], ranges[:, 0] >= 5)
+
+
 def test_the_caller_names_what_blocks_and_what_stops():
     scenario = small_game()
     search, solver = scenario.search(), scenario.solver("blue")
@@ -306,8 +330,8 @@ def test_the_caller_names_what_blocks_and_what_stops():
             lambda search: search.push_unit("HQ", rang=2),
             "unit 'HQ': unknown unit property 'rang'; did you mean 'range'",
         ),
-        (lambda search: search.push_unit("HQ", side="red"), "unknown unit property 'side'"),
-        (lambda search: search.push_unit("HQ", range=-1), "a limit may not be negative"),
+        (lambda search: search.push_unit("HQ", side="red"), "its side is not a property that can change"),
+        (lambda search: search.push_unit("HQ", range=-1), "for unit 'HQ': .*a limit may not be negative"),
         (lambda search: search.push_unit("HQ", range=[1]), "range"),
         (lambda search: search.push_unit("HQ", zoc=None), "zoc must be true or false"),
         (lambda search: search.push_unit("HQ", 0, zoc=False), "not both"),
@@ -325,6 +349,10 @@ def test_the_caller_names_what_blocks_and_what_stops():
         (lambda search: search.routes(0, 1, search.costs_number(), stops="mire"), "costs_number instead"),
         (lambda search: fs.example("spearhead").search().count_in("full"), "no grades"),
         (lambda search: fs.example("civil-war").search().push_unit(0, carrier="Hardee"), "carrier cannot change"),
+        (
+            lambda search: fs.example("colonial").search().push_unit("1st Foot", parent="1st Foot"),
+            "parent cannot change",
+        ),
     ],
 )
 def test_a_refusal_changes_nothing(call, words):

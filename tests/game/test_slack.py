@@ -157,10 +157,8 @@ def test_custom(seed):
     relays = np.array(
         [any(reference.passes(leg.get("relay", False), unit) for leg in rules["legs"]) for unit in reference.units]
     )
-    expected, slack = (
-        np.array(reference.slacks(rules["supplied"])),
-        worlds.scenario_of(world).solver("blue").solve(hexes).slack,
-    )
+    expected = np.array(reference.slacks(rules["supplied"]))
+    slack = worlds.scenario_of(world).solver("blue").solve(hexes).slack
     same(slack[~relays], expected[~relays])
     same(np.isnan(slack), np.isnan(expected))
     assert not (slack > expected).any()

@@ -5,7 +5,7 @@ from enum import Enum, auto
 
 import numpy as np
 
-from fastsupply.engine.program.areas import Node, in_order
+from fastsupply.engine.program.areas import Node, Or, in_order
 from fastsupply.engine.program.legs import Spread
 from fastsupply.kernels.planes import MAX_HALO
 from fastsupply.kernels.waves import MOST_BLOCK, MOST_RADIUS
@@ -37,7 +37,10 @@ def is_plain(spread: Spread) -> bool:
 def _could_be_net(spread: Spread) -> bool:
     if not is_plain(spread) or spread.circle:
         return False
-    return spread.way.prices[0][1].is_fixed and spread.starts[0][1].is_inside(spread.way.enter)
+    start, enter = spread.starts[0][1], spread.way.enter
+    return spread.way.prices[0][1].is_fixed and (
+        start.is_inside(enter) or (isinstance(enter, Or) and start in enter.inputs)
+    )
 
 
 def _is_sparse(spread: Spread) -> bool:
@@ -54,8 +57,11 @@ def radius_of(spread: Spread) -> int:
     return (spread.limit or 0) // prices_of(spread)[0]
 
 
-def choose_kernel(spread: Spread, halo: int, *, alone: bool = True) -> Kernel:
-    """The kernel for a family of spreads, given its longest. `alone` says that the family has no other."""
+def choose_kernel(spread: Spread, halo: int, *, alone: bool = True, is_padded: bool = True) -> Kernel:
+    """The kernel for a family of spreads, given its longest. `alone` says that the family has no other.
+
+    `is_padded` says that the strips are a whole number of wide vectors long.
+    """
     if spread.way.jumps:
         return Kernel.LISTS
     if alone and _could_be_net(spread) and _is_sparse(spread):
@@ -65,7 +71,7 @@ def choose_kernel(spread: Spread, halo: int, *, alone: bool = True) -> Kernel:
     waves = suits_waves(prices_of(spread)) and spread.limit <= MOST_WAVES
     if waves and alone and is_plain(spread) and radius_of(spread) <= halo:
         return Kernel.DENSE
-    if waves and radius_of(spread) <= MOST_RADIUS:
+    if waves and is_padded and radius_of(spread) <= MOST_RADIUS:
         return Kernel.WINDOW_WAVES
     return Kernel.WAVES if waves and not spread.circle else Kernel.LISTS
 

@@ -83,6 +83,10 @@ class Layout:
     def __init__(self, grid: Grid, longest_leg: int, *, may_turn: bool = True, unit: int = 1) -> None:
         self.grid, self.strips = grid, _cut(grid, longest_leg, may_turn, unit)
 
+    @property
+    def is_padded(self) -> bool:
+        return self.strips.length % WIDE == 0
+
     def _oriented(self, array: NDArray[Any]) -> NDArray[Any]:
         return np.ascontiguousarray(array.swapaxes(-1, -2) if self.strips.transposed else array)
 

@@ -14,6 +14,7 @@ from fastsupply.engine.program import Area, Program
 from fastsupply.kernels.vectors import WIDE
 
 Packed = TypeVar("Packed")
+_MOST_PADDED_THIN = 1000  # hexes
 
 
 @dataclass(eq=False)
@@ -34,7 +35,9 @@ class Packer:
         reads = [(program.reach, np.flatnonzero(program.friendly & ~special)), *program.reads]
         self.reads: list[tuple[Area, Any]] = [(area, units) for area, units in reads if len(units)]
         wanted = [*program.layers.values(), program.reach, *(area for area, _ in self.reads)]
-        self.layout = Layout(builder.grid, longest_window(wanted), may_turn=may_turn, unit=WIDE)
+        # Padding a long map of only a few lines would multiply its size.
+        is_thin = min(builder.grid.shape) < WIDE // 2 and builder.grid.size > _MOST_PADDED_THIN
+        self.layout = Layout(builder.grid, longest_window(wanted), may_turn=may_turn, unit=1 if is_thin else WIDE)
         owned = self.layout.strips.owned
         self.exists = owned if builder.present is None else self.layout.plane(builder.present) & owned
         self._packs: dict[Hashable, _Pack] = {}

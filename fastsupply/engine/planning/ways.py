@@ -60,7 +60,7 @@ class PlannedWay:
         way, layout = self._way, self._packer.layout
         prices, masks = tuple(price for price, _ in way.prices), [steps.mask for _, steps in way.prices]
         is_fixed = all(steps.is_fixed for _, steps in way.prices)
-        if way.jumps or graph.enter == NOTHING or not (is_fixed and suits_waves(list(prices))):
+        if way.jumps or graph.enter == NOTHING or not (is_fixed and layout.is_padded and suits_waves(list(prices))):
             return Ripples.partly()
 
         def pack() -> WaveSteps:

@@ -17,16 +17,14 @@ def new_gauge(recipes: Recipes, state: State, units: int) -> Gauge:
         for area, members in areas:
             planes[members, grade] = plan.kept_at[area]
     layers = np.array([plan.kept_at[area] for area in plan.program.layers.values()], np.int32)
-    state.tally, state.tallies = (
-        kernels.tally.address,
-        Tallies(
-            planes=planes,
-            watched=plan.changing(np.unique(planes).tolist()),
-            grade=np.full(units, -1, np.int32),
-            counts=np.zeros(grades + 1, np.int64),
-            layers=layers,
-            sizes=np.zeros(len(layers), np.int64),
-        ),
+    state.tally = kernels.tally.address
+    state.tallies = Tallies(
+        planes=planes,
+        watched=plan.changing(np.unique(planes).tolist()),
+        grade=np.full(units, -1, np.int32),
+        counts=np.zeros(grades + 1, np.int64),
+        layers=layers,
+        sizes=np.zeros(len(layers), np.int64),
     )
     return Gauge(
         state=state,

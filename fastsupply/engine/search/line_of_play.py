@@ -4,7 +4,7 @@ A marker, weather, cost table or kind of unit costs nothing until it is first na
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import reduce
 from operator import xor
 from typing import Any, NamedTuple
@@ -14,11 +14,11 @@ from numpy.typing import NDArray
 
 from fastsupply.engine.planning.plan import TRIAL_UNITS, Plan
 from fastsupply.engine.search.callback import CALL_OWNER
-from fastsupply.engine.search.forms import Forms
 from fastsupply.engine.search.gauges import new_gauge
 from fastsupply.engine.search.states import LONG_AGO, new_state
+from fastsupply.engine.solving.models import Models
 from fastsupply.engine.solving.movement import Movement, MoveRules
-from fastsupply.engine.solving.source import Cells, Flags
+from fastsupply.engine.solving.source import Flags
 from fastsupply.engine.solving.unit_slack import recipes_of
 from fastsupply.engine.solving.variants import Variant, Variants
 from fastsupply.errors import ScenarioError
@@ -26,6 +26,7 @@ from fastsupply.kernels.copying import Copier
 from fastsupply.kernels.marches import march
 from fastsupply.kernels.search import gauges, moves, reach
 from fastsupply.kernels.search import line as kernels
+from fastsupply.kernels.search.catching_up import catch_up
 from fastsupply.kernels.search.state import JOURNAL, RECORD, LineState, Mover, State
 
 INITIAL_DEPTH = 65_536
@@ -41,12 +42,14 @@ def check_search_size(state_hexes: int) -> None:
         )
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Ready:
     weathers: tuple[int, ...]
     live: tuple[str, ...] = ()
     costs: tuple[MoveRules, ...] = ()
-    forms: Forms | None = None  # once a unit may change
+    # Once a unit may change: the models that the states have, and the table of the forms that use those.
+    models: Models | None = None
+    forms: NDArray[np.int64] = field(default_factory=lambda: np.empty(0, np.int64))
 
 
 class Moment(NamedTuple):
@@ -74,7 +77,7 @@ class LineOfPlay:
     ) -> None:
         """Take over the `solved` states and the `movers` of an earlier line, and build only the missing ones."""
         check_search_size(own_sides[0].source.grid.size * len(own_sides) * len(ready.weathers))
-        self.own_sides, sides = own_sides, ready.forms.models.sides if ready.forms else own_sides
+        self.own_sides, sides = own_sides, ready.models.sides if ready.models else own_sides
         taken_over = set(map(id, (movers or {}).values()))
         self._copier: Copier[LineState] | None = None
         self.sides, self.weights, self.ready, self.markers = sides, weights, ready, sides[0].markers
@@ -98,9 +101,9 @@ class LineOfPlay:
                 [each.program.friendly for each in self.variants[: len(sides)]], range(len(sides)), -1
             ).astype(np.int32),
             form=moment.forms.copy()
-            if len(moment.forms) or not ready.forms
+            if len(moment.forms) or not ready.models
             else np.arange(len(weights), dtype=np.int32),
-            forms=ready.forms.table if ready.forms else np.empty(0, np.int64),
+            forms=ready.forms,
             markers=self.markers.table(ready.live),
             marks=marks,
             weather=moment.weather,
@@ -121,7 +124,7 @@ class LineOfPlay:
             owner=0,
             call_owner=CALL_OWNER,
             change=moves.change.address,
-            catch_up=moves.catch_up.address,
+            catch_up=catch_up.address,
             refresh=moves.refresh.address,
             play=kernels.play.address,
             push=kernels.push.address,
@@ -130,7 +133,7 @@ class LineOfPlay:
             **self._movers(movers or {}),
         )
         for state in [*states[len(solved) :], *(mover.state for mover in line.movers if id(mover) not in taken_over)]:
-            moves.catch_up(line, state, True)
+            catch_up(line, state, True)
             moves.refresh(state)
         kernels.begin(line, moment.key is None)
 
@@ -143,7 +146,7 @@ class LineOfPlay:
 
     def _new_state(self, plan: Plan, idle: State | None = None) -> State:
         return new_state(
-            plan, self.markers.marks_for(plan, self.ready.live), self.weights, self.ready.forms is not None, idle
+            plan, self.markers.marks_for(plan, self.ready.live), self.weights, self.ready.models is not None, idle
         )
 
     def _movers(self, known: Mapping[MoverKey, Mover]) -> dict[str, Any]:
@@ -166,27 +169,18 @@ class LineOfPlay:
         for variant in self.variants:
             recipes = recipes_of(variant)
             added.append(new_gauge(recipes, self._new_state(recipes.plan), len(self.weights)))
-            moves.catch_up(line, added[-1].state, True)
+            catch_up(line, added[-1].state, True)
             moves.refresh(added[-1].state)
         line.gauges, self._copier = added, None
         line.ask = gauges.ask.address
 
-    def with_forms(self, forms: Forms) -> "LineOfPlay":
-        """This line if it has all of their models, or else one that replaces it."""
-        ready = replace(self.ready, forms=forms)
-        if self.ready.forms is None or forms.models is not self.ready.forms.models:
+    def with_forms(self, models: Models, forms: NDArray[np.int64]) -> "LineOfPlay":
+        """This line if it has those models, or else one that replaces it."""
+        ready = replace(self.ready, models=models, forms=forms)
+        if models is not self.ready.models:
             return LineOfPlay(self.own_sides, self.weights, ready, self.moment)
-        self.ready, self.line.forms, self._copier = ready, forms.table, None
+        self.ready, self.line.forms, self._copier = ready, forms, None
         return self
-
-    @property
-    def changed_units(self) -> dict[int, Cells]:
-        form, forms = self.line.form, self.ready.forms
-        return (
-            {unit: forms.cells_of(form.item(unit)) for unit in np.flatnonzero(form >= len(form)).tolist()}
-            if forms
-            else {}
-        )
 
     @property
     def states(self) -> list[State]:
@@ -226,8 +220,6 @@ class LineOfPlay:
         line, copier = self._copier.copy()
         if used := self.width * line.top:
             line.records[:used], line.logged_top = self.line.records[:used], line.top
-        if self.ready.forms:
-            self.ready.forms.is_shared = True
         play = object.__new__(LineOfPlay)
         play.__dict__.update(self.__dict__, line=line, _copier=copier)
         return play
@@ -242,7 +234,7 @@ class LineOfPlay:
         """Copy the position, but not the history, of a line that is ready for the same things."""
         line = self.line
         line.hex[:], line.marks[:], line.weather = other.line.hex, other.line.marks, other.line.weather
-        line.form[:], line.forms, self._copier = other.line.form, other.line.forms, None
+        line.form[:] = other.line.form
         line.top = line.depth = 0
         line.changes -= LONG_AGO
         kernels.begin(line, False)

@@ -122,20 +122,20 @@ class Measures(Pushes):
 
     def _solver_for(self, place: int) -> Any:
         """A solver for the units as they now are. Only changes to them call for a new one."""
-        own, changed = self._play.own_sides[place], self._play.changed_units
+        own, changed = self._play.own_sides[place], self._changed_units
         key = place, bool(changed)
-        if (found := self._solvers.get(key)) is None or found[0] != repr(changed):
+        if (found := self._shared.get(key)) is None or found[0] != repr(changed):
             if changed:  # with no unit on the map, none stands where a file could not put it
                 nowhere = np.full(self._unit_count, -1)
                 solver = own.source.at(nowhere, changed, {}, own.source.weather).solver(own.side)
             else:
                 solver = own.source.solver(own)
-            found = self._solvers[key] = repr(changed), solver
+            found = self._shared[key] = repr(changed), solver
         return found[1]
 
     def scenario(self) -> Any:
         """The units, markers and weather as they now stand, as a new `Scenario`."""
         play = self._play
         return play.own_sides[0].source.at(
-            self.position, play.changed_units, play.changed_markers, play.variant.weather
+            self.position, self._changed_units, play.changed_markers, play.variant.weather
         )

@@ -13,7 +13,7 @@ from fastsupply.engine.search.line_of_play import LineOfPlay
 from fastsupply.engine.search.states import changed_units, supplied_in
 from fastsupply.engine.solving.models import Models
 from fastsupply.engine.solving.source import Cells, Flags
-from fastsupply.errors import ScenarioError, located
+from fastsupply.errors import ScenarioError, located, shown
 from fastsupply.kernels.search import line as kernels
 from fastsupply.kernels.search import records
 from fastsupply.kernels.search.handle import HandleType
@@ -25,17 +25,21 @@ INTEGERS = frozenset([int, np.int64, np.int32])
 _PLAIN = frozenset([bool, int, str, float, type(None)])  # the values that `repr` tells apart
 
 
+def is_integer(value: Any) -> bool:
+    return type(value) is int or isinstance(value, np.integer)
+
+
 def name_of(given: Any, names: Sequence[str]) -> Any:
     """Python takes the numbers that compiled code does, so that one function can run either way."""
-    return names[given] if type(given) in INTEGERS and 0 <= given < len(names) else given
+    return names[given] if is_integer(given) and 0 <= given < len(names) else given
 
 
 class Pushes:
     _numba_type_ = HandleType()
 
-    def __init__(self, play: LineOfPlay, solvers: dict[Any, Any]) -> None:
-        """`solvers` are kept for `supply`, and shared between copies."""
-        source, self._solvers = play.own_sides[0].source, solvers
+    def __init__(self, play: LineOfPlay, shared: dict[Any, Any]) -> None:
+        """`shared` holds what all copies have in common: their units' forms, and the solvers for `supply`."""
+        source, self._shared = play.own_sides[0].source, shared
         self._grid, self._units = source.grid, source.units
         self._unit_count, self._hex_count = len(source.units), source.grid.size
         self._take_up(play)
@@ -81,7 +85,7 @@ class Pushes:
     def push_unit(self, unit: int | str, number: int | None = None, /, **changes: Any) -> None:
         """Change a unit's `combat`, `zoc` or other properties. Those that are not named stay as they now are.
 
-        With no changes, it takes a number from `unit_number`, either alone or after the unit.
+        In place of changes, it takes a number from `unit_number`, either alone or after the unit.
 
         >>> search = fs.example("spearhead").solver("axis").search()
         >>> search.push("21 Tank", "3412")
@@ -89,39 +93,45 @@ class Pushes:
         >>> search.count
         25
         """
-        if changes and number is not None:
-            raise ScenarioError("push_unit takes either a number or changes, not both")
-        if changes:
-            number = self._changed_form(unit := self._unit(unit), changes)
+        if number is None and not changes and is_integer(unit) and unit >= self._unit_count:  # type: ignore[operator]
+            unit, number = -1, unit
         elif number is None:
-            unit, number = -1, self.unit_number(unit) if isinstance(unit, str) else unit
+            unit = self._unit(unit)
+            number = self._unit_count + self._changed_form(unit, changes)
+        elif changes:
+            raise ScenarioError("push_unit takes either a number or changes, not both")
         else:
             unit = self._unit(unit)
-        number = number if type(number) is int and 0 <= number < 2**31 else whole_number("its number", number, 0, 2**31)
+        known = range(self._unit_count, self._unit_count + len(self._forms.latest[1]))
+        if not (is_integer(number) and known.start <= number < known.stop):
+            raise ScenarioError(f"push_unit: {shown(number)} is not a number from unit_number(unit, ...)")
+        self._prepare_for(number - self._unit_count)
         while (result := records.push_form.compiled(self._line, unit, number)) == records.NO_ROOM:
             self._make_room()
-        if result == records.NOT_READY:
-            raise ScenarioError("push_unit needs some changes, or a number from this search's unit_number(unit, ...)")
         if result == records.WRONG_KIND:
             raise ScenarioError(f"push_unit: the number {number} is another unit's")
 
-    def _changed_form(self, unit: int, changes: Cells) -> int:
-        forms = self._play.ready.forms
-        now = self._line.form.item(unit) if forms else unit
-        asked = now, repr(changes)
-        if forms is None or (number := forms.shortcuts.get(asked)) is None:
-            cells = self._play.own_sides[0].source.checked_cells(unit, changes)
-            number = self._form(unit, {**(forms.cells_of(now) if forms else {}), **cells})
-            if (forms := self._play.ready.forms) and all(type(value) in _PLAIN for value in changes.values()):
-                forms.shortcuts[asked] = number
-        return number
+    @property
+    def _forms(self) -> Forms:
+        return self._shared.get("forms") or self._shared.setdefault("forms", Forms(Models(self._play.own_sides)))
 
-    def _form(self, unit: int, cells: Cells) -> int:
-        known = self._play.ready.forms or Forms(Models(self._play.own_sides))
-        forms, number = known.with_form(unit, cells)
-        if number >= len(self._line.forms):
-            self._take_up(self._play.with_forms(forms))
-        return number
+    @property
+    def _changed_units(self) -> dict[int, Cells]:
+        form = self._line.form
+        return {unit: self._forms.cells_of(form.item(unit)) for unit in np.flatnonzero(form >= len(form)).tolist()}
+
+    def _changed_form(self, unit: int, changes: Cells) -> int:
+        forms, now = self._forms, self._line.form.item(unit) if len(self._line.form) else unit
+        if (form := forms.shortcuts.get(asked := (now, repr(changes)))) is None:
+            cells = self._play.own_sides[0].source.checked_cells(unit, changes)
+            form = forms.form_of(unit, {**forms.cells_of(now), **cells})
+            if all(type(value) in _PLAIN for value in changes.values()):
+                forms.shortcuts[asked] = form
+        return form
+
+    def _prepare_for(self, form: int) -> None:
+        if form >= len(self._line.forms):
+            self._take_up(self._play.with_forms(*self._forms.latest))
 
     def unit_number(self, unit: int | str, /, **changes: Any) -> int:
         """The number by which compiled code makes a unit as the scenario has it, but for these changes.
@@ -129,7 +139,9 @@ class Pushes:
         It prepares the search, as `marker_number` does.
         """
         unit = self._unit(unit)
-        return self._form(unit, self._play.own_sides[0].source.checked_cells(unit, changes))
+        form = self._forms.form_of(unit, self._play.own_sides[0].source.checked_cells(unit, changes))
+        self._prepare_for(form)
+        return self._unit_count + form
 
     def push_position(self, hexes: Any) -> None:
         """Move every unit to its hex in the position, as a single push."""

@@ -130,16 +130,15 @@ def fill_planes(batch: Batch, planes: Any, packed: bool, out: Any, supplied: Any
 def _units_of_worlds(batch: Batch, unit: Any) -> NDArray[np.int64]:
     if not is_list(unit):
         return np.full(batch.worlds, batch.source.units.index(unit))
+    unit = unit if isinstance(unit, np.ndarray) and unit.dtype.kind in "iu" else [*map(batch.source.units.index, unit)]
     units = integer_array("unit", unit, (batch.worlds,)).astype(np.int64)
     within("unit", units, 0, batch.units - 1)
     return units
 
 
 def fill_moves(batch: Batch, unit: Any, points: Any, rules: MoveRules, stop_in_zones: bool, out: Any) -> NDArray[Any]:
-    units, each_points = (
-        _units_of_worlds(batch, unit),
-        in_order("points", points, batch.worlds) if is_list(points) else [points] * batch.worlds,
-    )
+    units = _units_of_worlds(batch, unit)
+    each_points = in_order("points", points, batch.worlds) if is_list(points) else [points] * batch.worlds
     if len(each_points) != batch.worlds:
         raise ScenarioError(f"points has {len(each_points):,} entries for {batch.worlds:,} worlds")
     batch.check_range()
@@ -148,11 +147,9 @@ def fill_moves(batch: Batch, unit: Any, points: Any, rules: MoveRules, stop_in_z
     which = np.array(
         [numbers.setdefault((type(each), str(each)), world) for world, each in enumerate(each_points)], np.int64
     )
-    exact, limits, jobs = (
-        {world: exact_points(each_points[world]) for world in numbers.values()},
-        np.zeros_like(units),
-        [],
-    )
+    exact = {world: exact_points(each_points[world]) for world in numbers.values()}
+    limits = np.zeros_like(units)
+    jobs = []
     sides = batch.source.units.side[units]
     for number, of_weather in batch.by_weather():
         for side in np.unique(sides[of_weather]).tolist():

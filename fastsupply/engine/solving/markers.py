@@ -135,7 +135,9 @@ class Markers:
             if masks.dtype != bool or masks.shape != (worlds, *shape):
                 raise ScenarioError(f"it must be bool {[worlds, *shape]}, not {masks.dtype} {list(masks.shape)}")
         elif isinstance(given, list | tuple) and len(given) == worlds != 1:
-            advice = "give a mask for each world, or one text or array for them all"
+            advice = (
+                "give a numpy array with a mask or a row of hexes for each world, or one text or array for them all"
+            )
             raise ScenarioError(f"a list of {worlds} could be one set of places, or one for each world; {advice}")
         elif len(shape) == 2:
             masks = hex_mask(self._grid, given)

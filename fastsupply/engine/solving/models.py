@@ -18,6 +18,7 @@ from fastsupply.errors import ScenarioError, located
 from fastsupply.lazy import cached
 
 MAX_SPARES = 4096
+_MOST_KEPT_SPARES = 256
 _MOST_CODES = 1 << 16  # that are counted in a table, and not sorted
 
 
@@ -34,6 +35,9 @@ class Models:
         units = len(self.source.units)
         found = {self.source.likeness(*spare): units + number for number, spare in enumerate(self.spares)}
         return found | self.own[0].kept("likenesses", lambda: _likenesses(self.source))[0]
+
+    def has_models_for(self, changed: Sequence[tuple[int, Cells]]) -> bool:
+        return all(self.source.likeness(*each) in self.by_likeness for each in changed)
 
     def with_models_for(self, changed: Sequence[tuple[int, Cells]]) -> tuple["Models", list[int]]:
         """These models, with any that some changed units lack; and the model of each of those."""
@@ -82,6 +86,7 @@ def models_of_worlds(variants: Variants, properties: Any, worlds: int) -> tuple[
     kinds: list[tuple[int, dict[Any, Any]]] = [(unit, {}) for unit in firsts.tolist()]
     for name, given in instance("properties", properties, Mapping).items():
         with located(f"properties.{name}"):
+            given = given.tolist() if isinstance(given, np.ma.MaskedArray) else given  # masked is None
             values = as_array("it", given, None if isinstance(given, np.ndarray) else object)
             if values.shape not in ((units,), (worlds, units)):
                 raise ScenarioError(f"it must have shape [{units}] or [{worlds}, {units}], not {list(values.shape)}")
@@ -93,6 +98,12 @@ def models_of_worlds(variants: Variants, properties: Any, worlds: int) -> tuple[
     changed = [(unit, source.checked_cells(unit, cells)) for unit, cells in kinds]
     # The latest are kept. They must not refer back to `variants`, or a large map's memory would wait for the collector.
     latest = variants.kept("models", lambda: [Models([weakref.proxy(variants)])])
-    models, numbers = latest[0].with_models_for(changed)
+    # Spares that earlier batches needed slow every solve, so they are dropped once there are many.
+    known = (
+        latest[0]
+        if len(latest[0].spares) <= _MOST_KEPT_SPARES or latest[0].has_models_for(changed)
+        else Models(latest[0].own)
+    )
+    models, numbers = known.with_models_for(changed)
     latest[0] = models
     return models.sides[0], np.array(numbers, np.int32)[kind_of]

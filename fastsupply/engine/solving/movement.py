@@ -52,10 +52,8 @@ class Movement:
             with located(what):
                 return usual if name is None else (areas := source.areas(program))[choose("name", name, areas)]()
 
-        blocked, stops = (
-            named("blocked", rules.blocked, build.holding(~program.friendly)),
-            named("stops", rules.stops, build.nowhere),
-        )
+        blocked = named("blocked", rules.blocked, build.holding(~program.friendly))
+        stops = named("stops", rules.stops, build.nowhere)
         with located("costs"):
             costs = source.movement_costs(program, variant.weather, rules.costs)
             way = build.way(costs=costs, open=program.standing_room() & ~blocked)

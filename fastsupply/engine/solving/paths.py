@@ -207,7 +207,7 @@ class Costs:
 
         Returns them on those ways, and where the ways start.
         """
-        ends, size = np.flatnonzero(tags), tags.size
+        ends, size = np.flatnonzero(tags != 0), tags.size
         given = tags.take(ends).astype(np.uint64)
         if self.by_hex.dtype == np.int32:  # from waves
             marked, started = np.zeros((2, size), np.uint64)

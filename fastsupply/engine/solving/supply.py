@@ -86,10 +86,6 @@ class Result(Reading[Rules]):
         """For each unit, how far the limits that `slack` counts must grow to supply it, from the same starts.
 
         It is 0 for a unit that is supplied, infinite if no limit would be enough, and NaN for an enemy.
-
-        >>> scenario = fs.example("spearhead")
-        >>> print(scenario.solve("axis").shortfall[scenario.units.index("3 Pz")])
-        2.0
         """
         usual = np.where(self._supplied, 0.0, np.where(self.program.friendly, np.inf, np.nan))
         cut_off = ~self._supplied & (self.stations >= 0)

@@ -2,31 +2,28 @@
 
 from fastsupply.kernels.changes import announce, commit, entries_of, entry_at, propagate, publish, undo
 from fastsupply.kernels.compiler import call, entry, inline, kernel, linked
-from fastsupply.kernels.markers import FIRST_WORD, MARKER, WORDS, bit_of, plane_and_slot, write_word
+from fastsupply.kernels.markers import bit_of, plane_and_slot
 from fastsupply.kernels.planes import bit_at, set_bit, slot_of
 from fastsupply.kernels.run import NOTHING, plane
 from fastsupply.kernels.search.state import (
-    CLEAR,
     FORM,
     FORM_MODEL,
     FORM_WORDS,
-    JOURNAL,
     MOVE,
     SET,
-    WEATHER,
     LineState,
     State,
 )
-from fastsupply.kernels.spans import I64, part
+from fastsupply.kernels.spans import I64
 from fastsupply.kernels.units import add_to_stack, first_in_stack, take_from_stack
-from fastsupply.kernels.vectors import count_bits, lowest_bit, without_lowest
+from fastsupply.kernels.vectors import lowest_bit, without_lowest
 
 MOST_STALE_REPAIRS = 100  # about as many full evaluations as fresh labels cost
 EVERY_UNIT, NO_UNIT = -1, -2  # for a state's `tally`
 
 
 @inline
-def _link(state: State, unit: int, slot: int) -> None:
+def place_unit(state: State, unit: int, slot: int) -> None:
     state.run.slots[unit] = slot
     if slot != state.run.strips.nowhere:
         add_to_stack(state.stacks, unit, slot)
@@ -36,7 +33,7 @@ def _link(state: State, unit: int, slot: int) -> None:
 def _put(state: State, unit: int, slot: int) -> None:
     if state.run.slots[unit] != state.run.strips.nowhere:
         take_from_stack(state.stacks, unit, state.run.slots[unit])
-    _link(state, unit, slot)
+    place_unit(state, unit, slot)
 
 
 @inline
@@ -165,7 +162,7 @@ def model_of_form(line: LineState, form: int) -> int:
 
 
 @kernel
-def _set_model(state: State, unit: int, model: int) -> None:
+def set_model(state: State, unit: int, model: int) -> None:
     roster, words = state.job.roster, state.role_words
     state.run.model[unit], state.read[unit] = model, roster.read_by[model]
     for word in range(words):
@@ -177,7 +174,7 @@ def _change_model(state: State, unit: int, model: int) -> bool:
     """Give a unit another's roles, without repairing any stage. Returns whether anything may need repair."""
     run, roles_of, words = state.run, state.job.roster.roles_of, state.role_words
     old, slot, was_supplied = run.model[unit], run.slots[unit], is_supplied(state, unit)
-    _set_model(state, unit, model)
+    set_model(state, unit, model)
     if old == model or slot == run.strips.nowhere:
         return False
     _tally(state, unit, int(is_supplied(state, unit)) - was_supplied)
@@ -244,7 +241,7 @@ def take_back(state: State, kind: int, which: int, place: int, logged: int, coun
             _seat_riders(state, which)
             state.changes = changes
     elif kind == FORM:
-        _set_model(state, which, place)
+        set_model(state, which, place)
     else:
         _set_mark(state, which, place, kind == SET)
     state.count = count
@@ -278,91 +275,6 @@ def change_for_good(line: LineState, state: State, kind: int, which: int, place:
     call(line.change, (state, kind, which, place))
     if state.run.stale_repairs > MOST_STALE_REPAIRS:
         call(line.refresh, (state,))
-
-
-@inline
-def _differences(line: LineState, state: State) -> int:
-    count = 0
-    for unit in range(len(line.hex)):
-        count += line.hex[unit] != state.hex[unit]
-    for unit in range(len(line.form)):
-        count += model_of_form(line, line.form[unit]) != state.run.model[unit]
-    for word in range(len(line.marks)):
-        count += count_bits(line.marks[word] ^ state.marks.bits[word])
-    return count
-
-
-@kernel
-def _solve_afresh(line: LineState, state: State) -> None:
-    run = state.run
-    for unit in range(len(line.form)):
-        _set_model(state, unit, model_of_form(line, line.form[unit]))
-    call(state.solve, (state.job, line.hex, run.slots, part(line.hex, 0, 0), state.supplied))
-    for bucket in range(len(state.stacks.first)):
-        state.stacks.first[bucket] = -1
-    count = 0
-    for unit in range(len(line.hex)):
-        state.hex[unit] = line.hex[unit]
-        _link(state, unit, run.slots[unit])
-        count += state.weight[unit] * state.supplied[unit]
-    for index in range(len(state.fresh)):
-        run.memory[state.fresh[index]] = 0
-    state.count = count
-    if state.tally:
-        call(state.tally, (state, EVERY_UNIT))
-
-
-@kernel
-def _follow(line: LineState, state: State, kind: int, which: int, place: int) -> None:
-    """Bring one unit, or one place of a marker, up to date."""
-    if kind == MOVE:
-        place, differs = line.hex[which], line.hex[which] != state.hex[which]
-    elif kind == FORM:
-        place = model_of_form(line, line.form[which])
-        differs = place != state.run.model[which]
-    else:
-        bit = bit_of(line.markers, which, place)
-        kind, differs = (
-            SET if bit_at(line.marks, bit) else CLEAR,
-            bit_at(line.marks, bit) != bit_at(state.marks.bits, bit),
-        )
-    if differs:
-        change_for_good(line, state, kind, which, place)
-
-
-@kernel
-def _follow_everything(line: LineState, state: State, afresh: int) -> None:
-    differences = 1 if afresh else _differences(line, state)
-    afresh |= differences > state.most_repairs
-    for marker in range(len(line.markers) // MARKER if differences else 0):
-        first = line.markers[MARKER * marker + FIRST_WORD]
-        for word in range(line.markers[MARKER * marker + WORDS]):
-            flips = line.marks[first + word] ^ state.marks.bits[first + word]
-            if afresh and flips:
-                write_word(state.marks, state.run, marker, word, line.marks[first + word])
-            while flips and not afresh:
-                _follow(line, state, SET, marker, 64 * word + lowest_bit(flips))
-                flips = without_lowest(flips)
-    if afresh:
-        _solve_afresh(line, state)
-    for unit in range(0 if afresh or not differences else len(line.hex)):
-        if line.hex[unit] != state.hex[unit]:
-            _follow(line, state, MOVE, unit, 0)
-        if len(line.form):
-            _follow(line, state, FORM, unit, 0)
-
-
-@entry
-def catch_up(line: LineState, state: State, afresh: int) -> None:
-    """Give a state the line's units and markers, by repairs if few differ. It drops the state's log."""
-    if afresh or line.changes - state.seen > min(JOURNAL, state.most_repairs):
-        _follow_everything(line, state, afresh)
-    else:
-        for number in range(state.seen, line.changes):
-            words = part(line.journal, number & (JOURNAL - 1), 3)
-            if words[0] < WEATHER:
-                _follow(line, state, words[0], words[1], words[2])
-    state.run.logged, state.seen = 0, line.changes
 
 
 @entry

@@ -94,8 +94,9 @@ def play_weather(line: LineState, weather: int) -> int:
 
 
 @kernel
-def play_form(line: LineState, unit: int, form: int) -> int:
-    """`unit` must be the form's own, or else -1."""
+def play_form(line: LineState, unit: int, number: int) -> int:
+    """`unit` must be the form's own, or else -1. Numbers follow the units' indices, so neither passes for the other."""
+    form = number - len(line.hex)
     if not 0 <= form < len(line.forms) // FORM_WORDS:
         return NOT_READY
     if unit not in (-1, line.forms[FORM_WORDS * form + FORM_UNIT]):
@@ -165,8 +166,8 @@ def push_weather(line: LineState, weather: int) -> int:
 
 
 @entry
-def push_form(line: LineState, unit: int, form: int) -> int:
-    return play_form(line, unit, form)
+def push_form(line: LineState, unit: int, number: int) -> int:
+    return play_form(line, unit, number)
 
 
 @entry

@@ -9,10 +9,8 @@ from fastsupply.kernels.spans import I32, I64, U8, part
 from fastsupply.kernels.structs import Struct
 from fastsupply.kernels.vectors import bits_of_single
 
-_ONE, _INFINITY = (
-    0x3F800000,
-    0x7F800000,
-)  # as float32, whose bits are in the same order as numbers that are not negative
+_ONE = 0x3F800000
+_INFINITY = 0x7F800000
 
 
 class CostSearch(Struct):

@@ -77,7 +77,9 @@ class Spreads:
 
     def _kernel_for(self, member: Spread) -> Kernel:
         family = self._families[_family_key(member)]
-        return choose_kernel(family[-1], self._layout.strips.halo, alone=len(family) == 1)
+        return choose_kernel(
+            family[-1], self._layout.strips.halo, alone=len(family) == 1, is_padded=self._layout.is_padded
+        )
 
     def _priced(self, spread: Spread) -> list[Priced]:
         return [
