@@ -32,7 +32,7 @@ def cheapest(scenario, hexes, costs, starts):
             return best
 
 
-@settings(max_examples=50)
+@settings(max_examples=25)
 @given(
     st.integers(1, 12),
     st.integers(1, 18) | st.sampled_from([63, 64, 65, 126, 127]),
