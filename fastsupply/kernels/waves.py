@@ -9,7 +9,7 @@ Rectangles are in the strips' own x and y, and each runs from its first to just 
 must be a multiple of WIDE.
 """
 
-from fastsupply.kernels.changes import bits_that_matter, commit, entries_of, entry_at, publish
+from fastsupply.kernels.changes import commit, entries_of, publish
 from fastsupply.kernels.compiler import call, inline, kernel, linked
 from fastsupply.kernels.planes import Strips, strip_at, strip_of
 from fastsupply.kernels.run import NOTHING, Nothing, Run, Worker, plane, share_of
@@ -27,7 +27,7 @@ from fastsupply.kernels.vectors import (
     words_below,
 )
 from fastsupply.kernels.wave_steps import masks_in, onward
-from fastsupply.kernels.windows import PlaneLeg
+from fastsupply.kernels.windows import PlaneLeg, watched_change
 
 MOST_RADIUS = 32  # no more than a strip's core, so that a margin is one strip
 LEFT, RIGHT, LOW, HIGH, BOX = range(5)  # the words of a rectangle
@@ -253,13 +253,9 @@ def repair(leg: PlaneLeg, _: Nothing, run: Run) -> int:
     strips, reach, boxes = run.strips, plane(run, leg.output + leg.outputs - 1), rest(run.worker.window, BOXES)
     count, words, logged = 0, 0, run.logged
     for index in range(len(leg.watched)):
-        number = leg.watched[index]
-        first, last = entries_of(run, number)
+        first, last = entries_of(run, leg.watched[index])
         for at in range(first, last, 2):
-            word, bits = entry_at(run, number, at)
-            bits &= strips.owned[word]
-            if index >= leg.watched_starts:
-                bits = bits_that_matter(run, reach, plane(run, number)[word], word, bits)
+            word, bits = watched_change(leg, run, reach, index, at)
             if bits:
                 strip = strip_of(strips, word)
                 left, right = strip * strips.core + lowest_bit(bits), strip * strips.core + highest_bit(bits) + 1

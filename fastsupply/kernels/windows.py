@@ -90,19 +90,25 @@ def _redo(leg: PlaneLeg, run: Run, low: int, high: int) -> None:
         low = end
 
 
+@inline
+def watched_change(leg: PlaneLeg, run: Run, reach: I64, index: int, at: int) -> tuple[int, int]:
+    """The word of a log entry for one of the watched planes, and those of its owned bits that could change the leg."""
+    word, bits = entry_at(run, leg.watched[index], at)
+    bits &= run.strips.owned[word]
+    if index >= leg.watched_starts:
+        bits = bits_that_matter(run, reach, plane(run, leg.watched[index])[word], word, bits)
+    return word, bits
+
+
 @linked
 def repair(leg: PlaneLeg, _: Nothing, run: Run) -> int:
     """Search again in a window round each change. Windows that touch are merged."""
     strips, dirty, reach = run.strips, run.dirty, plane(run, leg.output)
     least, most, logged = strips.words, -1, run.logged
     for index in range(len(leg.watched)):
-        number = leg.watched[index]
-        first, last = entries_of(run, number)
+        first, last = entries_of(run, leg.watched[index])
         for at in range(first, last, 2):
-            word, bits = entry_at(run, number, at)
-            bits &= strips.owned[word]
-            if index >= leg.watched_starts:
-                bits = bits_that_matter(run, reach, plane(run, number)[word], word, bits)
+            word, bits = watched_change(leg, run, reach, index, at)
             if bits:
                 before, after = twins_of(strips, word, bits)
                 low, high = word - strips.length * (before != 0), word + strips.length * (after != 0)

@@ -13,7 +13,7 @@ from fastsupply.engine.planning.plan import Plan
 from fastsupply.engine.planning.stages.graphs import NO_HUBS, NO_LINKS, StepTable, hub_graph, link_graph
 from fastsupply.engine.planning.stages.spreads import ring_for
 from fastsupply.engine.planning.stages.wave_steps import fixed_wave_steps
-from fastsupply.engine.planning.stages.wiring import Priced
+from fastsupply.engine.planning.stages.wiring import priced_in_planes
 from fastsupply.engine.program import Area, Way
 from fastsupply.kernels.graphs import NodeGraph
 from fastsupply.kernels.lists import Graph
@@ -28,13 +28,7 @@ class PlannedWay:
     def __init__(self, packer: Packer, plan: Plan, way: Way) -> None:
         """The plan must keep all of `way.inputs`."""
         self._packer, self._plan, self._way = packer, plan, way
-        layout, planes = packer.layout, plan.kept_at
-        priced = [
-            Priced(price, steps.mask, [])
-            if steps.is_fixed
-            else Priced(price, None, [planes[each] for each in steps.by_side])
-            for price, steps in way.prices
-        ]
+        layout, priced = packer.layout, priced_in_planes(way.prices, plan.kept_at.__getitem__)
         links = packer.packed("links", [way.links], lambda: link_graph(layout, way.links)) if way.links else NO_LINKS  # type: ignore[arg-type]
         self.table = StepTable(layout.grid, priced, links, hub_graph(layout, way.hubs) if way.hubs else NO_HUBS)
 

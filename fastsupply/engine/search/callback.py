@@ -3,7 +3,7 @@
 import ctypes
 from typing import Any
 
-from fastsupply.kernels.search.handle import FAILED, INTERRUPTED
+from fastsupply.kernels.search.asking import FAILED, INTERRUPTED
 
 
 @ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.py_object, *[ctypes.c_int64] * 4)

@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastsupply.checks import by_key, choose, whole_number
-from fastsupply.engine.search.pushes import INTEGERS, Pushes, name_of
+from fastsupply.engine.search.pushes import Pushes, name_of
 from fastsupply.engine.solving.slack import least_costs
 from fastsupply.errors import ScenarioError
 from fastsupply.kernels.search import gauges, records
-from fastsupply.kernels.search.handle import PREPARE
+from fastsupply.kernels.search.asking import PREPARE
 
 MAX_WORTH = 10**6
 _AS_WORD, _AS_FLOAT = struct.Struct("q"), struct.Struct("d")
@@ -48,13 +48,13 @@ class Measures(Pushes):
         variant = self._play.variant
         return variant.kept("grades", lambda: tuple(variant.program.grades()))
 
-    def grade_number(self, grade: str) -> int:
+    def grade_number(self, grade: str | int) -> int:
         """The number that compiled code uses for a grade, which is its place among the rules' grades."""
         if not (grades := self._grades):
             raise ScenarioError("these rules have no grades")
         return grades.index(choose("grade", name_of(grade, grades), grades))
 
-    def layer_number(self, layer: str) -> int:
+    def layer_number(self, layer: str | int) -> int:
         """The number that compiled code uses for a layer or a leg."""
         layers = tuple(self._play.variant.program.layers)
         return layers.index(choose("layer", name_of(layer, layers), layers))
@@ -78,21 +78,20 @@ class Measures(Pushes):
 
     def cost_at(self, leg: str | int, hex: int | str, side: str | int | None = None) -> float:
         """The least that a leg costs to reach a hex. It is infinite if the leg does not reach it."""
-        return self._points(gauges.COST, self.layer_number(leg), self._hex(hex, 0), self._one_of_sides(side))  # type: ignore[arg-type]
+        return self._points(gauges.COST, self.layer_number(leg), self._hex(hex, 0), self._one_of_sides(side))
 
     def count_in(self, grade: str | int, side: str | int | None = None) -> int:
         """The total weight of the units that have a grade, on one side or on all that the search follows."""
         place = gauges.EVERY_SIDE if side is None else self._side(side)
-        return self._ask(gauges.COUNT_IN, self.grade_number(grade), 0, place)  # type: ignore[arg-type]
+        return self._ask(gauges.COUNT_IN, self.grade_number(grade), 0, place)
 
     def layer_size(self, layer: str | int, side: str | int | None = None) -> int:
         """The number of hexes in a layer."""
-        return self._ask(gauges.LAYER_SIZE, self.layer_number(layer), 0, self._one_of_sides(side))  # type: ignore[arg-type]
+        return self._ask(gauges.LAYER_SIZE, self.layer_number(layer), 0, self._one_of_sides(side))
 
     def units_in(self, hex: int | str) -> NDArray[np.int64]:
         """The indices of the units of any side that stand in a hex, in rising order."""
-        hex = hex if type(hex) in INTEGERS and 0 <= hex < self._hex_count else self._hex(hex, 0)  # type: ignore[operator]
-        return self._line.listed[: records.units_in.compiled(self._line, hex)].copy()
+        return self._line.listed[: records.units_in.compiled(self._line, self._hex(hex, 0))].copy()
 
     def _worths(self, grades: Any) -> NDArray[np.int64]:
         given: Mapping[int, int] = by_key(

@@ -3,15 +3,14 @@
 from typing import Any
 
 import numpy as np
-from llvmlite import ir
 from numba import types
-from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, overload_attribute, overload_method, register_model, unbox
 
 from fastsupply.errors import ScenarioError
 from fastsupply.kernels.compiler import call, fingerprint, inline, kernel
 from fastsupply.kernels.marches import MOST_POINTS
-from fastsupply.kernels.search.gauges import COST, COUNT_IN, EVERY_SIDE, GRADE, LAYER_SIZE, SHORTFALL, SLACK, TOO_HARD
+from fastsupply.kernels.search.asking import ask_gauge
+from fastsupply.kernels.search.gauges import COST, COUNT_IN, EVERY_SIDE, GRADE, LAYER_SIZE, SHORTFALL, SLACK
 from fastsupply.kernels.search.moves import is_supplied
 from fastsupply.kernels.search.reach import mover_at
 from fastsupply.kernels.search.records import (
@@ -32,13 +31,7 @@ from fastsupply.kernels.spans import INT64
 from fastsupply.kernels.structs import StructType, unbox_struct
 from fastsupply.kernels.vectors import float_of_bits
 
-PREPARE = -1  # asks Python to add the gauges
-INTERRUPTED, FAILED = -1, -2  # what Python may answer; as floats, they are NaNs that no answer is
 _NO_ROOM = "push: no room for a deeper move; call search.reserve(depth) from Python first"
-
-
-class CompiledInterruptError(KeyboardInterrupt, Exception):
-    """Ctrl-C, in the only form in which numba can raise it."""
 
 
 class HandleType(types.Type):
@@ -275,34 +268,6 @@ def _routes(search: Any, unit: Any, points: Any, costs: Any, stop_in_zones: Any 
     return routes
 
 
-@intrinsic
-def _call_c(_: Any, address: Any, arguments: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        function = builder.inttoptr(values[0], ir.FunctionType(INT64, [INT64] * len(arguments)).as_pointer())
-        return builder.call(function, cgutils.unpack_tuple(builder, values[1]))
-
-    return types.int64(types.int64, types.UniTuple(types.int64, len(arguments))), generate
-
-
-@kernel
-def _ask_python(line: LineState, question: int, which: int, hex: int, side: int) -> int:
-    answer = _call_c(line.call_owner, (line.owner, question, which, hex, side))
-    if answer == INTERRUPTED:
-        raise CompiledInterruptError
-    if answer == FAILED:
-        raise ScenarioError("this search could not answer; ask it the same from Python, to see why")
-    return answer
-
-
-@kernel
-def _ask(line: LineState, question: int, which: int, hex: int, side: int) -> int:
-    if not line.ask:
-        _ask_python(line, PREPARE, 0, 0, 0)
-    answer = call(line.ask, (line, question, which, hex, side))
-    is_too_hard = answer == TOO_HARD and question in (SLACK, SHORTFALL, COST)
-    return _ask_python(line, question, which, hex, side) if is_too_hard else answer
-
-
 def _side(side: Any) -> Any:
     """A side's place, or EVERY_SIDE if none is given. Only the overload below ever runs."""
 
@@ -317,29 +282,29 @@ def _compile_side(side: Any) -> Any:
 
 @overload_method(HandleType, "grade_of", strict=False)
 def _grade_of(search: Any, unit: Any) -> Any:
-    return lambda search, unit: _ask(_line(search), GRADE, _unit(search, unit), 0, 0)
+    return lambda search, unit: ask_gauge(_line(search), GRADE, _unit(search, unit), 0, 0)
 
 
 @overload_method(HandleType, "slack_of", strict=False)
 def _slack_of(search: Any, unit: Any) -> Any:
-    return lambda search, unit: float_of_bits(_ask(_line(search), SLACK, _unit(search, unit), 0, 0))
+    return lambda search, unit: float_of_bits(ask_gauge(_line(search), SLACK, _unit(search, unit), 0, 0))
 
 
 @overload_method(HandleType, "shortfall_of", strict=False)
 def _shortfall_of(search: Any, unit: Any) -> Any:
-    return lambda search, unit: float_of_bits(_ask(_line(search), SHORTFALL, _unit(search, unit), 0, 0))
+    return lambda search, unit: float_of_bits(ask_gauge(_line(search), SHORTFALL, _unit(search, unit), 0, 0))
 
 
 @overload_method(HandleType, "count_in", strict=False)
 def _count_in(search: Any, grade: Any, side: Any = None) -> Any:
     _require_integers("grades, from grade_number(name),", grade)
-    return lambda search, grade, side=None: _ask(_line(search), COUNT_IN, types.int64(grade), 0, _side(side))
+    return lambda search, grade, side=None: ask_gauge(_line(search), COUNT_IN, types.int64(grade), 0, _side(side))
 
 
 @overload_method(HandleType, "layer_size", strict=False)
 def _layer_size(search: Any, layer: Any, side: Any = None) -> Any:
     _require_integers("layers, from layer_number(name),", layer)
-    return lambda search, layer, side=None: _ask(_line(search), LAYER_SIZE, types.int64(layer), 0, _side(side))
+    return lambda search, layer, side=None: ask_gauge(_line(search), LAYER_SIZE, types.int64(layer), 0, _side(side))
 
 
 @overload_method(HandleType, "cost_at", strict=False)
@@ -347,7 +312,7 @@ def _cost_at(search: Any, leg: Any, hex: Any, side: Any = None) -> Any:
     _require_integers("hexes, and legs from layer_number(name),", leg, hex)
 
     def cost_at(search: Any, leg: Any, hex: Any, side: Any = None) -> Any:
-        return float_of_bits(_ask(_line(search), COST, types.int64(leg), types.int64(hex), _side(side)))
+        return float_of_bits(ask_gauge(_line(search), COST, types.int64(leg), types.int64(hex), _side(side)))
 
     return cost_at
 

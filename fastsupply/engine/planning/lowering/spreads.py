@@ -16,7 +16,7 @@ from fastsupply.engine.planning.stages.nets import NetStage, build_net
 from fastsupply.engine.planning.stages.spreads import DenseStage, FloodStage, WavesStage
 from fastsupply.engine.planning.stages.wave_steps import WaveStepsStage, fixed_wave_steps
 from fastsupply.engine.planning.stages.waves import WindowWavesStage
-from fastsupply.engine.planning.stages.wiring import Priced, Wiring
+from fastsupply.engine.planning.stages.wiring import Priced, Wiring, priced_in_planes
 from fastsupply.engine.program.areas import Node, Or
 from fastsupply.engine.program.legs import Spread
 from fastsupply.kernels.nets.forest import Net
@@ -82,12 +82,7 @@ class Spreads:
         )
 
     def _priced(self, spread: Spread) -> list[Priced]:
-        return [
-            Priced(price, steps.mask, [])
-            if steps.is_fixed
-            else Priced(price, None, [*map(self._lowering.plane_of, steps.by_side)])
-            for price, steps in spread.way.prices[: len(prices_of(spread))]
-        ]
+        return priced_in_planes(spread.way.prices[: len(prices_of(spread))], self._lowering.plane_of)
 
     def _wiring(self, name: str, searches: list[Spread], limits: list[int]) -> Wiring:
         starts, way, plane_of = searches[0].starts, searches[0].way, self._lowering.plane_of

@@ -1,9 +1,11 @@
 """A spread in terms of a plan's planes, which is all that its stage knows of it."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from fastsupply.board.masks import Sides
+from fastsupply.engine.program import Area, Steps
 
 
 class Priced(NamedTuple):
@@ -35,3 +37,10 @@ class Wiring:
     @property
     def barriers(self) -> list[int]:
         return [self.enter, self.leave, *(side for each in self.priced for side in each.sides)]
+
+
+def priced_in_planes(prices: Iterable[tuple[int, Steps]], plane_of: Callable[[Area], int]) -> list[Priced]:
+    return [
+        Priced(price, steps.mask, []) if steps.is_fixed else Priced(price, None, [*map(plane_of, steps.by_side)])
+        for price, steps in prices
+    ]
