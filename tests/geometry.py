@@ -26,5 +26,8 @@ def neighbour_table(grid):
 
     centres = [centre(row, column) for row in range(grid.rows) for column in range(grid.columns)]
     index = {key(*point): hex for hex, point in enumerate(centres)}
+    for hex in range(grid.size) if grid.wrap else ():
+        row, column = divmod(hex, grid.columns)
+        index |= {key(*centre(row, column + turn)): hex for turn in (grid.columns, -grid.columns)}
     bearings = [math.radians(60 * direction + (0 if axis == "q" else 30)) for direction in range(6)]
     return [[index.get(key(x + math.sin(b), y - math.cos(b))) for b in bearings] for x, y in centres]

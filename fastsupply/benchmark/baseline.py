@@ -10,24 +10,27 @@ from scipy.sparse.csgraph import dijkstra
 
 from fastsupply.board.masks import Sides
 from fastsupply.engine.program import Area, Program
-from fastsupply.engine.program.areas import And, AnyOf, Holding, Near, Node, Not, Or, in_order
+from fastsupply.engine.program.areas import Across, And, AnyOf, Holding, Near, Node, Not, Or, Ringed, Stacked, in_order
 from fastsupply.engine.program.legs import Spread
+from fastsupply.engine.program.rolls import Roll
 
 Flags = NDArray[np.bool_]
 _OPPOSITE_SIDE = np.roll(1 << np.arange(6, dtype=np.uint8), 3)
 
 
-def _results(program: Program) -> list[Area]:
+def _results(program: Program) -> list[Node]:
     return [program.reach, *(area for area, _ in program.reads)]
 
 
 def has_baseline(program: Program) -> bool:
-    """Whether one graph search a leg is enough. It cannot follow links, circles, riders or steps that change."""
+    """Whether one graph search a leg is enough. It cannot follow links, circles, riders, steps that change or patterns."""
     nodes = in_order(_results(program))
     ways = [node.way for node in nodes if isinstance(node, Spread)]
     if any(way.jumps or not all(steps.is_fixed for _, steps in way.prices) for way in ways):
         return False
-    return program.carrier is None and not any(node.circle for node in nodes)
+    return program.carrier is None and not any(
+        node.circle or isinstance(node, Across | Ringed | Roll | Stacked) for node in nodes
+    )
 
 
 class Baseline(ABC):

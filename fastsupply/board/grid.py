@@ -1,6 +1,7 @@
 """Hex geometry and printed labels."""
 
 from collections.abc import Iterator, Mapping
+from types import MappingProxyType
 from typing import Any, Self, overload
 
 import numpy as np
@@ -9,9 +10,10 @@ from numpy.typing import NDArray
 from fastsupply.board.label_arrays import cells_of, checked_indices, equal_halves, is_many, read_labels
 from fastsupply.board.multi_sheet import Sheets
 from fastsupply.board.numbering import Halves
+from fastsupply.board.places import checked_places
 from fastsupply.board.sheet import MAX_HEXES, Scheme, Sheet
-from fastsupply.checks import as_array, integer_array, whole_number, within
-from fastsupply.errors import ScenarioError
+from fastsupply.checks import as_array, flag, integer_array, whole_number, within
+from fastsupply.errors import ScenarioError, fold, suggestion
 from fastsupply.lazy import cached
 from fastsupply.values import Value, read_only
 
@@ -51,6 +53,7 @@ class Grid(Value):
     `rows_upward` and `columns_leftward` are for maps that count from the bottom or from the right.
     `counting` is "plain", "doubled" (in steps of two), "oblique-down" or "oblique-up".
     For a map of several `sheets`, call `from_sheets`, which works out the size and `first`.
+    With `wrap`, the last column lies next to the first. `places` maps names to labels, and a name then serves as a label.
 
     >>> grid = fs.Grid(10, 12, "even-q", first="0101")
     >>> grid.index("0302"), grid.label(15)
@@ -66,10 +69,13 @@ class Grid(Value):
     columns_leftward: bool
     counting: str
     sheets: Mapping[str, Mapping[str, Any]] | None
+    wrap: bool
+    places: Mapping[str, str]
     flat_top: bool
     first_line_shifted: int
     labelling: Sheet | Sheets
     dot: str
+    _places: Mapping[str, int] = MappingProxyType({})  # by folded name
 
     def __init__(
         self,
@@ -83,6 +89,8 @@ class Grid(Value):
         columns_leftward: bool = False,
         counting: str = "plain",
         sheets: Mapping[str, Mapping[str, Any]] | None = None,
+        wrap: bool = False,
+        places: Mapping[str, str] | None = None,
     ) -> None:
         rows = whole_number("rows", rows, 1, 10**18)
         columns = whole_number("columns", columns, 1, 10**18)
@@ -97,7 +105,15 @@ class Grid(Value):
         self.initialise(rows=rows, columns=columns, **scheme._asdict(), labelling=labelling)
         self.initialise(first=labelling.label(0, 0), dot=labelling.dot, flat_top=scheme.layout.endswith("q"))
         self.initialise(first_line_shifted=labelling.first_line_shifted)
-        self.initialise(sheets=labelling.table if isinstance(labelling, Sheets) else None)
+        self.initialise(sheets=labelling.table if isinstance(labelling, Sheets) else None, wrap=flag("wrap", wrap))
+        if wrap and (columns < 3 or (self.flat_top and columns % 2)):
+            needed = (
+                "an even number of columns, at least 4, on a flat-top map" if self.flat_top else "at least 3 columns"
+            )
+            raise ScenarioError(f"wrap needs {needed}, and this map has {columns:,}; add or drop a column")
+        named = checked_places(places, self.index)
+        self.initialise(places=MappingProxyType({name: self.label(hex) for name, hex in named.items()}))
+        self.initialise(_places={fold(name): hex for name, hex in named.items()})
 
     @classmethod
     def from_sheets(
@@ -159,12 +175,32 @@ class Grid(Value):
     def index(self, label: Any) -> Any:
         """The flat index of the hex with this label. It may lack its leading zeros, unless it could then be two hexes.
 
-        A list or array gives an array, with -1 for None or empty text.
+        A place's name serves as a label. A list or array gives an array, with -1 for None or empty text.
         """
         if type(label) is not str and is_many(label):
             return self._indices(cells_of("label", label))
-        column, row = self.labelling.find(label)
+        try:
+            column, row = self.labelling.find(label)
+        except ScenarioError as error:
+            if not (self._places and isinstance(label, str)):
+                raise
+            if fold(label) in self._places:
+                return self._places[fold(label)]
+            raise ScenarioError(f"{error}, and no place has that name{suggestion(label, self.places)}") from None
         return row * self.columns + column
+
+    @cached
+    def place_names(self) -> Mapping[int, str]:
+        """By flat index, the name of each hex that has one. If it has several, this is the first."""
+        return {self._places[fold(name)]: name for name in reversed([*self.places])}
+
+    def place_label(self, word: str) -> str:
+        """The label of the place with this name, or else the word itself."""
+        return self.label(self._places[fold(word)]) if fold(word) in self._places else word
+
+    def titled(self, hex: int) -> str:
+        """A hex's label, and beside it the name of its place if it has one."""
+        return f"{self.label(hex)} ({self.place_names[hex]})" if hex in self.place_names else self.label(hex)
 
     def _indices(self, cells: NDArray[np.object_]) -> NDArray[np.int64]:
         sheet = self.labelling
@@ -204,7 +240,8 @@ class Grid(Value):
         """Flat indices [..., 6] of the hexes in directions 0 to 5, or -1 past the edge."""
         row, column = self._rows_and_columns(hexes)
         steps = self.shifts[row & 1, column & 1]
-        return self._flat(column[..., None] + steps[..., 1], row[..., None] + steps[..., 0])
+        columns = column[..., None] + steps[..., 1]
+        return self._flat(columns % self.columns if self.wrap else columns, row[..., None] + steps[..., 0])
 
     def distance(self, start: Any, end: Any) -> NDArray[np.int64]:
         """Steps between flat indices over open ground. Arrays broadcast."""
@@ -214,13 +251,18 @@ class Grid(Value):
         except ValueError:
             raise ScenarioError(f"start {list(line_a.shape)} and end {list(line_b.shape)} differ in shape") from None
         lines, along = line_a - line_b, along_a - along_b
-        return (abs(lines) + abs(along) + abs(lines + along)) // 2
+        direct = (abs(lines) + abs(along) + abs(lines + along)) // 2
+        for turn in (self.columns, -self.columns) if self.wrap else ():
+            across, down = (lines + turn, along - turn // 2) if self.flat_top else (lines, along + turn)
+            direct = np.minimum(direct, (abs(across) + abs(down) + abs(across + down)) // 2)
+        return direct
 
     def __hash__(self) -> int:
         return hash((self.rows, self.columns, self.layout, self.first))
 
     def __repr__(self) -> str:
-        given = (f"{name}={value!r}" for name, value in self.arguments().items() if value and value != "plain")
+        arguments = self.arguments() | {"places": self.places and ...}
+        given = (f"{name}={value!r}" for name, value in arguments.items() if value and value != "plain")
         return f"Grid({', '.join(given)})"
 
     @cached
@@ -255,6 +297,10 @@ class Grid(Value):
                     here.append(slice(start, stop, stride))
                     there.append(slice(start + shift, stop + shift, stride))
                 yield direction, tuple(here), tuple(there)
+                edge = self.columns - 1 if step[1] > 0 else 0
+                if self.wrap and step[1] and (edge % 2 == parity or not self.flat_top):
+                    beyond = self.columns - 1 - edge
+                    yield direction, (here[0], slice(edge, edge + 1)), (there[0], slice(beyond, beyond + 1))
 
     @cached
     def _side_of_shift(self) -> list[tuple[int, int, NDArray[np.uint8]]]:
@@ -276,6 +322,8 @@ class Grid(Value):
         if masks.any():
             padded = np.zeros((self.rows + 2, self.columns + 2), np.uint8)
             padded[1:-1, 1:-1] = masks
+            if self.wrap:
+                padded[1:-1, 0], padded[1:-1, -1] = masks[:, -1], masks[:, 0]
             for down, right, bit in self._side_of_shift:
                 sides |= padded[1 + down : 1 + down + self.rows, 1 + right : 1 + right + self.columns] & bit
         return sides

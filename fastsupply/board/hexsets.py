@@ -41,7 +41,10 @@ def _corners(grid: Grid, word: str) -> list[str]:
 
 def blocks_of(grid: Grid, word: str) -> list[Block]:
     """The rows and columns of one label, or of a rectangle such as `0101..0304`."""
-    return grid.labelling.rectangle(_corners(grid, word))
+    corners = _corners(grid, word)
+    if grid.places and len(corners) == 1:
+        corners = [grid.label(grid.index(word))]
+    return grid.labelling.rectangle([*map(grid.place_label, corners)] if grid.places else corners)
 
 
 def hex_mask(grid: Grid, given: Any) -> NDArray[np.bool_]:

@@ -10,10 +10,11 @@ from numpy.typing import NDArray
 from fastsupply.board.features import KINDS, SINGULAR, Feature, Kind, within_memory
 from fastsupply.board.grid import Grid
 from fastsupply.board.hexsets import hex_mask, one_hex
+from fastsupply.board.links import checked_links
 from fastsupply.board.multi_sheet import Sheets
+from fastsupply.board.names import check_name
 from fastsupply.board.own_tables import OwnTables
 from fastsupply.board.steps import mask_of_steps, route_steps, step_pairs, steps_of_mask, two_way
-from fastsupply.board.units import check_name
 from fastsupply.checks import instance, integer_array, optional_table, within
 from fastsupply.errors import ScenarioError, fold, located, shown, unknown
 from fastsupply.lazy import cached
@@ -130,6 +131,8 @@ class Map(Value):
 
     A hexside marked from one side is marked on both. Marks on the map's outer edge are dropped.
     `missing` is the set of hexes that the map does not have. `from_features` makes a map with names of your own.
+    `links` gives each kind of link as text such as "0105/0911 0101>1212", or as an integer array [n, 2] with a row for
+    each one-way step, which is how it reads back.
     """
 
     grid: Grid
@@ -137,11 +140,19 @@ class Map(Value):
     hexsides: NDArray[np.uint8]
     missing: NDArray[np.bool_]
     has_missing: bool
+    links: Mapping[str, NDArray[np.int64]]
     _named: tuple[Feature, ...]
     _sides_by_feature: dict[int, NDArray[np.uint8]]
 
     def __init__(
-        self, grid: Grid, terrain: Any, hexsides: Any, *, missing: Any = (), _named: Iterable[Feature] = ()
+        self,
+        grid: Grid,
+        terrain: Any,
+        hexsides: Any,
+        *,
+        missing: Any = (),
+        links: Any = None,
+        _named: Iterable[Feature] = (),
     ) -> None:
         instance("grid", grid, Grid)
         terrain = _flags("terrain", terrain, grid.shape, Terrain).astype(np.uint16, order="C")
@@ -158,6 +169,7 @@ class Map(Value):
         has_missing = bool(grid.sheets or not (isinstance(missing, tuple) and not missing)) and bool(mask.any())
         self.initialise(grid=grid, terrain=read_only(terrain), hexsides=np.moveaxis(read_only(planes), 0, -1))
         self.initialise(missing=mask, has_missing=has_missing, _named=tuple(named), _sides_by_feature={})
+        self.initialise(links=checked_links(grid, links))
         if named:
             _one_set_of_names(self.features)
             for kind in KINDS:
@@ -172,8 +184,9 @@ class Map(Value):
         routes: Mapping[str, Any] | None = None,
         hexsides: Mapping[str, Any] | None = None,
         missing: Any = (),
+        links: Mapping[str, Any] | None = None,
     ) -> Self:
-        """Build a map from named terrain, routes and hexsides, as a file's `[map]` table does.
+        """Build a map from named terrain, routes, hexsides and links, as a file's `[map]` table does.
 
         An empty entry defines a name without putting anything on the map.
 
@@ -196,7 +209,7 @@ class Map(Value):
                         feature = read_feature(grid, kind, str(name), given)
                     yield feature
 
-        return cls.of(grid, within_memory(features()), missing)
+        return cls.of(grid, within_memory(features()), missing, links)
 
     @classmethod
     def from_tables(
@@ -221,9 +234,9 @@ class Map(Value):
         return cls.from_features(tables.grid, terrain=hexes, missing=missing, **steps)
 
     @classmethod
-    def of(cls, grid: Grid, features: Iterable[Feature], missing: Any) -> Self:
+    def of(cls, grid: Grid, features: Iterable[Feature], missing: Any, links: Any = None) -> Self:
         clear, open_sides = np.zeros(grid.shape, np.uint16), np.zeros((*grid.shape, 6), np.uint8)
-        return cls(grid, clear, open_sides, missing=missing, _named=features)
+        return cls(grid, clear, open_sides, missing=missing, links=links, _named=features)
 
     def arguments(self) -> dict[str, Any]:
         arguments = super().arguments()
@@ -235,7 +248,8 @@ class Map(Value):
             return NotImplemented
         mine, theirs = ({(own.kind, fold(own.name)): own.marks for own in it.own_features} for it in (self, other))
         arrays = (np.array_equal(getattr(self, key), getattr(other, key)) for key in ("terrain", "hexsides", "missing"))
-        return self is other or (self.grid == other.grid and mine == theirs and all(arrays))
+        links = [{fold(name): pairs.tobytes() for name, pairs in it.links.items()} for it in (self, other)]
+        return self is other or (self.grid == other.grid and mine == theirs and links[0] == links[1] and all(arrays))
 
     @property
     def written_features(self) -> tuple[Feature, ...]:
@@ -315,7 +329,7 @@ class Map(Value):
                 if (feature.kind, fold(feature.name)) != ("terrain", "clear"):
                     raise unknown(SINGULAR[feature.kind], feature.name, FIXED_KEYS[feature.kind])
         plain = object.__new__(type(self))  # the arrays never change, so it shares them
-        shared = {key: getattr(self, key) for key in ("grid", "terrain", "hexsides", "missing", "has_missing")}
+        shared = {key: getattr(self, key) for key in ("grid", "terrain", "hexsides", "missing", "has_missing", "links")}
         plain.initialise(**shared, _named=(), _sides_by_feature={})
         return plain
 

@@ -1,9 +1,21 @@
-"""Finding one name among many."""
+"""What may be a name, and finding one among many."""
 
 from collections.abc import Sequence
 
-from fastsupply.errors import ScenarioError, composed, fold, shown, unknown
+from fastsupply.errors import CONTROL_CHARACTER, ScenarioError, composed, fold, shown, unknown
 from fastsupply.lazy import cached
+
+MAX_NAME_LENGTH = 200
+
+
+def check_name(what: str, name: object) -> str:
+    if not isinstance(name, str) or not name.strip():
+        raise ScenarioError(f"{what} must be text that is not empty, not {shown(name)}")
+    if len(name) > MAX_NAME_LENGTH:
+        raise ScenarioError(f"{what} {shown(name)} is past the limit of {MAX_NAME_LENGTH} characters")
+    if CONTROL_CHARACTER.search(name):
+        raise ScenarioError(f"{what} {shown(name)} holds a control character")
+    return name
 
 
 class NameIndex:

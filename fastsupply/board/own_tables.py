@@ -12,8 +12,8 @@ from fastsupply.board.counting import AXIAL_LAYOUTS
 from fastsupply.board.grid import MAX_HEXES, Grid, axial_pairs
 from fastsupply.board.hexsets import words
 from fastsupply.board.label_arrays import is_blank, is_many
+from fastsupply.board.names import check_name
 from fastsupply.board.sheet import Scheme, Sheet
-from fastsupply.board.units import check_name
 from fastsupply.checks import choose, in_order, listed, optional_table
 from fastsupply.errors import ScenarioError, fold, located, shown, unknown
 

@@ -18,11 +18,15 @@ Steps = NDArray[np.int64]
 _ARRAYS = "an integer numpy array [n, 2], or a bool array [rows, columns, 6]"
 
 
+def distinct_pairs(grid: Grid, pairs: Steps) -> Steps:
+    """Sorted, read-only, and with no pair twice."""
+    return read_only(np.stack(np.divmod(np.unique(pairs[:, 0] * grid.size + pairs[:, 1]), grid.size), axis=1))
+
+
 def _checked(grid: Grid, steps: Any) -> Steps:
-    """Sorted, read-only, and with no step twice."""
     steps = np.asarray(steps, np.int64).reshape(-1, 2)
     directions(grid, steps)
-    return read_only(np.stack(np.divmod(np.unique(steps[:, 0] * grid.size + steps[:, 1]), grid.size), axis=1))
+    return distinct_pairs(grid, steps)
 
 
 def _is_array(given: Any) -> bool:
@@ -34,23 +38,17 @@ def _is_list(given: Any) -> bool:
     return is_iterable and not isinstance(given, str | bytes | Mapping)
 
 
-def _from_array(grid: Grid, array: NDArray[Any], ordered: bool) -> Steps:
-    if array.dtype == bool and array.shape == (*grid.shape, 6):
-        return steps_of_mask(grid, as_sides(array))
-    if array.dtype == bool and array.size:
-        raise ScenarioError(f"a mask of hexsides must have the shape {[*grid.shape, 6]}, not {list(array.shape)}")
-    pairs = integer_array("hexsides", array if array.size else array.reshape(0, 2), (None, 2))
-    within("hexsides", pairs, 0, grid.size - 1)
-    return _checked(grid, pairs if ordered else np.concatenate([pairs, pairs[:, ::-1]]))
+def _is_mask(given: Any) -> bool:
+    return _is_array(given) and np.asarray(given).dtype == bool and np.size(given) > 0
 
 
-def ends_of(word: str, one_way: bool) -> list[str]:
+def ends_of(word: str, one_way: bool, wanted: str = "a hexside: write two neighbours") -> list[str]:
     """The two labels of `a/b` or, if `one_way` allows it, of `a>b`."""
     if ">" in word and not one_way:
         raise ScenarioError(f"{shown(word)} is one-way, and this must be a whole hexside, as in 1537/1637")
     if len(ends := word.replace(">", "/").split("/")) != 2:
         other_form = ", or 1537>1637 for one way" if one_way else ""
-        raise ScenarioError(f"{shown(word)} is not a hexside: write two neighbours, as in 1537/1637{other_form}")
+        raise ScenarioError(f"{shown(word)} is not {wanted}, as in 1537/1637{other_form}")
     return ends
 
 
@@ -60,17 +58,30 @@ def step_pairs(grid: Grid, given: Any, *, ordered: bool = False, one_way: bool =
     A row of an integer array [n, 2] is both steps, unless `ordered`. A bool array [rows, columns, 6] marks the steps
     that enter each hex by each side. Without `one_way`, text may name only whole hexsides.
     """
+    if not _is_mask(given):
+        return _checked(grid, listed_pairs(grid, given, ordered=ordered, one_way=one_way, are_hexsides=True))
+    if (mask := np.asarray(given)).shape != (*grid.shape, 6):
+        raise ScenarioError(f"a mask of hexsides must have the shape {[*grid.shape, 6]}, not {list(mask.shape)}")
+    return steps_of_mask(grid, as_sides(mask))
+
+
+def listed_pairs(grid: Grid, given: Any, *, ordered: bool, one_way: bool = True, are_hexsides: bool = False) -> Steps:
+    """Pairs of any hexes, from text or an integer array as in `step_pairs`."""
+    what = "hexsides" if are_hexsides else "links"
     if _is_array(given):
-        return _from_array(grid, np.asarray(given), ordered)
+        pairs = integer_array(what, given if np.size(given) else np.empty((0, 2), np.int64), (None, 2))
+        within(what, pairs, 0, grid.size - 1)
+        return (pairs if ordered else np.concatenate([pairs, pairs[:, ::-1]])).astype(np.int64)
+    wanted = "a hexside: write two neighbours" if are_hexsides else "a link: write two hexes"
     steps, examples = [], "'1537/1637' or '1537>1637'" if one_way else "'1537/1637'"
     for entry in given if _is_list(given) else [given]:
         found = list(all_words(entry, f"text such as {examples}, {_ARRAYS}"))
         if _is_list(entry) and len(found) == 2 and not {"/", ">"} & set("".join(found)):
             found = [(">" if ordered else "/").join(found)]
         for word in found:
-            pair = [grid.index(label) for label in ends_of(word, one_way)]
+            pair = [grid.index(label) for label in ends_of(word, one_way, wanted)]
             steps += [pair] if ">" in word else [pair, pair[::-1]]
-    return _checked(grid, steps)
+    return np.array(steps, np.int64).reshape(-1, 2)
 
 
 def hexside_pairs(grid: Grid, given: Any) -> Steps:
@@ -97,7 +108,7 @@ def _chain_steps(grid: Grid, chain: list[str]) -> list[tuple[int, int]]:
 def route_steps(grid: Grid, given: Any) -> Steps:
     """From chains of labels, in which `>` in place of a space makes a step one-way, or from an array."""
     if _is_array(given):
-        return _from_array(grid, np.asarray(given), ordered=False)
+        return step_pairs(grid, given)
     entries = list(given) if _is_list(given) else [given]
     chains = [list(all_words(entry, f"chains of labels such as '0103 0203 0303', {_ARRAYS}")) for entry in entries]
     # A flat list of single labels can only mean one chain.

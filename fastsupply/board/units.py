@@ -12,30 +12,19 @@ from numpy.typing import NDArray
 
 from fastsupply.board.grid import MAX_HEXES, Grid
 from fastsupply.board.label_arrays import is_many
-from fastsupply.board.names import NameIndex
+from fastsupply.board.names import NameIndex, check_name
 from fastsupply.checks import as_array, choose, instance, int_if_whole, integer_array, whole_number, within
-from fastsupply.errors import CONTROL_CHARACTER, ScenarioError, composed, fold, shown, unknown
+from fastsupply.errors import ScenarioError, composed, fold, shown, unknown
 from fastsupply.lazy import cached
 from fastsupply.values import Value, read_only
 
 MAX_UNITS = 20_000_000
-MAX_NAME_LENGTH = 200
 _SHARED = frozenset(
     ["side", "id", "combat", "zoc", "properties", "original", "_ids", "_blanks"]
 )  # all that a move leaves alone
 _ARRAYS = ("side", "hex", "combat", "zoc")
 Check = Callable[[str, Any], Any]  # takes a property's name and value; returns the value in its normal form, or raises
 Properties = Mapping[str, Check]
-
-
-def check_name(what: str, name: object) -> str:
-    if not isinstance(name, str) or not name.strip():
-        raise ScenarioError(f"{what} must be text that is not empty, not {shown(name)}")
-    if len(name) > MAX_NAME_LENGTH:
-        raise ScenarioError(f"{what} {shown(name)} is past the limit of {MAX_NAME_LENGTH} characters")
-    if CONTROL_CHARACTER.search(name):
-        raise ScenarioError(f"{what} {shown(name)} holds a control character")
-    return name
 
 
 def _column(what: str, values: Any, count: int) -> Sequence[Any]:

@@ -12,8 +12,9 @@ from numpy.typing import NDArray
 from fastsupply.board.hexsets import directions
 from fastsupply.board.map import Hexside, Map, Terrain
 from fastsupply.board.masks import Hexes
+from fastsupply.board.names import check_name
 from fastsupply.board.step_costs import StepCosts
-from fastsupply.board.units import Units, check_name
+from fastsupply.board.units import Units
 from fastsupply.checks import choose, instance, optional_table, whole_number
 from fastsupply.colonial.lines import Program, lines
 from fastsupply.colonial.orders import checked_orders

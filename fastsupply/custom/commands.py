@@ -1,13 +1,18 @@
-"""The command that reads a rule set back."""
+"""The command that reads a rule set back, and the turn."""
 
 from collections.abc import Iterator
+from dataclasses import asdict, fields
+from pathlib import Path
 
-from fastsupply.cli.options import File, UnitsFile
-from fastsupply.cli.scenarios import open_game
+from fastsupply.cli.options import File, Style, UnitsFile
+from fastsupply.cli.output import print_rows
+from fastsupply.cli.scenarios import chosen_side, open_game, write_next
 from fastsupply.custom.document import LOG
+from fastsupply.custom.language.arithmetic import in_words, scalar
 from fastsupply.custom.language.sentences import overview, paragraphs
 from fastsupply.custom.scenario import Scenario
-from fastsupply.errors import located, shown
+from fastsupply.custom.turns import Change, play_turn
+from fastsupply.errors import ScenarioError, located, shown
 from fastsupply.game.contract import Commands
 
 
@@ -48,4 +53,17 @@ def check(file: File, units: UnitsFile = None) -> None:
     print("\n".join(f"warning: {file}: {warning}" for warning in warnings) or "No mistakes were found.")
 
 
-COMMANDS = Commands(own=[check])
+def turn(file: str, scenario: Scenario, output: Path | None, style: Style, *, side: str | None = None) -> None:
+    if side is None and scenario.rules.turn:
+        raise ScenarioError(f"--side is needed: the side that plays, one of {', '.join(scenario.sides)}")
+    playing = chosen_side(scenario, side) if side else ""
+    with located(file):
+        played = play_turn(scenario, playing)
+    write_next(file, played.scenario, output)
+    rows = [*map(asdict, played.changes)]
+    for row in rows if style is not Style.json else ():
+        row["values"] = [f"{name} = {in_words(scalar(value))}" for name, value in row["values"].items()]
+    print_rows(style, "changes", [field.name for field in fields(Change)], rows)
+
+
+COMMANDS = Commands(own=[check], turn=turn)

@@ -41,7 +41,9 @@ def _entries(table: Table, key: str, readers: dict[str, Any], required: Collecti
 
 def _read_rules(table: Table) -> Rules:
     table.only(Rules.argument_names)
-    readers = dict.fromkeys(LEG_KEYS, as_given) | dict.fromkeys(("name", "costs", "direction"), str)
+    readers = dict.fromkeys(LEG_KEYS, as_given) | dict.fromkeys(
+        ("name", "costs", "direction", "serves", "exempt", "after"), str
+    )
     legs = _entries(table, "legs", readers, ["name"])
     return Rules(
         [Leg(**{LEG_KEYS[key].name: value for key, value in leg.items()}) for leg in legs],
@@ -50,6 +52,7 @@ def _read_rules(table: Table) -> Rules:
         costs=table.take("costs", dict, None),
         define=table.take("define", dict, None),
         grades=[Grade(**each) for each in _entries(table, "grades", {"name": str, "when": as_given}, ["name", "when"])],
+        turn=table.take("turn", dict, None),
         weathers=table.take("weathers", names, ()),
     )
 
@@ -117,7 +120,7 @@ def _write_units(units: Units, board: BoardWriter, binary: bool) -> Any:
 
 
 def read(top: Table) -> Scenario:
-    if strays := [key for key in ("legs", "costs", "define", "grades") if key in top]:
+    if strays := [key for key in ("legs", "costs", "define", "grades", "turn") if key in top]:
         raise ScenarioError(f"in a scenario, the heading for {strays[0]!r} begins with supply, as in [[supply.legs]]")
     top.only((*_KEYS, "looks", "units", "what_if"))
     supply, sides = top.values.get("supply"), distinct_names("sides", top.take("sides", names), MAX_SIDES)
@@ -156,7 +159,9 @@ def _written_rules(rules: Rules) -> dict[str, Any]:
     tests = {key: getattr(rules, key) for key in ("supplied", "needs") if getattr(rules, key) is not None}
     tables = {"define": plain(rules.define), "costs": plain(rules.costs), "legs": list(map(_written_leg, rules.legs))}
     grades = [{"name": grade.name, "when": grade.when} for grade in rules.grades]
-    return without_empties({"weathers": list(rules.weathers), **tests, **tables, "grades": grades})
+    return without_empties(
+        {"weathers": list(rules.weathers), **tests, **tables, "grades": grades, "turn": plain(rules.turn)}
+    )
 
 
 def write(scenario: Scenario, binary: bool) -> Document:

@@ -23,11 +23,13 @@ def looks(scenario: Scenario) -> dict[str, Look]:
 def layers(supply: Supply) -> dict[str, Hexes]:
     """The first layer is where the side's units would be supplied. If their properties decide, that is any of them."""
     compiler, words, hexes = supply.program.compiler, "in supply", supply.reach
-    if compiler.rules.book.supplied.properties:
-        areas = list(compiler.tests(compiler.rules.supplied))
+    if compiler.rules.book.differs_by_unit:  # a unit's own leg is shown for all of its relays together
+        areas = list(dict.fromkeys(map(compiler.hexes, compiler.rules.supplied)))
         bounded = [supply.hexes_in(area) for area in areas if not area.is_all]  # others need no line, and show nothing
         hexes = np.any([np.zeros_like(hexes), *bounded], axis=0) if bounded or not areas else supply.program.land
-        words = "in supply for some units" if len(areas) > 1 else words
+        words = (
+            "in supply for some units" if len(areas) > 1 or compiler.own.are_in(compiler.rules.book.supplied) else words
+        )
     if words in supply.layer_names:
         words += " (all legs)"
     return {words: hexes, **{name: supply.layer(name) for name in supply.layer_names}}
@@ -35,7 +37,7 @@ def layers(supply: Supply) -> dict[str, Hexes]:
 
 def chance_of_reach(scenario: Scenario) -> str:
     """If units' properties decide their supply, `reach` says only where the legs get to."""
-    return "chance that a leg reaches it" if scenario.checked.book.supplied.properties else "chance of supply"
+    return "chance that a leg reaches it" if scenario.checked.book.differs_by_unit else "chance of supply"
 
 
 def signs(scenario: Scenario, supply: Supply | None) -> Iterator[Sign]:

@@ -6,7 +6,7 @@ from functools import partial
 from types import MappingProxyType
 from typing import Any
 
-from fastsupply.board.units import check_name
+from fastsupply.board.names import check_name
 from fastsupply.checks import choose, keyed, optional_table
 from fastsupply.errors import ScenarioError, fold, located, shown, unknown
 from fastsupply.render.shapes import COLOURS

@@ -12,15 +12,17 @@ from numpy.typing import NDArray
 from fastsupply.board.hexsets import hex_mask
 from fastsupply.board.map import Map
 from fastsupply.board.masks import Hexes, Sides, reverse
+from fastsupply.board.names import check_name
 from fastsupply.board.steps import step_flags, step_pairs
-from fastsupply.board.units import Units, check_name
+from fastsupply.board.units import Units
 from fastsupply.checks import choose, instance
 from fastsupply.custom.language.arithmetic import Written, written
 from fastsupply.custom.language.checked import CheckedRules, checked_rules
-from fastsupply.custom.language.compiler import Compiler, Program
+from fastsupply.custom.language.compiler import Compiler
 from fastsupply.custom.language.expressions import Op, changeable_names
 from fastsupply.custom.language.limits import MAX_MARKERS, MAX_PROPERTIES, MAX_SIDES
 from fastsupply.custom.language.names import Names
+from fastsupply.custom.language.program import Program
 from fastsupply.custom.language.roster import misplaced, properties_read
 from fastsupply.custom.language.rules import Rules, by_name, distinct_names
 from fastsupply.custom.language.side_rules import SideRules
@@ -138,6 +140,8 @@ class Scenario(BaseScenario[Supply]):
         names.add("map.terrain", Op.TERRAIN, self.map.terrain_names)
         names.add("map.routes", Op.ROUTE, self.map.route_names)
         names.add("map.hexsides", Op.HEXSIDE, self.map.hexside_names)
+        names.add("map.links", Op.LINK, self.map.links)
+        names.add("map.places", Op.PLACE, self.map.grid.places)
         names.add("markers", Op.MARKER, self.markers)
         names.add("hexside_markers", Op.HEXSIDE_MARKER, self.hexside_markers)
         if LOST_SOURCES in (*self.markers, *self.hexside_markers):
@@ -147,7 +151,7 @@ class Scenario(BaseScenario[Supply]):
     def _shapes_by_name(self) -> Iterator[tuple[Iterable[str], Collection[str]]]:
         """The names that may be given a look, and the shapes that suit them."""
         yield (*self.map.terrain_names, *self.markers, *(leg.name for leg in self.rules.legs)), HEX_SHAPES
-        yield (*self.map.route_names, *self.map.hexside_names), LINE_SHAPES
+        yield (*self.map.route_names, *self.map.hexside_names, *self.map.links), LINE_SHAPES
         yield (*self.hexside_markers, *(grade.name for grade in self.rules.grades)), BADGE_SHAPES
         yield self.sides, ()
 
@@ -167,7 +171,7 @@ class Scenario(BaseScenario[Supply]):
     def program(self, side: str, live: Live | None = None) -> Program:
         rules = self.checked.of(self.side_named(side), self.weather)
         with self._in_rules_file():
-            return self._compiler(rules, live).program()
+            return Program.of(self._compiler(rules, live))
 
     @cached
     def needs(self) -> NDArray[np.bool_]:

@@ -9,11 +9,12 @@ from numpy.typing import NDArray
 
 from fastsupply.checks import choose
 from fastsupply.custom.language.arithmetic import Scalar, in_words
-from fastsupply.custom.language.compiler import Program
 from fastsupply.custom.language.expressions import Uses
+from fastsupply.custom.language.program import Program
 from fastsupply.custom.language.roster import Indices
 from fastsupply.custom.relay_slack import RelayMargins
 from fastsupply.engine.program import Area
+from fastsupply.engine.program.rolls import Roll
 from fastsupply.engine.solving.slack import Amounts, Margins, least_costs
 from fastsupply.explain.facts import Explanation as BaseExplanation
 from fastsupply.explain.facts import Fact
@@ -54,11 +55,7 @@ class Supply(BaseSupply[Program]):
 
         It is None if it is cut off or needs no leg.
         """
-        compiler = self.program.compiler
-        tests = compiler.rules.supplied.items()
-        return self._first(
-            (leg, area, units) for hexes, units in tests for leg, area in compiler.endings(hexes).items()
-        )
+        return self._first(self.program.ways_in)
 
     @cached
     def grade(self) -> tuple[str | None, ...]:
@@ -76,12 +73,20 @@ class Supply(BaseSupply[Program]):
             return facts
         rules = self.program.compiler.rules
         if not facts and self.conditions.variant.planner.read_by(unit).is_none:
-            names = sorted(rules.book.supplied.properties)
+            own = (rules.book.legs[name].serves for name in rules.book.supplied.legs)
+            names = sorted({*rules.book.supplied.properties, *(serves[0].value for serves in own if serves)})
             why = enumerated([_property_in_words(name, rules.roster.value(unit, name)) for name in names])
             facts = [Fact("`supplied` is false wherever it stands" + (f": {why}" if why else ""), "never")]
         elif not facts:
-            label = self.program.builder.grid.label(self.stations.item(unit))
-            facts = [Fact(f"`{rules.book.supplied.words}` does not hold at {label}", "fails", hexes=(label,))]
+            grid, hex = self.program.builder.grid, self.stations.item(unit)
+            facts = [
+                Fact(
+                    f"`{rules.book.supplied.words}` does not hold at {grid.titled(hex)}",
+                    "fails",
+                    hexes=(grid.label(hex),),
+                )
+            ]
+        facts += self._unserved(unit)
         if better := [weather for weather, supplied in self._supplied_by_weather.items() if supplied[unit]]:
             now = self.conditions.variant.weather
             facts.append(
@@ -89,16 +94,33 @@ class Supply(BaseSupply[Program]):
             )
         return facts
 
+    def _unserved(self, unit: int) -> list[Fact]:
+        """Say so if a unit is tied to no relay, on all the legs with `serves` that its test names."""
+        rules = self.program.compiler.rules
+        test = next(test for test, units in rules.supplied.items() if unit in units)
+        legs = [leg for name, leg in rules.legs.items() if name in test.legs and leg.ties]
+        if any(leg.ties and leg.ties.follows[unit] >= 0 for leg in legs):
+            return []
+        ties = {leg.rule.name: leg.rule.serves[0].value for leg in legs if leg.rule.serves}
+        return [
+            Fact(
+                f"no relay of {leg} serves it: {_property_in_words(name, rules.roster.value(unit, name))}",
+                "unserved",
+                name=leg,
+            )
+            for leg, name in ties.items()
+        ]
+
     @cached
     def _supplied_by_weather(self) -> dict[str, NDArray[np.bool_]]:
         weathers = self.solver.source.weathers if self.program.compiler.rules.book.uses & Uses.WEATHER else ()
         markers = dict(self.conditions.masks)
         return {name: self.solver.solve(self.position, markers=markers, weather=name).supplied for name in weathers}
 
-    def _first(self, given: Iterable[tuple[str, Area, Indices]]) -> tuple[str | None, ...]:
+    def _first(self, given: Iterable[tuple[str, Area | Roll, Indices]]) -> tuple[str | None, ...]:
         """For each unit, the name of the first entry that lists the unit, and whose area the unit stands in."""
         labels, names = list(given), np.full(len(self.supplied), None, object)
-        self.planes_of([area for _, area, _ in labels if area.mask is None])  # in one solve
+        self.planes_of([area for _, area, _ in labels if isinstance(area, Area) and area.mask is None])  # in one solve
         for name, area, units in reversed(labels):
             names[units[self.units_in(area)[units]]] = name
         return tuple(names)

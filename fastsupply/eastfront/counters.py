@@ -9,8 +9,8 @@ from types import MappingProxyType
 from typing import Any
 
 from fastsupply.board.map import Map
-from fastsupply.board.names import NameIndex
-from fastsupply.board.units import Units, check_name
+from fastsupply.board.names import NameIndex, check_name
+from fastsupply.board.units import Units
 from fastsupply.checks import choose, flag, instance, is_list, listed, whole_number
 from fastsupply.eastfront.rules import SIDES
 from fastsupply.errors import ScenarioError, located, shown

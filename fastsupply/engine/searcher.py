@@ -12,7 +12,6 @@ from fastsupply.checks import as_array, flag, hex_array, in_order, integer_array
 from fastsupply.engine.analysis.deadline import Deadline
 from fastsupply.engine.analysis.scoring import Scorer
 from fastsupply.engine.analysis.trials import Model, Trial, models_for
-from fastsupply.engine.planning.plan import TRIAL_UNITS
 from fastsupply.engine.search.line_of_play import LineOfPlay, Moment, Ready
 from fastsupply.engine.search.measures import Measures
 from fastsupply.engine.search.pushes import is_integer
@@ -22,6 +21,7 @@ from fastsupply.engine.solving.threads import Progress
 from fastsupply.engine.solving.variants import Variants
 from fastsupply.errors import ScenarioError, located
 from fastsupply.kernels.marches import Marcher
+from fastsupply.kernels.run import TRIAL_UNITS
 from fastsupply.kernels.search.reach import reach
 
 if TYPE_CHECKING:

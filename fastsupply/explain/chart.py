@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsupply.engine.planning.stages.graphs import NO_HUBS, NO_LINKS, hub_graph, link_graph
+from fastsupply.engine.planning.stages.graphs import NO_ARCS, NO_HUBS, NO_LINKS, arc_graph, hub_graph, link_graph
+from fastsupply.engine.planning.stages.wiring import PricedArcs
 from fastsupply.engine.program import Area, Links, Way, areas
 from fastsupply.engine.program.areas import And, AnyOf, Described, Holding, Marked, Near, Not, Or, Sources, Unknown
 from fastsupply.engine.program.legs import Reached, Spread, Starts
@@ -36,12 +37,11 @@ class Chart:
     Setting a marker clears its entry in `rivals`.
     """
 
-    def __init__(self, variant: Variant, rivals: dict[str, str]) -> None:
+    def __init__(self, variant: Variant, rivals: dict[str, str], tests: Sequence[Area]) -> None:
         self.program = variant.program
         self.build = self.program.builder
         self.rivals = rivals
         self._layout = variant.planner.layout
-        tests = [area for area, _ in variant.planner.reads]
         self.stand = self.program.stand or self.build.hexes(self.program.land)
         self.last_legs: dict[Area, tuple[Area, ...]] = {}  # by leading area, the legs that a path meets first
         self._parts: dict[Area, list[Area]] = {}
@@ -188,10 +188,19 @@ class Chart:
         number = self.numbers
         rows = []
         for price, steps in way.prices:
-            sides = [self.build.everywhere] * 6 if steps.is_fixed else steps.by_side
+            sides = [self.build.everywhere] * 6 if steps.is_fixed else steps.gates
             rows.append([price, len(masks), *(number[side] for side in sides)])
             masks.append(steps.mask)
         fields = {"enter": number[way.enter], "leave": number[way.leave], "steps": np.array(rows, np.int64)}
+        everywhere = self.build.everywhere
+        arcs = [
+            PricedArcs(price, pairs, *(number[everywhere if each.is_all else each] for each in ends))
+            for price, (pairs, *ends) in way.arcs
+        ]
+        fields |= {
+            "arcs": arc_graph(self.build.grid.size, arcs, way.all_prices),
+            "arc_prices": np.array(way.all_prices, np.int64),
+        }
         if way.hubs:
             fields |= {"hubs": hub_graph(self._layout, way.hubs), "open_ports": number[way.open_ports]}
         if links := way.links:
@@ -201,7 +210,7 @@ class Chart:
         return fields
 
     def _passage(self, area: Area, ways: dict[Way, dict[str, Any]]) -> kernel.Passage:
-        fields = {"links": NO_LINKS, "hubs": NO_HUBS, "enter": self.numbers[self.build.everywhere]}
+        fields = {"links": NO_LINKS, "hubs": NO_HUBS, "arcs": NO_ARCS, "enter": self.numbers[self.build.everywhere]}
         if isinstance(area, Reached):
             fields |= ways[area.way] | {"bound": NO_LIMIT if area.bound is None else area.bound}
         starts = np.array([(head, self.numbers[start]) for head, start in starts_of(area)], np.int64)

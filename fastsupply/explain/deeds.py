@@ -1,15 +1,15 @@
 """Things that a player could do, and who would be supplied once they were done."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsupply.engine.planning.plan import TRIAL_UNITS
 from fastsupply.engine.planning.stages.lists import SPARE_OPENERS
 from fastsupply.engine.program import Links
-from fastsupply.engine.program.areas import Holding, Marked
+from fastsupply.engine.program.areas import Holding, Marked, Stacked
 from fastsupply.engine.solving.probes import Extras, Opener, probe
 from fastsupply.engine.solving.variants import Conditions, Keeper
 from fastsupply.explain.facts import Fact
@@ -17,6 +17,7 @@ from fastsupply.explain.hunts import Obstacle
 from fastsupply.explain.phrases import Place
 from fastsupply.explain.situation import Situation
 from fastsupply.kernels.markers import FIRST_WORD
+from fastsupply.kernels.run import TRIAL_UNITS
 
 _MARKING = ("clear-marker", "set-marker")  # by the marker's new value
 _ORDER = ("remove", "set-marker", "clear-marker", "place", "unload", "bring", "move")
@@ -54,7 +55,12 @@ def _new_deed(now: Situation, obstacle: Obstacle) -> Deed:
         return Deed("bring", place)
     if obstacle.value:
         return Deed("place", place)
-    return Deed("remove", place, tuple(now.units_at(obstacle.hex, area.units)))
+    units = now.units_at(obstacle.hex, area.units)
+    if isinstance(area, Stacked):  # the lightest may stay, as long as they are not enough
+        units.sort(key=area.weights.item)
+        totals = accumulate(map(area.weights.item, units))
+        units = sorted(unit for unit, total in zip(units, totals, strict=True) if total >= area.at_least)
+    return Deed("remove", place, tuple(units))
 
 
 def removed_by(deeds: Iterable[Deed]) -> set[int]:

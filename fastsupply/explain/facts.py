@@ -96,6 +96,7 @@ class Explanation:
     hex: str | None
     supplied: bool
     via: str | None = None
+    place: str | None = None  # the name of its hex, if that has one
     facts: tuple[Fact, ...] = ()
     remedies: tuple[tuple[Fact, ...], ...] = ()
     blockers: tuple[str, ...] = ()
@@ -131,11 +132,15 @@ class Explanation:
 
     def to_dict(self) -> dict[str, Any]:
         """Plain dicts and lists, as `fastsupply explain --json` prints them."""
-        return {name: _plain(getattr(self, name)) for name in (*_MEMBERS, *self.own_members)}
+        return {
+            name: _plain(getattr(self, name))
+            for name in (*_MEMBERS, *self.own_members, *(["place"] if self.place else []))
+        }
 
     def lines(self) -> list[str]:
         """A heading, and the lines that are printed under it. A line that shows a top-level fact is that `Fact`."""
         subject = f"{self.unit} at {self.hex}" if self.hex else self.unit
+        subject += f" ({self.place})" if self.place else ""
         if self.facts and self.facts[0].kind == "exempt":
             return [f"{subject}: {self.facts[0]}"]
         remedies = [f"{'or' if number else 'remedy'}: {'; '.join(each)}" for number, each in enumerate(self.remedies)]

@@ -1,8 +1,9 @@
 """A supplied unit's path, found by going back through every leg and relay."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from fractions import Fraction
-from itertools import groupby, pairwise
+from itertools import accumulate, groupby, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -22,11 +23,24 @@ Moment = tuple[Circle, int] | None  # within a circle, only what had been reache
 
 
 class _Part(NamedTuple):
-    """A stretch, with the two columns that go before its hexes when it is printed."""
+    """A stretch, and how it is printed."""
 
     stretch: Stretch
     title: str
-    figures: str
+    shown: tuple[str, ...]  # its places, and the arcs between them
+    cost: Points | None  # None if it is free, and shows no figure
+    limit: Points | None
+    follows: bool = False  # its cost carries on from that of the part before
+
+    @property
+    def figures(self) -> str:
+        return " of ".join(in_figures(each) for each in (self.cost, self.limit) if each is not None)
+
+    def after(self, earlier: "_Part") -> "_Part":
+        if not self.follows:
+            return self
+        cost = (self.cost or 0) + (earlier.cost or 0)
+        return self._replace(stretch=replace(self.stretch, cost=float(cost)), cost=cost)
 
 
 class Paths:
@@ -48,13 +62,13 @@ class Paths:
                 self._known[anchor, hex] = self._last_parts(anchor, hex)
             more, hex, anchor = self._known[anchor, hex]
             parts += reversed(more)
-        parts.reverse()
+        parts = list(accumulate(reversed(parts), lambda earlier, part: part.after(earlier)))
         if not parts:
             return (), [self._now.writer.fact("at-source", places=[(hex,)])]
         shown = [part for part in parts if len(part.stretch.hexes) > 1] or parts[-1:]
         wide = max(len(part.title) for part in shown)
         long = max(len(part.figures) for part in shown)
-        facts = [_leg_fact(part.stretch, f"{part.title:{wide}}  {part.figures:{long}}") for part in shown]
+        facts = [_leg_fact(part, f"{part.title:{wide}}  {part.figures:{long}}") for part in shown]
         return tuple(part.stretch for part in parts), facts
 
     def _since(self, area: Area) -> NDArray[np.int32]:
@@ -76,8 +90,10 @@ class Paths:
             return
         if isinstance(area, Reached | AnyOf | Sources):
             yield area
+        elif isinstance(area, Unknown):  # which lags its value by a round
+            yield from self._anchors(area.value, hex, (area.circle, self._since(area).item(hex) - 1))
         else:
-            for part in [area.value] if isinstance(area, Unknown) else self._now.chart.parts(area):
+            for part in self._now.chart.parts(area):
                 yield from self._anchors(part, hex, moment)
 
     def _anchor(self, areas: list[Area], hex: int, moment: Moment, via: str | None = None) -> Area | None:
@@ -106,12 +122,24 @@ class Paths:
         elif moment:
             hexes, cost = now.costs_of(anchor).way_back(hex, *self._starts_in_circle(anchor), moment[1])
             start = hexes[0]
-            parts = [self._part(anchor.name, [(each,) for each in hexes], cost, *now.allowance(anchor, start))]
+            parts = [self._whole(anchor, [(each,) for each in hexes], cost)]
         else:
             places = now.costs_of(anchor).path(hex)
             start = places[0][0]
             parts = self._by_mode(anchor, places)
-        return parts if is_leg(anchor) or start != hex else [], start, self._anchor(starts, start, moment)
+        before = self._anchor(
+            starts, start, moment, anchor.about.follows or None if isinstance(anchor, Reached) else None
+        )
+        return parts if is_leg(anchor) or start != hex else [], start, before
+
+    def _whole(self, leg: Reached, places: list[Place], cost: Points) -> _Part:
+        """A leg's path as one part. An arc is shown by its name between its two hexes."""
+        now, part = self._now, self._part(leg.name, places, cost, *self._now.allowance(leg, places[0][0]))
+        shown = list(part.shown)
+        for at, ((origin,), (hex,)) in enumerate(pairwise(places) if leg.way.arcs else (), 1):
+            if now.takes_arc(leg.way, origin, hex):
+                shown[at] = f"-{leg.about.link_names(origin, hex) if leg.about.link_names else 'link'}-> {shown[at]}"
+        return part._replace(shown=tuple(shown), follows=bool(leg.about.follows))
 
     def _starts_in_circle(self, leg: Reached) -> tuple[NDArray[np.int64], NDArray[np.int32]]:
         """By hex, what a leg has spent if it starts there, or else -1, and the round in which it first could."""
@@ -128,7 +156,7 @@ class Paths:
     def _by_mode(self, leg: Reached, places: list[Place]) -> list[_Part]:
         """A leg's path, split wherever its mode of travel changes, as from a road to a river."""
         costs = self._now.costs_of(leg)
-        limit, relay = self._now.allowance(leg, places[0][0])
+        limit = self._now.allowance(leg, places[0][0])[0]
 
         def spent(first: Place, last: Place) -> Fraction:
             return (costs.by_hex.item(last[0]) - costs.by_hex.item(first[0])) * leg.way.unit
@@ -141,8 +169,8 @@ class Paths:
             modes = leg.about.modes.items()
             return next((name for name, steps in modes if self._now.takes(steps, origin[0], end[0])), leg.name)
 
-        if len(places) == 1 or not (leg.about.modes or leg.way.jumps):
-            return [self._part(leg.name, places, spent(places[0], places[-1]), limit, relay)]
+        if len(places) == 1 or not (leg.about.modes or leg.way.links or leg.way.hubs):
+            return [self._whole(leg, places, spent(places[0], places[-1]))]
         runs = ((name, list(steps)) for name, steps in groupby(pairwise(places), mode))
         routes = ((name, [run[0][0], *(end for _, end in run if end)]) for name, run in runs)
         return [
@@ -153,16 +181,16 @@ class Paths:
     def _part(
         self, leg: str, places: list[Place], cost: Points | None, limit: Points | None = None, relay: int | None = None
     ) -> _Part:
-        """A cost of None is a part that is free, and shows no figure."""
         name = None if relay is None else self._now.writer.ids[relay]
         labels = tuple(map(self._now.writer.place, places))
         stretch = Stretch(leg, labels, float(cost or 0), None if limit is None else float(limit), name)
-        figures = " of ".join(in_figures(each) for each in (cost, limit) if each is not None)
-        return _Part(stretch, f"{leg} from {name}" if name else leg, figures)
+        shown = tuple(map(self._now.writer.titled, places)) if self._now.grid.places else labels
+        return _Part(stretch, f"{leg} from {name}" if name else leg, shown, cost, limit)
 
 
-def _leg_fact(stretch: Stretch, heading: str) -> Fact:
+def _leg_fact(part: _Part, heading: str) -> Fact:
+    stretch = part.stretch
     hexes = tuple("/".join(stretch.hexes).split("/"))
     units = (stretch.relay,) if stretch.relay else ()
-    details = {"name": stretch.leg, "cost": stretch.cost, "limit": stretch.limit, "places": stretch.hexes}
-    return Fact(f"{heading}  {' '.join(stretch.hexes)}", "leg", hexes=hexes, units=units, heading=heading, **details)
+    details = {"name": stretch.leg, "cost": stretch.cost, "limit": stretch.limit, "places": part.shown}
+    return Fact(f"{heading}  {' '.join(part.shown)}", "leg", hexes=hexes, units=units, heading=heading, **details)

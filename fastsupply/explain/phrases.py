@@ -71,11 +71,15 @@ class Writer:
 
     def __init__(self, phrases: Phrases, grid: Grid, ids: Sequence[str]) -> None:
         self._words = _USUAL | dict(phrases.words)
-        self.ids = ids
+        self.ids, self._grid = ids, grid
         self.label: Callable[[int], str] = cache(grid.label)  # paths share most of their hexes
 
     def place(self, place: Place) -> str:
         return "/".join(map(self.label, place)) if place[1:] else self.label(place[0])
+
+    def titled(self, place: Place) -> str:
+        """As `place`, with the name of each hex that has one."""
+        return "/".join(map(self._grid.titled, place)) if self._grid.places else self.place(place)
 
     def fact(
         self,
@@ -94,7 +98,7 @@ class Writer:
         places = list(places)
         ids = tuple(self.ids[unit] for unit in units)
         hexes = tuple([self.label(hex) for place in places for hex in place])
-        shown = hexes if len(hexes) == len(places) else list(map(self.place, places))
+        shown = hexes if len(hexes) == len(places) and not self._grid.places else list(map(self.titled, places))
         numbers = {key: value for key, value in (("cost", cost), ("limit", limit)) if value is not None}
         words |= {key: in_figures(value) for key, value in numbers.items()}
         if under:

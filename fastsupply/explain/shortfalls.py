@@ -81,7 +81,8 @@ class Shortfalls:
         found = dict.fromkeys(hexes)
         ring = hexes
         for _ in range(near.bound or 0):
-            steps = ((origin, hex) for hex in ring for origin in self._now.around(hex) if origin not in found)
+            origins = ((hex, (*self._now.around(hex), *self._now.arcs_into(near.way, hex))) for hex in ring)
+            steps = ((origin, hex) for hex, some in origins for origin in some if origin not in found)
             ring = list(dict.fromkeys(origin for origin, hex in steps if self._now.may_step(near, origin, hex)))
             found |= dict.fromkeys(ring)
             if not ring or len(found) > _MOST_NEAR:
@@ -132,7 +133,7 @@ class Shortfalls:
         met = list(islice(supplied, 3)) if is_own else []
         self.meetings += met
         costs = now.costs_of(leg, unlimited=True)
-        cost = (costs.by_hex.item(hexes[-1]) - costs.by_hex.item(hexes[0])) * costs.unit
+        cost = (costs.by_hex.item(hexes[-1]) - (0 if leg.about.follows else costs.by_hex.item(hexes[0]))) * costs.unit
         title = leg.name if relay is None else f"{leg.name} from {now.writer.ids[relay]}"
         about: dict[str, Any] = {"places": [(hex,) for hex in met[:1]], "units": [] if relay is None else [relay]}
         variant = "met" if met else None
@@ -168,5 +169,5 @@ class Shortfalls:
         here, *distances = now.grid.distance([last, *beyond], hex).tolist()
         onward = next((other for other, distance in zip(beyond, distances, strict=True) if distance < here), last)
         bar = now.bar(leg, last, onward)
-        label = now.writer.label(onward)
+        label = now.writer.titled((onward,))
         return self._fact("dead-end", bar and "barred", places=[(last,)], leg=leg.name, onward=label, bar=bar)

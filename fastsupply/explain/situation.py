@@ -8,9 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastsupply.board.masks import Hexes
-from fastsupply.engine.program import Area, Steps
+from fastsupply.engine.program import Area, Steps, Way
 from fastsupply.engine.program.areas import And, Described, Holding, Or, Sources
 from fastsupply.engine.program.legs import Points, Reached
+from fastsupply.engine.solving.paths import open_pairs
 from fastsupply.engine.solving.probes import Extras
 from fastsupply.engine.solving.reading import Snapshot
 from fastsupply.engine.solving.variants import Conditions
@@ -84,18 +85,37 @@ class Situation(Snapshot):
         """For each neighbour, the side of this hex that it lies on."""
         row, column = divmod(hex, self.grid.columns)
         inner = self.program.builder.every_step.mask.item(hex)
-        offsets = self._offsets[row & 1][column & 1]
+        offsets = self._offsets[(column == 0) + 2 * (column == self.grid.columns - 1) if self.grid.wrap else 0][
+            row & 1
+        ][column & 1]
         return {hex + offset: side for side, offset in enumerate(offsets) if inner >> side & 1}
 
     def takes(self, steps: Steps, origin: int, hex: int) -> bool:
         side = self.around(hex).get(origin)
         if side is None or not steps.mask.item(hex) >> side & 1:
             return False
-        return steps.is_fixed or self.holds(steps.by_side[side], hex)
+        return steps.is_fixed or self.holds(steps.gates[side], hex)
+
+    def arcs_into(self, way: Way, hex: int) -> dict[int, int]:
+        """For each hex from which an arc that is not shut enters this one, its price."""
+        if (way, "arcs") not in self.known:
+            self.known[way, "arcs"] = entering = dict[int, dict[int, int]]()
+            for price, bundle in way.arcs:
+                for origin, end in open_pairs(bundle, self.hexes_in).tolist():
+                    entering.setdefault(end, {})[origin] = price
+        return self.known[way, "arcs"].get(hex, {})
+
+    def takes_arc(self, way: Way, origin: int, hex: int) -> bool:
+        """Whether the cheapest move from one hex to another is by an arc."""
+        price = self.arcs_into(way, hex).get(origin)
+        return price is not None and not any(
+            own <= price and self.takes(steps, origin, hex) for own, steps in way.prices
+        )
 
     def may_step(self, leg: Reached, origin: int, hex: int) -> bool:
         is_open = self.holds(leg.way.enter, hex) and self.holds(leg.way.leave, origin)
-        return is_open and any(self.takes(steps, origin, hex) for _, steps in leg.way.prices)
+        has_step = any(self.takes(steps, origin, hex) for _, steps in leg.way.prices)
+        return is_open and (has_step or origin in self.arcs_into(leg.way, hex))
 
     def bar(self, leg: Reached, origin: int, hex: int) -> str | None:
         """The first of a leg's named reasons for not taking a step."""
@@ -139,7 +159,8 @@ class Situation(Snapshot):
         inner, radius = -1, 8
         while inner < sum(self.grid.shape):
             top, left = max(row - radius, 0), max(column - radius, 0)
-            window = hexes.reshape(self.grid.shape)[top : row + radius + 1, left : column + radius + 1]
+            left, right = (0, self.grid.columns) if self.grid.wrap else (left, column + radius + 1)
+            window = hexes.reshape(self.grid.shape)[top : row + radius + 1, left:right]
             rows, columns = np.nonzero(window)
             if len(found := (rows + top) * self.grid.columns + columns + left):
                 distances = self.grid.distance(found, to)

@@ -10,19 +10,21 @@ from numpy.typing import NDArray
 
 from fastsupply.board.features import KINDS, Feature, Kind, byte_count, within_memory
 from fastsupply.board.grid import Grid
-from fastsupply.board.hexsets import hex_mask
+from fastsupply.board.hexsets import hex_mask, words
+from fastsupply.board.links import MAX_LINKS
 from fastsupply.board.map import FIXED_KEYS, Map, check_name_count, read_feature
 from fastsupply.board.multi_sheet import SHEET_KEYS
+from fastsupply.board.names import MAX_NAME_LENGTH, check_name
 from fastsupply.board.numbering import Numbering
 from fastsupply.board.sheet import Scheme, Sheet
 from fastsupply.board.steps import Steps, hexside_pairs, step_pairs
-from fastsupply.board.units import MAX_NAME_LENGTH, MAX_UNITS, Properties, Units, a_name, check_name
+from fastsupply.board.units import MAX_UNITS, Properties, Units, a_name
 from fastsupply.checks import choose, within
 from fastsupply.errors import ScenarioError, shown
 from fastsupply.formats.npz_file import StoredArray
 from fastsupply.formats.table import REQUIRED, PlacedTable, Readers, Table, convert, expect, names
 
-_GRID_KEYS = (*Scheme._fields, "first", "last", "sheets", "missing")
+_GRID_KEYS = (*Scheme._fields, "first", "last", "sheets", "missing", "wrap", "places", "links")
 UNIT_KEYS = ("id", "side", "hex", "combat", "zoc")
 _UNIT_DEFAULTS = {"hex": -1, "combat": True, "zoc": True}
 
@@ -71,6 +73,17 @@ def _sheets(table: Table, scheme: Scheme) -> dict[str, Any]:
 def read_grid(top: Table) -> Grid:
     """The map's size and numbering, for which no array is made."""
     table = _map_table(top)
+    grid = _plain_grid(table)
+    if "wrap" not in table and "places" not in table:
+        return grid
+    names, labels = table.table("places"), LabelReader(grid)
+    places = {name: names.take(name, lambda value: grid.label(labels.one_hex(value))) for name in names.spellings()}
+    wrap = table.take("wrap", bool, False)
+    with table.at():
+        return grid.replace(wrap=wrap, places=places)
+
+
+def _plain_grid(table: Table) -> Grid:
     given = {
         "layout": table.take("layout", str),
         "numbering": table.take("numbering", lambda value: Numbering(expect(value, str)).pattern, None),
@@ -141,6 +154,14 @@ class LabelReader:
     def hex(self, value: Any) -> int:
         return self.grid.index(self.labels([value])[0])
 
+    def one_hex(self, value: Any) -> int:
+        if isinstance(value, list) or (isinstance(value, str) and len(words(value)) > 1):
+            raise ScenarioError(f"a place is one hex, not {shown(value)}; name several hexes as terrain or a marker")
+        return self.hex(value)
+
+    def links(self, value: Any) -> Any:
+        return value.read((None, 2), MAX_LINKS) if isinstance(value, StoredArray) else self.labels(value)
+
     def hexes(self, value: Any) -> NDArray[np.bool_]:
         if isinstance(value, list) and any(isinstance(part, StoredArray) for part in value):  # twin sides' sources
             return np.logical_or.reduce([self.hexes(part) for part in value])
@@ -192,8 +213,10 @@ class BoardReader(LabelReader):
             terrain, hexsides = np.zeros(grid.shape, np.uint16), np.zeros((*grid.shape, 6), np.uint8)
             listed = {kind: table.table(kind, None if any_name else FIXED_KEYS[kind]) for kind in KINDS}
             features = within_memory(self._listed_features(listed))
+        kinds = table.table("links")
+        links = {name: kinds.take(name, self.links) for name in kinds.spellings()}
         with table.at():
-            self.map = Map(grid, terrain, hexsides, missing=missing, _named=features)
+            self.map = Map(grid, terrain, hexsides, missing=missing, links=links, _named=features)
         if not any_name and features:
             self.map = self.map.with_fixed_names()
 

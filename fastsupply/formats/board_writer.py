@@ -86,6 +86,12 @@ class BoardWriter:
         pairs, one_way = self._sides_and_one_way(steps)
         return _wrapped(self._joined("/", pairs) + one_way)
 
+    def _links(self, pairs: Steps) -> Any:
+        if self._binary and len(pairs):
+            return pairs
+        both = two_way(self._grid, pairs)
+        return _wrapped(self._joined("/", pairs[both & (pairs[:, 0] < pairs[:, 1])]) + self._joined(">", pairs[~both]))
+
     def _chains(self, pairs: NDArray[np.int64]) -> list[str]:
         """Cover a route's steps with few chains, by starting at loose ends first."""
         links = defaultdict(list)
@@ -115,6 +121,8 @@ class BoardWriter:
             table["sheets"], missing = plain(grid.sheets), missing & ~grid.labelling.uncovered()
         if hexmap.has_missing and missing.any():
             table["missing"] = self.hexes(missing)
+        links = {name: self._links(pairs) for name, pairs in hexmap.links.items()}
+        table |= without_empties({"wrap": grid.wrap or "", "places": dict(grid.places), "links": links})
         if self._binary:
             table |= {"terrain": hexmap.terrain, "hexsides": np.moveaxis(hexmap.hexsides, -1, 0)[:3]}
             return table | without_empties({"named": [_stored(feature) for feature in hexmap.written_features]})

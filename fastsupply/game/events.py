@@ -12,8 +12,9 @@ import numpy as np
 
 from fastsupply.board.grid import Grid
 from fastsupply.board.hexsets import hex_mask
+from fastsupply.board.names import check_name
 from fastsupply.board.steps import hexside_pairs
-from fastsupply.board.units import Units, check_name
+from fastsupply.board.units import Units
 from fastsupply.checks import choose, instance, is_list, listed, whole_number
 from fastsupply.errors import ScenarioError, composed, located, shown
 from fastsupply.values import Value, read_only

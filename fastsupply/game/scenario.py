@@ -268,6 +268,11 @@ class Scenario(Value, Drawable, ABC, Generic[Result]):
 
     def initialise_board(self, map: Map, units: Units, title: str) -> None:
         instance("map", map, Map)
+        if (map.grid.wrap or map.links) and not self.game.any_name:
+            key = "wrap" if map.grid.wrap else "links"
+            raise ScenarioError(
+                f'map.{key}: {self.game.title} rules do not allow it; leave it out, or use rules = "custom"'
+            )
         if map.own_features and not self.game.any_name:
             map = map.with_fixed_names()
         self._check_ground(map, instance("units", units, Units))

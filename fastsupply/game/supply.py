@@ -72,7 +72,7 @@ class Supply(Result[Rules], Drawable):
             facts = self._with_remarks(unit, list(fields["facts"]))
             fields["facts"] = tuple(facts) or (Fact("no way leads to it", "no-way"),)
         label = self.program.builder.grid.label(hex) if hex >= 0 else None
-        fields |= self._particulars(unit)
+        fields |= self._particulars(unit) | {"place": self.program.builder.grid.place_names.get(hex)}
         return self.explanation(unit=units.id[unit], hex=label, supplied=supplied, via=via, **fields)
 
     @cached
@@ -97,16 +97,18 @@ class Supply(Result[Rules], Drawable):
         """The table of `fastsupply solve`, as `pandas.DataFrame` takes it: one row for each of this side's units."""
         scenario, own = self.scenario, np.flatnonzero(self.program.friendly).tolist()
         more = dict(scenario.game.unit_columns(scenario, self, own))
+        grid = scenario.map.grid
         last = {name: more.pop(name) for name in scenario.game.after_slack if name in more}
         return {
             "id": [scenario.units.id[unit] for unit in own],
             "side": [self.side] * len(own),
-            "hex": scenario.map.grid.label(self.position[own]).tolist(),
+            "hex": grid.label(self.position[own]).tolist(),
             "supplied": self.supplied[own].tolist(),
             "via": [self.via[unit] for unit in own],
             **more,
             "slack": [None if math.isnan(each) else int_if_whole(each) for each in self.slack[own].tolist()],
             **last,
+            **({"place": [*map(grid.place_names.get, self.position[own].tolist())]} if grid.places else {}),
         }
 
     def __repr__(self) -> str:

@@ -23,7 +23,7 @@ USUAL_KERNELS = {
     "solving": """planes.pack_hexes planes.pack_steps planes.unpack_hexes nets.building.explore nets.building.number_nodes
         nets.building.link_nodes nets.pieces.cut_segments dense.fill formulas.evaluate windows.evaluate solve.solve
         desk.solve_at nets.passes.evaluate""".split(),
-    "paths and explanations": """waves.fill stencils.evaluate wave_steps.evaluate waves.evaluate markers.write_all
+    "paths and explanations": """waves.fill gates.evaluate waves.evaluate markers.write_all
         obstacles.lift obstacles.follow flood.evaluate walks.walk_back obstacles.find_ways wave_costs.find_costs""".split(),
     "searches": """formulas.repair windows.repair search.line.marker_key search.moves.change
         search.catching_up.catch_up search.moves.refresh search.line.play search.line.push search.line.pop

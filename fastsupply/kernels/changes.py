@@ -99,11 +99,14 @@ def entry_at(run: Run, number: int, at: int) -> tuple[int, int]:
 
 @inline
 def bits_that_matter(run: Run, reach: I64, now: int, word: int, bits: int) -> int:
-    """Of some owned bits that changed in a leg's way: a hex that closed matters only if it was reached, and one that
+    """Of some bits, not in a halo, that changed in a leg's way: a hex that closed matters only if it was reached, and one that
     opened only if it or a neighbour was."""
-    # The reach may have no halos, so count them as reached.
-    nearby = reach[max(word - 1, 0)] | reach[word] | reach[word + 1] | ~run.strips.owned[word]
-    return bits & (reach[word] | now & (nearby << 1 | nearby | shift_down(nearby, 1)))
+    # The reach may have no halos, and has no ghosts, so count them as reached.
+    above, owned = max(word - 1, 0), run.strips.owned
+    nearby = reach[above] | reach[word] | reach[word + 1] | ~owned[word]
+    if run.strips.ghosts:
+        nearby |= ~(owned[above] & owned[word + 1])
+    return bits & (reach[word] | ~owned[word] | now & (nearby << 1 | nearby | shift_down(nearby, 1)))
 
 
 @kernel

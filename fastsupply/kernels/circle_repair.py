@@ -8,7 +8,7 @@ losses. What is left owes nothing to any of them, and the circle grows again fro
 from fastsupply.kernels.changes import commit, entries_of, invert, note, propagate, publish, undo
 from fastsupply.kernels.circles import FixedPoint, feed
 from fastsupply.kernels.compiler import inline, kernel, linked
-from fastsupply.kernels.planes import set_bit
+from fastsupply.kernels.planes import set_bit, x_and_y
 from fastsupply.kernels.run import Run, plane
 from fastsupply.kernels.spans import I32, I64, rest
 from fastsupply.kernels.structs import Struct
@@ -40,10 +40,18 @@ class Doubts(Struct):
 
 @kernel
 def _empty_round(inner: Run, unknown: int, word: int, bits: int, radius: int) -> None:
-    """Empty a rectangle that holds every hex within `radius` steps of some bits."""
+    """Empty a rectangle that holds every hex within `radius` steps of some bits, and its copies if the map wraps."""
+    strips = inner.strips
+    left, y = x_and_y(strips, 64 * word + lowest_bit(bits))
+    right = left + highest_bit(bits) - lowest_bit(bits)
+    for turn in range(-1, 2) if strips.ghosts else range(0, 1):
+        across, down = (0, turn * strips.columns) if strips.transposed else (turn * strips.columns, 0)
+        _empty_box(inner, unknown, left + across - radius, right + across + radius, y + down, radius)
+
+
+@inline
+def _empty_box(inner: Run, unknown: int, left: int, right: int, y: int, radius: int) -> None:
     strips, hexes = inner.strips, plane(inner, unknown)
-    strip, y = divmod(word, strips.length)
-    left, right = strip * strips.core + lowest_bit(bits) - radius, strip * strips.core + highest_bit(bits) + radius
     for other in range(max((left - 64) // strips.core + 1, 0), min(right // strips.core + 1, strips.count)):
         across = bits_below(right + 1 - other * strips.core) & ~bits_below(left - other * strips.core)
         first = other * strips.length

@@ -18,6 +18,7 @@ class FixedPoint(Struct):
     # Each unknown begins empty, and is then given what its value holds.
     unknowns: I32
     values: I32
+    units: int  # how many of their slots its stages read, which the rounds find in the run
 
 
 @inline
@@ -46,6 +47,8 @@ def feed(circle: FixedPoint, inner: Run, first: int, last: int) -> None:
 
 @inline
 def _begin(circle: FixedPoint, inner: Run, slots: I32) -> None:
+    for unit in range(circle.units):
+        inner.slots[unit] = slots[unit]
     for index in range(len(circle.unknowns)):
         clear_words(plane(inner, circle.unknowns[index]), 0, inner.strips.words)
     run_passes(inner, 0, len(inner.passes) // PASS, slots)

@@ -4,11 +4,21 @@ One sweep down each strip and one up settle most of a map. After that a word is 
 gain, so the time is in proportion to the map however the way winds.
 """
 
-from fastsupply.kernels.changes import commit, entries_of, entry_at, has_lost, publish, twins_of, way_has_changed
+from fastsupply.kernels.changes import (
+    commit,
+    entries_of,
+    entry_at,
+    has_changed,
+    has_lost,
+    publish,
+    twins_of,
+    way_has_changed,
+)
 from fastsupply.kernels.compiler import inline, kernel, linked
-from fastsupply.kernels.planes import fetch_halos, stencil_at, step
+from fastsupply.kernels.hops import END, HOP, START, is_allowed
+from fastsupply.kernels.planes import bit_at, fetch_halos, stencil_at, step
 from fastsupply.kernels.run import Run, Worker, plane
-from fastsupply.kernels.spans import I32, I64
+from fastsupply.kernels.spans import I32, I64, part
 from fastsupply.kernels.stencils import masks_of
 from fastsupply.kernels.structs import Struct
 from fastsupply.kernels.vectors import (
@@ -67,9 +77,9 @@ def _offer(flood: Flood, reach: I64, word: int, bits: int, height: int) -> int:
 
 
 @kernel
-def _spread(leg: PlaneLeg, flood: Flood, run: Run, height: int) -> int:
-    """Empty the stack, and return how many words gained."""
-    strips, stencil, count = run.strips, masks_of(leg.stencils[0], run), 0
+def _spread(leg: PlaneLeg, flood: Flood, run: Run, height: int, count: int) -> int:
+    """Empty the stack, and return how many words have gained, with the `count` that are listed already."""
+    strips, stencil = run.strips, masks_of(leg.stencils[0], run)
     enter, reach = plane(run, leg.enter), plane(run, leg.output)
     while height:
         height -= 1
@@ -88,6 +98,20 @@ def _spread(leg: PlaneLeg, flood: Flood, run: Run, height: int) -> int:
         if word:
             height = _offer(flood, reach, word - 1, _entered(stencil, word - 1, new, 1) & enter[word - 1], height)
         height = _offer(flood, reach, word + 1, _entered(stencil, word + 1, new, 0) & enter[word + 1], height)
+    return count
+
+
+@kernel
+def _spread_with_hops(leg: PlaneLeg, flood: Flood, run: Run, height: int) -> int:
+    """As `_spread`, and then onward from every hop that leads to a new hex."""
+    enter, reach, count = plane(run, leg.enter), plane(run, leg.output), _spread(leg, flood, run, height, 0)
+    hops, idle, index = len(leg.hops) // HOP, 0, 0
+    while idle < hops:
+        hop = part(leg.hops, index, HOP)
+        end = hop[END]
+        if bit_at(reach, hop[START]) & ~bit_at(reach, end) & bit_at(enter, end) and is_allowed(run, hop):
+            count, idle = _spread(leg, flood, run, _offer(flood, reach, end >> 6, 1 << (end & 63), 0), count), 0
+        idle, index = idle + 1, index + 1 if index + 1 < hops else 0
     return count
 
 
@@ -153,7 +177,7 @@ def evaluate(leg: PlaneLeg, flood: Flood, run: Run, worker: Worker, slots: I32, 
             flood.stack[height] = word + lane
             height += lanes_set(fed) >> lane & 1
         before, here = here, after
-    for index in range(_spread(leg, flood, run, height)):
+    for index in range(_spread_with_hops(leg, flood, run, height)):
         flood.gained[flood.listed[index]] = 0
 
 
@@ -163,7 +187,7 @@ def repair(leg: PlaneLeg, flood: Flood, run: Run) -> int:
     strips, reach = run.strips, plane(run, leg.output)
     starts, height, logged = plane(run, leg.starts[0]), 0, run.logged
     for index in range(leg.watched_starts, len(leg.watched)):
-        if way_has_changed(run, leg.watched[index], reach):
+        if has_changed(run, leg.watched[index]) if len(leg.hops) else way_has_changed(run, leg.watched[index], reach):
             return 0
     if has_lost(run, leg.starts[0]):
         return 0
@@ -171,7 +195,7 @@ def repair(leg: PlaneLeg, flood: Flood, run: Run) -> int:
     for at in range(first, last, 2):
         word, bits = entry_at(run, leg.starts[0], at)
         height = _offer(flood, reach, word, bits & starts[word] & strips.owned[word], height)
-    count = _spread(leg, flood, run, height)
+    count = _spread_with_hops(leg, flood, run, height)
     for index in range(count):
         reach[flood.listed[index]] ^= flood.gained[flood.listed[index]]
     for index in range(count):

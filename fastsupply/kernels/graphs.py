@@ -1,15 +1,16 @@
 """Any leg as a graph, whose edges are read from the map's own tables. The *nodes* are the hexes, the links and the hubs."""
 
 from fastsupply.kernels.compiler import entry, inline, kernel, linked
-from fastsupply.kernels.lists import Graph, list_of
+from fastsupply.kernels.lists import ARC, INTO, LIST, OTHER, OUT_OF, Graph, arcs_at, holds, list_of
 from fastsupply.kernels.planes import bit_at, first_hex, offsets_at, set_bit, slot_of
 from fastsupply.kernels.run import NOTHING, Run, Worker, plane
 from fastsupply.kernels.spans import I32, I64, U8, part, rest
 from fastsupply.kernels.structs import Struct
 from fastsupply.kernels.vectors import LANES, load, lowest_bit, store, without_lowest
 
-BACKWARD, FORWARD, EVEN_IF_SHUT = range(3)  # which edges to list; the last are forward ones, whatever may be left
-# In `NodeGraph.leaving`: the hex has a link beside it; it has a hub, steps that change, or a test for leaving.
+# Which edges to list. The last two are forward ones: from a hex that may not be left, and even those that it shuts.
+BACKWARD, FORWARD, SETTING_OUT, EVEN_IF_SHUT = range(4)
+# In `NodeGraph.leaving`: the hex has a link beside it; it has a hub, an arc, steps that change, or a test for leaving.
 ALL_SIDES, BANK, UNUSUAL = 63, 64, 128
 
 
@@ -49,14 +50,9 @@ class Walk(Struct):
     edges: I64
 
 
-@inline
-def _has(run: Run, number: int, hex: int) -> bool:
-    return number == NOTHING or bit_at(plane(run, number), slot_of(run.strips, hex)) != 0
-
-
 @kernel
 def _other_edges(leg: NodeGraph, edges: I64, run: Run, node: int, way: int, count: int) -> int:
-    """Add the edges of links, hubs and steps that change, and then drop those that leave a hex which may not be left."""
+    """Add the edges of arcs, links, hubs and steps that change, and then drop those that leave a hex which may not be left."""
     graph, strips = leg.graph, run.strips
     links, hubs, link = graph.links, graph.hubs, node - strips.hexes
     first_hub, steps = strips.hexes + len(links.kinds), count
@@ -70,13 +66,20 @@ def _other_edges(leg: NodeGraph, edges: I64, run: Run, node: int, way: int, coun
             count += 2 * (edges[count] != node)
     else:
         for at in range(0, len(graph.changing), 7):
-            sides = strips.inner[node]
+            gated = part(graph.gated, at // 7, strips.hexes)
+            sides = strips.inner[node] if way else gated[node]
             while sides:
                 side, sides = lowest_bit(sides), without_lowest(sides)
                 other = edges[count] = node + offsets_at(strips, node)[side]
                 edges[count + 1] = leg.prices[graph.changing[at]]
                 entered, by = (other, (side + 3) % 6) if way else (node, side)
-                count += 2 * bit_at(plane(run, graph.changing[at + 1 + by]), slot_of(strips, entered))
+                if gated[entered] >> by & 1:
+                    count += 2 * bit_at(plane(run, graph.changing[at + 1 + by]), slot_of(strips, entered))
+        for row in arcs_at(graph.arcs, node, min(way, 1)):
+            arc = part(graph.arcs.rows, row, ARC)
+            edges[count], edges[count + 1] = arc[OTHER], leg.prices[arc[LIST]]
+            left, entered = (node, arc[OTHER]) if way else (arc[OTHER], node)
+            count += 2 * (way == EVEN_IF_SHUT or (holds(run, arc[OUT_OF], left) and holds(run, arc[INTO], entered)))
         steps, sides = count, links.sides[node] if len(links.sides) else 0
         while sides:
             edges[count], count = strips.hexes + links.at[6 * node + lowest_bit(sides)] - 1, count + 2
@@ -88,14 +91,14 @@ def _other_edges(leg: NodeGraph, edges: I64, run: Run, node: int, way: int, coun
             port = hubs.others[port]
     for at in range(steps, count, 2):
         edges[at + 1] = leg.prices[0]
-    if graph.leave == NOTHING or way == EVEN_IF_SHUT:
+    if graph.leave == NOTHING or way >= SETTING_OUT:
         return count
     if way == FORWARD:
-        return count if link >= 0 or _has(run, graph.leave, node) else 0
+        return count if link >= 0 or holds(run, graph.leave, node) else 0
     kept = 0
     for at in range(0, count, 2):
         edges[kept], edges[kept + 1] = edges[at], edges[at + 1]
-        kept += 2 * (edges[at] >= strips.hexes or _has(run, graph.leave, edges[at]))
+        kept += 2 * (edges[at] >= strips.hexes or holds(run, graph.leave, edges[at]))
     return kept
 
 
@@ -105,7 +108,8 @@ def list_edges(leg: NodeGraph, edges: I64, run: Run, node: int, way: int) -> int
     if node >= run.strips.hexes:
         return _other_edges(leg, edges, run, node, way, 0)
     graph, count, leaving, entering = leg.graph, 0, leg.leaving[node], leg.entering[node]
-    sides, offsets = (leaving if way else entering) & ALL_SIDES, part(run.strips.offsets, entering >> 6, 6)
+    sides = (leaving if way else entering) & ALL_SIDES
+    offsets = offsets_at(run.strips, node) if run.strips.ghosts else part(run.strips.offsets, entering >> 6, 6)
     while sides:
         side, sides = lowest_bit(sides), without_lowest(sides)
         other = edges[count] = node + offsets[side]

@@ -8,14 +8,17 @@ The *nodes* are the hexes, and then the links (links.py).
 
 from fastsupply.kernels.changes import commit, entries_of, entry_at, has_changed, has_lost, publish, way_has_changed
 from fastsupply.kernels.compiler import entry, inline, kernel, linked
+from fastsupply.kernels.heap import drop_least
 from fastsupply.kernels.links import LinkGraph
 from fastsupply.kernels.planes import bit_at, clear_words, first_hex, offsets_at, set_bit, slot_of
 from fastsupply.kernels.run import NOTHING, Run, Worker, plane
-from fastsupply.kernels.spans import I32, I64, U8, rest
+from fastsupply.kernels.spans import I32, I64, U8, part, rest
 from fastsupply.kernels.structs import Struct, Variable
 from fastsupply.kernels.vectors import LANES, any_bit, load, lowest_bit, prefetch, store, without_lowest
 
 NO_LIMIT = 2**61
+# An arc's row: the hex at its other end, its list, and the planes that must hold its first and second hex, or NOTHING.
+OTHER, LIST, OUT_OF, INTO, ARC = range(5)
 _ALL_BUT_SIGN = 2**63 - 1
 
 
@@ -31,10 +34,19 @@ class HubGraph(Struct):
     others: I32  # another port of the same hex, or -1 after the last
 
 
+class ArcGraph(Struct):
+    """Both are empty if there are none."""
+
+    first: I32  # [2, hexes + 1]: where the rows of the arcs that enter each hex start, and of those that leave it
+    rows: I32
+
+
 class Graph(Struct):
     leaving: U8  # by hex, the sides by which steps that never change leave it
     lists: U8  # [hex, side]: the list of that step's price; empty if it is always the last
-    changing: I32  # [n, 7]: a list, and the planes of the hexes that its steps enter by each side
+    changing: I32  # [n, 7]: a list, and the planes of the hexes that its steps may enter by each side
+    gated: U8  # [n, hex]: the sides by which those steps enter it
+    arcs: ArcGraph
     prices: I64  # by list
     links: LinkGraph
     hubs: HubGraph
@@ -43,6 +55,7 @@ class Graph(Struct):
     leave: int
     open_ports: int
     open_links: int
+    departure: int  # for seeds, in place of `leave`
     starts: I32
     heads: I64  # by start, what has been spent already; in rising order
     limits: I64  # by output, in rising order
@@ -51,7 +64,7 @@ class Graph(Struct):
 
 
 class Lists(Struct):
-    unset = ("nodes", "came_from")
+    unset = ("nodes", "came_from", "seeds")
 
     best: I64  # by node: `2 * (cost + 1)`, plus 1 once that is final; zero between searches
     came_from: I32  # by node, if it is not empty; -1 for a start
@@ -62,6 +75,8 @@ class Lists(Struct):
     searches: Variable  # how many searches have begun
     crossed: I64  # by hub, the last search that crossed it
     known: Variable  # a plane of hexes that need no search, or NOTHING
+    seeds: I64  # a heap of further starts, as pairs of what has been spent and a hex
+    seeded: Variable  # its size
 
 
 @inline
@@ -118,10 +133,29 @@ def _cross_hub(graph: Graph, lists: Lists, run: Run, hub: int, cost: int, origin
             _offer(lists, 0, hexes[port], cost, origin)
 
 
+@inline
+def holds(run: Run, number: int, hex: int) -> bool:
+    """Whether a plane has a hex, where NOTHING stands for no such rule."""
+    return number == NOTHING or bit_at(plane(run, number), slot_of(run.strips, hex)) != 0
+
+
+@inline
+def arcs_at(arcs: ArcGraph, hex: int, leaving: int) -> range:
+    """The rows of the arcs that enter a hex or, if `leaving` is 1, that leave it."""
+    at = leaving * (len(arcs.first) >> 1) + hex
+    return range(arcs.first[at], arcs.first[at + 1]) if len(arcs.first) else range(0, 0)
+
+
 @kernel
 def _leave_otherwise(graph: Graph, lists: Lists, run: Run, hex: int, cost: int, limit: int) -> None:
-    """Relax the edges that leave a hex by links, by hubs, and by steps that change."""
+    """Relax the edges that leave a hex by arcs, by links, by hubs, and by steps that change."""
     strips = run.strips
+    for row in arcs_at(graph.arcs, hex, 1):
+        arc = part(graph.arcs.rows, row, ARC)
+        other, arrival = arc[OTHER], cost + graph.prices[arc[LIST]]
+        if arrival <= limit and _improves(lists, other, arrival) and _enters(graph, lists, run, slot_of(strips, other)):
+            if holds(run, arc[OUT_OF], hex) and holds(run, arc[INTO], other):
+                _offer(lists, arc[LIST], other, arrival, hex)
     sides = graph.links.sides[hex] if graph.open_links != NOTHING else 0
     while sides:
         link = graph.links.at[6 * hex + lowest_bit(sides)] - 1
@@ -138,14 +172,12 @@ def _leave_otherwise(graph: Graph, lists: Lists, run: Run, hex: int, cost: int, 
         port = graph.hubs.others[port]
     offsets = offsets_at(strips, hex)
     for at in range(0, len(graph.changing), 7):
-        arrival = cost + graph.prices[graph.changing[at]]
+        arrival, gated = cost + graph.prices[graph.changing[at]], part(graph.gated, at // 7, strips.hexes)
         for side in range(6 if arrival <= limit else 0):
-            other = hex + offsets[side]
-            if strips.inner[hex] >> side & 1 and _improves(lists, other, arrival):
+            other, back = hex + offsets[side], (side + 3) % 6
+            if strips.inner[hex] >> side & 1 and gated[other] >> back & 1 and _improves(lists, other, arrival):
                 slot = slot_of(strips, other)
-                if bit_at(plane(run, graph.changing[at + 1 + (side + 3) % 6]), slot) and _enters(
-                    graph, lists, run, slot
-                ):
+                if bit_at(plane(run, graph.changing[at + 1 + back]), slot) and _enters(graph, lists, run, slot):
                     _offer(lists, graph.changing[at], other, arrival, hex)
 
 
@@ -155,9 +187,9 @@ def list_of(graph: Graph, hex: int, side: int) -> int:
 
 
 @inline
-def _leave(graph: Graph, lists: Lists, run: Run, hex: int, cost: int, limit: int) -> None:
+def _leave(graph: Graph, lists: Lists, run: Run, leave: int, hex: int, cost: int, limit: int) -> None:
     strips = run.strips
-    if graph.leave != NOTHING and not bit_at(plane(run, graph.leave), slot_of(strips, hex)):
+    if not holds(run, leave, hex):
         return
     offsets, sides, better = offsets_at(strips, hex), graph.leaving[hex], 0
     for side in range(6):  # which steps gain anything is random, so nothing here branches on it
@@ -170,8 +202,19 @@ def _leave(graph: Graph, lists: Lists, run: Run, hex: int, cost: int, limit: int
         number, other = list_of(graph, hex, side), hex + offsets[side]
         if _enters(graph, lists, run, slot_of(strips, other)):
             _offer(lists, number, other, cost + graph.prices[number], hex)
-    if graph.open_links != NOTHING or graph.open_ports != NOTHING or len(graph.changing):
+    if graph.open_links != NOTHING or graph.open_ports != NOTHING or len(graph.changing) + len(graph.arcs.rows):
         _leave_otherwise(graph, lists, run, hex, cost, limit)
+
+
+@kernel
+def _sow(graph: Graph, lists: Lists, run: Run, cost: int, limit: int) -> None:
+    """Start from the seeds that have spent this much."""
+    while lists.seeded and lists.seeds[0] == cost:
+        hex = lists.seeds[1]
+        lists.seeded = drop_least(lists.seeds, lists.seeded)
+        if _improves(lists, hex, cost):
+            _offer(lists, 0, hex, cost, -1)
+        _leave(graph, lists, run, graph.departure, hex, cost, limit)
 
 
 @kernel
@@ -211,6 +254,8 @@ def _search(graph: Graph, lists: Lists, run: Run, limit: int, only_new: bool) ->
         cost = graph.heads[started] if started < len(graph.starts) else NO_LIMIT + 1
         if heads[0] < tails[0]:  # free steps from the hex of `search_from`
             cost = 0
+        if lists.seeded:
+            cost = min(cost, lists.seeds[0])
         for number in range(1, len(heads)):
             while heads[number] < tails[number] and best[lists.nodes[heads[number]]] & 1:
                 heads[number] += 1
@@ -221,6 +266,8 @@ def _search(graph: Graph, lists: Lists, run: Run, limit: int, only_new: bool) ->
         if started < len(graph.starts) and graph.heads[started] == cost:
             _offer_starts(lists, run, graph.starts[started], cost, only_new)
             started += 1
+        if lists.seeded:
+            _sow(graph, lists, run, cost, limit)
         for number in range(len(heads) - 1, -1, -1):
             while heads[number] < tails[number] and best[lists.nodes[heads[number]]] <= 2 * cost + 3:
                 node = lists.nodes[heads[number]]
@@ -229,7 +276,7 @@ def _search(graph: Graph, lists: Lists, run: Run, limit: int, only_new: bool) ->
                 if not best[node] & 1:
                     best[node] += 1
                     if node < run.strips.hexes:
-                        _leave(graph, lists, run, node, cost, limit)
+                        _leave(graph, lists, run, graph.leave, node, cost, limit)
                     else:
                         _leave_link(graph, lists, run, node, cost)
 
@@ -245,7 +292,7 @@ def search_from(first: Graph, graph: Graph, lists: Lists, run: Run, hex: int, li
     """Search from one hex, which is left by the steps of `first` and is not listed. `graph` has no starts."""
     _begin(lists)
     lists.best[hex] = 3
-    _leave(first, lists, run, hex, 0, limit)
+    _leave(first, lists, run, first.leave, hex, 0, limit)
     _search(graph, lists, run, limit, False)
     lists.best[hex] = 0
 
@@ -284,7 +331,7 @@ def evaluate(graph: Graph, lists: Lists, run: Run, worker: Worker, slots: I32, t
 @inline
 def _only_starts_were_added(graph: Graph, run: Run) -> bool:
     reach = plane(run, graph.output + len(graph.limits) - 1)
-    jumps = graph.open_ports != NOTHING or graph.open_links != NOTHING
+    jumps = graph.open_ports != NOTHING or graph.open_links != NOTHING or len(graph.arcs.rows) > 0
     for index in range(len(graph.barriers)):
         number = graph.barriers[index]
         if has_changed(run, number) if jumps else way_has_changed(run, number, reach):

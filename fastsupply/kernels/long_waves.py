@@ -4,7 +4,8 @@ A byte for each vector says whether anything is due there, so a wave costs what 
 """
 
 from fastsupply.kernels.compiler import inline, kernel, linked
-from fastsupply.kernels.planes import clear_words, step
+from fastsupply.kernels.hops import END, HOP, PRICE, START, is_allowed
+from fastsupply.kernels.planes import bit_at, clear_words, set_bit, step
 from fastsupply.kernels.run import NOTHING, Run, Worker, plane
 from fastsupply.kernels.spans import I32, I64, U8, part, rest
 from fastsupply.kernels.stencils import masks_of
@@ -82,6 +83,18 @@ def _advance(leg: PlaneLeg, waves: Waves, run: Run, starts: I64, cost: int) -> b
 
 
 @kernel
+def _send_hops(leg: PlaneLeg, waves: Waves, run: Run, cost: int) -> None:
+    wave, reached = rest(waves.wave, waves.margin), plane(run, leg.output + leg.outputs - 1)
+    for index in range(len(leg.hops) // HOP):
+        hop = part(leg.hops, index, HOP)
+        if bit_at(wave, hop[START]) and not bit_at(reached, hop[END]) and is_allowed(run, hop):
+            if cost + hop[PRICE] <= leg.limits[leg.outputs - 1]:
+                slot = (cost + hop[PRICE]) & (leg.ring - 1)
+                set_bit(part(waves.buckets, slot, run.strips.size), hop[END])
+                waves.due[slot * waves.vectors + hop[END] // (64 * LANES)] = 1
+
+
+@kernel
 def _send(leg: PlaneLeg, waves: Waves, run: Run, cost: int) -> None:
     """Add what the wave enters to the bucket of each price, and wipe it."""
     strips, wave, margin = run.strips, waves.wave, waves.margin
@@ -130,6 +143,7 @@ def search(leg: PlaneLeg, waves: Waves, run: Run) -> int:
                 due[(word >> 2)] |= any_bit(load(starts, word))
         idle += 1
         if _advance(leg, waves, run, starts, cost):
+            _send_hops(leg, waves, run, cost)
             _send(leg, waves, run, cost)
             idle = 0
         finished = idle >= leg.ring and started == len(leg.starts)

@@ -6,14 +6,15 @@ list of operations on a stack of scores, and gives the score of a whole test.
 
 from fastsupply.kernels import ripples
 from fastsupply.kernels.compiler import call, entry, inline, kernel, linked
+from fastsupply.kernels.frontiers import Frontier, meet
 from fastsupply.kernels.graphs import BACKWARD, NodeGraph, is_open, list_edges
-from fastsupply.kernels.heap import drop_least, push
+from fastsupply.kernels.heap import drop_least
 from fastsupply.kernels.planes import bit_at, slot_of
 from fastsupply.kernels.ripples import Ripples
-from fastsupply.kernels.run import Run, plane
+from fastsupply.kernels.run import Run, Stacks, plane
 from fastsupply.kernels.spans import I32, I64, U8, part
 from fastsupply.kernels.structs import Struct
-from fastsupply.kernels.units import Stacks, add_to_stack, first_in_stack
+from fastsupply.kernels.units import add_to_stack, first_in_stack
 from fastsupply.kernels.vectors import WIDE, any_bit, load_wide, lowest_bit, store
 
 ALWAYS = 2**61
@@ -46,17 +47,12 @@ class Scorer(Struct):
     """One thread's memory."""
 
     shared = ("recipes",)
-    unset = ("stack", "window", "place", "met", "costs", "heap", "edges")
+    unset = ("stack", "window")
 
     recipes: Recipes
     stack: I64
     window: I64
-    # The nodes that a search has met and their costs, and by node its place among them, which is otherwise anything.
-    met: I32
-    costs: I64
-    place: I32
-    heap: I64
-    edges: I64
+    frontier: Frontier
     swept: I64  # [allowance, unit]: scores, for those that go forward; empty unless every unit is to be scored
 
 
@@ -105,31 +101,21 @@ def _by_waves(allowance: Allowance, window: I64, run: Run, hex: int, best: int) 
 
 @kernel
 def _by_heap(allowance: Allowance, scorer: Scorer, run: Run, hex: int, best: int) -> int:
-    leg = allowance.graph
-    met = scorer.met
-    costs = scorer.costs
-    place = scorer.place
-    heap = scorer.heap
-    edges = scorer.edges
-    met[0], costs[0], place[hex], count, dearest = hex, 0, 0, 1, _dearest(allowance, best)
-    size = push(heap, 0, 0, 0)
+    leg, frontier, dearest = allowance.graph, scorer.frontier, _dearest(allowance, best)
+    frontier.count, heap, edges = 0, frontier.heap, frontier.edges
+    size = meet(frontier, 0, hex, 0)
     while size and heap[0] <= dearest:
         cost, at = heap[0], heap[1]
-        size, node = drop_least(heap, size), met[at]
-        if cost > costs[at]:
+        size, node = drop_least(heap, size), frontier.met[at]
+        if cost > frontier.costs[at]:
             continue
         if at and node < run.strips.hexes:
             score = _score_at(allowance, run, node, cost)
             if score > best:
                 best, dearest = score, _dearest(allowance, score)
         for edge in range(0, list_edges(leg, edges, run, node, BACKWARD) if is_open(leg, run, node) else 0, 2):
-            other, further = edges[edge], cost + edges[edge + 1]
-            at = place[other]
-            if not (0 <= at < count and met[at] == other):
-                at = place[other] = count
-                met[at], costs[at], count = other, ALWAYS, count + 1
-            if further < costs[at] and further <= dearest:
-                costs[at], size = further, push(heap, size, further, at)
+            if cost + edges[edge + 1] <= dearest:
+                size = meet(frontier, size, edges[edge], cost + edges[edge + 1])
     return best
 
 

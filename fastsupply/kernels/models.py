@@ -4,11 +4,11 @@ A model is any unit of the program, which may have spare ones that are never on 
 """
 
 from fastsupply.kernels.compiler import entry
-from fastsupply.kernels.planes import bit_at, clear_words, fetch_halos, set_bit
+from fastsupply.kernels.planes import clear_words, fetch_halos, set_bit
 from fastsupply.kernels.run import PASS, plane, run_passes
 from fastsupply.kernels.solve import SolveJob, keep_planes
 from fastsupply.kernels.spans import I32, I64, U8
-from fastsupply.kernels.units import locate_units, seat_riders
+from fastsupply.kernels.units import locate_units, passes_test, seat_riders
 from fastsupply.kernels.vectors import lowest_bit, without_lowest
 
 
@@ -32,6 +32,6 @@ def solve_changed(job: SolveJob, hexes: I64, slots: I32, kept: I64, supplied: U8
             fetch_halos(strips, plane(run, role.plane), role.halo_tiles[at], role.halo_tiles[at + 1])
     run_passes(run, 0, len(run.passes) // PASS, slots)
     for unit in range(len(hexes)):
-        supplied[unit] = bit_at(plane(run, roster.read_by[run.model[unit]]), slots[unit])
+        supplied[unit] = passes_test(run, roster.read_by[run.model[unit]], unit, slots[unit])
     keep_planes(job, kept, 0, 1)
     return in_range

@@ -9,7 +9,7 @@ place keeps a dearer label only if that one has spent less of the leg's limit.
 from fastsupply.kernels.compiler import call, entry, inline, kernel, linked
 from fastsupply.kernels.heap import drop_least, push
 from fastsupply.kernels.links import LinkGraph
-from fastsupply.kernels.lists import NO_LIMIT, HubGraph
+from fastsupply.kernels.lists import ARC, INTO, LIST, NO_LIMIT, OTHER, OUT_OF, ArcGraph, HubGraph, arcs_at
 from fastsupply.kernels.planes import Strips, bit_at, offsets_at, slot_of
 from fastsupply.kernels.spans import I32, I64, U8, part
 from fastsupply.kernels.structs import Struct, Variable
@@ -54,6 +54,8 @@ class Passage(Struct):
     cut: int
     banks_that_cut: int
     hubs: HubGraph
+    arcs: ArcGraph  # with the places of their prices as lists, and nodes as planes
+    arc_prices: I64
     open_ports: int
 
 
@@ -319,6 +321,12 @@ def _step_back(hunt: Hunt, leg: Passage, label: I64) -> None:
                 _offer(hunt, stage, origin, spent, deeds, label[CAME_FROM])
     if stage == WALK:
         return
+    for row in arcs_at(leg.arcs, hex, 0):
+        arc = part(leg.arcs.rows, row, ARC)
+        origin, spent = arc[OTHER], 0 if bound == NO_LIMIT else label[SPENT] + leg.arc_prices[arc[LIST]]
+        if spent <= bound:
+            deeds = _require(hunt, arc[OUT_OF], origin, 1, _require(hunt, arc[INTO], hex, 1, entered))
+            _offer(hunt, stage, origin, spent, _require(hunt, leg.leave, origin, 1, deeds), label[CAME_FROM])
     for side in range(6 if len(leg.links.at) else 0):
         if leg.links.at[6 * hex + side]:
             _offer_link(hunt, leg, label, leg.links.at[6 * hex + side] - 1, entered)

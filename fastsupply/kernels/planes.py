@@ -9,6 +9,8 @@ steps never has to look outside its strip. A *slot* is `64 * word + bit` of a he
 takes fewer words.
 
 A plane that some stage steps through keeps its halos filled. In any other they are empty.
+
+If the map wraps, there are `ghosts` more columns on either side of it, which no strip owns (seams.py).
 """
 
 from fastsupply.kernels.compiler import entry, inline, kernel
@@ -35,8 +37,9 @@ EVEN_BITS = 0x5555555555555555
 class Strips(Struct):
     hexes: int
     columns: int
+    ghosts: int
     transposed: int
-    width: int  # hexes along x
+    width: int  # hexes along x, with any ghosts
     lines: int  # hexes along y
     length: int  # words a strip: one for each line, and perhaps some empty ones
     count: int
@@ -55,8 +58,11 @@ class Strips(Struct):
     word_factor: int
     word_shift: int
     owned: I64  # a plane of the hexes that are on the map, and not in a halo
+    inside: I64  # the same, with the ghosts
     shifts: I64  # [y & 1, x & 1, side] -> the neighbour's (dy, dx)
-    offsets: I64  # [row & 1, column & 1, side] -> the neighbour's flat index minus this hex's
+    # [edge, row & 1, column & 1, side] -> the neighbour's flat index minus this hex's. The edge is 0, or on a map that
+    # wraps, 1 in the first column and 2 in the last.
+    offsets: I64
     inner: U8  # by hex, the sides that have a neighbour
 
 
@@ -82,7 +88,7 @@ def strip_at(strips: Strips, x: int) -> int:
 def slot_of(strips: Strips, hex: int) -> int:
     """`hex` may also be a vector of hexes."""
     row = row_of(strips, hex)
-    column = hex - _times(row, strips.columns)
+    column = hex - _times(row, strips.columns) + strips.ghosts
     x, y = (row, column) if strips.transposed else (column, row)
     return _times(strip_at(strips, x), strips.across) + (y << 6) + x
 
@@ -97,13 +103,28 @@ def first_hex(strips: Strips, word: int) -> tuple[int, int]:
     """The flat index of a word's lowest bit, and what each further bit adds to it."""
     strip = strip_of(strips, word)
     x, y = strip * strips.core, word - strip * strips.length
-    return (x * strips.columns + y, strips.columns) if strips.transposed else (y * strips.columns + x, 1)
+    first, stride = (x * strips.columns + y, strips.columns) if strips.transposed else (y * strips.columns + x, 1)
+    return first - strips.ghosts, stride
+
+
+@inline
+def hex_at(strips: Strips, slot: int) -> int:
+    first, stride = first_hex(strips, slot >> 6)
+    return first + stride * (slot & 63)
+
+
+@inline
+def x_and_y(strips: Strips, slot: int) -> tuple[int, int]:
+    strip = strip_of(strips, slot >> 6)
+    return strip * strips.core + (slot & 63), (slot >> 6) - strip * strips.length
 
 
 @inline
 def offsets_at(strips: Strips, hex: int) -> I64:
     row = row_of(strips, hex)
-    return part(strips.offsets, 2 * (row & 1) + ((hex - row * strips.columns) & 1), 6)
+    column = hex - row * strips.columns
+    edge = (column == 0) + 2 * (column == strips.columns - 1) if strips.ghosts else 0
+    return part(strips.offsets, 4 * edge + 2 * (row & 1) + (column & 1), 6)
 
 
 @inline
@@ -179,7 +200,7 @@ def stencil_at(word: int) -> int:
 
 
 @inline
-def add_to_stencil(strips: Strips, stencil: I64, first: int, y: int, side: int, entered: int) -> None:
+def _add_to_stencil(strips: Strips, stencil: I64, first: int, y: int, side: int, entered: int) -> None:
     """Add the steps that enter the hexes of a word by one side, to the masks that start at `first`."""
     for parity in range(2):
         at = 2 * (6 * (2 * (y & 1) + parity) + side)
@@ -202,7 +223,7 @@ def pack_steps(strips: Strips, sides: U8, stencil: I64) -> None:
         for y in range(strips.lines):
             first = stencil_at(strip * strips.length + y)
             for side in range(6):
-                add_to_stencil(strips, stencil, first, y, side, _pack_word(strips, sides, strip, y, 1 << side))
+                _add_to_stencil(strips, stencil, first, y, side, _pack_word(strips, sides, strip, y, 1 << side))
 
 
 @inline
@@ -218,13 +239,15 @@ def step(stencil: I64, word: int, before: Vector, here: Vector, after: Vector) -
 
 @inline
 def unpack_planes(strips: Strips, planes: I64, hexes: U8) -> None:
-    """Fill a bool [plane, y, x]. Each word overruns into bytes that a later one writes properly."""
-    for line in range(len(hexes) // strips.width):
-        first_word = line // strips.lines * strips.size + line % strips.lines
+    """Fill a bool [plane, y, x], without the ghosts. Each word overruns into bytes that a later one writes properly."""
+    left, top = (0, strips.ghosts) if strips.transposed else (strips.ghosts, 0)
+    width, lines = strips.width - 2 * left, strips.lines - 2 * top
+    for line in range(len(hexes) // width):
+        first_word = line // lines * strips.size + line % lines + top
         for strip in range(strips.count):
-            skipped = strips.halo if strip else 0
+            skipped = max(strips.halo if strip else 0, left - strip * strips.core)
             word = shift_down(planes[first_word + strip * strips.length], skipped)
-            at = line * strips.width + strip * strips.core + skipped
+            at = line * width + strip * strips.core + skipped - left
             if at + 64 <= len(hexes):
                 store_bits_as_bytes(hexes, at, word)
             else:

@@ -18,6 +18,16 @@ NOTHING = 0  # the number of a plane that is always empty
 # The words that describe a pass or a repair. SPLIT is the number of tasks for each thread, or 0 for one in all.
 KERNEL, STAGE, SPLIT, PASS = range(4)
 FIRST_PASS, LAST_PASS, FIRST_PLANE, LAST_PLANE, REPAIR = range(SPLIT, SPLIT + 5)
+# A run's news: the unit that has just moved or changed, the slot that it had, and the model of the trial units.
+MOVED, ORIGIN, TRIAL_MODEL, NEWS = range(4)
+TRIAL_UNITS = 32  # how many trial units a search has room for, after the scenario's units
+
+
+class Stacks(Struct):
+    """The units in each slot, as the chains of a hash table. A chain may hold units of other slots, and ends at -1."""
+
+    first: I32  # a power of two long
+    next: I32  # by unit
 
 
 class Nothing(Struct):
@@ -48,7 +58,9 @@ class Run(Struct):
     worker: Worker  # the calling thread's
     slots: I32  # by unit, for repairs
     model: I32  # by unit of the scenario (models.py); empty if none can change
+    news: I32
     # The rest is for repairs.
+    stacks: Stacks  # only a search keeps them
     repairs: I64  # by stage
     repair_memory: list[Nothing]
     haloed: U8  # by plane

@@ -7,7 +7,7 @@ from fastsupply.kernels.compiler import entry, inline
 from fastsupply.kernels.run import PASS, SPLIT, Run, Worker, plane, run_pass, share_of
 from fastsupply.kernels.spans import I32, I64, U8, part
 from fastsupply.kernels.structs import Struct
-from fastsupply.kernels.units import UnitRoles, locate_units, mark_role, read_units, seat_riders
+from fastsupply.kernels.units import UnitRoles, is_on_roll, locate_units, mark_role, read_units, seat_riders
 from fastsupply.kernels.vectors import LANES, load, store
 
 LOCATE, SEAT, MARK, FIRST_PASS = range(4)  # and after the passes, one phase that reads
@@ -54,7 +54,10 @@ def _read(job: SolveJob, slots: I32, kept: I64, supplied: U8, task: int, shares:
     for index in range(len(job.roster.reads)):
         group = job.roster.reads[index]
         first, last = share_of(len(group.units), task, shares)
-        read_units(group.units, slots, plane(job.run, group.plane), supplied, first, last)
+        if group.plane >= 0:
+            read_units(group.units, slots, plane(job.run, group.plane), supplied, first, last)
+        for at in range(first, last if group.plane < 0 else 0):
+            supplied[group.units[at]] = is_on_roll(job.run, -group.plane, group.units[at])
     keep_planes(job, kept, task, shares)
 
 

@@ -2,8 +2,8 @@
 
 from fastsupply.kernels.compiler import inline, kernel
 from fastsupply.kernels.planes import Strips, bit_at, clear_words, fetch_halos, set_bit, slot_of
-from fastsupply.kernels.run import Run, plane
-from fastsupply.kernels.spans import I32, I64, U8
+from fastsupply.kernels.run import TRIAL_MODEL, TRIAL_UNITS, Run, Stacks, plane
+from fastsupply.kernels.spans import I32, I64, U8, rest
 from fastsupply.kernels.structs import Struct
 from fastsupply.kernels.vectors import LANES, any_bit, load, prefetch, splat, store_narrow
 
@@ -12,7 +12,7 @@ _CACHED_WORDS = 1 << 17
 
 
 class Group(Struct):
-    """Units that mark one plane, or that read one."""
+    """Units that mark one plane, or that take one test."""
 
     plane: int
     units: I32
@@ -29,19 +29,46 @@ class UnitRoles(Struct):
         I64  # `role_words` words of bits. Bit n stands for plane n, and bit 0 wakes stages that read units directly.
     )
     role_words: int
-    read_by: I32  # the plane that says whether it is supplied
+    read_by: I32  # the test of whether it is supplied
 
 
-class Stacks(Struct):
-    """The units in each slot, as the chains of a hash table. A chain may hold units of other slots, and ends at -1."""
+@inline
+def is_trial(run: Run, unit: int) -> bool:
+    return unit >= len(run.slots) - TRIAL_UNITS
 
-    first: I32  # a power of two long
-    next: I32  # by unit
+
+@inline
+def model_in(run: Run, unit: int) -> int:
+    if unit < len(run.model):
+        return run.model[unit]
+    return run.news[TRIAL_MODEL] if is_trial(run, unit) else unit
+
+
+@inline
+def slot_in(run: Run, slots: I32, unit: int) -> int:
+    """A solve's own `slots` need have no room for trial units."""
+    return run.slots[unit] if is_trial(run, unit) else slots[unit]
+
+
+@inline
+def is_on_roll(run: Run, number: int, unit: int) -> int:
+    return bit_at(rest(run.memory, number * run.strips.size), unit)
+
+
+@inline
+def passes_test(run: Run, test: int, unit: int, slot: int) -> int:
+    """A *test* is the number of a plane that a unit must stand in, or minus that of a roll that it must be on."""
+    return bit_at(plane(run, test), slot) if test >= 0 else is_on_roll(run, -test, unit)
+
+
+@inline
+def scatter(slot: int) -> int:
+    return (slot & 0x7FFFFFFF) * 0x61C88647 >> 29
 
 
 @inline
 def _bucket_of(stacks: Stacks, slot: int) -> int:
-    return ((slot & 0x7FFFFFFF) * 0x61C88647 >> 29) & (len(stacks.first) - 1)
+    return scatter(slot) & (len(stacks.first) - 1)
 
 
 @inline

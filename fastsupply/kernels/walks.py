@@ -2,10 +2,10 @@
 
 from fastsupply.kernels.compiler import entry, inline, kernel
 from fastsupply.kernels.heap import drop_least, push
-from fastsupply.kernels.lists import Graph, list_of
+from fastsupply.kernels.lists import ARC, LIST, OTHER, Graph, holds, list_of
 from fastsupply.kernels.planes import bit_at, offsets_at, slot_of
 from fastsupply.kernels.run import NOTHING, Run, plane
-from fastsupply.kernels.spans import I32, I64
+from fastsupply.kernels.spans import I32, I64, part
 from fastsupply.kernels.structs import Struct, Variable
 
 
@@ -29,7 +29,29 @@ def _visit(onward: I32, queue: I32, tail: int, node: int, following: int) -> int
 
 @inline
 def _may_leave(graph: Graph, run: Run, hex: int) -> bool:
-    return graph.leave == NOTHING or bit_at(plane(run, graph.leave), slot_of(run.strips, hex)) != 0
+    return holds(run, graph.leave, hex)
+
+
+@inline
+def _way_in(graph: Graph, run: Run, hex: int, number: int) -> tuple[int, int]:
+    """The origin and price of the step into a hex by a side, or past 5 of one of its arcs. The origin is -1 for none.
+
+    Neither may be one that changes.
+    """
+    if number < 6:
+        origin, back = hex + offsets_at(run.strips, hex)[number], (number + 3) % 6
+        if not (run.strips.inner[hex] >> number & 1 and graph.leaving[origin] >> back & 1):
+            return -1, 0
+        price = graph.prices[list_of(graph, origin, back)]
+    else:
+        arc = part(graph.arcs.rows, graph.arcs.first[hex] + number - 6, ARC)
+        origin, price = arc[OTHER], graph.prices[arc[LIST]]
+    return origin if _may_leave(graph, run, origin) else -1, price
+
+
+@inline
+def _ways_in(graph: Graph, hex: int) -> int:
+    return 6 + (graph.arcs.first[hex + 1] - graph.arcs.first[hex] if len(graph.arcs.first) else 0)
 
 
 @inline
@@ -43,13 +65,10 @@ def _starts_at(graph: Graph, run: Run, hex: int, cost: int) -> bool:
 @kernel
 def _visit_steps(graph: Graph, run: Run, costs: I64, onward: I32, queue: I32, tail: int, hex: int, free: bool) -> int:
     """The origins of the steps into a hex that are as cheap as any way in: those that are free, or the others."""
-    offsets = offsets_at(run.strips, hex)
-    for side in range(6):
-        origin, back = hex + offsets[side], (side + 3) % 6
-        if run.strips.inner[hex] >> side & 1 and graph.leaving[origin] >> back & 1 and costs[origin] >= 0:
-            price = graph.prices[list_of(graph, origin, back)]
-            if (price == 0) == free and costs[origin] + price == costs[hex] and _may_leave(graph, run, origin):
-                tail = _visit(onward, queue, tail, origin, hex)
+    for number in range(_ways_in(graph, hex)):
+        origin, price = _way_in(graph, run, hex, number)
+        if origin >= 0 and costs[origin] >= 0 and (price == 0) == free and costs[origin] + price == costs[hex]:
+            tail = _visit(onward, queue, tail, origin, hex)
     return tail
 
 
@@ -124,31 +143,29 @@ def mark_ways(came_from: I32, ends: I64, tags: I64, marked: I64) -> None:
 @entry
 def mark_ways_by_cost(graph: Graph, run: Run, costs: I32, ends: I64, tags: I64, marked: I64, started: I64) -> None:
     """The same from each hex's cost, for a way with no free steps. Ways merge where they can, so they cover little."""
-    strips = run.strips
     for index in range(len(ends)):
         hex = ends[index]
         while hex >= 0 and tags[index] & ~marked[hex]:
             marked[hex] |= tags[index]
-            offsets, before = offsets_at(strips, hex), -1
+            before = -1
             for side in range(0 if _starts_at(graph, run, hex, costs[hex]) else 6):
-                origin, back = hex + offsets[side], (side + 3) % 6
-                if strips.inner[hex] >> side & 1 and graph.leaving[origin] >> back & 1 and costs[origin] >= 0:
-                    is_cheapest = costs[origin] + graph.prices[list_of(graph, origin, back)] == costs[hex]
-                    if is_cheapest and (before < 0 or marked[origin]) and _may_leave(graph, run, origin):
-                        before = origin
+                origin, price = _way_in(graph, run, hex, side)
+                is_cheapest = origin >= 0 and costs[origin] >= 0 and costs[origin] + price == costs[hex]
+                if is_cheapest and (before < 0 or marked[origin]):
+                    before = origin
             started[hex] |= tags[index] if before < 0 else 0
             hex = before
 
 
 @entry
 def walk_to_start(
-    graph: Graph, run: Run, trail: Trail, heads: I64, since: I32, latest: int, end: int, best: int
+    graph: Graph, run: Run, trail: Trail, heads: I64, since: I32, latest: int, end: int, best: int, exits: int
 ) -> int:
-    """Search back from `end` for the cheapest start, and no further. The way must take only steps.
+    """Search back from `end` for the cheapest start, and no further. The way must take only steps and arcs.
 
     A start is a hex whose `since` is at most `latest`, and `heads` says by hex what has been spent there, or -1 if it
     cannot be one. The whole cost, plus one, must be below `best`. Leaves the way in `met`, from its start, and returns
-    its length, which is 0 if there is none.
+    its length, which is 0 if there is none. A hex of the plane `exits` may be left only by a way that starts there.
     """
     strips, costs, heap, start = run.strips, trail.costs, trail.heap, -1
     costs[end], trail.met[0], count, size = 1, end, 1, push(heap, 0, 1, end)
@@ -159,15 +176,14 @@ def walk_to_start(
             continue
         if since[hex] <= latest and heads[hex] >= 0 and cost + heads[hex] < best:
             best, start = cost + heads[hex], hex
-        offsets = offsets_at(strips, hex)
-        for side in range(6 * bit_at(plane(run, graph.enter), slot_of(strips, hex))):
-            origin, back = hex + offsets[side], (side + 3) % 6
-            if strips.inner[hex] >> side & 1 and graph.leaving[origin] >> back & 1 and _may_leave(graph, run, origin):
-                further = cost + graph.prices[list_of(graph, origin, back)]
-                if costs[origin] == 0 or further < costs[origin]:
-                    trail.met[count] = origin
-                    count += costs[origin] == 0
-                    costs[origin], trail.onward[origin], size = further, hex, push(heap, size, further, origin)
+        slot = slot_of(strips, hex)
+        may_enter = bit_at(plane(run, graph.enter), slot) and (hex == end or not bit_at(plane(run, exits), slot))
+        for number in range(_ways_in(graph, hex) if may_enter else 0):
+            origin, price = _way_in(graph, run, hex, number)
+            if origin >= 0 and (costs[origin] == 0 or cost + price < costs[origin]):
+                trail.met[count] = origin
+                count += costs[origin] == 0
+                costs[origin], trail.onward[origin], size = cost + price, hex, push(heap, size, cost + price, origin)
     trail.cost = costs[start] - 1 if start >= 0 else 0
     for index in range(count):
         costs[trail.met[index]] = 0

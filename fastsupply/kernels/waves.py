@@ -179,7 +179,7 @@ def _narrow_to_friends(run: Run, box: I64) -> None:
     left, right, low, high = box[RIGHT], box[LEFT], box[HIGH], box[LOW]
     for strip in range(strip_at(strips, box[LEFT]), strip_at(strips, box[RIGHT] - 1) + 1):
         first, found = strip * strips.length, 0
-        inside = _bits_between(strips, strip, box[LEFT], box[RIGHT]) & strips.owned[first]
+        inside = _bits_between(strips, strip, box[LEFT], box[RIGHT]) & strips.inside[first]
         top, bottom = first + box[LOW], first + box[HIGH]
         while top < bottom and not (friends[top] | others[top]) & inside:
             top += 1
@@ -202,9 +202,9 @@ def _redo(leg: PlaneLeg, run: Run, box: I64) -> None:
         output = plane(run, leg.output + number)
         for strip in range(strip_at(strips, box[LEFT]), strip_at(strips, box[RIGHT] - 1) + 1):
             first, found = strip * strips.length, _row_at(window, number, strip)
-            inside = _bits_between(strips, strip, box[LEFT], box[RIGHT]) & strips.owned[first]
+            inside = _bits_between(strips, strip, box[LEFT], box[RIGHT])
             for y in range(box[LOW], box[HIGH]):
-                flips = (window[found + y] ^ output[first + y]) & inside
+                flips = (window[found + y] ^ output[first + y]) & inside & strips.owned[first + y]
                 if flips:
                     commit(run, leg.output + number, first + y, flips)
 

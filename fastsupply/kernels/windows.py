@@ -30,6 +30,7 @@ class PlaneLeg(Struct):
     output: int  # the first output plane
     outputs: int
     ring: int  # for waves: above every price, and for long waves a power of two
+    hops: I32  # for floods and long waves (hops.py)
     # For windows.
     fill: int
     radius: int  # the most steps that it takes
@@ -92,9 +93,9 @@ def _redo(leg: PlaneLeg, run: Run, low: int, high: int) -> None:
 
 @inline
 def watched_change(leg: PlaneLeg, run: Run, reach: I64, index: int, at: int) -> tuple[int, int]:
-    """The word of a log entry for one of the watched planes, and those of its owned bits that could change the leg."""
+    """The word of a log entry for one of the watched planes, and those of its bits that could change the leg."""
     word, bits = entry_at(run, leg.watched[index], at)
-    bits &= run.strips.owned[word]
+    bits &= run.strips.inside[word]
     if index >= leg.watched_starts:
         bits = bits_that_matter(run, reach, plane(run, leg.watched[index])[word], word, bits)
     return word, bits

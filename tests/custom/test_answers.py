@@ -30,7 +30,7 @@ def test_worked_cases(name, cli):
         for leg, labels in legs.items():
             assert sorted(map(scenario.map.grid.label, np.flatnonzero(supply.layer(leg)))) == labels.split()
     rows = json.loads(cli("solve", CASES / f"{name}.toml", "--format", "json").out)["units"]
-    needs = ["needs"] * (name == "needs-none")
+    needs = ["needs"] * (name == "needs-none") + ["place"] * bool(scenario.map.grid.places)
     assert all(list(row) == ["id", "side", "hex", "supplied", "via", "grade", "slack", *needs] for row in rows)
     assert {row["id"]: {"supplied": row["supplied"], "grade": row["grade"]} for row in rows} == expected["units"]
     assert all((row["via"] is not None) == row["supplied"] for row in rows) or name == "on-a-route"
@@ -68,8 +68,8 @@ def test_east_front_as_data_equals_the_game(game, side):
     same(found.supplied, expected.supplied)
 
 
-def check_solves(seed):
-    world = random_world(seed)
+def check_solves(seed, new_world=random_world):
+    world = new_world(seed)
     scenario, size = scenario_of(world), world["grid"].size
     for side in ("blue", "red"):
         supply, expected = scenario.solve(side), Reference(world, side, scenario.units.hex.tolist())
@@ -84,7 +84,7 @@ def check_solves(seed):
             via is None or (supplied and via in named)
             for via, supplied in zip(supply.via, expected.supplied, strict=True)
         )
-        if "unit." not in without_counters(test):
+        if "unit." not in without_counters(test) and not any("serves" in expected.legs[leg] for leg in named):
             reach = {hex for hex in expected.hexes if expected.ask(test, hex)}
         else:
             reach = set().union(*(expected.costs[leg] for leg in named))
@@ -108,8 +108,8 @@ def without_counters(test):
     return test
 
 
-def check_batches_and_searches(seed):
-    world, rng = random_world(seed), np.random.default_rng(seed)
+def check_batches_and_searches(seed, new_world=random_world):
+    world, rng = new_world(seed), np.random.default_rng(seed)
     scenario, size = scenario_of(world), world["grid"].size
     solver, position = scenario.solver("blue"), scenario.units.hex.tolist()
     search, positions, answers = solver.search(), [], []
@@ -134,8 +134,8 @@ def check_batches_and_searches(seed):
         assert search.supplied.tolist() == answer
 
 
-def check_markers_that_may_change(seed):
-    world = random_world(seed)
+def check_markers_that_may_change(seed, new_world=random_world):
+    world = new_world(seed)
     scenario = scenario_of(world)
     empty = scenario.replace(markers={"mined": ""}, hexside_markers={"blown": ""})
     free = empty.solver("blue").solve(scenario.units.hex, markers=scenario.marker_masks())

@@ -15,18 +15,22 @@ from tests.custom.reference import Reference
 from tests.custom.worlds import random_world, scenario_of
 
 
-def check_stretch(reference, stretch, hexes):
+def check_stretch(reference, stretch, hexes, before):
     leg, limit = reference.legs[stretch.leg], math.inf
-    assert reference.ask(leg["from"], hexes[0])
-    assert not any(reference.ask(leg["blocked"], hex) for hex in hexes)
-    assert not any(reference.ask(leg["stops"], hex) for hex in hexes[:-1])
-    assert all(there in reference.around[here] for here, there in pairwise(hexes))
     relay = next((unit for unit in reference.units if unit["id"] == stretch.relay), None)
+    assert reference.ask(leg["from"], hexes[0], relay)
+    first = int(leg.get("exempt") in ("start", "both"))
+    last = max(len(hexes) - (leg.get("exempt") in ("end", "both")), 1)
+    assert not any(reference.ask(leg["blocked"], hex) for hex in hexes[first:last])
+    assert not any(reference.ask(leg["stops"], hex) for hex in hexes[first:-1])
     assert (relay is not None) == ("relay" in leg)
     assert relay is None or (relay["hex"] == hexes[0] and reference.passes(leg["relay"], relay))
     if "limit" in leg:
         limit = reference.ask(leg["limit"], None, relay)
-    cost = sum(reference.price(leg, step) for step in pairwise(hexes))
+    cost = sum(reference.cheapest(leg, *step) for step in pairwise(hexes))
+    if "after" in leg:
+        assert before.leg == leg["after"]
+        cost += Fraction(before.cost).limit_denominator(100)
     assert cost <= limit and cost < math.inf
     assert (stretch.cost, stretch.limit) == (float(cost), None if limit == math.inf else float(limit))
 
@@ -39,20 +43,30 @@ def check_path(reference, found, unit):
     assert (found.path[0], found.path[-1]) == (first.hexes[0], found.hex)
     real = [(each, hexes) for each, hexes in zip(found.legs, places, strict=True) if each.leg not in ("near", "any")]
     assert found.via == (real[-1][0].leg if real else None)
-    for stretch, hexes in real:
-        check_stretch(reference, stretch, hexes)
+    for (before, _), (stretch, hexes) in pairwise([(None, None), *real]):
+        check_stretch(reference, stretch, hexes, before)
     for (before, _), (after, _) in pairwise(real):
-        assert before.leg in reference.names_in(reference.legs[after.leg]["from"])
+        later = reference.legs[after.leg]
+        assert before.leg in {*reference.names_in(later["from"]), later.get("after")}
+    units = {each["id"]: each for each in reference.units}
+    for (stretch, _), client in zip(real, [*(units.get(each.relay) for each, _ in real[1:]), unit], strict=False):
+        if "serves" in (leg := reference.legs[stretch.leg]):
+            assert reference.tie(leg, "unit", client) == reference.tie(leg, "relay", units[stretch.relay])
     for stretch, hexes in zip(found.legs, places, strict=True):
         if stretch.leg == "near":
-            assert all(there in reference.around[here] for here, there in pairwise(hexes))
+            assert all(
+                there in reference.around[here] or (here, there) in reference.links for here, there in pairwise(hexes)
+            )
             assert len(hexes) - 1 == stretch.cost <= stretch.limit
     # Its far end must not hang on the circle that it begins.
     if real and first is real[0][0] and places[0][0] not in reference.world["sources"][reference.side]:
         circle = {leg for leg in reference.behind(first.leg) if first.leg in reference.behind(leg)}
         bare = copy.copy(reference)
         bare.costs, bare.sets = reference.costs | {leg: {} for leg in circle}, {}
-        assert bare.ask(reference.legs[first.leg]["from"], places[0][0]) or "any(" in str(reference.legs[first.leg])
+        bare.branches = reference.branches | {leg: {} for leg in circle}
+        assert bare.ask(reference.legs[first.leg]["from"], places[0][0], units.get(first.relay)) or "any(" in str(
+            reference.legs[first.leg]
+        )
 
 
 def after(world, actions):
@@ -76,8 +90,8 @@ def after(world, actions):
     return world, list(position.values())
 
 
-def check_explanations(seed):
-    world = random_world(seed)
+def check_explanations(seed, new_world=random_world):
+    world = new_world(seed)
     scenario = scenario_of(world)
     supply, reference = scenario.solve("blue"), Reference(world, "blue", scenario.units.hex.tolist())
     outcomes = {}

@@ -154,10 +154,11 @@ class Writer:
         return rules | ({"supplied": self.test(legs)} if self.rng.random() < 0.7 else {})
 
 
-def random_world(seed):
+def random_world(seed, grid=None):
     rng = random.Random(seed)
     shape = rng.choice([(rng.randint(1, 8), rng.randint(2, 8))] * 8 + [(2, 66), (66, 2)])
-    grid = fs.Grid(*shape, rng.choice(["odd-q", "even-q", "odd-r", "even-r"]), first=rng.choice(["0101", "0202"]))
+    usual = fs.Grid(*shape, rng.choice(["odd-q", "even-q", "odd-r", "even-r"]), first=rng.choice(["0101", "0202"]))
+    grid = grid or usual
     pairs = [(a, b) for a, row in enumerate(neighbour_table(grid)) for b in row if b is not None]
 
     def hexes(share):
@@ -212,7 +213,7 @@ def scenario_of(world):
     legs = [custom.Leg(**{key.replace("from", "from_"): value for key, value in leg.items()}) for leg in supply["legs"]]
     grades = [custom.Grade(**grade) for grade in supply["grades"]]
     return custom.Scenario(
-        fs.Map.from_features(grid, missing=missing, **features),
+        fs.Map.from_features(grid, missing=missing, links=steps("links") if "links" in world else None, **features),
         fs.Units(**{key: [unit[key] for unit in world["units"]] for key in world["units"][0]}),
         rules=custom.Rules(**supply | {"legs": legs, "grades": grades}, weathers=WEATHERS),
         sides=SIDES,

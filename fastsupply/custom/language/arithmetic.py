@@ -3,6 +3,7 @@
 import math
 import operator
 import re
+from collections import defaultdict
 from decimal import Decimal
 from fractions import Fraction
 from numbers import Rational
@@ -110,6 +111,27 @@ def _equal(left: Scalar, right: Scalar) -> bool:
     if isinstance(left, str) and isinstance(right, str):
         return fold(left) == fold(right)
     return _spelt(left) is not None and _spelt(left) == _spelt(right)
+
+
+def equal_classes(values: list[Scalar]) -> list[int]:
+    """A number for each value, which two share just if they are equal. It is -1 for what is lacking."""
+    spellings = defaultdict[Scalar, dict[str, str]](dict)
+    for value in values:
+        if isinstance(value, str):
+            spellings[_spelt(value)][fold(value)] = value
+
+    def key(value: Scalar) -> Scalar:
+        if isinstance(value, str) or not (texts := spellings.get(value)):
+            return fold(value) if isinstance(value, str) else value
+        if len(texts) > 1:
+            first, second, *_ = map(shown, texts.values())
+            raise ScenarioError(
+                f"{in_words(value)} equals both {first} and {second}; put it in quotes, spelt as one of them"
+            )
+        return next(iter(texts))
+
+    numbers: dict[Scalar, int] = {}
+    return [-1 if value is None else numbers.setdefault(key(value), len(numbers)) for value in values]
 
 
 def compare(sign: str, left: Scalar, right: Scalar) -> bool:

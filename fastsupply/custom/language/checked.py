@@ -3,8 +3,11 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+import numpy as np
+
 from fastsupply.board.units import Units
-from fastsupply.custom.language.expressions import Kind, Op, Uses, changeable_names
+from fastsupply.custom.language.arithmetic import in_words
+from fastsupply.custom.language.expressions import Expression, Kind, Op, Uses, changeable_names
 from fastsupply.custom.language.kinds import outcomes
 from fastsupply.custom.language.names import Names
 from fastsupply.custom.language.property_uses import check_property_values
@@ -12,7 +15,7 @@ from fastsupply.custom.language.roster import Roster
 from fastsupply.custom.language.rulebook import Rulebook
 from fastsupply.custom.language.rules import Rules
 from fastsupply.custom.language.side_rules import SideRules
-from fastsupply.errors import ScenarioError, shown
+from fastsupply.errors import ScenarioError, shown, suggestion
 
 
 def _overridden(book: Rulebook) -> Iterator[str]:
@@ -33,6 +36,32 @@ def _overridden(book: Rulebook) -> Iterator[str]:
                     )
 
 
+def _links_as_steps(book: Rulebook) -> Iterator[str]:
+    """Warn of a kind of link that a leg names only where links are not judged."""
+    for leg in book.legs.values():
+        if leg.links.is_constant and not leg.links.value:
+            for kind in sorted(
+                {each.value for each in leg.steps.walk() if each.op is Op.LINK} - _counted_by_on(leg.steps)
+            ):
+                yield f"{leg.place}.steps: {shown(kind)} is a kind of link, which `steps` never takes; name it in `links`"
+
+
+def _counted_by_on(steps: Expression) -> set[str]:
+    calls = (each for each in steps.walk() if each.op in (Op.ON, Op.NEAR))
+    return {each.value for call in calls for each in call.walk() if each.op is Op.LINK}
+
+
+def _orphans(book: Rulebook, roster: Roster) -> Iterator[str]:
+    """Warn of a unit that is tied to a name which no unit has."""
+    for leg in book.legs.values():
+        if leg.serves and leg.serves[1].value == "id":
+            follows, ids = roster.matches(leg.serves[0].value, "id")
+            for unit in np.flatnonzero((follows >= 0) & ~np.isin(follows, ids))[:1].tolist():
+                value, name = roster.value(unit, leg.serves[0].value), leg.serves[0].words.partition(".")[2].strip()
+                hint = suggestion(value, roster.units.id[:1000]) if isinstance(value, str) else ""
+                yield f"units: the {name} of {shown(roster.units.id[unit])} is {in_words(value)}, which is no unit's id{hint}"
+
+
 class CheckedRules:
     def __init__(self, rules: Rules, names: Names, sides: tuple[str, ...], units: Units) -> None:
         self.book, roster = Rulebook(rules, names, sides), Roster(units, sides)
@@ -51,6 +80,7 @@ class CheckedRules:
         mentions = self.book.mentions
         of_units = [*roster.warnings(mentions), *roster.misspelt(mentions), *roster.stray_values(mentions)]
         warnings = [self.book.stand_mistake, *of_units, *mistyped, *idle, *_overridden(self.book)]
+        warnings += [*_links_as_steps(self.book), *_orphans(self.book, roster)]
         self.warnings = tuple(dict.fromkeys(filter(None, warnings)))
 
     def of(self, side: str, weather: str) -> SideRules:

@@ -37,16 +37,23 @@ class Op(Enum):
     WEATHER = auto()
     PROPERTY = auto()  # its folded name
     DEFINED = auto()  # the name; the definition
-    TERRAIN = auto()  # the name, as for the next five
+    TERRAIN = auto()  # the name, as for the next seven
+    PLACE = auto()
+    LINK = auto()
     MARKER = auto()
     ROUTE = auto()
     HEXSIDE = auto()
     HEXSIDE_MARKER = auto()
     LEG = auto()
     SOURCE = auto()
-    FRIEND = auto()  # a test; once settled, the value is instead the bytes of a flag for each unit of the roster
+    # A test, and perhaps how much is enough and what each unit adds. Once settled, the value is instead how much is
+    # enough, and the bytes of a number for each unit of the roster.
+    FRIEND = auto()
     ENEMY = auto()
-    NEAR = auto()  # hexes, a distance, steps
+    NEAR = auto()  # hexes, a distance, steps, links
+    BESIDE = auto()  # hexes, and how many
+    BETWEEN = auto()
+    FLANKED = auto()
     ON = auto()
     ANY = auto()
     INTO = auto()

@@ -14,6 +14,8 @@ from fastsupply.errors import ScenarioError, fold, shown, unknown
 
 BARRED = "barred"
 TRUE = Expression(Op.CONSTANT, Kind.FLAG, "true", value=True)
+FALSE = Expression(Op.CONSTANT, Kind.FLAG, "false", value=False)
+SUPPLIED, GRADE = "\0supplied", "\0grade"  # a turn reads these as it does properties, whose names are printable
 _ZERO, _ONE = (Expression(Op.CONSTANT, Kind.NUMBER, str(number), value=Fraction(number)) for number in (0, 1))
 _OWN_PROPERTIES = {"combat": Kind.FLAG, "zoc": Kind.FLAG, "side": Kind.TEXT, "id": Kind.TEXT}
 _SETS = (Kind.HEXES, Kind.STEPS)
@@ -52,13 +54,11 @@ def as_hexes(expression: Expression) -> Expression:
 
 
 def _step_end(op: Op, words: str, hexes: Expression) -> Expression:
-    if hexes.legs or hexes.uses & Uses.POSITION:
+    if hexes.legs:
         culprit = hexes
-        while culprit.op is not Op.DEFINED and (
-            parts := [p for p in culprit.parts if p.legs or p.uses & Uses.POSITION]
-        ):
+        while culprit.op is not Op.DEFINED and (parts := [part for part in culprit.parts if part.legs]):
             culprit = parts[0]
-        cause = f"steps may use neither units nor legs, as {shown(culprit.words)} does"
+        cause = f"steps may not use legs, as {shown(culprit.words)} does"
         raise ScenarioError(f"wrong kind: {cause}; a leg's `blocked` and `stops` may")
     return Expression(op, Kind.STEPS, words, hexes)
 
@@ -80,6 +80,12 @@ def as_supply_test(expression: Expression) -> Expression:
     if expression.kind is Kind.STEPS:
         raise wrong_kind(expression, "hexes or a unit test")
     return _logical(expression, "hexes or a unit test")
+
+
+def as_value(expression: Expression) -> Expression:
+    if expression.kind is Kind.STEPS:
+        raise wrong_kind(expression, "a number, text or a flag")
+    return expression
 
 
 def as_number(expression: Expression, may_use: Uses = Uses.UNIT | Uses.PLACE) -> Expression:
@@ -137,6 +143,7 @@ class Checker:
     def __init__(self, names: Names, sides: Collection[str], weathers: Collection[str]) -> None:
         self._names, self._listed = names, {"side": sides, "weather": weathers}
         self.key = ""
+        self.grades: Collection[str] | None = None  # given while a turn is checked, which may read a unit's result
         self.definitions: dict[str, Expression] = {}
         self.mentions: list[Mention] = []
         self.divisions: list[tuple[str, Expression]] = []
@@ -167,7 +174,11 @@ class Checker:
             case "name":
                 return self._named(value)
             case "property":
-                return self._property(syntax)
+                return self.property(syntax)
+            case "relay":
+                raise ScenarioError(
+                    f"{shown(words)} belongs only in `serves`; here, a relay's own property is unit.{value}"
+                )
             case "call":
                 return self._call(syntax)
             case "compare":
@@ -189,7 +200,7 @@ class Checker:
         for what, listed in self._listed.items():
             if fold(name) in map(fold, listed):
                 return f"to test the {what}, write {what} == '{word}'"
-        if compared:
+        if compared or ".turn.set." in self.key:
             return f"text goes in quotes, as in '{word}', and a property is written unit.{word}"
         return "the cost of a hex with no terrain is the table's `default`" if ".enter." in self.key else ""
 
@@ -209,6 +220,9 @@ class Checker:
             case "friend" | "enemy":
                 return Expression(Op[word.upper()], Kind.HEXES, name, TRUE)
         if (meaning := self._names.get(name)) is None:
+            if word in ("supplied", "grade") and self.grades is not None:
+                kind, column = (Kind.FLAG, SUPPLIED) if word == "supplied" else (Kind.VALUE, GRADE)
+                return Expression(Op.PROPERTY, kind, name, value=column, uses=Uses.UNIT)
             if word == "unit":
                 raise ScenarioError(f"{shown(name)} needs a property, as in unit.combat")
             if word in map(fold, CALLS):
@@ -217,10 +231,10 @@ class Checker:
         if meaning.op is Op.DEFINED:
             definition = self.definitions[meaning.name]
             return Expression(Op.DEFINED, definition.kind, name, definition, value=meaning.name)
-        kind = Kind.HEXES if meaning.op in (Op.TERRAIN, Op.MARKER, Op.LEG) else Kind.STEPS
+        kind = Kind.HEXES if meaning.op in (Op.TERRAIN, Op.PLACE, Op.MARKER, Op.LEG) else Kind.STEPS
         return Expression(meaning.op, kind, name, value=meaning.name)
 
-    def _property(self, syntax: Syntax) -> Expression:
+    def property(self, syntax: Syntax) -> Expression:
         if (name := fold(syntax.value)) == "hex":
             raise ScenarioError(f"{shown(syntax.words)} is not a property; name the hexes as terrain or a marker")
         kind = _OWN_PROPERTIES.get(name, Kind.VALUE)
@@ -233,17 +247,24 @@ class Checker:
             raise unknown("function", syntax.value, CALLS)
         if name == "near":
             return self._near(syntax)
+        if name == "beside":
+            given_as = self._arguments(syntax, "beside(hexes, at_least=n)", "hexes", "at_least")
+            count = as_number(given_as.get("at_least", _ONE), Uses.NOTHING)
+            return Expression(Op.BESIDE, Kind.HEXES, syntax.words, as_hexes(given_as["hexes"]), count)
+        if name in ("friend", "enemy") and any(part.form == "keyword" for part in syntax.parts):
+            return self._stack(syntax, name)
         if len(syntax.parts) != 1 or syntax.parts[0].form == "keyword":
-            raise ScenarioError(f"{shown(syntax.words)}: {name} takes one thing in its brackets")
+            more = f"; for a stack, write {name}(test, at_least=n)" if name in ("friend", "enemy") else ""
+            raise ScenarioError(f"{shown(syntax.words)}: {name} takes one thing in its brackets{more}")
         op, words, given = Op[name.upper()], syntax.words, self._expression(syntax.parts[0])
         match op:
             case Op.FRIEND | Op.ENEMY:
                 return Expression(op, Kind.HEXES, words, as_unit_test(given))
             case Op.ON:
                 return Expression(op, Kind.HEXES, words, as_steps(given))
-            case Op.ANY:
+            case Op.ANY | Op.BETWEEN:
                 return Expression(op, Kind.HEXES, words, as_hexes(given))
-            case Op.INTO | Op.OUT_OF:
+            case Op.INTO | Op.OUT_OF | Op.FLANKED:
                 return _step_end(op, words, as_hexes(given))
         leg = given
         while leg.op is Op.DEFINED:
@@ -253,20 +274,35 @@ class Checker:
         self.costs.append((self.key, cost := Expression(op, Kind.NUMBER, words, value=leg.value, uses=Uses.PLACE)))
         return cost
 
-    def _near(self, syntax: Syntax) -> Expression:
-        given: dict[str, Expression] = {}
-        unnamed = ["hexes", "n", "across"]
+    def _arguments(self, syntax: Syntax, usage: str, *names: str) -> dict[str, Expression]:
+        """A call's arguments by name. It must have `hexes`, if that is one of them."""
+        given, unnamed = dict[str, Expression](), list(names)
         for part in syntax.parts:
-            name = fold(part.value) if part.form == "keyword" else unnamed.pop(0) if unnamed else ""
-            if name in given or name not in ("hexes", "n", "across"):
-                raise ScenarioError(f"{shown(part.words)} is out of place; write near(hexes, n, across=steps)")
+            name = fold(part.value).replace("-", "_") if part.form == "keyword" else unnamed.pop(0) if unnamed else ""
+            if name in given or name not in names:
+                raise ScenarioError(f"{shown(part.words)} is out of place; write {usage}")
             if part.form == "keyword":
                 part, unnamed = part.parts[0], []
             given[name] = self._expression(part)
-        if "hexes" not in given:
-            raise ScenarioError(f"{shown(syntax.words)} lacks its hexes; write near(hexes, n, across=steps)")
+        if "hexes" in names and "hexes" not in given:
+            raise ScenarioError(f"{shown(syntax.words)} lacks its hexes; write {usage}")
+        return given
+
+    def _near(self, syntax: Syntax) -> Expression:
+        given = self._arguments(syntax, "near(hexes, n, across=steps, links=steps)", "hexes", "n", "across", "links")
         hexes, distance = as_hexes(given["hexes"]), as_number(given.get("n", _ONE), Uses.NOTHING)
-        return Expression(Op.NEAR, Kind.HEXES, syntax.words, hexes, distance, as_steps(given.get("across", TRUE)))
+        across, links = as_steps(given.get("across", TRUE)), as_steps(given.get("links", FALSE))
+        return Expression(Op.NEAR, Kind.HEXES, syntax.words, hexes, distance, across, links)
+
+    def _stack(self, syntax: Syntax, name: str) -> Expression:
+        usage = f"{name}(test, at_least=n, by=number)"
+        given = self._arguments(syntax, usage, "test", "at_least", "by")
+        if "at_least" not in given:
+            raise ScenarioError(f"{shown(syntax.words)} lacks `at_least`, which says how much is enough; write {usage}")
+        enough, weight = as_number(given["at_least"], Uses.NOTHING), as_number(given.get("by", _ONE), Uses.UNIT)
+        return Expression(
+            Op[name.upper()], Kind.HEXES, syntax.words, as_unit_test(given.get("test", TRUE)), enough, weight
+        )
 
     def _comparisons(self, syntax: Syntax) -> Expression:
         """`a < b < c` is `a < b and b < c`."""
@@ -298,5 +334,8 @@ class Checker:
                     what = "weather" if each.op is Op.WEATHER else "side"
                     for text in texts:
                         choose(what, text, self._listed[what])
+                elif each.op is Op.PROPERTY and each.value == GRADE:
+                    for text in texts:
+                        choose("grade", text, self.grades or ())
                 elif each.op is Op.PROPERTY:
                     self.mentions += [Mention(self.key, each, text) for text in texts]

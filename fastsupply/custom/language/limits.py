@@ -12,6 +12,7 @@ MAX_DEFINITIONS = MAX_COST_KEYS = MAX_MARKERS = MAX_PROPERTIES = 1000
 MAX_SIDES = MAX_WEATHERS = 100
 MAX_DIGITS = 60  # above or below the line of a fraction
 MAX_DENOMINATOR = 1_000_000  # common to a cost table
+MAX_STACK = 10**18  # `at_least`, in the largest number that measures it and what each unit adds
 MAX_CASES = 20_000  # into which one comparison is split
 MAX_TOTAL_CASES = 100_000  # for one side, over all its comparisons and classes of unit
 

@@ -1,4 +1,4 @@
-"""The one set of names that terrain, routes, hexsides, markers, legs and definitions share."""
+"""The one set of names that terrain, routes, hexsides, links, places, markers, legs and definitions share."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -12,8 +12,9 @@ BUILT_IN = {
     "blocked": "enemy or zoc",
 }
 PLAIN_WORDS = ("true", "false", "side", "weather", "source", "friend", "enemy")
-CALLS = ("friend", "enemy", "near", "on", "any", "into", "out_of", "cost")
+CALLS: tuple[str, ...] = ("friend", "enemy", "near", "on", "any", "into", "out_of", "cost")
 _OWN_WORDS = frozenset(map(fold, (*KEYWORDS, *PLAIN_WORDS, *CALLS, "unit")))
+CALLS += ("beside", "between", "flanked")  # these may also be the names of legs and definitions
 
 
 class Referent(NamedTuple):

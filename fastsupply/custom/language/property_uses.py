@@ -25,9 +25,12 @@ _COMPARED = {frozenset({Kind.VALUE, Kind.FLAG}): Need.FLAG, frozenset({Kind.VALU
 
 
 def _whole_expressions(book: Rulebook) -> Iterator[Use]:
-    tests = [book.supplied, book.needs, *book.grades.values()]
+    tests = [book.supplied, book.needs, book.removal, *book.grades.values()]
+    tests += (steps for table in book.tables.values() for steps, _ in table.enter + table.cross + table.along)
+    yield from ((each, Need.ANY) for each in book.settings.values())
     for leg in book.legs.values():
-        tests += filter(None, [leg.start, leg.relay, leg.blocked, leg.stops])
+        tests += filter(None, [leg.start, leg.relay, leg.blocked, leg.stops, leg.steps, leg.links])
+        yield from ((each, Need.ANY) for each in leg.serves or ())
         if leg.limit is not None:
             yield leg.limit, Need.NUMBER
     yield from ((test, Need.FLAG) for test in tests)
@@ -37,6 +40,8 @@ def _parts(expression: Expression, wanted: Need) -> list[Use]:
     op, parts = expression.op, expression.parts
     if op is Op.IF:
         return [(parts[0], Need.FLAG), (parts[1], wanted), (parts[2], wanted)]
+    if op in (Op.FRIEND, Op.ENEMY):
+        return list(zip(parts, (Need.FLAG, Need.NUMBER, Need.NUMBER), strict=False))
     if op is Op.TRUTH:
         wanted = Need.FLAG
     elif op is Op.ARITHMETIC or (op is Op.COMPARE and expression.value in ORDERS):
@@ -53,7 +58,7 @@ def _uses(book: Rulebook) -> dict[str, dict[Need, str]]:
     keys = {mention.property: mention.key for mention in book.mentions}
     uses: dict[str, dict[Need, str]] = defaultdict(dict)
     for expression, kind in reachable(_whole_expressions(book), lambda use: _parts(*use)):
-        if expression.op is Op.PROPERTY:
+        if expression in keys:
             uses[expression.value][kind] = keys[expression]
     return uses
 

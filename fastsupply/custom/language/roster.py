@@ -1,7 +1,7 @@
 """The units as expressions see them: by their properties, and in classes that no test tells apart."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import islice, product
 from typing import Any
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from fastsupply.board.grid import Grid
 from fastsupply.board.units import Units
-from fastsupply.custom.language.arithmetic import Scalar, compare, scalar
+from fastsupply.custom.language.arithmetic import Scalar, compare, equal_classes, scalar
 from fastsupply.custom.language.kinds import Mention
 from fastsupply.errors import ScenarioError, fold, is_slip, nearest, shown, suggestion
 from fastsupply.lazy import cached
@@ -28,8 +28,9 @@ def properties_read(mentions: Iterable[Mention]) -> set[str]:
 class Roster:
     """The scenario's units, and after them a plain combat unit of each side, which a search may try out."""
 
-    def __init__(self, units: Units, sides: Sequence[str]) -> None:
-        self.units, self.sides = units, sides
+    def __init__(self, units: Units, sides: Sequence[str], results: Mapping[str, Sequence[Any]] | None = None) -> None:
+        """`results` are further columns, by unit."""
+        self.units, self.sides, self._results = units, sides, results or {}
         self._properties = {fold(name): name for name in units.properties}
         self._columns: dict[str, tuple[Indices, list[Scalar]]] = {}
 
@@ -47,6 +48,8 @@ class Roster:
 
     def _cells(self, property: str) -> list[Any]:
         units, plain = self.units, len(self.sides)
+        if property in self._results:
+            return [*self._results[property], *[None] * plain]
         if property == "side":
             return [*units.side.tolist(), *self.sides]
         if property in ("combat", "zoc"):
@@ -71,6 +74,15 @@ class Roster:
     def value(self, unit: int, property: str) -> Scalar:
         codes, values = self._column(property)
         return values[codes[unit]]
+
+    def matches(self, *properties: str) -> list[Indices]:
+        """For each property, a number for each unit that is equal just where the values are, or -1 if it lacks it."""
+        columns = [*map(self._column, properties)]
+        numbers = equal_classes([value for _, values in columns for value in values])
+        ends = np.cumsum([len(values) for _, values in columns])
+        return [
+            own[codes] for own, (codes, _) in zip(np.split(np.array(numbers, np.int64), ends), columns, strict=False)
+        ]
 
     def key(self, unit: int, properties: Iterable[str]) -> tuple[int, ...]:
         """A key that is equal for any units that are alike in these properties."""

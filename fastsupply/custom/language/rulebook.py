@@ -10,12 +10,14 @@ from typing import Any
 from fastsupply.board.water import names_water
 from fastsupply.custom.language import kinds
 from fastsupply.custom.language.arithmetic import Written
-from fastsupply.custom.language.circles import opposing, upstream
+from fastsupply.custom.language.circles import opposing
 from fastsupply.custom.language.expressions import Expression, Kind, Op, Uses, reachable
 from fastsupply.custom.language.names import BUILT_IN, Names
+from fastsupply.custom.language.own_uses import check_own_uses
 from fastsupply.custom.language.rules import COST_PARTS, Leg, Rules, place_of
 from fastsupply.custom.language.syntax import KEYWORDS, Syntax, parse
 from fastsupply.errors import ScenarioError, escaped, fold, located, shown
+from fastsupply.ordering import in_groups
 
 STAND = "stand"
 Prices = tuple[tuple[Expression, Expression], ...]  # steps, and what they cost
@@ -44,6 +46,11 @@ class LegRule:
     inward: bool
     blocked: Expression
     stops: Expression
+    links: Expression
+    serves: tuple[Expression, Expression] | None  # the unit's property, and the relay's that it must equal
+    exempts_start: bool
+    exempts_end: bool
+    after: str | None
 
     @property
     def has_ranges(self) -> bool:
@@ -94,6 +101,7 @@ class Rulebook:
         if names.get(STAND) is None:
             names.add("supply.define", Op.DEFINED, [STAND])
             self._checker.definitions[STAND] = usual_stand
+        self.own_legs = frozenset(leg.name for leg in rules.legs if leg.serves is not None)
         self.definitions = self._definitions(texts)
         self.tables = {name: self._table(name, table) for name, table in rules.costs.items()}
         self.legs: dict[str, LegRule] = {}
@@ -102,13 +110,24 @@ class Rulebook:
             self.legs[leg.name] = self._leg(leg, place_of("legs", number, leg.name), start)
             start = Expression(Op.LEG, Kind.HEXES, leg.name, value=leg.name)
         self.supplied = start
+        self._check_afters()
         if rules.supplied is not None:
-            self.supplied = self._read("supply.supplied", rules.supplied, kinds.as_supply_test)
+            self.supplied = self._read("supply.supplied", rules.supplied, self._as_test)
         self.grades = {
-            grade.name: self._read(f"{place_of('grades', number, grade.name)}.when", grade.when, kinds.as_supply_test)
+            grade.name: self._read(f"{place_of('grades', number, grade.name)}.when", grade.when, self._as_test)
             for number, grade in enumerate(rules.grades, 1)
         }
         self.needs = kinds.TRUE if rules.needs is None else self._read("supply.needs", rules.needs, _as_needs)
+        self._checker.grades = list(self.grades)
+        self.settings = {
+            name: self._read(
+                f"supply.turn.set.{name}",
+                text,
+                kinds.as_supply_test if fold(name) in ("combat", "zoc") else kinds.as_value,
+            )
+            for name, text in rules.turn.get("set", {}).items()
+        }
+        self.removal = self._read("supply.turn.remove", rules.turn.get("remove", False), kinds.as_supply_test)
         self.stand_mistake = ""
         self.stand = self._own_stand() or usual_stand
         self.has_own_stand = self.stand is not usual_stand
@@ -118,6 +137,11 @@ class Rulebook:
         for key, cost in self._checker.costs:
             if self.legs[cost.value].has_ranges:
                 raise ScenarioError(f"{key}: {cost.mistake('a leg whose limit uses a unit has no one cost')}")
+
+    @property
+    def differs_by_unit(self) -> bool:
+        """Whether two units in one hex could differ in supply."""
+        return bool(self.supplied.properties or self.supplied.legs & self.own_legs)
 
     def _own_stand(self) -> Expression | None:
         """The definition `stand`, unless the rules use that name for something that could not say where units stand."""
@@ -148,7 +172,7 @@ class Rulebook:
         leg = self.legs[expression.value]
         table = None if leg.costs is None else self.tables[leg.costs]
         prices = table.enter + table.cross + table.along if table else ()
-        return [leg.start, leg.steps, leg.blocked, leg.stops, *(steps for steps, _ in prices)]
+        return [leg.start, leg.steps, leg.links, leg.blocked, leg.stops, *(steps for steps, _ in prices)]
 
     @contextmanager
     def _at(self, key: str) -> Iterator[None]:
@@ -159,9 +183,38 @@ class Rulebook:
     def _read(self, key: str, given: Written, as_kind: Callable[[Expression], Expression]) -> Expression:
         with self._at(key):
             expression = as_kind(self._checker.checked(parse(given), price=as_kind is kinds.as_price))
+            if as_kind not in (self._as_test, self._as_relays_start):
+                check_own_uses(expression, self.own_legs, is_for_unit=False)
         self.uses |= expression.uses
         self._note_definitions(expression)
         return expression
+
+    def _as_test(self, expression: Expression) -> Expression:
+        check_own_uses(expression, self.own_legs, is_for_unit=True)
+        return kinds.as_supply_test(expression)
+
+    def _as_relays_start(self, expression: Expression) -> Expression:
+        """A `from` that names a unit's own leg is a test of each relay, as `supplied` is of each unit."""
+        if not expression.legs & self.own_legs:
+            return kinds.as_hexes(expression)
+        for cost in (each for each in expression.walk() if each.op is Op.COST and each.value not in self.own_legs):
+            raise cost.mistake("in `from`, only a leg with `serves` has a cost; give the other leg a `limit` instead")
+        return self._as_test(expression)
+
+    def _serves(self, key: str, given: Written) -> tuple[Expression, Expression]:
+        with self._at(key):
+            syntax = parse(given)
+            sides = sorted(syntax.parts, key=lambda part: part.form)
+            if (
+                syntax.form != "compare"
+                or syntax.value != ("==",)
+                or [part.form for part in sides] != ["property", "relay"]
+            ):
+                raise ScenarioError(
+                    f"{shown(syntax.words)} must compare a unit's property with a relay's, as in unit.parent == relay.id;"
+                    " put any other test of a relay in `relay`, and of a unit in `supplied`"
+                )
+            return self._checker.property(sides[0]), self._checker.property(sides[1])
 
     def _note_definitions(self, expression: Expression) -> None:
         used = self.used_definitions  # each of which has been walked already
@@ -216,10 +269,33 @@ class Rulebook:
                 )
             return kinds.as_number(limit, Uses.NOTHING if leg.relay is None else Uses.UNIT)
 
+        if leg.serves is not None and leg.relay is None:
+            raise ScenarioError(
+                f"{place}.serves: it needs a `relay`, which says who the HQs are, as in unit.kind == 'hq'"
+            )
+        earlier = leg.after and Expression(Op.LEG, Kind.HEXES, leg.after, value=leg.after)
+        if leg.from_ is not None:
+            start = self._read(
+                f"{place}.from", leg.from_, kinds.as_hexes if leg.relay is None else self._as_relays_start
+            )
+        elif leg.relay is None and not earlier:
+            with located(f"{place}.from (by default the leg before)"):
+                check_own_uses(start, self.own_legs, is_for_unit=False)
+        if earlier:
+            start = (
+                earlier
+                if leg.from_ is None
+                else Expression(Op.AND, Kind.HEXES, f"{start.words} and {leg.after}", start, earlier)
+            )
         return LegRule(
             name=leg.name,
             place=place,
-            start=start if leg.from_ is None else self._read(f"{place}.from", leg.from_, kinds.as_hexes),
+            start=start,
+            links=self._read(f"{place}.links", leg.links, kinds.as_steps),
+            serves=None if leg.serves is None else self._serves(f"{place}.serves", leg.serves),
+            exempts_start=leg.exempt in ("start", "both"),
+            exempts_end=leg.exempt in ("end", "both"),
+            after=leg.after,
             relay=None if leg.relay is None else self._read(f"{place}.relay", leg.relay, kinds.as_unit_test),
             steps=self._read(f"{place}.steps", leg.steps, kinds.as_steps),
             costs=leg.costs,
@@ -229,10 +305,30 @@ class Rulebook:
             stops=self._read(f"{place}.stops", leg.stops, kinds.as_hexes),
         )
 
+    def _circles(self) -> dict[str, set[str]]:
+        """For each leg, those of its circle, or none."""
+        groups = in_groups({name: leg.needs for name, leg in self.legs.items()})
+        return {
+            name: set(group) if group[1:] or name in self.legs[name].needs else set()
+            for group in groups
+            for name in group
+        }
+
+    def _check_afters(self) -> None:
+        circles = self._circles()
+        for leg in self.legs.values():
+            for each in (leg, self.legs[leg.after]) if leg.after else ():
+                if each.relay is not None or circles[each.name]:
+                    fault = "has a `relay`" if each.relay is not None else "lies in a circle"
+                    raise ScenarioError(
+                        f"{leg.place}.after: {shown(leg.after)}: legs that share an allowance can have no relay and lie in no"
+                        f" circle, and {each.name} {fault}; to give it an allowance of its own, write `from` in place of `after`"
+                    )
+
     def _check_circles(self) -> None:
-        feeds = upstream({name: leg.needs for name, leg in self.legs.items()})
+        circles = self._circles()
         for name, leg in self.legs.items():
-            circle = {other for other in feeds[name] if name in feeds[other]}
+            circle = circles[name]
             for key, hexes in (("blocked", leg.blocked), ("stops", leg.stops), ("from", leg.start)):
                 found = opposing(hexes, circle) if key == "from" else (f"`{key}`", hexes)
                 if found and (through := found[1].legs & circle):

@@ -5,7 +5,7 @@ from dataclasses import KW_ONLY, dataclass, fields
 from types import MappingProxyType
 from typing import Any, TypeVar
 
-from fastsupply.board.units import check_name
+from fastsupply.board.names import check_name
 from fastsupply.checks import by_key, choose, instance, keyed, listed, optional_table
 from fastsupply.custom.language import limits
 from fastsupply.custom.language.arithmetic import Written, written
@@ -31,6 +31,10 @@ class Leg:
     direction: str = "outward"
     blocked: Any = "blocked"
     stops: Any = False
+    serves: str | None = None
+    exempt: str | None = None
+    after: str | None = None
+    links: Any = False
 
 
 @dataclass(frozen=True)
@@ -78,17 +82,21 @@ class _Expressions:
         at_most("the length of all the expressions", self._length, limits.MAX_TOTAL_LENGTH)
         return expression
 
-    def leg(self, leg: Leg, place: str, tables: Mapping[str, Any]) -> Leg:
+    def leg(self, leg: Leg, place: str, tables: Mapping[str, Any], legs: list[str]) -> Leg:
         values: dict[str, Any] = {}
+        choices = {
+            "costs": ("cost table", tables),
+            "direction": ("direction", ("outward", "inward")),
+            "exempt": ("end", ("start", "end", "both")),
+            "after": ("leg", legs),
+        }
         for key, field in LEG_KEYS.items():
             with located(f"{place}.{key}"):
                 if (value := getattr(leg, field.name)) is None:
                     continue
-                if key == "costs":
-                    value = choose("cost table", value, tables)
-                elif key == "direction":
-                    value = choose("direction", value, ("outward", "inward"))
-                values[field.name] = value if key in ("name", "costs", "direction") else self.one(value)
+                if key in choices:
+                    value = choose(choices[key][0], value, choices[key][1])
+                values[field.name] = value if key == "name" or key in choices else self.one(value)
         return Leg(**values)
 
     def prices(self, given: Any) -> Mapping[str, Written]:
@@ -103,6 +111,16 @@ class _Expressions:
     def table(self, given: Any) -> Mapping[str, Any]:
         return keyed(given, {"default": self.one, **dict.fromkeys(COST_PARTS, self.prices)})
 
+    def turn(self, given: Any) -> Mapping[str, Any]:
+        def settings(table: Any) -> Mapping[str, Written]:
+            distinct_names("its keys", instance("it", table, Mapping), limits.MAX_PROPERTIES)
+            for name in (name for name in table if fold(name) in ("id", "side", "hex", "self")):
+                advice = "; `remove` takes a unit off the map" if fold(name) == "hex" else ""
+                raise ScenarioError(f"{shown(name)} cannot be set, as combat, zoc and any property can{advice}")
+            return keyed(table, dict.fromkeys(table, self.one))
+
+        return keyed(given, {"set": settings, "remove": self.one})
+
 
 def _records(key: str, given: Any, kind: type[Any], most: int) -> list[tuple[Any, str]]:
     records = listed(f"supply.{key}", given, most)
@@ -116,6 +134,7 @@ class Rules(Value):
     """How supply is traced, as in the `[supply]` table of a file. docs/custom-reference.md describes the language.
 
     `costs` is a dict of tables by name. Each table is a dict with any of `enter`, `cross`, `along` and `default`.
+    `turn` is a dict with `set`, which is a dict of expressions by property, or `remove`, or both.
     """
 
     legs: tuple[Leg, ...]
@@ -125,12 +144,13 @@ class Rules(Value):
     define: Mapping[str, Written]
     grades: tuple[Grade, ...]
     weathers: tuple[str, ...]
+    turn: Mapping[str, Any]
     origin = ""  # the file of their own that they were read from, for messages
     last_checked: Any = None  # kept by `checked_rules`
 
     def __init__(
         self,
-        legs: Iterable[Leg],
+        legs: Iterable[Leg] = (),
         *,
         supplied: Any = None,
         needs: Any = None,
@@ -138,11 +158,17 @@ class Rules(Value):
         define: Mapping[str, Any] | None = None,
         grades: Iterable[Grade] = (),
         weathers: Iterable[str] = (),
+        turn: Mapping[str, Any] | None = None,
     ) -> None:
         expressions = _Expressions()
         tables = by_name("supply.costs", costs, limits.MAX_COST_TABLES, expressions.table)
-        if not (placed := _records("legs", legs, Leg, limits.MAX_LEGS)):
-            raise ScenarioError("supply.legs: there must be at least one leg, which needs only a name")
+        if not (placed := _records("legs", legs, Leg, limits.MAX_LEGS)) and supplied is None:
+            raise ScenarioError(
+                "supply.legs: there must be at least one leg, which needs only a name, or else `supplied`"
+            )
+        with located("supply.turn"):
+            self.initialise(turn=expressions.turn({} if turn is None else turn))
+        names = [leg.name for leg, _ in placed]
         checked_grades = []
         for grade, place in _records("grades", grades, Grade, limits.MAX_GRADES):
             with located(f"{place}.when"):
@@ -152,7 +178,7 @@ class Rules(Value):
         with located("supply.needs"):
             self.initialise(needs=None if needs is None else expressions.one(needs))
         self.initialise(
-            legs=tuple(expressions.leg(leg, place, tables) for leg, place in placed),
+            legs=tuple(expressions.leg(leg, place, tables, names) for leg, place in placed),
             costs=tables,
             define=by_name("supply.define", define, limits.MAX_DEFINITIONS, expressions.one),
             grades=tuple(checked_grades),

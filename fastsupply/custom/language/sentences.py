@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from fastsupply.custom.language.arithmetic import in_words
 from fastsupply.custom.language.expressions import Expression, Kind, Op
+from fastsupply.custom.language.kinds import GRADE, SUPPLIED
 from fastsupply.custom.language.names import BUILT_IN
 from fastsupply.custom.language.rulebook import CostTable, LegRule, Rulebook
 from fastsupply.errors import fold
@@ -12,6 +13,8 @@ from fastsupply.wording import enumerated
 # For each, the words that say that it holds, and those that deny it.
 _VERBS = {
     Op.TERRAIN: ("is {}", "is not {}"),
+    Op.PLACE: ("is {}", "is not {}"),
+    Op.LINK: ("is a link of the kind {}", "is no link of the kind {}"),
     Op.MARKER: ("is marked {}", "is not marked {}"),
     Op.LEG: ("is reached by {}", "is not reached by {}"),
     Op.SOURCE: ("is a source", "is not a source"),
@@ -43,7 +46,9 @@ def value(expression: Expression) -> str:
             return in_words(expression.value)
         case Op.SIDE | Op.WEATHER:
             return f"the {expression.op.name.lower()}"
-        case Op.PROPERTY:
+        case Op.PROPERTY if expression.value == GRADE:
+            return "its grade"
+        case Op.PROPERTY if expression.value != SUPPLIED:
             return f"its {expression.words.partition('.')[2].strip()}"
         case Op.COST:
             return f"the cost of {expression.value} to its hex"
@@ -77,6 +82,8 @@ def _clause(flag: Expression, denied: bool = False) -> str:
         case Op.AMONG:
             options = enumerated(list(map(value, parts[1:])), "or") or "nothing"
             return f"{_operand(parts[0])} is {no}{options}"
+        case Op.PROPERTY if flag.value == SUPPLIED:
+            return f"it is {no}in supply"
         case Op.PROPERTY if flag.value == "combat":
             return f"it is {no}a combat unit"
         case Op.PROPERTY:
@@ -99,7 +106,7 @@ def _is_compound(expression: Expression) -> bool:
     """Whether its words must be grouped, so that they do not run into those that follow."""
     if expression.op in (Op.NOT, Op.INTO, Op.OUT_OF):
         return _is_compound(expression.parts[0])
-    return expression.op in (Op.AND, Op.OR, Op.IF, Op.NEAR, Op.ON, Op.ANY)
+    return expression.op in (Op.AND, Op.OR, Op.IF, Op.NEAR, Op.ON, Op.ANY, Op.BESIDE, Op.BETWEEN, Op.FLANKED)
 
 
 def _grouped_clause(flag: Expression, denied: bool = False) -> str:
@@ -122,13 +129,31 @@ def phrase(expression: Expression, denied: bool = False) -> str:
     match op:
         case Op.NOT:
             return phrase(parts[0], not denied)
+        case Op.FRIEND | Op.ENEMY if parts[1:]:
+            units = f"{'friendly' if op is Op.FRIEND else 'enemy'} units" + (
+                "" if _is(parts[0], True) else f" (where {_clause(parts[0])})"
+            )
+            amount = f"{'less than' if denied else 'at least'} {_operand(parts[1])}"
+            return (
+                f"holds {amount} {units}"
+                if parts[2].words == "1"
+                else f"holds {units} that add up to {amount}, each by {_operand(parts[2])}"
+            )
+        case Op.BESIDE:
+            amount = f"{'fewer than' if denied else 'at least'} {_operand(parts[1])}"
+            return f"has {amount} of its neighbours such that each {_grouped(parts[0])}"
+        case Op.BETWEEN:
+            return f"is {no}between two opposite neighbours, each of which {_grouped(parts[0])}"
+        case Op.FLANKED:
+            return f"{'does not cross' if denied else 'crosses'} a hexside that has at both ends a hex that {_grouped(parts[0])}"
         case Op.FRIEND | Op.ENEMY:
             whose = ("a friendly", "no friendly") if op is Op.FRIEND else ("an enemy", "no enemy")
             return f"holds {whose[denied]} unit" + ("" if _is(parts[0], True) else f" (where {_clause(parts[0])})")
         case Op.NEAR:
             distance = "1 step" if parts[1].words == "1" else f"{_operand(parts[1])} steps"
             across = "" if _is(parts[2], True) else f", by steps each of which {_grouped(parts[2])}"
-            return f"is {no}within {distance} of a hex that {_grouped(parts[0])}{across}"
+            links = "" if _is(parts[3], False) else f", or by links each of which {_grouped(parts[3])}"
+            return f"is {no}within {distance} of a hex that {_grouped(parts[0])}{across}{links}"
         case Op.ON:
             return f"is {no}at an end of a step that {phrase(parts[0])}"
         case Op.ANY:
@@ -145,11 +170,24 @@ def phrase(expression: Expression, denied: bool = False) -> str:
 
 
 def _leg(leg: LegRule) -> Iterator[str]:
-    yield "It starts in every hex." if _is(leg.start, True) else f"It starts in each hex that {phrase(leg.start)}."
+    if leg.start.kind is Kind.FLAG and leg.start.is_about_unit:
+        yield f"It starts at a relay {_test(leg.start)}."
+    else:
+        yield "It starts in every hex." if _is(leg.start, True) else f"It starts in each hex that {phrase(leg.start)}."
+    if leg.after:
+        yield f"Each start begins at what {leg.after} has cost there, so the two share one allowance."
     if leg.relay is not None:
         test = "" if _is(leg.relay, True) else f" where {_clause(leg.relay)}"
         yield f"A start must hold a relay, which is a friendly unit{test}."
-    yield "It may take any step." if _is(leg.steps, True) else f"It takes only a step that {phrase(leg.steps)}."
+    if leg.serves:
+        own, theirs = (value(each).removeprefix("its ") for each in leg.serves)
+        yield f"For a given unit, it starts only from a relay whose {theirs} is that unit's {own}."
+    if _is(leg.steps, False):
+        yield "It takes no step across a hexside."
+    else:
+        yield "It may take any step." if _is(leg.steps, True) else f"It takes only a step that {phrase(leg.steps)}."
+    if not _is(leg.links, False):
+        yield "It may take any link." if _is(leg.links, True) else f"It may take a link that {phrase(leg.links)}."
     yield "Each step costs 1." if leg.costs is None else f"Steps cost what the table {leg.costs} says."
     if leg.inward:
         yield "Each step is judged as if it were walked towards the start."
@@ -158,9 +196,13 @@ def _leg(leg: LegRule) -> Iterator[str]:
     else:
         yield f"{'From each relay, it' if leg.has_ranges else 'It'} may cost at most {value(leg.limit)}."
     is_open = _is(leg.blocked, False)
-    yield "No hex blocks it." if is_open else f"It never enters or starts in a hex that {phrase(leg.blocked)}."
+    verb = "enters" if leg.exempts_start else "enters or starts in"
+    exception = ", except by its last step" if leg.exempts_end else ""
+    yield "No hex blocks it." if is_open else f"It never {verb} a hex that {phrase(leg.blocked)}{exception}."
     if not _is(leg.stops, False):
         yield f"It may enter, but never leaves, a hex that {phrase(leg.stops)}."
+    if leg.exempts_start:
+        yield "It may always start in a hex, and leave its own start."
 
 
 def _price(price: Expression, verb: str) -> str:
@@ -205,6 +247,11 @@ def paragraphs(book: Rulebook) -> Iterator[tuple[str, list[str]]]:
     ]
     needs = [] if _is(book.needs, True) else [f"A unit needs supply only when {_clause(book.needs)}."]
     yield "Who is supplied", [*needs, f"A unit is in supply {_test(book.supplied)}.", *grades]
+    turn = [f"{name} becomes {value(each)}." for name, each in book.settings.items()]
+    if not _is(book.removal, False):
+        turn.append(f"Then it is taken off the map {_test(book.removal)}.")
+    if turn:
+        yield "Each turn, for a unit on the map that needs supply", turn
     room = "any hex" if _is(book.stand, True) else f"a hex that {phrase(book.stand)}"
     yield "Where a unit may stand", [f"Threats, remedies and what-ifs may put a unit in {room}."]
     for table in book.tables.values():

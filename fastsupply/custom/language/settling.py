@@ -9,19 +9,23 @@ from fractions import Fraction
 import numpy as np
 from numpy.typing import NDArray
 
+from fastsupply.board.step_costs import common_measure
 from fastsupply.custom.language import arithmetic
 from fastsupply.custom.language.comparisons import Comparison, Scale
 from fastsupply.custom.language.expressions import Expression, Kind, Op
-from fastsupply.custom.language.limits import MAX_CASES, MAX_DEPTH, at_most
+from fastsupply.custom.language.limits import MAX_CASES, MAX_DEPTH, MAX_STACK, at_most
 from fastsupply.custom.language.roster import Indices, Roster
 from fastsupply.custom.language.terms import Terms
-from fastsupply.errors import ScenarioError
+from fastsupply.errors import ScenarioError, located, shown
 
 
 class Settler:
     def __init__(self, roster: Roster, side: str, weather: str, scale: Callable[[str], Scale]) -> None:
         self.roster, self.side, self.weather, self._scale, self.terms = roster, side, weather, scale, Terms()
         self._settled: dict[tuple[Expression, tuple[int, ...]], Expression] = {}
+
+    def with_roster(self, roster: Roster) -> "Settler":
+        return Settler(roster, self.side, self.weather, self._scale)
 
     def settle(self, expression: Expression, unit: int = -1) -> Expression:
         """Work out all that is already known. For an expression about a unit, `unit` is its index in the roster."""
@@ -45,6 +49,32 @@ class Settler:
             passed[members] = outcome.value
         return passed
 
+    def _stack(self, expression: Expression) -> tuple[int, bytes]:
+        """How much is enough, and what each unit adds, as whole numbers."""
+        test, *sums = expression.parts
+        passing = self.passing(test, friends=expression.op is Op.FRIEND)
+        if not sums:
+            return 1, passing.astype(np.int64).tobytes()
+        if (enough := self.settle(sums[0]).value) <= 0:
+            raise expression.mistake(f"`at_least` must be above 0, not {self.settle(sums[0]).words}")
+        amounts = []
+        for settled, members in self.by_class(sums[1], passing):
+            with located(f"for {self.roster.name(members.item(0))}, {shown(sums[1].words)}"):
+                if (amount := arithmetic.as_number(settled.value) or 0) < 0:
+                    raise ScenarioError(f"what a unit adds to a stack may not be negative, and this is {settled.words}")
+            amounts.append((Fraction(min(amount, enough)), members))
+        measure, weights = (
+            common_measure([enough, *(amount for amount, _ in amounts)]),
+            np.zeros(len(passing), np.int64),
+        )
+        if enough > MAX_STACK * measure:
+            raise expression.mistake(
+                f"`at_least` is past the limit of {MAX_STACK:,} times {measure}, of which all its numbers are multiples"
+            )
+        for amount, members in amounts:
+            weights[members] = int(amount / measure)
+        return int(enough / measure), weights.tobytes()
+
     def _afresh(self, expression: Expression, unit: int) -> Expression:
         terms, op, words, parts = self.terms, expression.op, expression.words, expression.parts
         match op:
@@ -55,8 +85,7 @@ class Settler:
             case Op.PROPERTY:
                 return terms.constant(self.roster.value(unit, expression.value))
             case Op.FRIEND | Op.ENEMY:
-                passing = self.passing(parts[0], friends=op is Op.FRIEND)
-                return terms.made(op, Kind.HEXES, words, value=passing.tobytes())
+                return terms.made(op, Kind.HEXES, words, value=self._stack(expression))
             case Op.AND | Op.OR:
                 return terms.joined(op, words, (self.settle(part, unit) for part in parts))
             case Op.IF if (condition := self.settle(parts[0], unit)).is_constant:
@@ -71,6 +100,8 @@ class Settler:
                 return terms.choice(words, *settled)
             case Op.NEAR if (distance := settled[1].value) < 0 or distance.denominator != 1:
                 raise expression.mistake(f"a distance must be a whole number of at least 0, not {settled[1].words}")
+            case Op.BESIDE if settled[1].value not in range(1, 7):
+                raise expression.mistake(f"`at_least` must be a whole number from 1 to 6, not {settled[1].words}")
             case Op.TRUTH | Op.ARITHMETIC | Op.COMPARE:
                 return self._by_cases(expression, expression.value, *settled)
             case Op.AMONG:

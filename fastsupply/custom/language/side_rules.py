@@ -4,12 +4,14 @@ import math
 from collections import defaultdict
 from dataclasses import dataclass
 from fractions import Fraction
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fastsupply.board.step_costs import common_measure
 from fastsupply.custom.language.arithmetic import as_number
+from fastsupply.custom.language.circles import opposing
 from fastsupply.custom.language.comparisons import Scale
 from fastsupply.custom.language.expressions import Expression, Kind
 from fastsupply.custom.language.limits import MAX_DENOMINATOR, at_most
@@ -20,6 +22,8 @@ from fastsupply.custom.language.settling import Settler
 from fastsupply.engine.program.builder import DEAREST
 from fastsupply.errors import ScenarioError, located, shown
 from fastsupply.game.prices import MAX_PRICES, Price
+from fastsupply.lazy import cached
+from fastsupply.ordering import in_groups
 
 Tariff = list[tuple[Expression, Price]]
 Tests = dict[Expression, Indices]  # hexes, and the units that pass by standing in them
@@ -60,25 +64,48 @@ class SideTable:
         return len(prices | set(self._numbers(self.along))) > MAX_PRICES
 
 
+class Start(NamedTuple):
+    """A leg starts in these hexes with this limit. If it has `relays`, one of those units of the roster must stand there."""
+
+    hexes: Expression
+    limit: Fraction | None
+    relays: NDArray[np.bool_] | None = None
+
+
+class Ties(NamedTuple):
+    """For each unit of the roster, the key that it serves as a relay and the one that it draws on, or -1."""
+
+    leads: Indices
+    follows: Indices
+
+
 @dataclass(frozen=True, eq=False)
 class SideLeg:
-    """A leg as it is settled for one side. `relays` maps each limit to the units of the roster that have it.
-
-    If each relay has a limit of its own, `limit` is None.
-    """
+    """A leg as it is settled for one side. If each relay has a limit of its own, `limit` is None."""
 
     rule: LegRule
-    start: Expression
-    relays: dict[Fraction | None, NDArray[np.bool_]] | None
+    starts: list[Start]
     steps: Expression
+    links: Expression
     costs: SideTable | None
     limit: Fraction | None
     blocked: Expression
     stops: Expression
+    ties: Ties | None
 
-    @property
+    @cached
     def needs(self) -> frozenset[str]:
-        return self.start.legs | self.blocked.legs | self.stops.legs
+        named = (each.legs for each in (self.blocked, self.stops, *(start.hexes for start in self.starts)))
+        return frozenset(filter(None, [self.rule.after])).union(*named)
+
+    @cached
+    def relays(self) -> dict[Fraction | None, NDArray[np.bool_]] | None:
+        """For each limit, the units of the roster that have it."""
+        found: dict[Fraction | None, NDArray[np.bool_]] = {}
+        for _, limit, units in self.starts:
+            if units is not None:
+                found[limit] = found[limit] | units if limit in found else units
+        return None if self.rule.relay is None else found
 
 
 def _not_negative(what: str, given: Expression, settled: Expression) -> Fraction:
@@ -101,7 +128,9 @@ class SideRules:
                 if not (divisor := division.parts[1]).uses and self.settler.settle(divisor).value == 0:
                     raise division.mistake("division by zero")
         self.tables = {name: self._table(table) for name, table in book.tables.items()}
+        self._limits = {name: self._limit(leg) for name, leg in book.legs.items()}
         self.legs = {name: self._leg(leg) for name, leg in book.legs.items()}
+        self._check_circles()
         used = dict.fromkeys(leg.costs for leg in book.legs.values() if leg.costs is not None)
         # Only the map can tell whether these are within the limit.
         self.doubtful_tables = [name for name in used if self.tables[name].may_have_too_many_prices()]
@@ -115,8 +144,20 @@ class SideRules:
         }
 
     def _scale(self, name: str) -> Scale:
-        leg = self.legs[name]
-        return Scale(leg.costs.step if leg.costs else Fraction(1), leg.limit)
+        leg = self.book.legs[name]
+        steps = [
+            self.tables[leg.costs].step if leg.costs else Fraction(1),
+            *([self._scale(leg.after).step] if leg.after else []),
+        ]
+        return Scale(common_measure(steps), self._limits[name])
+
+    def _check_circles(self) -> None:
+        """A comparison of costs shows only now whether more supply could make it fail."""
+        for circle in in_groups({name: leg.needs for name, leg in self.legs.items()}):
+            for leg in map(self.legs.__getitem__, circle):
+                if any(opposing(start.hexes, set(circle)) for start in leg.starts):
+                    cause = f"{leg.rule.name} depends on itself, so a cost here may only have to be below something"
+                    raise ScenarioError(f"{leg.rule.place}.from: {leg.rule.start.mistake(cause)}")
 
     def _settled(self, key: str, expression: Expression) -> Expression:
         with located(key):
@@ -152,22 +193,51 @@ class SideRules:
                 raise limit.mistake(f"{self.roster.name(unit)} is a relay, but lacks {words}")
         return dict(ranges)
 
-    def _leg(self, leg: LegRule) -> SideLeg:
-        limit, relays = None, None
-        with located(f"{leg.place}.relay"):
-            passing = None if leg.relay is None else self.settler.passing(leg.relay, friends=True)
+    def _limit(self, leg: LegRule) -> Fraction | None:
         with located(f"{leg.place}.limit"):
-            if leg.limit is not None and not leg.has_ranges:
-                limit = _not_negative("limit", leg.limit, self.settler.settle(leg.limit))
-            if passing is not None:
-                relays = self._ranges(leg.limit, passing) if leg.limit and leg.has_ranges else {limit: passing}
+            is_constant = leg.limit is not None and not leg.has_ranges
+            return (
+                _not_negative("limit", leg.limit, self.settler.settle(leg.limit)) if leg.limit and is_constant else None
+            )
+
+    def _starts(self, leg: LegRule) -> list[Start]:
+        limit = self._limits[leg.name]
+        if leg.relay is None:
+            return [Start(self._settled(f"{leg.place}.from", leg.start), limit)]
+        with located(f"{leg.place}.relay"):
+            passing = self.settler.passing(leg.relay, friends=True)
+        if leg.serves:
+            passing &= self.roster.matches(leg.serves[1].value)[0] >= 0
+        with located(f"{leg.place}.limit"):
+            ranges = self._ranges(leg.limit, passing) if leg.limit and leg.has_ranges else {limit: passing}
+        if not leg.start.properties:
+            return [Start(self._settled(f"{leg.place}.from", leg.start), *each) for each in ranges.items()]
+        starts = defaultdict[tuple[Expression, Fraction | None], NDArray[np.bool_]](
+            lambda: np.zeros(len(passing), bool)
+        )
+        with located(f"{leg.place}.from"):
+            for own, relays in ranges.items():
+                for hexes, members in self.settler.by_class(leg.start, relays):
+                    starts[hexes, own][members] = True
+        return [Start(*key, relays) for key, relays in starts.items()]
+
+    def _ties(self, leg: LegRule, starts: list[Start]) -> Ties | None:
+        if leg.serves is None:
+            return None
+        with located(f"{leg.place}.serves"):
+            follows, leads = self.roster.matches(*(each.value for each in leg.serves))
+        leads = np.where(np.any([leads < -1, *(start.relays for start in starts)], axis=0), leads, -1)  # type: ignore[arg-type]
+        return Ties(leads, np.where(self.roster.of_side(self.side) & np.isin(follows, leads), follows, -1))
+
+    def _leg(self, leg: LegRule) -> SideLeg:
         return SideLeg(
             rule=leg,
-            start=self._settled(f"{leg.place}.from", leg.start),
-            relays=relays,
+            starts=(starts := self._starts(leg)),
+            ties=self._ties(leg, starts),
+            links=self._settled(f"{leg.place}.links", leg.links),
             steps=self._settled(f"{leg.place}.steps", leg.steps),
             costs=None if leg.costs is None else self.tables[leg.costs],
-            limit=limit,
+            limit=self._limits[leg.name],
             blocked=self._settled(f"{leg.place}.blocked", leg.blocked),
             stops=self._settled(f"{leg.place}.stops", leg.stops),
         )

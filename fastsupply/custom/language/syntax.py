@@ -38,7 +38,7 @@ _HINTS = {
     '"': "its text is not closed, or holds a backslash",
 }
 Form = Literal[
-    "constant", "name", "property", "call", "keyword", "tuple", "not", "and", "or", "if", "compare", "sign", "arithmetic"
+    "constant", "name", "property", "relay", "call", "keyword", "tuple", "not", "and", "or", "if", "compare", "sign", "arithmetic"
 ]  # fmt: skip
 
 
@@ -163,11 +163,11 @@ class _Parser:
             return self._made(token.start, "constant", re.sub(r"\\(.)", r"\1", token.text[1:-1]))
         if self._took("("):
             return self._made(token.start, "call", token.text, *self._listed(keywords=True))
-        if token.text.casefold() == "unit" and self._took("."):
+        if (owner := token.text.casefold()) in ("unit", "relay") and self._took("."):
             if (name := self._next).kind != "name" and name.text not in KEYWORDS:
                 raise self._unexpected("the name of a property")
             self._at += 1
-            return self._made(token.start, "property", name.name)
+            return self._made(token.start, "property" if owner == "unit" else "relay", name.name)
         return self._made(token.start, "name", token.name)
 
     def _tuple(self) -> Syntax:

@@ -1,6 +1,7 @@
 """Makes settled expressions. Equal ones are one object, so each is compiled once."""
 
 from collections.abc import Iterable
+from fractions import Fraction
 from typing import Any
 
 from fastsupply.custom.language.arithmetic import Scalar, in_words
@@ -13,6 +14,7 @@ class Terms:
         self._made: dict[tuple[Any, ...], Expression] = {}
         self._cases = 0
         self.true, self.false = self.constant(True), self.constant(False)
+        self.one = self.constant(Fraction(1))
 
     def made(self, op: Op, kind: Kind, words: str, *parts: Expression, value: Any = None) -> Expression:
         if (key := (op, kind, type(value), value, parts)) not in self._made:

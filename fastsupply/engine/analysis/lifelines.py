@@ -9,6 +9,7 @@ Each unit has *tags*, which are a flag or some bits. A hex collects the tags of 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import reduce
+from itertools import product
 from operator import or_
 from typing import Any
 
@@ -17,7 +18,7 @@ from numpy.typing import NDArray
 
 from fastsupply.engine.analysis.inspection import nodes_of
 from fastsupply.engine.program import Area, Links
-from fastsupply.engine.program.areas import And, Near, Node, Not, Or, Unknown
+from fastsupply.engine.program.areas import And, Near, Node, Not, Or, Ringed, Unknown
 from fastsupply.engine.program.legs import Spread
 from fastsupply.engine.solving.reading import Snapshot
 
@@ -29,7 +30,7 @@ def possible_changes(nodes: Sequence[Node], causes: Changes) -> dict[Node, set[b
     changes, before = defaultdict[Node, set[bool]](set), -1
     while before < (before := sum(map(len, changes.values()))):  # a circle takes several passes
         for node in nodes:
-            changes[node] |= {value ^ isinstance(node, Not | Links) for each in node.inputs for value in changes[each]}
+            changes[node] |= {value ^ flip for each in node.inputs for value in changes[each] for flip in node.inverts}
             changes[node].update(causes.get(node, ()))
             if isinstance(node, Unknown):
                 changes[node] |= changes[node.value]
@@ -56,7 +57,7 @@ class _Lifelines:
         elif isinstance(node, And | Or | Not):
             for part in node.inputs:
                 self.keep(part, value ^ isinstance(node, Not), tags)
-        elif isinstance(node, Near):
+        elif isinstance(node, Near | Ringed):
             around = tags.copy()
             for _, here, there in self.grid.adjacent_slices():
                 around[here] |= tags[there]
@@ -70,8 +71,8 @@ class _Lifelines:
             for each in node.way.inputs:
                 self.keep(each, value, ways)
         else:
-            for each in node.inputs:
-                self.keep(each, value, _everywhere(tags))
+            for each, flip in product(node.inputs, node.inverts):
+                self.keep(each, value ^ flip, _everywhere(tags))
 
     def _edge(self, leg: Spread, tags: Tags) -> tuple[Tags, Tags]:
         """The hexes where a leg's way must gain nothing, and those where its starts must not, for it not to grow."""

@@ -5,12 +5,15 @@ the other's that serves the trial's purpose, and in no further set that works ag
 is tried, so a trial can do whatever one of the side's units can, and nothing that none of them can.
 """
 
+from collections.abc import Iterator
+
 import numpy as np
 from numpy.typing import NDArray
 
 from fastsupply.engine.analysis.inspection import nodes_of
 from fastsupply.engine.program import Links
-from fastsupply.engine.program.areas import Holding, Node, Not, Unknown
+from fastsupply.engine.program.areas import Holding, Node, Stacked, Unknown
+from fastsupply.engine.program.rolls import Roll
 from fastsupply.engine.search.states import TRIAL_ENEMY
 from fastsupply.engine.solving.variants import Variant
 
@@ -23,10 +26,24 @@ def _leanings(variant: Variant) -> dict[Node, set[bool]]:
         node, helps = stack.pop()
         if helps not in leanings[node]:
             leanings[node].add(helps)
-            stack += [(each, helps != isinstance(node, Not | Links)) for each in node.inputs]
+            stack += [(each, helps != flip) for each in node.inputs for flip in node.inverts]
             if isinstance(node, Unknown):
                 stack.append((node.value, helps))
     return leanings
+
+
+def _sets_of(node: Node) -> Iterator[NDArray[np.bool_]]:
+    """The sets of units that a node tells apart, where being in a set can only add to the node."""
+    if isinstance(node, Stacked):
+        yield from (node.weights >= weight for weight in np.unique(node.weights[node.units]))
+    elif isinstance(node, Holding):
+        yield node.units
+    for command in node.commands if isinstance(node, Roll) else ():
+        leaders = command.leads >= 0
+        ties = [command.leads, *(each.follows for each in node.commands)]  # type: ignore[attr-defined]
+        kinds = np.unique([*ties, *(relays for _, relays in command.starts)], axis=1, return_inverse=True)[1].ravel()
+        for kind, limit in set(zip(kinds[leaders].tolist(), command.limits[leaders].tolist(), strict=True)):
+            yield leaders & (kinds == kind) & (command.limits >= limit)
 
 
 class TrialModels:
@@ -37,9 +54,10 @@ class TrialModels:
         for links in (node for node in leanings if isinstance(node, Links)):
             eligible = eligible & (links.opens < 0)  # a trial unit cannot open hexsides
         self._units = np.flatnonzero(eligible)
-        holdings = [node for node in leanings if isinstance(node, Holding) and leanings[node]]
         members = np.append(len(friendly) + which, self._units)  # the plain unit comes first
-        sets = np.array([np.zeros(len(members), bool), *(node.units[members] for node in holdings)]).T
+        kinds_of_unit = [(node, flags[members]) for node in leanings if leanings[node] for flags in _sets_of(node)]
+        holdings = [node for node, _ in kinds_of_unit]
+        sets = np.array([np.zeros(len(members), bool), *(flags for _, flags in kinds_of_unit)]).T
         packed = np.ascontiguousarray(np.packbits(sets, axis=1))
         _, firsts, kinds = np.unique(packed.view(f"V{packed.shape[1]}"), return_index=True, return_inverse=True)
         self._sets, self._kinds = sets[firsts, 1:], kinds.ravel()

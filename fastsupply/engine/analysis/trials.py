@@ -10,12 +10,13 @@ from fastsupply.engine.analysis.inspection import inspect, nodes_of
 from fastsupply.engine.analysis.lifelines import Changes, Tags, possible_changes, telling_hexes
 from fastsupply.engine.analysis.trial_models import TrialModels
 from fastsupply.engine.analysis.watches import AT_THE_END, NO_WATCHES, Watcher
+from fastsupply.engine.program import Links
 from fastsupply.engine.program.areas import Holding, Node
 from fastsupply.engine.search.line_of_play import LineOfPlay
 from fastsupply.engine.search.states import TRIAL_ENEMY, TRIAL_FRIEND, changed_units
 from fastsupply.engine.solving.probes import Extras
 from fastsupply.errors import ScenarioError, located, shown
-from fastsupply.kernels.run import NOTHING
+from fastsupply.kernels.run import TRIAL_MODEL
 from fastsupply.kernels.search import trials as kernels
 
 Model = str | int | None  # the unit that a trial unit copies
@@ -41,14 +42,14 @@ def models_for(play: LineOfPlay, which: int, like: Model) -> list[int | None]:
     """The units to copy: the one that `like` names, or else the strongest. None is a plain combat unit."""
     if like is None:
         return play.variant.kept(("models", which), lambda: TrialModels(play.variant, which)).strongest(play.line.hex)
-    state, units = play.states[0], play.sides[0].source.units
+    units = play.sides[0].source.units
     with located("like"):
         model = units.index(like)
         name = f"unit {shown(units.id[model])}"
         if play.variant.program.friendly[model] != (which == TRIAL_FRIEND):
             wanted = "a friendly unit" if which == TRIAL_FRIEND else "an enemy"
             raise ScenarioError(f"{name} is not {wanted} for {play.sides[0].side} supply")
-        if state.roles[model * state.role_words] >> NOTHING & 1:
+        if any(isinstance(node, Links) and node.opens[model] >= 0 for node in nodes_of(play.variant)):
             raise ScenarioError(f"{name} opens hexsides to supply, which a trial unit cannot do")
     return [model]
 
@@ -63,7 +64,8 @@ class Trial:
         self.unit = len(play.line.hex)
         self._model = self.unit + which if model is None else model
         roles = self.state.roles.reshape(len(self.state.hex), -1)
-        members = [False, *(role[self._model] for role in play.variant.count_plan.roles)]  # by plane
+        plan, self.state.run.news[TRIAL_MODEL] = play.variant.count_plan, self._model
+        members = [role[self._model] for role in (plan.read_directly, *plan.roles)]  # by plane
         words = np.zeros(64 * roles.shape[1], bool)
         words[: len(members)] = members
         roles[self.unit :] = np.packbits(words, bitorder="little").view("<i8")

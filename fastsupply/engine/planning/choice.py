@@ -11,6 +11,7 @@ from fastsupply.kernels.planes import MAX_HALO
 from fastsupply.kernels.waves import MOST_BLOCK, MOST_RADIUS
 
 SPARSE = 1 / 3  # the largest share of hexes with a step for which a net pays
+HEXES_A_HOP = 8
 # A wave passes over its whole window at every cost, and once more for each price.
 MOST_WAVE_PRICES, DEAREST_WAVE, MOST_WAVES = 16, 31, 256
 
@@ -25,7 +26,7 @@ class Kernel(Enum):
 
 
 def prices_of(spread: Spread) -> list[int]:
-    return [price for price, _ in spread.way.prices if spread.limit is None or price <= spread.limit]
+    return [price for price in spread.way.all_prices if spread.limit is None or price <= spread.limit]
 
 
 def is_plain(spread: Spread) -> bool:
@@ -48,6 +49,14 @@ def _is_sparse(spread: Spread) -> bool:
     return int(np.count_nonzero(mask)) <= SPARSE * mask.size
 
 
+def _may_hop(spread: Spread) -> bool:
+    """Whether a search on bit planes pays, though it must look at every arc again and again."""
+    way, most = spread.way, spread.limit
+    steps = sum(int(np.count_nonzero(each.mask)) for price, each in way.prices if most is None or price <= most)
+    is_few = HEXES_A_HOP * sum(len(bundle.pairs) for _, bundle in way.arcs) <= steps
+    return is_few and (most is not None or way.leave.is_all)
+
+
 def suits_waves(prices: list[int]) -> bool:
     return 0 < len(prices) <= MOST_WAVE_PRICES and prices[0] > 0 and prices[-1] <= DEAREST_WAVE
 
@@ -57,28 +66,33 @@ def radius_of(spread: Spread) -> int:
     return (spread.limit or 0) // prices_of(spread)[0]
 
 
-def choose_kernel(spread: Spread, halo: int, *, alone: bool = True, is_padded: bool = True) -> Kernel:
+def choose_kernel(
+    spread: Spread, halo: int, *, alone: bool = True, is_padded: bool = True, reach: int = MOST_RADIUS
+) -> Kernel:
     """The kernel for a family of spreads, given its longest. `alone` says that the family has no other.
 
-    `is_padded` says that the strips are a whole number of wide vectors long.
+    `is_padded` says that the strips are a whole number of wide vectors long. No window can `reach` further.
     """
-    if spread.way.jumps:
+    way = spread.way
+    if way.links or way.hubs or (way.arcs and not _may_hop(spread)):
         return Kernel.LISTS
     if alone and _could_be_net(spread) and _is_sparse(spread):
         return Kernel.NET
     if spread.limit is None:
         return Kernel.FLOOD
     waves = suits_waves(prices_of(spread)) and spread.limit <= MOST_WAVES
-    if waves and alone and is_plain(spread) and radius_of(spread) <= halo:
+    fits = waves and not way.arcs and radius_of(spread) <= reach
+    if fits and alone and is_plain(spread) and radius_of(spread) <= halo:
         return Kernel.DENSE
-    if waves and is_padded and radius_of(spread) <= MOST_RADIUS:
+    if fits and is_padded:
         return Kernel.WINDOW_WAVES
     return Kernel.WAVES if waves and not spread.circle else Kernel.LISTS
 
 
-def longest_window(wanted: Iterable[Node]) -> int:
-    """The halo width that lets the most legs run in windows."""
+def longest_window(wanted: Iterable[Node]) -> tuple[int, int]:
+    """The halo width that lets the most legs run in windows, and the most steps that any of those takes."""
     spreads = (node for node in in_order(wanted) if isinstance(node, Spread))
     kernels = [(choose_kernel(each, MAX_HALO), each) for each in spreads]
     widths = [radius_of(each) for kernel, each in kernels if kernel is Kernel.DENSE]
-    return max([1, *widths, *(MOST_BLOCK for kernel, _ in kernels if kernel is Kernel.WINDOW_WAVES)])
+    radii = [radius_of(each) for kernel, each in kernels if kernel is Kernel.WINDOW_WAVES]
+    return max([MOST_BLOCK if radii else 1, *widths]), max([1, *widths, *radii])

@@ -9,14 +9,12 @@ from numpy.typing import NDArray
 
 from fastsupply.engine.planning.plane_table import PlaneTable
 from fastsupply.engine.planning.stages import Stage
-from fastsupply.engine.planning.stages.lists import LinksStage
 from fastsupply.engine.program import Program
 from fastsupply.engine.program.areas import Node
-from fastsupply.kernels.run import NOTHING
+from fastsupply.engine.program.rolls import Roll
+from fastsupply.kernels.run import NOTHING, TRIAL_UNITS
 from fastsupply.kernels.units import Group, UnitRoles
 from fastsupply.lazy import cached
-
-TRIAL_UNITS = 32  # how many trial units a search has room for, after the scenario's units
 
 
 @dataclass(eq=False, kw_only=True)
@@ -27,7 +25,7 @@ class Plan(PlaneTable):
     nodes: dict[Node, int] = field(default_factory=dict)  # the plane of each node that has one, inputs first
     kept: list[int] = field(default_factory=list)
     kept_at: dict[Node, int] = field(default_factory=dict)  # the first plane of each node that is kept
-    reads: dict[int, NDArray[np.int32]] = field(default_factory=dict)  # the units that read each plane
+    reads: dict[int, NDArray[np.int32]] = field(default_factory=dict)  # the units that take each test
     friends: tuple[int, int] = (NOTHING, NOTHING)
 
     def every_stage(self) -> Iterator[Stage]:
@@ -48,19 +46,22 @@ class Plan(PlaneTable):
             groups.append(Group(plane=number, units=np.flatnonzero(members[:units]).astype(np.int32), halo_tiles=tiles))
         return groups
 
+    def test_of(self, node: Node) -> int:
+        """A kept area or roll as the kernels' test of a unit."""
+        return -self.kept_at[node] if isinstance(node, Roll) else self.kept_at[node]
+
     @cached
-    def empty_plane(self) -> int:
-        """Another, for where NOTHING would mean that there is no such rule. Ask for it before making a workspace."""
-        return self.add_plane("nothing", self.planes[NOTHING].ever, changes=False)
+    def read_directly(self) -> NDArray[np.bool_]:
+        """The units, and the two trial units, whose moves some stage follows by itself and not through a role."""
+        members = (stage.members for stage in self.every_stage() if stage.members is not None)
+        return np.any([np.zeros(len(self.program.friendly) + 2, bool), *members], axis=0)
 
     @cached
     def _by_unit(self) -> dict[str, Any]:
         roles = np.zeros((len(self.program.friendly) + TRIAL_UNITS, len(self.roles) // 64 + 1), np.uint64)
         for number, members in enumerate(self.roles, 1):
             roles[np.flatnonzero(members), number >> 6] |= np.uint64(1 << (number & 63))
-        for stage in self.every_stage():
-            if isinstance(stage, LinksStage):
-                roles[stage.units, 0] |= np.uint64(1 << NOTHING)
+        roles[np.flatnonzero(self.read_directly), 0] |= np.uint64(1 << NOTHING)
         return {"roles_of": roles.view(np.int64), "role_words": roles.shape[1], "read_by": self.by_unit()}
 
     def new_roster(self, *, by_unit: bool = False) -> UnitRoles:
@@ -78,7 +79,7 @@ class Plan(PlaneTable):
         )
 
     def by_unit(self) -> NDArray[np.int32]:
-        """The plane that each unit reads, a search's trial units included."""
+        """The test that each unit takes, a search's trial units included."""
         read = np.full(len(self.program.friendly) + TRIAL_UNITS, NOTHING, np.int32)
         for number, units in self.reads.items():
             read[units] = number

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from fastsupply.board.masks import interned
 from fastsupply.engine.planning.layout import Layout, Plane
 from fastsupply.kernels.run import NOTHING
+from fastsupply.lazy import cached
 
 
 @dataclass(eq=False)
@@ -43,8 +44,14 @@ class PlaneTable:
         )
         return len(self.planes) - 1
 
+    @cached
+    def empty_plane(self) -> int:
+        """Another, for where NOTHING would mean that there is no such rule. Ask for it before making a workspace."""
+        return self.add_plane("nothing", self.planes[NOTHING].ever, changes=False)
+
     def name_of(self, number: int) -> str:
-        return self.planes[number].name
+        return self.planes[abs(number)].name
 
     def changing(self, numbers: list[int]) -> NDArray[np.int32]:
-        return np.array([number for number in dict.fromkeys(numbers) if self.planes[number].changes], np.int32)
+        """They may be tests, as kernels/units.py has those."""
+        return np.array([number for number in dict.fromkeys(numbers) if self.planes[abs(number)].changes], np.int32)

@@ -7,12 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastsupply.engine.planning.layout import Plane
-from fastsupply.engine.planning.plan import TRIAL_UNITS, Plan
+from fastsupply.engine.planning.plan import Plan
 from fastsupply.engine.planning.stages import Call, Stage
-from fastsupply.engine.planning.stages.lists import LinksStage
 from fastsupply.engine.planning.stages.stage import NO_MEMORY
 from fastsupply.kernels.planes import TILE
-from fastsupply.kernels.run import NOTHING, Nothing, Run, Worker
+from fastsupply.kernels.run import NEWS, NOTHING, TRIAL_UNITS, Nothing, Run, Stacks, Worker
 from fastsupply.kernels.solve import SolveJob
 from fastsupply.kernels.structs import aligned_zeros
 
@@ -25,6 +24,10 @@ def new_worker(plan: Plan) -> Worker:
         queue=np.zeros(1 << nodes.bit_length(), np.int32),
         listed=np.zeros(nodes + 1, np.int32),
     )
+
+
+def new_stacks(units: int) -> Stacks:
+    return Stacks(first=np.full(2 << units.bit_length(), -1, np.int32), next=np.empty(units, np.int32))
 
 
 def words_of(call: Call | None) -> list[int]:
@@ -48,6 +51,8 @@ class Workspace:
                 self.planes[number] = facts.initial
         self.slots = np.full(len(plan.program.friendly) + TRIAL_UNITS, plan.layout.strips.nowhere, np.int32)
         self.worker, self.model = new_worker(plan), np.arange(changing, dtype=np.int32)
+        self.is_searching, self.news = bool(log), np.zeros(NEWS, np.int32)
+        self._stacks = new_stacks(len(self.slots)) if log else Stacks.partly()
         self.pass_ranges: dict[Stage, tuple[int, int]] = {}
         self.inner_runs: dict[Stage, Run] = {}  # by circle
         self.openers: dict[Stage, NDArray[np.int32]] = {}  # by stage of links; a remedy may add to them
@@ -56,6 +61,12 @@ class Workspace:
         self.job = SolveJob(
             run=self.run, roster=plan.new_roster(by_unit=bool(log or changing)), kept=np.array(plan.kept, np.int32)
         )
+
+    def candidates(self, flags: NDArray[np.bool_]) -> NDArray[np.int32]:
+        """The units that may have a flagged model, trial units included."""
+        units = len(self.slots) - TRIAL_UNITS
+        own = self.model if len(self.model) else np.flatnonzero(flags[:units])
+        return np.append(own, np.arange(units, len(self.slots))).astype(np.int32)
 
     def take_levels(self, stage: Stage) -> int:
         """Reserve memory for a stage's levels, and return where it starts."""
@@ -76,7 +87,7 @@ class Workspace:
         if log:
             for number, stage in enumerate(stages):
                 read = [each for each in stage.inputs if each != NOTHING]
-                if isinstance(stage, LinksStage):  # the move of a unit that opens links is logged under NOTHING
+                if stage.members is not None:  # their moves are logged under NOTHING
                     read.append(NOTHING)
                 readers[read, number >> 6] |= np.uint64(1 << (number & 63))
         most_outputs = max([1, *(len(stage.outputs) for stage in stages)])
@@ -89,6 +100,8 @@ class Workspace:
             worker=self.worker,
             slots=self.slots,
             model=self.model,
+            news=self.news,
+            stacks=self._stacks,
             repairs=np.array(rows, np.int64),
             repair_memory=[cast(Nothing, call.private if call else NO_MEMORY) for call in repairs],
             haloed=np.array([facts.haloed for facts in plan.planes], np.uint8),

@@ -30,6 +30,9 @@ class Circle:
 class Node:
     """A node is made after its inputs, so serial numbers put a graph in order."""
 
+    # What a hex gained in an input can do to it: False for add to it, and True for take from it.
+    inverts: tuple[bool, ...] = (False,)
+
     def __init__(self, *inputs: "Node") -> None:
         self.inputs, self.serial, self.name = inputs, next(_serials), ""
         self.circle: Circle | None = next(
@@ -116,8 +119,16 @@ class Holding(Area):
         self.units = units
 
 
+class Stacked(Holding):
+    """The hexes where the `weights` of the units add up to `at_least`. With a `roll`, only the units on that count."""
+
+    def __init__(self, present: Hexes | None, weights: NDArray[np.int64], at_least: int, *roll: Node) -> None:
+        Area.__init__(self, present, *roll)
+        self.units, self.weights, self.at_least = weights > 0, weights, at_least
+
+
 class Not(Area):
-    pass
+    inverts = (True,)
 
 
 class And(Area):
@@ -136,6 +147,22 @@ class Near(Area):
     def __init__(self, area: Area, steps: Sides, itself: bool) -> None:
         super().__init__(area.present, area)
         self.steps, self.itself = steps, itself
+
+
+class Ringed(Area):
+    """The hexes whose neighbours in an area make a `pattern`, which kernels/patterns.py describes with its `number`."""
+
+    def __init__(self, area: Area, pattern: int, number: int) -> None:
+        super().__init__(area.present, area)
+        self.pattern, self.number = pattern, number
+
+
+class Across(Area):
+    """The hexes that one of some arcs enters from an area. `pairs` has a row for each, from its first hex to its second."""
+
+    def __init__(self, area: Area, pairs: NDArray[np.int64]) -> None:
+        super().__init__(area.present, area)
+        self.pairs = pairs
 
 
 class AnyOf(Area):

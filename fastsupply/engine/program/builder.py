@@ -5,19 +5,35 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from fractions import Fraction
 from functools import reduce
 from itertools import accumulate
-from operator import or_
+from operator import and_, or_
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fastsupply.board.grid import Grid
-from fastsupply.board.masks import Hexes, Sides
+from fastsupply.board.masks import Hexes, Sides, as_sides
 from fastsupply.board.step_costs import common_measure
-from fastsupply.engine.program.areas import AnyOf, Area, Circle, Described, Holding, Marked, Sources, Unknown
+from fastsupply.engine.program.arcs import Bundle
+from fastsupply.engine.program.areas import (
+    AnyOf,
+    Area,
+    Circle,
+    Described,
+    Holding,
+    Marked,
+    Near,
+    Node,
+    Ringed,
+    Sources,
+    Stacked,
+    Unknown,
+)
 from fastsupply.engine.program.legs import About, Hubs, Leg, Links, Points, Reached, Way
+from fastsupply.engine.program.rolls import Condition, Roll, choices_in
 from fastsupply.engine.program.steps import Geometry, Steps
 from fastsupply.errors import ScenarioError
+from fastsupply.kernels import patterns
 
 Live = Mapping[str, Any]  # for each marker that may change, the mask of the hexes or steps where it may
 MOST_PRICES = 255
@@ -83,18 +99,59 @@ class Builder(Geometry):
             self._holdings[key] = Holding(self.present, flags) if flags.any() else self.nowhere
         return self._holdings[key]
 
+    def stacked(self, weights: NDArray[np.int64], at_least: int, *roll: Node) -> Area:
+        """The hexes where the units' weights add up to `at_least`. The last two weights are those of `holding`'s flags."""
+        weights = weights.clip(max=at_least)
+        if not roll and np.isin(weights, (0, at_least)).all():
+            return self.holding(weights[:-2] > 0, new_enemy=bool(weights[-2]), new_friend=bool(weights[-1]))
+        return Stacked(self.present, weights, at_least, *roll) if weights.any() else self.nowhere
+
+    def roll(self, tests: Sequence[tuple[Condition, NDArray[np.bool_]]], *, is_monotone: bool) -> Roll:
+        """The units that meet a condition, where each condition is for some flagged units, as `stacked` has them."""
+        leaders = (command.leads >= 0 for command in choices_in([condition for condition, _ in tests])[1])
+        flags = np.any([*(units for _, units in tests), *leaders], axis=0)
+        members = self.holding(flags[:-2], new_friend=True)
+        assert isinstance(members, Holding)
+        return Roll(tests, members, is_monotone=is_monotone)
+
+    def beside(self, area: Area, at_least: int = 1) -> Area:
+        """The hexes that have so many of their neighbours in an area."""
+        if at_least == 1 and area.mask is None:
+            return Near(area, self.every_step.mask, itself=False)
+        return self._ringed(area, patterns.AT_LEAST, at_least)
+
+    def between(self, area: Area) -> Area:
+        """The hexes that have an area on two opposite sides."""
+        return self._ringed(area, patterns.OPPOSITE, 0)
+
+    def flanked(self, area: Area) -> Steps:
+        """The steps across a hexside that has an area at both of its ends."""
+        sides = tuple(self._ringed(area, patterns.FLANKING, side) for side in range(6))
+        if area.mask is None:
+            return Steps(self, self.every_step.mask, others=(sides,))
+        return self.steps(as_sides(np.stack([each.fixed for each in sides], axis=-1)))
+
+    def _ringed(self, area: Area, pattern: int, number: int) -> Area:
+        groups = patterns.groups_of_sides(pattern, number)
+        if area.mask is not None:
+            fits = [any(all(sides >> side & 1 for side in group) for group in groups) for sides in range(64)]
+            return self.hexes(np.array(fits)[self.grid.facing(area.mask)])
+        if self.explaining:  # an explanation looks through it a neighbour at a time
+            return reduce(or_, (reduce(and_, (self.beyond(area, side) for side in group)) for group in groups))
+        return Ringed(area, pattern, number)
+
     def any(self, area: Area) -> Area:
         """Every hex if the area has one, and otherwise none."""
         if area.mask is not None:
             return self.nowhere if area.is_none else self.everywhere
         return AnyOf(self.present, area)
 
-    def near(self, area: Area, distance: int = 1, *, across: Steps | None = None) -> Area:
-        """An area, and all within so many steps out from it."""
+    def near(self, area: Area, distance: int = 1, *, across: Steps | None = None, arcs: Sequence[Bundle] = ()) -> Area:
+        """An area, and all within so many steps or arcs out from it."""
         across, about = across or self.every_step, About("near", origin=area.name, is_hop=True)
         is_fixed = area.mask is not None and across.is_fixed
-        if distance > (_MOST_FOLDED_STEPS if is_fixed else _MOST_EXPLAINED_STEPS if self.explaining else 1):
-            return self.spread(area, self.way(across), distance, about).area
+        if arcs or distance > (_MOST_FOLDED_STEPS if is_fixed else _MOST_EXPLAINED_STEPS if self.explaining else 1):
+            return self.spread(area, self.way(across, arcs=[(1, each) for each in arcs]), distance, about).area
         hexes = reduce(self.around, [across] * distance, area)
         if not self.explaining or is_fixed:
             return hexes
@@ -122,18 +179,26 @@ class Builder(Geometry):
         stops: Area | None = None,
         links: Links | None = None,
         hubs: Hubs | None = None,
+        arcs: Iterable[tuple[Points, Bundle]] = (),
+        exempt: Area | None = None,
     ) -> Way:
-        """Supply takes `steps` through `open` hexes, and never leaves one of `stops`.
+        """Supply takes `steps` and `arcs` through `open` hexes, and never leaves one of `stops`.
 
         `costs` gives each step at most one price, and any that it leaves out is barred. Without it, each costs 1.
+        A path that starts in an `exempt` hex may do so though that is not open, and may leave it though it is a stop.
         """
-        steps, open = steps or self.every_step, open or self.everywhere
+        steps, open, arcs = steps or self.every_step, open or self.everywhere, list(arcs)
         allowed, enter, leave = Steps(self, steps.mask, others=steps.others), open & steps.into, steps.out_of
         if hubs and (hubs.open.is_none or not len(hubs.ports)):
             hubs = None
-        if links or hubs:  # they are bound by the hexes that may be entered and left, but not by what binds steps
+        if (
+            links or hubs or arcs
+        ):  # they are bound by the hexes that may be entered and left, but not by what binds steps
             allowed, enter, leave = steps, open, self.everywhere
-        if stops is not None and (stops.mask is None or links or hubs):
+        exits = None if exempt is None or stops is None or stops.is_none else stops
+        if exits and exempt:
+            leave &= ~exits | exempt
+        elif stops is not None and (stops.mask is None or links or hubs or arcs):
             leave &= ~stops
         elif stops is not None and not stops.is_none:
             allowed &= self.out_of(~stops)
@@ -141,10 +206,21 @@ class Builder(Geometry):
         for price, priced in [(1, self.every_step)] if costs is None else costs:
             if (priced := priced & allowed).mask.any():
                 by_price[Fraction(price)].append(priced)
-        unit = _unit_of(list(by_price))
+        unit = _unit_of(list({*by_price, *(Fraction(price) for price, _ in arcs)}))
         prices = tuple((int(price / unit), reduce(or_, by_price[price])) for price in sorted(by_price))
         _refuse_overlap([steps.mask for _, steps in prices if steps.is_fixed])
-        return Way(self, prices, unit, open, enter, leave, links, hubs)
+        bundles = tuple((int(price / unit), bundle) for price, bundle in arcs)
+        return Way(self, prices, unit, self.everywhere if exempt else open, enter, leave, links, hubs, bundles, exits)
+
+    def counted_with(self, way: Way, earlier: Way) -> Way:
+        """A way whose unit also measures what an earlier one costs."""
+        prices = [price * each.unit for each in (way, earlier) for price in (1, *each.all_prices)]
+        return way.in_units_of(_unit_of([*prices, way.unit], counted=False))
+
+    def resume(self, starts: Iterable[tuple[Points, Area]], way: Way, limit: Points, about: About = _NAMELESS) -> Leg:
+        """Each area of starts has already spent some of the limit, in whole units of the way, and in rising order."""
+        heads = tuple((way.units(spent), area & way.open) for spent, area in starts)
+        return Leg(heads, way, way.units(limit), limit, about)
 
     def spread(self, starts: Area, way: Way, limit: Points | None = None, about: About = _NAMELESS) -> Leg:
         return Leg(((0, starts & way.open),), way, None if limit is None else way.units(limit), limit, about)
@@ -178,11 +254,11 @@ def _refuse_overlap(masks: list[Sides]) -> None:
             raise ValueError("a step cannot have two prices")
 
 
-def _unit_of(prices: list[Fraction]) -> Fraction:
+def _unit_of(prices: list[Fraction], *, counted: bool = True) -> Fraction:
     if min(prices, default=0) < 0:
         raise ValueError("a price cannot be negative")
     unit = common_measure(prices)
-    if len(prices) > MOST_PRICES:
+    if counted and len(prices) > MOST_PRICES:
         raise ScenarioError(f"its steps have {len(prices)} different costs, and the limit is {MOST_PRICES}")
     if max(prices, default=0) > DEAREST * unit:
         raise ScenarioError(

@@ -1,7 +1,7 @@
 """Legs: where supply starts, the way by which it travels, and how far."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import reduce
@@ -11,13 +11,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastsupply.board.masks import Sides
+from fastsupply.engine.program.arcs import Bundle
 from fastsupply.engine.program.areas import Area, Described, Node
 from fastsupply.engine.program.steps import Geometry, Steps
+from fastsupply.errors import ScenarioError
 from fastsupply.lazy import cached
 
 Points = Fraction | int
 Starts = tuple[tuple[int, Area], ...]  # in rising order of what has been spent there already
 MOST_UNITS = 2**60  # no path costs this much, so a higher limit is the same
+MOST_EARLIER_COSTS = 2000  # each takes two planes
 
 
 class Links(Node):
@@ -28,6 +31,8 @@ class Links(Node):
     one of them, and otherwise its hex's first of that kind. A hexside stays shut if `banks_that_cut` of its banks are
     in `cut`. `idle` is like `opens`, for the units that would open hexsides if they were unloaded.
     """
+
+    inverts = (True,)
 
     def __init__(
         self,
@@ -69,6 +74,8 @@ class Way:
     leave: Area
     links: Links | None
     hubs: Hubs | None
+    arcs: tuple[tuple[int, Bundle], ...] = ()  # each with its price
+    exits: Area | None = None  # the hexes of `leave` that only a path which starts there may leave
 
     def units(self, points: Points) -> int:
         """The most multiples of `unit` that these points pay for."""
@@ -76,7 +83,22 @@ class Way:
 
     @property
     def jumps(self) -> bool:
-        return self.links is not None or self.hubs is not None
+        return self.links is not None or self.hubs is not None or bool(self.arcs)
+
+    def in_units_of(self, unit: Fraction) -> "Way":
+        """The same way, with its prices counted in a unit that divides its own."""
+        factor = int(self.unit / unit)
+        prices = tuple((factor * price, steps) for price, steps in self.prices)
+        return replace(self, unit=unit, prices=prices, arcs=tuple((factor * price, each) for price, each in self.arcs))
+
+    @cached
+    def all_prices(self) -> list[int]:
+        return sorted({price for price, _ in (*self.prices, *self.arcs)})
+
+    @cached
+    def passing(self) -> Area:
+        """The hexes that any path may leave."""
+        return self.leave if self.exits is None else self.leave & ~self.exits
 
     @property
     def open_ports(self) -> Area:
@@ -86,7 +108,9 @@ class Way:
     def priceless(self) -> "Way":
         """With no limit, what a step costs does not matter."""
         steps = [steps for _, steps in self.prices] or [~self.builder.every_step]
-        return replace(self, prices=((int(not self.jumps), reduce(or_, steps)),))
+        price, masks = int(self.links is None and self.hubs is None), reduce(or_, (each.mask for each in steps))
+        arcs = tuple((price, bundle) for _, bundle in self.arcs)
+        return replace(self, prices=((price, reduce(or_, steps).keeping_to(masks)),), arcs=arcs)
 
     @property
     def sides(self) -> Sides:
@@ -94,9 +118,14 @@ class Way:
         return self.priceless.prices[0][1].mask
 
     @cached
+    def gates(self) -> list[Area]:
+        """The areas on which its steps and arcs depend."""
+        sides = [side for _, steps in self.prices if not steps.is_fixed for side in steps.gates]
+        return sides + [area for _, bundle in self.arcs for area in (bundle.out_of, bundle.into) if not area.is_all]
+
+    @cached
     def inputs(self) -> list[Node]:
-        sides = [side for _, steps in self.prices if not steps.is_fixed for side in steps.by_side]
-        return [self.enter, self.leave, self.open_ports, *([self.links] if self.links else []), *sides]
+        return [self.enter, self.leave, self.open_ports, *([self.links] if self.links else []), *self.gates]
 
 
 class Spread(Area):
@@ -118,6 +147,8 @@ class About:
     modes: Mapping[str, Steps] = field(default_factory=dict)  # other names for the parts that take these steps
     relays: Mapping[Fraction | None, NDArray[np.bool_]] | None = None  # by their limit, the units that it starts from
     origin: str = ""  # what it needs for a start, in words
+    follows: str = ""  # the leg whose cost it carries on from
+    link_names: Callable[[int, int], str] | None = None  # what it calls the arc from one hex to another
     is_hop: bool = False  # it stands for `near`, and is no leg of the rules
 
 
@@ -145,6 +176,22 @@ class Leg:
         if not way.leave.is_all and way.enter.is_inside(way.leave):  # so only a start can be a dead end
             leaving = tuple((head, area & way.leave) for head, area in starts)
             self._onward = leaving, replace(way, leave=way.builder.everywhere)
+
+    def spending(self, most: Points | None) -> list[Fraction]:
+        """Each cost that it might have in some hex, up to `most` and its own limit, of which one must be given."""
+        way, limits = self.way, (self.limit, None if most is None else self.way.units(most))
+        limit, heads = min(each for each in limits if each is not None), [head for head, _ in self.starts]
+        limit = min(limit, max(heads, default=0) + max(way.all_prices, default=0) * way.builder.grid.size)
+        found = fresh = {head for head in heads if head <= limit}
+        while fresh:
+            fresh = {cost + price for cost in fresh for price in way.all_prices if cost + price <= limit} - found
+            found = found | fresh
+            if len(found) > MOST_EARLIER_COSTS:
+                raise ScenarioError(
+                    f"{self.about.name} could have more than {MOST_EARLIER_COSTS:,} different costs within the allowance,"
+                    " which is the limit; lower a limit, or round the prices of its steps"
+                )
+        return [cost * way.unit for cost in sorted(found)]
 
     @property
     def area(self) -> Area:

@@ -6,11 +6,12 @@ To measure how near a test is to failing, every `Within` in it is imagined to co
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from fastsupply.engine.program.arcs import Bundle
 from fastsupply.engine.program.areas import Area
 from fastsupply.engine.program.legs import Leg, Points, Way
 from fastsupply.engine.program.steps import Steps
@@ -36,6 +37,8 @@ class Within(Test):
 
     A limit of None is none. `area` holds every hex where it is true. If there are `relays`, they are the units that
     make each start, and a unit's own start does not count for it.
+
+    Only the cost of a layer may have an `earlier` leg. Its one start then begins at what that has cost.
     """
 
     way: Way
@@ -43,6 +46,7 @@ class Within(Test):
     area: Area
     strict: bool = False
     relays: Sequence[NDArray[np.bool_]] = ()
+    earlier: "Within | None" = None
 
     @classmethod
     def of(cls, leg: Leg, points: Points | None = None) -> "Within":
@@ -68,11 +72,20 @@ class Unless(Test):
 
 @dataclass(frozen=True, eq=False)
 class Beside(Test):
-    """True within so many free steps out from a hex of land where its part is."""
+    """True within so many free steps or arcs out from a hex of land where its part is."""
 
     part: Test
     steps: Steps
     distance: int
+    arcs: Sequence[Bundle] = ()
+    itself: bool = True  # if not, it is true only at exactly one step
+
+
+@dataclass(frozen=True, eq=False)
+class ByUnit(Test):
+    """It differs between the units in one hex. `measure` takes the `Margins` that ask, some units and their places."""
+
+    measure: Callable[[Any, Places, Places], NDArray[np.float64]]
 
 
 @dataclass(frozen=True, eq=False)

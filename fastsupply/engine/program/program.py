@@ -11,6 +11,7 @@ from fastsupply.board.masks import Hexes
 from fastsupply.engine.program.areas import Area
 from fastsupply.engine.program.builder import Builder
 from fastsupply.engine.program.margins import Margin, Within
+from fastsupply.engine.program.rolls import Roll
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -23,8 +24,8 @@ class Program:
     friendly: NDArray[np.bool_]  # by unit
     layers: Mapping[str, Area]
     reach: Area  # where a unit would be supplied
-    # Friendly units that are supplied in some other area instead, as indices. No unit is in two.
-    reads: Sequence[tuple[Area, NDArray[np.integer]]] = ()
+    # Friendly units that are supplied in some other area instead, or if they are on a roll, as indices. No unit is in two.
+    reads: Sequence[tuple[Area | Roll, NDArray[np.integer]]] = ()
     carrier: NDArray[np.integer] | None = None  # by unit, who it stands with while it has no hex itself, or -1
     land: Hexes  # the hexes that the map has and that are not water
     stand: Area | None = None  # where a unit may be put, if that is not all of `land`
@@ -35,6 +36,10 @@ class Program:
 
     def standing_room(self) -> Area:
         return self.stand or self.builder.hexes(self.land)
+
+    def own_area(self, unit: int) -> Area:
+        """Where a unit that reads a roll would be supplied. A game that has rolls overrides this."""
+        raise NotImplementedError
 
     def by_way_of(self, unit: int, via: str | None) -> Area | None:
         """Where a supplied unit's path ends, if `via` calls for less than the whole area that the unit reads."""
@@ -48,8 +53,8 @@ class Program:
         """The legs whose least cost is that of a layer."""
         return ()
 
-    def grades(self) -> Mapping[str, Sequence[tuple[Area, NDArray[np.integer]]]]:
-        """For each grade, the areas in which some units pass its test. A unit has the first that it passes."""
+    def grades(self) -> Mapping[str, Sequence[tuple[Area | Roll, NDArray[np.integer]]]]:
+        """For each grade, the areas or rolls by which some units pass its test. A unit has the first that it passes."""
         return {}
 
     def definitions(self) -> Mapping[str, Callable[[], Area]]:

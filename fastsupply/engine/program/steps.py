@@ -2,7 +2,7 @@
 
 import weakref
 from functools import reduce
-from operator import or_
+from operator import and_, or_
 
 import numpy as np
 
@@ -21,6 +21,8 @@ class Geometry:
     def __init__(self, grid: Grid, missing: Hexes | None) -> None:
         self.grid = grid
         self.present = None if missing is None or not missing.any() else ~missing
+        self._beyond: dict[tuple[Area, int], Area] = {}
+        self._gates: dict[object, tuple[Area, ...]] = {}
         self.everywhere = self.hexes(np.ones(grid.shape, bool))
         self.nowhere = self.hexes(np.zeros(grid.shape, bool))
         every = grid.inner_sides if self.present is None else masks.between(grid, self.present)
@@ -58,7 +60,16 @@ class Geometry:
         """The hexes whose neighbour on that side is in an area."""
         if area.mask is not None:
             return self.hexes(self.grid.facing(area.mask) & self._one_side[side] != 0)
-        return Near(area, self._one_side[side], itself=False)
+        if (area, side) not in self._beyond:
+            self._beyond[area, side] = Near(area, self._one_side[side], itself=False)
+        return self._beyond[area, side]
+
+    def gates(self, into: Area, out_of: Area, others: tuple[tuple[Area, ...], ...]) -> tuple[Area, ...]:
+        """`Steps.gates`, which are the same areas for all steps that differ only in their masks."""
+        if (key := (into, out_of, others)) not in self._gates:
+            left = () if out_of.is_all else (tuple(self.beyond(out_of, side) for side in range(6)),)
+            self._gates[key] = tuple(reduce(and_, parts) for parts in zip([into] * 6, *left, *others, strict=True))
+        return self._gates[key]
 
     @cached
     def _one_side(self) -> list[Sides]:
@@ -89,25 +100,27 @@ class Steps:
     def is_fixed(self) -> bool:
         return self.into.is_all and self.out_of.is_all and not self.others
 
+    @property
+    def gates(self) -> tuple[Area, ...]:
+        """For each side, the hexes that may be entered by it, if `mask` has that step."""
+        return self.builder.gates(self.into, self.out_of, self.others)
+
     @cached
     def by_side(self) -> tuple[Area, ...]:
         """The hexes that these steps enter by each side."""
-        builder, sides = self.builder, []
-        for side in range(6):
-            entered = builder.hexes((self.mask >> side & 1).view(np.bool_)) & self.into
-            if not self.out_of.is_all:
-                entered &= builder.beyond(self.out_of, side)
-            for other in self.others:
-                entered &= other[side]
-            sides.append(entered)
-        return tuple(sides)
+        fixed = (self.builder.hexes((self.mask >> side & 1).view(np.bool_)) for side in range(6))
+        return tuple(map(and_, fixed, self.gates))
+
+    def keeping_to(self, mask: Sides) -> "Steps":
+        return self & self.builder.steps(mask)
 
     def __and__(self, other: "Steps") -> "Steps":
         every = self.builder.every_step.mask
         mask = other.mask if self.mask is every else self.mask if other.mask is every else self.mask & other.mask
         if self.is_fixed and other.is_fixed:
             return Steps(self.builder, mask)
-        return Steps(self.builder, mask, self.into & other.into, self.out_of & other.out_of, self.others + other.others)
+        others = tuple(dict.fromkeys(self.others + other.others))
+        return Steps(self.builder, mask, self.into & other.into, self.out_of & other.out_of, others)
 
     def __or__(self, other: "Steps") -> "Steps":
         if self.is_fixed and other.is_fixed:
@@ -115,6 +128,8 @@ class Steps:
         for one, two in ((self, other), (other, self)):
             if one.is_fixed and not one.mask.any():
                 return two
+        if (self.into, self.out_of, self.others) == (other.into, other.out_of, other.others):
+            return Steps(self.builder, self.mask | other.mask, self.into, self.out_of, self.others)
         return ~(~self & ~other)
 
     def __invert__(self) -> "Steps":
@@ -125,7 +140,8 @@ class Steps:
             return self._inverse
         if self.mask is every and not self.others and (self.into.is_all or self.out_of.is_all):
             return builder.into(~self.into) if self.out_of.is_all else builder.out_of(~self.out_of)
-        return Steps(builder, every, others=(tuple(~entered for entered in self.by_side),), inverse=self)
+        sides = self.gates if self.mask is every else self.by_side
+        return Steps(builder, every, others=(tuple(~entered for entered in sides),), inverse=self)
 
     def reversed(self) -> "Steps":
         """The same steps, walked the other way."""

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from fastsupply.engine.planning.plan import TRIAL_UNITS
 from fastsupply.engine.solving.recipes import Recipes
 from fastsupply.kernels import margins
+from fastsupply.kernels.run import TRIAL_UNITS
 from fastsupply.kernels.search import gauges as kernels
 from fastsupply.kernels.search.state import Gauge, State, Tallies
 
@@ -15,7 +15,7 @@ def new_gauge(recipes: Recipes, state: State, units: int) -> Gauge:
     planes = np.zeros((len(plan.program.friendly) + TRIAL_UNITS, grades), np.int32)
     for grade, areas in enumerate(recipes.grades.values()):
         for area, members in areas:
-            planes[members, grade] = plan.kept_at[area]
+            planes[members, grade] = plan.test_of(area)
     layers = np.array([plan.kept_at[area] for area in plan.program.layers.values()], np.int32)
     state.tally = kernels.tally.address
     state.tallies = Tallies(

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsupply.engine.planning.plan import TRIAL_UNITS, Plan
+from fastsupply.engine.planning.plan import Plan
 from fastsupply.engine.search.callback import CALL_OWNER
 from fastsupply.engine.search.gauges import new_gauge
 from fastsupply.engine.search.states import LONG_AGO, new_state
@@ -24,6 +24,7 @@ from fastsupply.engine.solving.variants import Variant, Variants
 from fastsupply.errors import ScenarioError
 from fastsupply.kernels.copying import Copier
 from fastsupply.kernels.marches import march
+from fastsupply.kernels.run import TRIAL_UNITS
 from fastsupply.kernels.search import gauges, moves, reach
 from fastsupply.kernels.search import line as kernels
 from fastsupply.kernels.search.catching_up import catch_up
@@ -240,3 +241,4 @@ class LineOfPlay:
         kernels.begin(line, False)
         trial_roles = slice(len(line.hex) * self.states[0].role_words, None)
         self.states[0].roles[trial_roles] = other.states[0].roles[trial_roles]
+        self.states[0].run.news[:] = other.states[0].run.news

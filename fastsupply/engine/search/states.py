@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsupply.engine.planning.plan import TRIAL_UNITS, Plan
+from fastsupply.engine.planning.plan import Plan
 from fastsupply.engine.planning.runs import Workspace
-from fastsupply.engine.solving.unit_slack import new_stacks
 from fastsupply.kernels.markers import MarkerPlanes
 from fastsupply.kernels.models import solve_changed
+from fastsupply.kernels.run import TRIAL_UNITS
 from fastsupply.kernels.search.state import JOURNAL, State, Tallies
 from fastsupply.kernels.solve import solve
 
@@ -61,7 +61,6 @@ def new_state(
         riders=riders,
         read_planes=plan.changing(list(plan.reads)),
         labelled=np.array([number for number, stage in enumerate(plan.stages) if stage.levels], np.int32),
-        stacks=new_stacks(units + TRIAL_UNITS),
         seen=LONG_AGO,
         tallies=Tallies.partly(),
         tally=0,
@@ -81,7 +80,10 @@ def supplied_in(states: Sequence[State], units: int | slice) -> Any:
     """Whether any of these sides supplies each of the units."""
     supplied = False
     for state in states:
-        slots, planes = state.run.slots[units], state.read[units].astype(np.int64)
+        tests = state.read[units].astype(np.int64)
+        slots, planes = state.run.slots[units], abs(tests)
+        if (state.read_planes < 0).any():  # a roll has a bit for each unit
+            slots = np.where(tests < 0, np.arange(len(state.read))[units], slots)
         supplied |= state.run.memory[planes * state.run.strips.size + (slots >> 6)] >> (slots & 63) & 1 != 0
     return supplied
 

@@ -1,7 +1,8 @@
 """What a batch gives beside who is supplied: planes, and where a unit can go."""
 
 from collections.abc import Callable, Mapping, Sequence
-from functools import partial
+from dataclasses import replace
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from numpy.typing import NDArray
 from fastsupply.checks import choose, in_order, integer_array, is_list, within
 from fastsupply.engine.planning.ways import PlannedWay
 from fastsupply.engine.program import Area, Program
+from fastsupply.engine.program.margins import Within
 from fastsupply.engine.solving.batch import Batch, Batcher
 from fastsupply.engine.solving.movement import Movement, MoveRules, exact_points
 from fastsupply.engine.solving.source import ProgramSource
@@ -65,6 +67,10 @@ def _checked_output(what: str, out: Any, shape: tuple[int, ...], dtype: type) ->
     return out
 
 
+def _with_earlier(leg: Within) -> list[Within]:
+    return [*_with_earlier(leg.earlier), leg] if leg.earlier else [leg]
+
+
 def _batcher_of_planes(batch: Batch, variant: Variant, names: Sequence[str]) -> Batcher:
     program, planner = variant.program, variant.upright
     known, costed = _areas(batch.variants.source, program), _costed_layers(program)
@@ -73,28 +79,40 @@ def _batcher_of_planes(batch: Batch, variant: Variant, names: Sequence[str]) -> 
     legs = [(plane, leg) for plane in np.flatnonzero(is_cost).tolist() for leg in program.legs_of(costed[names[plane]])]
     if len({plane for plane, _ in legs}) < is_cost.sum():
         raise ScenarioError("planes: these rules do not say what their layers cost")
-    inputs = [node for _, leg in legs for node in (*leg.way.inputs, *(area for _, area in leg.starts))]
-    plan = planner.for_nodes([*areas, *inputs], reads=True)
+    chains = [(plane, _with_earlier(replace(leg, starts=[start]))) for plane, leg in legs for start in leg.starts]
+    stages = [leg for _, chain in chains for leg in chain]
+    plan = planner.for_nodes(
+        [*areas, *(node for leg in stages for node in (*leg.way.inputs, leg.way.passing, leg.starts[0][1]))], reads=True
+    )
     if not legs:
         return Batcher(variant, plan, batch.units, batch.may_change)
+    ways = {way: PlannedWay(planner, plan, way, plan.kept_at.__getitem__) for way in {leg.way for leg in stages}}
     searches = []
-    for plane, leg in legs:
-        way = PlannedWay(planner, plan, leg.way)
-        for limit, area in leg.starts:
-            limits = np.array([lists.NO_LIMIT if limit is None else leg.way.units(limit)], np.int64)
+    for plane, chain in chains:
+        for leg, later in zip(chain, [*chain[1:], None], strict=True):
+            ((limit, area),), way = leg.starts, ways[leg.way]
             graph = way.graph(
-                starts=np.array([plan.kept_at[area]], np.int32), heads=np.zeros(1, np.int64), limits=limits
+                leg.way.passing if leg.earlier else None,
+                departure=way.graph().leave,
+                starts=np.array([] if leg.earlier else [plan.kept_at[area]], np.int32),
+                heads=np.zeros(1, np.int64),
+                limits=np.array([lists.NO_LIMIT if limit is None else leg.way.units(limit)], np.int64),
             )
-            searches.append((plane, graph, way.table, leg.way.unit))
+            search = outputs.CostSearch.partly(
+                plane=plane, graph=graph, numerator=leg.way.unit.numerator, denominator=leg.way.unit.denominator
+            )
+            if later:
+                search = search.changed(
+                    plane=-1, onward=int(leg.way.unit / later.way.unit), seeding=plan.kept_at[later.starts[0][1]]
+                )
+            searches.append((search, way.table, plan.layout.grid.size if leg.earlier else 0))
     del plan.kept[len(areas) :]  # the searches read the others where they lie
 
     def new_memory() -> outputs.CostPlanes:
-        memory = {table: table.new_lists() for table in dict.fromkeys(table for _, _, table, _ in searches)}
+        new_lists = cache(lambda table: table.new_lists())
         each = [
-            outputs.CostSearch(
-                plane=plane, graph=graph, lists=memory[table], numerator=unit.numerator, denominator=unit.denominator
-            )
-            for plane, graph, table, unit in searches
+            search.changed(lists=table.new_lists(seeds=seeds) if seeds else new_lists(table))
+            for search, table, seeds in searches
         ]
         hexes = np.empty(plan.layout.grid.size, np.uint8)
         return outputs.CostPlanes(is_cost=is_cost, searches=each, find_costs=lists.find_costs.address, hexes=hexes)

@@ -31,7 +31,12 @@ def _runs(hexes: NDArray[np.bool_]) -> NDArray[np.int32]:
 
 def suits_blocks(plan: Plan) -> bool:
     hexes, program = plan.layout.grid.size, plan.program
-    if hexes > MOST_BLOCK_HEXES or len(program.friendly) > MOST_BLOCK_UNITS or program.carrier is not None:
+    if (
+        plan.layout.grid.wrap
+        or hexes > MOST_BLOCK_HEXES
+        or len(program.friendly) > MOST_BLOCK_UNITS
+        or program.carrier is not None
+    ):
         return False
     return LANES * hexes * len(plan.planes) < _MOST_FIELD_WORDS and all(stage.has_worlds_form for stage in plan.stages)
 

@@ -60,7 +60,7 @@ class Movement:
         zones = program.zones(usual=build.near(build.holding(~program.friendly & units.combat & units.zoc)))
         leaves = [build.everywhere, ~stops, ~(stops | zones)]
         self.plan, self.unit = variant.upright.for_nodes([*way.inputs, *leaves]), way.unit
-        self._way = PlannedWay(variant.upright, self.plan, way)
+        self._way = PlannedWay(variant.upright, self.plan, way, self.plan.kept_at.__getitem__)
         self._graphs = [*map(self._way.graph, leaves)]
         self._waves = [*map(self._way.ripples, self._graphs[1:])]
 

@@ -14,8 +14,9 @@ from fastsupply.engine.planning.layout import Layout, Plane
 from fastsupply.engine.planning.packer import Packer
 from fastsupply.engine.planning.stages.graphs import NO_HUBS, NO_LINKS, StepTable, hub_graph, link_graph
 from fastsupply.engine.planning.stages.spreads import new_waves, ring_for
-from fastsupply.engine.planning.stages.wiring import Priced
+from fastsupply.engine.planning.stages.wiring import Priced, PricedArcs
 from fastsupply.engine.program import Area, Steps, Way
+from fastsupply.engine.program.arcs import Bundle
 from fastsupply.engine.program.areas import Holding, in_order
 from fastsupply.engine.program.legs import Points
 from fastsupply.engine.solving.threads import Spares
@@ -27,7 +28,7 @@ from fastsupply.lazy import cached
 from fastsupply.values import read_only
 
 _MOST_WAVES = 8191  # each looks at a byte for every vector, so they lose where there are very many
-_REACH, _ENTER, _LEAVE, _PORTS, _STARTS = range(1, 6)  # planes; the open links follow the starts
+_REACH, _ENTER, _LEAVE, _PORTS, _EXITS, _STARTS = range(1, 7)  # planes; the open links follow the starts
 Place = tuple[int, ...]  # a hex, the two banks of a link, or nothing for a hub
 
 
@@ -38,11 +39,12 @@ def _new_trail(hexes: int) -> walks.Trail:
 
 
 class _PackedSteps:
-    def __init__(self, layout: Layout, way: Way, masks: list[Sides]) -> None:
+    def __init__(self, layout: Layout, way: Way, hexes_in: Callable[[Area], Hexes]) -> None:
         self._layout, self._links, self._hubs = layout, way.links, way.hubs
-        self._priced = [(price, mask) for (price, _), mask in zip(way.prices, masks, strict=True)]
-        prices = [price for price, _ in way.prices]
-        self.ring = ring_for(prices) if not way.jumps and suits_waves(prices) else None
+        self._priced = [(price, _mask_of(steps, hexes_in)) for price, steps in way.prices]
+        self._arcs = [PricedArcs(price, open_pairs(bundle, hexes_in), NOTHING, NOTHING) for price, bundle in way.arcs]
+        is_plain = not (way.jumps or layout.grid.wrap) and suits_waves(way.all_prices)
+        self.ring = ring_for(way.all_prices) if is_plain else None
         self.waves = Spares(partial(new_waves, layout.strips, self.ring or 0, (_MOST_WAVES + 1).bit_length()))
         self.trails = Spares(partial(_new_trail, layout.grid.size))
 
@@ -50,7 +52,9 @@ class _PackedSteps:
     def table(self) -> StepTable:
         links = link_graph(self._layout, self._links) if self._links else NO_LINKS
         hubs = hub_graph(self._layout, self._hubs) if self._hubs else NO_HUBS
-        return StepTable(self._layout.grid, [Priced(price, mask, []) for price, mask in self._priced], links, hubs)
+        return StepTable(
+            self._layout.grid, [Priced(price, mask, []) for price, mask in self._priced], links, hubs, self._arcs
+        )
 
     @cached
     def stencils(self) -> list[Stencil]:
@@ -60,7 +64,12 @@ class _PackedSteps:
 def _mask_of(steps: Steps, hexes_in: Callable[[Area], Hexes]) -> Sides:
     if steps.is_fixed:
         return steps.mask
-    return np.packbits([hexes_in(area) for area in steps.by_side], axis=0, bitorder="little")[0]
+    return steps.mask & np.packbits([hexes_in(area) for area in steps.gates], axis=0, bitorder="little")[0]
+
+
+def open_pairs(bundle: Bundle, hexes_in: Callable[[Area], Hexes]) -> NDArray[np.int64]:
+    pairs = bundle.pairs
+    return pairs[hexes_in(bundle.out_of).take(pairs[:, 0]) & hexes_in(bundle.into).take(pairs[:, 1])]
 
 
 class Tracer:
@@ -75,12 +84,12 @@ class Tracer:
         grid = way.builder.grid
         self.way, self.layout = way, packer.packed("plain layout", [], lambda: Layout(grid, 1, may_turn=False))
         self.enter, self.leave, self.open_ports = map(hexes_in, (way.enter, way.leave, way.open_ports))
-        self.open_links = open_links
+        self.open_links, self.exits = open_links, None if way.exits is None else hexes_in(way.exits)
 
         def pack() -> _PackedSteps:
-            return _PackedSteps(self.layout, way, [_mask_of(steps, hexes_in) for _, steps in way.prices])
+            return _PackedSteps(self.layout, way, hexes_in)
 
-        live = in_order(side for _, steps in way.prices if not steps.is_fixed for side in steps.by_side)
+        live = in_order(way.gates)
         is_steady = not live or (own_markers and not any(isinstance(node, Holding) for node in live))
         self.steps = packer.packed("steps", [way], pack) if is_steady else pack()
 
@@ -88,7 +97,11 @@ class Tracer:
 class Costs:
     """The least cost of every hex, in multiples of `unit`. Nothing is searched until it is read."""
 
-    def __init__(self, tracer: Tracer, starts: Sequence[tuple[int, Hexes]], limit: int | None) -> None:
+    def __init__(
+        self, tracer: Tracer, starts: Sequence[tuple[int, Hexes]], limit: int | None, seeds: Any = None
+    ) -> None:
+        """In place of `starts` there may be `seeds`: rows of what has been spent and a hex, in rising order."""
+        self._seeds = seeds
         self._tracer, self._layout, self._limit, self.unit = tracer, tracer.layout, limit, tracer.way.unit
         way, size, links = tracer.way, tracer.layout.strips.size, tracer.open_links
         memory = aligned_zeros((_STARTS + len(starts)) * size + len(links))
@@ -96,8 +109,12 @@ class Costs:
         leave = NOTHING if way.leave.is_all else _LEAVE
         ports = _PORTS if way.hubs else NOTHING
         numbers = np.arange(_STARTS, _STARTS + len(starts), dtype=np.int32)
-        masks = (tracer.enter, tracer.leave, tracer.open_ports, *(mask for _, mask in starts))
-        for number, mask in zip((_ENTER, leave, ports, *numbers.tolist()), masks, strict=True):
+        self._exits, exits = NOTHING if tracer.exits is None else _EXITS, tracer.exits
+        departure = leave
+        if seeds is not None and exits is not None:
+            leave, exits = _EXITS, tracer.leave & ~exits
+        masks: Any = (tracer.enter, tracer.leave, tracer.open_ports, exits, *(mask for _, mask in starts))
+        for number, mask in zip((_ENTER, departure, ports, self._exits, *numbers.tolist()), masks, strict=True):
             if number != NOTHING:
                 self._layout.plane(mask, memory[number * size : (number + 1) * size])
         self._run = Run.partly(strips=self._layout.strips, memory=memory)
@@ -109,11 +126,15 @@ class Costs:
             "leave": leave,
             "output": _REACH,
         }
-        self._jumps = {"open_ports": ports, "open_links": _STARTS + len(starts) if len(links) else NOTHING}
+        self._jumps = {
+            "open_ports": ports,
+            "open_links": _STARTS + len(starts) if len(links) else NOTHING,
+            "departure": departure,
+        }
 
     def _by_waves(self) -> NDArray[np.int32] | None:
         steps, limit = self._tracer.steps, _MOST_WAVES if self._limit is None else min(self._limit, _MOST_WAVES)
-        if steps.ring is None:
+        if steps.ring is None or self._seeds is not None:
             return None
         costs, limits = np.full(self._layout.grid.shape, -1, np.int32), np.array([limit], np.int64)
         leg = windows.PlaneLeg.partly(
@@ -132,6 +153,8 @@ class Costs:
     def _by_lists(self) -> tuple[NDArray[np.int64], NDArray[np.int32]]:
         """By node, its cost and the node before it."""
         found = self._tracer.steps.table.new_lists(with_origins=True)
+        if self._seeds is not None:
+            found = found.changed(seeds=np.append(self._seeds, [0, 0]), seeded=self._seeds.size)
         lists.find_costs(self._graph, found, self._run)
         return (found.best >> 1) - 1, found.came_from
 
@@ -195,7 +218,7 @@ class Costs:
         """
         bound = lists.NO_LIMIT if most is None else most + 2
         with self._tracer.steps.trails.lent() as trail:
-            length = walks.walk_to_start(self._graph, self._run, trail, heads, since, latest, end, bound)
+            length = walks.walk_to_start(self._graph, self._run, trail, heads, since, latest, end, bound, self._exits)
             return trail.met[:length].tolist(), trail.cost * self.unit
 
     def hexes_to(self, end: int) -> list[int]:

@@ -17,6 +17,7 @@ from fastsupply.engine.solving.markers import Markers
 from fastsupply.engine.solving.threads import Spares
 from fastsupply.engine.solving.variants import Conditions
 from fastsupply.kernels.markers import MarkerPlanes, write_all
+from fastsupply.kernels.run import TRIAL_MODEL
 from fastsupply.kernels.solve import SolveJob, solve
 
 _NO_WORDS = np.empty(0, np.int64)
@@ -51,6 +52,7 @@ def _job_with(space: Workspace, extras: Extras) -> SolveJob:
     plan, roster = space.plan, space.job.roster
     units = len(plan.program.friendly)
     new_openers = [each.banks[0] for each in extras.openers if each.unit < 0]
+    space.slots[units:], space.news[TRIAL_MODEL] = plan.layout.strips.nowhere, extras.model
     if len(hexes := np.array([*extras.hexes, *new_openers], np.int64)):
         space.slots[units : units + len(hexes)] = plan.layout.slots_of(hexes)
     for stage, rows in space.openers.items():

@@ -11,6 +11,7 @@ from fastsupply.engine.planning.layout import Layout, Plane, bits_at
 from fastsupply.engine.program import Area, Leg, Links, Program, Way
 from fastsupply.engine.program.areas import Node
 from fastsupply.engine.program.legs import Points, Reached, Spread, Starts
+from fastsupply.engine.program.rolls import Roll
 from fastsupply.engine.solving.paths import Costs, Tracer
 from fastsupply.engine.solving.probes import NO_EXTRAS, Extras, probe
 from fastsupply.engine.solving.variants import Conditions
@@ -64,17 +65,22 @@ class Reading(Generic[Rules]):
             self._known[area] = read_only(hexes)
         return self._known[area]
 
-    def units_in(self, area: Area) -> NDArray[np.bool_]:
-        """For each unit of any side, whether it stands in the area."""
+    def units_in(self, area: Area | Roll) -> NDArray[np.bool_]:
+        """For each unit of any side, whether it stands in the area, or is on the roll."""
+        if isinstance(area, Roll):
+            return bits_at(self._bits_of(area), np.arange(len(self.position), dtype=np.int32))
         if area.mask is not None:
             return area.mask.take(self.stations) & (self.stations >= 0)
         return bits_at(self.planes_of([area])[0], self.slots)
 
     def open_links(self, links: Links) -> Plane:
         """A bit for each link, which is set if a unit has opened it."""
-        if links not in self._known:
-            self._known[links] = self._solved([links]).ravel()
-        return self._known[links]
+        return self._bits_of(links)
+
+    def _bits_of(self, node: Links | Roll) -> Plane:
+        if node not in self._known:
+            self._known[node] = self._solved([node]).ravel()
+        return self._known[node]
 
     def tracer(self, way: Way) -> Tracer:
         if way not in self._known:

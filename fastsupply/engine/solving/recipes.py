@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from fastsupply.engine.planning.choice import MOST_WAVES
 from fastsupply.engine.planning.lowering import Lowering
 from fastsupply.engine.planning.planner import Planner
-from fastsupply.engine.planning.ways import PlannedWay, new_window
+from fastsupply.engine.planning.ways import PlannedWay, new_frontier, new_window
 from fastsupply.engine.program.areas import Node
 from fastsupply.engine.program.margins import Inside, Joined, Test, Within
 from fastsupply.kernels import margins as kernels
@@ -39,7 +39,7 @@ def _leaves(test: Test | None) -> list[Inside | Within] | None:
         match stack.pop():
             case Joined(parts):
                 stack += parts
-            case Inside() | Within() as leaf:
+            case Inside() | Within(earlier=None) as leaf:
                 leaves.append(leaf)
             case _:
                 break
@@ -83,7 +83,10 @@ class Recipes:
         kept += [node for leaf in leaves for node in _inputs(leaf)]  # type: ignore[misc]
         self.plan = Lowering(planner, list(dict.fromkeys(kept)), reads=True, friends=True).plan
         legs = [leaf for leaf in leaves if isinstance(leaf, Within)]
-        self._ways = {way: PlannedWay(planner, self.plan, way) for way in dict.fromkeys(leg.way for leg in legs)}
+        self._ways = {
+            way: PlannedWay(planner, self.plan, way, self.plan.kept_at.__getitem__)
+            for way in dict.fromkeys(leg.way for leg in legs)
+        }
         amounts = [*(way.unit for way in self._ways), *(limit or 0 for leg in legs for limit, _ in leg.starts)]
         self.denominator = math.lcm(*(Fraction(amount).denominator for amount in amounts))
         self._operations, self._allowances = list[int](), list[kernels.Allowance]()
@@ -101,9 +104,7 @@ class Recipes:
         self._recipes = kernels.Recipes(operations=np.array(self._operations, np.int32), allowances=self._allowances)
 
     def _is_exact(self, leg: Within) -> bool:
-        dearest = (
-            max((price for price, _ in leg.way.prices), default=1) * leg.way.unit * self._ways[leg.way].table.nodes
-        )
+        dearest = max(leg.way.all_prices, default=1) * leg.way.unit * self._ways[leg.way].table.nodes
         return max(dearest, 1, *(limit or 0 for limit, _ in leg.starts)) * self.denominator < _EXACT
 
     def _recipe(self, test: Test | None, goal: _Goal) -> int:
@@ -157,17 +158,10 @@ class Recipes:
         )
 
     def new_scorer(self, *, for_every_unit: bool = False) -> kernels.Scorer:
-        nodes = max((way.nodes.nodes for way in self._ways.values()), default=0)
-        ports = max((len(way.nodes.graph.hubs.hexes) for way in self._ways.values()), default=0)
-        edges = max((way.table.most_edges for way in self._ways.values()), default=0)
         return kernels.Scorer(
             recipes=self._recipes,
             stack=np.empty(MOST_OPERATIONS, np.int64),
             window=new_window(self.plan, (each.backward for each in self._allowances)),
-            met=np.empty(nodes, np.int32),
-            costs=np.empty(nodes, np.int64),
-            place=np.empty(nodes, np.int32),
-            heap=np.empty(2 * (8 * nodes + 2 * ports + 2), np.int64),  # an entry for each edge
-            edges=np.empty(2 * edges, np.int64),
+            frontier=new_frontier([*self._ways.values()]),
             swept=np.empty(self._slack_allowances * len(self.for_slack) * for_every_unit, np.int64),
         )

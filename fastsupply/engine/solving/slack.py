@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from fractions import Fraction
 from functools import cache, reduce
 from typing import Any
@@ -10,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastsupply.engine.program import Area
-from fastsupply.engine.program.margins import Beside, Elsewhere, Inside, Joined, Places, Test, Unless, Within
-from fastsupply.engine.solving.paths import Costs
+from fastsupply.engine.program.margins import Beside, ByUnit, Elsewhere, Inside, Joined, Places, Test, Unless, Within
+from fastsupply.engine.solving.paths import Costs, open_pairs
 from fastsupply.engine.solving.reading import Reading
 from fastsupply.values import read_only
 
@@ -59,14 +60,22 @@ def _left_of(limit: Fraction, costs: Costs, places: Places) -> Amounts:
     return np.array([float(limit - each * costs.unit) if each >= 0 else -np.inf for each in spent.tolist()])[which]
 
 
+def costs_of_one_start(reading: Reading[Any], leg: Within) -> Costs:
+    """The costs of a leg that has one start."""
+    ((limit, area),), way = leg.starts, leg.way
+    most = None if limit is None else way.units(limit)
+    if leg.earlier is None:
+        return reading.costs_from(((0, area),), way, most)
+    before = costs_of_one_start(reading, leg.earlier)
+    hexes = np.flatnonzero(reading.hexes_in(area) & (before.by_hex >= 0))
+    spent = before.by_hex.take(hexes).astype(np.int64) * int(before.unit / way.unit)
+    return Costs(reading.tracer(way), [], most, np.stack([spent, hexes], axis=1)[spent.argsort()])
+
+
 def least_costs(reading: Reading[Any], legs: Sequence[Within]) -> Amounts:
     """As [rows, columns], the least that any of these spends to reach each hex, or infinity."""
     reading.planes_of([area for leg in legs for _, area in leg.starts if area.mask is None])
-    searches = ((leg.way, area, limit) for leg in legs for limit, area in leg.starts)
-    costs = [
-        reading.costs_from(((0, area),), way, None if limit is None else way.units(limit))
-        for way, area, limit in searches
-    ]
+    costs = [costs_of_one_start(reading, replace(leg, starts=[start])) for leg in legs for start in leg.starts]
     nowhere = np.full(reading.program.builder.grid.shape, np.inf)
     return (
         costs[0].points()
@@ -79,7 +88,7 @@ class Margins:
     """Gives slack, which is minus infinity where a test fails. If it is `short`, it gives shortfall instead."""
 
     def __init__(self, reading: Reading[Any], *, short: bool = False) -> None:
-        self._reading, self._short, self._grid = reading, short, reading.program.builder.grid
+        self.reading, self.short, self._grid = reading, short, reading.program.builder.grid
         self._best, self._worst = (0.0, np.inf) if short else (np.inf, -np.inf)
         self._better = np.minimum if short else np.maximum
         self._widened: dict[Test, Amounts] = {}
@@ -90,14 +99,18 @@ class Margins:
         for term in (term for test in tests for term in terms_of(test)):
             areas += [term.area] if isinstance(term, Inside) else []
             areas += [term.way.enter, *(area for _, area in term.starts)] if isinstance(term, Within) else []
-        self._reading.planes_of([area for area in areas if area.mask is None])
+        self.reading.planes_of([area for area in areas if area.mask is None])
 
-    def of_test(self, test: Test, places: Places) -> Amounts:
-        return first_change(test, lambda term: self.of_term(term, places), len(places), cheaper=self._short)
+    def of_test(self, test: Test, places: Places, units: Places | None = None) -> Amounts:
+        """`units` says who is in each place, which only a test `ByUnit` needs."""
+        return first_change(test, lambda term: self.of_term(term, places, units), len(places), cheaper=self.short)
 
-    def of_term(self, term: Test, places: Places) -> Amounts:
+    def of_term(self, term: Test, places: Places, units: Places | None = None) -> Amounts:
+        if isinstance(term, ByUnit):
+            assert units is not None
+            return term.measure(self, units, places)
         if isinstance(term, Inside):
-            return np.where(self._reading.hexes_in(term.area).take(places), self._best, self._worst)
+            return np.where(self.reading.hexes_in(term.area).take(places), self._best, self._worst)
         if isinstance(term, Within):
             return self._of_leg(term, places)
         if isinstance(term, Elsewhere) and term.hexes_for:
@@ -115,37 +128,74 @@ class Margins:
         """One search serves all the starts whose limits differ by whole steps of the leg's costs."""
         by_remainder, way = defaultdict[Fraction, list[tuple[Fraction, Area]]](list), leg.way
         for given, area in sorted(leg.starts, key=lambda start: -(start[0] or 0)):
-            limit = leg.most_spent(given or 0) if self._short else Fraction(given or 0)
+            limit = leg.most_spent(given or 0) if self.short else Fraction(given or 0)
             by_remainder[limit % way.unit].append((limit, area))
         for group in by_remainder.values():
             most = group[0][0]
             starts = tuple((way.units(most - limit), area) for limit, area in group)
-            yield most, self._reading.costs_from(starts, way, None if self._short else way.units(most))
+            yield most, self.reading.costs_from(starts, way, None if self.short else way.units(most))
 
     def _of_leg(self, leg: Within, places: Places) -> Amounts:
         left = np.full(len(places), -np.inf)
         for limit, costs in self._searches(leg):
             left = np.maximum(left, _left_of(limit, costs, places))
-        if self._short:
+        if self.short:
             return np.where(left < 0, -left, 0.0)
         return np.where(left > 0, left, -np.inf) if leg.strict else left
 
     def _widen(self, term: Beside | Elsewhere) -> Amounts:
         """For each hex, the best among the hexes that make the term true there."""
         hexes = np.arange(self._grid.size)
-        best = np.where(self._reading.program.land.ravel(), self.of_test(term.part, hexes), self._worst)
+        best = np.where(self.reading.program.land.ravel(), self.of_test(term.part, hexes), self._worst)
         if isinstance(term, Elsewhere):
             return np.full_like(best, self._best_of(best))
-        origins = self.origins_of(term)
+        origins, (left, entered) = self._origins_of(term), self._arcs_of(term)
+        if not term.itself:
+            return reduce(self._better, (np.where(origin == hexes, self._worst, best[origin]) for origin in origins))
         for _ in range(term.distance):
             before, best = best, reduce(self._better, (best[origin] for origin in origins), best)
+            self._better.at(best, entered, before[left])
             if np.array_equal(before, best):
                 break
         return best
 
-    def origins_of(self, near: Beside) -> list[Places]:
+    def best_near(self, near: Beside, places: Places, measure: Callable[[Places, Places], Amounts]) -> Amounts:
+        """For each place, the best that `measure` gives in the hexes from which `near` gets to it.
+
+        `measure` takes the numbers of some places, and a hex for each.
+        """
+        origins, (left, entered), size = self._origins_of(near), self._arcs_of(near), self._grid.size
+        pairs = np.arange(len(places)) * size + places
+        for _ in range(near.distance):
+            hexes = pairs % size
+            firsts, counts = (
+                entered.searchsorted(hexes),
+                entered.searchsorted(hexes, "right") - entered.searchsorted(hexes),
+            )
+            arcs = np.repeat(firsts - counts.cumsum() + counts, counts) + np.arange(counts.sum())
+            found = [
+                pairs,
+                np.repeat(pairs - hexes, counts) + left[arcs],
+                *(pairs - hexes + each[hexes] for each in origins),
+            ]
+            before, pairs = pairs, np.unique(np.concatenate(found))
+            if len(pairs) == len(before):
+                break
+        askers, hexes = np.divmod(pairs[self.reading.program.land.take(pairs % size)], size)
+        best = np.full(len(places), self._worst)
+        self._better.at(best, askers, measure(askers, hexes))
+        return best
+
+    def _arcs_of(self, near: Beside) -> Places:
+        """The first and the second hexes of the arcs that it may take, in order of the second."""
+        pairs = np.concatenate(
+            [np.empty((0, 2), np.int64), *(open_pairs(each, self.reading.hexes_in) for each in near.arcs)]
+        )
+        return pairs[pairs[:, 1].argsort()].T
+
+    def _origins_of(self, near: Beside) -> list[Places]:
         """For each side and hex, the neighbour from which it may step in, or else the hex itself."""
-        reading, hexes, sides = self._reading, np.arange(self._grid.size), near.steps.by_side
+        reading, hexes, sides = self.reading, np.arange(self._grid.size), near.steps.by_side
         neighbours = self._grid.neighbours(hexes)
         reading.planes_of([area for area in sides if area.mask is None])
         return [np.where(reading.hexes_in(area).ravel(), neighbours[:, side], hexes) for side, area in enumerate(sides)]

@@ -95,7 +95,7 @@ class Result(Reading[Rules]):
         measure.fetch([each.test for each in margins])
         for each in margins:
             if len(units := each.units[wanted[each.units]]):
-                amounts[units] = measure.of_test(each.test, self.stations[units])
+                amounts[units] = measure.of_test(each.test, self.stations[units], units)
         return amounts
 
     def _correct_relays(self, measure: Margins, slack: Amounts) -> None:

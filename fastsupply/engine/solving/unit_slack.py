@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsupply.engine.planning.runs import Workspace
+from fastsupply.engine.planning.runs import Workspace, new_stacks
 from fastsupply.engine.solving.reading import Reading
 from fastsupply.engine.solving.recipes import Recipes
 from fastsupply.engine.solving.threads import Spares
@@ -14,15 +14,10 @@ from fastsupply.engine.solving.variants import Variant
 from fastsupply.kernels import margins as kernels
 from fastsupply.kernels.markers import MarkerPlanes, write_all
 from fastsupply.kernels.solve import solve
-from fastsupply.kernels.units import Stacks
 
 
 def recipes_of(variant: Variant) -> Recipes:
     return variant.kept("recipes", lambda: Recipes(variant.planner))
-
-
-def new_stacks(units: int) -> Stacks:
-    return Stacks(first=np.full(2 << units.bit_length(), -1, np.int32), next=np.empty(units, np.int32))
 
 
 def _new_memory(

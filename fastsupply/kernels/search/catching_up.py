@@ -36,8 +36,8 @@ def _solve_afresh(line: LineState, state: State) -> None:
     for unit in range(len(line.form)):
         set_model(state, unit, model_of_form(line, line.form[unit]))
     call(state.solve, (state.job, line.hex, run.slots, part(line.hex, 0, 0), state.supplied))
-    for bucket in range(len(state.stacks.first)):
-        state.stacks.first[bucket] = -1
+    for bucket in range(len(state.run.stacks.first)):
+        state.run.stacks.first[bucket] = -1
     count = 0
     for unit in range(len(line.hex)):
         state.hex[unit] = line.hex[unit]

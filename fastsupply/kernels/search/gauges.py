@@ -10,12 +10,12 @@ from fastsupply.errors import ScenarioError
 from fastsupply.kernels.changes import entries_of, entry_at
 from fastsupply.kernels.compiler import call, entry, inline, kernel, linked
 from fastsupply.kernels.margins import ALWAYS, NEVER
-from fastsupply.kernels.planes import bit_at, first_hex
+from fastsupply.kernels.planes import bit_at, hex_at
 from fastsupply.kernels.run import plane
-from fastsupply.kernels.search.moves import EVERY_UNIT, change_for_good, is_supplied, model_of
+from fastsupply.kernels.search.moves import EVERY_UNIT, change_for_good, is_supplied
 from fastsupply.kernels.search.state import MOVE, Gauge, LineState, State
 from fastsupply.kernels.spans import I64, part
-from fastsupply.kernels.units import first_in_stack
+from fastsupply.kernels.units import first_in_stack, model_in, passes_test
 from fastsupply.kernels.vectors import bits_of_float, count_bits, lowest_bit, without_lowest
 
 GRADE, SLACK, SHORTFALL, COUNT_IN, LAYER_SIZE, COST = range(6)  # the questions; the first three are about a unit
@@ -28,7 +28,7 @@ def _grade_again(state: State, unit: int) -> None:
     tallies, run, grade = state.tallies, state.run, -1
     grades = len(tallies.counts) - 1
     for number in range(grades - 1, -1, -1):
-        passes = bit_at(plane(run, tallies.planes[model_of(state, unit) * grades + number]), run.slots[unit])
+        passes = passes_test(run, tallies.planes[model_in(run, unit) * grades + number], unit, run.slots[unit])
         grade = number if passes else grade
     tallies.counts[tallies.grade[unit] + 1] -= state.weight[unit]
     tallies.counts[grade + 1] += state.weight[unit]
@@ -36,17 +36,22 @@ def _grade_again(state: State, unit: int) -> None:
 
 
 @inline
-def _grade_where_changed(state: State, number: int) -> None:
+def _grade_where_changed(state: State, test: int) -> None:
     run = state.run
-    first, last = entries_of(run, number)
+    first, last = entries_of(run, abs(test))
     for at in range(first, last, 2):
-        word, bits = entry_at(run, number, at)
+        word, bits = entry_at(run, abs(test), at)
+        if test < 0:
+            while bits:
+                _grade_again(state, 64 * word + lowest_bit(bits))
+                bits = without_lowest(bits)
+            continue
         bits &= (plane(run, run.friends)[word] | plane(run, run.other_friends)[word]) & run.strips.owned[word]
         while bits:
-            unit, bits = first_in_stack(state.stacks, 64 * word + lowest_bit(bits)), without_lowest(bits)
+            unit, bits = first_in_stack(state.run.stacks, 64 * word + lowest_bit(bits)), without_lowest(bits)
             while unit >= 0:
                 _grade_again(state, unit)
-                unit = state.stacks.next[unit]
+                unit = state.run.stacks.next[unit]
 
 
 @linked
@@ -87,7 +92,7 @@ def _gauge_of(line: LineState, side: int) -> Gauge:
 def _points(gauge: Gauge, recipe: int, hex: int, unit: int, sign: int) -> int:
     if recipe < 0:
         return TOO_HARD
-    score = sign * call(gauge.score, (gauge.scorer, gauge.state.run, gauge.state.stacks, recipe, hex, unit))
+    score = sign * call(gauge.score, (gauge.scorer, gauge.state.run, gauge.state.run.stacks, recipe, hex, unit))
     return bits_of_float(math.inf if score == ALWAYS else 0.0 if score == NEVER else max(score, 0) / gauge.denominator)
 
 
@@ -102,12 +107,11 @@ def _about_unit(line: LineState, question: int, unit: int) -> int:
         return state.tallies.grade[unit]
     if is_supplied(state, unit) != (question == SLACK):
         return bits_of_float(math.nan if question == SLACK else 0.0)
-    slot, model = state.run.slots[unit], model_of(state, unit)
+    slot, model = state.run.slots[unit], model_in(state.run, unit)
     if not bit_at(state.marks.exists, slot):
         return bits_of_float(math.inf)
-    first, stride = first_hex(state.run.strips, slot >> 6)
     recipes, sign = (gauge.for_slack, 1) if question == SLACK else (gauge.for_shortfall, -1)
-    return _points(gauge, recipes[model], first + stride * (slot & 63), unit, sign)
+    return _points(gauge, recipes[model], hex_at(state.run.strips, slot), unit, sign)
 
 
 @entry

@@ -4,7 +4,7 @@ from fastsupply.kernels.changes import announce, commit, entries_of, entry_at, p
 from fastsupply.kernels.compiler import call, entry, inline, kernel, linked
 from fastsupply.kernels.markers import bit_of, plane_and_slot
 from fastsupply.kernels.planes import bit_at, set_bit, slot_of
-from fastsupply.kernels.run import NOTHING, plane
+from fastsupply.kernels.run import MOVED, NOTHING, ORIGIN, plane
 from fastsupply.kernels.search.state import (
     FORM,
     FORM_MODEL,
@@ -15,7 +15,7 @@ from fastsupply.kernels.search.state import (
     State,
 )
 from fastsupply.kernels.spans import I64
-from fastsupply.kernels.units import add_to_stack, first_in_stack, take_from_stack
+from fastsupply.kernels.units import add_to_stack, first_in_stack, is_on_roll, passes_test, take_from_stack
 from fastsupply.kernels.vectors import lowest_bit, without_lowest
 
 MOST_STALE_REPAIRS = 100  # about as many full evaluations as fresh labels cost
@@ -26,13 +26,13 @@ EVERY_UNIT, NO_UNIT = -1, -2  # for a state's `tally`
 def place_unit(state: State, unit: int, slot: int) -> None:
     state.run.slots[unit] = slot
     if slot != state.run.strips.nowhere:
-        add_to_stack(state.stacks, unit, slot)
+        add_to_stack(state.run.stacks, unit, slot)
 
 
 @inline
 def _put(state: State, unit: int, slot: int) -> None:
     if state.run.slots[unit] != state.run.strips.nowhere:
-        take_from_stack(state.stacks, unit, state.run.slots[unit])
+        take_from_stack(state.run.stacks, unit, state.run.slots[unit])
     place_unit(state, unit, slot)
 
 
@@ -48,7 +48,7 @@ def _slot_for(state: State, unit: int, hex: int) -> int:
 
 @inline
 def is_supplied(state: State, unit: int) -> bool:
-    return bit_at(plane(state.run, state.read[unit]), state.run.slots[unit]) != 0
+    return passes_test(state.run, state.read[unit], unit, state.run.slots[unit]) != 0
 
 
 @inline
@@ -61,7 +61,7 @@ def _tally(state: State, unit: int, gain: int) -> None:
 
 @inline
 def _carry(state: State, unit: int, slot: int) -> None:
-    if state.read[unit] != NOTHING:
+    if state.read[unit] > NOTHING:
         reach = plane(state.run, state.read[unit])
         _tally(state, unit, bit_at(reach, slot) - bit_at(reach, state.run.slots[unit]))
     _put(state, unit, slot)
@@ -81,10 +81,10 @@ def _seat_riders(state: State, unit: int) -> None:
 
 @inline
 def _roles_at(state: State, slot: int, word: int) -> int:
-    unit, roles = first_in_stack(state.stacks, slot), 0
+    unit, roles = first_in_stack(state.run.stacks, slot), 0
     while unit >= 0:
         roles |= state.roles[unit * state.role_words + word] & -int(state.run.slots[unit] == slot)
-        unit = state.stacks.next[unit]
+        unit = state.run.stacks.next[unit]
     return roles
 
 
@@ -118,17 +118,32 @@ def _tell_readers(state: State, number: int) -> None:
         while bits:
             slot = 64 * word + lowest_bit(bits)
             bits = without_lowest(bits)
-            unit = first_in_stack(state.stacks, slot)
+            unit = first_in_stack(state.run.stacks, slot)
             while unit >= 0:
                 if run.slots[unit] == slot and state.read[unit] == number:
                     _tally(state, unit, 2 * bit_at(reach, slot) - 1)
-                unit = state.stacks.next[unit]
+                unit = state.run.stacks.next[unit]
+
+
+@kernel
+def _tell_roll(state: State, number: int) -> None:
+    first, last = entries_of(state.run, number)
+    for at in range(first, last, 2):
+        word, bits = entry_at(state.run, number, at)
+        while bits:
+            unit, bits = 64 * word + lowest_bit(bits), without_lowest(bits)
+            if state.read[unit] == -number:
+                _tally(state, unit, 2 * is_on_roll(state.run, number, unit) - 1)
 
 
 @inline
 def tell_units(state: State) -> None:
     for index in range(len(state.read_planes)):
-        _tell_readers(state, state.read_planes[index])
+        test = state.read_planes[index]
+        if test < 0:
+            _tell_roll(state, -test)
+        else:
+            _tell_readers(state, test)
 
 
 @inline
@@ -139,6 +154,7 @@ def move(state: State, unit: int, hex: int) -> bool:
     origin, slot = run.slots[unit], _slot_for(state, unit, hex)
     if slot == origin:
         return False
+    run.news[MOVED], run.news[ORIGIN] = unit, origin
     _carry(state, unit, slot)
     if len(state.riders) or state.role_words > 1:
         for word in range(state.role_words):
@@ -149,11 +165,6 @@ def move(state: State, unit: int, hex: int) -> bool:
     else:
         _move_marks(state, 0, state.roles[unit], origin, slot)
     return True
-
-
-@inline
-def model_of(state: State, unit: int) -> int:
-    return state.run.model[unit] if unit < len(state.run.model) else unit
 
 
 @inline
@@ -177,6 +188,7 @@ def _change_model(state: State, unit: int, model: int) -> bool:
     set_model(state, unit, model)
     if old == model or slot == run.strips.nowhere:
         return False
+    run.news[MOVED], run.news[ORIGIN] = unit, slot
     _tally(state, unit, int(is_supplied(state, unit)) - was_supplied)
     for word in range(words):
         roles, now = roles_of[old * words + word] | roles_of[model * words + word], _roles_at(state, slot, word)

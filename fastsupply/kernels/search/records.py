@@ -134,14 +134,14 @@ def list_stack(line: LineState, hex: int) -> int:
     """Leave the units that stand in a hex in `listed`, in rising order, and return how many there are."""
     state, listed, count = line.states[line.first], line.listed, 0
     slot = slot_of(state.run.strips, hex)
-    unit = first_in_stack(state.stacks, slot)
+    unit = first_in_stack(state.run.stacks, slot)
     while unit >= 0:
         if state.run.slots[unit] == slot:
             at, count = count, count + 1
             while at and listed[at - 1] > unit:
                 listed[at], at = listed[at - 1], at - 1
             listed[at] = unit
-        unit = state.stacks.next[unit]
+        unit = state.run.stacks.next[unit]
     return count
 
 

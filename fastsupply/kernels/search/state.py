@@ -13,7 +13,6 @@ from fastsupply.kernels.run import Run
 from fastsupply.kernels.solve import SolveJob
 from fastsupply.kernels.spans import I32, I64, U8
 from fastsupply.kernels.structs import Struct, Variable
-from fastsupply.kernels.units import Stacks
 
 # The words of a *record*, which is one change. After them come, for each side, the log's length and the count before it.
 KIND, WHICH, PLACE, OLD, JOINED, RECORD = range(6)
@@ -60,7 +59,6 @@ class State(Struct):
     read_planes: I32
     labelled: I32  # the stages that keep labels
     fresh: I64  # the words of memory that say whether labels are fresh
-    stacks: Stacks
     count: Variable
     seen: Variable  # the line's `changes` when the state last caught up
     tallies: Tallies

@@ -80,9 +80,9 @@ def write_marker(marks: MarkerPlanes, run: Run, marker: int, bits: I64) -> None:
 @kernel
 def _pack_rows(strips: Strips, hexes: U8, packed: U8) -> None:
     at = 0
-    for row in range(0, len(hexes), strips.width):
-        for x in range(0, strips.width, 64):
-            count = min(strips.width - x, 64)
+    for row in range(0, len(hexes), strips.columns):
+        for x in range(0, strips.columns, 64):
+            count = min(strips.columns - x, 64)
             bits = pack_flags(hexes, row + x, count, 1)
             for places, low in ((1, 0x5555555555555555), (2, 0x3333333333333333), (4, 0x0F0F0F0F0F0F0F0F)):
                 bits = (bits & low) << places | shift_down(bits, places) & low  # the first hex is a byte's top bit
@@ -123,6 +123,6 @@ def solve_worlds(bench: Bench, wanted: Wanted, worlds: I64, positions: I64, rows
             unpack_planes(run.strips, bench.kept, part(wanted.planes, world, len(bench.hexes)))
         if len(wanted.packed):
             unpack_planes(run.strips, bench.kept, bench.hexes)
-            size = len(bench.hexes) // run.strips.width * ((run.strips.width + 7) >> 3)
+            size = len(bench.hexes) // run.strips.columns * ((run.strips.columns + 7) >> 3)
             _pack_rows(run.strips, bench.hexes, part(wanted.packed, world, size))
     return True

@@ -2,11 +2,12 @@
 
 from fastsupply.kernels.compiler import inline, linked
 from fastsupply.kernels.formulas import Formula
-from fastsupply.kernels.planes import first_hex, offsets_at, slot_of
+from fastsupply.kernels.planes import first_hex, hex_at, offsets_at, slot_of
+from fastsupply.kernels.rings import Ring, made_by
 from fastsupply.kernels.run import plane
 from fastsupply.kernels.spans import I32, U8
 from fastsupply.kernels.structs import Struct
-from fastsupply.kernels.vectors import Vector, choose, load, lowest_bit, splat, store, without_lowest
+from fastsupply.kernels.vectors import LANES, Vector, choose, load, lowest_bit, splat, store, without_lowest
 from fastsupply.kernels.worlds.block import (
     EVERY_WORLD,
     NO_WORLD,
@@ -76,3 +77,18 @@ def resolve(stage: WorldFormula, block: WorldBlock) -> None:
                 either = (_operand(block, a, bit, row) ^ formula.not_a) | (_operand(block, b, bit, row) ^ formula.not_b)
                 both = (here ^ formula.not_near) & (_operand(block, beside, bit, row) ^ formula.not_beside)
                 store(output, row, (either | both) ^ formula.flip)
+
+
+@linked
+def resolve_ring(ring: Ring, block: WorldBlock) -> None:
+    strips, around = block.upper.strips, block.upper.worker.window
+    for output in range(len(ring.numbers)):
+        for word in range(strips.words):
+            bits = doubts_in(block, ring.output + output, word)
+            while bits:
+                hex, bits = hex_at(strips, 64 * word + lowest_bit(bits)), without_lowest(bits)
+                for side in range(6):
+                    other, exists = hex + offsets_at(strips, hex)[side], strips.inner[hex] >> side & 1
+                    place = place_of(block, ring.input[0], slot_of(strips, other), other) if exists else NO_WORLD
+                    store(around, LANES * side, load(block.fields, place))
+                store(field(block, ring.output + output), row_of_hex(hex), made_by(ring, around, output) ^ ring.flip)

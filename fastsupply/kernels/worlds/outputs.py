@@ -1,10 +1,11 @@
 """Results of a batch that take more than a solve: planes that hold costs, and where a unit can go."""
 
 from fastsupply.kernels.compiler import call, linked
+from fastsupply.kernels.heap import push
 from fastsupply.kernels.lists import Graph, Lists
 from fastsupply.kernels.marches import Marcher
-from fastsupply.kernels.planes import unpack_planes
-from fastsupply.kernels.run import Run
+from fastsupply.kernels.planes import bit_at, slot_of, unpack_planes
+from fastsupply.kernels.run import Run, plane
 from fastsupply.kernels.spans import I32, I64, U8, part
 from fastsupply.kernels.structs import Struct
 from fastsupply.kernels.vectors import bits_of_single
@@ -16,7 +17,9 @@ _INFINITY = 0x7F800000
 class CostSearch(Struct):
     """One of the searches of which a plane holds the least."""
 
-    plane: int  # its place in the result
+    plane: int  # its place in the result, or -1 if it only gives the next search its seeds
+    onward: int  # for that, the next search's prices in a price of 1
+    seeding: int  # and the plane of the hexes where that may start
     graph: Graph
     lists: Lists
     numerator: int  # of a price of 1
@@ -50,14 +53,20 @@ def write_costs(planes: CostPlanes, out: Floats, run: Run, kept: I64, world: int
             result[hex] = _ONE * planes.hexes[hex]
     for index in range(len(planes.searches)):
         search = planes.searches[index]
-        lists, result = search.lists, part(results, search.plane, hexes)
+        lists, following = search.lists, planes.searches[index + (search.plane < 0)].lists
         call(planes.find_costs, (search.graph, lists, run))
+        lists.seeded = 0
         for number in range(len(lists.heads)):
             for at in range(lists.firsts[number], lists.tails[number]):
                 node = lists.nodes[at]
-                if node < hexes and lists.best[node]:
-                    points = float((lists.best[node] >> 1) - 1) * search.numerator / search.denominator
-                    result[node] = min(result[node], bits_of_single(points))
+                cost = (lists.best[node] >> 1) - 1 if node < hexes else -1
+                if cost >= 0 and search.plane >= 0:
+                    result = part(results, search.plane, hexes)
+                    result[node] = min(
+                        result[node], bits_of_single(float(cost) * search.numerator / search.denominator)
+                    )
+                elif cost >= 0 and bit_at(plane(run, search.seeding), slot_of(run.strips, node)):
+                    following.seeded = push(following.seeds, following.seeded, cost * search.onward, node)
                 lists.best[node] = 0
 
 

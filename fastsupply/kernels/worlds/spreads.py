@@ -31,7 +31,8 @@ GATED = 4  # words for a step that exists in some worlds: its origin, target, pr
 class WorldSteps(Struct):
     sides: U8  # by hex, those by which steps that never change enter it
     prices: U8  # [hex, side]; empty if all cost 1
-    changing: I32  # [n, 7]: a price, and the planes of the hexes that its steps enter by each side
+    changing: I32  # [n, 7]: a price, and the planes of the hexes that its steps may enter by each side
+    gated: U8  # [n, hex]: the sides by which those steps enter it
     limit: int
     cheapest: int
     ring: int  # a power of two above every price
@@ -122,7 +123,9 @@ def _link_nodes(steps: WorldSteps, block: WorldBlock, priced: bool) -> int:
         for side in range(6 * priced):
             cone.prices[6 * node + side] = steps.prices[6 * hex + side] if len(steps.prices) else 1
         for at in range(0, len(steps.changing), 7):
-            for side in range(6):
+            sides = steps.gated[at // 7 * block.upper.strips.hexes + hex]
+            while sides:
+                side, sides = lowest_bit(sides), without_lowest(sides)
                 gate = place_of(block, steps.changing[at + 1 + side], cone.slot[node], hex)
                 origin = cone.node_of[hex + offsets[side]] if gate != NO_WORLD else 0
                 if gate == EVERY_WORLD:
@@ -228,7 +231,7 @@ def resolve(leg: WorldLeg, block: WorldBlock) -> None:
 def _gate_into(steps: WorldSteps, block: WorldBlock, slot: int, hex: int, side: int) -> int:
     if len(steps.changing):
         return place_of(block, steps.changing[1 + side], slot, hex)
-    return EVERY_WORLD * (steps.sides[hex] >> side & 1)
+    return EVERY_WORLD
 
 
 @linked
@@ -243,7 +246,7 @@ def resolve_flood(leg: WorldLeg, block: WorldBlock) -> None:
     for node in range(1, count):
         hex = cone.hex[node]
         slot, offsets, fed = cone.slot[node], offsets_at(strips, hex), splat(0)
-        sides = 63 if len(steps.changing) else steps.sides[hex]
+        sides = steps.gated[hex] if len(steps.changing) else steps.sides[hex]
         while sides:
             side = lowest_bit(sides)
             sides &= sides - 1

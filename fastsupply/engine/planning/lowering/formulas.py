@@ -36,7 +36,7 @@ class Formulas:
         """Expand a literal into a disjunction of literals."""
         while isinstance(node, Not) and (top or node not in self._shared):
             node, negated, top = node.inputs[0], not negated, False
-        if isinstance(node, Holding) and not negated:
+        if type(node) is Holding and not negated:
             return [(role, False) for role in self._lowering.roles_of[node]]
         if isinstance(node, And if negated else Or) and (top or node not in self._shared):
             return [each for part in node.inputs for each in self.alternatives(part, negated)]
@@ -68,6 +68,8 @@ class Formulas:
             step = NeighbourStep(node.steps, self._lowering.packer.stencil(node.steps), node.itself)
             first = node.inputs[0], first[1]
         near = self._operand([first])
+        if step is not None:
+            near = near._replace(plane=self._lowering.stepped_through(near.plane))
         beside = self._operand(rest, conjunction=True) if rest else Operand(NOTHING, True)
         a, b = (others * 2)[:2] or [Operand(NOTHING, False)] * 2
         return self._lowering.add(FormulaStage(self._plan, name, mask, flip, [a, b, near, beside], step))

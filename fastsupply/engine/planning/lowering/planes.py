@@ -1,6 +1,7 @@
 """Give the nodes of a program planes, in order, and stages to fill them."""
 
 import weakref
+from collections import defaultdict
 from collections.abc import Sequence
 from itertools import groupby
 
@@ -17,10 +18,40 @@ from fastsupply.engine.planning.stages.circles import CircleStage
 from fastsupply.engine.planning.stages.formulas import AnyStage
 from fastsupply.engine.planning.stages.graphs import link_graph
 from fastsupply.engine.planning.stages.lists import LinksStage
+from fastsupply.engine.planning.stages.neighbours import LandingsStage, RingStage, SeamStage
+from fastsupply.engine.planning.stages.packed_steps import terms_of_neighbours
+from fastsupply.engine.planning.stages.rolls import RollStage
+from fastsupply.engine.planning.stages.stacks import StacksStage
+from fastsupply.engine.planning.ways import PlannedWay
 from fastsupply.engine.program import Links
-from fastsupply.engine.program.areas import AnyOf, Area, Circle, Described, Holding, Marked, Node, Or, in_order
+from fastsupply.engine.program.areas import (
+    Across,
+    AnyOf,
+    Area,
+    Circle,
+    Described,
+    Holding,
+    Marked,
+    Node,
+    Not,
+    Or,
+    Ringed,
+    Stacked,
+    in_order,
+)
 from fastsupply.engine.program.legs import Spread
+from fastsupply.engine.program.rolls import Roll
 from fastsupply.kernels.run import NOTHING
+
+
+def _ring_of(node: Node) -> Ringed | None:
+    """The node if it is a ring, or the ring that it is the opposite of."""
+    ring = node.inputs[0] if isinstance(node, Not) else node
+    return ring if isinstance(ring, Ringed) else None
+
+
+def _ring_key(node: Node, ring: Ringed) -> object:
+    return ring.inputs[0], ring.pattern, node is ring, node.circle
 
 
 class Lowering:
@@ -35,21 +66,28 @@ class Lowering:
         friendly = program.builder.holding(program.friendly) if friends else program.builder.nowhere
         nodes = in_order([*results, friendly])
         self.names = {node: node.name for node in nodes} | {area: name for name, area in program.layers.items()}
-        self.roles_of = add_roles(plan, [node for node in nodes if isinstance(node, Holding)], self.names)
+        self.roles_of = add_roles(plan, [node for node in nodes if type(node) is Holding], self.names)
         self.shared = shared_nodes(nodes, results)
         owner = weakref.proxy(self)  # a cycle would keep the plan after its solver has gone
         self.formulas = Formulas(owner)
         self._spreads = Spreads(owner, self.formulas, (node for node in nodes if isinstance(node, Spread)))
         self._planes = plan.nodes
         self._links: dict[Node, LinksStage] = {}
+        self._rolls: dict[Node, range] = {}
+        self._seams: dict[int, int] = {NOTHING: NOTHING}
+        self._rings = defaultdict[object, list[Node]](list)
+        for node in nodes:
+            if ring := _ring_of(node):
+                self._rings[_ring_key(node, ring)].append(node)
         for circle, members in groupby(nodes, lambda node: node.circle):
             self._add_nodes([node for node in members if node in self.shared], circle)
         for node in kept:
-            numbers = self.stage_of(node).outputs if isinstance(node, Links) else [self._result(node)]
+            first = self._result(node)
+            numbers = self.stage_of(node).outputs if isinstance(node, Links) else self._rolls.get(node, [first])
             plan.kept += numbers
             plan.kept_at[node] = numbers[0]
         for area, units in read:
-            number = self._result(area)
+            number = -self._result(area) if isinstance(area, Roll) else self._result(area)
             plan.reads[number] = np.append(plan.reads.get(number, []), units).astype(np.int32)
         plan.reads.pop(NOTHING, None)
         if friendly in self.roles_of:
@@ -66,6 +104,12 @@ class Lowering:
         if node not in self._planes:
             self._planes[node] = self._new_plane(node, self.names.get(node, ""))
         return self._planes[node]
+
+    def stepped_through(self, number: int) -> int:
+        """A plane as a stage that steps through it must have it. That is the same plane, unless the map wraps."""
+        if self.plan.layout.grid.wrap and number not in self._seams:
+            self._seams[number] = self.add(SeamStage(self.plan, number))
+        return self._seams.get(number, number)
 
     def stage_of(self, links: Links) -> LinksStage:
         if links not in self._links:
@@ -93,6 +137,19 @@ class Lowering:
             return self.plane_of(node.inputs[0])
         if isinstance(node, Marked):
             return self._marker(node, name)
+        if isinstance(node, Stacked):
+            rolls = [self._rolls[roll] for roll in node.inputs if self.plane_of(roll)]
+            return self.add(StacksStage(self.plan, name, node, rolls[0] if rolls else range(0)))
+        if isinstance(node, Roll):
+            stage = RollStage(
+                self.plan, node, self.plane_of, lambda way: PlannedWay(self.packer, self.plan, way, self.plane_of)
+            )
+            self._rolls[node] = stage.verdicts
+            return self.add(stage)
+        if isinstance(node, Across):
+            return self.add(LandingsStage(self.plan, name, self.plane_of(node.inputs[0]), node.pairs))
+        if ring := _ring_of(node):
+            return self._add_ring(node, ring)
         if isinstance(node, Holding) and len(self.roles_of[node]) == 1 and node.present is None:
             return self.roles_of[node][0]
         if isinstance(node, AnyOf):
@@ -104,6 +161,16 @@ class Lowering:
             return self._planes[node]
         union = self._spreads.add_union(node, name) if isinstance(node, Or) else None
         return union or self.formulas.add(node, name)
+
+    def _add_ring(self, node: Node, ring: Ringed) -> int:
+        """One stage makes all the areas that differ only in their pattern's number."""
+        family, layout = self._rings[_ring_key(node, ring)], self.plan.layout
+        numbers = sorted({each.number for each in map(_ring_of, family) if each})
+        terms = self.packer.packed("neighbours", [], lambda: terms_of_neighbours(layout))
+        source = self.stepped_through(self.plane_of(ring.inputs[0]) or self.plan.empty_plane)
+        first = self.add(RingStage(self.plan, terms, source, ring.pattern, numbers, node is not ring))
+        self._planes |= {each: first + numbers.index(own.number) for each in family if (own := _ring_of(each))}
+        return self._planes[node]
 
     def _constant(self, area: Area, name: str) -> int:
         bits, name = self.packer.plane(area.fixed), name or ("everywhere" if area.is_all else "terrain")
@@ -125,7 +192,7 @@ class Lowering:
         plan = self.plan
         for number in plan.kept:
             plan.planes[number].need(plan.exists)
-        for number in plan.reads:
+        for number in (test for test in plan.reads if test > 0):
             plan.planes[number].needed = plan.exists
             for role in plan.friends:
                 plan.planes[role].need(plan.planes[number].ever)

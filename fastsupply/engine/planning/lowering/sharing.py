@@ -4,6 +4,7 @@ from collections import Counter
 
 from fastsupply.engine.program import Links
 from fastsupply.engine.program.areas import Area, Described, Holding, Marked, Node, Not
+from fastsupply.engine.program.rolls import Roll
 
 _DEEPEST_FOLDING = 24  # so that lowering never recurses far
 
@@ -11,10 +12,14 @@ _DEEPEST_FOLDING = 24  # so that lowering never recurses far
 def shared_nodes(nodes: list[Node], results: list[Node]) -> set[Node]:
     """The nodes that get a plane. `nodes` must be in topological order, inputs first."""
     uses = Counter(each for node in nodes for each in set(node.inputs))
-    shared = {*results, *(node for node in nodes if uses[node] > 1 or isinstance(node, Marked | Links | Described))}
+    shared = {
+        *results,
+        *(node for node in nodes if uses[node] > 1 or isinstance(node, Marked | Links | Described | Roll)),
+    }
     depth: dict[Node, int] = {}
     for node in nodes:
-        shared.update(each for each in node.inputs if each.circle is not node.circle or isinstance(node, Described))
+        is_apart = isinstance(node, Described | Roll)
+        shared.update(each for each in node.inputs if is_apart or each.circle is not node.circle)
         shared.update(node.circle.values if node.circle and node in node.circle.unknowns else ())
         depth[node] = 1 + max((depth[each] for each in node.inputs if each not in shared), default=0)
         if depth[node] > _DEEPEST_FOLDING:
@@ -25,7 +30,7 @@ def shared_nodes(nodes: list[Node], results: list[Node]) -> set[Node]:
 def _is_free(node: Node) -> bool:
     """Whether a node costs nothing to read again, and so needs no plane of its own."""
     return (
-        isinstance(node, Holding)
-        or (isinstance(node, Not) and isinstance(node.inputs[0], Holding | Marked))
+        type(node) is Holding
+        or (isinstance(node, Not) and type(node.inputs[0]) in (Holding, Marked))
         or (isinstance(node, Area) and node.mask is not None)
     )

@@ -7,22 +7,29 @@ import numpy as np
 
 from fastsupply.board import masks
 from fastsupply.engine.planning.choice import Kernel, choose_kernel, prices_of, radius_of
+from fastsupply.engine.planning.layout import Plane
 from fastsupply.engine.planning.lowering.formulas import Formulas
 from fastsupply.engine.planning.lowering.progress import PlanSoFar
 from fastsupply.engine.planning.stages import Stage
-from fastsupply.engine.planning.stages.formulas import StencilStage
 from fastsupply.engine.planning.stages.lists import ListsStage
 from fastsupply.engine.planning.stages.nets import NetStage, build_net
+from fastsupply.engine.planning.stages.packed_steps import (
+    GatesStage,
+    fixed_wave_steps,
+    terms_of_stencils,
+    terms_of_waves,
+)
 from fastsupply.engine.planning.stages.spreads import DenseStage, FloodStage, WavesStage
-from fastsupply.engine.planning.stages.wave_steps import WaveStepsStage, fixed_wave_steps
 from fastsupply.engine.planning.stages.waves import WindowWavesStage
-from fastsupply.engine.planning.stages.wiring import Priced, Wiring, priced_in_planes
-from fastsupply.engine.program.areas import Node, Or
+from fastsupply.engine.planning.stages.wiring import Priced, Wiring, arcs_in_planes, priced_in_planes
+from fastsupply.engine.program.areas import Area, Node, Or
 from fastsupply.engine.program.legs import Spread
+from fastsupply.kernels.neighbours import Terms
 from fastsupply.kernels.nets.forest import Net
 from fastsupply.kernels.run import NOTHING
 from fastsupply.kernels.stencils import Stencil
 from fastsupply.kernels.wave_steps import WaveSteps
+from fastsupply.kernels.waves import MOST_RADIUS
 
 
 def _family_key(spread: Spread) -> object:
@@ -45,7 +52,7 @@ class Spreads:
         lowering, plan, family = self._lowering, self._plan, self._families[_family_key(member)]
         longest, kernel = family[-1], self._kernel_for(member)
         limits = [each.limit for each in family if each.limit is not None]
-        wiring = self._wiring(lowering.names[longest], [longest], limits)
+        wiring = self._wiring(lowering.names[longest], [longest], limits, kernel in (Kernel.DENSE, Kernel.WINDOW_WAVES))
         stage: Stage
         if kernel is Kernel.NET:
             stage = NetStage(plan, wiring, lowering.packer.packed("net", [longest], lambda: self._net(longest, wiring)))
@@ -55,7 +62,7 @@ class Spreads:
         elif kernel is Kernel.DENSE:
             stage = DenseStage(plan, wiring, self._stencils(wiring), radius_of(longest))
         elif kernel is Kernel.WINDOW_WAVES:
-            stage = WindowWavesStage(plan, wiring, self._wave_steps(longest), radius_of(longest))
+            stage = WindowWavesStage(plan, wiring, self._wave_steps(wiring), radius_of(longest))
         else:
             stage = (FloodStage if kernel is Kernel.FLOOD else WavesStage)(plan, wiring, self._stencils(wiring))
         lowering.add(stage)
@@ -72,50 +79,67 @@ class Spreads:
         if any(self._kernel_for(leg) is not Kernel.DENSE for leg in legs):
             return None
         radius = max(map(radius_of, legs))
-        wiring = self._wiring(name, legs, [radius])
+        wiring = self._wiring(name, legs, [radius], True)
         return self._lowering.add(DenseStage(self._plan, wiring, self._stencils(wiring), radius))
 
     def _kernel_for(self, member: Spread) -> Kernel:
         family = self._families[_family_key(member)]
+        strips, reach = self._layout.strips, self._layout.strips.ghosts - 1 if self._layout.grid.wrap else MOST_RADIUS
         return choose_kernel(
-            family[-1], self._layout.strips.halo, alone=len(family) == 1, is_padded=self._layout.is_padded
+            family[-1],
+            strips.halo,
+            alone=len(family) == 1,
+            is_padded=self._layout.is_padded,
+            reach=min(reach, MOST_RADIUS),
         )
 
-    def _priced(self, spread: Spread) -> list[Priced]:
-        return priced_in_planes(spread.way.prices[: len(prices_of(spread))], self._lowering.plane_of)
+    def _wiring(self, name: str, searches: list[Spread], limits: list[int], in_windows: bool) -> Wiring:
+        starts, way, lowering = searches[0].starts, searches[0].way, self._lowering
 
-    def _wiring(self, name: str, searches: list[Spread], limits: list[int]) -> Wiring:
-        starts, way, plane_of = searches[0].starts, searches[0].way, self._lowering.plane_of
+        def plane_of(area: Area) -> int:
+            return lowering.stepped_through(lowering.plane_of(area)) if in_windows else lowering.plane_of(area)
+
+        def priced(spread: Spread) -> list[Priced]:
+            return priced_in_planes((each for each in spread.way.prices if each[0] in prices_of(spread)), plane_of)
+
         return Wiring(
             name=name,
             starts=[plane_of(area) for _, area in starts],
             heads=[head for head, _ in starts],
             enter=plane_of(way.enter),
-            # For `leave`, NOTHING means that any hex may be left. So "no hex" needs an empty plane of its own.
-            leave=NOTHING if way.leave.is_all else plane_of(way.leave) or self._formulas.copy_of(NOTHING),
-            searches=[(self._priced(spread), spread.limit) for spread in searches],
+            leave=NOTHING if way.leave.is_all else plane_of(way.leave) or self._plan.empty_plane,
+            searches=[(priced(spread), spread.limit) for spread in searches],
+            arcs=arcs_in_planes(way, plane_of, searches[0].limit),
             limits=limits,
             in_circle=searches[0].circle is not None,
         )
 
     def _stencils(self, wiring: Wiring) -> list[Stencil]:
-        stencils = []
+        packer, stencils = self._lowering.packer, []
         for price, mask, sides in wiring.priced:
-            if mask is None:
-                self._lowering.add(stage := StencilStage(self._plan, price, sides))
-                stencils.append(stage.struct)
-            else:
-                stencils.append(Stencil.partly(price=price, masks=self._lowering.packer.stencil(mask)))
+            stencils.append(stencil := Stencil(price=price, masks=packer.stencil(mask), plane=NOTHING))
+            if sides:
+                terms = packer.packed("stencil terms", [], lambda: terms_of_stencils(self._layout))
+                stencil.plane = self._add_gates(terms, stencil.masks, [sides])
         return stencils
 
-    def _wave_steps(self, spread: Spread) -> WaveSteps:
-        lowering, priced = self._lowering, spread.way.prices[: len(prices_of(spread))]
-        if all(steps.is_fixed for _, steps in priced):
-            prices, fixed = tuple(prices_of(spread)), [steps.mask for _, steps in priced]
-            return lowering.packer.packed(prices, fixed, lambda: fixed_wave_steps(self._layout, prices, fixed))
-        sides = [lowering.plane_of(side) for _, steps in priced for side in steps.by_side]
-        lowering.add(stage := WaveStepsStage(self._plan, prices_of(spread), sides))
-        return stage.struct
+    def _wave_steps(self, wiring: Wiring) -> WaveSteps:
+        packer, prices, masks = self._lowering.packer, tuple(wiring.prices), [each.mask for each in wiring.priced]
+        fixed = packer.packed(prices, masks, lambda: fixed_wave_steps(self._layout, prices, masks))
+        if not any(each.sides for each in wiring.priced):
+            return fixed
+        terms = packer.packed("wave terms", [], lambda: terms_of_waves(self._layout))
+        return fixed.changed(plane=self._add_gates(terms, fixed.masks, [each.sides for each in wiring.priced]))
+
+    def _add_gates(self, terms: Terms, fixed: Plane, gates: list[list[int]]) -> int:
+        """No gate at all is one that is open. A shut side cannot be NOTHING, since the word before that is read."""
+        plan = self._plan
+        if not all(gates):
+            bits = np.full_like(plan.exists, -1)
+            gates = [gate or [plan.add_plane("open", plan.exists, initial=bits, changes=False)] * 6 for gate in gates]
+        return self._lowering.add(
+            GatesStage(plan, terms, fixed, [[side or plan.empty_plane for side in gate] for gate in gates])
+        )
 
     def _net(self, spread: Spread, wiring: Wiring) -> Net:
         ever = np.array([self._plan.planes[number].ever for number in (*wiring.starts, wiring.enter)])

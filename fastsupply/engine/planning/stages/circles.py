@@ -37,6 +37,8 @@ class CircleStage(Stage):
         super().__init__(plan, [number for number in dict.fromkeys(inputs) if number < unknowns[0]], "", [])
         self.outputs, self.body = range(unknowns[0], len(plan.planes)), body
         self._unknowns, self._values = unknowns, values
+        if members := [stage.members for stage in body if stage.members is not None]:
+            self.members = np.any(members, axis=0)
 
     def ask_of_inputs(self) -> None:
         for number in self._values:
@@ -74,7 +76,10 @@ class CircleStage(Stage):
 
     @cached
     def struct(self) -> circles.FixedPoint:
-        return circles.FixedPoint(unknowns=np.array(self._unknowns, np.int32), values=np.array(self._values, np.int32))
+        unknowns, values = np.array([self._unknowns, self._values], np.int32)
+        return circles.FixedPoint(
+            unknowns=unknowns, values=values, units=0 if self.members is None else len(self.members) - 2
+        )
 
     def passes(self, space: Memory) -> list[Call]:
         a_round = sum(stage.longest_change() for stage in self.body) + self.longest_change()
@@ -83,7 +88,7 @@ class CircleStage(Stage):
 
     @property
     def levels(self) -> int:  # type: ignore[override]
-        return sum(stage.levels for stage in self.body)
+        return sum(stage.levels for stage in self.body if self.members is None)
 
     @property
     def _patience(self) -> int:
@@ -91,13 +96,15 @@ class CircleStage(Stage):
         return LEAST_PATIENCE + 2 * self.layout.strips.words + labels
 
     def longest_change(self, *, searching: bool = False) -> int:
-        if not searching:
+        if not searching or self.members is not None:
             return super().longest_change()
         # A whole round more than the patience, since one may begin just before that runs out.
         a_round = sum(stage.longest_change(searching=True) for stage in self.body) + super().longest_change()
         return self._patience // 2 + a_round
 
-    def search_repair(self, space: Memory, passes: list[Call]) -> Call:
+    def search_repair(self, space: Memory, passes: list[Call]) -> Call | None:
+        if self.members is not None:  # a move could cut off a relay that the circle would go on supplying
+            return None
         inner = space.new_run(self.body, log=2 * self.longest_change(searching=True) + 2, searching=True)
         labelled = [(number, space.last_levels[stage] - 1) for number, stage in enumerate(self.body) if stage.levels]
         doubts = circle_repair.Doubts(

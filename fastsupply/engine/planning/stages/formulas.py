@@ -8,7 +8,7 @@ from fastsupply.board.masks import Sides
 from fastsupply.engine.planning.layout import Plane
 from fastsupply.engine.planning.plane_table import PlaneTable
 from fastsupply.engine.planning.stages.stage import Call, Dependence, Memory, Stage
-from fastsupply.kernels import formulas, stencils
+from fastsupply.kernels import formulas
 from fastsupply.kernels.run import NOTHING
 from fastsupply.kernels.solve import TASKS_A_THREAD
 from fastsupply.kernels.worlds import formulas as worlds
@@ -125,26 +125,3 @@ class AnyStage(Stage):
 
     def repair(self, passes: list[Call]) -> Call:
         return Call(formulas.repair_any, self.struct)
-
-
-class StencilStage(Stage):
-    """Steps that change, in the form that a search on bit planes reads."""
-
-    kernel = "stencil"
-    is_local = True
-
-    def __init__(self, plan: PlaneTable, price: int, sides: list[int]) -> None:
-        super().__init__(plan, sides, "", [plan.exists] * 8)
-        for number in sides:
-            plan.planes[number].haloed = True
-        masks, planes = np.empty(0, np.int64), np.array(sides, np.int32)
-        self.struct = stencils.Stencil(price=price, masks=masks, sides=planes, plane=self.output)
-
-    def ask_of_inputs(self) -> None:
-        """Do nothing: the spread that uses this stencil asks for the side planes itself."""
-
-    def passes(self, space: Memory) -> list[Call]:
-        return [Call(stencils.evaluate, self.struct)]
-
-    def repair(self, passes: list[Call]) -> Call:
-        return Call(stencils.repair, self.struct)

@@ -25,8 +25,8 @@ class ListsStage(SpreadStage):
     ) -> None:
         self._hubs, self._open_ports, self._links = hubs, open_ports, links
         self.kernel = "lists" if wiring.limits or wiring.in_circle else "walk"
-        if wiring.limits and hubs is None and links is None and wiring.priced[0].price:
-            self.radius = min(wiring.limits[-1] // wiring.priced[0].price, plan.layout.grid.size)
+        if wiring.limits and hubs is None and links is None and not wiring.arcs and min(wiring.prices, default=0):
+            self.radius = min(wiring.limits[-1] // wiring.prices[0], plan.layout.grid.size)
         super().__init__(plan, wiring, plan.exists, (open_ports, *(links.outputs if links else ())))
 
     @property
@@ -37,7 +37,7 @@ class ListsStage(SpreadStage):
     def _table(self) -> StepTable:
         links = self._links.struct.graph if self._links else NO_LINKS
         hubs = hub_graph(self.layout, self._hubs) if self._hubs else NO_HUBS
-        return StepTable(self.layout.grid, self.wiring.priced, links, hubs)
+        return StepTable(self.layout.grid, self.wiring.priced, links, hubs, self.wiring.arcs)
 
     @cached
     def graph(self) -> lists.Graph:
@@ -89,6 +89,7 @@ class LinksStage(Stage):
         size, grid = plan.layout.strips.size, plan.layout.grid
         super().__init__(plan, [cut], links.name, [plan.exists] * (len(graph.kinds) // (64 * size) + 1))
         self.links, self.units = links, np.flatnonzero(links.opens >= 0)
+        self.members = np.append(links.opens >= 0, [False, False])
         preferred = link_numbers(grid, graph, links.preferred[self.units])
         self.struct = link_kernels.LinkOpening(
             graph=graph,

@@ -5,13 +5,14 @@ from operator import or_
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fastsupply.engine.planning.layout import Plane
 from fastsupply.engine.planning.plane_table import PlaneTable
 from fastsupply.engine.planning.stages.graphs import NO_LINKS, StepTable, by_hex_and_side
 from fastsupply.engine.planning.stages.stage import Call, Dependence, Memory, Scratch, Stage
-from fastsupply.engine.planning.stages.wiring import Priced, Wiring
-from fastsupply.kernels import dense, flood, graphs, labels, lists, long_waves, windows
+from fastsupply.engine.planning.stages.wiring import Priced, PricedArcs, Wiring
+from fastsupply.kernels import dense, flood, graphs, hops, labels, lists, long_waves, windows
 from fastsupply.kernels.compiler import linked
 from fastsupply.kernels.planes import Strips
 from fastsupply.kernels.run import NOTHING
@@ -49,11 +50,12 @@ def new_waves(strips: Strips, ring: int, digits: int = 0) -> long_waves.Waves:
 
 
 def _world_steps(shape: tuple[int, int], prices: list[Priced], limit: int | None) -> worlds.WorldSteps:
-    fixed = [(each.price, each.mask) for each in prices if each.mask is not None]
+    fixed = [(each.price, each.mask) for each in prices if not each.sides]
     return worlds.WorldSteps(
         sides=np.ascontiguousarray(reduce(or_, (mask for _, mask in fixed), np.zeros(shape, np.uint8))),
         prices=by_hex_and_side(shape, fixed) if any(price > 1 for price, _ in fixed) else np.empty(0, np.uint8),
         changing=np.array([[each.price, *each.sides] for each in prices if each.sides], np.int32),
+        gated=np.array([each.mask for each in prices if each.sides], np.uint8),
         limit=limit or 0,
         cheapest=prices[0].price,
         ring=ring_for([each.price for each in prices]),
@@ -74,7 +76,7 @@ class SpreadStage(Stage):
     @property
     def has_worlds_form(self) -> bool:  # type: ignore[override]
         wiring = self.wiring
-        return all(each.price for each in wiring.priced) and max(wiring.limits, default=0) <= MOST_WORLD_LEVELS
+        return all(wiring.prices) and not wiring.arcs and max(wiring.limits, default=0) <= MOST_WORLD_LEVELS
 
     def ask_of_inputs(self) -> None:
         for number in self.inputs:
@@ -86,7 +88,7 @@ class SpreadStage(Stage):
 
     @cached
     def _table(self) -> StepTable:
-        return StepTable(self.layout.grid, self.wiring.priced, NO_LINKS)
+        return StepTable(self.layout.grid, self.wiring.priced, NO_LINKS, arcs=self.wiring.arcs)
 
     def _graph(self, **more: Any) -> lists.Graph:
         limits = np.array(self.wiring.limits or [lists.NO_LIMIT], np.int64)
@@ -99,7 +101,6 @@ class SpreadStage(Stage):
     @cached
     def _nodes(self) -> graphs.NodeGraph:
         graph, wiring, entering = self.graph, self.wiring, self._table.entering
-        sides = [side for each in wiring.priced for side in each.sides]
         fields = self._table.node_fields(graph)
         limits = [(limit + 1 << _FREE_BITS) - 1 + labels.FIRST_LABEL for limit in wiring.limits]
         return graphs.NodeGraph(
@@ -109,8 +110,8 @@ class SpreadStage(Stage):
             gap=0 if limits else labels.GAP,
             heads=(graph.heads << _FREE_BITS) + labels.FIRST_LABEL,
             limits=np.array(limits or [labels.NO_LABEL - 1], np.int64),
-            entries=np.array([*wiring.starts, *self.plan.changing([wiring.enter, *sides])], np.int32),
-            exits=self.plan.changing([wiring.leave, graph.open_ports]),
+            entries=np.array([*wiring.starts, *self.plan.changing(wiring.entries)], np.int32),
+            exits=self.plan.changing([*wiring.exits, graph.open_ports]),
         )
 
     @cached
@@ -129,7 +130,7 @@ class SpreadStage(Stage):
     @property
     def _is_labelled(self) -> bool:
         """Whether a search repairs the spread on its graph. A circle gives up on any loss in a leg with no limit."""
-        dearest = max([*self.wiring.limits, *(each.price for each in self.wiring.priced)])
+        dearest = max([*self.wiring.limits, *self.wiring.prices, 0])
         return dearest < MOST_EXACT_COST and not (self.wiring.in_circle and self.radius is None)
 
     @property
@@ -185,10 +186,11 @@ class SpreadStage(Stage):
     def words(self) -> str:
         wiring, name_of = self.wiring, self.plan.name_of
         limits = [limit for _, limit in wiring.searches] if len(wiring.searches) > 1 else wiring.limits
-        prices = sorted({each.price for each in wiring.priced})
+        prices, arcs = wiring.prices, sum(len(each.pairs) for each in wiring.arcs)
         parts = [
             f"from {', '.join(map(name_of, wiring.starts))} through {name_of(wiring.enter)}",
             f"leaving only {name_of(wiring.leave)}" if wiring.leave != NOTHING else "",
+            f"{arcs} arcs" if arcs else "",
             f"prices {' '.join(map(str, prices))}" if limits and prices != [1] else "",
             f"limit {' or '.join(map(str, limits))}" if limits else "no limit",
         ]
@@ -204,6 +206,25 @@ class PlaneStage(SpreadStage):
         for number in self.inputs:
             plan.planes[number].haloed = True
 
+    def _hops(self) -> NDArray[np.int32]:
+        """Its arcs, and its steps across the seam."""
+        grid, arcs = self.layout.grid, list(self.wiring.arcs)
+        edges = np.arange(grid.rows)[:, None] * grid.columns + np.array(
+            [0, grid.columns - 1] if grid.wrap else [], np.int64
+        )
+        for side, origins in enumerate(grid.neighbours(edges.ravel()).T if grid.wrap else ()):
+            pairs = np.stack([origins, edges.ravel()], axis=1)
+            pairs = pairs[(origins >= 0) & (np.ptp(pairs % grid.columns, axis=1) == grid.columns - 1)]
+            for price, mask, gates in self.wiring.priced:
+                if not gates or gates[side] != NOTHING:
+                    taken = pairs[mask.take(pairs[:, 1]) >> side & 1 != 0]
+                    arcs.append(PricedArcs(price, taken, NOTHING, gates[side] if gates else NOTHING))
+        rows = [
+            np.column_stack([self.layout.slots_of(pairs), np.tile((price, *ends), (len(pairs), 1))])
+            for price, pairs, *ends in arcs
+        ]
+        return np.concatenate([np.empty((0, hops.HOP), np.int32), *rows]).astype(np.int32)
+
     def _leg(self, limits: list[Any], fill: linked | None = None) -> windows.PlaneLeg:
         starts = self.plan.changing(self.wiring.starts)
         return windows.PlaneLeg(
@@ -212,7 +233,8 @@ class PlaneStage(SpreadStage):
             reaches=np.empty(0, np.int64),
             limits=np.array(limits, np.int64),
             outputs=len(self.outputs),
-            ring=ring_for([each.price for each in self.wiring.priced]),
+            ring=ring_for(self.wiring.prices),
+            hops=self._hops() if self.radius is None else np.empty(0, np.int32),
             fill=fill.address if fill else 0,
             radius=self.radius or 0,
             tiles=self.tiles,
@@ -261,7 +283,7 @@ class FloodStage(PlaneStage):
     @property
     def has_worlds_form(self) -> bool:  # type: ignore[override]
         """All that lies behind a front is in doubt, and on a large map one flood a world is quicker."""
-        return self.layout.grid.size <= MOST_WORLD_FLOOD
+        return self.layout.grid.size <= MOST_WORLD_FLOOD and not self.wiring.arcs
 
     @cached
     def struct(self) -> windows.PlaneLeg:

@@ -42,6 +42,10 @@ class Memory(Protocol):
     last_levels: dict["Stage", int]
     openers: dict["Stage", NDArray[np.int32]]
 
+    is_searching: bool
+
+    def candidates(self, flags: NDArray[np.bool_]) -> NDArray[np.int32]: ...
+
     def take_levels(self, stage: "Stage") -> int: ...
     def new_run(self, stages: Sequence["Stage"], log: int, *, searching: bool = False) -> Run: ...
 
@@ -61,6 +65,7 @@ class Stage:
 
     kernel: str
     body: Sequence["Stage"] = ()  # the stages that a circle repeats
+    members: NDArray[np.bool_] | None = None  # the units, and two trial units, whose places it reads by itself
     scratch = Scratch()
     has_worlds_form = True  # whether it can run on a block of worlds
     is_local = False  # whether the repair can follow any change

@@ -1,7 +1,5 @@
 """The stage for a short leg with a few small prices, and the tiles in which it is searched."""
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -51,7 +49,8 @@ class WindowWavesStage(PlaneStage):
     def _boxes(self) -> NDArray[np.int32]:
         """The tiles, as waves.py reads them. A neighbouring strip that the leg cannot reach is left out of the margin."""
         strips, radius = self.layout.strips, self.radius
-        used: Any = self.region[: strips.count * strips.length].reshape(strips.count, -1, WIDE).any(axis=2)
+        regions = np.array([self.region, self.region & strips.owned])[:, : strips.count * strips.length]
+        reached, used = regions.reshape(2, strips.count, -1, WIDE).any(axis=3)  # type: ignore[misc]
         if not used.any():
             return np.empty((0, waves.WAVE_TILE), np.int32)
         across, down = (np.flatnonzero(used.any(axis=axis)) for axis in (1, 0))
@@ -61,7 +60,9 @@ class WindowWavesStage(PlaneStage):
         tiles = []
         for low in range(top, bottom, height):
             high = min(low + height, bottom)
-            near = np.append(used[:, max(low - radius, 0) // WIDE : _rounded(high + radius) // WIDE].any(axis=1), False)
+            near = np.append(
+                reached[:, max(low - radius, 0) // WIDE : _rounded(high + radius) // WIDE].any(axis=1), False
+            )
             for start in range(first, last, width):
                 inside = np.flatnonzero(used[start : start + width, low // WIDE : high // WIDE].any(axis=1)) + start
                 if len(inside):
