@@ -24,6 +24,7 @@ SUBJECTS = (
     "turns",
     "other_games",
     "shapes",
+    "real_games",
     "unkind_rules",
     "explaining",
     "pictures",

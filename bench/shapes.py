@@ -51,6 +51,31 @@ def shaped(shape, base):
     )
 
 
+def with_own_hqs(relays):
+    """Each unit is tied to the HQ of its side that is nearest at the start."""
+    units, distance = relays.units, relays.map.grid.distance
+    hqs = {side: np.flatnonzero(np.array(units.get("hq")) & (units.side == side)) for side in relays.sides}
+    parents = [
+        units.id[hqs[side][distance(units.hex[hqs[side]], hex).argmin()]]
+        for side, hex in zip(units.side, units.hex, strict=True)
+    ]
+    *others, throw = relays.rules.legs
+    rules = relays.rules.replace(legs=[*others, throw.replace(serves="unit.parent == relay.id")])
+    return relays.replace(rules=rules, units=units.replace(parent=parents))
+
+
+def with_bonds(points):
+    """No leg enters an empty hex between two enemies, or crosses a hexside between two."""
+    legs = [leg.replace(steps=f"({leg.steps}) and not flanked(enemy)") for leg in points.rules.legs]
+    define = {"blocked": "water or enemy or zoc or between(enemy) and not friend"}
+    return points.replace(rules=points.rules.replace(legs=legs, define=define))
+
+
+def wrapped(scenario):
+    hexmap = scenario.map
+    return scenario.replace(map=fs.Map(hexmap.grid.replace(wrap=True), hexmap.terrain, hexmap.hexsides))
+
+
 def in_play(base):
     """The relays shape as a game is played: rail can be cut, and in mud an HQ draws over 3 points and not 5."""
     rail = Leg("railway", steps=f"{RAIL.steps} and not rail_cuts")

@@ -84,7 +84,8 @@ def cut(
         answer = search.best_cut(count, where=allowed, like=like, time_limit=time_limit, progress=progress)
     labels, ids = scenario.map.grid.label(answer.hexes).tolist(), [scenario.units.id[unit] for unit in answer.victims]
     among = "" if allowed is None else AMONG_THOSE_TRIED
-    heading = f"Enemies in {', '.join(labels)} cut off {counted(len(ids), 'unit')} of the {search.count} in supply."
+    titles = ", ".join(map(scenario.map.grid.titled, answer.hexes.tolist()))
+    heading = f"Enemies in {titles} cut off {counted(len(ids), 'unit')} of the {search.count} in supply."
     if not labels:
         heading = f"No place was found{among} where {counted(count, 'unit')} would cut off any of the {search.count} in supply."
     copied = None if answer.like is None else scenario.units.id[answer.like]
@@ -135,7 +136,8 @@ def repair(
     ids, verb = [scenario.units.id[unit] for unit in answer.restored], "Setting" if answer.value else "Clearing"
     among = "" if where is None else AMONG_THOSE_TRIED
     cut_off = np.count_nonzero(solver.program.friendly & scenario.needs) - search.count
-    heading = f"{verb} {answer.marker} in {', '.join(labels)} restores {counted(len(ids), 'unit')}."
+    titles = ", ".join("/".join(map(scenario.map.grid.titled, np.atleast_1d(each).tolist())) for each in answer.places)
+    heading = f"{verb} {answer.marker} in {titles} restores {counted(len(ids), 'unit')}."
     if not cut_off:
         heading = "Every unit is in supply already."
     elif not labels:

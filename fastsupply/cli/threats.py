@@ -51,15 +51,24 @@ def threats(
         scores = (search.reliefs if relief else search.threats)(where=allowed, like=like, progress=progress).ravel()
     hexes, affected = np.flatnonzero(scores), search.relieved if relief else search.victims
 
+    grid = scenario.map.grid
+
     def rows() -> Iterator[Row]:
         for hex in hexes[np.argsort(-scores[hexes], kind="stable")].tolist():
             victims = [ids[unit] for unit in affected(hex, like=like)]
-            yield {"hex": scenario.map.grid.label(hex), "count": int(scores[hex]), "units": victims}
+            label = grid.titled(hex) if style is Style.table else grid.label(hex)
+            place = {"place": grid.place_names.get(hex)} if grid.places else {}
+            yield {"hex": label, "count": int(scores[hex]), "units": victims, **place}
 
     if style is Style.json:
         print_json({"hexes": list(islice(rows(), top or None)), "groups": _grouped(rows(), top), "like": copied})
     elif style is Style.csv:
-        print_rows(style, "hexes", ("hex", "count", "units"), list(islice(rows(), top or None)))
+        print_rows(
+            style,
+            "hexes",
+            ("hex", "count", "units", *(["place"] if grid.places else [])),
+            list(islice(rows(), top or None)),
+        )
     elif len(hexes):
         table = [{"hex": each["hexes"][0], "also": each["hexes"][1:], **each} for each in _grouped(rows(), top)]
         print_rows(style, "groups", ("hex", "count", "units", "also"), table)

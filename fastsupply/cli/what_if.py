@@ -56,8 +56,9 @@ def _rows(section: str, outcome: whatif.Outcome, watched: list[str]) -> list[Row
     if section == "cut_off":
         return [{"units": count, "probability": share} for count, share in enumerate(outcome.cut_off.tolist()) if share]
     if section == "hexes":
-        shares = outcome.hex_probability.ravel()
-        return rows_of({"hex": scenario.map.grid.label(range(len(shares))).tolist(), "probability": shares.tolist()})
+        grid, shares = scenario.map.grid, outcome.hex_probability.ravel().tolist()
+        places = {"place": [*map(grid.place_names.get, range(grid.size))]} if grid.places else {}
+        return rows_of({"hex": grid.label(range(grid.size)).tolist(), "probability": shares, **places})
     return [
         {"unit": units.id[units.index(name)]} | asdict(influence)
         for name in watched
@@ -68,6 +69,7 @@ def _rows(section: str, outcome: whatif.Outcome, watched: list[str]) -> list[Row
 def _table(section: str, outcome: whatif.Outcome, watched: list[str]) -> Table:
     """The columns and rows of one section. Over several turns, each row also says which turn it is for."""
     columns = ("id", *outcome.markers) if section == "markers" else _COLUMNS[section]
+    columns += ("place",) if section == "hexes" and outcome.scenario.map.grid.places else ()
     if len(outcome.turns) == 1 or section == "cut_off_for":
         return columns, _rows(section, outcome, watched)
     turns = enumerate(outcome.turns, 1)

@@ -191,7 +191,8 @@ def from_import(found: Document) -> Document:
 
 
 def _unused_name(hexmap: Map) -> str:
-    taken, name = {fold(feature.name) for feature in hexmap.features}, "line"
+    names = (*(feature.name for feature in hexmap.features), *hexmap.links, *hexmap.grid.places)
+    taken, name = set(map(fold, names)), "line"
     while fold(name) in taken:
         name = f"supply_{name}"
     return name

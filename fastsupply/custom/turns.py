@@ -87,6 +87,7 @@ def _checked(units: Units, unit: int, name: str, expression: Expression, value: 
 def play_turn(scenario: Scenario, side: str) -> Turn:
     """Trace one side's supply, and apply `[supply.turn]` to each of its units that is on the map and needs supply.
 
+    >>> from fastsupply import custom
     >>> turn = custom.play_turn(fs.example("chain-of-command"), "blue")
     >>> turn.changes[0].values
     {'turns_out': 1}

@@ -48,6 +48,7 @@ def priced_steps(
     """The steps that have each price. No step has two prices, and a barred step has none."""
 
     routes, across_country = _first_to_hold(along, every_step, dearest=False)
+    entered: list[tuple[Fraction, Moves]]
     entered, plain = _first_to_hold(enter, across_country, dearest=True)
     priced = _merged([*entered, (default, plain)])
     # Fixed keys come first, so that they are worked out on masks.

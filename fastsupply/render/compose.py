@@ -1,19 +1,20 @@
 """From a view to its scene."""
 
+from collections.abc import Iterator
 from dataclasses import replace
-from itertools import groupby, pairwise
+from itertools import pairwise
 
 import numpy as np
 
 from fastsupply.render import symbols
 from fastsupply.render.counters import draw_units
 from fastsupply.render.ground import draw_ground
-from fastsupply.render.scene import Labels, LegendEntry, Scene, entry
+from fastsupply.render.links import draw_links, draw_places
+from fastsupply.render.scene import LONGEST_STEP, Labels, LegendEntry, Scene, entry
 from fastsupply.render.signs import Signs
-from fastsupply.render.symbols import APART, GROUND, Mark, Symbol
+from fastsupply.render.symbols import GROUND, Mark, Symbol
 from fastsupply.render.view import View
 
-LONGEST_STEP = 1.1 * APART
 STOP_SHORT = 16  # a path ends this far from the middle of its unit's counter, clear of the name
 _TAG, _TAG_ON_COUNTER = 9j, 15.5j  # a value lies below a net's mark, or below a counter's name
 
@@ -23,6 +24,8 @@ def compose(view: View) -> Scene:
     scene = Scene(view)
     signs = Signs(scene)
     draw_ground(scene)
+    draw_links(scene)
+    draw_places(scene)
     _supply(scene)
     signs.draw_layers()
     draw_units(scene)
@@ -82,15 +85,32 @@ def selection_key(flat_top: bool) -> dict[str, tuple[Symbol, LegendEntry]]:
     }
 
 
+def _lines_through(scene: Scene, points: list[complex]) -> Iterator[tuple[bool, list[complex]]]:
+    """Each unbroken line of steps, or of jumps. A step across the seam is drawn as far as each edge."""
+    line, was_step = list[complex](), False
+    for start, end in pairwise(points):
+        span = scene.shortest(end - start)
+        is_step = abs(span) < LONGEST_STEP
+        if line and is_step != was_step:
+            yield was_step, line
+            line = []
+        line, was_step = line or [start], is_step
+        if span != end - start:
+            yield is_step, [*line, start + 0.6 * span]
+            line = [end - 0.6 * span]
+        line.append(end)
+    if line:
+        yield was_step, line
+
+
 def with_focus(scene: Scene) -> Scene:
     view, marks = scene.view, selection_key(scene.flat_top)
     if view.focus is None:
         return scene
     account, start = view.account(view.focus), int(view.shown.argmax())
     points = [scene.point_of(view.place(place)) - scene.point_of((start,)) for place in account.path]
-    for is_step, run in groupby(pairwise(points), lambda step: abs(step[1] - step[0]) < LONGEST_STEP):
-        steps = list(run)
-        line = (steps[0][0], *(end for _, end in steps))
+    for is_step, run in _lines_through(scene, points):
+        line = tuple(run)
         if line[-1] == points[-1] and (last_step := line[-1] - line[-2]):
             line = (*line[:-1], line[-1] - STOP_SHORT * last_step / abs(last_step))
         strokes = symbols.STEP if is_step else symbols.JUMP

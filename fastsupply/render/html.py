@@ -9,16 +9,18 @@ from typing import Any
 
 import numpy as np
 
+from fastsupply.board.hexsets import hex_mask
 from fastsupply.board.masks import Hexes, as_sides, reverse
 from fastsupply.board.multi_sheet import Sheets
 from fastsupply.errors import ScenarioError
 from fastsupply.game.scenario import Scenario
 from fastsupply.render import svg, symbols
 from fastsupply.render.bounds import Region, Size
-from fastsupply.render.compose import LONGEST_STEP, STOP_SHORT, compose, selection_key
+from fastsupply.render.compose import STOP_SHORT, compose, selection_key
 from fastsupply.render.counters import DEEPEST, Counters
+from fastsupply.render.links import link_looks
 from fastsupply.render.roll import Roll
-from fastsupply.render.scene import FINEST_SCALE, Labels, LegendEntry, Scene, Stamp
+from fastsupply.render.scene import FINEST_SCALE, LONGEST_STEP, Labels, LegendEntry, Scene, Stamp
 from fastsupply.render.view import View
 
 MAX_UNITS = 10_000
@@ -54,6 +56,7 @@ def _marks(symbol: Any) -> list[dict[str, Any]]:
 
 def _item(item: Stamp | Labels, keys: dict[LegendEntry | None, int]) -> dict[str, Any]:
     common = {"runs": _runs(item.hexes), "key": keys.get(item.entry)}
+    common |= {"reach": round(item.reach)} if item.reach else {}
     if isinstance(item, Stamp):
         return common | {"marks": _marks(item.symbol), "fine": item.fine, "coarse": item.coarse}
     return common | {"words": item.words, "at": _pair(item.at), "size": item.size, "colour": item.colour}
@@ -72,6 +75,8 @@ def _facts(view: View) -> Iterator[tuple[str, str, Hexes]]:
             hexes = (steps | reverse(view.grid, steps)) & view.hexsides != 0
         yield _HEADINGS[feature.kind], words, hexes
     yield "Terrain", "clear", clear
+    for words, _, _, links in link_looks(view):
+        yield "Links", words, hex_mask(view.grid, links.ravel())
     for words, reach in list(view.layers.items())[:1]:
         yield from (("Supply", words, reach), ("Supply", view.drawing.beyond, ~reach))
         for name in view.supply.layer_names:
@@ -139,11 +144,13 @@ def _data(scene: Scene) -> dict[str, Any]:
             "columns": view.grid.columns,
             "flatTop": scene.flat_top,
             "shifted": view.grid.first_line_shifted,
+            "girth": round(scene.girth, 2),
             "radius": symbols.RADIUS,
             "origin": _pair(scene.origin),
             "extent": _pair(scene.extent),
         },
         "secondLabels": _second_labels(view),
+        "placeNames": [(name, hex) for name in view.grid.places if view.shown.item(hex := view.grid.index(name))],
         "finestScale": FINEST_SCALE,
         "longestStep": LONGEST_STEP,
         "stopShort": STOP_SHORT,

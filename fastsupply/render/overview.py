@@ -10,6 +10,7 @@ from fastsupply.board.hexsets import hex_mask
 from fastsupply.board.map import Hexside
 from fastsupply.board.masks import Hexes
 from fastsupply.render import symbols
+from fastsupply.render.links import link_looks
 from fastsupply.render.looks import feature_looks, fixed_features, key_of, side_colours, widest_first
 from fastsupply.render.scene import LegendEntry, entry
 from fastsupply.render.signs import coloured_signs, layer_colour
@@ -36,6 +37,8 @@ def _ground(view: View) -> Layers:
     for look in looks:
         if look.feature.kind != "terrain" and look.shape != "none" and not look.faint:
             yield look.words, look.dark, hexmap.steps_named(look.feature.name) & joined != 0
+    for words, colour, _, links in link_looks(view):
+        yield f"an end of {words}", colour, hex_mask(view.grid, links.ravel())
 
 
 def _edge(view: View, hexes: Hexes) -> Hexes:

@@ -9,14 +9,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsupply.render.symbols import APART, INK, RADIUS, Mark, Symbol
+from fastsupply.render.symbols import APART, INK, RADIUS, Mark, Symbol, moved
 from fastsupply.render.view import Place, View, printable
 
 # In the order of drawing. Paths and the marks of an answer lie over the counters, and under the names on them.
 GROUPS = (
-    *("terrain", "hex numbers", "supply", "overlay tint", "zones of control", "routes and rivers", "nets and sources"),
-    *("units", "path", "unit names", "markers", "overlay"),
+    *("terrain", "hex numbers", "supply", "overlay tint", "zones of control", "routes and rivers", "links"),
+    *("nets and sources", "units", "path", "unit names", "markers", "places", "overlay"),
 )
+LONGEST_STEP = 1.1 * APART
 FINEST_SCALE = 0.42  # below this, fine detail is only noise
 
 
@@ -38,6 +39,7 @@ class Stamp:
     entry: LegendEntry | None = None
     fine: bool = False
     coarse: bool = False
+    reach: float = 0  # how far it spreads from its hex, if that is past the next one
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,7 @@ class Labels:
     size: float
     colour: str = INK
     entry: LegendEntry | None = None
+    reach: float = 0
 
 
 def entry(words: str, sample: Iterable[Mark]) -> LegendEntry:
@@ -69,6 +72,11 @@ class Scene:
         self.origin = border - complex(centres.real.min(), centres.imag.min())
         self.extent = self.origin + complex(centres.real.max(), centres.imag.max()) + border
 
+    @property
+    def girth(self) -> float:
+        """The way round a map that wraps, or else 0."""
+        return self.grid.wrap * self.grid.columns * (1.5 * RADIUS if self.flat_top else APART)
+
     def centres(self, hexes: Any) -> NDArray[np.complex128]:
         rows, columns = np.divmod(hexes, self.grid.columns)
         line, along = (columns, rows) if self.flat_top else (rows, columns)
@@ -76,7 +84,12 @@ class Scene:
         return self.origin + (across + 1j * down if self.flat_top else down + 1j * across)
 
     def point_of(self, place: Place) -> complex:
-        return complex(self.centres(np.array(place)).mean())
+        ends = self.centres(np.array(place))
+        return complex(ends[0] + self.shortest(ends[-1] - ends[0]) / 2)
+
+    def shortest(self, span: complex) -> complex:
+        """A span from one edge of a map that wraps to the other is a step across the seam."""
+        return next((it for it in (span - self.girth, span + self.girth) if abs(it) < LONGEST_STEP), span)
 
     def stamp(self, group: str, symbol: Symbol, hexes: Any, key: LegendEntry | None = None, **detail: bool) -> None:
         """`hexes` is a mask or flat indices, of which those in the region are drawn."""
@@ -89,7 +102,12 @@ class Scene:
     ) -> None:
         """`sides` marks each hexside from just one of its hexes, and `along` gives its symbol from its heading."""
         for side, heading in enumerate(self.headings):
-            self.add(group, Stamp(along(heading), np.flatnonzero((sides & self.view.hexsides) >> side & 1), key, fine))
+            hexes = np.flatnonzero((sides & self.view.hexsides) >> side & 1)
+            self.add(group, Stamp(along(heading), hexes, key, fine))
+            if self.grid.wrap:  # the seam is at both edges
+                beyond = self.grid.neighbours(hexes)[:, side]
+                beyond = np.sort(beyond[abs(beyond % self.grid.columns - hexes % self.grid.columns) > 1])
+                self.add(group, Stamp(moved(along(heading), -heading * APART), beyond, key, fine))
 
     def add(self, group: str, item: Stamp | Labels) -> None:
         """The legend lists only what is drawn."""

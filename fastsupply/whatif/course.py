@@ -26,6 +26,10 @@ def _ground(grid: Grid, room: Hexes, radius: int) -> Vicinity:
     for centre in (radius, radius + 1):
         nearest = np.argsort(sheet.distance(np.arange(sheet.size), centre * (side + 1)), kind="stable")[: len(offsets)]
         down, across = nearest // side - centre, nearest % side - centre
+        if grid.wrap:  # a disc wider than the map meets itself, and each hex must come just once
+            across %= grid.columns
+            _, first = np.unique(down * grid.columns + across, return_index=True)
+            down = np.where(np.isin(np.arange(len(down)), first), down, grid.rows)
         # A step so far down that it would not fit in the table is off the map in any case.
         offsets[:, centre & 1] = np.column_stack([down.clip(-grid.rows, grid.rows) * grid.columns + across, across])
     row, column = np.indices(grid.shape, np.int32)
@@ -33,6 +37,7 @@ def _ground(grid: Grid, room: Hexes, radius: int) -> Vicinity:
         land=room.astype(np.uint8, order="C"),
         column=2 * column + ((column if grid.flat_top else row) + grid.first_line_shifted & 1),
         columns=grid.columns,
+        girth=grid.columns * grid.wrap,
         offsets=offsets,
     )
 

@@ -70,10 +70,12 @@ def _destinations(scenario: Scenario[Any], event: Event, unit: int) -> tuple[Int
         centre = scenario.stations()[unit] if event.near is None else grid.index(event.near)
         if centre < 0:
             raise ScenarioError(f"{event.unit!r} is off the map, so 'within' needs 'near'")
+        (row, column), span = divmod(centre, grid.columns), min(event.within, max(grid.shape))
         rows, columns = (
-            np.arange(max(at - event.within, 0), min(at + event.within + 1, length))
-            for at, length in zip(divmod(centre, grid.columns), grid.shape, strict=True)
+            np.arange(max(row - span, 0), min(row + span + 1, grid.rows)),
+            column + np.arange(-span, span + 1),
         )
+        columns = np.unique(columns % grid.columns) if grid.wrap else columns[(columns >= 0) & (columns < grid.columns)]
         box = (rows[:, None] * grid.columns + columns).ravel()
         hexes = box[grid.distance(box, centre) <= event.within]
     return hexes, np.ones(len(hexes))

@@ -109,11 +109,11 @@ class FullWriter(Writer):
         return rules
 
 
-def full_world(seed):
+def full_world(seed, grid=None):
     rng = random.Random(-1 - seed)
     rows, columns = rng.choice([(rng.randint(1, 8), 2 * rng.randint(2, 4))] * 8 + [(2, 66), (66, 4)])
     layout = rng.choice(["odd-q", "even-q", "odd-r", "even-r"])
-    grid = fs.Grid(
+    grid = grid or fs.Grid(
         rows, columns - (layout[-1] == "r") * rng.randrange(2), layout, first="0101", wrap=rng.random() < 0.4
     )
     capital = rng.randrange(grid.size)
@@ -133,3 +133,14 @@ def full_world(seed):
         "air": links(rng.choice([0, 1, 4])) | set(list(ferries)[:1]),
     }
     return world | {"places": {"capital": capital}, "links": kinds, "supply": FullWriter(rng).rules()}
+
+
+def wide_world(seed):
+    """A map that takes several machine words each way, whose legs are long enough to cross them."""
+    rng = random.Random(seed)
+    shape = rng.choice([(12, 130), (130, 12), (66, 24), (20, 64), (20, 62)])
+    world = full_world(seed, fs.Grid(*shape, rng.choice(["odd-q", "even-r"]), first="001001", wrap=seed % 4 < 3))
+    for leg in world["supply"]["legs"]:
+        if isinstance(leg.get("limit"), int) and "relay" not in leg:
+            leg["limit"] *= rng.choice([1, 4, 15])
+    return world

@@ -25,7 +25,7 @@ def scenario(leg=None, *, enter=None, **arguments):
         ({"leg": Leg("line", limit="3 if mud else 2")}, "weather == 'mud'"),
         ({"leg": Leg("line", relay="unit.kind == HQ")}, "in quotes, as in 'HQ'"),
         ({"leg": Leg("line", relay="kind == 'HQ'")}, "unit.kind"),
-        ({"leg": Leg("line", steps="road and not zoc")}, "`blocked`"),
+        ({"leg": Leg("line", steps="road and not line")}, "`blocked`"),
     ],
 )
 def test_advice(given, advice):

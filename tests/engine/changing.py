@@ -7,6 +7,7 @@ import numpy as np
 import fastsupply as fs
 from tests.civilwar import theatres
 from tests.custom import worlds
+from tests.custom.full_worlds import full_world
 from tests.eastfront import strategies
 from tests.geometry import neighbour_table
 
@@ -16,6 +17,8 @@ def scenario_for(game, seed):
         return strategies.random_scenario([(9, 12), (7, 70), (70, 7)][seed % 3], seed)
     if game == "civil-war":
         return theatres.random_scenario(seed, 9)
+    if game == "additions":
+        return worlds.scenario_of(full_world(seed))
     return worlds.scenario_of(worlds.random_world(seed)) if game == "generated" else fs.example(game)
 
 

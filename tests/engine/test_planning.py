@@ -16,6 +16,7 @@ CASES = [
     *(("east-front", 3 * seed) for seed in range(8)),
     *(("civil-war", seed) for seed in range(8)),
     *(("generated", seed) for seed in (0, 1, 3, 4, 5, 6, 7)),  # 2 allows no unit that lacks a range
+    *(("additions", seed) for seed in (0, 1, 3, 4)),
 ]
 
 
@@ -43,7 +44,10 @@ def test_cuts_equal_brute_force(game, seed, monkeypatch):
     sizes = [k] if k == 1 else range(1, k + 1)
     choices = np.array([[*each, *[-1] * (k - size)] for size in sizes for each in combinations(sorted(where), size)])
     positions = np.hstack([np.tile(units.hex, (len(choices), 1)), choices])
-    models = [None, *np.flatnonzero((units.side != side) & (units.hex >= 0)).tolist() * (game == "generated")]
+    models = [
+        None,
+        *np.flatnonzero((units.side != side) & (units.hex >= 0)).tolist() * (scenario.rules_key == "custom"),
+    ]
     solvers = {model: with_enemies(scenario, side, k, model) for model in models}
     supplied = np.array([solver.solve_many(positions)[:, :-k] for solver in solvers.values()])
     losses = (search.count - supplied @ weights).max(axis=0)

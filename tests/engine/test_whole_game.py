@@ -18,6 +18,8 @@ CASES = [
     *(("civil-war", seed) for seed in range(6)),
     *(("generated", seed) for seed in range(12)),
     *((example, 0) for example in ("spearhead", "colonial", "relays", "sea-lanes")),
+    *(("additions", seed) for seed in range(14)),
+    *((example, 0) for example in ("chain-of-command", "round-world")),
 ]
 same = np.testing.assert_array_equal
 

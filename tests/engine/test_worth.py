@@ -22,6 +22,7 @@ CASES = [
     *(("civil-war", seed) for seed in range(4)),
     *(("generated", seed) for seed in range(20, 32)),
     *((example, 1) for example in ("colonial", "relays", "sea-lanes", "nationalities")),
+    *(("additions", seed) for seed in range(20, 28)),
 ]
 NEW_VALUES = {"range": [2, 5.5], "stages": [1, 3], "points": [None, 1], "carried": [None, 9], "allowance": [1, 7]}
 

@@ -219,7 +219,10 @@ def test_an_explained_result_is_freed_without_the_collector(example):
     try:
         supply = scenario.solver(scenario.sides[0]).solve(scenario.units.hex)
         assert len([supply.explain(unit) for unit in range(len(scenario.units))]) > 1
-        parts = [weakref.ref(each) for each in (supply, supply._explainer, supply._explainer._now)]
+        parts = [
+            weakref.ref(each)
+            for each in (supply, supply._explainer, next(iter(supply._explainer._studies.values())).now)
+        ]
         del supply
         assert [part() for part in parts] == [None] * 3
     finally:

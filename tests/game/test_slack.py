@@ -125,7 +125,7 @@ class Dearer(custom_rules.Reference):
         left = {}
         for unit in (unit for unit in self.units if self.passes(leg["relay"], unit)):
             limit = self.ask(leg["limit"], None, unit)
-            for hex, cost in self.spread(leg | {"relay": f"unit.id == '{unit['id']}'"}).items():
+            for hex, cost in self.spread(leg | {"relay": f"unit.id == '{unit['id']}'"}).get("all", {}).items():
                 left[hex] = max(left.get(hex, 0), limit - cost)
         return left
 

@@ -1,6 +1,7 @@
 """From one side's settled rules to the engine's areas, steps and legs."""
 
 import threading
+import weakref
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
@@ -54,7 +55,8 @@ class Compiler:
         self.rules, self.build, self.source = rules, build, source
         self.own = OwnLegs(rules)
         self.zone: Area | None = None
-        self.rolls = RollWriter(self) if self.own.key_count > MOST_BRANCHES else None
+        self._weakly: Compiler = weakref.proxy(self)  # what it owns must not keep it, and its planes, alive
+        self.rolls = RollWriter(self._weakly) if self.own.key_count > MOST_BRANCHES else None
         self.in_circles: set[str] = set()
         self._legs: dict[str, CompiledLeg] = {}
         self._unknowns: dict[Term, Area] = {}  # while a circle is being made
@@ -168,7 +170,7 @@ class Compiler:
             starts = self._starts_on_roll(front) if is_by_roll else self._starts(front)
             compiled.append(([*starts.items()], replace(about, relays=front.relays)))
         earlier = self.leg(leg.rule.after) if leg.rule.after else None
-        return CompiledLeg(self.build, leg, compiled, partial(self.way, leg), earlier)
+        return CompiledLeg(self.build, leg, compiled, partial(Compiler.way, self._weakly, leg), earlier)
 
     def _starts(self, leg: SideLeg) -> dict[Limit, Area]:
         starts: dict[Limit, Area] = {}

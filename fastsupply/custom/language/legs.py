@@ -68,7 +68,7 @@ class CompiledLeg:
         if self.settled.rule.has_ranges:
             return build.relay([(limit or 0, area) for limit, _, area in starts], way, about)
         if self._earlier and limit is not None:
-            return build.resume([(spent, area) for _, spent, area in starts], way, limit, about)
+            return build.resume([(spent, area) for _, spent, area in starts], way, self.settled.limit, about)
         return build.spread(area, way, limit, about)
 
     def within(self, points: Fraction, *, less: bool = False) -> Area:

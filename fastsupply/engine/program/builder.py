@@ -1,5 +1,6 @@
 """The words in which a game writes its program."""
 
+import weakref
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from fractions import Fraction
@@ -210,17 +211,20 @@ class Builder(Geometry):
         prices = tuple((int(price / unit), reduce(or_, by_price[price])) for price in sorted(by_price))
         _refuse_overlap([steps.mask for _, steps in prices if steps.is_fixed])
         bundles = tuple((int(price / unit), bundle) for price, bundle in arcs)
-        return Way(self, prices, unit, self.everywhere if exempt else open, enter, leave, links, hubs, bundles, exits)
+        weakly = weakref.proxy(self)  # what it keeps for reuse may hold a leg, and so this way
+        return Way(weakly, prices, unit, self.everywhere if exempt else open, enter, leave, links, hubs, bundles, exits)
 
     def counted_with(self, way: Way, earlier: Way) -> Way:
         """A way whose unit also measures what an earlier one costs."""
         prices = [price * each.unit for each in (way, earlier) for price in (1, *each.all_prices)]
         return way.in_units_of(_unit_of([*prices, way.unit], counted=False))
 
-    def resume(self, starts: Iterable[tuple[Points, Area]], way: Way, limit: Points, about: About = _NAMELESS) -> Leg:
+    def resume(
+        self, starts: Iterable[tuple[Points, Area]], way: Way, limit: Points | None, about: About = _NAMELESS
+    ) -> Leg:
         """Each area of starts has already spent some of the limit, in whole units of the way, and in rising order."""
         heads = tuple((way.units(spent), area & way.open) for spent, area in starts)
-        return Leg(heads, way, way.units(limit), limit, about)
+        return Leg(heads, way, None if limit is None else way.units(limit), limit, about)
 
     def spread(self, starts: Area, way: Way, limit: Points | None = None, about: About = _NAMELESS) -> Leg:
         return Leg(((0, starts & way.open),), way, None if limit is None else way.units(limit), limit, about)

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastsupply.checks import choose, in_order, integer_array, is_list, within
-from fastsupply.engine.planning.ways import PlannedWay
+from fastsupply.engine.planning.stages.ways import PlannedWay
 from fastsupply.engine.program import Area, Program
 from fastsupply.engine.program.margins import Within
 from fastsupply.engine.solving.batch import Batch, Batcher

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fastsupply.checks import choose, fraction
-from fastsupply.engine.planning.ways import PlannedWay, new_window
+from fastsupply.engine.planning.stages.ways import PlannedWay, new_window
 from fastsupply.engine.program import Area
 from fastsupply.engine.solving.source import ProgramSource
 from fastsupply.engine.solving.variants import Variant, Variants

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from fastsupply.engine.planning.choice import MOST_WAVES
 from fastsupply.engine.planning.lowering import Lowering
 from fastsupply.engine.planning.planner import Planner
-from fastsupply.engine.planning.ways import PlannedWay, new_frontier, new_window
+from fastsupply.engine.planning.stages.ways import PlannedWay, new_frontier, new_window
 from fastsupply.engine.program.areas import Node
 from fastsupply.engine.program.margins import Inside, Joined, Test, Within
 from fastsupply.kernels import margins as kernels

@@ -20,6 +20,7 @@ class Vicinity(Struct):
     land: U8  # by hex
     column: I32  # by hex: twice its column, and one more if its line is shifted
     columns: int
+    girth: int  # the columns of a map that wraps, or else 0
     offsets: I32  # [n, unshifted or shifted, 2]: a step in flat index and in column, nearest first
 
 
@@ -120,6 +121,8 @@ def _hex_now(course: EventEffects, chances: Chances, given: I64, unit: int, worl
 def _land_at(ground: Vicinity, centre: int, offset: int) -> int:
     at = 4 * offset + 2 * (ground.column[centre] & 1)
     hex, column = centre + ground.offsets[at], (ground.column[centre] >> 1) + ground.offsets[at + 1]
+    if column >= ground.columns:
+        hex, column = hex - ground.girth, column - ground.girth
     return hex if 0 <= column < ground.columns and 0 <= hex < len(ground.land) and ground.land[hex] else -1
 
 

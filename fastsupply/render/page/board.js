@@ -77,6 +77,9 @@ const numbers = mergedWords(data.groups.find(group => group.name === "hex number
 const isShown = hex => holds(numbers.hexes, hex);
 const labelOf = hex => (isShown(hex) ? numbers.words[firstFrom(numbers.hexes, hex)] : "");
 
+const placeNames = new Map(data.placeNames.map(([name, hex]) => [hex, name]).reverse());
+const titleOf = hex => labelOf(hex) + (placeNames.has(hex) ? ` (${placeNames.get(hex)})` : "");
+
 /** The one of some hexes whose centre is nearest to a point, if any is within reach of it. */
 function nearest(hexes, [x, y], reach) {
   let best = null;
@@ -113,5 +116,11 @@ function placesTo(node) {
 
 function pointOf({ hexes }) {
   const [first, last] = [centreOf(hexes[0]), centreOf(hexes.at(-1))];
-  return [(first[0] + last[0]) / 2, (first[1] + last[1]) / 2];
+  return spanOf(first, last).map((length, axis) => first[axis] + length / 2);
+}
+
+/** From one point to another. From edge to edge of a map that wraps, that is a step across the seam. */
+function spanOf(start, end) {
+  const [across, down] = [end[0] - start[0], end[1] - start[1]];
+  return [[across - grid.girth, across + grid.girth].find(it => Math.hypot(it, down) < data.longestStep) ?? across, down];
 }

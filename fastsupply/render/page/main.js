@@ -19,12 +19,18 @@ function marksFor(hex, unit) {
   const lines = [];
   points.slice(1).forEach((end, step) => {
     const start = points[step];
-    const length = Math.hypot(end[0] - start[0], end[1] - start[1]);
+    const span = spanOf(start, end);
+    const length = Math.hypot(...span);
+    const along = (point, share) => point.map((at, axis) => at + share * span[axis]);
     const kind = length < data.longestStep ? "step" : "jump";
     const spare = step === points.length - 2 && length ? data.stopShort / length : 0; // keep off the unit's name
     if (lines.at(-1)?.kind !== kind)
       lines.push({ ...data.selection.step, ...data.selection[kind], kind, line: [start] });
-    lines.at(-1).line.push(end.map((at, axis) => at - spare * (at - start[axis])));
+    if (span[0] !== end[0] - start[0]) {
+      lines.at(-1).line.push(along(start, 0.6)); // it leaves by one edge, and comes back by the other
+      lines.push({ ...lines.at(-1), line: [along(end, -0.6)] });
+    }
+    lines.at(-1).line.push(along(end, -spare));
   });
   const named = (unit?.named ?? []).map(([, each]) => each);
   const marks = [...lines, at("named", named), at("blocker", unit?.blockers ?? []), at("selected", [hex])];

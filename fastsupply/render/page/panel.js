@@ -1,7 +1,7 @@
 // All that is said in words: the selection, the list of units and the legend. Text is only ever set as text.
 
 const ROWS_AT_ONCE = 400;
-const FACT_ORDER = ["Terrain", "Routes", "Hexsides", "Supply", "Legs", "Marks"];
+const FACT_ORDER = ["Terrain", "Routes", "Hexsides", "Links", "Supply", "Legs", "Marks"];
 const GAP = "\u2003"; // between the columns of an explanation
 const byId = id => document.getElementById(id);
 
@@ -80,7 +80,7 @@ function account(unit, goTo) {
 
 /** Describe a hex, which may be null, and list some units under it. */
 function showStack(hex, units, choose) {
-  byId("place").replaceChildren(...(hex === null ? [] : [element("h2", {}, `Hex ${labelOf(hex)}`), hexFacts(hex)]));
+  byId("place").replaceChildren(...(hex === null ? [] : [element("h2", {}, `Hex ${titleOf(hex)}`), hexFacts(hex)]));
   byId("stack").replaceChildren(...units.map(unit => unitRow(unit, "", () => choose(unit))));
   byId("stack").scrollTop = byId("chosen").scrollTop = 0;
   byId("clear").hidden = hex === null && !units.length;
@@ -114,7 +114,7 @@ function matching(query) {
   const wanted = simplified(query);
   const words = wanted.split(" ");
   for (const unit of data.units) {
-    unit.phrases ??= [unit.side, unit.state, labelOf(unit.hex), ...unit.terms].map(simplified);
+    unit.phrases ??= [unit.side, unit.state, labelOf(unit.hex), placeNames.get(unit.hex) ?? "", ...unit.terms].map(simplified);
     unit.text ??= [simplified(unit.id), ...unit.phrases].join(" ");
   }
   const isPhrase = wanted && data.units.some(unit => unit.phrases.includes(wanted));
@@ -130,11 +130,12 @@ function matching(query) {
 /** List the hex and the units that a query names. Only the first row is a stop for Tab; the arrows reach the rest. */
 function showList(query, { findUnit, findHex }) {
   const units = matching(query);
-  const hex = query.trim() ? hexLabelled(query) : null;
+  const place = data.placeNames.find(([name]) => simplified(name) === simplified(query));
+  const hex = query.trim() ? (place?.[1] ?? hexLabelled(query)) : null;
   const list = byId("list");
   const addRows = start => {
     const rows = units.slice(start, start + ROWS_AT_ONCE).map(unit => {
-      const where = unit.hex < 0 && unit.state === "enemy" ? "off the map" : labelOf(unit.hex);
+      const where = unit.hex < 0 && unit.state === "enemy" ? "off the map" : titleOf(unit.hex);
       return unitRow(unit, where, () => findUnit(unit));
     });
     if (start + ROWS_AT_ONCE < units.length) {
@@ -155,7 +156,7 @@ function showList(query, { findUnit, findHex }) {
     const row = element(
       "button",
       { className: "row", tabIndex: -1, onclick: () => findHex(hex) },
-      `Go to hex ${labelOf(hex)}`,
+      `Go to hex ${titleOf(hex)}`,
     );
     if (units.length && simplified(units[0].id) === simplified(query)) list.firstChild.after(row);
     else list.prepend(row);

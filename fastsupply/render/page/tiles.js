@@ -45,7 +45,8 @@ function* painting(pen, [left, top, right, bottom], { scale, selection }) {
   const growth = Math.max(SMALLEST_COUNTER / scale, 1);
   const spill = grid.radius * (growth - 1);
   const isNear = scale >= data.finestScale;
-  const cells = cellsIn([left - spill, top - spill, right + spill, bottom + spill]);
+  const cellsWithin = reach => cellsIn([left - reach, top - reach, right + reach, bottom + reach]);
+  const ownCells = cellsWithin(spill);
   const restacked = selection.find(item => STACK_GROUPS.has(item.group))?.hexes[0]; // the selection draws this stack
   for (const { name, items } of data.groups) {
     if (hidden.has(layerOf(name))) continue;
@@ -60,6 +61,7 @@ function* painting(pen, [left, top, right, bottom], { scale, selection }) {
         continue;
       }
       const replaced = STACK_GROUPS.has(name) && !added.includes(item) ? restacked : undefined;
+      const cells = item.reach ? cellsWithin(item.reach) : ownCells;
       const positions = positionsIn(item.hexes, cells).filter(at => item.hexes[at] !== replaced);
       const points = positions.map(at => centreOf(item.hexes[at]));
       if (!points.length) continue;

@@ -22,7 +22,7 @@ from fastsupply.engine.planning.stages.neighbours import LandingsStage, RingStag
 from fastsupply.engine.planning.stages.packed_steps import terms_of_neighbours
 from fastsupply.engine.planning.stages.rolls import RollStage
 from fastsupply.engine.planning.stages.stacks import StacksStage
-from fastsupply.engine.planning.ways import PlannedWay
+from fastsupply.engine.planning.stages.ways import PlannedWay
 from fastsupply.engine.program import Links
 from fastsupply.engine.program.areas import (
     Across,

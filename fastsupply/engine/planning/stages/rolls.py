@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from fastsupply.engine.planning.choice import MOST_WAVES
 from fastsupply.engine.planning.plane_table import PlaneTable
 from fastsupply.engine.planning.stages.stage import Call, Memory, Stage
-from fastsupply.engine.planning.ways import PlannedWay, new_frontier, new_window
+from fastsupply.engine.planning.stages.ways import PlannedWay, new_frontier, new_window
 from fastsupply.engine.program import Area, Way
 from fastsupply.engine.program.areas import Node
 from fastsupply.engine.program.legs import MOST_UNITS
