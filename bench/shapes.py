@@ -1,6 +1,7 @@
 """Three shapes of custom rules, and the other games, on the generated maps."""
 
 import tomllib
+from dataclasses import replace
 
 import numpy as np
 
@@ -60,13 +61,13 @@ def with_own_hqs(relays):
         for side, hex in zip(units.side, units.hex, strict=True)
     ]
     *others, throw = relays.rules.legs
-    rules = relays.rules.replace(legs=[*others, throw.replace(serves="unit.parent == relay.id")])
+    rules = relays.rules.replace(legs=[*others, replace(throw, serves="unit.parent == relay.id")])
     return relays.replace(rules=rules, units=units.replace(parent=parents))
 
 
 def with_bonds(points):
     """No leg enters an empty hex between two enemies, or crosses a hexside between two."""
-    legs = [leg.replace(steps=f"({leg.steps}) and not flanked(enemy)") for leg in points.rules.legs]
+    legs = [replace(leg, steps=f"({leg.steps}) and not flanked(enemy)") for leg in points.rules.legs]
     define = {"blocked": "water or enemy or zoc or between(enemy) and not friend"}
     return points.replace(rules=points.rules.replace(legs=legs, define=define))
 

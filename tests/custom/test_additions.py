@@ -31,12 +31,13 @@ def test_random_rules_equal_the_reference(check, seed, monkeypatch):
 def test_maps_of_several_words_equal_the_reference(seed):
     world, rng = wide_world(seed), random.Random(seed)
     scenario = scenario_of(world)
-    search, position = scenario.solver("blue").search(), scenario.units.hex.tolist()
+    solver, position = scenario.solver("blue"), scenario.units.hex.tolist()
+    search = solver.search()
     for _ in range(12):
         unit = rng.randrange(len(position))
         position[unit] = rng.choice([hex for hex in neighbour_table(world["grid"])[position[unit]] if hex is not None])
         search.push(unit, position[unit])
-        same(search.supplied, search.solver.solve(position).supplied)
+        same(search.supplied, solver.solve(position).supplied)
     expected, supply = Reference(world, "blue", position), search.supply()
     assert search.supplied.tolist() == expected.supplied
     for leg, costs in expected.costs.items():
