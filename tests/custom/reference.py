@@ -161,16 +161,20 @@ class Reference:
     def spread(self, leg):
         blocked, stops = ({hex for hex in self.hexes if self.ask(leg[key], hex)} for key in ("blocked", "stops"))
         price, found = leg.setdefault("price", cache(lambda *step: self.cheapest(leg, *step))), {}
+        alike, closed = {}, stops | blocked  # starts share a search, unless only their own path may leave them
         for start, relay, value, spent in self.starts(leg):
             limit = self.ask(leg["limit"], None, relay) if "limit" in leg else math.inf
-            queue, seen, least = [(spent, start)], set(), found.setdefault(value, {})
+            is_exempt = start in closed and leg.get("exempt") in ("start", "both")
+            alike.setdefault((value, limit, start if is_exempt else None), []).append((spent, start))
+        for (value, limit, exempt), starts in alike.items():
+            queue, seen, least = sorted(starts), set(), found.setdefault(value, {})
             while queue and limit is not None:
                 cost, hex = heapq.heappop(queue)
                 if hex in seen or cost > limit or cost == math.inf:
                     continue
                 seen.add(hex)
                 least[hex] = min(cost, least.get(hex, cost))
-                if hex in stops | blocked and not (hex == start and leg.get("exempt") in ("start", "both")):
+                if hex in closed and hex != exempt:
                     continue
                 for onward in {*self.around[hex], *(end for link in self.links if hex in link for end in link)} - {hex}:
                     if onward not in blocked or leg.get("exempt") in ("end", "both"):

@@ -86,7 +86,7 @@ class Compiler:
             for hexes, members in () if test in tied else self.own.by_keys(test, units):
                 found[self.quoted(hexes)].append(members)
         if self.rolls and tied:
-            found[self.rolls.roll(tied.items())] = list(tied.values())
+            found[self.rolls.outlined(self.rolls.roll(tied.items()), self.layers())] = list(tied.values())
         return {test: np.sort(np.concatenate(classes)) for test, classes in found.items()}
 
     def leg(self, name: str) -> CompiledLeg:

@@ -1,6 +1,6 @@
 """Tests that name legs with `serves`, as the engine's rolls. Their size does not grow with the number of keys."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any, Protocol
 
 import numpy as np
@@ -45,6 +45,10 @@ class RollWriter:
             flags[units] = True
             conditions.append((self._condition(test, True, False, True), self._compiler.with_trials(flags)))
         return self._compiler.build.roll(conditions, is_monotone=self._is_monotone)
+
+    def outlined(self, roll: Roll, layers: Mapping[str, Area]) -> Roll:
+        roll.outlines = {command: layers[name] for name, command in self._commands.items() if command in roll.commands}
+        return roll
 
     def started(self, name: str) -> Roll:
         """The relays of a leg that pass its `from`."""

@@ -39,9 +39,7 @@ def _could_be_net(spread: Spread) -> bool:
     if not is_plain(spread) or spread.circle:
         return False
     start, enter = spread.starts[0][1], spread.way.enter
-    return spread.way.prices[0][1].is_fixed and (
-        start.is_inside(enter) or (isinstance(enter, Or) and start in enter.inputs)
-    )
+    return start.is_inside(enter) or (isinstance(enter, Or) and start in enter.inputs)
 
 
 def _is_sparse(spread: Spread) -> bool:

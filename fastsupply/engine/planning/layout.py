@@ -104,6 +104,11 @@ class Layout:
     def is_padded(self) -> bool:
         return self.strips.length % WIDE == 0
 
+    @property
+    def zigzags_along_y(self) -> bool:
+        """If so, a hex's class is the parity of its x, and otherwise that of its y."""
+        return np.array_equal(*self.strips.shifts)
+
     def _oriented(self, array: NDArray[Any]) -> NDArray[Any]:
         return np.ascontiguousarray(array.swapaxes(-1, -2) if self.strips.transposed else array)
 

@@ -70,11 +70,11 @@ class Roll(Node):
     """The units on the map that meet their condition. Where relays feed each other, it is the least such answer.
 
     `members` holds every unit that has a condition or may lead. Unless it `is_monotone`, more supply in one place may
-    take a unit off it.
+    take a unit off it. Each of its `outlines` holds all that a command reaches, and is no input: a plan may ignore it.
     """
 
     def __init__(self, tests: Sequence[tuple[Condition, Flags]], members: Holding, *, is_monotone: bool) -> None:
-        self.tests, self.members = tests, members
+        self.tests, self.members, self.outlines = tests, members, dict[Command, Area]()
         self.choices, self.commands = choices_in([condition for condition, _ in tests])
         self.inverts = (False,) if is_monotone else (False, True)
         super().__init__(*dict.fromkeys([members, *self._read()]))

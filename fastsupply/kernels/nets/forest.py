@@ -61,6 +61,12 @@ class Net(Struct):
     cross_first: I32
     cross_from: I32
     cross_to: I32
+    # If its steps change: their gate, a plane for each side of the nodes that have their parent there, and by which
+    # side each edge enters. A node is then damaged too if the step from its parent is shut.
+    gates: I32
+    fed_by: I64
+    cross_side: I32
+    out_side: I32
     # If two-way, the segments of pieces.py.
     segment_ends: I64  # a bit a node
     first_segment: I32  # by word of nodes
@@ -93,6 +99,8 @@ def flag_damage(net: Net, flags: U8, run: Run, window: I64, first: int, last: in
         nodes, starts, is_open = load(net.nodes, word), load(before, word), load(open, word)
         store(layer, word, starts & load(run.strips.owned, word) | nodes & is_open)
         here = nodes & ~is_open | load(net.roots, word) & ~starts
+        for side in range(len(net.gates)):
+            here |= load(net.fed_by, side * run.strips.size + word) & ~load(plane(run, net.gates[side]), word)
         store(damage, word - first, here)
         anywhere |= here
     if not any_bit(anywhere):

@@ -33,7 +33,7 @@ def evaluate(each: NetPass, scratch: NetScratch, run: Run, worker: Worker, slots
         if net.two_way:
             spare_joined(net, scratch, first, last)
         else:
-            rescue(net, scratch, worker, first, last)
+            rescue(net, scratch, run, worker, first, last)
     else:
         if net.two_way:
             forget_pieces(scratch.piece)

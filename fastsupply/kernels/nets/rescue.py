@@ -7,13 +7,19 @@ Threads each take some of those edges and search by themselves: whatever any of 
 from fastsupply.kernels.compiler import inline, kernel
 from fastsupply.kernels.nets.forest import RESCUED, Net, NetScratch, wipe_flags
 from fastsupply.kernels.planes import bit_at
-from fastsupply.kernels.run import Worker
+from fastsupply.kernels.run import Run, Worker, plane
+from fastsupply.kernels.spans import I32
 from fastsupply.kernels.vectors import highest_bit, lowest_bit, prefetch, test_bytes
 
 
 @inline
 def _in_doubt(scratch: NetScratch, node: int) -> int:
     return (scratch.lost[node >> 6] & ~scratch.closed[node >> 6]) >> (node & 63) & 1
+
+
+@inline
+def _may_enter(net: Net, run: Run, node: int, sides: I32, edge: int) -> bool:
+    return not len(net.gates) or bit_at(plane(run, net.gates[sides[edge]]), net.slot[node]) != 0
 
 
 @inline
@@ -31,7 +37,7 @@ def _offer(worker: Worker, node: int, left: int, tail: int, count: int) -> tuple
 
 
 @kernel
-def rescue(net: Net, scratch: NetScratch, worker: Worker, first: int, last: int) -> None:
+def rescue(net: Net, scratch: NetScratch, run: Run, worker: Worker, first: int, last: int) -> None:
     """Flag what can be reached by the edges that enter the doubted nodes of words `first` to `last`."""
     head = tail = count = 0
     # With no limit, a step costs nothing, and no node is searched twice.
@@ -46,7 +52,9 @@ def rescue(net: Net, scratch: NetScratch, worker: Worker, first: int, last: int)
             low, high = 64 * word + lowest_bit(doubted), 64 * word + highest_bit(doubted)
             for edge in range(net.cross_first[low], net.cross_first[high + 1]):
                 origin, node = net.cross_from[edge], net.cross_to[edge]
-                if doubted >> (node & 63) & ~bit_at(scratch.lost, origin) & 1:
+                if doubted >> (node & 63) & ~bit_at(scratch.lost, origin) & 1 and _may_enter(
+                    net, run, node, net.cross_side, edge
+                ):
                     tail, count = _offer(worker, node, cost * (net.limit - net.level[origin] - 1), tail, count)
     while head < tail:
         node = worker.queue[head & (len(worker.queue) - 1)]
@@ -57,7 +65,7 @@ def rescue(net: Net, scratch: NetScratch, worker: Worker, first: int, last: int)
         worker.steps_left[node] -= 1
         left = (worker.steps_left[node] >> 1) - 1 - cost
         for edge in range(net.out_first[node], net.out_first[node + 1]):
-            if _in_doubt(scratch, net.out_node[edge]):
+            if _in_doubt(scratch, net.out_node[edge]) and _may_enter(net, run, net.out_node[edge], net.out_side, edge):
                 tail, count = _offer(worker, net.out_node[edge], left, tail, count)
     for index in range(count):
         worker.steps_left[worker.listed[index]] = 0

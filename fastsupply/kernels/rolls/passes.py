@@ -22,10 +22,10 @@ from fastsupply.kernels.rolls.tables import (
     put,
     words_of,
 )
-from fastsupply.kernels.run import MOVED, NOTHING, Run, Worker, plane
+from fastsupply.kernels.run import MOVED, NOTHING, TRIAL_UNITS, Run, Worker, plane
 from fastsupply.kernels.spans import I32, I64, part
 from fastsupply.kernels.units import first_in_stack, model_in, slot_in
-from fastsupply.kernels.vectors import LANES, highest_bit, lanes_set, load, lowest_bit, without_lowest
+from fastsupply.kernels.vectors import LANES, choose, highest_bit, lanes_set, load, lowest_bit, without_lowest
 
 
 @inline
@@ -69,7 +69,7 @@ def _judge(muster: Muster, clerk: Clerk, run: Run, unit: int, slot: int) -> None
             set_bit(clerk.waiting, key)
 
 
-@kernel
+@inline
 def _move_between_lists(clerk: Clerk, words: I64, firsts: int, nexts: int, unit: int, old: int, new: int) -> None:
     if old >= 0:
         before = firsts + old
@@ -149,22 +149,37 @@ def _search_waiting(muster: Muster, clerk: Clerk, run: Run, slots: I32) -> None:
         index = first >> 6
 
 
+@inline
+def _onward(choices: I64, planes: I64, size: int, at: int, slot: int) -> int:
+    """One choice on, if it tests a plane. Where a unit stands is as good as random, so this does not branch."""
+    choice = part(choices, max(at, 0), CHOICE)
+    holds = bit_at(part(planes, max(choice[TEST], 0), size), slot)
+    return choose((at | choice[TEST]) < 0, at, choice[NO - holds])
+
+
 @linked
 def evaluate(muster: Muster, clerk: Clerk, run: Run, worker: Worker, slots: I32, task: int, shares: int) -> None:
-    words, clerk.is_repair = words_of(muster, run), 0
+    words, members, clerk.is_repair = words_of(muster, run), clerk.members, 0
+    choices, planes, size = muster.choices, run.memory, run.strips.size
+    exists, tests, may_lead, is_kept = muster.exists, muster.tests, muster.may_lead, clerk.is_kept
+    plain = 0 if len(run.model) else len(run.slots) - TRIAL_UNITS  # below this, a unit is its own model
     clear_words(words, 0, muster.listed)
-    for index in range(len(clerk.members)):
-        unit = clerk.members[index]
-        slot = slot_in(run, slots, unit)
-        if not bit_at(muster.exists, slot):
-            words[muster.listed + unit] = 0
-            continue
-        model = model_in(run, unit)
-        at = 0 if clerk.is_kept or muster.may_lead[model] else _by_hex(muster, run, muster.tests[model], slot)
-        if at >= 0:
-            _look_at(muster, clerk, run, unit, slot)
-        else:
+    for first in range(0, len(members), 64):
+        undecided = 0
+        for index in range(first, min(first + 64, len(members))):
+            unit = members[index]
+            slot, model = (slots[unit], unit) if unit < plain else (slot_in(run, slots, unit), model_in(run, unit))
+            if not bit_at(exists, slot):
+                words[muster.listed + unit] = 0
+                continue
+            at = tests[model]
+            if at >= 0:  # two choices decide most units, as in `draw or throw`
+                at = _onward(choices, planes, size, _onward(choices, planes, size, at, slot), slot)
             words[unit >> 6] |= int(at == PASSES) << (unit & 63)
+            undecided |= (int(at >= 0) | is_kept | may_lead[model]) << (index - first)
+        while undecided:
+            unit, undecided = members[first + lowest_bit(undecided)], without_lowest(undecided)
+            _look_at(muster, clerk, run, unit, slot_in(run, slots, unit))
     _search_waiting(muster, clerk, run, slots)
 
 

@@ -89,6 +89,6 @@ def resolve_ring(ring: Ring, block: WorldBlock) -> None:
                 hex, bits = hex_at(strips, 64 * word + lowest_bit(bits)), without_lowest(bits)
                 for side in range(6):
                     other, exists = hex + offsets_at(strips, hex)[side], strips.inner[hex] >> side & 1
-                    place = place_of(block, ring.input[0], slot_of(strips, other), other) if exists else NO_WORLD
+                    place = place_of(block, ring.input, slot_of(strips, other), other) if exists else NO_WORLD
                     store(around, LANES * side, load(block.fields, place))
                 store(field(block, ring.output + output), row_of_hex(hex), made_by(ring, around, output) ^ ring.flip)

@@ -18,8 +18,7 @@ from fastsupply.engine.planning.stages.circles import CircleStage
 from fastsupply.engine.planning.stages.formulas import AnyStage
 from fastsupply.engine.planning.stages.graphs import link_graph
 from fastsupply.engine.planning.stages.lists import LinksStage
-from fastsupply.engine.planning.stages.neighbours import LandingsStage, RingStage, SeamStage
-from fastsupply.engine.planning.stages.packed_steps import terms_of_neighbours
+from fastsupply.engine.planning.stages.neighbours import LandingsStage, RingStage, SeamStage, compass_of
 from fastsupply.engine.planning.stages.rolls import RollStage
 from fastsupply.engine.planning.stages.stacks import StacksStage
 from fastsupply.engine.planning.stages.ways import PlannedWay
@@ -141,8 +140,13 @@ class Lowering:
             rolls = [self._rolls[roll] for roll in node.inputs if self.plane_of(roll)]
             return self.add(StacksStage(self.plan, name, node, rolls[0] if rolls else range(0)))
         if isinstance(node, Roll):
+            known = {command: self._planes[area] for command, area in node.outlines.items() if area in self._planes}
             stage = RollStage(
-                self.plan, node, self.plane_of, lambda way: PlannedWay(self.packer, self.plan, way, self.plane_of)
+                self.plan,
+                node,
+                known,
+                self.plane_of,
+                lambda way: PlannedWay(self.packer, self.plan, way, self.plane_of),
             )
             self._rolls[node] = stage.verdicts
             return self.add(stage)
@@ -166,9 +170,9 @@ class Lowering:
         """One stage makes all the areas that differ only in their pattern's number."""
         family, layout = self._rings[_ring_key(node, ring)], self.plan.layout
         numbers = sorted({each.number for each in map(_ring_of, family) if each})
-        terms = self.packer.packed("neighbours", [], lambda: terms_of_neighbours(layout))
+        compass = self.packer.packed("compass", [], lambda: compass_of(layout))
         source = self.stepped_through(self.plane_of(ring.inputs[0]) or self.plan.empty_plane)
-        first = self.add(RingStage(self.plan, terms, source, ring.pattern, numbers, node is not ring))
+        first = self.add(RingStage(self.plan, compass, source, ring.pattern, numbers, node is not ring))
         self._planes |= {each: first + numbers.index(own.number) for each in family if (own := _ring_of(each))}
         return self._planes[node]
 

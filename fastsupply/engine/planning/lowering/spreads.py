@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from itertools import takewhile
 
 import numpy as np
 
@@ -24,7 +25,7 @@ from fastsupply.engine.planning.stages.waves import WindowWavesStage
 from fastsupply.engine.planning.stages.wiring import Priced, Wiring, arcs_in_planes, priced_in_planes
 from fastsupply.engine.program.areas import Area, Node, Or
 from fastsupply.engine.program.legs import Spread
-from fastsupply.kernels.neighbours import Terms
+from fastsupply.kernels.gates import Terms
 from fastsupply.kernels.nets.forest import Net
 from fastsupply.kernels.run import NOTHING
 from fastsupply.kernels.stencils import Stencil
@@ -65,7 +66,7 @@ class Spreads:
             stage = WindowWavesStage(plan, wiring, self._wave_steps(wiring), radius_of(longest))
         else:
             stage = (FloodStage if kernel is Kernel.FLOOD else WavesStage)(plan, wiring, self._stencils(wiring))
-        lowering.add(stage)
+        self._add(stage)
         for spread, number in zip(family, stage.outputs, strict=True):
             plan.planes[number].name = lowering.names[spread] or f"#{number}"
         return dict(zip(family, stage.outputs, strict=True))
@@ -80,7 +81,12 @@ class Spreads:
             return None
         radius = max(map(radius_of, legs))
         wiring = self._wiring(name, legs, [radius], True)
-        return self._lowering.add(DenseStage(self._plan, wiring, self._stencils(wiring), radius))
+        return self._add(DenseStage(self._plan, wiring, self._stencils(wiring), radius))
+
+    def _add(self, stage: Stage) -> int:
+        for gates in takewhile(lambda each: isinstance(each, GatesStage), reversed(self._plan.stages)):
+            gates.leg = stage.outputs[-1]  # type: ignore[attr-defined]
+        return self._lowering.add(stage)
 
     def _kernel_for(self, member: Spread) -> Kernel:
         family = self._families[_family_key(member)]
@@ -145,4 +151,4 @@ class Spreads:
         ever = np.array([self._plan.planes[number].ever for number in (*wiring.starts, wiring.enter)])
         starts, enter = self._layout.unpack(ever)
         steps = spread.way.prices[0][1].mask & masks.into(enter)
-        return build_net(self._layout, steps, spread.limit, np.flatnonzero(starts))
+        return build_net(self._layout, steps, spread.limit, np.flatnonzero(starts), bool(wiring.priced[0].sides))

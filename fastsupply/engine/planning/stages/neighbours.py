@@ -5,11 +5,31 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from fastsupply.engine.planning.layout import Layout
 from fastsupply.engine.planning.plane_table import PlaneTable
 from fastsupply.engine.planning.stages.stage import Call, Dependence, Memory, Stage
 from fastsupply.kernels import hops, rings, seams
-from fastsupply.kernels.neighbours import Terms
+from fastsupply.kernels.planes import EVEN_BITS
 from fastsupply.kernels.worlds import formulas as worlds
+
+
+def compass_of(layout: Layout) -> rings.Compass:
+    strips, by_bit = layout.strips, layout.zigzags_along_y
+    y, shifted = np.arange(strips.size) % strips.length, 1 - layout.grid.first_line_shifted
+    # The (dy, dx) of each neighbour of a hex whose line is shifted.
+    order = (
+        ((-1, 0), (1, 0), (0, -1), (0, 1), (1, -1), (1, 1))
+        if by_bit
+        else ((0, -1), (0, 1), (-1, 0), (-1, 1), (1, 0), (1, 1))
+    )
+    steps = [*map(tuple, strips.shifts[shifted, shifted].tolist())]
+    return rings.Compass(
+        by_bit=by_bit,
+        sides=np.array([*map(steps.index, order)], np.int32),
+        shifted=np.full_like(y, ~EVEN_BITS if shifted else EVEN_BITS) if by_bit else -1 * (y & 1 == shifted),
+        has_before=-1 * (y > 0),
+        has_after=-1 * (y < strips.length - 1),
+    )
 
 
 class RingStage(Stage):
@@ -19,14 +39,14 @@ class RingStage(Stage):
     is_local = True
 
     def __init__(
-        self, plan: PlaneTable, terms: Terms, source: int, pattern: int, numbers: Sequence[int], flip: bool
+        self, plan: PlaneTable, compass: rings.Compass, source: int, pattern: int, numbers: Sequence[int], flip: bool
     ) -> None:
         ever = plan.exists if flip else plan.layout.widened(plan.planes[source].ever, 1) & plan.exists
         super().__init__(plan, [source], "", [ever] * len(numbers))
         plan.planes[source].haloed = True
         self.struct = rings.Ring(
-            terms=terms,
-            input=np.array([source], np.int32),
+            compass=compass,
+            input=source,
             pattern=pattern,
             numbers=np.array(numbers, np.int32),
             output=self.output,

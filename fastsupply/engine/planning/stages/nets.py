@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fastsupply.board.hexsets import directions
 from fastsupply.board.masks import Sides
 from fastsupply.engine.planning.layout import Layout, Plane
 from fastsupply.engine.planning.plane_table import PlaneTable
@@ -24,7 +25,7 @@ def _int32(size: int) -> NDArray[np.int32]:
     return np.zeros(size, np.int32)
 
 
-def build_net(layout: Layout, steps: Sides, limit: int | None, starts: NDArray[np.integer]) -> Net:
+def build_net(layout: Layout, steps: Sides, limit: int | None, starts: NDArray[np.integer], is_gated: bool) -> Net:
     """Build the net that these steps reach from the starts. Each plan fills in its own planes and tiles."""
     strips = layout.strips
     most = NO_STEP_LIMIT if limit is None else min(limit, NO_STEP_LIMIT)
@@ -39,8 +40,10 @@ def build_net(layout: Layout, steps: Sides, limit: int | None, starts: NDArray[n
     sizes |= {"rank_of_word": strips.size, "root_word": words, "first_segment": words}
     fields: dict[str, Any] = {name: _int32(size) for name, size in sizes.items()}
     fields |= {"nodes": aligned_zeros(strips.size), "roots": aligned_zeros(strips.size)}
+    fields |= dict.fromkeys(("gates", "cross_side", "out_side"), _int32(0)) | {"fed_by": np.empty(0, np.int64)}
+    is_two_way = limit is None and not is_gated
     net = Net(
-        starts=0, enter=0, output=0, limit=most, two_way=limit is None, segment_ends=np.zeros(words, np.int64), **fields
+        starts=0, enter=0, output=0, limit=most, two_way=is_two_way, segment_ends=np.zeros(words, np.int64), **fields
     )
     building.number_nodes(strips, net, hexes, parents, depths, _int32(2 * count))
     while not building.link_nodes(strips, steps, net, found_at):
@@ -51,7 +54,22 @@ def build_net(layout: Layout, steps: Sides, limit: int | None, starts: NDArray[n
         net.joins = _int32(net.cross_first[-1])
         segments = cut_segments(net, _int32(count))
         net.segment_first, net.segment_parent = net.segment_first[: segments + 1], net.segment_parent[:segments]
+    if is_gated:
+        _add_sides(layout, net, hexes[depths > 0], hexes[parents[depths > 0]])
     return net
+
+
+def _add_sides(layout: Layout, net: Net, children: NDArray[np.int32], parents: NDArray[np.int32]) -> None:
+    """Note the side by which each edge enters its hex."""
+
+    def sides(entered: NDArray[np.int32], left: NDArray[np.int32]) -> NDArray[np.int32]:
+        return directions(layout.grid, np.stack([entered, left], axis=1).astype(np.int64)).astype(np.int32)
+
+    crossing, fed_by = slice(net.cross_first[-1]), np.zeros(layout.grid.shape, np.uint8)
+    net.cross_side = sides(net.hex[net.cross_to[crossing]], net.hex[net.cross_from[crossing]])
+    net.out_side = sides(net.hex[net.out_node[: net.out_first[-1]]], net.hex.repeat(np.diff(net.out_first)))
+    fed_by.flat[children] = 1 << sides(children, parents)
+    net.fed_by = np.array([layout.plane(fed_by >> side & 1 != 0) & layout.strips.owned for side in range(6)])
 
 
 class NetStage(SpreadStage):
@@ -69,8 +87,9 @@ class NetStage(SpreadStage):
 
     @cached
     def struct(self) -> Net:
+        gates = np.array(self.wiring.priced[0].sides, np.int32)
         return self._net.changed(
-            starts=self.wiring.starts[0], enter=self.wiring.enter, output=self.output, tiles=self.tiles
+            gates=gates, starts=self.wiring.starts[0], enter=self.wiring.enter, output=self.output, tiles=self.tiles
         )
 
     @cached

@@ -10,21 +10,17 @@ from fastsupply.engine.planning.layout import Layout, Plane
 from fastsupply.engine.planning.plane_table import PlaneTable
 from fastsupply.engine.planning.stages.stage import Call, Memory, Stage
 from fastsupply.kernels import gates, wave_steps
-from fastsupply.kernels.neighbours import Terms
+from fastsupply.kernels.gates import Terms
 from fastsupply.kernels.planes import EVEN_BITS
 from fastsupply.kernels.run import NOTHING, Run
 from fastsupply.kernels.structs import aligned_zeros
 from fastsupply.kernels.vectors import LANES, WIDE
 from fastsupply.kernels.wave_steps import WaveSteps
-
-
-def _zigzags_along_y(layout: Layout) -> bool:
-    """If so, a hex's class is the parity of its x, and otherwise that of its y."""
-    return np.array_equal(*layout.strips.shifts)
+from fastsupply.lazy import cached
 
 
 def _geometry(layout: Layout) -> dict[str, Any]:
-    strips, by_bit = layout.strips, _zigzags_along_y(layout)
+    strips, by_bit = layout.strips, layout.zigzags_along_y
     dy, dx = np.moveaxis(strips.shifts, -1, 0)  # by y & 1, x & 1 and direction
     leaning = aligned_zeros(strips.size)
     if by_bit:
@@ -60,22 +56,22 @@ def _terms(layout: Layout, targets: int, terms: list[tuple[int, int, int, int, i
     """Each term is its target, its source, the (dy, dx) at which that is read, and the class that it is for."""
     strips = layout.strips
     y = np.arange(strips.size) % strips.length
-    classes = (EVEN_BITS, ~EVEN_BITS) if _zigzags_along_y(layout) else ((y & 1) - 1, -(y & 1))
+    classes = (EVEN_BITS, ~EVEN_BITS) if layout.zigzags_along_y else ((y & 1) - 1, -(y & 1))
     chosen = [np.where((y + dy >= 0) & (y + dy < strips.length), bits, 0) for bits in classes for dy in (-1, 0, 1)]
-    rows = [
-        (target, source, dy, dx < 0, dx > 0, (3 * parity + dy + 1) * strips.size)
-        for target, source, dy, dx, parity in terms
-    ]
-    return Terms(rows=np.array(rows, np.int64), chosen=np.array(chosen, np.int64), targets=targets)
-
-
-def terms_of_neighbours(layout: Layout) -> Terms:
-    """From one plane, for each side, the hexes whose neighbour there is in it."""
-    return _terms(layout, 6, [(side, 0, dy, dx, parity) for parity, side, dy, dx in _neighbours(layout)])
+    rows, taken = np.zeros((targets, 2, gates.TERM), np.int64), [0] * targets
+    rows[..., gates.CHOSEN] = len(chosen) * strips.size  # a term that is not needed chooses nothing
+    of_side = [list[int]() for _ in range(6)]
+    for target, side, dy, dx, parity in terms:
+        rows[target, taken[target]] = side, dy, dx < 0, dx > 0, (3 * parity + dy + 1) * strips.size
+        of_side[side].append(2 * target + taken[target])
+        taken[target] += 1
+    return Terms(
+        rows=rows, of_side=np.array(of_side, np.int32), chosen=np.array([*chosen, 0 * y], np.int64), masks=targets
+    )
 
 
 def terms_of_stencils(layout: Layout) -> Terms:
-    terms, by_bit = [], _zigzags_along_y(layout)
+    terms, by_bit = [], layout.zigzags_along_y
     for parity, side, dy, dx in _neighbours(layout):
         cell = 3 * (dx + 1) + dy + 1
         terms.append((cell - (cell > 4), side, 0, -dx, parity ^ (by_bit and dx != 0)))
@@ -95,35 +91,39 @@ class GatesStage(Stage):
 
     kernel = "stencil"
     is_local = True
+    leg: int  # the plane of the leg that takes these steps
 
     def __init__(self, plan: PlaneTable, terms: Terms, fixed: Plane, sides: list[list[int]]) -> None:
         """`fixed` are a stencil's masks or those for waves, and `sides` has the gate of each of their prices."""
-        packed, distinct = terms.targets * len(sides), list(dict.fromkeys(map(tuple, sides)))
+        packed, distinct = terms.masks * len(sides), list(dict.fromkeys(map(tuple, sides)))
         inputs = [side for gate in distinct for side in gate]
-        super().__init__(plan, inputs, "", [plan.exists] * (packed + len(inputs)))
+        super().__init__(plan, inputs, "", [plan.exists] * (packed + terms.masks * len(distinct)))
         governed = ([at for at, each in enumerate(sides) if tuple(each) == gate] for gate in distinct)
-        self.struct = gates.GatedSteps(
+        self._steps = gates.GatedSteps.partly(
             gates=[
                 gates.Gate(
                     sides=np.array(gate, np.int32),
-                    seen=self.output + packed + 6 * number,
+                    seen=self.output + packed + terms.masks * number,
                     prices=np.array(prices, np.int32),
                 )
                 for number, (gate, prices) in enumerate(zip(distinct, governed, strict=True))
             ],
             terms=terms,
-            group=LANES if terms.targets == 8 else WIDE,
+            group=LANES if terms.masks == 8 else WIDE,
             prices=len(sides),
             fixed=fixed,
             output=self.output,
         )
 
+    @cached
+    def struct(self) -> gates.GatedSteps:
+        return self._steps.changed(tiles=self.layout.tiles(self.plan.planes[self.leg].ever))
+
     def ask_of_inputs(self) -> None:
         """Do nothing: the spread that uses these steps asks for the gates itself."""
 
     def passes(self, space: Memory) -> list[Call]:
-        pending = gates.Pending(vectors=np.zeros(self.layout.strips.words // (64 * LANES) + 1, np.int64))
-        return [Call(gates.evaluate, self.struct, pending)]
+        return [Call(gates.evaluate, self.struct)]
 
     def repair(self, passes: list[Call]) -> Call:
         return passes[0]._replace(kernel=gates.repair)

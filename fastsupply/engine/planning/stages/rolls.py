@@ -1,6 +1,6 @@
 """The stage that says who is on a roll. kernels/rolls/tables.py explains its tables."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache
 from typing import Any
 
@@ -73,10 +73,16 @@ class RollStage(Stage):
     members: Flags
 
     def __init__(
-        self, plan: PlaneTable, roll: Roll, plane_of: Callable[[Node], int], planned: Callable[[Way], PlannedWay]
+        self,
+        plan: PlaneTable,
+        roll: Roll,
+        outlines: Mapping[Command, int],
+        plane_of: Callable[[Node], int],
+        planned: Callable[[Way], PlannedWay],
     ) -> None:
+        """`outlines` are the planes, which the plan has anyway, that hold all that some commands reach."""
         self._roll, self._plane_of, self._planned = roll, plane_of, cache(planned)
-        self.members, inputs = roll.members.units, [*map(plane_of, roll.inputs)]
+        self.members, inputs = roll.members.units, [*map(plane_of, roll.inputs), *outlines.values()]
         self._keys, self._units = _Keys(roll.commands), len(self.members) - 2 + TRIAL_UNITS
         served = [choice.test for choice in roll.choices if isinstance(choice.test, Served)]
         self._questions = list(dict.fromkeys(map(_question, served)))
@@ -92,14 +98,12 @@ class RollStage(Stage):
         ]
         super().__init__(plan, inputs, roll.name, [plan.exists] * (self._size // size + 2))
         self.verdicts = self.outputs[: self._units // (64 * size) + 1]
-        self._numbers = {
-            choice: number for number, choice in enumerate(sorted(roll.choices, key=lambda each: each.serial))
-        }
+        self._numbers: dict[Choice, int] = {}
         tested = [plane_of(choice.test) for choice in roll.choices if isinstance(choice.test, Area)]
         ways = [*(command.way for command in roll.commands), *(each.near for each in self._questions if each.near)]
         self._ways = [*map(self._planned, ways)]
         self.struct = tables.Muster(
-            choices=self._choices(),
+            choices=self._choices(outlines),
             tests=self._first_choices(roll.tests),
             may_lead=np.any([self.members & False, *(each.leads >= 0 for each in roll.commands)], axis=0).astype(
                 np.uint8
@@ -114,7 +118,7 @@ class RollStage(Stage):
             output=self.output,
             goals=self.outputs[-1],
             members=plane_of(roll.members),
-            tested=plan.changing(tested),
+            tested=plan.changing([*tested, *outlines.values()]),
             barriers=plan.changing([plane_of(node) for way in ways for node in (*way.inputs, way.passing)]),
             **places,
         )
@@ -131,16 +135,21 @@ class RollStage(Stage):
             self._numbers[condition] if isinstance(condition, Choice) else tables.PASSES if condition else tables.FAILS
         )
 
-    def _choices(self) -> NDArray[np.int64]:
+    def _choices(self, outlines: Mapping[Command, int]) -> NDArray[np.int64]:
         rows: list[list[int]] = []
-        for choice in self._numbers:  # each comes after those that it leads to
+        for choice in sorted(
+            self._roll.choices, key=lambda each: each.serial
+        ):  # each comes after those that it leads to
             test, (yes, no) = choice.test, map(self._number, (choice.yes, choice.no))
             asks = (rows[yes][tables.ASKS] if yes >= 0 else 0) | (rows[no][tables.ASKS] if no >= 0 else 0)
             if isinstance(test, Served):
                 number, bound = self._questions.index(_question(test)), MOST_UNITS if test.bound is None else test.bound
                 rows.append([~number, bound, yes, no, asks | np.left_shift(1, number & 63).item()])
+                if test.command in outlines and not test.near:  # most of those that fail then need no search
+                    rows.append([outlines[test.command], 0, len(rows) - 1, no, rows[-1][tables.ASKS]])
             else:
                 rows.append([self._plane_of(test), 0, yes, no, asks])
+            self._numbers[choice] = len(rows) - 1
         return np.array(rows, np.int64)
 
     def _first_choices(self, tests: Sequence[tuple[Condition, Flags]]) -> NDArray[np.int32]:

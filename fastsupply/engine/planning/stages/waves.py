@@ -65,8 +65,8 @@ class WindowWavesStage(PlaneStage):
             )
             for start in range(first, last, width):
                 inside = np.flatnonzero(used[start : start + width, low // WIDE : high // WIDE].any(axis=1)) + start
-                if len(inside):
-                    one, end = inside[0], inside[-1] + 1
+                for together in filter(len, np.split(inside, np.flatnonzero(np.diff(inside) > 1) + 1)):
+                    one, end = together[0], together[-1] + 1
                     left = one * strips.core + strips.halo + (0 if near[one - 1] else radius)
                     right = end * strips.core + strips.halo - (0 if near[end] else radius)
                     tiles.append((left, right, low, high, one, end))
