@@ -57,4 +57,4 @@ def draw_places(scene: Scene) -> None:
     hexes = sorted(hex for hex in names if scene.view.shown.item(hex))
     words = [printable(names[hex]) for hex in hexes]
     reach = 5 * max(map(len, words), default=0)
-    scene.add("places", Labels(words, np.array(hexes, np.int64), 25j, 9.5, reach=reach))
+    scene.add("places", Labels(words, np.array(hexes, np.int64), 21j, 9, reach=reach))

@@ -203,3 +203,11 @@ def test_a_phone_shows_that_a_panel_goes_on_until_its_end(show, screen, options)
         page.wait_for_function(f"panel => {cue}", arg=panel, timeout=10_000)
         page.eval_on_selector(panel, "panel => panel.scrollTo(0, panel.scrollHeight)")
         page.wait_for_function(f"panel => !{cue}", arg=panel, timeout=10_000)
+
+
+def test_places_links_and_a_path_across_the_seam(show):
+    reader = show(fs.example("round-world").solve("league"), unit="Border Watch")
+    assert reader.pixels("2403", PINK) and reader.pixels("0103", PINK) and not reader.pixels("1203", PINK)
+    reader.page.fill("#search", "cape ember")
+    reader.page.press("#search", "Enter")
+    assert re.search(r"Hex 1008 \(Cape Ember\).*Links\s+convoy", reader.page.inner_text("#place"), re.S)
