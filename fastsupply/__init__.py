@@ -19,18 +19,20 @@ from fastsupply.version import __version__ as __version__
 
 if _TYPE_CHECKING:
     from fastsupply import whatif
-    from fastsupply.engine.analysis.best_cut import Cut
-    from fastsupply.engine.analysis.best_repair import Repair
+    from fastsupply.engine.analysis.answers import Advance, Cut, Damage, Placement, Repair
     from fastsupply.engine.searcher import Search
     from fastsupply.formats.imports import import_map
     from fastsupply.render import draw
     from fastsupply.render.chart import plot
 
 __all__ = [
+    "Advance",
     "Cut",
+    "Damage",
     "Grid",
     "Hexside",
     "Map",
+    "Placement",
     "Repair",
     "Scenario",
     "ScenarioError",
@@ -53,8 +55,7 @@ __all__ += _GAMES
 # What a plain solve does not need is imported when it is first named.
 _LATER_PACKAGES = (*_GAMES, "whatif", "render")
 _LATER_NAMES = {
-    "Cut": "engine.analysis.best_cut",
-    "Repair": "engine.analysis.best_repair",
+    **dict.fromkeys(("Advance", "Cut", "Damage", "Placement", "Repair"), "engine.analysis.answers"),
     "Search": "engine.searcher",
     "draw": "render",
     "plot": "render.chart",

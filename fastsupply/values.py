@@ -109,6 +109,13 @@ class Options:
         return changed_fields(self)
 
 
+class Printed:
+    """Shows itself in a notebook as the text that `print` gives."""
+
+    def _repr_mimebundle_(self, include: Any = None, exclude: Any = None) -> dict[str, Any]:
+        return {"text/plain": str(self)}
+
+
 class Drawable:
     """Shows itself in a notebook. The top-level package installs `notebook_hook`, since drawing lies far above this."""
 

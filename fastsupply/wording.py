@@ -1,7 +1,8 @@
-"""Numbers and lists in sentences."""
+"""Numbers and lists in sentences, and tables as text."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from fractions import Fraction
+from typing import Any
 
 _GLYPHS = {Fraction(1, 2): "½", Fraction(1, 3): "⅓", Fraction(2, 3): "⅔", Fraction(1, 4): "¼", Fraction(3, 4): "¾"}
 
@@ -31,3 +32,21 @@ def counted(number: object, noun: str) -> str:
 def days_of(number: object, what: str) -> str:
     """As in "1 day's march" and "2 days' march"."""
     return f"1 day's {what}" if str(number) == "1" else f"{number} days' {what}"
+
+
+def _table_cell(value: Any) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, float):
+        return f"{value:.4f}"
+    if isinstance(value, Fraction):
+        return f"{float(value):.2f}".rstrip("0").rstrip(".")
+    if isinstance(value, list | tuple):
+        return ", ".join(map(_table_cell, value)) or "-"
+    return "-" if value is None else str(value)
+
+
+def table_text(columns: Sequence[str], rows: Iterable[Iterable[Any]]) -> str:
+    lines = [list(columns), *([*map(_table_cell, row)] for row in rows)]
+    widths = [max(map(len, cells)) for cells in zip(*lines, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)

@@ -13,7 +13,7 @@ from fastsupply.board.numbering import Halves
 from fastsupply.board.places import checked_places
 from fastsupply.board.sheet import MAX_HEXES, Scheme, Sheet
 from fastsupply.checks import as_array, flag, integer_array, whole_number, within
-from fastsupply.errors import ScenarioError, fold, suggestion
+from fastsupply.errors import ScenarioError, fold, shown, suggestion
 from fastsupply.lazy import cached
 from fastsupply.values import Value, read_only
 
@@ -186,6 +186,10 @@ class Grid(Value):
                 raise
             if fold(label) in self._places:
                 return self._places[fold(label)]
+            for name in (name for name in self.places if fold(name).startswith(f"{fold(label)}-")):
+                raise ScenarioError(
+                    f"{shown(label)} is no hex; in a list, write {name} as {name.replace(' ', '_')}"
+                ) from None
             raise ScenarioError(f"{error}, and no place has that name{suggestion(label, self.places)}") from None
         return row * self.columns + column
 

@@ -72,7 +72,9 @@ def listed_pairs(grid: Grid, given: Any, *, ordered: bool, one_way: bool = True,
         pairs = integer_array(what, given if np.size(given) else np.empty((0, 2), np.int64), (None, 2))
         within(what, pairs, 0, grid.size - 1)
         return (pairs if ordered else np.concatenate([pairs, pairs[:, ::-1]])).astype(np.int64)
-    wanted = "a hexside: write two neighbours" if are_hexsides else "a link: write two hexes"
+    wanted = (
+        "a hexside: write two neighbours" if are_hexsides else "a link: write two hexes, with _ for a space in a name"
+    )
     steps, examples = [], "'1537/1637' or '1537>1637'" if one_way else "'1537/1637'"
     for entry in given if _is_list(given) else [given]:
         found = list(all_words(entry, f"text such as {examples}, {_ARRAYS}"))

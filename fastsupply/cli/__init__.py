@@ -4,6 +4,7 @@ import io
 import sys
 from collections.abc import Callable
 from importlib import import_module
+from itertools import takewhile
 from typing import Annotated
 
 import typer
@@ -21,6 +22,9 @@ _COMMON = {
     "threats": ("threats", "threats"),
     "cut": ("planning", "cut"),
     "repair": ("planning", "repair"),
+    "damage": ("planning", "damage"),
+    "place": ("planning", "place"),
+    "farthest": ("planning", "farthest"),
     "what-if": ("what_if", "what_if"),
     "example": ("examples", "example"),
     "bench": ("bench", "bench"),
@@ -39,7 +43,7 @@ def _every_command() -> dict[str, Command]:
     """Every command by its name, in the order in which `--help` lists them."""
     from fastsupply.cli.turn import turn_command
 
-    commands = {name: _common(name) for name in ("solve", "explain", "threats", "cut", "repair", "what-if")}
+    commands = {name: _common(name) for name in takewhile("example".__ne__, _COMMON)}
     commands["turn"] = turn_command(all_games())
     commands |= {each.__name__.replace("_", "-"): each for game in all_games() for each in game.commands().own}
     return commands | {name: _common(name) for name in _COMMON}

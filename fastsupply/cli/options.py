@@ -60,6 +60,7 @@ DiceSeed = Annotated[
 Like = Annotated[
     str | None, typer.Option(metavar="UNIT", help="Try a copy of this unit.  [default: a plain combat unit]")
 ]
+Picture = Annotated[Path | None, typer.Option("--draw", help="Also draw the answer, as .svg, .html or .png.")]
 TimeLimit = Annotated[float | None, typer.Option(metavar="SECONDS", help="How long to look for the best choice.")]
 
 

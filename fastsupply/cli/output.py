@@ -4,12 +4,12 @@ import csv
 import json
 import sys
 from collections.abc import Mapping, Sequence
-from fractions import Fraction
 from typing import Any
 
 from fastsupply.cli.options import Style
 from fastsupply.formats.board_writer import plain
 from fastsupply.formats.csv_file import marked
+from fastsupply.wording import table_text
 
 Row = dict[str, Any]
 
@@ -23,18 +23,6 @@ def say(message: object) -> None:
     print(f"fastsupply: {message}", file=sys.stderr)
 
 
-def _table_cell(value: Any) -> str:
-    if isinstance(value, bool):
-        return "yes" if value else "no"
-    if isinstance(value, float):
-        return f"{value:.4f}"
-    if isinstance(value, Fraction):
-        return f"{float(value):.2f}".rstrip("0").rstrip(".")
-    if isinstance(value, list | tuple):
-        return ", ".join(map(_table_cell, value)) or "-"
-    return "-" if value is None else str(value)
-
-
 def _csv_cell(value: Any) -> Any:
     if isinstance(value, bool):
         return str(value).lower()
@@ -44,9 +32,7 @@ def _csv_cell(value: Any) -> Any:
 
 
 def print_table(columns: Sequence[str], rows: Sequence[Row]) -> None:
-    lines = [list(columns), *([_table_cell(row[column]) for column in columns] for row in rows)]
-    widths = [max(map(len, cells)) for cells in zip(*lines, strict=True)]
-    print("\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines))
+    print(table_text(columns, ((row[column] for column in columns) for row in rows)))
 
 
 def print_json(document: Any) -> None:

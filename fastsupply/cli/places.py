@@ -15,7 +15,6 @@ from fastsupply.wording import counted, enumerated
 if TYPE_CHECKING:
     from fastsupply.engine.searcher import Search
 
-AMONG_THOSE_TRIED = " among the hexes allowed"
 Where = Annotated[str | None, typer.Option(metavar="HEXES", help="Try only these hexes, as in '0101..1020 1512'.")]
 Within = Annotated[
     str | None,
@@ -24,7 +23,7 @@ Within = Annotated[
 Costs = Annotated[
     str | None,
     typer.Option(
-        metavar="TABLE", help="With --within: use the game's cost table of this name.  [default: 1 point a hex]"
+        metavar="TABLE", help="Count movement by the game's cost table of this name.  [default: 1 point a hex]"
     ),
 ]
 StopInZones = Annotated[

@@ -9,9 +9,10 @@ import typer
 
 from fastsupply.cli.options import File, Format, Like, Side, Style, Threads, UnitsFile, Weather, thread_count
 from fastsupply.cli.output import Row, print_json, print_rows
-from fastsupply.cli.places import AMONG_THOSE_TRIED, Costs, StopInZones, Where, Within, chosen_hexes, say_what_is_copied
+from fastsupply.cli.places import Costs, StopInZones, Where, Within, chosen_hexes, say_what_is_copied
 from fastsupply.cli.progress import progress_bar
 from fastsupply.cli.scenarios import chosen_side, open_scenario
+from fastsupply.engine.analysis.answers import AMONG_THOSE_TRIED
 from fastsupply.errors import located
 
 

@@ -1,20 +1,23 @@
 """The Monte Carlo command."""
 
 import logging
+import sys
 from dataclasses import asdict
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
 
+import numpy as np
 import typer
 
 from fastsupply import whatif
-from fastsupply.cli.options import File, Format, Seed, Side, Style, Threads, UnitsFile, thread_count
+from fastsupply.cli.options import File, Format, Picture, Seed, Side, Style, Threads, UnitsFile, thread_count
 from fastsupply.cli.output import Row, print_json, print_rows, rows_of, say
 from fastsupply.cli.progress import progress_bar
 from fastsupply.cli.scenarios import chosen_side, open_scenario
 from fastsupply.errors import ScenarioError, located
-from fastsupply.render import chart
+from fastsupply.game.scenario import Scenario
+from fastsupply.render import chart, check_picture, draw
 from fastsupply.whatif.job import counted_units
 from fastsupply.wording import counted
 
@@ -26,6 +29,8 @@ _COLUMNS = {
     "influences": ("unit", "event", "frequency", "if_so", "if_not"),
     "hexes": ("hex", "probability"),
     "cut_off_for": ("id", "turns", "probability"),
+    "ever_cut_off": ("id", "probability"),
+    "expected": ("weight", "low", "high"),
 }
 
 
@@ -36,6 +41,8 @@ class Section(StrEnum):
     hexes = "hexes"
     markers = "markers"
     cut_off_for = "cut-off-for"
+    ever_cut_off = "ever-cut-off"
+    expected = "expected"
 
 
 def _rows(section: str, outcome: whatif.Outcome, watched: list[str]) -> list[Row]:
@@ -43,6 +50,10 @@ def _rows(section: str, outcome: whatif.Outcome, watched: list[str]) -> list[Row
     if section == "units":
         return rows_of(outcome.to_columns())
     own = counted_units(scenario, outcome.side).tolist()
+    if section == "expected":
+        return [{"weight": outcome.expected, "low": outcome.expected_low, "high": outcome.expected_high}]
+    if section == "ever_cut_off":
+        return rows_of({"id": [units.id[unit] for unit in own], "probability": outcome.ever_cut_off[own].tolist()})
     if section == "markers":
         shares_of = {name: shares[own].tolist() for name, shares in outcome.markers.items()}
         return rows_of({"id": [units.id[unit] for unit in own], **shares_of})
@@ -79,12 +90,56 @@ def _table(section: str, outcome: whatif.Outcome, watched: list[str]) -> Table:
 def _in_brief(outcome: whatif.Outcome, watched: list[str], sections: list[str]) -> dict[str, Table]:
     """A row for each unit with its chance in each turn, and then the other tables for the last turn alone."""
     by_turn = {f"turn {turn}": each.to_columns()["probability"] for turn, each in enumerate(outcome.turns, 1)}
-    chances = {"id": outcome.to_columns()["id"], **by_turn}
+    ever = outcome.ever_cut_off[counted_units(outcome.scenario, outcome.side)].tolist()
+    chances = {"id": outcome.to_columns()["id"], **by_turn, "ever cut off": ever}
     tables = {"units": (tuple(chances), rows_of(chances))}
     for section in sections[1:]:
         columns, rows = _table(section, outcome, watched)
         tables[section] = columns, [row for row in rows if row["turn"] == len(by_turn)]
     return tables
+
+
+def _weights(given: list[str] | None) -> str | dict[str, float] | None:
+    if not given or (len(given) == 1 and "=" not in given[0]):
+        return given[0] if given else None
+    try:
+        pairs = [(id.strip(), float(weight)) for id, weight in (each.rsplit("=", 1) for each in given)]
+    except ValueError:
+        raise typer.BadParameter("give --weights as ID=NUMBER for each unit, or once as in unit.strength") from None
+    if len(dict(pairs)) < len(pairs):
+        raise typer.BadParameter("--weights names a unit twice")
+    return dict(pairs)
+
+
+def _print_outcome(
+    style: Style, outcome: whatif.Outcome, sections: list[str], watched: list[str], is_brief: bool, **facts: Any
+) -> None:
+    tables = (
+        _in_brief(outcome, watched, sections)
+        if is_brief
+        else {each: _table(each, outcome, watched) for each in sections}
+    )
+    if style is Style.json:
+        return print_json({**{section: rows for section, (_, rows) in tables.items()}, **facts})
+    for section, (columns, rows) in tables.items():
+        print_rows(style, section, columns, rows)
+        print(end="\n" if style is Style.table else "")
+
+
+def _print_comparison(style: Style, found: whatif.Comparison, **facts: Any) -> None:
+    columns, whole = found.to_columns(), {"difference": found.difference, "low": found.low, "high": found.high}
+    print_rows(style, "units", [*columns], rows_of(columns), **whole, **facts)
+    if style is not Style.json:
+        print(f"\n{found.heading()}", file=sys.stdout if style is Style.table else sys.stderr)
+
+
+def _draw(scenario: Scenario, found: whatif.Outcome | whatif.Comparison, picture: Path) -> None:
+    values, caption = found, ""
+    if isinstance(found, whatif.Outcome):
+        values, caption = np.full(len(scenario.units), np.nan), "chance of never being cut off"  # type: ignore[assignment]
+        own = counted_units(scenario, found.side)
+        values[own] = 1 - found.ever_cut_off[own]  # type: ignore[index]
+    draw(scenario.solve(found.side), picture, values=values, caption=caption)
 
 
 def what_if(
@@ -106,13 +161,27 @@ def what_if(
     plot: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Also write an .svg chart of each turn's chances.")
     ] = None,
+    weights: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="ID=N", help="What a unit counts for, if not 1. Repeat it, or name a property, as in unit.size."
+        ),
+    ] = None,
+    against: Annotated[
+        str | None,
+        typer.Option(metavar="FILE", help="Say how much better this second scenario does, with the same dice."),
+    ] = None,
+    picture: Picture = None,
 ) -> None:
     """Estimate each unit's chance of supply.
 
     It rolls many times for the weather and events in the file's [what_if] table. Each outcome is called a world.
     """
     watched = unit or []
-    usual = ["units", "cut_off", *(["influences"] if watched else [])]
+    if against is not None and (watched or show or plot or units):
+        raise typer.BadParameter("--against goes with none of --unit, --show, --plot and --units")
+    usual = ["units", "cut_off", *(["influences"] if watched else []), *(["expected"] if weights else [])]
+    usual += ["ever_cut_off"] if turns > 1 and style is Style.json else []
     usual = ["influences" if watched else "units"] if style is Style.csv else usual
     sections = [section.name for section in show] if show else usual
     if style is Style.csv and len(sections) > 1:
@@ -122,7 +191,9 @@ def what_if(
     if plot is not None:
         chart.check_chart(plot, len(watched))
     scenario = open_scenario(file, units=units)
-    side = chosen_side(scenario, side)
+    side, second = chosen_side(scenario, side), None if against is None else open_scenario(against)
+    if picture is not None:
+        check_picture(second or scenario, picture)
     has_markers = bool(scenario.supply_markers()[0])
     if "markers" in sections and not has_markers:
         raise ScenarioError(f"--show markers: {scenario.game.title} rules have no supply markers")
@@ -134,30 +205,32 @@ def what_if(
         say(f"{late} of the events can happen only after turn {turns}; raise --turns")
     # Dask logs tracebacks for failures that are reported here in a line. Importing it resets its loggers' levels.
     logging.getLogger("distributed.client").disabled = True
-    with located(file), progress_bar("worlds", worlds) as progress:
-        options: dict[str, Any] = {"worlds": worlds, "seed": seed, "width": width, "watch": watched, "dask": dask}
-        outcome = whatif.run(scenario, side, threads=thread_count(threads), progress=progress, turns=turns, **options)
+    options: dict[str, Any] = {"worlds": worlds, "seed": seed, "width": width, "dask": dask, "turns": turns}
+    options |= {"threads": thread_count(threads), "weights": _weights(weights)}
+    with located(file if against is None else f"{file} against {against}"), progress_bar("worlds", worlds) as progress:
+        outcome: Any = (
+            whatif.run(scenario, side, watch=watched, progress=progress, **options)
+            if second is None
+            else whatif.compare(scenario, second, side, progress=progress, **options)
+        )
 
     asked = counted(f"{worlds:,}", "world")
     if outcome.stopped == "interrupt":
         say(f"interrupted after {outcome.worlds:,} of {asked}")
     elif width is not None and outcome.stopped is None:
         say(f"a width of {width} needs more than {asked}; raise --worlds")
-    tables = {section: _table(section, outcome, watched) for section in sections}
-    if style is Style.json:
-        parts = {section: rows for section, (_, rows) in tables.items()}
-        print_json({**parts, "worlds": outcome.worlds, "seed": seed, "stopped": outcome.stopped})
+    facts = {"worlds": outcome.worlds, "seed": seed, "stopped": outcome.stopped}
+    if second is None:
+        _print_outcome(style, outcome, sections, watched, style is Style.table and turns > 1 and not show, **facts)
     else:
-        if style is Style.table and turns > 1 and not show:
-            tables = _in_brief(outcome, watched, sections)
-        for section, (columns, rows) in tables.items():
-            print_rows(style, section, columns, rows)
-            print(end="\n" if style is Style.table else "")
-        if style is Style.table:
-            length = f" of {turns} turns" if turns > 1 else ""
-            print(f"{counted(f'{outcome.worlds:,}', 'world')}{length}, seed {seed}")
+        _print_comparison(style, outcome, **facts)
+    if style is Style.table:
+        length = f" of {turns} turns" if turns > 1 else ""
+        print(f"{counted(f'{outcome.worlds:,}', 'world')}{length}, seed {seed}")
     if plot is not None:
         chart.plot(outcome, plot, units=watched or None)
+    if picture is not None:
+        _draw(second or scenario, outcome, picture)
     if outcome.stopped == "interrupt":
         raise typer.Exit(130)
     if outcome.stopped == "cluster":

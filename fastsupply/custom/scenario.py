@@ -208,7 +208,7 @@ class Scenario(BaseScenario[Supply]):
                 f"no rule that decides supply reads `{name}`, so {event.kind} would change nothing;"
                 " name a marker that the rules read, with set-marker or clear-marker"
             )
-        moves = any(each.kind in ("move", "arrive") for each in self.what_if.events)
+        moves = any(each.kind in ("move", "arrive", "advance") for each in self.what_if.events)
         if moves and name in changeable_names(book.stand.walk()):
             raise ScenarioError(
                 f"`stand` reads `{name}`, which this event changes, so the events that move units would have no"

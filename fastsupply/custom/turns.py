@@ -72,13 +72,13 @@ def _checked(units: Units, unit: int, name: str, expression: Expression, value: 
         roster = Roster(units, ())
         lacking = [
             each.replace("-", "_")
-            for each in sorted(expression.properties)
+            for each in sorted(expression.properties, key=lambda each: (each != fold(name), each))
             if each.isprintable() and roster.value(unit, each) is None
         ]
         cause = (
             f"it lacks {shown(lacking[0])}; give it a first value"
             if lacking
-            else "it has no grade, or no leg reaches it"
+            else "its grade is missing, or a cost is infinite there"
         )
         raise ScenarioError(f"unit {shown(units.id[unit])} would have no {name}, since {cause}")
     return written(value)

@@ -8,29 +8,27 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastsupply.board.hexsets import hex_mask
+from fastsupply.board.steps import hexside_pairs, step_flags
 from fastsupply.checks import as_array, flag, hex_array, in_order, integer_array, whole_number, within
+from fastsupply.engine.analysis.answers import Advance, Cut, Damage, Placement, Question, Repair
 from fastsupply.engine.analysis.deadline import Deadline
 from fastsupply.engine.analysis.scoring import Scorer
-from fastsupply.engine.analysis.trials import Model, Trial, models_for
+from fastsupply.engine.analysis.trials import Model, Trial, models_for, opens_hexsides, standing_room
 from fastsupply.engine.search.line_of_play import LineOfPlay, Moment, Ready
-from fastsupply.engine.search.measures import Measures
+from fastsupply.engine.search.marching import Marching
 from fastsupply.engine.search.pushes import is_integer
 from fastsupply.engine.search.states import TRIAL_ENEMY, TRIAL_FRIEND
-from fastsupply.engine.solving.movement import MoveRules, exact_points
+from fastsupply.engine.solving.amounts import MOST_POINTS, points_of
 from fastsupply.engine.solving.threads import Progress
 from fastsupply.engine.solving.variants import Variants
-from fastsupply.errors import ScenarioError, located
-from fastsupply.kernels.marches import Marcher
+from fastsupply.errors import ScenarioError, located, shown
 from fastsupply.kernels.run import TRIAL_UNITS
-from fastsupply.kernels.search.reach import reach
 
 if TYPE_CHECKING:
-    from fastsupply.engine.analysis.best_cut import Cut
-    from fastsupply.engine.analysis.best_repair import Repair
+    from fastsupply.engine.analysis.marker_changes import MarkerChanges
 
 MAX_WEIGHT = 10**11  # so that no count overflows
 MAX_NAMES = 1024
-MAX_COST_TABLES = 64
 Method = TypeVar("Method", bound=Callable[..., Any])
 
 
@@ -50,7 +48,7 @@ def _with_units_as_they_are(method: Method) -> Method:
     return cast(Method, ask)
 
 
-class Search(Measures):
+class Search(Marching):
     """Follows supply as you make and unmake moves.
 
     `solver.search()` makes one for a single side, and `scenario.search()` one for every side. Use it from only one
@@ -84,70 +82,6 @@ class Search(Measures):
     def __reduce__(self) -> tuple[Any, ...]:
         play, shared = self._play, {"forms": self._shared.get("forms")} if "forms" in self._shared else {}
         return _restore, ((play.own_sides, play.weights, play.ready, play.moment), shared, self._threads, self._by_side)
-
-    def costs_number(self, costs: Any = None, *, blocked: str | None = None, stops: str | None = None) -> int:
-        """The number that compiled code uses for a cost table. It prepares the search, as `marker_number` does."""
-        rules, known = MoveRules.of(costs, blocked, stops), list(map(repr, self._play.ready.costs))
-        if repr(rules) not in known:
-            whole_number("the number of cost tables", len(known) + 1, 0, MAX_COST_TABLES)
-            self._take_up(self._play.also_ready(costs=[rules]))
-        return [*known, repr(rules)].index(repr(rules))
-
-    def _march(
-        self, unit: Any, points: Any, costs: Any, stop: Any, names: dict[str, Any], with_routes: bool
-    ) -> tuple[Marcher, int]:
-        unit, stop, exact = self._unit(unit), flag("stop_in_zones", stop), exact_points(points)
-        if not is_integer(costs):
-            costs = self.costs_number(costs, **names)
-        elif not 0 <= costs < len(self._play.ready.costs):
-            raise ScenarioError("unknown cost table: its number must come from this search's costs_number(costs)")
-        elif any(name is not None for name in names.values()):
-            raise ScenarioError("with a table's number, give `blocked` and `stops` to costs_number instead")
-        line = self._line
-        mover = line.movers[line.mover_of[costs, line.weather, line.mover_side[unit]]]
-        limit = exact.numerator * mover.marcher.denominator // (exact.denominator * mover.marcher.numerator)
-        return mover.marcher, reach(line, mover, unit, min(limit, 2**60), stop, with_routes)
-
-    def reachable(
-        self,
-        unit: int | str,
-        points: Any,
-        costs: Any = None,
-        stop_in_zones: bool = False,
-        *,
-        blocked: str | None = None,
-        stops: str | None = None,
-    ) -> NDArray[np.int64]:
-        """The flat indices of the hexes that a unit of any side can move to, its own included, in rising order.
-
-        `costs` is a cost table or its name; without one, each step costs 1. The unit enters no hex where no unit may
-        stand, and none that is `blocked`, which by default are the enemy's. It stops on entering one of `stops`. Each
-        of those two names a definition, a marker or a side.
-
-        >>> len(fs.example("spearhead").search().reachable("3 Pz", 1))
-        7
-        """
-        marcher, count = self._march(unit, points, costs, stop_in_zones, {"blocked": blocked, "stops": stops}, False)
-        return marcher.found[:count].copy()
-
-    def routes(
-        self,
-        unit: int | str,
-        points: Any,
-        costs: Any = None,
-        stop_in_zones: bool = False,
-        *,
-        blocked: str | None = None,
-        stops: str | None = None,
-    ) -> tuple[NDArray[np.int64], NDArray[np.float64], NDArray[np.int64]]:
-        """The hexes of `reachable`, the least cost of each, and the hex before each on its cheapest way.
-
-        That is -1 for the unit's own hex.
-        """
-        marcher, count = self._march(unit, points, costs, stop_in_zones, {"blocked": blocked, "stops": stops}, True)
-        hexes = marcher.found[:count].copy()
-        spent = marcher.costs[:count] * float(marcher.numerator) / marcher.denominator
-        return hexes, spent, marcher.lists.came_from[hexes].astype(np.int64)
 
     def evaluate(self, units: Any, hexes: Any, *, grades: Any = None, threads: int | None = None) -> NDArray[np.int64]:
         """Score moves without changing the search.
@@ -232,7 +166,7 @@ class Search(Measures):
     @_with_units_as_they_are
     def best_cut(
         self, k: int, *, where: Any = None, like: Model = None, time_limit: Any = None, progress: Progress = None
-    ) -> "Cut":
+    ) -> Cut:
         """Find up to `k` hexes where new enemy units would together lower the count most.
 
         It tries every single hex, and then looks until it has proved its answer best, or for `time_limit` seconds.
@@ -243,9 +177,8 @@ class Search(Measures):
         """
         from fastsupply.engine.analysis.best_cut import best_cut
 
-        k, deadline, allowed = whole_number("k", k, 1, TRIAL_UNITS), Deadline(time_limit, progress), self._where(where)
-        models = models_for(self._one_side(), TRIAL_ENEMY, like)
-        return best_cut(self._play, models, allowed, k, deadline)
+        question, deadline, allowed = self._question(k, where), Deadline(time_limit, progress), self._where(where)
+        return best_cut(self._play, models_for(self._play, TRIAL_ENEMY, like), allowed, question, deadline)
 
     @_with_units_as_they_are
     def best_repair(
@@ -257,7 +190,7 @@ class Search(Measures):
         where: Any = None,
         time_limit: Any = None,
         progress: Progress = None,
-    ) -> "Repair":
+    ) -> Repair:
         """Find up to `k` changes of one marker that would together raise the count most.
 
         `value` says whether to set the marker or clear it. By default, it is whichever can help.
@@ -269,16 +202,95 @@ class Search(Measures):
         """
         from fastsupply.engine.analysis.best_repair import RepairFinder
 
-        k, deadline, allowed = whole_number("k", k, 1, TRIAL_UNITS), Deadline(time_limit, progress), self._where(where)
-        value = None if value is None else flag("value", value)
-        present = self._one_side().variant.program.builder.everywhere.fixed
-        play = self._play.copy()
-        if (name := self._marker(marker)) not in self._live:
-            play = play.also_ready(live=play.markers.with_rival(name))
-        allowed = present if allowed is None else present & allowed
-        return RepairFinder(
-            Search(play, {}, self._threads, self._by_side), play, name, value, allowed, k, deadline
-        ).find()
+        question, deadline = self._question(k, where), Deadline(time_limit, progress)
+        return RepairFinder(self._changes_of(marker, value, where, harms=False), question, deadline).find()
+
+    @_with_units_as_they_are
+    def best_damage(
+        self,
+        k: int,
+        marker: str,
+        value: bool | None = None,
+        *,
+        where: Any = None,
+        time_limit: Any = None,
+        progress: Progress = None,
+    ) -> Damage:
+        """Find up to `k` changes of one marker that would together lower the count most.
+
+        `value` says whether to set the marker or clear it. By default, it is whichever can do harm.
+
+        >>> fs.example("spearhead").solver("axis").search().best_damage(1, "rail_cuts").loss
+        3
+        """
+        from fastsupply.engine.analysis.best_damage import best_damage
+
+        question, deadline = self._question(k, where), Deadline(time_limit, progress)
+        return best_damage(self._changes_of(marker, value, where, harms=True), question, deadline)
+
+    @_with_units_as_they_are
+    def best_placement(
+        self,
+        units: Any,
+        k: int | None = None,
+        *,
+        where: Any = None,
+        points: Any = None,
+        costs: Any = None,
+        stop_in_zones: bool = False,
+        time_limit: Any = None,
+        progress: Progress = None,
+    ) -> Placement:
+        """Find the hexes in which some of the side's units would together raise the count most. At most `k` of them move.
+
+        With `points`, each moves only as far as `reachable` allows. That may be text such as "unit.movement".
+
+        >>> fs.example("chain-of-command").solver("blue").search().best_placement(["I Corps", "II Corps"]).gain
+        1
+        """
+        from fastsupply.engine.analysis.best_placement import PlacementFinder
+
+        with located("units"):
+            named = [units] if isinstance(units, str) or is_integer(units) else in_order("units", units, TRIAL_UNITS)
+            if not (moving := [*dict.fromkeys(map(self._own_unit, named))]):
+                raise ScenarioError("name at least one")
+        if points is None and (costs is not None or stop_in_zones):
+            raise ScenarioError("costs and stop_in_zones need points")
+        question = self._question(len(moving) if k is None else k, points if where is None else where)
+        deadline, allowed = Deadline(time_limit, progress), self._room_for_own(where)
+        options = dict.fromkeys(moving, np.flatnonzero(allowed))
+        for unit in moving if points is not None else ():
+            reached = self.reachable(self._on_map(unit), points_of(self._units, unit, points), costs, stop_in_zones)
+            options[unit] = reached[allowed.take(reached)]
+        return PlacementFinder(self.copy, self._play, options, question, deadline).find()
+
+    @_with_units_as_they_are
+    def farthest(
+        self,
+        unit: int | str,
+        points: Any = None,
+        costs: Any = None,
+        stop_in_zones: bool = False,
+        *,
+        towards: int | str | None = None,
+        where: Any = None,
+    ) -> Advance:
+        """Find the dearest hex that a unit can reach and be in supply in or, with `towards`, the nearest to that hex.
+
+        >>> fs.example("chain-of-command").solver("blue").search().farthest("2nd Division", towards="Redgate").cost
+        3.0
+        """
+        from fastsupply.engine.analysis.farthest import farthest
+
+        unit, question, search = self._on_map(self._own_unit(unit)), self._question(1, where), self.copy()
+        if not self._play.sides[0].source.needs[unit]:
+            raise ScenarioError(f"unit {shown(self._units.id[unit])} needs no supply")
+        with located("towards"):
+            target = None if towards is None else self._hex(towards, 0)
+        routes = search.routes(
+            unit, MOST_POINTS if points is None else points_of(self._units, unit, points), costs, stop_in_zones
+        )
+        return farthest(search, unit, routes, self._room_for_own(where), target, question)
 
     @_with_units_as_they_are
     def victims(self, hex: int | str, *, like: Model = None) -> NDArray[np.int64]:
@@ -301,6 +313,60 @@ class Search(Measures):
             if not mask.any():
                 raise ScenarioError("it is empty")
         return mask
+
+    def _question(self, k: Any, limit: Any) -> Question:
+        self._one_side()
+        return Question(self._grid, self._units.id, self.count, whole_number("k", k, 1, TRIAL_UNITS), limit is not None)
+
+    def _changes_of(self, marker: str, value: Any, where: Any, *, harms: bool) -> "MarkerChanges":
+        from fastsupply.engine.analysis.marker_changes import MarkerChanges
+
+        value, name, play = None if value is None else flag("value", value), self._marker(marker), self._play.copy()
+        allowed = self._places(play.markers.masks[name].ndim == 3, where)
+        play = play if name in self._live else play.also_ready(live=play.markers.with_rival(name))
+        return MarkerChanges(Search(play, {}, self._threads, self._by_side), play, name, value, allowed, harms=harms)
+
+    def _places(self, are_hexsides: bool, where: Any) -> NDArray[np.bool_]:
+        """The places that `where` allows, in a marker's shape. It allows a hexside by either of its hexes, or by itself."""
+        grid, present = self._grid, self._play.variant.program.builder.everywhere.fixed
+        is_pairs = isinstance(where, np.ndarray) and where.dtype != bool and where.ndim == 2
+        if is_pairs or (isinstance(where, str) and "/" in where):
+            with located("where"):
+                if not are_hexsides:
+                    raise ScenarioError("it lists hexsides, and this is a marker of hexes")
+                if not len(pairs := hexside_pairs(grid, where)):
+                    raise ScenarioError("it is empty")
+                return step_flags(grid, np.concatenate([pairs, pairs[:, ::-1]]))
+        hexes = present if (allowed := self._where(where)) is None else present & allowed
+        if not are_hexsides:
+            return hexes
+        around = grid.neighbours(np.arange(grid.size)).reshape(*grid.shape, 6)
+        return (hexes[..., None] | hexes.take(around)) & (around >= 0)
+
+    def _own_unit(self, given: Any) -> int:
+        unit, play = self._unit(given), self._one_side()
+        name, hex = f"unit {shown(self._units.id[unit])}", self.hex_of(unit)
+        if not play.variant.program.friendly[unit]:
+            raise ScenarioError(f"{name} is not a friendly unit for {self.sides[0]} supply")
+        if opens_hexsides(play, unit):
+            raise ScenarioError(f"{name} opens hexsides to supply, so its place is no single hex")
+        if hex >= 0 and not standing_room(play).item(hex):
+            raise ScenarioError(
+                f"{name} is in {self._grid.label(hex)}, where no move puts a unit, so it cannot be moved here"
+            )
+        return unit
+
+    def _on_map(self, unit: int) -> int:
+        if self.hex_of(unit) < 0:
+            raise ScenarioError(f"unit {shown(self._units.id[unit])} has no hex of its own to move from")
+        return unit
+
+    def _room_for_own(self, where: Any) -> NDArray[np.bool_]:
+        room, enemies = standing_room(self._play).copy(), self.position[~self._play.variant.program.friendly]
+        room.flat[enemies[enemies >= 0]] = False
+        if (allowed := self._where(where)) is not None and not (room := room & allowed).any():
+            raise ScenarioError("where: the side's units could stand in none of its hexes")
+        return room
 
     def _one_side(self) -> LineOfPlay:
         if len(self._play.sides) > 1:

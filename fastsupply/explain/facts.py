@@ -5,6 +5,8 @@ from dataclasses import dataclass, is_dataclass
 from itertools import chain, groupby
 from typing import Any, ClassVar, Self
 
+from fastsupply.values import Printed
+
 _MEMBERS = ("unit", "hex", "supplied", "via", "path", "legs", "notes", "causes", "blockers", "facts", "remedies")
 
 
@@ -85,7 +87,7 @@ def _plain(value: Any) -> Any:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Explanation:
+class Explanation(Printed):
     """Why a unit is in supply, or why it is not. `unit` is an id, and hexes are labels.
 
     Each of `remedies` is some actions that together restore supply. `blockers` are the enemies on the path that would be

@@ -19,7 +19,7 @@ def read_what_if(top: Table, board: BoardReader) -> WhatIf:
         return board.grid.label(board.hex(value))
 
     table = top.table("what_if", ("weather", "transitions", "events"))
-    readers = {"to": destinations, "near": near, "hexes": board.hexes, "hexsides": board.hexsides}
+    readers = {"to": destinations, "near": near, "towards": near, "hexes": board.hexes, "hexsides": board.hexsides}
     events = [entry.record(Event, **readers) for entry in table.tables("events")]
     weather = table.take("weather", dict, None)
     transitions = table.take("transitions", dict, None)
@@ -37,7 +37,7 @@ def write_what_if(what_if: WhatIf, hexmap: Map) -> dict[str, Any]:
             return board.hexes(hex_mask(hexmap.grid, value))
         if key == "hexsides":
             return board.hexsides(value)
-        return list(value) if key == "turns" else value
+        return list(value) if key in ("turns", "units") else value
 
     events = [
         {key: written(key, value) for key, value in event.arguments().items() if value is not None}

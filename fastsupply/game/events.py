@@ -4,6 +4,7 @@ import math
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import KW_ONLY, dataclass
 from decimal import Decimal
+from fractions import Fraction
 from numbers import Real
 from types import MappingProxyType
 from typing import Any, NamedTuple
@@ -15,7 +16,8 @@ from fastsupply.board.hexsets import hex_mask
 from fastsupply.board.names import check_name
 from fastsupply.board.steps import hexside_pairs
 from fastsupply.board.units import Units
-from fastsupply.checks import choose, instance, is_list, listed, whole_number
+from fastsupply.checks import choose, fraction, in_order, instance, is_list, listed, whole_number
+from fastsupply.engine.solving.amounts import MOST_POINTS, names_property, points_of
 from fastsupply.errors import ScenarioError, composed, located, shown
 from fastsupply.values import Value, read_only
 
@@ -27,6 +29,7 @@ KINDS = {
     "eliminate": ("unit",),
     "move": ("unit", "to", "within", "near"),
     "arrive": ("unit", "to", "within", "near"),
+    "advance": ("units", "towards", "points", "costs"),
     "cut-rail": ("hexes", "rate"),
     "repair-rail": ("hexes", "rate"),
     "convert-rail": ("hexes", "rate"),
@@ -35,7 +38,20 @@ KINDS = {
     "set-marker": ("marker", "hexes", "hexsides", "rate"),
     "clear-marker": ("marker", "hexes", "hexsides", "rate"),
 }
-OWN_KEYS = ("unit", "to", "within", "near", "hexes", "hexsides", "rate", "marker")
+OWN_KEYS = (
+    "unit",
+    "to",
+    "within",
+    "near",
+    "hexes",
+    "hexsides",
+    "rate",
+    "marker",
+    "units",
+    "towards",
+    "points",
+    "costs",
+)
 
 
 def _number(what: str, value: Any, highest: float) -> float:
@@ -92,6 +108,27 @@ def _labelled(grid: Grid, hex: Any) -> int:
     return grid.index(hex)
 
 
+def _ids(given: Any) -> tuple[str, ...]:
+    if not (ids := [given] if isinstance(given, str) else in_order("units", given, MAX_EVENTS)):
+        raise ScenarioError("units is empty")
+    return tuple(check_name("a unit's id", id) for id in ids)
+
+
+def _points(given: Any) -> int | str:
+    """As a file keeps it, so that it loads back equal."""
+    exact = fraction("points", given, MOST_POINTS).limit_denominator(10**6)
+    return exact.numerator if exact.denominator == 1 else str(exact)
+
+
+def _costs(given: Any, depth: int = 2) -> Any:
+    """A copy of a cost table, or its name. The game checks it when a what-if is run."""
+    if isinstance(given, Mapping) and depth:
+        return MappingProxyType({key: _costs(value, depth - 1) for key, value in given.items()})
+    if depth == 2 and not isinstance(given, str | None):
+        raise ScenarioError(f"costs must be a cost table or the name of one, not {shown(given)}")
+    return str(given) if isinstance(given, Decimal | Fraction | float) else given
+
+
 def _copied(places: Any) -> Any:
     """Copy an event's places, so that it never changes, and so that an iterator can serve several scenarios."""
     if isinstance(places, Mapping):
@@ -124,6 +161,10 @@ class Event(Value):
     hexsides: Any = None
     rate: float | None = None
     marker: str | None = None
+    units: Any = None  # one id or several, which are kept as a tuple
+    towards: Any = None
+    points: Any = None
+    costs: Any = None
 
     def __post_init__(self) -> None:
         self.initialise(
@@ -133,6 +174,9 @@ class Event(Value):
             within=None if self.within is None else whole_number("within", self.within, 0, MAX_WITHIN),
             turns=None if self.turns is None else _turns(self.turns),
             **{key: _copied(getattr(self, key)) for key in ("to", "hexes", "hexsides")},
+            units=None if self.units is None else _ids(self.units),
+            points=self.points if self.points is None or names_property(self.points) else _points(self.points),
+            costs=_costs(self.costs),
         )
         for key in ("name", "one_of", "together", "unit", "marker"):
             if getattr(self, key) is not None:
@@ -145,6 +189,8 @@ class Event(Value):
             raise ScenarioError(f"{self.kind} takes no {min(strays)!r}; it takes {', '.join(own)}")
         if own[0] not in given and ("rate" not in given or own[0] == "marker"):
             raise ScenarioError(f"{self.kind} needs {own[0]!r}")
+        if lacking := [key for key in ("towards", "points") if key in own and key not in given]:
+            raise ScenarioError(f"{self.kind} needs {lacking[0]!r}")
         if "marker" in own and (given == {"marker"} or given >= {"hexes", "hexsides"}):
             raise ScenarioError(f"{self.kind} needs either 'hexes' or 'hexsides', or else a 'rate' alone")
         if "to" in own and (("to" in given) == ("within" in given) or given >= {"to", "near"}):
@@ -164,15 +210,21 @@ class Event(Value):
         changes: dict[str, Any] = {}
         if self.unit is not None:
             changes["unit"] = units.id[units.index(self.unit)]
+        if self.units is not None:
+            with located("units"):
+                numbers = dict.fromkeys(map(units.index, self.units))
+            changes["units"] = [units.id[unit] for unit in numbers]
+            for unit in numbers:
+                points_of(units, unit, self.points)
         if isinstance(self.to, Mapping):
             with located("to"):
                 entries = [(grid.label(_labelled(grid, hex)), hex, weight) for hex, weight in self.to.items()]
             changes["to"] = _weights("to", sorted(entries, key=lambda entry: entry[0]))
-        for key in ("to", "near", "hexes", "hexsides"):
+        for key in ("to", "near", "towards", "hexes", "hexsides"):
             if (given := getattr(self, key)) is None or key in changes:
                 continue
             with located(key):
-                if key == "near":
+                if key in ("near", "towards"):
                     changes[key] = grid.label(_labelled(grid, given))
                     continue
                 places = hexside_pairs(grid, given) if key == "hexsides" else np.flatnonzero(hex_mask(grid, given))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from fractions import Fraction
+from itertools import chain
 from typing import TypeVar
 
 from fastsupply.engine.program import Arcs, Steps
@@ -48,9 +49,8 @@ def priced_steps(
     """The steps that have each price. No step has two prices, and a barred step has none."""
 
     routes, across_country = _first_to_hold(along, every_step, dearest=False)
-    entered: list[tuple[Fraction, Moves]]
     entered, plain = _first_to_hold(enter, across_country, dearest=True)
-    priced = _merged([*entered, (default, plain)])
+    priced: list[tuple[Fraction, Moves]] = _merged(chain(entered, [(default, plain)]))
     # Fixed keys come first, so that they are worked out on masks.
     for key, extra in sorted(cross, key=lambda entry: (not entry[0].is_fixed, -entry[1])):
         parts = [(price, _split(steps, key)) for price, steps in priced]

@@ -98,6 +98,10 @@ class Scenario(Value, Drawable, ABC, Generic[Result]):
             name = marker_of(event, masks)
         return marker_hazard(self.map, event, name, masks[name])
 
+    def bridges(self) -> NDArray[np.int64]:
+        """The hexsides where a route crosses a river, as [n, 2]. They are those that `blow-bridge` covers by default."""
+        return self.hazard(Event("blow-bridge", rate=1)).places
+
     @cached
     def needs(self) -> NDArray[np.bool_]:
         """Whether each unit needs supply. One that does not is never supplied, and is never counted as cut off."""

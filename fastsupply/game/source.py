@@ -31,6 +31,10 @@ class ScenarioSource:
         self.weathers, self.weather = scenario.weathers, scenario.weather
         self.rival_markers, self.one_way_markers = scenario.rival_markers, scenario.one_way_markers
 
+    @property
+    def needs(self) -> Flags:
+        return self.scenario.needs
+
     def in_weather(self, weather: str) -> "Scenario[Any]":
         return self.scenario if weather == self.weather else self.scenario.replace(weather=weather)
 

@@ -32,7 +32,7 @@ USUAL_KERNELS = {
         worlds.formulas.resolve worlds.spreads.resolve_flood worlds.positions.solve_block worlds.spreads.resolve""".split(),
     "what-ifs": """worlds.turns.recall worlds.sampling.draw_block worlds.turns.change_markers worlds.turns.move_units
         worlds.turns.remember worlds.turns.count_streaks worlds.tallies.count_outcomes
-        worlds.tallies.trace_together""".split(),
+        worlds.tallies.trace_together worlds.advances.advance_units""".split(),
 }
 IDLE_SECONDS = 1.0  # once this process has compiled nothing for so long, the second is given no more work
 BETWEEN_NOTICES, LONGEST_WAIT = 3.0, 120.0  # seconds

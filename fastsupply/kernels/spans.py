@@ -32,6 +32,7 @@ class SpanType(types.Type):
 
 I64 = Annotated[Any, SpanType(types.int64)]
 I32 = Annotated[Any, SpanType(types.int32)]
+F64 = Annotated[Any, SpanType(types.float64)]
 U8 = Annotated[Any, SpanType(types.uint8)]
 
 

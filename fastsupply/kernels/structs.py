@@ -97,7 +97,7 @@ class Struct:
         hints = {name: hint for name, hint in hints.items() if get_origin(hint) is not ClassVar}
         cls._fields = {name: (2 * n, numba_type(hint)) for n, (name, hint) in enumerate(hints.items())}
         elements = {name: getattr(kind, "element", None) for name, (_, kind) in cls._fields.items()}
-        cls._dtypes = {name: np.dtype(kind.name) for name, kind in elements.items() if isinstance(kind, types.Integer)}
+        cls._dtypes = {name: np.dtype(kind.name) for name, kind in elements.items() if isinstance(kind, types.Number)}
         cls.variables = {name for name, hint in hints.items() if hint is Variable}
         for name in cls._fields.keys() - cls.variables:
             setattr(cls, name, _MadeWhenRead(name))

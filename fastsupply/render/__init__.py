@@ -11,7 +11,8 @@ from fastsupply.errors import ScenarioError, located
 from fastsupply.formats.files import checked_path, reporting_os_errors, write_atomically
 from fastsupply.game.scenario import Scenario
 
-_NOTEBOOK_HEXES = 10_000
+_NOTEBOOK_HEXES, _NOTEBOOK_UNITS = 2_000, 500  # with more, a notebook gets an overview
+_NOTEBOOK_SIDE = 1000  # pixels
 
 
 def check_picture(scenario: Scenario, path: Path, region: Any = None, size: Any = None) -> tuple[Any, Any, Any]:
@@ -44,8 +45,8 @@ def draw(
 
     `unit` adds that unit's path or, if it is cut off, marks what stands in its way.
     `values` is a number for each hex or for each unit, and `caption` says in the legend what the numbers are.
-    It may also be a what-if's outcome, which gives the chance of each hex and, in a page, of each unit.
-    `answer` marks the hexes and the units that `best_cut`, `best_repair` or `exposed` has found.
+    It may also be a what-if's outcome, which gives the chance of each hex and, in a page, of each unit, or a comparison.
+    `answer` marks the hexes and the units that a planning question, such as `best_cut` or `exposed`, has found.
     `region` is a set of hexes, such as "0101..2015"; the picture shows the smallest rectangle that holds them.
     `size` is the longer side of an SVG or a PNG in pixels, or its (width, height).
     `note` is added to the heading.
@@ -69,9 +70,9 @@ def for_notebook(subject: Any) -> dict[str, Any]:
     from fastsupply.render.view import View
 
     view = View(subject)
-    if view.grid.size <= _NOTEBOOK_HEXES:
-        return {"image/svg+xml": svg.write(view).decode()}
+    if view.grid.size <= _NOTEBOOK_HEXES and len(view.units) <= _NOTEBOOK_UNITS:
+        return {"image/svg+xml": svg.write(view, _NOTEBOOK_SIDE).decode()}
     try:
-        return {"image/png": png.write(view)}
+        return {"image/png": png.write(view, _NOTEBOOK_SIDE, is_brief=True)}
     except ScenarioError:
         return {}

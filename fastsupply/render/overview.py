@@ -17,7 +17,6 @@ from fastsupply.render.signs import coloured_signs, layer_colour
 from fastsupply.render.symbols import INK, PAPER, Mark, box
 from fastsupply.render.view import View
 
-_LONGEST_SIDE = 6000  # in pixels
 _SHADE = "#979488"  # the ground, darkened
 _SPARSE = 0.02  # where hexes are sampled, a set with less than this share of them is drawn in full
 Layers = Iterator[tuple[str, str, Hexes]]  # words, colour and hexes, in order of drawing
@@ -78,10 +77,10 @@ def _rgb(colour: str) -> tuple[int, ...]:
     return tuple(bytes.fromhex(colour[1:]))
 
 
-def overview(view: View) -> tuple[NDArray[np.uint8], list[LegendEntry]]:
+def overview(view: View, most_pixels: int) -> tuple[NDArray[np.uint8], list[LegendEntry]]:
     """The pixels of the region, as [height, width, 3], and their legend."""
     region, longest = view.region, max(view.region.shape)
-    stride, block = -(-2 * longest // _LONGEST_SIDE), max(min(_LONGEST_SIDE // longest, 8) & ~1, 2)
+    stride, block = -(-2 * longest // most_pixels), max(min(most_pixels // longest, 8) & ~1, 2)
     present, legend = view.present[region.slices], dict[LegendEntry, None]()
     pixels = np.full((*present[::stride, ::stride].shape, 3), _rgb(symbols.GROUND), np.uint8)
     for layers in (_ground(view), _situation(view)):

@@ -19,6 +19,7 @@ from fastsupply.render.symbols import PAPER
 from fastsupply.render.view import View
 
 MOST_DETAILED_HEXES, MOST_DETAILED_SIDE = 40_000, 400
+_OVERVIEW_SIDE, _BRIEF_SIDE = 6000, 2000  # in pixels, before it is scaled to its size
 _MOST_PIXELS = 50_000_000
 _SMALLEST_TEXT = 3.5  # pixels
 _SYSTEM_FONTS = ("arial.ttf", "Arial.ttf", "LiberationSans-Regular.ttf", "DejaVuSans.ttf")  # Windows, macOS, Linux
@@ -77,8 +78,8 @@ def _detailed(view: View, size: Size) -> Any:
     return image.reduce(zoom)
 
 
-def _overview(view: View, size: Size) -> Any:
-    pillow, (pixels, legend) = _pillow(), overview(view)
+def _overview(view: View, size: Size, most_pixels: int) -> Any:
+    pillow, (pixels, legend) = _pillow(), overview(view, most_pixels)
     figure = Figure(view, legend, complex(pixels.shape[1], pixels.shape[0]), size)
     image, span = pillow.Image.new("RGB", (figure.width, figure.height), PAPER), figure.span
     fitted = pillow.Image.fromarray(pixels).resize(
@@ -93,9 +94,14 @@ def check(scenario: Scenario, region: Region, size: Size) -> None:
     _pillow()
 
 
-def write(view: View, size: Size = None) -> bytes:
+def write(view: View, size: Size = None, *, is_brief: bool = False) -> bytes:
     _pillow()
     detailed = view.region.size <= MOST_DETAILED_HEXES and max(view.region.shape) <= MOST_DETAILED_SIDE
     output = io.BytesIO()
-    (_detailed if detailed else _overview)(view, size).save(output, "PNG", compress_level=3)
+    image = (
+        _detailed(view, size)
+        if detailed and not is_brief
+        else _overview(view, size, _BRIEF_SIDE if is_brief else _OVERVIEW_SIDE)
+    )
+    image.save(output, "PNG", compress_level=3)
     return output.getvalue()

@@ -11,6 +11,7 @@ import numpy as np
 from fastsupply.board.map import Terrain
 from fastsupply.board.masks import Hexes, Sides
 from fastsupply.checks import within
+from fastsupply.engine.analysis.answers import Answer
 from fastsupply.errors import CONTROL_CHARACTER, ScenarioError, fold
 from fastsupply.game.drawing import Look, Sign
 from fastsupply.game.scenario import Scenario
@@ -19,7 +20,7 @@ from fastsupply.lazy import cached
 from fastsupply.render.bounds import Region
 from fastsupply.render.overlay import Overlay
 from fastsupply.render.symbols import INK
-from fastsupply.whatif import Outcome
+from fastsupply.whatif import Comparison, Outcome
 
 Place = tuple[int, ...]  # a hex, or the two banks of a hexside
 
@@ -100,6 +101,13 @@ class View:
             self.chances = values.probability
             caption = caption or self.drawing.chance_of_reach(scenario)
             values = values.hex_probability
+        if isinstance(values, Comparison):
+            self._check_side(values.side)
+            gains, caption = (
+                dict(zip(values.ids, values.by_unit.tolist(), strict=True)),
+                caption or "gain in chance of supply",
+            )
+            values = np.array([gains.get(id, np.nan) for id in self.units.id])
         self.overlay = None
         if values is not None:
             self.overlay = Overlay(values, printable(str(caption)), self.position, self.present, self.reach)
@@ -113,9 +121,12 @@ class View:
         if not (np.array_equal(own, self.reach) or own[self.present].all()):  # type: ignore[arg-type]
             self.layers = {f"in supply for {self.units.id[unit]}": own, **dict(others)}
 
+    def _check_side(self, side: str) -> None:
+        if self.supply is not None and side != self.side:
+            raise ScenarioError(f"the what-if is for {side}, and this is {self.side} supply")
+
     def _check_outcome(self, outcome: Outcome) -> None:
-        if self.supply is not None and outcome.side != self.side:
-            raise ScenarioError(f"the what-if is for {outcome.side}, and this is {self.side} supply")
+        self._check_side(outcome.side)
         if tuple(outcome.scenario.units.id) != tuple(self.units.id):
             raise ScenarioError("the what-if is for a scenario with other units")
 
@@ -213,23 +224,19 @@ class View:
         )
 
     def _rings_for(self, answer: Any) -> list[Ring]:
-        from fastsupply.engine.analysis.best_cut import Cut
-        from fastsupply.engine.analysis.best_repair import Repair
-
         if isinstance(answer, np.ndarray) and answer.dtype == bool and answer.shape == self.position.shape:
             return [Ring("one enemy could cut it off", self._hexes_of_own(np.flatnonzero(answer)), are_units=True)]
-        if isinstance(answer, Cut):
-            words, hexes, units = ("new enemy", "would be cut off"), answer.hexes, answer.victims
-        elif isinstance(answer, Repair):
-            words = f"{'set' if answer.value else 'clear'} {printable(answer.marker)}", "would be restored"
-            hexes, units = answer.places.ravel(), answer.restored
-        else:
-            raise ScenarioError(f"answer must come from best_cut, best_repair or exposed, not {type(answer).__name__}")
-        within("the answer's hexes", hexes, 0, self.grid.size - 1)
-        return [
-            Ring(words[0], np.unique(hexes), are_units=False),
-            Ring(words[1], self._hexes_of_own(units), are_units=True),
-        ]
+        if not isinstance(answer, Answer):
+            wanted = "best_cut, best_repair, best_damage, best_placement, farthest or exposed"
+            raise ScenarioError(f"answer must come from {wanted}, not {type(answer).__name__}")
+        rings = []
+        for words, indices, are_units in answer.markings():
+            if not are_units:
+                within("the answer's hexes", indices, 0, self.grid.size - 1)
+            rings.append(
+                Ring(printable(words), self._hexes_of_own(indices) if are_units else np.unique(indices), are_units)
+            )
+        return rings
 
     def _hexes_of_own(self, units: Any) -> Any:
         within("the answer's units", units, 0, len(self.units) - 1)

@@ -10,7 +10,7 @@ from fastsupply.board.grid import Grid
 from fastsupply.board.masks import Hexes
 from fastsupply.engine.planning.plan import Plan
 from fastsupply.kernels.worlds.sampling import Chances
-from fastsupply.kernels.worlds.turns import Vicinity
+from fastsupply.kernels.worlds.turns import ADVANCE, Vicinity
 from fastsupply.whatif.tables import EventTables
 
 NOTHING = np.empty(0, np.int32)
@@ -76,6 +76,7 @@ def course_tables(tables: EventTables, plan: Plan, places: Places, draws: int) -
         if_unlike[hazard.draws] = tables.events[hazard.event].is_anywhere
     widest = sum(scenario.map.grid.shape)
     radii = [min(event.within or 0, widest) if event.is_wander else None for event in events]
+    nearby = [0 if radius is None else _disc(radius) for radius in radii]
     return {
         "changes": places.changes,
         "if_unlike": if_unlike,
@@ -84,7 +85,7 @@ def course_tables(tables: EventTables, plan: Plan, places: Places, draws: int) -
         "station": scenario.stations().astype(np.int32),
         "carrier": NOTHING if plan.program.carrier is None else np.array(plan.program.carrier, np.int32),
         "is_arrival": np.array([event.kind == "arrive" for event in events], np.uint8),
-        "nearby": np.array([0 if radius is None else _disc(radius) for radius in radii], np.int32),
+        "nearby": np.where([move.is_advance for move in tables.moves], ADVANCE, nearby).astype(np.int32),
         "ground": _ground(scenario.map.grid, tables.room_ever, max(filter(None, radii), default=0)),
     }
 

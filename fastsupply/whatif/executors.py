@@ -2,6 +2,7 @@
 
 import logging
 import pickle
+import threading
 import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
@@ -9,15 +10,25 @@ from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from importlib import import_module
 from operator import methodcaller
-from typing import Any
+from typing import Any, Protocol
 
 from fastsupply.errors import ScenarioError, shown
 from fastsupply.version import __version__
-from fastsupply.whatif.job import Counts, Job
 
+Counts = Any
 Batches = Iterable[tuple[int, int]]  # each one's number and size
 CONNECT_SECONDS = 5
 PATIENCE_SECONDS = 20  # for a worker to appear, or a scheduler to answer
+
+
+class Countable(Protocol):
+    """A job whose batches of worlds each give counts that can be added."""
+
+    batch_size: int
+    abandoned: threading.Event
+
+    def no_counts(self) -> Counts: ...
+    def count(self, batch: int, worlds: int) -> Counts: ...
 
 
 class ClusterLost(Exception):
@@ -44,7 +55,7 @@ def _in_order(
             abandon(future)
 
 
-def on_threads(job: Job, batches: Batches, threads: int) -> Generator[Counts, None, None]:
+def on_threads(job: Countable, batches: Batches, threads: int) -> Generator[Counts, None, None]:
     if threads == 1:
         yield from (job.count(*batch) for batch in batches)
         return
@@ -142,7 +153,7 @@ def _reporting_failures(client: Any) -> Iterator[None]:
         raise
 
 
-def _pickled(job: Job) -> bytes:
+def _pickled(job: Countable) -> bytes:
     import cloudpickle  # which Dask depends on
 
     try:
@@ -169,7 +180,7 @@ def _in_this_version() -> Callable[..., Any]:
     return call
 
 
-def on_dask(job: Job, batches: Batches, dask: Any, workers: int) -> Generator[Counts, None, None]:
+def on_dask(job: Countable, batches: Batches, dask: Any, workers: int) -> Generator[Counts, None, None]:
     """Run batches on a cluster. The tasks name only the standard library, so the scheduler needs no fastsupply."""
     with _client(dask, workers) as client, _reporting_failures(client):
         if not (threads := _worker_threads(client)):

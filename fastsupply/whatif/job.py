@@ -14,6 +14,7 @@ from fastsupply.checks import hex_array
 from fastsupply.engine.planning.plan import Plan
 from fastsupply.engine.planning.planner import Planner
 from fastsupply.engine.planning.runs import Workspace
+from fastsupply.engine.solving.amounts import weights_of
 from fastsupply.engine.solving.blocks import BlockPlan, suits_blocks
 from fastsupply.engine.solving.threads import Spares
 from fastsupply.errors import ScenarioError
@@ -35,7 +36,7 @@ NO_POSITIONS = np.empty(0, np.int64)
 
 @dataclass
 class Counts:
-    """Numbers of worlds, as in a `Tally`. They are integers, so their sums do not depend on the order of batches."""
+    """Numbers of worlds, as in a `Tally`. Batches are always added in order, so even the floats' sums never vary."""
 
     by_weather: Integers
     supplied: Integers  # [weather, unit]
@@ -44,6 +45,7 @@ class Counts:
     cut_off: Integers
     watched_draws: Integers
     watched_options: Integers
+    moments: NDArray[np.float64]
 
     def __add__(self, other: "Counts") -> "Counts":
         return type(self)(*(getattr(self, field.name) + getattr(other, field.name) for field in fields(self)))
@@ -82,7 +84,7 @@ class _Weather:
     """Traces the worlds of one weather: in blocks if its plan allows, and otherwise one by one."""
 
     def __init__(self, plan: Plan, chances: Chances, friends: NDArray[np.int32], abandoned: threading.Event) -> None:
-        self.plan, self.chances, self._friends, self._abandoned = plan, chances, friends, abandoned
+        self.plan, self.chances, self._friends, self.abandoned = plan, chances, friends, abandoned
         self._worlds_a_call = max(_HEXES_A_CALL // plan.layout.grid.size, 1)
         self._blocks = BlockPlan(plan) if suits_blocks(plan) else None
         self.spares = Spares(partial(_new_memory, plan, self._blocks, chances))
@@ -91,6 +93,7 @@ class _Weather:
         program, units = self.plan.program, len(self.chances.home)
         return Tally(
             **counts,
+            scores=np.zeros(WORLDS),
             friends=self._friends,
             reach=self.plan.kept[0],
             exists=np.empty(0, np.uint8) if program.builder.present is None else program.builder.present.view(np.uint8),
@@ -113,13 +116,20 @@ class _Weather:
             trace_each(solve.address, memory.job, chances, sample, tally, given, first, last, hexes, supplied)
 
     def _check_wanted(self) -> None:
-        if self._abandoned.is_set():
+        if self.abandoned.is_set():
             raise CancelledError
 
 
 class Job:
     def __init__(
-        self, scenario: Scenario[Any], side: str, seed: int, sampler: Sampler | None, watched: list[int], turns: int = 1
+        self,
+        scenario: Scenario[Any],
+        side: str,
+        seed: int,
+        sampler: Sampler | None,
+        watched: list[int],
+        turns: int,
+        weights: Any,
     ) -> None:
         self.turns, (self.markers, self.first_markers) = turns, scenario.supply_markers()
         self.scenario, self.side, self.seed, self.sampler, self.watched = scenario, side, seed, sampler, watched
@@ -129,13 +139,14 @@ class Job:
         # Some tens of milliseconds of work. It depends on the scenario alone, since it decides the random numbers.
         self.batch_size = WORLDS * min(max(scenario.batch_work // (hexes + 8 * len(scenario.units)), 1), 128)
         self.friends = counted_units(scenario, side)
+        self.weights = weights_of(scenario.units, self.friends, weights)
         self.abandoned = threading.Event()  # once it is set, batches that are under way on other threads give up
-        weights = scenario.what_if.weather or scenario.what_if.weather_after(scenario.weather)
-        possible = set(_possible(weights))
+        odds = scenario.what_if.weather or scenario.what_if.weather_after(scenario.weather)
+        possible = set(_possible(odds))
         for _ in range(turns - 1):
             possible |= {name for now in possible for name in _possible(scenario.what_if.weather_after(now))}
         self.weathers = sorted(possible)
-        self._weather_limits = np.cumsum([weights.get(name, 0.0) for name in self.weathers])
+        self._weather_limits = np.cumsum([odds.get(name, 0.0) for name in self.weathers])
         settings = [scenario if each == scenario.weather else scenario.replace(weather=each) for each in self.weathers]
         self.tables = EventTables(scenario, {each.weather: each.standing_room(side) for each in settings}, turns)
         self.tracers, live = list[_Weather](), self.tables.live_markers()
@@ -146,30 +157,30 @@ class Job:
             )
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.scenario, self.side, self.seed, self.sampler, self.watched, self.turns)
+        return type(self), (self.scenario, self.side, self.seed, self.sampler, self.watched, self.turns, self.weights)
 
     def no_counts(self) -> Counts:
         chances, rows = self.tracers[0].chances, len(self.watched) + 1 if self.watched else 0
         weathers, units = len(self.weathers), len(chances.home)
         shapes = [weathers, (weathers, units), units, self.scenario.map.grid.size, len(self.friends) + 1]
         shapes += [(rows, len(chances.chance)), (rows, len(chances.option_row))]
-        return Counts(*(np.zeros(shape, np.int64) for shape in shapes))
+        return Counts(*(np.zeros(shape, np.int64) for shape in shapes), np.zeros(2))  # type: ignore[call-arg]
 
-    def of_turn(self, counts: Counts, turn: int) -> tuple[Counts, Integers, Integers]:
-        """One turn's counts, and two tables with a row for each friendly unit.
+    def of_turn(self, counts: Counts, turn: int) -> tuple[Counts, Integers, Integers, Integers]:
+        """One turn's counts, and three tables with a row for each friendly unit.
 
-        The first counts the worlds by how long the unit has been cut off, and the second by the marker that it has.
+        They count the worlds by how long it has been cut off, by the marker that it has, and if it has ever been cut off.
         """
         friends, markers = self.friends, np.arange(len(self.markers))
         cut_off = (counts.on_map - counts.supplied.sum(axis=0))[friends, None]
-        return counts, cut_off, cut_off * (np.minimum(self.first_markers[friends, None], len(markers) - 1) == markers)
+        marked = cut_off * (np.minimum(self.first_markers[friends, None], len(markers) - 1) == markers)
+        return counts, cut_off, marked, cut_off[:, 0]
 
     def generator(self, batch: int) -> np.random.Generator:
         return np.random.Generator(np.random.PCG64([self.seed, batch]))
 
-    def first_weathers(self, rng: np.random.Generator, worlds: int) -> Integers:
-        drawn = fractions(rng, worlds) * self._weather_limits[-1]
-        return np.searchsorted(self._weather_limits[:-1], drawn, side="right")
+    def first_weathers(self, shares: NDArray[np.float64]) -> Integers:
+        return np.searchsorted(self._weather_limits[:-1], shares * self._weather_limits[-1], side="right")
 
     def positions(self, rng: np.random.Generator, worlds: int) -> Integers:
         if self.sampler is None:
@@ -180,7 +191,7 @@ class Job:
     def count(self, batch: int, worlds: int) -> Counts:
         """Draw each world's weather, then run the worlds of each weather together."""
         rng, counts = self.generator(batch), self.no_counts()
-        counts.by_weather = np.bincount(self.first_weathers(rng, worlds), minlength=len(self.weathers))
+        counts.by_weather = np.bincount(self.first_weathers(fractions(rng, worlds)), minlength=len(self.weathers))
         for weather in np.flatnonzero(counts.by_weather).tolist():
             self._count_weather(weather, int(counts.by_weather[weather]), rng, counts)
         return counts
@@ -189,7 +200,10 @@ class Job:
         tracer = self.tracers[weather]
         shared = {field.name: getattr(counts, field.name) for field in fields(counts)[2:]}
         tally = tracer.new_tally(
-            **shared, supplied=counts.supplied[weather], watched_units=np.array(self.watched, np.int32)
+            **shared,
+            supplied=counts.supplied[weather],
+            weights=self.weights,
+            watched_units=np.array(self.watched, np.int32),
         )
         with tracer.spares.lent() as (memory, sample):
             for first in range(0, total, WORLDS):

@@ -33,6 +33,8 @@ class Move(NamedTuple):
     hexes: Integers  # its options; just -1 for a removal
     weights: NDArray[np.float64]
     is_bound: bool = False  # it takes only those options where a unit may stand in the world's weather
+    is_advance: bool = False  # it has one option, which is never taken
+    rank: int = 0  # advances are made in this order
 
 
 class MarkerChange(NamedTuple):
@@ -104,7 +106,8 @@ class EventTables:
         options = 0
         for number, event in enumerate(self.events):
             with located(f"what_if.events #{number + 1}"):
-                options += self._add_hazard(number, event) if event.unit is None else self._add_move(number, event)
+                add = self._add_advance if event.units else self._add_move if event.unit else self._add_hazard
+                options += add(number, event)
                 if options > MAX_OPTIONS:
                     raise ScenarioError(f"the events name more than the limit of {MAX_OPTIONS:,} places")
         # An elimination beats any move, and a later move an earlier one.
@@ -117,6 +120,10 @@ class EventTables:
                 for number in bundle.events:
                     self.draw_of[number] = len(self._draws)
                 self._draws.append((next(chances), 0, place > 0))
+
+    @property
+    def draw_count(self) -> int:
+        return len(self._draws)
 
     def _given_no_rival(self, turn: int) -> Iterator[float]:
         for group in self._groups:
@@ -134,6 +141,11 @@ class EventTables:
         event = self.events[number]
         later = self.turns > 1 or not self._draws[self.draw_of[number]][0]
         return later and event.is_wander and event.unit in self._arriving and self.scenario.stations()[unit] < 0
+
+    def _add_advance(self, number: int, event: Event) -> int:
+        for unit in map(self.scenario.units.index, event.units):
+            self.moves.append(Move(number, unit, np.zeros(1, np.int64), np.ones(1), False, True, len(self.moves)))
+        return len(event.units)
 
     def _add_move(self, number: int, event: Any) -> int:
         unit = self.scenario.units.index(event.unit)
@@ -184,7 +196,7 @@ class EventTables:
                 if event.is_anywhere:
                     for change in self._with_rival(choose("marker", event.marker, masks), event.kind == "set-marker"):
                         ever[change][...] = True
-                elif event.unit is None and (hazard := self.scenario.hazard(event)).marker in masks:
+                elif not (event.unit or event.units) and (hazard := self.scenario.hazard(event)).marker in masks:
                     places = hazard.places
                     at = places if places.ndim == 1 else 6 * places[:, 0] + directions(grid, places)
                     for change in self._with_rival(hazard.marker, hazard.value):
@@ -249,6 +261,8 @@ class EventTables:
             chance=_out_of_certain(chance),
             needs=needs.astype(np.int32),
             exclusive=exclusive.astype(np.int32),
+            dice=np.arange(len(chance)),
+            move_dice=np.arange(len(self.moves)),
             first_move=np.searchsorted([move.unit for move in self.moves], np.arange(len(units) + 1)).astype(np.int32),
             move_draw=np.array([self.draw_of[move.event] for move in self.moves], np.int32),
             first_option=first_option.astype(np.int32),

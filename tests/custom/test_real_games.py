@@ -2,6 +2,7 @@
 
 import json
 import tomllib
+from dataclasses import replace
 
 import pytest
 import tomli_w
@@ -112,6 +113,7 @@ MISTAKES = [
     (leg('blocked = "enemy(true, by=unit.range)"'), r"blocked: .* lacks `at_least`"),
     (leg('blocked = "friend(true, at_least=2, by=-unit.range)"'), r"for unit 'HQ', .* may not be negative"),
     ("legs = []", r"legs: .* or else `supplied`"),
+    ('turn.set."unit.range" = "1"', "write just the property's name"),
     ('turn.set.hex = "1"', r"'hex' cannot be set"),
     ('turn.set.state = "out"', r"turn.set.state: unknown name 'out'; text goes in quotes"),
 ]
@@ -130,6 +132,7 @@ def test_mistakes_in_the_rules(rules, message, tmp_path):
         ('links.ferry = "0101/0101"', "links.ferry: a link joins two different hexes"),
         ('links.ferry = "0101"', "links.ferry: '0101' is not a link"),
         ('links.road = "0101/0105"', "'road' is defined twice"),
+        ('places."El Agheila" = "0101"\nroutes.track = "El Agheila 0102"', "write El Agheila as El_Agheila"),
         ('places.0102 = "0101"', "'0102' reads as a label"),
         ('places."a/b" = "0101"', "holds '/'"),
         ('places.Tobruk = "0101 0102"', "a place is one hex"),
@@ -138,7 +141,29 @@ def test_mistakes_in_the_rules(rules, message, tmp_path):
 )
 def test_mistakes_in_the_map(keys, message, tmp_path):
     with pytest.raises(fs.ScenarioError, match=message):
-        fs.load(scenario_file(tmp_path, "", board=BOARD.replace("missing =", f"{keys}\nmissing =")))
+        fs.load(
+            scenario_file(
+                tmp_path,
+                "",
+                board=BOARD.replace("routes = { road", "routes.road").replace('0104"] }', f'0104"]\n{keys}'),
+            )
+        )
+
+
+def test_slips_in_a_chain_of_command():
+    scenario = fs.example("chain-of-command")
+    units, (railway, command) = scenario.units, scenario.rules.legs
+
+    def warning(**changes):
+        (only,) = scenario.replace(**changes).warnings
+        return only
+
+    turned = scenario.rules.replace(legs=[railway, replace(command, serves="unit.id == relay.parent")])
+    assert "did you mean unit.parent == relay.id" in warning(rules=turned)
+    assert "'I Corps', which is no relay of its side" in warning(units=units.changed({1: {"kind": None}}))
+    assert "did you mean 'turns_out'" in warning(rules=scenario.rules.replace(turn={"set": {"turn_out": "1"}}))
+    with pytest.raises(fs.ScenarioError, match="'I Corps' and 'i-corps' are the same id"):
+        scenario.added("blue", "0101", id="i-corps", kind="hq", range=1)
 
 
 def test_too_many_links():

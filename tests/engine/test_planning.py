@@ -8,7 +8,7 @@ import pytest
 
 import fastsupply as fs
 from fastsupply import eastfront
-from fastsupply.engine.analysis import best_cut, best_repair
+from fastsupply.engine.analysis import best_repair, harm
 from tests.engine.changing import Now, scenario_for
 from tests.geometry import neighbour_table
 
@@ -32,7 +32,7 @@ def with_enemies(scenario, side, count, model=None):
 
 @pytest.mark.parametrize(("game", "seed"), CASES)
 def test_cuts_equal_brute_force(game, seed, monkeypatch):
-    monkeypatch.setattr(best_cut, "MOST_TARGETS", 64 if seed % 4 else 2)
+    monkeypatch.setattr(harm, "MOST_TARGETS", 64 if seed % 4 else 2)
     scenario, rng = scenario_for(game, seed), np.random.default_rng(seed)
     side = max(scenario.sides, key=lambda side: scenario.solve(side).supplied.sum())
     units, k = scenario.units, 1 + seed % 3

@@ -1,3 +1,4 @@
+import struct
 import sys
 from xml.etree import ElementTree
 
@@ -72,6 +73,23 @@ def test_a_large_map_gets_an_overview(tmp_path, layout):
     fs.draw(supply, tmp_path / "a.png")
     orange = (np.array(Image.open(tmp_path / "a.png"))[: 150 * 8 + 120] == (255, 122, 0)).all(axis=2).sum()
     assert orange == 64 * len(set(scenario.units.hex[(scenario.units.side == "axis") & ~supply.supplied]))
+
+
+def test_a_notebook_gets_a_small_picture_or_a_few_lines():
+    picture = fs.eastfront.generate(150, 190).solve("axis")._repr_mimebundle_()["image/png"]
+    assert len(picture) < 1_000_000 and max(struct.unpack(">II", picture[16:24])) == 1000
+    scenario, shown = fs.example("spearhead"), []
+    search = scenario.solver("axis").search()
+    outcome = fs.whatif.run(scenario, "axis", worlds=100, turns=2)
+    for each in (
+        search.best_cut(1),
+        search.best_repair(1, "converted"),
+        scenario.solve("axis").explain("3 Pz"),
+        outcome,
+    ):
+        shown.append(each._repr_mimebundle_()["text/plain"])
+    assert [text.split()[0] for text in shown] == ["Enemies", "There", "3", "On"]
+    assert "ever_cut_off" in shown[-1] and shown[-1].count("\n") == 17
 
 
 def test_notebooks_and_a_missing_extra(monkeypatch, tmp_path):

@@ -15,7 +15,7 @@ from fastsupply.custom.language.roster import Roster
 from fastsupply.custom.language.rulebook import Rulebook
 from fastsupply.custom.language.rules import Rules
 from fastsupply.custom.language.side_rules import SideRules
-from fastsupply.errors import ScenarioError, shown, suggestion
+from fastsupply.errors import ScenarioError, fold, is_slip, shown, suggestion
 
 
 def _overridden(book: Rulebook) -> Iterator[str]:
@@ -51,15 +51,31 @@ def _counted_by_on(steps: Expression) -> set[str]:
     return {each.value for call in calls for each in call.walk() if each.op is Op.LINK}
 
 
-def _orphans(book: Rulebook, roster: Roster) -> Iterator[str]:
-    """Warn of a unit that is tied to a name which no unit has."""
-    for leg in book.legs.values():
-        if leg.serves and leg.serves[1].value == "id":
-            follows, ids = roster.matches(leg.serves[0].value, "id")
-            for unit in np.flatnonzero((follows >= 0) & ~np.isin(follows, ids))[:1].tolist():
-                value, name = roster.value(unit, leg.serves[0].value), leg.serves[0].words.partition(".")[2].strip()
-                hint = suggestion(value, roster.units.id[:1000]) if isinstance(value, str) else ""
-                yield f"units: the {name} of {shown(roster.units.id[unit])} is {in_words(value)}, which is no unit's id{hint}"
+def _orphans(rules: SideRules) -> Iterator[str]:
+    """Warn of a unit that is tied to an id, but not to that of a relay of its side."""
+    roster = rules.roster
+    for leg in (leg for leg in rules.legs.values() if leg.rule.serves and leg.ties):
+        (own, relays), key = leg.rule.serves, f"{leg.rule.place}.serves"  # type: ignore[misc]
+        if own.value == "id" != relays.value:
+            meant = f"unit.{relays.value} == relay.id"
+            yield f"{key}: each relay serves only the one unit that its {relays.value} names; did you mean {meant}?"
+        follows, ids = roster.matches(own.value, "id")
+        is_orphan = roster.of_side(rules.side) & (follows >= 0) & (leg.ties.follows < 0)  # type: ignore[union-attr]
+        for unit in np.flatnonzero(is_orphan & (relays.value == "id"))[:1].tolist():
+            value, name = roster.value(unit, own.value), own.words.partition(".")[2].strip()
+            hint = suggestion(value, roster.units.id[:1000]) if isinstance(value, str) else ""
+            tie = f"units: the {name} of {shown(roster.units.id[unit])} is {in_words(value)}"
+            if follows[unit] not in ids:
+                yield f"{tie}, which is no unit's id{hint}"
+            elif sum(each.rule.serves is not None for each in rules.legs.values()) == 1:
+                yield f"{tie}, which is no relay of its side for {leg.rule.name}"
+
+
+def _misspelt_settings(book: Rulebook, units: Units) -> Iterator[str]:
+    known = {fold(name): name for name in ("combat", "zoc", *units.properties)}
+    for name in (name for name in book.settings if fold(name) not in known):
+        for meant in (each for each in known.values() if is_slip(name, each, strict=True)):
+            yield f"supply.turn.set: no unit has the property {shown(name)} yet; did you mean {shown(meant)}?"
 
 
 class CheckedRules:
@@ -80,7 +96,8 @@ class CheckedRules:
         mentions = self.book.mentions
         of_units = [*roster.warnings(mentions), *roster.misspelt(mentions), *roster.stray_values(mentions)]
         warnings = [self.book.stand_mistake, *of_units, *mistyped, *idle, *_overridden(self.book)]
-        warnings += [*_links_as_steps(self.book), *_orphans(self.book, roster)]
+        warnings += [*_links_as_steps(self.book), *_misspelt_settings(self.book, units)]
+        warnings += [warning for rules in self.settled.values() for warning in _orphans(rules)]
         self.warnings = tuple(dict.fromkeys(filter(None, warnings)))
 
     def of(self, side: str, weather: str) -> SideRules:

@@ -153,7 +153,8 @@ class Roster:
             held = [key for key in texts if key in values]  # a text that no unit has gets a warning of its own
             for cell in values.values():
                 meant = next((texts[key] for key in held if is_slip(cell, key)), None)
-                if meant is not None and fold(cell) not in texts and fold(cell) not in self._ids:
+                is_code = len(cell) <= 2 and cells.count(cell) > 1  # as for nations, where most are one letter apart
+                if meant is not None and fold(cell) not in texts and fold(cell) not in self._ids and not is_code:
                     holder = f"the {name} of {shown(self.units.id[cells.index(cell)])}"
                     yield f"units: {holder} is {shown(cell)}, which no rule tests; did you mean {shown(meant)}?"
 

@@ -117,6 +117,8 @@ class _Expressions:
             for name in (name for name in table if fold(name) in ("id", "side", "hex", "self")):
                 advice = "; `remove` takes a unit off the map" if fold(name) == "hex" else ""
                 raise ScenarioError(f"{shown(name)} cannot be set, as combat, zoc and any property can{advice}")
+            for name in (name for name in table if fold(name).partition(".")[0] == "unit"):
+                raise ScenarioError(f"{shown(name)}: write just the property's name, without unit. before it")
             return keyed(table, dict.fromkeys(table, self.one))
 
         return keyed(given, {"set": settings, "remove": self.one})

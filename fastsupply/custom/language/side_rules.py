@@ -227,7 +227,14 @@ class SideRules:
         with located(f"{leg.place}.serves"):
             follows, leads = self.roster.matches(*(each.value for each in leg.serves))
         leads = np.where(np.any([leads < -1, *(start.relays for start in starts)], axis=0), leads, -1)  # type: ignore[arg-type]
-        return Ties(leads, np.where(self.roster.of_side(self.side) & np.isin(follows, leads), follows, -1))
+        follows = np.where(self.roster.of_side(self.side) & np.isin(follows, leads), follows, -1)
+        ids: dict[int, object] = {}
+        for relay in np.flatnonzero((leads >= 0) & np.isin(leads, follows) & (leg.serves[1].value == "id")).tolist():
+            if (other := ids.setdefault(leads.item(relay), id := self.roster.value(relay, "id"))) != id:
+                raise ScenarioError(
+                    f"{leg.place}.serves: to the rules, {shown(other)} and {shown(id)} are the same id; rename one"
+                )
+        return Ties(leads, follows)
 
     def _leg(self, leg: LegRule) -> SideLeg:
         return SideLeg(

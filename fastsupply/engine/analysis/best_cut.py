@@ -1,53 +1,26 @@
-"""The hexes in which some new enemy units together cut off the most.
-
-Two searches take turns. A *dive* picks hexes that touch many known paths, since the first hex of a ring gains nothing
-by itself, and then improves its set one hex at a time. A *proof* branches on the hexes of a surviving path: a better
-set must either touch that path, or leave its unit in supply. Every loss is measured by the search's own repairs.
-"""
+"""The hexes in which some new enemy units together cut off the most."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 
+from fastsupply.engine.analysis.answers import Cut, Question
 from fastsupply.engine.analysis.deadline import Deadline
-from fastsupply.engine.analysis.known_paths import MOST_TARGETS, Bits, KnownPaths
+from fastsupply.engine.analysis.harm import Candidates, HarmFinder
+from fastsupply.engine.analysis.lifelines import Tags
 from fastsupply.engine.analysis.scoring import moves_a_turn
 from fastsupply.engine.analysis.trials import Sweep, Trial
 from fastsupply.engine.search.line_of_play import LineOfPlay
-from fastsupply.engine.search.states import TRIAL_ENEMY, supplied_in
+from fastsupply.engine.search.states import TRIAL_ENEMY
 from fastsupply.errors import ScenarioError
 from fastsupply.kernels.search.trials import place
 from fastsupply.values import read_only
 
-Candidates = NDArray[np.int64]  # places in the list of hexes that may be chosen
-_any = np.bitwise_or.reduce
-_PROOF_STEPS_A_DIVE = 16
-_DIVES_A_SAMPLE = 24  # where there are too many units for all to be targets
-_BEST_SINGLES = 512
-
-
-@dataclass(frozen=True, eq=False)
-class Cut:
-    """The best cut that was found. `hexes` are flat indices, and `victims` are the indices of the units cut off.
-
-    `loss` is the fall in count, and a hex that would add nothing to it is left out. `proven` says that no other choice
-    does better. If it is false, `stopped` says why the search ended, which is "time" or "interrupt". The new units are
-    all copies of the unit with the index `like`, or plain combat units if that is None. If the enemy has several kinds of
-    unit, a mixture of them might do better, and `stopped` is then "kinds".
-    """
-
-    hexes: NDArray[np.int64]
-    loss: int
-    victims: NDArray[np.int64]
-    proven: bool
-    stopped: str | None
-    like: int | None = None
-
 
 def best_cut(
-    play: LineOfPlay, models: list[int | None], where: NDArray[np.bool_] | None, k: int, deadline: Deadline
+    play: LineOfPlay, models: list[int | None], where: NDArray[np.bool_] | None, question: Question, deadline: Deadline
 ) -> Cut:
     """The best of the cuts that copies of each model can make. The models share the time equally."""
     cuts = list[Cut]()
@@ -57,186 +30,47 @@ def best_cut(
         hexes = hexes[trial.may_stand(hexes)]
         if not len(hexes):
             raise ScenarioError("where: an enemy could stand in none of its hexes")
-        cuts.append(_CutFinder(trial, hexes, k, deadline).find(number / len(models)))
-        if cuts[-1].stopped == "interrupt":
+        finder = HarmFinder(_NewEnemies(trial, hexes, question.k), question.k, deadline)
+        chosen, loss, victims, stopped = finder.find(number / len(models))
+        cuts.append(
+            Cut(read_only(np.sort(hexes[chosen])), loss, victims, not stopped, stopped, model, question=question)
+        )
+        if stopped == "interrupt":
             break
     stopped = next((cut.stopped for cut in reversed(cuts) if cut.stopped), None)
-    if stopped is None and k > 1 and len(models) > 1:
+    if stopped is None and question.k > 1 and len(models) > 1:
         stopped = "kinds"
     return replace(max(cuts, key=lambda cut: cut.loss), proven=stopped is None, stopped=stopped)
 
 
-class _CutFinder:
-    def __init__(self, trial: Trial, hexes: NDArray[np.int64], k: int, deadline: Deadline) -> None:
+class _NewEnemies:
+    def __init__(self, trial: Trial, hexes: NDArray[np.int64], k: int) -> None:
         """`trial` belongs to a copy of the search, which is left in any state."""
-        self._trial, self._hexes, self._k, self._deadline = trial, hexes, min(k, len(hexes)), deadline
-        self._state, self._weights, self._rng = trial.state, trial.play.weights, np.random.default_rng(0)
-        self._full_count, self._supplied = self._state.count, self._now_supplied()
-        self._at_risk = np.flatnonzero(self._supplied & (self._weights > 0))
-        self._total = int(self._weights[self._at_risk].sum())
-        # If this holds, a set cuts off at least what any subset does, and known paths bound its loss.
-        self._more_is_worse = trial.only_harms() and bool((self._weights[self._supplied] >= 0).all())
-        self._paths, self._singles = self._new_paths(), np.empty(0, np.int64)
-        self._a_turn = moves_a_turn(trial.play)  # trials between looks at the clock
-        self._best: tuple[int, list[int]] = 0, []
+        self._trial, self._hexes, self._k, self.play = trial, hexes, k, trial.play
+        self.count, self.only_harms, self.a_turn = len(hexes), trial.only_harms(), moves_a_turn(trial.play)
 
-    def find(self, share_of_time: float) -> Cut:
-        stopped = self._deadline.run(self._search, share_of_time)
-        loss, chosen = self._best
-        for each in chosen[::-1]:  # leave out any that adds nothing
-            if self._place(fewer := [other for other in chosen if other != each]) == loss:
-                chosen = fewer
-        self._place(chosen)
-        hexes, victims = np.sort(self._hexes[chosen]), np.flatnonzero(self._supplied & ~self._now_supplied())
-        return Cut(read_only(hexes), loss, read_only(victims), stopped is None, stopped, self._trial.model)
-
-    def _try_singles(self) -> None:
-        """Try every single hex, whatever the time limit, so that no answer is worse than the best hex."""
-        where = np.zeros(self._trial.play.line.strips.hexes, bool)
-        where[self._hexes] = True
-        sweep = self._trial.sweep(self._weights != 0, where)
-        options, counts = self._hexes.searchsorted(sweep.hexes), np.empty(len(sweep.hexes), np.int64)
-        for first in range(0, len(options), self._a_turn):
-            part = slice(first, first + self._a_turn)
-            sweep.run(self._trial.play, self._trial.unit, part, counts)
-            self._note(self._full_count - int(counts[part].min()), [options.item(first + counts[part].argmin())])
-            self._deadline.report()
-        best = np.lexsort((options, counts))[:_BEST_SINGLES]
-        self._singles = options[best[counts[best] < self._full_count]]
-
-    def _search(self) -> None:
-        self._learn([])
-        Sweep.in_full(self._hexes[:1]).run(self._trial.play, self._trial.unit, slice(1), np.empty(1, np.int64))
-        self._deadline.start()
-        self._try_singles()
-        if self._k == 1:
-            return
-        chosen, everything = self._singles[:1].tolist() or [0], np.arange(len(self._hexes))
-        for _ in range(self._k - 1):  # the greedy answer, which the later searches must beat
-            self._place(chosen)
-            telling = np.flatnonzero(self._trial.tags_by_hex(self._weights != 0, self._hexes[chosen])[self._hexes])
-            options = np.union1d(np.setdiff1d(telling, chosen), np.setdiff1d(everything[: self._k], chosen)[:1])
-            chosen = [*chosen, options.item(self._losses(chosen, options).argmax())]
-        is_whole = self._more_is_worse and len(self._at_risk) <= MOST_TARGETS
-        proof = self._branch([], np.ones(len(self._hexes), bool)) if is_whole else self._try_all([], everything)
-        for step, _ in enumerate(proof):
-            if self._more_is_worse and self._best[0] == self._total:
-                return
-            if step % (_PROOF_STEPS_A_DIVE if is_whole else 1) == 0 and len(self._at_risk):
-                self._paths = self._paths if is_whole or (step + 1) % _DIVES_A_SAMPLE else self._new_paths()
-                self._dive()
-
-    def _now_supplied(self) -> NDArray[np.bool_]:
-        return supplied_in([self._state], slice(self._trial.unit))
-
-    def _new_paths(self) -> KnownPaths:
-        return KnownPaths(self._rng.permutation(self._at_risk)[:MOST_TARGETS], self._weights, len(self._hexes))
-
-    def _place(self, chosen: list[int]) -> int:
-        """Put trial units in exactly these candidates, and return the loss."""
-        state, first = self._state, self._trial.unit
+    def place(self, chosen: list[int]) -> int:
+        state, first = self._trial.state, self._trial.unit
         wanted = np.full(self._k, -1)
         wanted[: len(chosen)] = self._hexes[chosen]
         for at in np.flatnonzero(wanted != state.hex[first : first + self._k]).tolist():
-            place(self._trial.play.line, state, first + at, wanted[at])
-        return self._full_count - state.count
+            place(self.play.line, state, first + at, wanted[at])
+        return state.count
 
-    def _note(self, loss: int, chosen: list[int]) -> None:
-        if loss > self._best[0]:
-            self._best = loss, chosen
+    def counts_after(self, chosen: list[int], options: Candidates) -> NDArray[np.int64]:
+        counts = np.empty(len(options), np.int64)
+        Sweep.in_full(self._hexes[options]).run(self.play, self._trial.unit + len(chosen), slice(None), counts)
+        return counts
 
-    def _losses(self, chosen: list[int], options: Candidates) -> NDArray[np.int64]:
-        """The loss for each of `options`, with one more trial unit there beside those `chosen`."""
-        self._place(chosen)
-        sweep, counts = Sweep.in_full(self._hexes[options]), np.empty(len(options), np.int64)
-        for first in range(0, len(options), self._a_turn):
-            part = slice(first, first + self._a_turn)
-            sweep.run(self._trial.play, self._trial.unit + len(chosen), part, counts)
-            best = first + counts[part].argmin()
-            self._note(self._full_count - counts.item(best), [*chosen, options.item(best)])
-            self._deadline.check()
-        return self._full_count - counts
+    def singles(self, counted: NDArray[np.bool_]) -> Iterator[tuple[Candidates, NDArray[np.int64]]]:
+        where = np.zeros(self.play.line.strips.hexes, bool)
+        where[self._hexes] = True
+        sweep = self._trial.sweep(counted, where)
+        options, counts = self._hexes.searchsorted(sweep.hexes), np.empty(len(sweep.hexes), np.int64)
+        for first in range(0, len(options), self.a_turn):
+            part = slice(first, first + self.a_turn)
+            sweep.run(self.play, self._trial.unit, part, counts)
+            yield options[part], counts[part]
 
-    def _alive(self) -> np.uint64:
-        return _any(self._paths.tags[self._now_supplied()])
-
-    def _learn(self, chosen: list[int]) -> None:
-        self._place(chosen)
-        self._paths.add(self._alive(), self._trial.tags_by_hex(self._paths.tags, self._hexes[chosen])[self._hexes])
-
-    def _surviving(self, chosen: list[int]) -> tuple[Bits, Bits]:
-        """As `untouched_by`, with a path for every target that is still in supply."""
-        self._deadline.check()
-        self._note(self._place(chosen), chosen)
-        left, touching = self._paths.untouched_by(chosen)
-        if alive := self._alive() & ~_any(left):
-            # The units that are placed already may seem to touch these paths, so the new round is taken as it is.
-            self._learn(chosen)
-            left, touching = np.append(alive, left), np.vstack([self._paths.latest & alive, touching])
-        touching[:, chosen] = 0
-        return left, touching
-
-    def _most_lost(self, left: Bits, touching: Bits) -> NDArray[np.int64]:
-        """By candidate, an upper bound on the weight of the surviving targets that one more unit there cuts off."""
-        return self._paths.weight_of(_any(left) & ~_any(left[:, None] & ~touching, axis=0))
-
-    def _best_addition(self, chosen: list[int]) -> tuple[int, int]:
-        """The greatest loss with one more trial unit, and the candidate that gives it."""
-        hopeful = np.flatnonzero(self._most_lost(*self._surviving(chosen)))
-        spare = np.setdiff1d(np.arange(self._k), chosen)[:1]
-        options = np.setdiff1d(np.concatenate([hopeful, self._singles, spare]), chosen)
-        losses = self._losses(chosen, options)
-        return int(losses.max()), int(self._rng.choice(options[losses == losses.max()]))
-
-    def _dive(self) -> None:
-        rng, paths, grid = self._rng, self._paths, self._trial.play.variant.planner.layout.grid
-        stations = self._trial.play.line.hex[paths.targets].clip(0)
-        nearest = grid.distance(stations, rng.choice(stations)).argsort()
-        focus = _any(paths.bits[nearest[: rng.integers(1, 2 * len(nearest) + 1)]])
-        kept = rng.integers(self._k) if rng.random() < 0.5 else 0
-        chosen = rng.permutation(self._best[1])[:kept].tolist()
-        while len(chosen) < self._k - 1:
-            touched = np.bitwise_count(self._surviving(chosen)[1] & focus).sum(axis=0) + 1
-            scores = touched * rng.uniform(0.7, 1, len(touched))
-            scores[chosen] = 0
-            chosen = [*chosen, int(scores.argmax())]
-        loss, last = self._best_addition(chosen)
-        chosen, idle = [*chosen, last], 1
-        self._learn(chosen)
-        while idle < self._k and 2 * loss >= self._best[0]:
-            better, last = self._best_addition(chosen[1:])
-            chosen = [*chosen[1:], last if better >= loss else chosen[0]]
-            loss, idle = max(better, loss), 1 if better > loss else idle + 1
-
-    def _branch(self, chosen: list[int], allowed: NDArray[np.bool_]) -> Iterator[None]:
-        """Branch and bound over the sets that add allowed candidates to those `chosen`."""
-        yield
-        left, touching = self._surviving(chosen)
-        if len(chosen) == self._k - 1:
-            most = self._place(chosen) + self._most_lost(left, touching)
-            self._losses(chosen, np.flatnonzero(allowed & (most > self._best[0])))
-            return
-        allowed, columns = allowed.copy(), np.flatnonzero(allowed & (_any(touching, axis=0) != 0))
-        touching = touching[:, columns]
-        while True:
-            touching = touching * allowed[columns]
-            safe = _any(left & ~_any(touching, axis=1))
-            if self._total - self._paths.weight_of(safe) <= self._best[0] or not (at_risk := left & ~safe).any():
-                return
-            latest = np.flatnonzero(at_risk)[0]
-            paths = touching[latest] & self._paths.bits[self._paths.bits & at_risk[latest] != 0, None] != 0
-            shortest = np.flatnonzero(paths[paths.sum(axis=1).argmin()])
-            busiest_first = np.argsort(-np.bitwise_count(touching[:, shortest]).sum(axis=0, dtype=np.int64))
-            for each in columns[shortest[busiest_first]].tolist():
-                allowed[each] = False
-                yield from self._branch([*chosen, each], allowed)
-
-    def _try_all(self, chosen: list[int], options: Candidates) -> Iterator[None]:
-        self._note(self._place(chosen), chosen)  # where a further unit could help the side, fewer may do more harm
-        if len(chosen) == self._k - 1:
-            for first in range(0, len(options), self._a_turn):
-                self._losses(chosen, options[first : first + self._a_turn])
-                yield
-            return
-        for at in range(len(options)):
-            yield from self._try_all([*chosen, options.item(at)], options[at + 1 :])
+    def tags(self, tags: Tags, chosen: list[int]) -> Tags:
+        return self._trial.tags_by_hex(tags, self._hexes[chosen])[self._hexes]

@@ -1,7 +1,7 @@
 """The supply paths that a search for the best cut has seen. A unit stays in supply while one of its paths is untouched.
 
 Up to 64 units are *targets*, each with one bit. A *round* holds one path for each target that was then in supply. For
-each candidate hex, it stores the bits of the targets whose path an enemy there would touch.
+each candidate blow, it stores the bits of the targets whose path that would touch.
 """
 
 import numpy as np

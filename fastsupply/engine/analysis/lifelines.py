@@ -7,10 +7,10 @@ Each unit has *tags*, which are a flag or some bits. A hex collects the tags of 
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import reduce
 from itertools import product
-from operator import or_
+from operator import and_, or_
 from typing import Any
 
 import numpy as np
@@ -21,6 +21,7 @@ from fastsupply.engine.program import Area, Links
 from fastsupply.engine.program.areas import And, Near, Node, Not, Or, Ringed, Unknown
 from fastsupply.engine.program.legs import Spread
 from fastsupply.engine.solving.reading import Snapshot
+from fastsupply.engine.solving.variants import Variant
 
 Tags = NDArray[Any]
 Changes = Mapping[Node, Collection[bool]]  # for each node, the values that some hex of it could lose
@@ -82,6 +83,33 @@ class _Lifelines:
 
 def _everywhere(tags: Tags) -> Tags:
     return np.full_like(tags, np.bitwise_or.reduce(tags, axis=None))
+
+
+def hexes_ever_read(variant: Variant, causes: Changes) -> dict[Node, Tags]:
+    """For each of `causes`, some hexes outside which it matters in no position, as for rail cuts away from a railway."""
+    everywhere = np.ones(variant.program.builder.grid.shape, bool)
+    read = defaultdict[Node, Tags](lambda: ~everywhere, {area: everywhere for area, _ in variant.planner.reads})
+    read |= {node.value: everywhere for node in nodes_of(variant) if isinstance(node, Unknown)}
+    for node in reversed(nodes_of(variant)):
+        for part, hexes in _parts_read(node, read[node], everywhere):
+            read[part] = read[part] | hexes
+    return {node: read[node] for node in causes}
+
+
+def _parts_read(node: Node, hexes: Tags, everywhere: Tags) -> Iterator[tuple[Node, Tags]]:
+    if isinstance(node, And | Or | Not):
+        fixed = (part.mask for part in node.inputs if isinstance(part, Area) and part.mask is not None)
+        hexes = reduce(and_, (mask == isinstance(node, And) for mask in fixed), hexes)
+        yield from ((part, hexes) for part in node.inputs)
+    elif isinstance(node, Spread) and not node.way.jumps:
+        yield from ((area, everywhere) for area in (node.way.leave, *(area for _, area in node.starts)))
+        for _, steps in node.way.prices:
+            yield node.way.enter, steps.mask != 0
+            yield from (
+                (gate, steps.mask >> side & 1 != 0) for side, gate in enumerate(() if steps.is_fixed else steps.gates)
+            )
+    else:
+        yield from ((part, everywhere) for part in node.inputs)
 
 
 def telling_hexes(

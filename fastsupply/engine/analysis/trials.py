@@ -38,6 +38,15 @@ class Sweep(NamedTuple):
         kernels.sweep(play.line, play.states[0], unit, self.watches, hexes, last_stages, counts[part])
 
 
+def opens_hexsides(play: LineOfPlay, unit: int) -> bool:
+    return any(isinstance(node, Links) and node.opens[unit] >= 0 for node in nodes_of(play.variant))
+
+
+def standing_room(play: LineOfPlay) -> NDArray[np.bool_]:
+    room = play.variant.program.standing_room()
+    return inspect(play).hexes_in(room) if room.mask is None else room.mask
+
+
 def models_for(play: LineOfPlay, which: int, like: Model) -> list[int | None]:
     """The units to copy: the one that `like` names, or else the strongest. None is a plain combat unit."""
     if like is None:
@@ -49,7 +58,7 @@ def models_for(play: LineOfPlay, which: int, like: Model) -> list[int | None]:
         if play.variant.program.friendly[model] != (which == TRIAL_FRIEND):
             wanted = "a friendly unit" if which == TRIAL_FRIEND else "an enemy"
             raise ScenarioError(f"{name} is not {wanted} for {play.sides[0].side} supply")
-        if any(isinstance(node, Links) and node.opens[model] >= 0 for node in nodes_of(play.variant)):
+        if opens_hexsides(play, model):
             raise ScenarioError(f"{name} opens hexsides to supply, which a trial unit cannot do")
     return [model]
 
@@ -72,11 +81,8 @@ class Trial:
 
     def may_stand(self, hexes: NDArray[np.int64]) -> NDArray[np.bool_]:
         """A new enemy is not tried where a friendly unit stands."""
-        program = self.play.variant.program
-        room = program.standing_room()
-        allowed = inspect(self.play).hexes_in(room) if room.mask is None else room.mask
-        taken = self.play.line.hex[program.friendly] if self._which == TRIAL_ENEMY else ()
-        return allowed.take(hexes) & ~np.isin(hexes, taken)
+        taken = self.play.line.hex[self.play.variant.program.friendly] if self._which == TRIAL_ENEMY else ()
+        return standing_room(self.play).take(hexes) & ~np.isin(hexes, taken)
 
     @property
     def _causes(self) -> Changes:

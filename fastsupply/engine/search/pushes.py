@@ -68,9 +68,11 @@ class Pushes:
     def push_marker(self, marker: str | int, place: Any, value: bool = True) -> None:
         """Set or clear a marker in a hex or, for a marker of hexsides, between a pair of hexes."""
         number = self._live.get(marker) if type(marker) is str else None
-        plain = number is not None and type(place) in INTEGERS and type(value) is bool and 0 <= place < self._hex_count
-        if plain and records.push_marker.compiled(self._line, number, 1, place, place, value) == records.DONE:
-            return
+        ends = (2, *place) if type(place) is tuple and len(place) == 2 else (1, place, place)
+        if number is not None and type(ends[1]) in INTEGERS and type(ends[2]) in INTEGERS and type(value) is bool:
+            is_on_map = 0 <= ends[1] < self._hex_count and 0 <= ends[2] < self._hex_count
+            if is_on_map and records.push_marker.compiled(self._line, number, *ends, value) == records.DONE:
+                return
         name, value = self._marker(marker), flag("value", value)
         ends = self._ends(name, place)
         number = self.marker_number(name)

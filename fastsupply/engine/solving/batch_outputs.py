@@ -12,8 +12,9 @@ from fastsupply.checks import choose, in_order, integer_array, is_list, within
 from fastsupply.engine.planning.stages.ways import PlannedWay
 from fastsupply.engine.program import Area, Program
 from fastsupply.engine.program.margins import Within
+from fastsupply.engine.solving.amounts import exact_points
 from fastsupply.engine.solving.batch import Batch, Batcher
-from fastsupply.engine.solving.movement import Movement, MoveRules, exact_points
+from fastsupply.engine.solving.movement import Movement, MoveRules
 from fastsupply.engine.solving.source import ProgramSource
 from fastsupply.engine.solving.variants import Variant
 from fastsupply.errors import ScenarioError

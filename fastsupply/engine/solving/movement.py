@@ -1,18 +1,17 @@
 """How one side's units move: a plan of the hexes that they may enter and leave, and the prices of their steps."""
 
 from collections.abc import Mapping
-from fractions import Fraction
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from fastsupply.checks import choose, fraction
+from fastsupply.checks import choose
 from fastsupply.engine.planning.stages.ways import PlannedWay, new_window
 from fastsupply.engine.program import Area
 from fastsupply.engine.solving.source import ProgramSource
 from fastsupply.engine.solving.variants import Variant, Variants
 from fastsupply.errors import located
-from fastsupply.kernels.marches import MOST_POINTS, Marcher
+from fastsupply.kernels.marches import Marcher
 
 
 class MoveRules(NamedTuple):
@@ -32,16 +31,6 @@ def _copied(table: Any, depth: int = 2) -> Any:
     if not (depth and isinstance(table, Mapping)):
         return table
     return {key: _copied(value, depth - 1) for key, value in table.items()}
-
-
-def exact_points(points: Any) -> Fraction:
-    """A float such as 1/3 stands for the fraction that it is nearest to, as it does in compiled code."""
-    if type(points) is int and 0 <= points <= MOST_POINTS:
-        return Fraction(points)
-    exact = fraction("points", points, MOST_POINTS)
-    if isinstance(points, float | np.floating):
-        return exact * (1 + Fraction(16 * float(np.finfo(type(points)).eps)))
-    return exact
 
 
 class Movement:

@@ -25,6 +25,10 @@ class ProgramSource(Protocol):
     rival_markers: Mapping[str, str]  # markers of hexes, each of which clears another
     one_way_markers: bool  # a marker of hexsides may mark only one of a hexside's two steps
 
+    @property
+    def needs(self) -> Flags:
+        """Whether each unit needs supply."""
+
     def markers(self) -> Mapping[str, Flags]:
         """The markers that may change in play, as they are now."""
 

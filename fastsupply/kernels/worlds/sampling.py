@@ -29,6 +29,8 @@ class Chances(Struct):
     chance: I64
     needs: I32
     exclusive: I32
+    dice: I64  # which random numbers it takes; each move has its own too
+    move_dice: I64
     # A *move* sends a unit to one of its options when its draw happens. A unit's first move that happens wins.
     first_move: I32  # by unit
     move_draw: I32
@@ -77,7 +79,9 @@ def _draw(chances: Chances, sample: Sample, key: int, worlds: int) -> None:
             taken = taken if chances.exclusive[draw] else 0
             possible = happened[LANES * chances.needs[draw] + lane] & ~taken
             at = LANES * draw + lane
-            happened[at] = _with_chance(chances.chance[draw], possible, scramble(key, at))
+            happened[at] = _with_chance(
+                chances.chance[draw], possible, scramble(key, LANES * chances.dice[draw] + lane)
+            )
             taken |= happened[at]
     for place in range(len(chances.places) // 3):
         store(sample.marked, LANES * place, splat(-chances.places[3 * place + 2]))
@@ -94,7 +98,7 @@ def _choose_options(chances: Chances, sample: Sample, key: int, move: int) -> No
         if count == 1:
             chosen[world] = first
             continue
-        random = scramble(key, WORLDS * move + world)
+        random = scramble(key, WORLDS * chances.move_dice[move] + world)
         option = first + (shift_down(random, 32) * count >> 32)
         chosen[world] = option if random & 0xFFFFFFFF < chances.threshold[option] else chances.alias[option]
 

@@ -8,7 +8,7 @@ from fastsupply.kernels.markers import write_bit
 from fastsupply.kernels.planes import Strips, bit_at, first_hex, slot_of
 from fastsupply.kernels.run import plane
 from fastsupply.kernels.solve import SolveJob
-from fastsupply.kernels.spans import I32, I64, U8, part, rest
+from fastsupply.kernels.spans import F64, I32, I64, U8, part, rest
 from fastsupply.kernels.structs import Struct
 from fastsupply.kernels.vectors import (
     LANES,
@@ -41,7 +41,10 @@ class Tally(Struct):
     reach: int  # the plane that `reached` counts
     exists: U8  # by hex; empty if the map lacks none
     carrier: I32  # by unit
+    weights: F64  # by unit
+    moments: F64  # the sums of each world's weight in supply, and of its square
     # Working memory.
+    scores: F64  # by world, its weight in supply
     present: I64  # a vector a unit
     traced: I64  # a vector a unit
     counter: I64  # COUNT_BITS vectors: the binary digits of each world's number cut off
@@ -209,6 +212,26 @@ def _count_units(sample: Sample, tally: Tally) -> None:
 
 
 @kernel
+def _weigh(sample: Sample, tally: Tally) -> None:
+    scores = tally.scores
+    for lane in range(LANES):
+        used, everywhere = sample.happened[lane], 0.0
+        for world in range(64 * lane, 64 * lane + 64):
+            scores[world] = 0.0
+        for index in range(len(tally.friends)):
+            bits, weight = tally.traced[LANES * tally.friends[index] + lane] & used, tally.weights[tally.friends[index]]
+            if 2 * count_bits(bits) > count_bits(used):  # fewer worlds lack it
+                bits, everywhere, weight = used & ~bits, everywhere + weight, -weight
+            while bits:
+                scores[64 * lane + lowest_bit(bits)] += weight
+                bits = without_lowest(bits)
+        for world in range(64 * lane, 64 * lane + count_bits(used)):
+            scores[world] += everywhere
+            tally.moments[0] += scores[world]
+            tally.moments[1] += scores[world] * scores[world]
+
+
+@kernel
 def _count_causes(chances: Chances, sample: Sample, worlds: I64, draws: I64, options: I64) -> None:
     """Among `worlds`, count those in which each draw happened and each option was taken."""
     for lane in range(LANES):
@@ -225,6 +248,7 @@ def _count_causes(chances: Chances, sample: Sample, worlds: I64, draws: I64, opt
 def count_outcomes(chances: Chances, sample: Sample, tally: Tally) -> None:
     """Add the units' part of the worlds that have been traced."""
     _count_units(sample, tally)
+    _weigh(sample, tally)
     for index in range(len(tally.watched_units) + 1 if len(tally.watched_units) else 0):
         among = part(tally.traced, tally.watched_units[index - 1], LANES) if index else sample.happened
         draws = part(tally.watched_draws, index, len(chances.chance))

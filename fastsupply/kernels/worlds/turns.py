@@ -11,6 +11,7 @@ from fastsupply.kernels.vectors import LANES, count_bits, load, lowest_bit, scra
 from fastsupply.kernels.worlds.block import WORLDS
 from fastsupply.kernels.worlds.sampling import Chances, Sample, is_removal
 
+ADVANCE = -1  # advances.py makes such a move
 UNMOVED = -1  # the spot of a unit that is still where the scenario put it
 
 
@@ -34,7 +35,7 @@ class EventEffects(Struct):
     station: I32  # by unit, in the scenario
     carrier: I32  # by unit; empty if none is carried
     is_arrival: U8  # by move
-    nearby: I32  # by move: how many offsets it chooses among, or 0 if it has options
+    nearby: I32  # by move: how many offsets it chooses among, or 0 if it has options, or ADVANCE
     ground: Vicinity
     batch: int
     before: I32  # [mover, world]: its spot as the turn began
@@ -48,7 +49,7 @@ class EventEffects(Struct):
 class Streaks(Struct):
     friends: I32
     digits: int
-    rows: I64  # by friend: whether it has ever traced, then the digits of how many turns it has been cut off
+    rows: I64  # by friend: whether it has ever traced, the digits of how many turns it has been cut off, and whether it ever was
     first_marker: U8  # by friend
     turns: int
     markers: int
@@ -164,12 +165,14 @@ def move_units(
             gone, placed = sample.moved[2 * LANES * mover + lane], sample.moved[2 * LANES * mover + LANES + lane]
             arrived, free = course.arrived[LANES * mover + lane], happened[lane] & ~gone
             for move in range(chances.first_move[unit], chances.first_move[unit + 1]):
+                if course.nearby[move] == ADVANCE:
+                    continue
                 bits = free & happened[LANES * chances.move_draw[move] + lane]
                 bits &= ~arrived if course.is_arrival[move] else -1
                 first, nearby, moved = chances.first_option[move], course.nearby[move], 0
                 while bits:
                     world, bit = 64 * lane + lowest_bit(bits), 1 << lowest_bit(bits)
-                    bits, random = without_lowest(bits), scramble(key, WORLDS * move + world)
+                    bits, random = without_lowest(bits), scramble(key, WORLDS * chances.move_dice[move] + world)
                     if nearby:
                         centre = chosen[world] - 1 if turn else course.station[unit]
                         if turn and centre < 0:
@@ -197,10 +200,10 @@ def move_units(
 
 
 @entry
-def count_streaks(streaks: Streaks, present: I64, traced: I64, lengths: I64, marked: I64) -> None:
-    """Add to `lengths`, which is [friend, turns cut off less one], and to `marked`, which is [friend, marker]."""
+def count_streaks(streaks: Streaks, present: I64, traced: I64, lengths: I64, marked: I64, ever: I64) -> None:
+    """Add to `lengths`, which is [friend, turns cut off less one], to `marked`, which is [friend, marker], and to `ever`."""
     for friend in range(len(streaks.friends)):
-        at, rows = LANES * streaks.friends[friend], part(streaks.rows, friend, LANES * (streaks.digits + 1))
+        at, rows = LANES * streaks.friends[friend], part(streaks.rows, friend, LANES * (streaks.digits + 2))
         store(rows, 0, load(rows, 0) | load(traced, at))
         carry = cut_off = load(present, at) & ~load(traced, at)
         for digit in range(1, streaks.digits + 1):
@@ -209,6 +212,8 @@ def count_streaks(streaks: Streaks, present: I64, traced: I64, lengths: I64, mar
             carry &= held
         for lane in range(LANES):
             left = present[at + lane] & ~traced[at + lane]
+            rows[LANES * (streaks.digits + 1) + lane] |= left
+            ever[friend] += count_bits(rows[LANES * (streaks.digits + 1) + lane])
             while left:
                 alike, length = left, 0
                 for digit in range(streaks.digits):
