@@ -18,6 +18,7 @@ SUBJECTS = (
     "search",
     "whole_game",
     "ai",
+    "serving",
     "worlds",
     "unkind_maps",
     "floors",

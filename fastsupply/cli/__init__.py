@@ -9,6 +9,7 @@ from typing import Annotated
 
 import typer
 
+from fastsupply.cli.scenarios import with_hidden_option
 from fastsupply.errors import CONTROL_CHARACTER, ScenarioError
 from fastsupply.game.registry import all_games
 from fastsupply.version import __version__
@@ -30,6 +31,8 @@ _COMMON = {
     "bench": ("bench", "bench"),
     "warm": ("warm", "warm"),
     "import": ("importing", "import_"),
+    "pieces": ("pieces", "pieces"),
+    "serve": ("serve", "serve"),
     "render": ("pictures", "render"),
 }
 
@@ -73,7 +76,7 @@ def _new_app(commands: dict[str, Command]) -> typer.Typer:
     )
     app.callback()(_options)
     for name, command in commands.items():
-        app.command(name)(command)
+        app.command(name)(with_hidden_option(command))
     return app
 
 

@@ -58,7 +58,8 @@ def _readings(given: list[str] | None) -> dict[str, str]:
 def import_(
     context: typer.Context,
     file: Annotated[
-        Path | None, typer.Argument(help="A Tiled map (.tmx, .tmj, .json), a Text Mapper map, or a terrain CSV.")
+        Path | None,
+        typer.Argument(help="A Tiled map (.tmx, .tmj, .json), a Text Mapper map, a terrain CSV or a VASSAL module."),
     ] = None,
     output: Output = None,
     force: Force = False,
@@ -108,6 +109,7 @@ def import_(
         list[str] | None,
         typer.Option(help='A sheet\'s prefix and place, as in "B right=34 down=0". Give it for each sheet.'),
     ] = None,
+    board: Annotated[str | None, typer.Option(help="For a VASSAL module: the name of the board to import.")] = None,
     template: Annotated[bool, typer.Option("--template", help="Write a Tiled map to start from.")] = False,
 ) -> None:
     """Make a scenario from a map drawn elsewhere, and say what was made and dropped."""

@@ -18,7 +18,7 @@ class Style(StrEnum):
 
 
 def _spare_units_file(context: typer.Context, output: Path | None) -> Path | None:
-    """The next scenario may replace the one that it follows, but not the CSV file. `--units` is eager, so it is known."""
+    """The next scenario may replace the one that it follows, but not the file of units. `--units` is eager, so it is known."""
     units = context.params.get("units")
     if output is not None and units is not None and is_same_file(output, Path(units)):
         raise ScenarioError(f"{output}: it is the --units file; give --output another name")
@@ -27,7 +27,9 @@ def _spare_units_file(context: typer.Context, output: Path | None) -> Path | Non
 
 File = Annotated[
     str,
-    typer.Argument(metavar="FILE", help="A scenario: a .toml or .npz file, or example:NAME for one of the examples."),
+    typer.Argument(
+        metavar="FILE", help="A scenario: a .toml, .json or .npz file, or example:NAME for one of the examples."
+    ),
 ]
 Format = Annotated[Style, typer.Option("--format", case_sensitive=False, help="How to print the result.")]
 Side = Annotated[str, typer.Option(help="The side whose supply is traced.")]
@@ -43,16 +45,17 @@ Next = Annotated[
     ),
 ]
 Output = Annotated[
-    Path | None, typer.Option("--output", "-o", help="A .toml or .npz file to write.  [default: print TOML]")
+    Path | None, typer.Option("--output", "-o", help="A .toml, .json or .npz file to write.  [default: print TOML]")
 ]
 Force = Annotated[bool, typer.Option("--force", help="Replace the --output file if it exists.")]
 Rolls = Annotated[str | None, typer.Option("--dice", help="Use your own die rolls, in order, as in 3,5,1.")]
 UnitsFile = Annotated[
     Path | None,
     typer.Option(
-        "--units", is_eager=True, help="Use the units in this CSV file. Each keeps what the file has no column for."
+        "--units", is_eager=True, help="Use the units in this CSV file, or the pieces in this VASSAL .vsav or .vlog."
     ),
 ]
+Hidden = Annotated[bool, typer.Option("--hidden", help="Include the hidden and masked pieces of a VASSAL game.")]
 Seed = Annotated[int, typer.Option(help="The random seed. The same seed gives the same result.")]
 DiceSeed = Annotated[
     int | None, typer.Option(help="The seed for the dice.  [default: made from the scenario and the command]")

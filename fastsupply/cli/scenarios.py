@@ -3,8 +3,14 @@
 import os
 import re
 import sys
+from collections.abc import Callable
+from contextvars import ContextVar
+from functools import wraps
+from inspect import Parameter, Signature, signature
 from pathlib import Path
+from typing import Any
 
+from fastsupply.cli.options import Hidden, UnitsFile
 from fastsupply.cli.output import say
 from fastsupply.errors import ScenarioError, located, shown
 from fastsupply.formats import load, save, to_toml
@@ -13,8 +19,30 @@ from fastsupply.game.contract import GameScenario
 from fastsupply.game.registry import example_files, example_path, game_for
 from fastsupply.game.scenario import Scenario
 
+_WITH_HIDDEN = ContextVar("with_hidden", default=False)
 
-def _path_of(file: str) -> Path:
+
+def with_hidden_option(command: Callable[..., None]) -> Callable[..., None]:
+    """Give `--hidden` to a command that takes `--units`, so that no game's commands need to know of it."""
+    parameters = [*signature(command).parameters.values()]
+    if not any(each.annotation == UnitsFile for each in parameters):
+        return command
+
+    @wraps(command)
+    def run(*, hidden: bool, **arguments: Any) -> None:
+        token = _WITH_HIDDEN.set(hidden)
+        try:
+            command(**arguments)
+        finally:
+            _WITH_HIDDEN.reset(token)
+
+    parameters.append(Parameter("hidden", Parameter.KEYWORD_ONLY, default=False, annotation=Hidden))
+    run.__signature__ = Signature(parameters)  # type: ignore[attr-defined]
+    run.__annotations__ = {each.name: each.annotation for each in parameters}
+    return run
+
+
+def path_of(file: str) -> Path:
     if file in example_files() and not Path(file).exists():
         raise ScenarioError(f"{file}: no such file; for the shipped example, write example:{file}")
     return example_path(file.removeprefix("example:")) if file.startswith("example:") else Path(file)
@@ -25,7 +53,7 @@ def write_next(file: str, scenario: Scenario, output: Path | None) -> None:
     if output is None:
         say("nothing is saved without --output")
     else:
-        save(scenario, output, like=_path_of(file))
+        save(scenario, output, like=path_of(file))
 
 
 def check_new_file(output: Path | None, force: bool) -> None:
@@ -52,7 +80,7 @@ def write_scenario(scenario: Scenario, output: Path | None) -> None:
 
 
 def open_scenario(file: str, weather: str | None = None, units: Path | None = None) -> Scenario:
-    scenario = load(_path_of(file), units=units)
+    scenario = load(path_of(file), units=units, hidden=_WITH_HIDDEN.get())
     if weather is None:
         return scenario
     with located("--weather"):

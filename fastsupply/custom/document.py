@@ -59,8 +59,8 @@ def _read_rules(table: Table) -> Rules:
 
 def _read_rules_file(name: str, beside: Path | None) -> Rules:
     with located("supply"):
-        if beside is None:
-            raise ScenarioError(f"only a TOML file can have its rules in another, as {shown(name)} is")
+        if beside is None or beside.suffix.lower() == ".npz":
+            raise ScenarioError(f"only a text file can have its rules in another, as {shown(name)} is")
         path = beside.parent / checked_path(name)
         with located(path), reporting_os_errors():
             if path.exists() and not path.is_file():

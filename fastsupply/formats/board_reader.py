@@ -83,6 +83,10 @@ def read_grid(top: Table) -> Grid:
         return grid.replace(wrap=wrap, places=places)
 
 
+def read_missing(top: Table, grid: Grid) -> NDArray[np.bool_]:
+    return _map_table(top).take("missing", LabelReader(grid).hexes, hex_mask(grid, ()))
+
+
 def _plain_grid(table: Table) -> Grid:
     given = {
         "layout": table.take("layout", str),
@@ -203,7 +207,7 @@ class BoardReader(LabelReader):
             return
         table = _map_table(top)
         super().__init__(grid := read_grid(top))
-        missing = table.take("missing", self.hexes, ())
+        missing = read_missing(top, grid)
         if isinstance(table.values.get("terrain"), StoredArray):
             terrain = table.take("terrain", lambda value: value.read(grid.shape))
             planes = table.take("hexsides", lambda value: stored(value).read((3, *grid.shape)))

@@ -131,7 +131,7 @@ class Table:
         tables = []
         for number, values in enumerate(self.take(key, list, []), 1):
             table = Table(values, getattr(values, "place", f"{self._place_of(key)} #{number}"), self._top_keys)
-            if "id" in table:
-                table.place += f" ({shown(table.take('id', str))})"
+            if "id" in table and not table.place.endswith(id := shown(table.take("id", str))):
+                table.place += f" ({id})"
             tables.append(table if keys is None else table.only(keys))
         return tables

@@ -30,7 +30,7 @@ def _stored_rows(table: Table) -> dict[str, Row]:
     }
 
 
-def _own_rows(top: Table) -> dict[str, Row]:
+def own_rows(top: Table) -> dict[str, Row]:
     """The document's units, by id."""
     given = top.values.get("units")
     if isinstance(given, dict) and isinstance(given.get("hex"), StoredArray):
@@ -53,7 +53,7 @@ def with_kept_values(top: Table, rows: list[PlacedTable], hexside_keys: Collecti
     An id in another letter case takes the document's spelling, unless the CSV file also names that unit exactly.
     `hexside_keys` say which side of its hex a unit stands on, and are not kept by a unit that is now elsewhere.
     """
-    own = _own_rows(top)
+    own = own_rows(top)
     named = {row.get("id") for row in rows}
     others = [id for id in own if id not in named]
     index = NameIndex(others)

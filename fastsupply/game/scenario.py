@@ -66,6 +66,7 @@ class Scenario(Value, Drawable, ABC, Generic[Result]):
     title: str
     sources: Mapping[str, NDArray[np.bool_]]  # by side
     what_if: WhatIf
+    vassal: Any = None  # its file's [vassal] table, which no game reads, and which `replace` keeps
     unit_checks: Properties = MappingProxyType({})  # for each property that a unit may have
     weathers: tuple[str, ...] = ()  # what `weather` may be; rules that have any take it as an argument
     weather: str = ""
@@ -196,6 +197,17 @@ class Scenario(Value, Drawable, ABC, Generic[Result]):
 
     def replace(self, **changes: Any) -> Self:
         """Return a new scenario with these arguments changed. If only units have moved, it shares the prepared map."""
+        changed = self._replaced(changes)
+        changed.initialise(vassal=self.vassal)
+        return changed
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Scenario) and self.vassal == other.vassal and super().__eq__(other) is True
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return *super().__reduce__(), {"vassal": self.vassal} if self.vassal else None
+
+    def _replaced(self, changes: dict[str, Any]) -> Self:
         units = changes.get("units")
         unchanged = (
             name in self.argument_names and changes[name] is getattr(self, name) for name in changes.keys() - {"units"}

@@ -15,7 +15,7 @@ from fastsupply.errors import ScenarioError, fold, located
 from fastsupply.formats.csv_file import SAVE_AS_CSV, WORKBOOKS, read_units, shown_column
 from fastsupply.formats.csv_header import NamedColumns
 from fastsupply.formats.files import checked_path, reporting_os_errors
-from fastsupply.formats.imports import text_mapper, tiled
+from fastsupply.formats.imports import text_mapper, tiled, vassal_module
 from fastsupply.formats.imports.assembly import Assembly
 from fastsupply.formats.imports.columns import for_units, label_on, named_columns, refuse_unmatched
 from fastsupply.formats.imports.draft import Draft
@@ -26,6 +26,7 @@ from fastsupply.formats.imports.sorting import Sorting
 from fastsupply.formats.imports.spreadsheets import Spreadsheets
 from fastsupply.formats.imports.summary import Notes, counted, hex_count
 from fastsupply.formats.table import Table
+from fastsupply.formats.vassal import SAVES
 from fastsupply.game.contract import Document, Game
 from fastsupply.game.registry import DEFAULT_RULES, game_for
 from fastsupply.game.scenario import Scenario
@@ -40,6 +41,10 @@ def _draft(
     suffix = path.suffix.lower()
     if suffix in WORKBOOKS:
         raise ScenarioError(f"{path}: a workbook is not read; {SAVE_AS_CSV}")
+    if suffix in SAVES:
+        raise ScenarioError(
+            f"{path}: it is a VASSAL game; import its module, and then give this file to a command as --units"
+        )
     if suffix in (".csv", ".tsv"):
         return spreadsheets.draft_for(path, labelling)
     if labelling.layout is not None:
@@ -119,9 +124,10 @@ def import_map(
     columns_leftward: bool = False,
     counting: str | None = None,
     sheets: Mapping[str, Mapping[str, Any]] | None = None,
+    board: str | None = None,
     return_summary: bool = False,
 ) -> Any:
-    """A scenario from a Tiled map, a Text Mapper map, or a CSV of terrain, with any further CSV files added.
+    """A scenario from a Tiled or Text Mapper map, a CSV of terrain or a VASSAL module's `board`, and any further CSV files.
 
     `legend` is a dict, or a TOML file, from the map's names or tile ids to ours. A name that it leaves out is an
     error, unless `unknown` is "clear". Custom rules keep such a name instead.
@@ -148,7 +154,15 @@ def import_map(
     named = named_columns(columns)
     answers = Readings(readings)
     spreadsheets = Spreadsheets(names, answers, named, notes, exit_order, game.any_name)
-    draft = _draft(path, labelling, names, answers, spreadsheets, notes)
+    more = {}
+    if vassal_module.is_module(path):
+        if any((layout, first, numbering, upward, leftward, counting, sheets)):
+            raise ScenarioError(f"{path}: a module has its own layout and numbering, so give none")
+        draft, more["vassal"] = vassal_module.read(path, board, notes)
+    elif board is not None:
+        raise ScenarioError(f"{path}: only a VASSAL module has boards")
+    else:
+        draft = _draft(path, labelling, names, answers, spreadsheets, notes)
     if draft.own_first and first is None and sheets is None and (units or terrain or hexsides):
         raise ScenarioError(
             f"{path}: its numbers start below 0, so the labels in a CSV could be its own or those moved up. "
@@ -167,7 +181,7 @@ def import_map(
         refuse_unmatched(named)
         hexmap = Assembly(draft, Sorting(draft, names, unlisted, game.any_name), answers).map()
         hexmap = hexmap if game.any_name else hexmap.with_fixed_names()
-        found = {"title": path.stem, "map": hexmap, "sources": draft.sources, "units": draft.units}
+        found = {"title": path.stem, "map": hexmap, "sources": draft.sources, "units": draft.units, **more}
         if game.any_name and (sides := _sides(draft)):
             found["sides"] = sides
         scenario = _scenario(game, found)
