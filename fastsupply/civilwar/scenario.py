@@ -226,6 +226,9 @@ class Scenario(BaseScenario[Supply]):
         """The hex where each unit stands. One with no hex of its own stands wherever its carrier does."""
         return self.carriers.stations(self.units.hex)
 
+    def keeps_to_water(self, unit: int) -> bool:
+        return self.unit_kinds[unit] in TRANSPORTS
+
     def program(self, side: str, live: Live | None = None) -> Program:
         return chains(self, self.side_named(side), live)
 

@@ -32,5 +32,5 @@ def pieces(
         "pieces",
         ("id", "name", "map", "hex", "image", "traits"),
         rows,
-        without_hidden=position.leaves_out_hidden,
+        without_hidden=bool(position.hidden),
     )

@@ -5,9 +5,10 @@ import logging
 import sys
 from collections.abc import Callable, Iterator
 from inspect import Parameter, signature
+from types import NoneType
 from typing import Any, BinaryIO
 
-from fastsupply.checks import choose, instance
+from fastsupply.checks import choose
 from fastsupply.cli.requests import Session
 from fastsupply.errors import ScenarioError, unknown
 from fastsupply.formats import json_file
@@ -57,8 +58,9 @@ def _reply(requests: dict[str, _Request], line: bytes | None) -> dict[str, Any]:
     try:
         if line is None:
             raise ScenarioError(f"the line is past the limit of {MAX_LINE >> 20} MB")
-        given = instance("a request", json_file.value_of(line.decode().removeprefix("\ufeff")), dict)
-        if not isinstance(given.get("id"), int | str | None):
+        if type(given := json_file.value_of(line.decode().removeprefix("\ufeff").rstrip())) is not dict:
+            raise ScenarioError('a request must be an object, such as {"do": "counts"}')
+        if type(given.get("id", 0)) not in (int, str, NoneType):
             raise ScenarioError("an id must be a whole number or text")
         id, name = given.pop("id", None), given.pop("do", None)
         request = requests.get(name) if type(name) is str else None

@@ -15,6 +15,7 @@ from fastsupply.cli.options import File, Format, Picture, Seed, Side, Style, Thr
 from fastsupply.cli.output import Row, print_json, print_rows, rows_of, say
 from fastsupply.cli.progress import progress_bar
 from fastsupply.cli.scenarios import chosen_side, open_scenario
+from fastsupply.engine.solving.amounts import names_property
 from fastsupply.errors import ScenarioError, located
 from fastsupply.game.scenario import Scenario
 from fastsupply.render import chart, check_picture, draw
@@ -100,7 +101,7 @@ def _in_brief(outcome: whatif.Outcome, watched: list[str], sections: list[str]) 
 
 
 def _weights(given: list[str] | None) -> str | dict[str, float] | None:
-    if not given or (len(given) == 1 and "=" not in given[0]):
+    if not given or (len(given) == 1 and "=" not in given[0] and names_property(given[0])):
         return given[0] if given else None
     try:
         pairs = [(id.strip(), float(weight)) for id, weight in (each.rsplit("=", 1) for each in given)]
@@ -133,13 +134,13 @@ def _print_comparison(style: Style, found: whatif.Comparison, **facts: Any) -> N
         print(f"\n{found.heading()}", file=sys.stdout if style is Style.table else sys.stderr)
 
 
-def _draw(scenario: Scenario, found: whatif.Outcome | whatif.Comparison, picture: Path) -> None:
+def _draw(scenario: Scenario, found: whatif.Outcome | whatif.Comparison, picture: Path, note: str) -> None:
     values, caption = found, ""
     if isinstance(found, whatif.Outcome):
         values, caption = np.full(len(scenario.units), np.nan), "chance of never being cut off"  # type: ignore[assignment]
         own = counted_units(scenario, found.side)
         values[own] = 1 - found.ever_cut_off[own]  # type: ignore[index]
-    draw(scenario.solve(found.side), picture, values=values, caption=caption)
+    draw(scenario.solve(found.side), picture, values=values, caption=caption, note=note)
 
 
 def what_if(
@@ -224,13 +225,14 @@ def what_if(
         _print_outcome(style, outcome, sections, watched, style is Style.table and turns > 1 and not show, **facts)
     else:
         _print_comparison(style, outcome, **facts)
+    length = f" of {turns} turns" if turns > 1 else ""
+    method = f"{counted(f'{outcome.worlds:,}', 'world')}{length}, seed {seed}"
     if style is Style.table:
-        length = f" of {turns} turns" if turns > 1 else ""
-        print(f"{counted(f'{outcome.worlds:,}', 'world')}{length}, seed {seed}")
+        print(method)
     if plot is not None:
         chart.plot(outcome, plot, units=watched or None)
     if picture is not None:
-        _draw(second or scenario, outcome, picture)
+        _draw(second or scenario, outcome, picture, method)
     if outcome.stopped == "interrupt":
         raise typer.Exit(130)
     if outcome.stopped == "cluster":

@@ -349,7 +349,7 @@ class Search(Marching):
         if not play.variant.program.friendly[unit]:
             raise ScenarioError(f"{name} is not a friendly unit for {self.sides[0]} supply")
         if opens_hexsides(play, unit):
-            raise ScenarioError(f"{name} opens hexsides to supply, so its place is no single hex")
+            raise ScenarioError(f"{name} is a transport that opens hexsides to supply, so it cannot be moved here")
         if hex >= 0 and not standing_room(play).item(hex):
             raise ScenarioError(
                 f"{name} is in {self._grid.label(hex)}, where no move puts a unit, so it cannot be moved here"

@@ -4,6 +4,7 @@ import hashlib
 import os
 from collections.abc import Callable
 from contextlib import suppress
+from itertools import product
 from pathlib import Path
 from typing import Any
 from weakref import WeakValueDictionary
@@ -83,8 +84,10 @@ def read_document(
         )
         hexside_keys = [key for key, kind in game.unit_properties.items() if kind == "label"]
         top.values["units"] = with_kept_values(top, rows, hexside_keys)
+        for row, key in product([row for row in rows if forces and "hex" not in row], hexside_keys):
+            row.pop(key, None)  # or a unit that is out of play would still stand there
     scenario = game.read(top)
-    scenario.initialise(vassal=roles)
+    scenario.initialise(vassal=forces.roles if forces else roles)
     return forces.marked(scenario) if forces else scenario
 
 

@@ -12,6 +12,7 @@ from fastsupply.errors import ScenarioError, located, nearest, shown, unknown, w
 from fastsupply.formats.csv_header import Header, NamedColumns
 from fastsupply.formats.files import read_text, reporting_os_errors
 from fastsupply.formats.table import PlacedTable
+from fastsupply.formats.vassal import SAVES
 from fastsupply.game.contract import CellKind
 
 MAX_BYTES = 32 << 20
@@ -32,6 +33,8 @@ def shown_column(name: str) -> str:
 
 
 def text_of(path: Path) -> str:
+    if path.suffix.lower() in (".vmod", *SAVES):
+        raise ScenarioError("it is VASSAL's, and a CSV file is needed here; see docs/vassal.md")
     with reporting_os_errors():
         return read_text(path, MAX_BYTES, remedy=SAVE_AS_CSV)
 

@@ -275,6 +275,9 @@ class Scenario(Value, Drawable, ABC, Generic[Result]):
         """The hex where each unit stands. In some games, a unit with no hex of its own stands with its carrier."""
         return self.units.hex
 
+    def keeps_to_water(self, unit: int) -> bool:
+        return False
+
     @classmethod
     def check_size(cls, grid: Grid) -> None:
         if grid.size > cls.max_hexes:

@@ -108,6 +108,8 @@ class View:
                 caption or "gain in chance of supply",
             )
             values = np.array([gains.get(id, np.nan) for id in self.units.id])
+        if isinstance(values, Answer):
+            raise ScenarioError(f"give a {type(values).__name__} as `answer`, and not as `values`")
         self.overlay = None
         if values is not None:
             self.overlay = Overlay(values, printable(str(caption)), self.position, self.present, self.reach)
@@ -229,6 +231,8 @@ class View:
         if not isinstance(answer, Answer):
             wanted = "best_cut, best_repair, best_damage, best_placement, farthest or exposed"
             raise ScenarioError(f"answer must come from {wanted}, not {type(answer).__name__}")
+        if answer.question.grid != self.grid or [*answer.question.ids] != [*self.units.id]:
+            raise ScenarioError("the answer is for a scenario with another map or other units")
         rings = []
         for words, indices, are_units in answer.markings():
             if not are_units:

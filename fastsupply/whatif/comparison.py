@@ -95,6 +95,7 @@ class Comparison(Printed):
         )
         self.side, self.worlds, self.stopped, self.ids = self.first.side, counts.worlds, stopped, job.ids
         self.difference = counts.moments.item(0) / max(self.worlds, 1)
+        self._is_weighted = any((each.weights[each.friends] != 1).any() for each in job.jobs)
         margin, margins = _margins(job, counts)
         self.low, self.high = self.difference - margin, self.difference + margin
         self.by_unit = read_only((counts.changes[1] - counts.changes[0]) / max(self.worlds, 1))
@@ -119,7 +120,8 @@ class Comparison(Printed):
 
     def heading(self) -> str:
         interval = f"95% interval {self.low:+.4f} to {self.high:+.4f}"
-        return f"The second has {self.difference:+.4f} in supply against the first ({interval})."
+        opening = "By weight, the" if self._is_weighted else "The"
+        return f"{opening} second has {self.difference:+.4f} in supply against the first ({interval})."
 
     def __str__(self) -> str:
         return f"{self.heading()}\n{brief_table(self.to_columns(), -abs(self.by_unit))}"

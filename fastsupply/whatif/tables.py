@@ -142,8 +142,13 @@ class EventTables:
         later = self.turns > 1 or not self._draws[self.draw_of[number]][0]
         return later and event.is_wander and event.unit in self._arriving and self.scenario.stations()[unit] < 0
 
+    def _is_afloat(self, unit: int) -> bool:
+        return (station := self.scenario.stations()[unit]) >= 0 and not self.room_ever.item(station)
+
     def _add_advance(self, number: int, event: Event) -> int:
         for unit in map(self.scenario.units.index, event.units):
+            if self.scenario.keeps_to_water(unit) or (self._is_afloat(unit) and self.scenario.assumes_room):
+                raise ScenarioError(f"{self.scenario.units.id[unit]!r} is on water, and an advance goes over land")
             self.moves.append(Move(number, unit, np.zeros(1, np.int64), np.ones(1), False, True, len(self.moves)))
         return len(event.units)
 
@@ -153,8 +158,7 @@ class EventTables:
             self.moves.append(Move(number, unit, np.zeros(1, np.int64), np.ones(1)))  # an option that is never taken
             return 1
         hexes, weights = _destinations(self.scenario, event, unit)
-        scenario, station = self.scenario, self.scenario.stations()[unit]
-        is_afloat = station >= 0 and not self.room_ever.item(station)
+        scenario, is_afloat = self.scenario, self._is_afloat(unit)
         is_bound = event.within is not None
         if is_bound and is_afloat and scenario.assumes_room:
             raise ScenarioError(f"{event.unit!r} is on water, where no move puts a unit; define `stand` in the rules")

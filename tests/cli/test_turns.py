@@ -103,8 +103,8 @@ def test_a_table_of_several_turns_has_a_column_for_each(cli):
     arguments = ("what-if", "example:spearhead", "--side", "axis", "--turns", 2, "--worlds", 1000)
     header, first = (re.split("  +", line) for line in cli(*arguments).out.splitlines()[:2])
     rows = [row for row in json.loads(cli(*arguments, "--format", "json").out)["units"] if row["id"] == first[0]]
-    assert header[-2:] == ["turn 1", "turn 2"]
-    assert [float(share) for share in first[-2:]] == [row["probability"] for row in rows]
+    assert header[-3:] == ["turn 1", "turn 2", "ever cut off"]
+    assert [float(share) for share in first[-3:-1]] == [row["probability"] for row in rows]
 
 
 def test_an_event_after_the_last_turn_is_pointed_out(cli, tmp_path):

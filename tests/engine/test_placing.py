@@ -209,3 +209,19 @@ def test_commands(command, words, legend, cli, tmp_path):
         set(cli(*arguments, "--format", "csv").out.split("\n")[0].split(","))
         <= json.loads(cli(*arguments, "--format", "json").out).keys()
     )
+
+
+def test_answers_say_what_was_asked():
+    scenario = fs.example("spearhead")
+    search = scenario.solver("axis").search(weights=np.full(len(scenario.units), 10))
+    assert "restores 1 unit (by weight, 10)." in str(search.best_placement("3 Pz", points=3))
+    assert "by clearing rail_cuts in one place" in str(search.best_damage(1, "rail_cuts", False))
+    assert "than to stay" in str(search.farthest("4 Pz", 0))
+
+
+def test_an_answer_is_drawn_only_on_its_own_scenario(tmp_path):
+    answer = fs.example("relays").solver("north").search().farthest("I Corps", 3)
+    with pytest.raises(fs.ScenarioError, match="another map"):
+        fs.draw(fs.example("spearhead").solve("axis"), tmp_path / "map.svg", answer=answer)
+    with pytest.raises(fs.ScenarioError, match="as `answer`"):
+        fs.draw(fs.example("relays").solve("north"), tmp_path / "map.svg", values=answer)

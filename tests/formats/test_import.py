@@ -122,10 +122,10 @@ def test_a_bad_property_in_a_csv_is_placed_by_its_line(write, example, side, col
         fs.load(example_path(example), units=write("units.csv", f"id,side,hex,{column}\nu,{side},0101,bogus\n"))
 
 
-@pytest.mark.parametrize("name", ["map.tmx", "units.CSV", "next.json"])
+@pytest.mark.parametrize("name", ["map.tmx", "units.CSV", "game.vsav"])
 def test_a_scenario_is_not_saved_over_a_file_of_another_format(write, name):
     path = write(name, "precious")
-    with pytest.raises(fs.ScenarioError, match=r"end the name in \.toml or \.npz"):
+    with pytest.raises(fs.ScenarioError, match=r"end the name in \.toml, \.json or \.npz"):
         fs.save(fs.load(example_path("pocket")), path)
     assert path.read_text() == "precious"
 

@@ -209,8 +209,11 @@ def test_what_cannot_be_read_is_refused(refusal, boards, layout, message):
         (b"begin_save\x1b+/swordfish\x1bend_save", "command 2 is damaged"),
         (b"begin_save\x1b" + b"LOG\t" * 300 + b"\x1bend_save", "nested past the limit"),
         (b"begin_save end_save" + bytes(1 << 20), "past the limit of 1 MB"),
+        (b"begin_save\x1b+/1/piece;;;;a/Field;130\x1bend_save", "command 2 is damaged"),
+        (b"begin_save\x1b+/1/piece;;;;a/Field;1;" + b"9" * 400 + b"\x1bend_save", "command 2 is damaged"),
+        (b"begin_save\x1b+/1/piece;;;;a/Field;1;1\x1bend_save\x1bLOG\tM/1/Field/238/2", "command 4 is damaged"),
     ],
-    ids=range(6),
+    ids=range(9),
 )
 def test_a_bad_save_is_refused(refusal, monkeypatch, saved, message):
     monkeypatch.setattr(archives, "MAX_BYTES", 1 << 20)

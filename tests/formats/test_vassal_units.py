@@ -94,6 +94,8 @@ def test_a_unit_keeps_what_the_game_does_not_say_and_may_leave_the_map():
         (piece(2, "Partisans", "0404"), "does not cover 1 piece on the map: 'Partisans' in 0404"),
         (piece(2, "Front HQ", "0404"), "does not cover 1 piece on the map: 'Front HQ' in 0404"),
         (piece(2, "Guards", (400, 480), Nation="Soviet"), "add 'Reserve' to vassal.off_map"),
+        (piece(2, "Guards", "0901", Nation="Soviet"), "add 'other hexes' to vassal.off_map"),
+        (piece(2, "Guards", "0101", map="Old Field", Nation="Soviet"), "add 'Old Field' to vassal.off_map"),
         (piece(2, "Blown", "0404"), "it is not clearly on one"),
         (piece(2, "2 Pz", "0404", Nation="German", Motor="often"), "the piece '2 Pz'"),
     ],
@@ -145,9 +147,45 @@ def test_the_table_goes_with_the_scenario(name, monkeypatch):
         ('"rail_cuts"', '"rail_cats"', "rail_cuts"),
         ("zoc = false", 'hex = "0101"', "comes from the saved game"),
         ('"game.vmod"', '"gone.vmod"', "gone.vmod"),
+        ('"game.vmod"', '"game.vmod"\nmap = "Dead"', "'Dead' has no grid"),
     ],
 )
 def test_a_bad_table_is_refused(old, new, message):
     Path("game.toml").write_text(SCENARIO.replace(old, new), encoding="utf-8")
     with pytest.raises(fs.ScenarioError, match=message):
         loaded(piece(1, "1 Pz", "0203", Nation="German"))
+
+
+def test_a_piece_keeps_its_unit_from_turn_to_turn():
+    def rifles(id, name="Rifles", **options):
+        return piece(id, name, f"0{id}01", Nation="Soviet", **options)
+
+    first = loaded(rifles(1), rifles(2), rifles(3, "Tank 4-6"), rifles(4, "Spy"), rifles(5, "Guards"))
+    fs.save(first.replace(units=first.units.replace(combat=[False] * 5)), "game.toml", like="game.toml")
+    spy = rifles(4, "Spy", traits=[("hide;;;", "swordfish")])
+    later = loaded(rifles(1), rifles(3, "Tank 2-6"), spy, rifles(5, "Guards"), rifles(6, "Guards"))
+    assert [(id, hex) for id, _, hex in rows(later)] == [
+        ("Rifles #1", "0101"),
+        ("Tank 4-6", "0301"),
+        ("Guards", "0501"),
+        ("Guards #6", "0601"),
+        ("Spy", None),
+    ]
+    assert later.units.combat.tolist() == [False, False, False, True, False]
+
+
+def test_a_trait_may_be_called_name():
+    Path("game.toml").write_text(
+        SCENARIO.replace('side = "soviet"', 'side = "soviet", id = "$Name$ $name$"'), encoding="utf-8"
+    )
+    scenario = loaded(
+        piece(1, "Rifles", "0101", Nation="Soviet", Name="1st"), piece(2, "Tanks", "0102", Nation="Soviet")
+    )
+    assert [*scenario.units.id] == ["1st Rifles", "Tanks"]
+
+
+def test_a_saved_game_is_no_spreadsheet():
+    with pytest.raises(fs.ScenarioError, match="is VASSAL's"):
+        fs.load("game.toml", units="game.vmod")
+    with pytest.raises(fs.ScenarioError, match="is VASSAL's"):
+        fs.import_map("game.vmod", units=game())

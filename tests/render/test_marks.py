@@ -58,7 +58,7 @@ def test_a_mark_lies_over_the_counters_and_under_their_names(tmp_path, scenario,
 
 
 def test_an_overview_marks_blockers():
-    pixels, legend = overview(View(surrounded().solve("axis"), unit="Lost"))
+    pixels, legend = overview(View(surrounded().solve("axis"), unit="Lost"), 2000)
     assert "enemy in its way" in [entry.words for entry in legend] and tuple(pixels[8 * 2 + 4, 4]) == ALARM
 
 

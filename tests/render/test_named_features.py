@@ -82,7 +82,7 @@ def test_names_stay_text(tmp_path):
 
 def test_an_overview_shows_them_too():
     features = {"terrain": {"hill": "0302", "bog": "0502"}, "routes": {"road": "0304 0305"}, "missing": "0702"}
-    pixels, _ = overview(View(scenario(**features)))
+    pixels, _ = overview(View(scenario(**features)), 2000)
     places = ((0, 3), (2, 1), (4, 1), (2, 3), (6, 1))
     colours = [tuple(pixels[8 * row + 6, 8 * column + 4]) for column, row in places]
     assert len(set(colours)) == 5 and colours[-1] == (255, 255, 255)

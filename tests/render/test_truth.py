@@ -127,7 +127,7 @@ def test_a_marker_shows_in_a_png_even_under_a_counter(tmp_path):
 def test_an_overview_shows_markers_and_chances():
     scenario = fs.example("spearhead").replace(rail_cuts="0505")
     chances = np.full(scenario.map.grid.shape, 0.5)
-    pixels, legend = overview(View(scenario.solve("axis"), values=chances, caption="chance"))
+    pixels, legend = overview(View(scenario.solve("axis"), values=chances, caption="chance"), 2000)
     colours = {entry.words: entry.sample[0].fill for entry in legend}
     assert "#" + bytes(pixels[8 * 4 + 6, 8 * 4 + 4]).hex() == colours["rail cut"]
     assert "#" + bytes(pixels[8 * 6 + 6, 8 * 6 + 4]).hex() == colours["chance: 50% to 74%"]

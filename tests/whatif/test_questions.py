@@ -236,3 +236,23 @@ def test_the_command(cli, tmp_path):
     assert found["expected"][-1]["weight"] == pytest.approx(3, abs=0.03)
     assert "ever cut off" in cli(*common, "--turns", 2).out
     assert "never being cut off" in (tmp_path / "map.svg").read_text()
+
+
+@pytest.mark.parametrize("ship", ["River Fleet", "Gulf Squadron"])
+def test_a_ship_does_not_advance_over_land(ship):
+    advancing = WhatIf(events=[Event("advance", units=[ship], towards="1407", points=99)])
+    with pytest.raises(fs.ScenarioError, match="is on water"):
+        whatif.run(fs.example("civil-war").replace(what_if=advancing), "union", worlds=1)
+
+
+def test_weights_for_the_enemy_alone_are_refused():
+    assert whatif.run(strip(), "blue", worlds=1, weights={"near": 2, "foe": 5}).expected == 3
+    with pytest.raises(fs.ScenarioError, match="'foe' is not of the side"):
+        whatif.run(strip(), "blue", worlds=1, weights={"foe": 5})
+
+
+def test_a_weighted_comparison_says_so():
+    headings = [
+        whatif.compare(strip(), strip(), "blue", worlds=1, weights=each).heading() for each in (None, {"far": 2})
+    ]
+    assert [each.startswith("By weight") for each in headings] == [False, True]

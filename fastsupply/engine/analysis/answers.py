@@ -15,6 +15,11 @@ Indices = NDArray[np.int64]
 AMONG_THOSE_TRIED = " among the hexes allowed"
 
 
+def _worth(amount: int, units: int) -> str:
+    """The words for a change in count, where weights make it differ from the number of units."""
+    return "" if amount == units else f" (by weight, {amount})"
+
+
 class Question(NamedTuple):
     """What an answer's words need: the names of hexes and units, the count beforehand, and what was asked."""
 
@@ -87,7 +92,7 @@ class Cut(Answer):
     def lines(self) -> Iterator[str]:
         asked = self.question
         if len(self.hexes):
-            lost = counted(len(self.victims), "unit")
+            lost = counted(len(self.victims), "unit") + _worth(self.loss, len(self.victims))
             yield f"Enemies in {asked.titles(self.hexes)} cut off {lost} of the {asked.before} in supply."
         else:
             new = counted(asked.k, "unit")
@@ -104,12 +109,13 @@ class _MarkerChange(Answer):
     value: bool
     places: Indices
 
-    def _heading(self, stopped: str | None, verb: str, does: str, units: Indices) -> str:
+    def _heading(self, stopped: str | None, verb: str, does: str, units: Indices, amount: int) -> str:
         asked, change = self.question, f"{'Setting' if self.value else 'Clearing'} {self.marker}"
         if len(self.places):
-            return f"{change} in {asked.titles(self.places)} {does} {counted(len(units), 'unit')}."
+            return f"{change} in {asked.titles(self.places)} {does} {counted(len(units), 'unit')}{_worth(amount, len(units))}."
         no_way = "No way was found" if stopped else "There is no way"
-        return f"{no_way}{asked.among} to {verb} a unit by changing {self.marker} in {asked.k} or fewer places."
+        places = f"{asked.k} or fewer places" if asked.k > 1 else "one place"
+        return f"{no_way}{asked.among} to {verb} a unit by {'setting' if self.value else 'clearing'} {self.marker} in {places}."
 
     def _marking(self) -> Marking:
         return Marking(f"{'set' if self.value else 'clear'} {self.marker}", self.places.ravel())
@@ -128,7 +134,7 @@ class Repair(_MarkerChange):
     stopped: str | None
 
     def lines(self) -> Iterator[str]:
-        yield self._heading(self.stopped, "restore", "restores", self.restored)
+        yield self._heading(self.stopped, "restore", "restores", self.restored, self.gain)
         yield from self._verdict(self.stopped, len(self.places) > 0, self.restored)
 
     def markings(self) -> list[Marking]:
@@ -145,7 +151,7 @@ class Damage(_MarkerChange):
     stopped: str | None
 
     def lines(self) -> Iterator[str]:
-        yield self._heading(self.stopped, "cut off", "cuts off", self.victims)
+        yield self._heading(self.stopped, "cut off", "cuts off", self.victims, self.loss)
         yield from self._verdict(self.stopped, len(self.places) > 0, self.victims)
 
     def markings(self) -> list[Marking]:
@@ -181,7 +187,8 @@ class Placement(Answer):
         asked = self.question
         if moves := ", ".join(f"{name} to {asked.titles(hex)}" for name, hex in self._moves()):
             cost = f", and cuts off {', '.join(asked.names(self.victims))}" if len(self.victims) else ""
-            yield f"Moving {moves} restores {counted(len(self.restored), 'unit')}{cost}."
+            worth = _worth(self.gain, len(self.restored) - len(self.victims))
+            yield f"Moving {moves} restores {counted(len(self.restored), 'unit')}{cost}{worth}."
         else:
             yield f"{'No move was found' if self.stopped else 'There is no move'}{asked.among} that gains anything."
         yield from self._verdict(self.stopped, bool(moves), self.restored)
@@ -209,6 +216,9 @@ class Advance(Answer):
         asked, name = self.question, self.question.ids[self.unit]
         if self.hex < 0:
             yield f"{name} can reach no hex{asked.among} where it would be in supply."
+            return
+        if len(self.route) == 1:
+            yield f"{name} is in supply at {asked.grid.titled(self.hex)}, and can do no better{asked.among} than to stay."
             return
         yield f"{name} can go to {asked.grid.titled(self.hex)} for {counted(f'{self.cost:g}', 'point')}, and be in supply."
         yield f"  {' '.join(asked.grid.label(self.route))}"

@@ -53,6 +53,8 @@ def weights_of(units: Units, counted: NDArray[np.integer], given: Any) -> NDArra
         listed: Any = given
         if given is None or isinstance(given, Mapping):
             by_unit = {units.index(id): weight for id, weight in (given or {}).items()}
+            if by_unit and by_unit.keys().isdisjoint(counted.tolist()):
+                raise ScenarioError(f"{shown(units.id[min(by_unit)])} is not of the side whose supply is traced")
             listed = [by_unit.get(unit, 1) for unit in range(len(units))]
         elif names_property(given):
             by_unit = {unit: _cell(units, unit, given) for unit in counted.tolist()}

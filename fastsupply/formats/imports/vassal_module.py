@@ -115,6 +115,6 @@ def read(path: Path, name: str | None, notes: Notes) -> tuple[Draft, dict[str, A
     for box in boxes:
         notes.warn("these zones have no hexes, so vassal.off_map takes their pieces out of play", box)
     notes.warn(
-        "a module has no terrain, sources or sides; docs/vassal.md says how to add them, and a [[vassal.pieces]] table"
+        "a module has no terrain, sources or sides; docs/vassal.md says how to add them, and how to say which pieces are which"
     )
     return draft, {"module": str(path), "map": hexmap.name, "off_map": [OFFBOARD, *boxes]}

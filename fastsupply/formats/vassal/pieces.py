@@ -34,9 +34,10 @@ class Position:
                 raise ScenarioError(
                     f"its pieces are on the map {shown(min(used))}, which {module} lacks; is that the right module?"
                 )
-        seen = [thing for thing in things if hidden or not self._is_secret(thing)]
-        self.pieces, self.leaves_out_hidden = [*self._pieces(seen)], len(seen) < len(things)
-        if self.leaves_out_hidden:
+        self.pieces, self.hidden = list[Piece](), list[Piece]()
+        for thing, piece in zip(things, self._pieces(things), strict=True):
+            (self.hidden if not hidden and self._is_secret(thing) else self.pieces).append(piece)
+        if self.hidden:
             warn(f"{save}: this answer is without the hidden and masked pieces; give --hidden to include them")
         for name in sorted({piece.map for piece in self.pieces if piece.map} - self._game.maps.keys()):
             warn(f"{save}: {module} has no map {shown(name)}, so the pieces on it have no hex")

@@ -71,8 +71,9 @@ class Game:
             self._put(self.things.pop(rest), None)
         elif kind == "D/" and (fields := tokens(rest, "/"))[0] in self.things:
             self._set(self.things[fields[0]], fields[1], *fields[2:3])
-        elif kind == "M/" and (fields := tokens(rest, "/", 10))[0] in self.things:
-            self._move(self.things[fields[0]], self._place(*fields[1:4]), self.things.get(fields[4]), fields[9])
+        elif kind == "M/" and (fields := tokens(rest, "/"))[0] in self.things:
+            under, _, _, _, _, *player = fields[4:]
+            self._move(self.things[fields[0]], self._place(fields[1:]), self.things.get(under), "".join(player[:1]))
         elif command == "begin_save":
             self.things.clear()
             self._lying.clear()
@@ -81,7 +82,10 @@ class Game:
         ) in self.maps:
             self.maps[name.removesuffix("BoardPicker")].chosen = command
 
-    def _place(self, name: str, x: str, y: str) -> Place | None:
+    def _place(self, fields: list[str]) -> Place | None:
+        name, x, y = fields[:3]
+        if max(len(x), len(y)) > len(str(-(2**31))):
+            raise ValueError
         return None if name == "null" else (self.maps[name].name if name in self.maps else name, int(x), int(y))
 
     def _put(self, thing: Thing, place: Place | None, pile: Thing | None = None) -> None:
@@ -100,7 +104,7 @@ class Game:
         if old is not None:
             kept = zip(states[:-1], chain(old), thing.states, strict=False)
             states = [*(now if new == before else new for new, before, now in kept), states[-1]]
-        thing.states, place = states, self._place(*tokens(states[-1], ";")[:3])
+        thing.states, place = states, self._place(tokens(states[-1], ";"))
         # A piece keeps to its stack unless it goes to another map.
         if thing.pile is None or (place is not None and place[0] != (thing.where or (None,))[0]):
             self._put(thing, place)
@@ -114,7 +118,7 @@ class Game:
         for member in (self.things[id] for id in ids if id in self.things and not self.things[id].is_pile):
             self._put(member, None, pile)
         pile.is_face_down = pile.is_deck and fields[3] == "true"
-        if (place := self._place(*fields[:3])) != pile.place:
+        if (place := self._place(fields)) != pile.place:
             self._put(pile, place)
 
     def _move(self, thing: Thing, place: Place | None, under: Thing | None, player: str) -> None:

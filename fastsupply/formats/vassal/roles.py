@@ -2,18 +2,42 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from fastsupply.errors import ScenarioError, fold, shown
+from fastsupply.errors import ScenarioError, fold
 from fastsupply.formats.files import checked_path
 from fastsupply.formats.table import Table, expect, names
 
+if TYPE_CHECKING:
+    from fastsupply.formats.vassal.pieces import Piece
+
 MAX_ENTRIES = 10_000
+OWN_FACTS = ("id", "name", "image", "hex")
+_TRAIT = re.compile(r"\$([^$]+)\$")
+
+
+class Facts:
+    """What an entry may ask of a piece. `Name` is a trait if some piece has one spelt so, and `name` never is."""
+
+    def __init__(self, piece: "Piece", hex: str, traits_in_game: Collection[str]) -> None:
+        self._own = dict(zip(OWN_FACTS, (piece.id, piece.name, piece.image, hex), strict=True))
+        self._traits, self._in_game = (
+            {fold(key): value for key, value in reversed(piece.traits.items())},
+            traits_in_game,
+        )
+
+    def __getitem__(self, key: str) -> str:
+        is_own = key in self._own or (fold(key) in self._own and key not in self._in_game)
+        return (self._own if is_own else self._traits).get(fold(key), "")
+
+    def fill(self, text: str) -> str:
+        """Text in which each `$Name$` stands for one of these."""
+        return _TRAIT.sub(lambda found: self[found[1]], text).strip()
 
 
 @cache
@@ -78,8 +102,14 @@ class Entry:
     def gives_role(self) -> bool:
         return not self.unit or "side" in map(fold, self.unit)
 
-    def applies_to(self, facts: Mapping[str, str]) -> bool:
-        return all(fits(patterns, facts.get(fold(key), "")) for key, patterns in self.match.items())
+    @property
+    def names(self) -> list[str]:
+        """The facts that it asks for."""
+        texts = (value for value in self.unit.values() if isinstance(value, str))
+        return [*self.match, *(name for text in texts for name in _TRAIT.findall(text))]
+
+    def applies_to(self, facts: Facts) -> bool:
+        return all(fits(patterns, facts[key]) for key, patterns in self.match.items())
 
     def written(self) -> dict[str, Any]:
         match = {key: patterns[0] if len(patterns) == 1 else patterns for key, patterns in self.match.items()}
@@ -88,21 +118,27 @@ class Entry:
 
 @dataclass(frozen=True)
 class Roles:
-    """`module` is an absolute path. `off_map` has patterns for the places on the map that are not in play."""
+    """`module` is an absolute path. `off_map` has patterns for the places on the map that are not in play.
+
+    `ids` has the id of the unit that each piece number stood for, when a game was last read.
+    """
 
     module: Path
     map: str | None
     off_map: list[str]
     entries: list[Entry]
+    ids: dict[str, str]
 
     @classmethod
     def read(cls, table: Table, folder: Path) -> "Roles":
-        table.only(("module", "map", "off_map", "pieces"))
+        table.only(("module", "map", "off_map", "pieces", "ids"))
         if len(table.take("pieces", list, [])) > MAX_ENTRIES:
             raise ScenarioError(f"vassal.pieces: it is past the limit of {MAX_ENTRIES:,} entries")
         module = Path(os.path.abspath(folder / table.take("module", lambda name: checked_path(expect(name, str)))))
         entries = [*map(Entry.read, table.tables("pieces"))]
-        return cls(module, table.take("map", str, None), table.take("off_map", names, []), entries)
+        numbers = table.table("ids")
+        ids = {number: numbers.take(number, str) for number in numbers.spellings()}
+        return cls(module, table.take("map", str, None), table.take("off_map", names, []), entries, ids)
 
     def written(self, folder: Path) -> dict[str, Any]:
         module = self.module
@@ -113,19 +149,6 @@ class Roles:
             "map": self.map,
             "off_map": self.off_map,
             "pieces": [*map(Entry.written, self.entries)],
+            "ids": self.ids,
         }
         return {key: value for key, value in table.items() if value}
-
-
-def with_traits(text: str, facts: Mapping[str, str]) -> str:
-    """Text in which each `$Name$` stands for one of a piece's traits."""
-    return re.sub(r"\$([^$]+)\$", lambda found: facts.get(fold(found[1]), ""), text).strip()
-
-
-def traits_named(entry: Entry) -> list[str]:
-    texts = (value for value in entry.unit.values() if isinstance(value, str))
-    return [*entry.match, *(name for text in texts for name in re.findall(r"\$([^$]+)\$", text))]
-
-
-def described(name: str, id: str) -> str:
-    return f"the piece {shown(name or id)}"
