@@ -1,6 +1,7 @@
 """`pieces` and `import` on VASSAL's files."""
 
 import json
+import random
 import zipfile
 from itertools import product
 from pathlib import Path
@@ -9,6 +10,7 @@ import pytest
 
 import fastsupply as fs
 from fastsupply.formats.vassal import archives
+from fastsupply.formats.vassal.traits import chain
 from tests.formats.vassal import (
     GRIDS,
     board,
@@ -151,6 +153,27 @@ def test_zones_are_named(hexes):
     game(piece(1, "turn", (50, 450)), piece(2, "unit", "0203"))
     assert hexes() == {"turn": "Turn Track", "unit": "0203"}
     assert fs.import_map(path).vassal.off_map == ["offboard", "Turn Track"]
+
+
+def test_a_point_has_the_name_of_the_nearest_region(hexes):
+    towns = (element(f"{GRIDS}Region", name=name, originx=x, originy=50) for name, x in (("Metz", 50), ("Sedan", 200)))
+    module(board(element(f"{GRIDS}RegionGrid", *towns)))
+    game(piece(1, "west", (120, 300)), piece(2, "east", (130, 0)))
+    assert hexes() == {"west": "Metz", "east": "Sedan"}
+
+
+def test_a_chain_of_traits_is_read_as_it_was_written():
+    def token(text):
+        is_quoted = text.endswith("\\") or (text.startswith("'") and text.endswith("'"))
+        return f"'{text}'" if is_quoted else text
+
+    dice = random.Random(1)
+    for _ in range(3000):
+        *outer, text = parts = ["".join(dice.choices("a'\\\t", k=dice.randrange(4))) for _ in range(dice.randint(1, 5))]
+        text = joined("\t", token(text))
+        for part in reversed(outer):
+            text = joined("\t", token(part), token(text))
+        assert chain(text) == parts
 
 
 def test_secrets_stay_secret(cli, hexes, caplog):

@@ -1,6 +1,7 @@
 """The maps of a module, with their boards and zones, which say what a point is called."""
 
 import io
+import math
 import re
 from collections import defaultdict
 from collections.abc import Iterator
@@ -53,6 +54,17 @@ def _grid_in(element: Element) -> Element | None:
     return next((grid for grid in grids if grid.tag.endswith("Grid")), None)
 
 
+class Regions:
+    """A grid of named points, as on a point-to-point map. A spot has the name of the nearest."""
+
+    def __init__(self, grid: Element | None) -> None:
+        regions = grid if grid is not None and grid.tag.endswith("RegionGrid") else ()
+        self._names = {(number(each, "originx", 0), number(each, "originy", 0)): each.get("name") for each in regions}
+
+    def name_at(self, point: Point) -> str | None:
+        return self._names[min(self._names, key=lambda each: math.dist(each, point))] if self._names else None
+
+
 class Zone:
     def __init__(self, element: Element, background: Element | None, hexes: HexGrid | None) -> None:
         _refuse_own_class(element)
@@ -61,7 +73,7 @@ class Zone:
             (int(x), int(y)) for x, y in re.findall(r"(-?\d{1,9})\s*,\s*(-?\d{1,9})", element.get("path", ""))
         ]
         own = background if is_set(element, "useParentGrid") else _grid_in(element)
-        self.has_other_grid, self.grid = own is not None and own.tag != HEX_GRID, hexes if own is background else None
+        self._has_grid, self._regions, self.grid = own is not None, Regions(own), hexes if own is background else None
         if own is not None and own is not background and own.tag == HEX_GRID and self.corners:
             width, height = (max(each) - min(each) for each in zip(*self.corners, strict=True))
             self.grid = HexGrid(own, (width, height))
@@ -78,9 +90,9 @@ class Zone:
     def spot(self, point: Point) -> Spot:
         form = filled(self._form, {"name": self.name, "gridLocation": "$gridLocation$"})
         if self.grid is None:
-            return Spot(
-                None if self.has_other_grid and "$gridLocation$" in form else form.replace("$gridLocation$", "")
-            )
+            region = self._regions.name_at(point)
+            is_unread = self._has_grid and region is None and "$gridLocation$" in form
+            return Spot(None if is_unread else form.replace("$gridLocation$", region or ""))
         name = form.replace("$gridLocation$", self.grid.label(self.grid.cell_at(point)))
         return Spot(name, self.grid, point, form if "$gridLocation$" in form else "$gridLocation$")
 
@@ -114,8 +126,8 @@ class Board:
         return size if min(size) > 0 else None
 
     @cached
-    def parts(self) -> tuple[list[Zone], HexGrid | None]:
-        """Its zones, and the hex grid that lies under them."""
+    def parts(self) -> tuple[list[Zone], HexGrid | None, Regions]:
+        """Its zones, and the hexes or regions that lie under them."""
         _refuse_own_class(self._element)
         grid = _grid_in(self._element)
         zones = (
@@ -123,18 +135,18 @@ class Board:
         )
         background = _grid_in(grid) if grid is not None and grid.tag == _ZONED else grid
         hexes = HexGrid(background, self.size) if background is not None and background.tag == HEX_GRID else None
-        return [Zone(each, background, hexes) for each in zones], hexes
+        return [Zone(each, background, hexes) for each in zones], hexes, Regions(background)
 
     @property
     def grids(self) -> list[HexGrid]:
-        zones, background = self.parts
+        zones, background, _ = self.parts
         return [grid for grid in dict.fromkeys([*(zone.grid for zone in zones), background]) if grid]
 
     def spot(self, point: Point) -> Spot:
-        zones, grid = self.parts
+        zones, grid, regions = self.parts
         if zone := next((zone for zone in zones if zone.holds(point)), None):
             return zone.spot(point)
-        return Spot(grid.label(grid.cell_at(point)), grid, point) if grid else Spot(None)
+        return Spot(grid.label(grid.cell_at(point)), grid, point) if grid else Spot(regions.name_at(point))
 
     def hexes(self, size: Point) -> Iterator[tuple[Spot, Cell]]:
         """Each hex whose centre belongs to its own grid."""

@@ -3,20 +3,31 @@
 from collections.abc import Iterator, Sequence
 
 from fastsupply.errors import ScenarioError
-from fastsupply.formats.vassal.sequences import tokens
+from fastsupply.formats.vassal.sequences import tokens, unquoted
 
 MAX_TRAITS = 1000
 
 
 def chain(text: str) -> list[str]:
-    """A type or a state, as one part for each trait from the outermost in."""
-    parts = []
-    while len(pair := tokens(text, "\t")) > 1:
-        parts.append(pair[0])
-        text = pair[1]
+    """A type or a state, as one part for each trait from the outermost in.
+
+    Each part is paired with all that follow as one escaped token, so the tab after the nth has n backslashes before it.
+    Counting those takes one pass, where unpacking each pair takes many seconds for a modern module.
+    """
+    segments, parts, held = text.split("\t"), list[str](), list[str]()
+    for at in range(len(segments) - 1):
+        segment = segments[at]
+        if segment.endswith("\\" * (len(parts) + 1)):  # a tab within the part
+            held.append(segment[: -len(parts) - 1])
+            continue
+        parts.append(unquoted("\t".join([*held, segment.rstrip("\\")])))
+        held.clear()
         if len(parts) > MAX_TRAITS:
             raise ScenarioError(f"a piece is past the limit of {MAX_TRAITS:,} traits")
-    return [*parts, pair[0]]
+        if segments[at + 1].startswith("'") and segments[-1].endswith("'") and segments[at + 1 : at + 3] != ["'"]:
+            segments[at + 1] = segments[at + 1][1:]
+            segments[-1] = segments[-1][:-1]
+    return [*parts, unquoted("\t".join([*held, segments[-1]]))]
 
 
 def _layer(kind: str, state: str) -> tuple[str, str] | None:
