@@ -4,7 +4,6 @@ import hashlib
 import os
 from collections.abc import Callable
 from contextlib import suppress
-from itertools import product
 from pathlib import Path
 from typing import Any
 from weakref import WeakValueDictionary
@@ -58,8 +57,7 @@ def read_document(
     source: Path | None = None,
 ) -> Scenario:
     """`units` and `hidden` are as for `load`. Any file that the document names lies beside `source`."""
-    top = Table(document)
-    roles = Roles.read(top.table("vassal"), source.parent if source else Path()) if "vassal" in top else None
+    whole = Table(document)
     top = Table({key: value for key, value in document.items() if fold(key) != "vassal"})
     top.path = source
     version = top.take("format", int)
@@ -68,6 +66,7 @@ def read_document(
     if version < 1:
         raise ScenarioError(f"format {version} does not exist; write format = {FORMAT}")
     game = game_for(top.take("rules", str))
+    roles = Roles.read(whole.table("vassal"), source.parent if source else Path()) if "vassal" in whole else None
     if "map" in top and not isinstance(top.values["map"], Map):
         _check_size(top, game.scenario, was_saved)
     join_twin_sides(top, "sources", both_sources)
@@ -84,8 +83,9 @@ def read_document(
         )
         hexside_keys = [key for key, kind in game.unit_properties.items() if kind == "label"]
         top.values["units"] = with_kept_values(top, rows, hexside_keys)
-        for row, key in product([row for row in rows if forces and "hex" not in row], hexside_keys):
-            row.pop(key, None)  # or a unit that is out of play would still stand there
+        for row in (row for row in rows if forces and "hex" not in row):
+            for key in [key for key in row if fold(key) in hexside_keys]:
+                del row[key]  # or a unit that is out of play would still stand there
     scenario = game.read(top)
     scenario.initialise(vassal=forces.roles if forces else roles)
     return forces.marked(scenario) if forces else scenario

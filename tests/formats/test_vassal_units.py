@@ -189,3 +189,15 @@ def test_a_saved_game_is_no_spreadsheet():
         fs.load("game.toml", units="game.vmod")
     with pytest.raises(fs.ScenarioError, match="is VASSAL's"):
         fs.import_map("game.vmod", units=game())
+
+
+def test_a_transport_out_of_play_leaves_its_hexside():
+    war = fs.example("civil-war")
+    berths = ["0605/0704" if id == "River Fleet" else None for id in war.units.id]
+    fs.save(
+        war.replace(units=war.units.replace(hexside=berths), what_if=fs.whatif.WhatIf(), broadcasts={}), "game.toml"
+    )
+    with Path("game.toml").open("a", encoding="utf-8") as file:
+        file.write('[vassal]\nmodule = "game.vmod"\npieces = [{ match = { name = "*" }, unit = { side = "union" } }]\n')
+    sunk = loaded(piece(1, "River Fleet", (9, 9), map="Dead"))
+    assert ([*sunk.units.id], sunk.units.hex.tolist(), sunk.units.get("hexside")[0]) == (["River Fleet"], [-1], None)
