@@ -11,7 +11,8 @@ import numpy as np
 
 from fastsupply.checks import flag, in_order, instance, whole_number
 from fastsupply.cli.scenarios import path_of
-from fastsupply.engine.searcher import MAX_WEIGHT, Search
+from fastsupply.engine.searcher import Search
+from fastsupply.engine.solving.amounts import MAX_WEIGHT
 from fastsupply.errors import ScenarioError, located, shown
 from fastsupply.formats import document_of, json_file, load, read_document
 from fastsupply.game.scenario import Scenario

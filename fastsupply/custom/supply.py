@@ -96,8 +96,7 @@ class Supply(BaseSupply[Program]):
 
     def _unserved(self, unit: int) -> list[Fact]:
         """Say so if a unit is tied to no relay, on all the legs with `serves` that its test names."""
-        rules = self.program.compiler.rules
-        test = next(test for test, units in rules.supplied.items() if unit in units)
+        rules, test = self.program.compiler.rules, self.program.test_of(unit)
         legs = [leg for name, leg in rules.legs.items() if name in test.legs and leg.ties]
         if any(leg.ties and leg.ties.follows[unit] >= 0 for leg in legs):
             return []

@@ -18,7 +18,7 @@ from fastsupply.engine.search.line_of_play import LineOfPlay, Moment, Ready
 from fastsupply.engine.search.marching import Marching
 from fastsupply.engine.search.pushes import is_integer
 from fastsupply.engine.search.states import TRIAL_ENEMY, TRIAL_FRIEND
-from fastsupply.engine.solving.amounts import MOST_POINTS, points_of
+from fastsupply.engine.solving.amounts import MAX_WEIGHT, MOST_POINTS, points_of
 from fastsupply.engine.solving.threads import Progress
 from fastsupply.engine.solving.variants import Variants
 from fastsupply.errors import ScenarioError, located, shown
@@ -27,7 +27,6 @@ from fastsupply.kernels.run import TRIAL_UNITS
 if TYPE_CHECKING:
     from fastsupply.engine.analysis.marker_changes import MarkerChanges
 
-MAX_WEIGHT = 10**11  # so that no count overflows
 MAX_NAMES = 1024
 Method = TypeVar("Method", bound=Callable[..., Any])
 

@@ -40,6 +40,7 @@ class PairCounts:
 class PairJob:
     def __init__(self, first: TurnsJob, second: TurnsJob) -> None:
         self.jobs, self.batch_size = (first, second), min(first.batch_size, second.batch_size)
+        self.may_differ = first.scenario != second.scenario or not np.array_equal(first.weights, second.weights)
         self.abandoned = first.abandoned
         for tracer in second.tracers:
             tracer.abandoned = first.abandoned
@@ -132,12 +133,10 @@ class Comparison(Printed):
 
 def _margins(job: PairJob, counts: PairCounts) -> tuple[float, Fractions]:
     """Half the width of the whole interval, and of each unit's. Equal scenarios could never differ."""
-    first, second = job.jobs
-    may_differ = first.scenario != second.scenario or not np.array_equal(first.weights, second.weights)
-    step = may_differ * max(abs(each.weights).max(initial=0) for each in job.jobs)
+    step = job.may_differ * max(abs(each.weights).max(initial=0) for each in job.jobs)
     lost, gained = counts.changes
     whole = margin_of_mean(counts.moments, counts.worlds, step)
-    return float(whole), margin_of_mean((gained - lost, gained + lost), counts.worlds, may_differ)
+    return float(whole), margin_of_mean((gained - lost, gained + lost), counts.worlds, job.may_differ)
 
 
 def compare(

@@ -67,8 +67,10 @@ class TurnsJob(Job):
             )
         super().__init__(scenario, side, seed, sampler, watched, turns, weights)
         self._shares_dice = shares_dice
-        for tracer in self.tracers if shares_dice else ():
-            tracer.chances = tracer.chances.changed(**shared_dice(self.tables))
+        if shares_dice:
+            dice = shared_dice(self.tables)
+            for tracer in self.tracers:
+                tracer.chances = tracer.chances.changed(**dice)
         plans, chances = [each.plan for each in self.tracers], [each.chances for each in self.tracers]
         self.events, self.places = chances[0], Places(plans, chances)
         self.course = course_tables(self.tables, plans[0], self.places, len(self.events.chance))

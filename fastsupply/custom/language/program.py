@@ -54,14 +54,14 @@ class Program(engine.Program):
         self.compiler.rules.book.check_stand()
         return super().standing_room()
 
-    def _test_of(self, unit: int) -> Expression:
+    def test_of(self, unit: int) -> Expression:
         return next(test for test, units in self.compiler.rules.supplied.items() if unit in units)
 
     def own_area(self, unit: int) -> Area:
-        return self.compiler.quoted(self.compiler.own.for_unit(self._test_of(unit), unit))
+        return self.compiler.quoted(self.compiler.own.for_unit(self.test_of(unit), unit))
 
     def by_way_of(self, unit: int, via: str | None) -> Area | None:
-        ending = self.endings.of(self._test_of(unit)).get(via or "")
+        ending = self.endings.of(self.test_of(unit)).get(via or "")
         return None if ending is None else self.compiler.hexes(self.compiler.own.for_unit(ending, unit))
 
     @cached

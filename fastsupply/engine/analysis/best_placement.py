@@ -5,13 +5,13 @@ place, so a *dive* also leads the units one after another towards some unit that
 """
 
 from collections.abc import Callable, Iterator
-from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fastsupply.engine.analysis.answers import Placement, Question
 from fastsupply.engine.analysis.deadline import Deadline
+from fastsupply.engine.analysis.moves import Moves
 from fastsupply.engine.analysis.scoring import moves_a_turn
 from fastsupply.engine.search.line_of_play import LineOfPlay
 from fastsupply.values import read_only
@@ -20,22 +20,6 @@ Hexes = NDArray[np.int64]
 Choice = dict[int, int]  # the hex of each unit that moves
 _NEARBY = 256  # the hexes nearest to its target, which are all that a dive tries for a unit
 _MOST_LOOKS = 4096  # for a hex where a relay passes supply on
-
-
-class Moves(Protocol):
-    """The calls of a `Search` with which placements are tried."""
-
-    @property
-    def count(self) -> int: ...
-    @property
-    def depth(self) -> int: ...
-    @property
-    def supplied(self) -> NDArray[np.bool_]: ...
-    def is_supplied(self, unit: int) -> bool: ...
-    def layer_size(self, layer: int) -> int: ...
-    def evaluate(self, units: Any, hexes: Any) -> NDArray[np.int64]: ...
-    def push(self, unit: int, hex: int) -> None: ...
-    def pop(self) -> None: ...
 
 
 class PlacementFinder:

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastsupply.engine.analysis.answers import Advance, Question
-from fastsupply.engine.analysis.best_placement import Moves
+from fastsupply.engine.analysis.moves import Moves
 from fastsupply.values import read_only
 
 Routes = tuple[NDArray[np.int64], NDArray[np.float64], NDArray[np.int64]]

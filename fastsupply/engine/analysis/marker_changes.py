@@ -1,7 +1,7 @@
 """The places where one marker could be set or cleared, which repairs and damage both choose among."""
 
 from collections.abc import Collection, Mapping
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,29 +9,12 @@ from numpy.typing import NDArray
 from fastsupply.board.hexsets import pairs_at
 from fastsupply.engine.analysis.inspection import inspect, nodes_of
 from fastsupply.engine.analysis.lifelines import Changes, Tags, hexes_ever_read, possible_changes, telling_hexes
+from fastsupply.engine.analysis.moves import Moves
 from fastsupply.engine.program.areas import Marked, Node
 from fastsupply.engine.search.line_of_play import LineOfPlay
 from fastsupply.errors import ScenarioError
 
 Place = Any  # a hex, or a pair of them in rising order
-
-
-class Moves(Protocol):
-    """The calls of a `Search` with which changes are tried."""
-
-    @property
-    def count(self) -> int: ...
-    @property
-    def depth(self) -> int: ...
-    @property
-    def supplied(self) -> NDArray[np.bool_]: ...
-    @property
-    def changed(self) -> NDArray[np.int64]: ...
-    @property
-    def markers(self) -> Mapping[str, NDArray[np.bool_]]: ...
-    def is_supplied(self, unit: int) -> bool: ...
-    def push_marker(self, marker: str, place: Place, value: bool) -> None: ...
-    def pop(self) -> None: ...
 
 
 class MarkerChanges:
@@ -51,7 +34,8 @@ class MarkerChanges:
                 raise ScenarioError(f"both setting and clearing {marker} can {effect}, so give the value that it takes")
             value = useful[0] if useful else harms
         self.value, self.open = value, (search.markers[marker] != value) & where
-        self.may_harm, self.may_help = (each in self._effects(value) for each in (True, False))
+        effects = self._effects(value)
+        self.may_harm, self.may_help = True in effects, False in effects
 
     def _causes(self, value: bool) -> Changes:
         markers = self.play.markers.with_rival(self.marker) if value else (self.marker,)

@@ -12,7 +12,7 @@ from fastsupply.checks import as_array, choose, fraction
 from fastsupply.errors import ScenarioError, located, shown
 from fastsupply.kernels.marches import MOST_POINTS
 
-MOST_WEIGHT = 1e11
+MAX_WEIGHT = 10**11  # so that no count overflows
 _PROPERTY = "unit."
 
 
@@ -64,7 +64,7 @@ def weights_of(units: Units, counted: NDArray[np.integer], given: Any) -> NDArra
         if (weights := as_array("weights", listed)).shape != (len(units),):
             raise ScenarioError(f"there must be one for each of the {len(units):,} units, not {list(weights.shape)}")
         for unit, weight in enumerate(list(listed) if weights.dtype.kind not in "iuf" else weights.tolist()):
-            if isinstance(weight, bool | str | None) or not abs(weight) <= MOST_WEIGHT:
+            if isinstance(weight, bool | str | None) or not abs(weight) <= MAX_WEIGHT:
                 raise ScenarioError(
                     f"that of {shown(units.id[unit])} must be a number of at most 1e11, not {shown(weight)}"
                 )
